@@ -1,0 +1,170 @@
+// Package jobs accepts, orders, runs and keeps asynchronous jobs. What a job
+// does is up to an Executor; this package knows nothing of pods.
+package jobs
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Status is where a job stands.
+type Status string
+
+// The statuses of a job. The last three are final.
+const (
+	Queued    Status = "queued"
+	Running   Status = "running"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Canceled  Status = "canceled"
+)
+
+// Finished reports whether the status is final.
+func (s Status) Finished() bool { return s == Succeeded || s == Failed || s == Canceled }
+
+const (
+	// StageQueued is every job's first stage. The executor names the others.
+	StageQueued = "queued"
+	// ReasonInternal is the reason of a job that ended on a fault of podsvc's own.
+	ReasonInternal = "Internal"
+)
+
+// Record is all that is known of a job. Its JSON form is the stored format: add
+// fields, but never rename or retype one. A Record that this package hands out
+// is shared, and must not be changed.
+type Record struct {
+	ID        string `json:"id"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Target    string `json:"target,omitempty"`
+	Version   string `json:"version,omitempty"`
+	Image     string `json:"image,omitempty"`
+
+	Status     Status    `json:"status"`
+	Stage      string    `json:"stage"`
+	StageSince time.Time `json:"stage_since,omitzero"`
+	CreatedBy  string    `json:"created_by,omitempty"`
+	CreatedAt  time.Time `json:"created_at"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+	Deadline   time.Time `json:"deadline,omitzero"`
+
+	Progress Progress `json:"progress,omitzero"`
+	Error    *Failure `json:"error,omitempty"`
+	Result   Result   `json:"result,omitzero"`
+	// Timings holds the seconds spent in each stage that the job has left.
+	Timings map[string]float64 `json:"timings,omitempty"`
+	Log     []Line             `json:"log,omitempty"`
+
+	// Order is the store's revision at which the record was created. Jobs take
+	// turns by it, so no replica's clock matters.
+	Order     uint64 `json:"order,omitempty"`
+	Lock      *Lock  `json:"lock,omitempty"`
+	Supersede bool   `json:"supersede,omitempty"`
+	// Rights names what a caller must be allowed to do to start or cancel the job.
+	Rights []string `json:"rights,omitempty"`
+	// Fingerprint identifies the request of a job with an idempotency key.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// CanceledBy names who asked for the job to stop. Apart from Order, it is the
+	// one field that a replica other than the leader writes.
+	CanceledBy string `json:"canceled_by,omitempty"`
+	// WriteID is new with each of the runner's writes. It tells the runner's own
+	// write, whose answer was lost, from another leader's.
+	WriteID string `json:"write_id,omitempty"`
+
+	// Verdict is set once the outcome is certain, while the job may still have
+	// cleaning up to do.
+	Verdict *Verdict `json:"verdict,omitempty"`
+	// Input is the executor's request and State its checkpoint. Both may hold
+	// secrets, and both are dropped when the job finishes.
+	Input json.RawMessage `json:"input,omitempty"`
+	State json.RawMessage `json:"state,omitempty"`
+	// Output is set once the job has stored output.
+	Output *OutputSize `json:"output,omitempty"`
+
+	// Revision is the store's version of this record, and Size its encoded length.
+	Revision uint64 `json:"-"`
+	Size     int    `json:"-"`
+}
+
+// Lock makes jobs of one namespace take turns: those with the same Name, and a
+// job with no Name against all the others.
+type Lock struct {
+	Name string `json:"name,omitempty"`
+}
+
+// Verdict is a job's outcome and the stage in which it fell.
+type Verdict struct {
+	Status Status `json:"status"`
+	Stage  string `json:"stage"`
+}
+
+// Progress says how far a job has come.
+type Progress struct {
+	Desired     int `json:"desired"`
+	Ready       int `json:"ready"`
+	Terminating int `json:"terminating"`
+	// BlockedBy is a cause that is still inside its patience.
+	BlockedBy Blocker `json:"blocked_by,omitzero"`
+	// WaitingFor is the id of the job ahead. It is worked out on reading.
+	WaitingFor string `json:"-"`
+}
+
+// Blocker is what holds a job up. The zero value stands for nothing.
+type Blocker struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// Failure says why a job failed, with the evidence.
+type Failure struct {
+	Reason    string  `json:"reason"`
+	Message   string  `json:"message"`
+	Hint      string  `json:"hint,omitempty"`
+	Pod       string  `json:"pod,omitempty"`
+	Container string  `json:"container,omitempty"`
+	ExitCode  *int32  `json:"exit_code,omitempty"`
+	Events    []Event `json:"events,omitempty"`
+	LogTail   string  `json:"log_tail,omitempty"`
+}
+
+// Event is one thing that the cluster reported.
+type Event struct {
+	Time    time.Time `json:"time"`
+	Type    string    `json:"type"`
+	Reason  string    `json:"reason"`
+	Message string    `json:"message"`
+	Count   int32     `json:"count"`
+}
+
+// Result is what a job did beyond its status.
+type Result struct {
+	RolledBack      bool   `json:"rolled_back,omitempty"`
+	RollbackError   string `json:"rollback_error,omitempty"`
+	ExitCode        *int32 `json:"exit_code,omitempty"`
+	OutputTruncated bool   `json:"output_truncated,omitempty"`
+}
+
+// OutputSize gives the bytes of output that are stored, and that were printed.
+type OutputSize struct {
+	Stored  int   `json:"stored"`
+	Printed int64 `json:"printed"`
+}
+
+// Level is a log line's severity.
+type Level string
+
+// The levels of a log line.
+const (
+	Info    Level = "info"
+	Warning Level = "warning"
+	Error   Level = "error"
+)
+
+// Line is one line of a job's log. Seq counts from 1, with no gaps.
+type Line struct {
+	Seq     int       `json:"seq"`
+	Time    time.Time `json:"time"`
+	Level   Level     `json:"level"`
+	Message string    `json:"message"`
+}

@@ -1,0 +1,129 @@
+// Package spec reads and validates requests. It does no I/O.
+//
+// The types in this file are stored in job records as JSON, so their tags are
+// part of the record format: add fields, but never rename or retype one.
+package spec
+
+import corev1 "k8s.io/api/core/v1"
+
+// Workload is a valid deploy, create, run or render request, with its defaults
+// filled in and its maps by app type resolved. Durations are in seconds.
+type Workload struct {
+	Namespace string `json:"namespace"`
+	// Name is the pod's name. It is empty for a deploy, and may be for a run.
+	Name    string `json:"name,omitempty"`
+	Image   string `json:"image"`
+	Version string `json:"version"`
+	AppType string `json:"app_type"`
+	// Replicas is nil to keep the present count.
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Command and Args are as sent; package manifest escapes them.
+	Command []string          `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Envs    map[string]string `json:"envs,omitempty"`
+
+	Resources    corev1.ResourceRequirements `json:"resources,omitzero"`
+	NodeSelector map[string]string           `json:"node_selector,omitempty"`
+	Buildpack    bool                        `json:"buildpack,omitempty"`
+	Probes       Probes                      `json:"probes,omitzero"`
+
+	PullPolicy       corev1.PullPolicy    `json:"pull_policy,omitempty"`
+	PullSecret       string               `json:"pull_secret,omitempty"`
+	RestartPolicy    corev1.RestartPolicy `json:"restart_policy"`
+	TerminationGrace int64                `json:"termination_grace"`
+	PostStart        string               `json:"post_start,omitempty"`
+	PreStop          string               `json:"pre_stop,omitempty"`
+	SetPodIP         bool                 `json:"set_pod_ip,omitempty"`
+
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+	Restricted  bool              `json:"restricted,omitempty"`
+	RunAsUser   *int64            `json:"run_as_user,omitempty"`
+
+	// MaxSurge is how many pods a rollout adds at a time; 0 stands for 25%.
+	MaxSurge     int32  `json:"max_surge,omitempty"`
+	HistoryLimit *int32 `json:"history_limit,omitempty"`
+	Summary      string `json:"summary,omitempty"`
+
+	Rollback   bool     `json:"rollback"`
+	MinReady   int32    `json:"min_ready"`
+	RunTimeout int32    `json:"run_timeout"`
+	Patience   Patience `json:"patience"`
+	Supersede  bool     `json:"supersede,omitempty"`
+}
+
+// Probes are the app container's probes: ports are filled in, and Readiness
+// holds the default probe where one applies.
+type Probes struct {
+	Liveness  *corev1.Probe `json:"liveness,omitempty"`
+	Readiness *corev1.Probe `json:"readiness,omitempty"`
+	Startup   *corev1.Probe `json:"startup,omitempty"`
+	// InitialDelay is the larger initial delay of Liveness and Readiness. A probe
+	// that states none counts as UnstatedProbeDelay, one that states 0 as 0.
+	InitialDelay int32 `json:"initial_delay,omitempty"`
+}
+
+// UnstatedProbeDelay is what a probe with no initial delay adds to a deadline, in seconds.
+const UnstatedProbeDelay = 50
+
+// Patience says how long a job bears with its pods.
+type Patience struct {
+	// Timeout is the base of the deadline, in seconds.
+	Timeout int32 `json:"timeout"`
+	// MaxRestarts is how often a container may end; once more is a crash loop.
+	MaxRestarts int32 `json:"max_restarts"`
+	Grace       Grace `json:"grace"`
+}
+
+// Grace is how long each kind of fault may last, in seconds.
+type Grace struct {
+	ImagePull     int32 `json:"image_pull"`
+	Unschedulable int32 `json:"unschedulable"`
+	Config        int32 `json:"config"`
+	Quota         int32 `json:"quota"`
+}
+
+// Terminate is a valid request to remove one of three things: a process type
+// (AppType), the whole app (All) or one pod (Pod and its UID).
+type Terminate struct {
+	Namespace   string `json:"namespace"`
+	AppType     string `json:"app_type,omitempty"`
+	All         bool   `json:"all,omitempty"`
+	Pod         string `json:"pod,omitempty"`
+	UID         string `json:"uid,omitempty"`
+	IgnoreStuck bool   `json:"ignore_stuck,omitempty"`
+	Supersede   bool   `json:"supersede,omitempty"`
+}
+
+// Scale is a valid request to change a process type's count of pods.
+type Scale struct {
+	Namespace   string   `json:"namespace"`
+	AppType     string   `json:"app_type"`
+	Replicas    int32    `json:"replicas"`
+	Patience    Patience `json:"patience"`
+	IgnoreStuck bool     `json:"ignore_stuck,omitempty"`
+	Supersede   bool     `json:"supersede,omitempty"`
+}
+
+// Restart is a valid request to replace a process type's pods.
+type Restart struct {
+	Namespace string   `json:"namespace"`
+	AppType   string   `json:"app_type"`
+	Patience  Patience `json:"patience"`
+	Supersede bool     `json:"supersede,omitempty"`
+}
+
+// Wait is a valid request to watch pods that someone else changes.
+type Wait struct {
+	Namespace string `json:"namespace"`
+	// Terminated is true to wait until at most Desired pods are left, and false
+	// to wait until at least Desired are ready.
+	Terminated bool              `json:"terminated,omitempty"`
+	Labels     map[string]string `json:"labels"`
+	Desired    int32             `json:"desired"`
+	// Patience.Timeout is 0 when a wait for termination states none: the pods'
+	// own grace period then decides.
+	Patience    Patience `json:"patience"`
+	IgnoreStuck bool     `json:"ignore_stuck,omitempty"`
+}
