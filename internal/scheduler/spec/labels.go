@@ -1,0 +1,115 @@
+package spec
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+)
+
+const (
+	nameRule = "at most 63 letters, digits, hyphens, underscores and dots, starting and ending with a letter or digit"
+	keyRule  = "is not a valid key: write " + nameRule + ", after an optional prefix such as example.com/"
+
+	// maxAnnotations is half of Kubernetes' limit, in bytes, which leaves room
+	// for the annotations of podsvc and of the cluster's controllers.
+	maxAnnotations = 128 << 10
+)
+
+// readLabels reads a map with the syntax of labels, or nil if it is empty.
+func readLabels(v value) map[string]string {
+	return readMap(v.object(), readLabel)
+}
+
+// readPodLabels is readLabels less the keys that podsvc and Deployments select pods by.
+func readPodLabels(v value) map[string]string {
+	return readMap(v.object(), func(key string, entry value) string {
+		switch key {
+		case "app", "version", "type", "heritage", "pod-template-hash":
+			entry.fail("is set by podsvc or Kubernetes, and cannot be overridden")
+		}
+		refuseOwnPrefix(key, entry)
+		return readLabel(key, entry)
+	})
+}
+
+func readLabel(key string, entry value) string {
+	if len(content.IsLabelKey(key)) > 0 {
+		entry.fail(keyRule)
+	}
+	text := strings.TrimSpace(entry.text())
+	if len(content.IsLabelValue(text)) > 0 {
+		entry.fail("must be empty, or " + nameRule)
+	}
+	return text
+}
+
+func readAnnotations(v value) map[string]string {
+	size := 0
+	annotations := readMap(v.object(), func(key string, entry value) string {
+		text, folded := entry.text(), strings.ToLower(key)
+		size += len(key) + len(text)
+		refuseOwnPrefix(folded, entry)
+		switch {
+		case len(content.IsLabelKey(folded)) > 0:
+			entry.fail(keyRule)
+		case grantsAccess(folded):
+			entry.fail("is not allowed: it can change a pod's confinement, identity or access to its node")
+		case key == corev1.PodDeletionCost:
+			text = strconv.Itoa(int(entry.required().integer(math.MinInt32, math.MaxInt32, 0)))
+		}
+		return text
+	})
+	if size > maxAnnotations {
+		v.fail("must be at most %d bytes in all", maxAnnotations)
+	}
+	return annotations
+}
+
+func refuseOwnPrefix(key string, entry value) {
+	if prefix, _, ok := strings.Cut(key, "/"); ok && strings.HasSuffix("."+prefix, ".podsvc.io") {
+		entry.fail("has a prefix that is reserved for podsvc")
+	}
+}
+
+// grantsAccess reports whether Kubernetes, a container runtime or a common
+// add-on takes this lower-case annotation as a request for more than a plain pod has.
+func grantsAccess(key string) bool {
+	prefix, _, _ := strings.Cut(key, "/")
+	for _, domain := range []string{
+		"security.alpha.kubernetes.io", "security.beta.kubernetes.io", // seccomp, sysctls, AppArmor
+		"scheduler.alpha.kubernetes.io",    // tolerations, critical pods
+		"cdi.k8s.io", "nri.io", "cri-o.io", // the node's devices and mounts
+		"cni.cncf.io", "multus-cni.io", "cni.projectcalico.org", // the node's networks, chosen addresses
+		"iam.amazonaws.com", // cloud roles
+	} {
+		if strings.HasSuffix("."+prefix, "."+domain) {
+			return true
+		}
+	}
+	for _, start := range []string{
+		"kubernetes.io/config.", // static pods
+		"openshift.io/scc", "openshift.io/required-scc",
+		"io.kubernetes.cri", "io.containerd.", "io.containers.", "io.katacontainers.",
+		"dev.gvisor.", "run.oci.", "org.systemd.property.",
+	} {
+		if strings.HasPrefix(key, start) {
+			return true
+		}
+	}
+	return false
+}
+
+// readMap reads each entry that is not null. It returns nil if there is none.
+func readMap(o *object, readEntry func(key string, entry value) string) map[string]string {
+	entries := map[string]string{}
+	for key, entry := range o.entries() {
+		entries[key] = readEntry(key, entry)
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	return entries
+}

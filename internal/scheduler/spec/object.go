@@ -1,0 +1,131 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxShownKey is the most characters of a key that an error repeats.
+const maxShownKey = 100
+
+// object is a JSON object that remembers which keys were asked for, so the code
+// that reads a request is also the one list of its fields.
+type object struct {
+	value
+	members map[string][]byte
+	known   []string
+}
+
+// object splits v into its members, and reports keys that repeat. The result
+// has no members if v is empty or is no object.
+func (v value) object() *object {
+	o := &object{value: v, members: map[string][]byte{}}
+	if v.empty() {
+		return o
+	}
+	repeated, ok := o.split()
+	if !ok {
+		v.fail("must be an object, not %s", v.kind())
+	}
+	slices.Sort(repeated)
+	for _, key := range repeated {
+		o.member(key).fail("is given more than once")
+	}
+	return o
+}
+
+func (o *object) split() (repeated []string, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(o.raw))
+	if _, err := decoder.Token(); err != nil || !o.isObject() {
+		return nil, false
+	}
+	for decoder.More() {
+		token, err := decoder.Token()
+		key, isKey := token.(string)
+		var raw json.RawMessage
+		if err != nil || !isKey || decoder.Decode(&raw) != nil {
+			return nil, false
+		}
+		if _, seen := o.members[key]; seen {
+			repeated = append(repeated, key)
+		}
+		o.members[key] = raw
+	}
+	return repeated, true
+}
+
+// get returns a field, which may be absent, and marks its key as known.
+func (o *object) get(key string) value {
+	o.known = append(o.known, key)
+	return o.member(key)
+}
+
+// member returns a field without marking its key as known.
+func (o *object) member(key string) value {
+	path := shownKey(key)
+	if o.path != "" {
+		path = o.path + "." + path
+	}
+	return value{o.report, path, o.members[key]}
+}
+
+// entries yields the members that are not null, sorted by key.
+func (o *object) entries() iter.Seq2[string, value] {
+	return func(yield func(string, value) bool) {
+		for _, key := range slices.Sorted(maps.Keys(o.members)) {
+			if v := o.member(key); !v.isNull() && !yield(key, v) {
+				return
+			}
+		}
+	}
+}
+
+// refuseUnknown reports every key that get was not asked for.
+func (o *object) refuseUnknown() {
+	for _, key := range slices.Sorted(maps.Keys(o.members)) {
+		if !o.report.dropped && !slices.Contains(o.known, key) {
+			o.member(key).fail("is not a known field; the nearest is %q", nearest(shownKey(key), o.known))
+		}
+	}
+}
+
+// nearest returns the known key that takes the fewest edits to reach, but
+// prefers one that contains the key or is contained in it.
+func nearest(key string, known []string) string {
+	fold := strings.NewReplacer("_", "", "-", "")
+	key = fold.Replace(strings.ToLower(key))
+	best, least := "", math.MaxInt
+	for _, candidate := range known {
+		folded := fold.Replace(strings.ToLower(candidate))
+		cost := 20 * levenshtein.ComputeDistance(key, folded)
+		if len(key) >= 3 && (strings.Contains(folded, key) || strings.Contains(key, folded)) {
+			cost /= 5
+		}
+		if cost < least {
+			best, least = candidate, cost
+		}
+	}
+	return best
+}
+
+// shownKey makes a key fit for a path. It cuts at an equals sign, because what
+// follows the one in a misplaced NAME=value is a secret.
+func shownKey(key string) string {
+	if key == "" {
+		return `""`
+	}
+	count := 0
+	for at, r := range key {
+		if count++; r == '=' || count > maxShownKey {
+			return key[:at] + string(r) + "..."
+		}
+	}
+	return key
+}

@@ -1,0 +1,82 @@
+package spec
+
+// ReadTerminate reads a request to remove one process type or the whole app.
+// An empty body is Invalid: removing everything must be asked for by name.
+func ReadTerminate(namespace string, body []byte) (Terminate, error) {
+	if isBlank(body) {
+		body = []byte("{}")
+	}
+	return read(namespace, body, func(o *object) Terminate {
+		appType, all := o.get("app_type"), o.get("all")
+		t := Terminate{
+			Namespace:   namespace,
+			AppType:     readAppType(appType, namespace),
+			All:         all.boolean(false),
+			IgnoreStuck: o.get("ignore_stuck").boolean(false),
+			Supersede:   o.get("supersede").boolean(false),
+		}
+		switch {
+		case t.All && !appType.absent():
+			all.fail("cannot be combined with app_type; send one of them")
+		case !t.All && appType.absent() && !all.failed():
+			appType.fail(`is required, unless "all": true asks to remove the whole app`)
+		}
+		return t
+	})
+}
+
+// ReadScale reads a request to change a count of pods. IgnoreStuck defaults to true.
+func ReadScale(namespace string, body []byte) (Scale, error) {
+	return read(namespace, body, func(o *object) Scale {
+		return Scale{
+			Namespace:   namespace,
+			AppType:     readAppType(o.get("app_type").required(), namespace),
+			Replicas:    o.get("replicas").required().integer(0, maxReplicas, 0),
+			Patience:    readPatience(o),
+			IgnoreStuck: o.get("ignore_stuck").boolean(true),
+			Supersede:   o.get("supersede").boolean(false),
+		}
+	})
+}
+
+// ReadRestart reads a request to replace a process type's pods.
+func ReadRestart(namespace string, body []byte) (Restart, error) {
+	return read(namespace, body, func(o *object) Restart {
+		return Restart{
+			Namespace: namespace,
+			AppType:   readAppType(o.get("app_type").required(), namespace),
+			Patience:  readPatience(o),
+			Supersede: o.get("supersede").boolean(false),
+		}
+	})
+}
+
+// ReadWait reads a request to watch pods. Desired defaults to 1 for ready and
+// to 0 for terminated. With no labels, every pod of the app counts.
+func ReadWait(namespace string, body []byte) (Wait, error) {
+	return read(namespace, body, func(o *object) Wait {
+		w := Wait{
+			Namespace:   namespace,
+			Terminated:  oneOf(o.get("for").required(), "ready", "terminated") == "terminated",
+			Labels:      readLabels(o.get("labels")),
+			Desired:     1,
+			Patience:    readPatience(o),
+			IgnoreStuck: o.get("ignore_stuck").boolean(false),
+		}
+		if w.Terminated {
+			w.Desired = 0
+		}
+		w.Desired = o.get("desired").integer(0, maxReplicas, w.Desired)
+
+		timeout, alias := o.get("timeout"), o.member("deploy_timeout")
+		if w.Terminated && alias.absent() {
+			w.Patience.Timeout = 0
+		}
+		seconds := timeout.integer(1, maxWait, w.Patience.Timeout)
+		if !alias.absent() && !alias.failed() && seconds != w.Patience.Timeout {
+			timeout.fail("means the same as deploy_timeout, and differs from it; send one of them")
+		}
+		w.Patience.Timeout = seconds
+		return w
+	})
+}

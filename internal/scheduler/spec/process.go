@@ -1,0 +1,62 @@
+package spec
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// maxExecString is the longest argument or NAME=value that Linux passes to a
+// program: MAX_ARG_STRLEN with 4 KiB pages, less the closing NUL.
+const maxExecString = 128<<10 - 1
+
+// readEnvs accepts the names that every supported Kubernetes does and that can
+// be a Secret's key.
+func readEnvs(o *object) map[string]string {
+	return readMap(o, func(name string, entry value) string {
+		if len(validation.IsEnvVarName(name)) > 0 || len(validation.IsConfigMapKey(name)) > 0 {
+			entry.fail("is not a valid name: write at most 253 letters, digits, underscores, hyphens and dots, " +
+				"and do not start with a digit or two dots")
+		}
+		return readExecString(entry, maxExecString-len(name)-len("="))
+	})
+}
+
+// readArguments reads a command line, or part of one.
+func readArguments(v value) []string {
+	var arguments []string
+	for _, item := range v.list(`a list of strings such as ["sh", "-c", "exec ./server"]`) {
+		if item.isNull() {
+			item.fail("must be a string, not null")
+		}
+		arguments = append(arguments, readExecString(item, maxExecString))
+	}
+	return arguments
+}
+
+// readCommand is readArguments for a list that starts with the program.
+func readCommand(v value) []string {
+	command := readArguments(v)
+	if len(command) > 0 && command[0] == "" {
+		v.report.add(v.path+"[0]", "must name a program")
+	}
+	return command
+}
+
+// readHook reads a lifecycle hook's script, or "" if there is none.
+func readHook(v value) string {
+	if v.absent() {
+		return ""
+	}
+	return readExecString(v, maxExecString)
+}
+
+func readExecString(v value, limit int) string {
+	text := v.text()
+	if strings.ContainsRune(text, 0) {
+		v.fail("must not hold a NUL character, which Linux cannot pass to a program")
+	} else if len(text) > limit {
+		v.fail("must be at most %d bytes, the most that Linux can pass to a program", limit)
+	}
+	return text
+}

@@ -1,0 +1,169 @@
+package spec
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	defaultTerminationGrace = 30
+	defaultRunTimeout       = 1200
+	// defaultMinReady lets a pod with no readiness probe show that it does not crash at once.
+	defaultMinReady = 5
+)
+
+// route is one of the four calls that share the fields of a Workload.
+type route int
+
+const (
+	deploy route = iota
+	create
+	run
+	render
+)
+
+// ReadDeploy reads a deploy. Name is always empty and RestartPolicy is Always.
+// Like every reader here, it fails with Malformed or Invalid, and with nothing else.
+func ReadDeploy(namespace string, body []byte) (Workload, error) { return deploy.read(namespace, body) }
+
+// ReadCreate reads a request for one bare pod. Name is required and Replicas is nil.
+func ReadCreate(namespace string, body []byte) (Workload, error) { return create.read(namespace, body) }
+
+// ReadRun reads a one-off command. AppType defaults to "run", RestartPolicy is
+// Never, and there are no probes: the app's health check must neither kill the
+// command nor hold it up.
+func ReadRun(namespace string, body []byte) (Workload, error) { return run.read(namespace, body) }
+
+// ReadRender reads a request that is shown both as a pod and as a Deployment.
+func ReadRender(namespace string, body []byte) (Workload, error) { return render.read(namespace, body) }
+
+func (r route) read(namespace string, body []byte) (Workload, error) {
+	return read(namespace, body, func(o *object) Workload {
+		w := Workload{Namespace: namespace}
+		r.readIdentity(o, &w)
+		r.readContainer(o, &w)
+		r.readPod(o, &w)
+		r.readRollout(o, &w)
+		o.get("registry") // controllers send it; the pull secret is what counts
+		if _, sent := o.members["entrypoint"]; sent {
+			o.member("entrypoint").fail(`is not a field here: send a controller's entrypoint as "command", and its command as "args"`)
+		}
+		return w
+	})
+}
+
+func (r route) readIdentity(o *object, w *Workload) {
+	w.Image = readImage(o.get("image"))
+	w.Version = readVersion(o.get("version"))
+
+	appType := o.get("app_type")
+	if r == run && appType.absent() {
+		appType.raw = []byte(`"run"`)
+	}
+	w.AppType = readAppType(appType.required(), w.Namespace)
+
+	name := o.get("name")
+	if r == create {
+		name.required()
+	}
+	if r != deploy {
+		w.Name = readObjectName(name)
+	}
+}
+
+func (r route) readContainer(o *object, w *Workload) {
+	w.Command = readCommand(o.get("command"))
+	w.Args = readArguments(o.get("args"))
+	envs := o.get("envs").object()
+	w.Envs = readEnvs(envs)
+	w.SetPodIP = o.get("set_pod_ip").boolean(false)
+	w.Resources = readResources(o, w.AppType)
+	w.Buildpack = readBuildpack(o.get("build_type"))
+	w.PullPolicy = oneOf(o.get("image_pull_policy"), corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
+	w.PostStart = readHook(o.get("lifecycle_post_start").forType(w.AppType))
+	w.PreStop = readHook(o.get("lifecycle_pre_stop").forType(w.AppType))
+
+	port := appPort{env: envs.member("PORT"), unused: r == run}
+	probes := readProbes(o.get("healthcheck"), o.get("routable").boolean(false), w.Buildpack, port)
+	if r != run {
+		w.Probes = probes
+	}
+}
+
+func (r route) readPod(o *object, w *Workload) {
+	w.NodeSelector = readLabels(o.get("tags"))
+	w.Labels = readPodLabels(o.get("labels"))
+	w.Annotations = readAnnotations(o.get("annotations"))
+	w.PullSecret = readObjectName(o.get("image_pull_secret_name"))
+	w.RestartPolicy = r.readRestartPolicy(o.get("restartPolicy"))
+
+	grace := o.get("pod_termination_grace_period_seconds").integer(0, maxLifetime, defaultTerminationGrace)
+	w.TerminationGrace = int64(o.get("pod_termination_grace_period_each").forType(w.AppType).integer(0, maxLifetime, grace))
+
+	w.Restricted = o.get("restricted").boolean(false)
+	user := o.get("run_as_user")
+	if uid := user.optionalInteger(0, math.MaxInt32); uid != nil {
+		w.RunAsUser = new(int64(*uid))
+		if w.Restricted && *uid == 0 {
+			user.fail("must not be 0 in a restricted pod, which cannot run as root")
+		}
+	}
+}
+
+// readRollout reads the fields that steer the job. Every route checks them
+// all, because a controller sends the same settings to each.
+func (r route) readRollout(o *object, w *Workload) {
+	replicas := o.get("replicas").optionalInteger(0, maxReplicas)
+	supersede := o.get("supersede").boolean(false)
+	if r == deploy || r == render {
+		w.Replicas, w.Supersede = replicas, supersede
+	}
+	w.MaxSurge = o.get("deploy_batches").integer(0, maxReplicas, 0)
+	w.HistoryLimit = o.get("deployment_revision_history_limit").optionalInteger(0, math.MaxInt32)
+	w.Rollback = o.get("rollback").boolean(true)
+	w.RunTimeout = o.get("run_timeout").integer(1, maxLifetime, defaultRunTimeout)
+	w.Patience = readPatience(o)
+
+	summary := o.get("release_summary")
+	if w.Summary = summary.text(); len(w.Summary) > maxAnnotations {
+		summary.fail("must be at most %d bytes", maxAnnotations)
+	}
+
+	if w.Probes.Readiness == nil {
+		w.MinReady = defaultMinReady
+	}
+	w.MinReady = o.get("min_ready_seconds").integer(0, maxWait, w.MinReady)
+	if r == run {
+		w.MinReady = 0
+	}
+}
+
+// readRestartPolicy lets a deploy and a run state only the policy that they
+// have anyway, so that no one asks for another and silently goes without.
+func (r route) readRestartPolicy(v value) corev1.RestartPolicy {
+	usual := corev1.RestartPolicyAlways
+	if r == run {
+		usual = corev1.RestartPolicyNever
+	}
+	policy := cmp.Or(oneOf(v, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever), usual)
+	if policy != usual && (r == deploy || r == run) {
+		v.fail("must be %s here, or left out; only a bare pod can choose its policy", usual)
+	}
+	return policy
+}
+
+// readBuildpack accepts any build type, since only one has an effect, but not a
+// slip of the keyboard in that one.
+func readBuildpack(v value) bool {
+	const buildpack, slips = "buildpack", 2
+	buildType := strings.ToLower(v.word())
+	if buildType != buildpack && len(buildType) <= len(buildpack)+slips &&
+		levenshtein.ComputeDistance(buildType, buildpack) <= slips {
+		v.fail("looks like a misspelling of %q", buildpack)
+	}
+	return buildType == buildpack
+}
