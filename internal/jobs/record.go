@@ -82,9 +82,51 @@ type Record struct {
 	// Output is set once the job has stored output.
 	Output *OutputSize `json:"output,omitempty"`
 
-	// Revision is the store's version of this record, and Size its encoded length.
+	// The store sets these: its own id and version of the record, and the
+	// record's encoded length.
+	UID      string `json:"-"`
 	Revision uint64 `json:"-"`
 	Size     int    `json:"-"`
+	// Damage says why a stored record cannot be read. Only the ID and the store's
+	// own fields are set beside it.
+	Damage string `json:"-"`
+
+	// partial marks a summary from which the log is missing.
+	partial bool
+}
+
+// Summary returns a finished record without its log and evidence, and any
+// other record as it is.
+func (r *Record) Summary() *Record {
+	if !r.Status.Finished() || r.partial {
+		return r
+	}
+	summary := r.brief()
+	summary.partial = true
+	return summary
+}
+
+// brief returns a copy without the parts that grow.
+func (r *Record) brief() *Record {
+	brief := *r
+	brief.Log, brief.Input, brief.State = nil, nil, nil
+	if r.Error != nil {
+		failure := *r.Error
+		failure.Events, failure.LogTail = nil, ""
+		brief.Error = &failure
+	}
+	return &brief
+}
+
+// open reports whether the job still has to be run.
+func (r *Record) open() bool { return r.Damage == "" && !r.Status.Finished() }
+
+// bytes is what the job takes up in the store.
+func (r *Record) bytes() int64 {
+	if r.Output == nil {
+		return int64(r.Size)
+	}
+	return int64(r.Size + r.Output.Stored)
 }
 
 // Lock makes jobs of one namespace take turns: those with the same Name, and a

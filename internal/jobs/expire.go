@@ -1,0 +1,66 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// expireInterval is how often the index, not the store, is searched for records to remove.
+const expireInterval = 2 * time.Second
+
+// expire removes the finished jobs that Limits no longer allows, until the term ends.
+func (t *term) expire() {
+	ticker := time.NewTicker(expireInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-t.ctx.Done():
+			return
+		case now := <-ticker.C:
+			for _, record := range t.surplus(now) {
+				if err := t.remove(record); err != nil {
+					if t.ctx.Err() == nil {
+						t.Log.Warn("cannot remove a finished job yet", zap.String("job_id", record.ID), zap.Error(err))
+					}
+					break
+				}
+			}
+		}
+	}
+}
+
+// surplus returns the finished jobs to remove, oldest first. It frees a tenth
+// of the bytes early, so that submissions meet that limit only when unfinished
+// jobs fill it.
+func (s *Service) surplus(now time.Time) []*Record {
+	used := s.index.used()
+	crowded := func() bool { return used.finished > s.Limits.Finished || used.bytes > s.Limits.Bytes/10*9 }
+	expired := func(r *Record) bool { return now.Sub(r.FinishedAt) >= s.Limits.TTL }
+
+	all := crowded()
+	records := s.index.where(func(r *Record) bool { return r.Status.Finished() && (all || expired(r)) })
+	slices.SortFunc(records, func(a, b *Record) int { return a.FinishedAt.Compare(b.FinishedAt) })
+	for i, record := range records {
+		if !expired(record) && !crowded() {
+			return records[:i]
+		}
+		used.finished--
+		used.bytes -= record.bytes()
+	}
+	return records
+}
+
+func (t *term) remove(record *Record) error {
+	ctx, cancel := context.WithTimeout(t.ctx, attemptTimeout)
+	defer cancel()
+	err := t.Store.Delete(ctx, record)
+	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrConflict) {
+		return err
+	}
+	t.index.forget(record)
+	return nil
+}

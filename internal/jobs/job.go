@@ -1,0 +1,158 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// Job is an executor's handle on one job. Its setters change a draft of the
+// record, which is stored in the background within moments, or at once by
+// Checkpoint. Readers see only what is stored. It is safe for concurrent use.
+type Job struct {
+	// Logger writes to podsvc's own log, with the job's id.
+	Logger *zap.Logger
+
+	writer   *writer
+	resumed  bool
+	canceled <-chan struct{}
+
+	mu    sync.Mutex
+	draft Record
+}
+
+// Record returns the draft as it stands.
+func (j *Job) Record() *Record {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	record := j.draft
+	return &record
+}
+
+// Resumed reports whether an earlier runner had stored progress on this job. A
+// job that is not resumed may have been acted on too, just before a crash.
+func (j *Job) Resumed() bool { return j.resumed }
+
+// Canceled is closed when someone has asked for the job to stop.
+func (j *Job) Canceled() <-chan struct{} { return j.canceled }
+
+// Logf adds a line to the job's log, unless the log has that very line.
+func (j *Job) Logf(level Level, format string, args ...any) {
+	j.edit(func(r *Record) bool {
+		room, before := maxLogBytes-closingBytes, len(r.Log)
+		if r.Verdict != nil {
+			room = maxLogBytes - maxLineBytes - 3*lineOverhead
+		}
+		r.Log = appendLine(r.Log, level, fmt.Sprintf(format, args...), room)
+		return len(r.Log) != before
+	})
+}
+
+// SetStage enters a stage, and adds the time of the last one to the timings.
+func (j *Job) SetStage(stage string) {
+	j.edit(func(r *Record) bool {
+		if r.Stage == stage {
+			return false
+		}
+		r.enter(stage, timestamp())
+		return true
+	})
+}
+
+// SetProgress replaces the job's progress.
+func (j *Job) SetProgress(progress Progress) {
+	j.edit(func(r *Record) bool {
+		changed := r.Progress != progress
+		r.Progress = progress
+		return changed
+	})
+}
+
+// SetDeadline records when the job will give up.
+func (j *Job) SetDeadline(deadline time.Time) {
+	j.edit(func(r *Record) bool {
+		changed := !r.Deadline.Equal(deadline)
+		r.Deadline = deadline.UTC()
+		return changed
+	})
+}
+
+// SetResult lets change edit the job's result.
+func (j *Job) SetResult(change func(*Result)) {
+	j.edit(func(r *Record) bool {
+		change(&r.Result)
+		return true
+	})
+}
+
+// SetState replaces what the executor will find in Record.State on resuming.
+// It panics if state cannot be encoded as JSON.
+func (j *Job) SetState(state any) {
+	encoded, err := json.Marshal(state)
+	if err != nil {
+		panic(err)
+	}
+	j.edit(func(r *Record) bool {
+		changed := string(r.State) != string(encoded)
+		r.State = encoded
+		return changed
+	})
+}
+
+// Decide sets the job's outcome; failure goes with Failed. The first call wins.
+// The job stays running until Execute returns.
+func (j *Job) Decide(status Status, failure *Failure) {
+	j.edit(func(r *Record) bool {
+		if r.Verdict != nil {
+			return false
+		}
+		r.Verdict, r.Error = &Verdict{Status: status, Stage: r.Stage}, failure
+		return true
+	})
+}
+
+// Checkpoint stores the draft before it returns, waiting out any outage. After
+// an error the executor must not act on what it was about to store.
+func (j *Job) Checkpoint(ctx context.Context) error { return j.writer.write(ctx) }
+
+// SaveOutput stores the job's output, of printed bytes in all, beside the
+// record, and notes it in the draft.
+func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64) error {
+	if len(output) > 0 {
+		_, err := persist(ctx, func(ctx context.Context) (struct{}, error) {
+			return struct{}{}, j.writer.term.Store.PutOutput(ctx, j.Record(), output)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	j.edit(func(r *Record) bool {
+		r.Output = &OutputSize{Stored: len(output), Printed: printed}
+		return true
+	})
+	return nil
+}
+
+// edit applies a change to the draft, and has it stored if it reports one.
+func (j *Job) edit(change func(*Record) bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if change(&j.draft) {
+		j.writer.touch()
+	}
+}
+
+// enter moves to a stage. It copies the timings, which earlier versions share.
+func (r *Record) enter(stage string, now time.Time) {
+	timings := make(map[string]float64, len(r.Timings)+1)
+	maps.Copy(timings, r.Timings)
+	seconds := timings[r.Stage] + max(now.Sub(r.StageSince), 0).Seconds()
+	timings[r.Stage] = math.Round(seconds*1000) / 1000
+	r.Timings, r.Stage, r.StageSince = timings, stage, now
+}

@@ -1,0 +1,134 @@
+package kubestore
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/kube"
+)
+
+const (
+	// Format is the version of the records that this release writes. Adding a
+	// field keeps it; anything that an older release would misread raises it.
+	Format = "1"
+
+	recordType corev1.SecretType = "podsvc.io/job"
+	outputType corev1.SecretType = "podsvc.io/output"
+
+	formatKey = "format"
+	recordKey = "record"
+	outputKey = "output"
+
+	// The labels are for kubectl, and let a new leader list only what it needs.
+	labelStatus    = "podsvc.io/status"
+	labelKind      = "podsvc.io/kind"
+	labelNamespace = "podsvc.io/namespace"
+
+	// compressFrom is the size from which a record is worth gzip's time.
+	compressFrom = 4 << 10
+	// maxRecordBytes is above any record that podsvc writes, and stops a damaged one from filling memory.
+	maxRecordBytes = 16 << 20
+
+	gzipMagic = "\x1f\x8b"
+)
+
+// codec turns records into Secrets and back. The zero value is ready to use.
+type codec struct{ compressors sync.Pool }
+
+// encode returns the Secret of a record, and the record's size before compression.
+func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
+	data, err := json.Marshal(record)
+	if err != nil {
+		return nil, 0, fmt.Errorf("encoding job %s: %w", record.ID, err)
+	}
+	size := len(data)
+	if size >= compressFrom {
+		data = c.compress(data)
+	}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: record.ID, UID: types.UID(record.UID),
+			Labels: map[string]string{
+				labelStatus: string(record.Status), labelKind: record.Kind, labelNamespace: record.Namespace,
+			},
+		},
+		Type: recordType,
+		Data: map[string][]byte{formatKey: []byte(Format), recordKey: data},
+	}
+	if record.Revision != 0 {
+		secret.ResourceVersion = kube.ResourceVersion(record.Revision)
+	}
+	return secret, size, nil
+}
+
+func (c *codec) compress(data []byte) []byte {
+	var packed bytes.Buffer
+	compressor, _ := c.compressors.Get().(*gzip.Writer)
+	if compressor == nil {
+		compressor, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed)
+	}
+	defer c.compressors.Put(compressor)
+	compressor.Reset(&packed)
+	_, _ = compressor.Write(data) // A bytes.Buffer does not fail.
+	_ = compressor.Close()
+	return packed.Bytes()
+}
+
+// decode never fails: a record that cannot be read comes back with Damage set.
+func decode(secret *corev1.Secret) *jobs.Record {
+	record, size, err := parse(secret)
+	if err != nil {
+		record, size = &jobs.Record{ID: secret.Name, Damage: err.Error()}, len(secret.Data[recordKey])
+	}
+	return stamped(record, secret, size)
+}
+
+// parse's errors never quote the record, which may hold env values.
+func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
+	if format := string(secret.Data[formatKey]); format != Format {
+		return nil, 0, fmt.Errorf("its format is %q, and this release reads format %s", jobs.Clip(format, 16), Format)
+	}
+	data := secret.Data[recordKey]
+	if bytes.HasPrefix(data, []byte(gzipMagic)) {
+		reader, err := gzip.NewReader(bytes.NewReader(data))
+		if err == nil {
+			data, err = io.ReadAll(io.LimitReader(reader, maxRecordBytes))
+		}
+		if err != nil {
+			return nil, 0, errors.New("its compressed data is damaged")
+		}
+	}
+	record := &jobs.Record{}
+	if err := json.Unmarshal(data, record); err != nil {
+		return nil, 0, errors.New("it is not the JSON of a job")
+	}
+	if record.ID != secret.Name || strings.TrimSpace(record.Kind) == "" || record.Namespace == "" {
+		return nil, 0, errors.New("its id, kind or namespace is missing or wrong")
+	}
+	known := record.Status == jobs.Queued || record.Status == jobs.Running || record.Status.Finished()
+	if !known || record.Verdict != nil && !record.Verdict.Status.Finished() {
+		return nil, 0, errors.New("its status is not one that this release knows")
+	}
+	return record, len(data), nil
+}
+
+// stamped fills in what the store knows of a record. One that was never updated
+// still has the revision of its creation, which is its order.
+func stamped(record *jobs.Record, secret *corev1.Secret, size int) *jobs.Record {
+	record.UID, record.Revision, record.Size = string(secret.UID), kube.Revision(secret.ResourceVersion), size
+	if record.Order == 0 {
+		record.Order = record.Revision
+	}
+	return record
+}

@@ -1,0 +1,103 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Get returns a job's whole record. An unfinished job comes from memory; a
+// finished one, or one that this replica has yet to hear of, from the store.
+func (s *Service) Get(ctx context.Context, id string) (*Record, error) {
+	record := s.index.get(id).Record
+	if record == nil || record.partial {
+		var err error
+		if record, err = s.fetch(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	if record.Damage != "" {
+		return nil, fmt.Errorf("%w: %s", ErrUnreadable, record.Damage)
+	}
+	return s.placed(record), nil
+}
+
+// Await returns the job's record once until holds, the job has finished or ctx
+// has ended, whichever is first. The end of ctx is not an error.
+func (s *Service) Await(ctx context.Context, id string, until func(*Record) bool) (*Record, error) {
+	w, stop := s.index.watch(id)
+	defer stop()
+	// Reads are bounded by answerTimeout, and must outlast a wait that ends meanwhile.
+	readCtx := context.WithoutCancel(ctx)
+	record, err := s.Get(readCtx, id)
+	for err == nil && !record.Status.Finished() && !until(record) {
+		select {
+		case <-ctx.Done():
+			return s.placed(record), nil
+		case next := <-w.updates:
+			if next == nil || next.partial || next.Damage != "" {
+				record, err = s.Get(readCtx, id)
+			} else if next.Revision > record.Revision {
+				record = s.placed(next)
+			}
+		}
+	}
+	return record, err
+}
+
+// Output returns the output that a job has stored, which may be none.
+func (s *Service) Output(ctx context.Context, record *Record) ([]byte, error) {
+	if record.Output == nil || record.Output.Stored == 0 {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	return persist(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Output(ctx, record.ID) })
+}
+
+func (s *Service) fetch(ctx context.Context, id string) (*Record, error) {
+	if parsed, err := uuid.Parse(id); err != nil || parsed.String() != id {
+		return nil, fmt.Errorf("%w: a job's id is a UUID in lower case", ErrNotFound)
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	record, err := persist(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Get(ctx, id) })
+	if err == nil {
+		s.index.learn(false, record)
+	}
+	return record, err
+}
+
+// placed returns the record with the job ahead of it filled in.
+func (s *Service) placed(record *Record) *Record {
+	if record.Status != Queued {
+		return record
+	}
+	placed := *record
+	placed.Progress.WaitingFor = s.index.next(record)
+	return &placed
+}
+
+// Waiting returns a line on how long an unfinished job has taken and how far it
+// has come, or "" for a finished one. It is never stored.
+func (r *Record) Waiting(now time.Time) string {
+	since := func(start time.Time) time.Duration { return max(now.Sub(start), 0).Round(time.Second) }
+	switch {
+	case r.Status.Finished():
+		return ""
+	case r.Progress.WaitingFor != "":
+		return fmt.Sprintf("queued for %s, behind job %s", since(r.CreatedAt), r.Progress.WaitingFor)
+	case r.Status == Queued:
+		return fmt.Sprintf("queued for %s", since(r.CreatedAt))
+	}
+	line := fmt.Sprintf("waited %s: %d of %d pods ready", since(r.StartedAt), r.Progress.Ready, r.Progress.Desired)
+	if r.Progress.Terminating > 0 {
+		line += fmt.Sprintf(", %d terminating", r.Progress.Terminating)
+	}
+	if r.Progress.BlockedBy.Reason != "" {
+		line += ", blocked by " + r.Progress.BlockedBy.Reason
+	}
+	return line
+}

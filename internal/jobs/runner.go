@@ -1,0 +1,192 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"go.uber.org/zap"
+
+	"github.com/podsvc/podsvc/internal/retry"
+)
+
+// runner is the goroutine of one job.
+type runner struct {
+	*term
+	id       string
+	stop     context.CancelFunc
+	cancel   func()
+	canceled chan struct{}
+}
+
+// run returns when the job has finished or ctx has ended. If another runner
+// wrote the record meanwhile, it starts over from that record.
+func (r *runner) run(ctx context.Context) {
+	var backoff retry.Backoff
+	for {
+		record := r.index.get(r.id).Record
+		if record == nil || !record.open() {
+			return
+		}
+		err := r.attempt(ctx, record)
+		if err == nil || backoff.Sleep(ctx) != nil {
+			return
+		}
+		r.Log.Warn("taking a job up again from its record", zap.String("job_id", r.id), zap.Error(err))
+	}
+}
+
+func (r *runner) attempt(ctx context.Context, record *Record) error {
+	job := &Job{
+		Logger: r.Log.WithLazy(
+			zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace)),
+		draft: *record, resumed: record.Status == Running, canceled: r.canceled,
+	}
+	// The draft appends to its log, and must not write into the shared record's.
+	job.draft.Log = record.Log[:len(record.Log):len(record.Log)]
+	job.writer = newWriter(ctx, r.term, record, job.Record)
+	defer job.writer.close()
+	ctx = job.writer.ctx
+
+	closing := "canceled before its turn came"
+	if job.resumed || r.takeTurn(ctx, record) {
+		closing = r.execute(ctx, job)
+	} else if ctx.Err() == nil {
+		job.Decide(Canceled, nil)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return r.finish(ctx, job, closing)
+}
+
+// takeTurn waits until no job is ahead, and returns false if the job was
+// canceled or stopped first. A canceled job whose turn it is still goes to the
+// executor, since an earlier leader may have acted on it without a trace.
+func (r *runner) takeTurn(ctx context.Context, record *Record) bool {
+	r.Observer.Active(record.Kind, Queued, +1)
+	defer r.Observer.Active(record.Kind, Queued, -1)
+
+	if record.Supersede && record.Lock != nil && record.CanceledBy == "" {
+		r.supersede(ctx, record)
+	}
+	for {
+		ahead := r.index.next(record)
+		if ahead == "" {
+			return true
+		}
+		if !r.outlast(ctx, ahead) {
+			return false
+		}
+	}
+}
+
+// outlast waits until another job is no longer open.
+func (r *runner) outlast(ctx context.Context, id string) bool {
+	w, stop := r.index.watch(id)
+	defer stop()
+	for other := r.index.get(id).Record; other != nil && other.open(); {
+		select {
+		case other = <-w.updates:
+		case <-r.canceled:
+			return false
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// supersede cancels the jobs ahead, nearest first, so that none of them starts
+// because the one before it has stopped.
+func (r *runner) supersede(ctx context.Context, record *Record) {
+	for _, ahead := range r.index.ahead(record.Namespace, *record.Lock, record.Order) {
+		// Any answer but an outage means that the job is flagged, finished or gone.
+		_, _ = persist(ctx, func(ctx context.Context) (*Record, error) {
+			return r.Cancel(ctx, ahead.ID, "job "+record.ID+", which supersedes it")
+		})
+	}
+}
+
+func (r *runner) execute(ctx context.Context, job *Job) string {
+	kind := job.Record().Kind
+	r.Observer.Active(kind, Running, +1)
+	defer r.Observer.Active(kind, Running, -1)
+
+	job.edit(func(record *Record) bool {
+		if record.Status == Running {
+			return false
+		}
+		record.Status, record.StartedAt = Running, timestamp()
+		return true
+	})
+
+	var closing string
+	err := Guard(func() (err error) {
+		closing, err = r.Executor.Execute(ctx, job)
+		return err
+	})
+	if err == nil && job.Record().Verdict == nil {
+		err = errors.New("the executor returned without a verdict")
+	}
+	if err != nil && ctx.Err() == nil {
+		job.Fault(err)
+		return "podsvc could not complete the job; its own log has the details, under the job's id"
+	}
+	return closing
+}
+
+// finish stores the final record, which holds neither input nor state.
+func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
+	var canceledBy string
+	if current := r.index.get(r.id).Record; current != nil {
+		canceledBy = current.CanceledBy
+	}
+	job.edit(func(record *Record) bool {
+		level := Info
+		switch record.Verdict.Status {
+		case Failed:
+			level = Error
+		case Canceled:
+			level, closing = Warning, fmt.Sprintf("%s (asked for by %s)", closing, canceledBy)
+		}
+		record.FinishedAt = timestamp()
+		record.enter(record.Verdict.Stage, record.FinishedAt)
+		record.Log = appendLine(record.Log, level, closing, maxLogBytes+maxLineBytes)
+		record.Status, record.Progress.BlockedBy = record.Verdict.Status, Blocker{}
+		record.Input, record.State, record.Verdict = nil, nil, nil
+		return true
+	})
+	if err := job.Checkpoint(ctx); err != nil {
+		return err
+	}
+	record := job.Record()
+	fields := []zap.Field{zap.String("status", string(record.Status))}
+	if record.Error != nil {
+		fields = append(fields, zap.String("reason", record.Error.Reason))
+	}
+	job.Logger.Info("job finished", fields...)
+	return nil
+}
+
+// Guard calls work, and turns a panic in it into an error with the stack.
+func Guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+// Fault logs an error of podsvc's own and, unless the job has its verdict,
+// fails it as Internal. The error's text stays out of the record.
+func (j *Job) Fault(err error) {
+	j.Logger.Error("a job hit a fault of podsvc's own", zap.Error(err))
+	j.Decide(Failed, &Failure{
+		Reason:  ReasonInternal,
+		Message: "podsvc hit a fault of its own",
+		Hint:    "Search podsvc's log for this job's id, and report what it says. The job may have been carried out in part.",
+	})
+}

@@ -1,0 +1,94 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+)
+
+// Executor does the work of jobs.
+type Executor interface {
+	// Execute takes a job from wherever its record stands to its end. It calls
+	// job.Decide, cleans up, and returns the closing line of the job's log.
+	//
+	// It may be cut off at any moment and called again, on another replica. When
+	// ctx ends it must return at once, with no verdict. Any other error, or a
+	// panic, fails the job as Internal.
+	Execute(ctx context.Context, job *Job) (closing string, err error)
+}
+
+// Observer is told what the service does. Only the leader reports jobs.
+type Observer interface {
+	Leading(bool)
+	Active(kind string, status Status, delta int)
+	Finished(*Record)
+	Unreadable(count int)
+}
+
+// Limits bound what the store holds.
+type Limits struct {
+	// TTL is how long a finished job is kept. It is also how long an idempotency
+	// key is remembered, so keep it above the time for which clients retry.
+	TTL time.Duration
+	// Unfinished is the most jobs that may be queued or running. Each costs
+	// memory on every replica; past it, submissions get ErrFull.
+	Unfinished int
+	// Finished is the most finished jobs kept. Past it, the oldest go early.
+	Finished int
+	// Bytes bounds records and output together, which protects etcd. Near it the
+	// oldest finished jobs go early; at it, submissions get ErrFull.
+	Bytes int64
+}
+
+// Config is what a Service is built from. Every field is required.
+type Config struct {
+	Store    Store
+	Executor Executor
+	Observer Observer
+	Log      *zap.Logger
+	Limits   Limits
+}
+
+// Service accepts and reads jobs on any replica, and runs them on the leader.
+type Service struct {
+	Config
+	index *index
+	// term is set while this replica leads.
+	term atomic.Pointer[term]
+
+	admission sync.Mutex
+	// admitted is what submissions have been promised and not yet stored.
+	admitted usage
+}
+
+// NewService checks the config. The service works once Follow has synced.
+func NewService(config Config) (*Service, error) {
+	if limits := config.Limits; limits.TTL <= 0 || limits.Unfinished <= 0 || limits.Finished <= 0 || limits.Bytes <= 0 {
+		return nil, errors.New("the job TTL and every job limit must be above zero")
+	}
+	s := &Service{Config: config}
+	s.index = newIndex(
+		func(id string) {
+			if t := s.term.Load(); t != nil {
+				t.reconcile(id)
+			}
+		},
+		func(record *Record, count int) {
+			s.Observer.Unreadable(count)
+			if record != nil {
+				s.Log.Error("a job record cannot be read, and is left alone",
+					zap.String("job_id", record.ID), zap.String("cause", record.Damage))
+			}
+		})
+	return s, nil
+}
+
+// Follow keeps this replica's view of the store current until ctx ends.
+func (s *Service) Follow(ctx context.Context) { s.Store.Follow(ctx, s.index) }
+
+// Synced is closed once the view holds every record.
+func (s *Service) Synced() <-chan struct{} { return s.index.synced }

@@ -1,0 +1,66 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/retry"
+)
+
+// Errors that callers tell apart with errors.Is.
+var (
+	ErrNotFound    = errors.New("no such job")
+	ErrUnavailable = errors.New("the Kubernetes API server is unavailable")
+	ErrFull        = errors.New("too many jobs")
+	ErrKeyReused   = errors.New("this Idempotency-Key was used for another request")
+	ErrFinished    = errors.New("the job has already finished")
+	ErrUnreadable  = errors.New("the job's record cannot be read")
+	// ErrConflict is a Store's answer to creating a record that exists, and to
+	// changing one that has changed since it was read.
+	ErrConflict = errors.New("the job's record has changed")
+)
+
+// Store keeps records durably, for all replicas. Its methods make one attempt;
+// after ErrUnavailable, a write may or may not have taken effect.
+type Store interface {
+	Create(ctx context.Context, record *Record) (*Record, error)
+	// Get reads the newest version. A record that cannot be decoded comes back with Damage set.
+	Get(ctx context.Context, id string) (*Record, error)
+	// Update replaces the version that record.Revision names.
+	Update(ctx context.Context, record *Record) (*Record, error)
+	// Delete removes the record with this UID, and its output.
+	Delete(ctx context.Context, record *Record) error
+	// Unfinished lists the unfinished records as of now.
+	Unfinished(ctx context.Context) ([]*Record, error)
+	// Follow feeds every change, in the order of the revisions, until ctx ends.
+	Follow(ctx context.Context, feed Feed)
+
+	PutOutput(ctx context.Context, record *Record, output []byte) error
+	Output(ctx context.Context, id string) ([]byte, error)
+}
+
+// Feed receives a Store's changes.
+type Feed interface {
+	// Replace gives all records as of a revision. Finished ones may be summaries.
+	Replace(records []*Record, revision uint64)
+	Put(record *Record)
+	Drop(record *Record)
+}
+
+// attemptTimeout bounds one call to the store, so that a dead connection is not waited on.
+const attemptTimeout = 20 * time.Second
+
+// persist calls attempt until the store answers it or ctx ends. In the second
+// case it returns the last attempt's error.
+func persist[T any](ctx context.Context, attempt func(context.Context) (T, error)) (T, error) {
+	var backoff retry.Backoff
+	for {
+		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
+		value, err := attempt(attemptCtx)
+		cancel()
+		if !errors.Is(err, ErrUnavailable) || backoff.Sleep(ctx) != nil {
+			return value, err
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package jobs
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// answerTimeout is how long a caller waits for the store.
+const answerTimeout = 5 * time.Second
+
+// Submission is a request for a job. Its fields are those of Record.
+type Submission struct {
+	Kind, Namespace, Target, Version, Image string
+
+	Lock      *Lock
+	Supersede bool
+	Rights    []string
+	Input     json.RawMessage
+
+	CreatedBy string
+	// IdempotencyKey, if set, makes a repeat by the same caller in the same
+	// namespace return the first job.
+	IdempotencyKey string
+}
+
+// Submit stores a job and returns its record; replayed says that an earlier
+// submission with the same key had stored it. After ErrUnavailable the job may
+// exist all the same, which is what idempotency keys are for.
+func (s *Service) Submit(ctx context.Context, submission Submission) (record *Record, replayed bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+
+	draft, err := submission.record()
+	if err != nil {
+		return nil, false, err
+	}
+	if s.index.get(draft.ID).Record != nil {
+		if record, err = s.replay(ctx, draft); !errors.Is(err, ErrNotFound) {
+			return record, err == nil, err
+		}
+	}
+
+	release, err := s.admit(int64(len(draft.Input)))
+	if err != nil {
+		return nil, false, err
+	}
+	defer release()
+
+	record, err = persist(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Create(ctx, draft) })
+	if errors.Is(err, ErrConflict) {
+		// Either the key's first use, or an attempt of our own whose answer was lost.
+		if record, err = s.replay(ctx, draft); errors.Is(err, ErrNotFound) {
+			err = fmt.Errorf("%w: the earlier job with this key expired just now; send the request again", ErrUnavailable)
+		}
+		return record, err == nil && !record.CreatedAt.Equal(draft.CreatedAt), err
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	s.index.learn(false, record)
+	return s.placed(record), false, nil
+}
+
+// Replay returns the job that the caller's earlier submission with this key
+// made in the namespace, or ErrNotFound.
+func (s *Service) Replay(ctx context.Context, caller, namespace, key string) (*Record, error) {
+	return s.Get(ctx, keyedID(caller, namespace, key))
+}
+
+func (s *Service) replay(ctx context.Context, draft *Record) (*Record, error) {
+	record, err := s.Get(ctx, draft.ID)
+	if err == nil && record.Fingerprint != draft.Fingerprint {
+		return nil, fmt.Errorf("%w, which became job %s", ErrKeyReused, record.ID)
+	}
+	return record, err
+}
+
+// admit reserves room for one more job, until the caller releases it.
+func (s *Service) admit(bytes int64) (release func(), err error) {
+	s.admission.Lock()
+	defer s.admission.Unlock()
+	used := s.index.used()
+	if used.unfinished+s.admitted.unfinished >= s.Limits.Unfinished {
+		return nil, fmt.Errorf("%w: %d are unfinished, which is the limit; retry when some have ended",
+			ErrFull, s.Limits.Unfinished)
+	}
+	if used.bytes+s.admitted.bytes+bytes > s.Limits.Bytes {
+		return nil, fmt.Errorf("%w: their records and output fill the %d bytes allowed; retry when some have ended",
+			ErrFull, s.Limits.Bytes)
+	}
+	s.admitted.unfinished++
+	s.admitted.bytes += bytes
+	return func() {
+		s.admission.Lock()
+		defer s.admission.Unlock()
+		s.admitted.unfinished--
+		s.admitted.bytes -= bytes
+	}, nil
+}
+
+func (s Submission) record() (*Record, error) {
+	now := timestamp()
+	record := &Record{
+		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image,
+		Status: Queued, Stage: StageQueued, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
+		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, Input: s.Input,
+	}
+	if s.IdempotencyKey == "" {
+		id, err := uuid.NewV7()
+		record.ID = id.String()
+		return record, err
+	}
+	record.ID = keyedID(s.CreatedBy, s.Namespace, s.IdempotencyKey)
+	// The fingerprint outlives the input. Keyed by a value that is stored
+	// nowhere, it is no way to test guesses at the input's secrets.
+	mac := hmac.New(sha256.New, []byte(s.IdempotencyKey))
+	mac.Write([]byte(s.Kind))
+	mac.Write(s.Input)
+	record.Fingerprint = hex.EncodeToString(mac.Sum(nil)[:16])
+	return record, nil
+}
+
+// keyedID derives a job's id, so that the store itself refuses a second job for a key.
+func keyedID(caller, namespace, key string) string {
+	return uuid.NewHash(sha256.New(), uuid.Nil, fmt.Appendf(nil, "%q%q%q", caller, namespace, key), 8).String()
+}
+
+// timestamp is the present, as it will read when it comes back from the store.
+func timestamp() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -1,0 +1,139 @@
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// progressDelay gathers a burst of changes into one write. A job that ends
+	// within it needs no progress write at all.
+	progressDelay = 250 * time.Millisecond
+	// progressInterval is the least time between a job's progress writes.
+	progressInterval = time.Second
+)
+
+// errOvertaken means that another runner has written the record, so the draft
+// rests on a past that is no longer true.
+var errOvertaken = errors.New("another runner has written the job's record")
+
+// writer stores one job's draft.
+type writer struct {
+	term  *term
+	draft func() *Record
+	// ctx bounds the background writes; abort ends it, and the executor with it.
+	ctx   context.Context
+	abort context.CancelCauseFunc
+	id    string
+
+	edits     atomic.Uint64
+	scheduled atomic.Bool
+	lastWrite atomic.Pointer[time.Time]
+
+	mu       sync.Mutex // held for the length of a write
+	stored   *Record
+	saved    uint64 // the count of edits that stored reflects
+	attempts int
+}
+
+func newWriter(ctx context.Context, t *term, stored *Record, draft func() *Record) *writer {
+	w := &writer{term: t, draft: draft, stored: stored, id: rand.Text()[:10]}
+	w.ctx, w.abort = context.WithCancelCause(ctx)
+	return w
+}
+
+// touch notes an edit, and sees to it that a progress write follows.
+func (w *writer) touch() {
+	w.edits.Add(1)
+	if w.scheduled.Swap(true) {
+		return
+	}
+	delay := progressDelay
+	if last := w.lastWrite.Load(); last != nil {
+		delay = max(delay, progressInterval-time.Since(*last))
+	}
+	time.AfterFunc(delay, func() {
+		if w.term.progressLimit.Wait(w.ctx) != nil {
+			return
+		}
+		now := time.Now()
+		w.lastWrite.Store(&now)
+		w.scheduled.Store(false)
+		_ = w.write(w.ctx) // It fails only when the job has been stopped, or by stopping it.
+	})
+}
+
+// write stores the draft if it has changed. It keeps a cancel flag that was set
+// meanwhile, and aborts the job if anyone else has written the record.
+func (w *writer) write(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	edits := w.edits.Load()
+	if edits == w.saved || w.stored.Status.Finished() {
+		return nil
+	}
+	if w.ctx.Err() != nil {
+		return context.Cause(w.ctx)
+	}
+
+	next := w.draft()
+	w.attempts++
+	next.WriteID = fmt.Sprintf("%s.%d", w.id, w.attempts)
+	stored, err := persist(ctx, func(ctx context.Context) (*Record, error) { return w.update(ctx, next) })
+	if errors.Is(err, ErrNotFound) {
+		w.term.index.forget(w.stored)
+	}
+	if err != nil {
+		if ctx.Err() == nil {
+			w.abort(err)
+		}
+		return err
+	}
+	w.stored, w.saved = stored, edits
+	if stored.Status.Finished() {
+		// Before readers hear of it, so that whoever saw the verdict finds it counted.
+		w.term.Observer.Finished(stored)
+	}
+	w.term.index.learn(false, stored)
+	return nil
+}
+
+func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
+	for {
+		next.Revision, next.CanceledBy = w.stored.Revision, w.stored.CanceledBy
+		stored, err := w.term.Store.Update(ctx, next)
+		if !errors.Is(err, ErrConflict) {
+			if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+				w.term.warnUnavailable(err)
+			}
+			return stored, err
+		}
+		live, err := w.term.Store.Get(ctx, next.ID)
+		switch {
+		case err != nil:
+			return nil, err
+		case live.WriteID == next.WriteID:
+			return live, nil // This very write, whose answer was lost.
+		case live.Damage == "" && live.UID == w.stored.UID &&
+			(live.WriteID == w.stored.WriteID || strings.HasPrefix(live.WriteID, w.id)):
+			w.stored = live
+		default:
+			w.term.index.learn(false, live)
+			return nil, errOvertaken
+		}
+	}
+}
+
+// close stops the background writes and waits for one that is under way.
+func (w *writer) close() {
+	w.abort(nil)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.saved = w.edits.Load()
+}

@@ -1,0 +1,36 @@
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// Passing reports whether the error of an API call says nothing about the
+// request itself, so that the same call may succeed later. Such a call may
+// also have taken effect already.
+func Passing(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return err != nil
+	}
+	switch code := status.Status().Code; code {
+	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	default:
+		return code >= http.StatusInternalServerError
+	}
+}
+
+// Terse describes an error by its status alone. It is for calls that send a
+// Secret: validation and admission messages may quote what they were sent.
+func Terse(err error) string {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return err.Error()
+	}
+	code := int(status.Status().Code)
+	return fmt.Sprintf("the API server answered %d %s", code, http.StatusText(code))
+}

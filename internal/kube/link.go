@@ -1,0 +1,46 @@
+package kube
+
+import (
+	"sync"
+	"time"
+)
+
+// minOutage is how long all requests must fail to count as an outage. It spans
+// several Lease renewals, so that a stray error does not restart every grace.
+const minOutage = 3 * time.Second
+
+// Link notices outages of the API server from the requests that podsvc makes
+// anyway. The zero value is ready to use.
+type Link struct {
+	mu           sync.Mutex
+	lastAnswer   time.Time
+	failingSince time.Time
+	recovered    time.Time
+}
+
+// Recovered returns when the last outage ended, or the zero time.
+func (l *Link) Recovered() time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.recovered
+}
+
+func (l *Link) failed(sent time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.failingSince.IsZero() {
+		l.failingSince = sent
+		if l.lastAnswer.After(sent) {
+			l.failingSince = l.lastAnswer
+		}
+	}
+}
+
+func (l *Link) answered(now time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.failingSince.IsZero() && now.Sub(l.failingSince) >= minOutage {
+		l.recovered = now
+	}
+	l.failingSince, l.lastAnswer = time.Time{}, now
+}
