@@ -1,0 +1,1200 @@
+openapi: 3.0.3
+info:
+  title: podsvc
+  version: v1
+  license:
+    name: MIT
+  description: |
+    podsvc starts and stops an app's pods on Kubernetes, and reports how that went.
+
+    Whatever changes the cluster is a **job**. Starting one answers 202 as soon as the job is
+    stored. Poll the job, or send `Prefer: wait=60` to get its verdict in one call. A deploy that
+    fails is a job with `status: failed` and an `error`, never an HTTP error.
+
+    **Errors** are RFC 9457 problems. A 422 lists every invalid field and parameter at once, unknown
+    ones included, and a refused request changes nothing.
+
+    **Requests** are read as people write them: any or no `Content-Type`, `null` for an absent field,
+    `"3"` for 3. The schemas give the plain form. A body may hold 256 KiB. An empty filter or cursor
+    counts as absent.
+
+    **Responses** may gain fields, and a job's `kind`, `stage` and `reason` may gain values. Each
+    response has an `X-Request-Id` header that matches podsvc's log. Send your own (up to 64 letters,
+    digits, `.`, `_` and `-`) and podsvc uses that.
+servers:
+  - url: /
+tags:
+  - name: apps
+    description: Deploy and remove an app's process types. The namespace is the app.
+  - name: pods
+    description: The pods that carry podsvc's `heritage` label. No others can be seen or touched.
+  - name: jobs
+    description: Follow what was started.
+  - name: service
+    description: The state of podsvc itself.
+
+paths:
+  /v1/namespaces/{namespace}/deploy:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: deploy
+      tags: [apps]
+      summary: Roll out a release of one process type
+      description: |
+        Writes the env Secret and the Deployment `<namespace>-<app_type>`. The job succeeds when all
+        new pods are ready and the older ones are terminating or gone. Jobs that change the same
+        process type take turns, in the order in which they were accepted.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Workload'}
+            example:
+              image: registry.example.com/shop:v7
+              version: v7
+              app_type: web
+              replicas: 3
+              envs: {PORT: '8000'}
+              memory: 256M/512M
+              healthcheck:
+                readinessProbe:
+                  httpGet: {path: /healthz}
+                  initialDelaySeconds: 2
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/terminate:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: terminate
+      tags: [apps]
+      summary: Remove a process type, or the whole app
+      description: |
+        Removes Deployments and pods, and with `all` the env Secrets of their versions too. The job
+        succeeds when they are gone. Having nothing to remove is a success.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Termination'}
+            examples:
+              type:
+                summary: One process type
+                value: {app_type: web}
+              app:
+                summary: The whole app
+                value: {all: true}
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/render:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: render
+      tags: [apps]
+      summary: Show the manifests that a request would write
+      description: Changes nothing and never calls the cluster, so it works while the cluster is away.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Workload'}
+            example: {image: 'registry.example.com/shop:v7', version: v7, app_type: web}
+      responses:
+        '200':
+          description: The manifests, less the marks that tie an object to its job.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Manifests'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+
+  /v1/namespaces/{namespace}/pods:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    get:
+      operationId: listPods
+      tags: [pods]
+      summary: List an app's pods
+      description: Answers from podsvc's cache, sorted by name. A pod must match every filter.
+      parameters:
+        - name: app_type
+          in: query
+          description: Only pods of this process type.
+          schema: {type: string}
+          example: web
+        - name: version
+          in: query
+          description: Only pods of this release.
+          schema: {type: string}
+          example: v7
+        - name: selector
+          in: query
+          description: A label selector, in Kubernetes' syntax.
+          schema: {type: string}
+          example: type in (web,worker)
+        - $ref: '#/components/parameters/Raw'
+      responses:
+        '200':
+          description: The pods. With `raw`, whole Kubernetes objects.
+          content:
+            application/json:
+              schema:
+                x-go-type: PodList
+                anyOf:
+                  - $ref: '#/components/schemas/PodList'
+                  - $ref: '#/components/schemas/KubernetesPodList'
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+    post:
+      operationId: createPod
+      tags: [pods]
+      summary: Start one bare pod
+      description: |
+        Creates the pod called `name`, which this route requires. The job succeeds when the pod is
+        ready, or has finished with exit code 0.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Workload'}
+            example:
+              name: shop-console
+              image: registry.example.com/shop:v7
+              version: v7
+              app_type: console
+              command: [sleep, '3600']
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/pods/{name}:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+      - $ref: '#/components/parameters/PodName'
+    get:
+      operationId: getPod
+      tags: [pods]
+      summary: Read one pod
+      description: Answers from podsvc's cache.
+      parameters:
+        - $ref: '#/components/parameters/Raw'
+      responses:
+        '200':
+          description: The pod. With `raw`, the whole Kubernetes object.
+          content:
+            application/json:
+              schema:
+                x-go-type: Pod
+                anyOf:
+                  - $ref: '#/components/schemas/Pod'
+                  - $ref: '#/components/schemas/KubernetesPod'
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+    delete:
+      operationId: deletePod
+      tags: [pods]
+      summary: Remove one pod
+      description: |
+        Starts a `terminate` job, which succeeds when this very pod is gone. A later pod of the same
+        name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it.
+      parameters:
+        - name: ignore_stuck
+          in: query
+          description: Count a pod that outlives its grace period by 10 s as gone.
+          schema: {type: boolean, default: false}
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/pods/{name}/events:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+      - $ref: '#/components/parameters/PodName'
+    get:
+      operationId: listPodEvents
+      tags: [pods]
+      summary: List a pod's events
+      description: Oldest first. The events of an earlier pod of the same name are left out.
+      responses:
+        '200':
+          description: The events that Kubernetes still keeps.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/EventList'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/pods/{name}/logs:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+      - $ref: '#/components/parameters/PodName'
+    get:
+      operationId: getPodLog
+      tags: [pods]
+      summary: Read or follow what a pod prints
+      description: |
+        The bytes are passed on as they are. If the log breaks off midway, so does the connection,
+        so that a part is never taken for the whole.
+      parameters:
+        - name: container
+          in: query
+          description: The container to read. The default is the app's.
+          schema: {type: string}
+          example: shop-web
+        - name: follow
+          in: query
+          description: Keep sending new lines, until the container ends or podsvc shuts down.
+          schema: {type: boolean, default: false}
+        - name: previous
+          in: query
+          description: Read the run before the container's last restart.
+          schema: {type: boolean, default: false}
+        - name: tail
+          in: query
+          description: Only this many of the last lines.
+          schema: {type: integer, format: int64, minimum: 0}
+          x-go-type-skip-optional-pointer: false
+          example: 100
+        - name: since
+          in: query
+          description: Only newer lines. Give seconds (`90`), a duration (`1h30m`) or an RFC 3339 time.
+          schema: {type: string}
+          example: 15m
+        - name: timestamps
+          in: query
+          description: Start each line with its time.
+          schema: {type: boolean, default: false}
+      responses:
+        '200':
+          description: The log.
+          content:
+            text/plain:
+              schema: {type: string}
+              example: |
+                listening on :8000
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409':
+          description: The container has not started, or has no previous run.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      tags: [jobs]
+      summary: List jobs
+      description: |
+        Newest first. Here a job's `error.events` and `error.log_tail` are empty; read the job itself
+        to get them.
+      parameters:
+        - name: namespace
+          in: query
+          description: Only jobs of this app.
+          schema: {type: string}
+          example: shop
+        - name: target
+          in: query
+          description: Only jobs on this process type or pod.
+          schema: {type: string}
+          example: web
+        - name: kind
+          in: query
+          description: Only jobs of this kind.
+          schema: {type: string}
+          example: deploy
+        - name: status
+          in: query
+          description: Only jobs with one of these statuses. Repeat the parameter, or use commas.
+          schema:
+            type: array
+            items: {$ref: '#/components/schemas/JobStatus'}
+          example: [queued, running]
+        - name: limit
+          in: query
+          description: The most jobs on a page; 0 stands for the default.
+          schema: {type: integer, minimum: 0, maximum: 500, default: 50}
+        - name: cursor
+          in: query
+          description: The `next_cursor` of the page before.
+          schema: {type: string}
+      responses:
+        '200':
+          description: One page of jobs.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/JobList'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/jobs/{id}:
+    parameters:
+      - $ref: '#/components/parameters/JobID'
+    get:
+      operationId: getJob
+      tags: [jobs]
+      summary: Read a job, or wait for its verdict
+      description: A finished job is kept for as long as `--job-ttl` says, 24 hours by default.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      responses:
+        '200':
+          description: The job as it stands.
+          headers:
+            Retry-After: {$ref: '#/components/headers/PollAfter'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Job'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/jobs/{id}/logs:
+    parameters:
+      - $ref: '#/components/parameters/JobID'
+    get:
+      operationId: getJobLog
+      tags: [jobs]
+      summary: Read a job's log
+      description: |
+        The log says what the job awaits, what changed and how it ended. A numbered line is never
+        changed or taken back. To follow it, pass each answer's `next` as `after` until `done`.
+      parameters:
+        - name: after
+          in: query
+          description: Only lines with a higher `seq`.
+          schema: {type: integer, minimum: 0, default: 0}
+          example: 2
+      responses:
+        '200':
+          description: The lines after the cursor.
+          headers:
+            Retry-After: {$ref: '#/components/headers/PollAfter'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/JobLog'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [service]
+      summary: Liveness
+      description: Never depends on the cluster.
+      responses:
+        '200': {$ref: '#/components/responses/OK'}
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [service]
+      summary: Readiness
+      description: podsvc is ready once its caches are filled, leader or not, and until it shuts down.
+      responses:
+        '200': {$ref: '#/components/responses/OK'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [service]
+      summary: Metrics for Prometheus
+      description: Only the leader counts jobs, so a sum over all replicas is right.
+      responses:
+        '200':
+          description: The metrics, in Prometheus' text format.
+          content:
+            text/plain:
+              schema: {type: string}
+              example: |
+                podsvc_jobs_total{kind="deploy",reason="",status="succeeded"} 12
+
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      tags: [service]
+      summary: This document
+      description: It describes the release of podsvc that serves it.
+      responses:
+        '200':
+          description: An OpenAPI 3.0.3 document.
+          content:
+            application/yaml: {}
+
+components:
+  parameters:
+    Namespace:
+      name: namespace
+      in: path
+      required: true
+      description: The app's namespace.
+      schema: {type: string, maxLength: 63}
+      example: shop
+    PodName:
+      name: name
+      in: path
+      required: true
+      description: The pod's name.
+      schema: {type: string, maxLength: 253}
+      example: shop-web-6d4b9c7f5-x2k8q
+    JobID:
+      name: id
+      in: path
+      required: true
+      description: The job's id.
+      schema: {type: string}
+      example: 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9
+    Wait:
+      name: wait
+      in: query
+      description: |
+        Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+        The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+      schema: {type: integer, minimum: 0}
+      example: 60
+    Prefer:
+      name: Prefer
+      in: header
+      description: '`wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).'
+      schema: {type: string}
+      example: wait=60
+    Raw:
+      name: raw
+      in: query
+      description: Give whole Kubernetes objects, read from the cluster instead of the cache.
+      schema: {type: boolean, default: false}
+
+  headers:
+    PollAfter:
+      description: Seconds until it is worth asking again. Sent while the job is unfinished.
+      schema: {type: integer}
+    RetryAfter:
+      description: Seconds to wait before trying again.
+      required: true
+      schema: {type: integer}
+    PreferenceApplied:
+      description: The wait that applied, such as `wait=60`. Sent when one was asked for.
+      schema: {type: string}
+
+  responses:
+    OK:
+      description: All is well.
+      content:
+        text/plain:
+          schema: {type: string}
+          example: |
+            ok
+    Accepted:
+      description: The job is stored. It has finished only if its `status` says so.
+      headers:
+        Location:
+          description: The job's path.
+          required: true
+          schema: {type: string}
+          example: /v1/jobs/0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9
+        Retry-After: {$ref: '#/components/headers/PollAfter'}
+        Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Job'}
+    Malformed:
+      description: The body is not one JSON object.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Forbidden:
+      description: podsvc does not serve this namespace. It never serves `kube-*` or its own.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    NotFound:
+      description: There is no such pod or job, or it is not podsvc's to show.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    TooLarge:
+      description: The body is larger than 256 KiB.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Invalid:
+      description: Fields or parameters are invalid, and `errors` names each.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Full:
+      description: podsvc holds as many jobs as it may.
+      headers:
+        Retry-After: {$ref: '#/components/headers/RetryAfter'}
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Fault:
+      description: A fault of podsvc's own. Its log has the cause, under the `request_id`.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Refused:
+      description: The cluster refused podsvc's own account. An operator must grant it the right.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Unavailable:
+      description: podsvc is starting or stopping, or the cluster does not answer.
+      headers:
+        Retry-After: {$ref: '#/components/headers/RetryAfter'}
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+
+  schemas:
+    Workload:
+      description: |
+        What to run, and how. The names are those of Deis Workflow's scheduler, so a Deis or Hephy
+        controller can post what it has, except that its `entrypoint` and `command` are `command` and
+        `args` here. No field can ask for host access, privilege or a service account.
+      type: object
+      required: [image, version, app_type]
+      properties:
+        image:
+          description: The container image.
+          type: string
+          example: registry.example.com/shop:v7
+        version:
+          description: The release. It becomes the `version` label and part of the env Secret's name.
+          type: string
+          example: v7
+        app_type:
+          description: The process type. It becomes the `type` label; the container is `<namespace>-<app_type>`.
+          type: string
+          example: web
+        name:
+          description: The pod's name. Creating a pod requires it, and a deploy ignores it.
+          type: string
+        replicas:
+          description: How many pods a deploy runs. The default is the present count, or 1.
+          type: integer
+          format: int32
+          minimum: 0
+          maximum: 5000
+          x-go-type-skip-optional-pointer: false
+        command:
+          description: Replaces the image's entrypoint. `$(NAME)` is replaced if NAME is in `envs`; all else arrives as sent.
+          type: array
+          items: {type: string}
+        args:
+          description: Replaces the image's arguments, and is read like `command`.
+          type: array
+          items: {type: string}
+        envs:
+          description: |
+            Environment variables. They go into the Secret `<namespace>-<version>-env`, and podsvc
+            never shows their values. Numbers and booleans are taken as text.
+          type: object
+          additionalProperties: {type: string}
+        memory: {$ref: '#/components/schemas/Resource'}
+        cpu: {$ref: '#/components/schemas/Resource'}
+        tags:
+          description: Labels that the pod's node must have.
+          type: object
+          additionalProperties: {type: string}
+        build_type:
+          description: '`buildpack` adds the object store''s volume. Other values add nothing.'
+          type: string
+        healthcheck: {$ref: '#/components/schemas/Healthcheck'}
+        routable:
+          description: Adds the default readiness probe, unless `healthcheck` has one.
+          type: boolean
+          default: false
+        image_pull_policy:
+          description: When the node pulls the image.
+          type: string
+          enum: [Always, IfNotPresent, Never]
+          x-go-type: string
+        image_pull_secret_name:
+          description: The Secret that holds the registry's credentials.
+          type: string
+        restartPolicy:
+          description: Whether a bare pod's container starts again when it ends. A deploy's always does.
+          type: string
+          enum: [Always, OnFailure, Never]
+          x-go-type: string
+        pod_termination_grace_period_seconds:
+          description: How long a pod has between SIGTERM and SIGKILL.
+          type: integer
+          format: int64
+          minimum: 0
+          default: 30
+          x-go-type-skip-optional-pointer: false
+        pod_termination_grace_period_each:
+          description: The same by process type. An entry for `app_type` comes first.
+          type: object
+          additionalProperties: {type: integer, format: int64, minimum: 0}
+        lifecycle_post_start:
+          description: By process type, a script that `/bin/bash -c` runs once the container has started.
+          type: object
+          additionalProperties: {type: string}
+        lifecycle_pre_stop:
+          description: By process type, a script that `/bin/bash -c` runs before the container is stopped.
+          type: object
+          additionalProperties: {type: string}
+        set_pod_ip:
+          description: Adds the variable `POD_IP`.
+          type: boolean
+          default: false
+        deploy_timeout:
+          description: |
+            Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
+            for a probe that states none), a startup probe's budget and `min_ready_seconds`, and
+            allows that much for each batch. The job's log shows the sum.
+          type: integer
+          format: int32
+          minimum: 1
+          default: 120
+        deploy_batches:
+          description: How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 0
+        deployment_revision_history_limit:
+          description: How many earlier ReplicaSets Kubernetes keeps.
+          type: integer
+          format: int32
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
+        release_summary:
+          description: The change cause that `kubectl rollout history` shows.
+          type: string
+        min_ready_seconds:
+          description: How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
+          type: integer
+          format: int32
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
+        labels:
+          description: Labels for the pod. podsvc's own cannot be overridden.
+          type: object
+          additionalProperties: {type: string}
+        annotations:
+          description: Annotations for the pod. podsvc's own cannot be overridden.
+          type: object
+          additionalProperties: {type: string}
+        restricted:
+          description: Adds the settings that Pod Security's `restricted` level asks for.
+          type: boolean
+          default: false
+        run_as_user:
+          description: The user id that the container runs as.
+          type: integer
+          format: int64
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
+        registry:
+          description: Ignored. Deis controllers send it.
+          type: object
+
+    Resource:
+      description: |
+        An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+        units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+      x-go-type: string
+      anyOf:
+        - type: string
+        - type: object
+          additionalProperties: {type: string}
+      example: 256M/512M
+
+    Healthcheck:
+      description: The probes of the app's container.
+      type: object
+      properties:
+        livenessProbe: {$ref: '#/components/schemas/Probe'}
+        readinessProbe: {$ref: '#/components/schemas/Probe'}
+        startupProbe: {$ref: '#/components/schemas/Probe'}
+
+    Probe:
+      description: |
+        A Kubernetes probe, with one of `httpGet`, `tcpSocket`, `grpc` and `exec`. It cannot name a
+        host. A missing port is `PORT` from `envs`.
+      type: object
+      x-go-type-skip-optional-pointer: false
+      properties:
+        httpGet: {$ref: '#/components/schemas/HTTPProbe'}
+        tcpSocket: {$ref: '#/components/schemas/TCPProbe'}
+        grpc: {$ref: '#/components/schemas/GRPCProbe'}
+        exec: {$ref: '#/components/schemas/ExecProbe'}
+        initialDelaySeconds:
+          description: Seconds from the container's start to the first probe.
+          type: integer
+          format: int32
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
+        periodSeconds: {description: Seconds between probes., type: integer, format: int32}
+        timeoutSeconds: {description: Seconds that one probe may take., type: integer, format: int32}
+        successThreshold: {description: Passes in a row that count as healthy., type: integer, format: int32}
+        failureThreshold: {description: Failures in a row that count as unhealthy., type: integer, format: int32}
+
+    HTTPProbe:
+      description: Passes when a GET answers with a status from 200 to 399.
+      type: object
+      x-go-type-skip-optional-pointer: false
+      properties:
+        path: {description: The path to get., type: string, example: /healthz}
+        port: {$ref: '#/components/schemas/Port'}
+        scheme: {description: The default is HTTP., type: string, enum: [HTTP, HTTPS], x-go-type: string}
+        httpHeaders:
+          description: Headers to send.
+          type: array
+          items: {$ref: '#/components/schemas/ProbeHeader'}
+
+    ProbeHeader:
+      description: One header of an HTTP probe.
+      type: object
+      required: [name, value]
+      properties:
+        name: {description: The header's name., type: string}
+        value: {description: The header's value., type: string}
+
+    TCPProbe:
+      description: Passes when the port takes a connection.
+      type: object
+      x-go-type-skip-optional-pointer: false
+      properties:
+        port: {$ref: '#/components/schemas/Port'}
+
+    GRPCProbe:
+      description: Passes when the gRPC health service answers SERVING.
+      type: object
+      x-go-type-skip-optional-pointer: false
+      properties:
+        port: {$ref: '#/components/schemas/Port'}
+        service: {description: The service to ask about., type: string}
+
+    ExecProbe:
+      description: Passes when a command in the container exits with 0.
+      type: object
+      x-go-type-skip-optional-pointer: false
+      required: [command]
+      properties:
+        command:
+          description: The program and its arguments. No shell reads them.
+          type: array
+          items: {type: string}
+
+    Port:
+      description: A port of the container. The default is `PORT` from `envs`.
+      type: integer
+      format: int32
+      minimum: 1
+      maximum: 65535
+
+    Termination:
+      description: What to remove. Give either `app_type` or `all`.
+      type: object
+      properties:
+        app_type: {description: The process type to remove., type: string}
+        all: {description: Remove every process type and bare pod of the app., type: boolean, default: false}
+        ignore_stuck:
+          description: Count a pod that outlives its grace period by 10 s as gone.
+          type: boolean
+          default: false
+
+    Manifests:
+      description: What podsvc would write for a request.
+      type: object
+      required: [pod, deployment]
+      properties:
+        pod: {$ref: '#/components/schemas/KubernetesPod'}
+        deployment: {$ref: '#/components/schemas/KubernetesDeployment'}
+
+    KubernetesPod:
+      description: A whole Kubernetes Pod (v1).
+      type: object
+      required: [apiVersion, kind, metadata, spec]
+      x-go-type: corev1.Pod
+      x-go-type-import: {name: corev1, path: k8s.io/api/core/v1}
+
+    KubernetesDeployment:
+      description: A whole Kubernetes Deployment (apps/v1).
+      type: object
+      required: [apiVersion, kind, metadata, spec]
+      x-go-type: appsv1.Deployment
+      x-go-type-import: {name: appsv1, path: k8s.io/api/apps/v1}
+
+    KubernetesPodList:
+      description: The answer to a pod list with `raw`.
+      type: object
+      required: [items]
+      properties:
+        items:
+          description: The pods.
+          type: array
+          items: {$ref: '#/components/schemas/KubernetesPod'}
+
+    PodList:
+      description: An app's pods.
+      type: object
+      required: [items]
+      properties:
+        items:
+          description: The pods, sorted by name.
+          type: array
+          items: {$ref: '#/components/schemas/Pod'}
+
+    Pod:
+      description: One pod, in brief. Text that does not apply is empty.
+      type: object
+      required: [name, uid, app_type, version, image, labels, state, reason, message, ready, deleted, restarts, node, ip, started_at]
+      properties:
+        name: {description: The pod's name., type: string}
+        uid: {description: Tells this pod from others that had its name., type: string}
+        app_type: {description: The process type., type: string}
+        version: {description: The release., type: string}
+        image: {description: The image of the app's container., type: string}
+        labels:
+          description: All of the pod's labels.
+          type: object
+          additionalProperties: {type: string}
+        state: {$ref: '#/components/schemas/PodState'}
+        reason: {description: 'Kubernetes'' word for the state, such as `CrashLoopBackOff`.', type: string}
+        message: {description: The reason in a sentence., type: string}
+        ready: {description: Whether the pod can take traffic., type: boolean}
+        deleted: {description: Whether the pod is past its deletion deadline., type: boolean}
+        restarts: {description: How often the app's container has restarted., type: integer, format: int32}
+        node: {description: The node that runs the pod., type: string}
+        ip: {description: The pod's address., type: string}
+        started_at: {description: When the pod started., type: string, format: date-time, nullable: true}
+      example:
+        name: shop-web-6d4b9c7f5-x2k8q
+        uid: 7f0c1d52-3a49-4c0e-8d7b-2f5e9a6b1c34
+        app_type: web
+        version: v7
+        image: registry.example.com/shop:v7
+        labels: {app: shop, type: web, version: v7, heritage: deis}
+        state: up
+        reason: ''
+        message: ''
+        ready: true
+        deleted: false
+        restarts: 0
+        node: node-1
+        ip: 10.244.1.17
+        started_at: '2026-03-02T09:14:03Z'
+
+    PodState:
+      description: |
+        Where a pod stands.
+
+        - `initializing`: not yet scheduled, or its init containers run.
+        - `creating`: its image is being pulled, or its container made.
+        - `starting`: running, but not ready.
+        - `up`: running and ready.
+        - `terminating`: being deleted.
+        - `down`: finished with exit code 0.
+        - `destroyed`: gone. Only a job's log shows this.
+        - `crashed`: failed for good.
+        - `error`: a container waits on a fault, which `reason` names.
+      type: string
+      enum: [initializing, creating, starting, up, terminating, down, destroyed, crashed, error]
+
+    EventList:
+      description: A pod's events.
+      type: object
+      required: [items]
+      properties:
+        items:
+          description: The events, oldest first.
+          type: array
+          items: {$ref: '#/components/schemas/Event'}
+
+    Event:
+      description: One thing that the cluster reported.
+      type: object
+      required: [time, type, reason, message, count]
+      properties:
+        time: {description: When it last happened., type: string, format: date-time}
+        type: {description: '`Normal` or `Warning`.', type: string}
+        reason: {description: Kubernetes' word for it., type: string}
+        message: {description: The same in a sentence., type: string}
+        count: {description: How often it happened., type: integer, format: int32}
+      example:
+        time: '2026-03-02T09:14:03Z'
+        type: Normal
+        reason: Scheduled
+        message: Successfully assigned shop/shop-web-6d4b9c7f5-x2k8q to node-1
+        count: 1
+
+    JobList:
+      description: One page of jobs.
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          description: The jobs, newest first.
+          type: array
+          items: {$ref: '#/components/schemas/Job'}
+        next_cursor: {description: The `cursor` of the next page; null on the last., type: string, nullable: true}
+
+    Job:
+      description: One change to the cluster, and how it is going. Text that does not apply is empty.
+      type: object
+      required: [id, kind, namespace, target, version, image, status, stage, created_by, created_at,
+                 started_at, finished_at, deadline, progress, error, result, timings]
+      properties:
+        id: {description: The job's id., type: string}
+        kind: {description: '`deploy`, `create` or `terminate`. Later releases may add others.', type: string}
+        namespace: {description: The app., type: string}
+        target: {description: The process type or the pod that the job acts on., type: string}
+        version: {description: The release that the job starts., type: string}
+        image: {description: The image that the job starts., type: string}
+        status: {$ref: '#/components/schemas/JobStatus'}
+        stage:
+          description: |
+            How far the slowest pod has come: `queued`, `applying`, `scheduling`, `pulling`, `starting`,
+            `running` or `terminating`. Later releases may add others. A finished job keeps the stage in
+            which its verdict fell.
+          type: string
+        created_by: {description: Who started the job., type: string}
+        created_at: {description: When the job was accepted., type: string, format: date-time}
+        started_at: {description: When the job left the queue., type: string, format: date-time, nullable: true}
+        finished_at: {description: When the job finished., type: string, format: date-time, nullable: true}
+        deadline: {description: When the job gives up., type: string, format: date-time, nullable: true}
+        progress: {$ref: '#/components/schemas/Progress'}
+        error: {$ref: '#/components/schemas/Failure'}
+        result: {$ref: '#/components/schemas/Result'}
+        timings:
+          description: The seconds spent in each stage that the job has left.
+          type: object
+          additionalProperties: {type: number, format: double}
+      example:
+        id: 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9
+        kind: deploy
+        namespace: shop
+        target: web
+        version: v7
+        image: registry.example.com/shop:v7
+        status: succeeded
+        stage: starting
+        created_by: anonymous
+        created_at: '2026-03-02T09:14:02.51Z'
+        started_at: '2026-03-02T09:14:02.52Z'
+        finished_at: '2026-03-02T09:14:07.18Z'
+        deadline: '2026-03-02T09:16:04.52Z'
+        progress: {desired: 3, ready: 3, terminating: 0, blocked_by: null, waiting_for: null}
+        error: null
+        result: {rolled_back: false, rollback_error: null, exit_code: null, output_truncated: false}
+        timings: {queued: 0.01, applying: 0.04, scheduling: 0.02, pulling: 1.4, starting: 3.2}
+
+    JobStatus:
+      description: Where a job stands. `succeeded`, `failed` and `canceled` are final.
+      type: string
+      enum: [queued, running, succeeded, failed, canceled]
+
+    Progress:
+      description: How far a job has come.
+      type: object
+      required: [desired, ready, terminating, blocked_by, waiting_for]
+      properties:
+        desired: {description: The pods that there should be., type: integer}
+        ready: {description: The job's own pods that are ready., type: integer}
+        terminating: {description: The pods on their way out., type: integer}
+        blocked_by: {$ref: '#/components/schemas/Blocker'}
+        waiting_for: {description: 'The id of the job ahead, while this one is queued.', type: string, nullable: true}
+
+    Blocker:
+      description: A fault that holds the job up, but may yet pass.
+      type: object
+      nullable: true
+      x-go-type-skip-optional-pointer: false
+      required: [reason, message]
+      properties:
+        reason: {description: 'The reason that the job fails with, if the fault lasts.', type: string}
+        message: {description: The fault in a sentence., type: string}
+
+    Failure:
+      description: Why a job failed, with the evidence. Text that does not apply is empty.
+      type: object
+      nullable: true
+      x-go-type-skip-optional-pointer: false
+      required: [reason, message, hint, pod, container, exit_code, events, log_tail]
+      properties:
+        reason:
+          description: |
+            The cause, for programs: `TimedOut`, `NamespaceNotFound`, `AlreadyExists`, `Rejected` or
+            `Internal`, for example. Later releases may add others.
+          type: string
+        message: {description: 'The cause, for people.', type: string}
+        hint: {description: What to do about it., type: string}
+        pod: {description: The pod at fault., type: string}
+        container: {description: The container at fault., type: string}
+        exit_code:
+          description: That container's last exit code.
+          type: integer
+          format: int32
+          nullable: true
+          x-go-type-skip-optional-pointer: false
+        events:
+          description: What the cluster reported about the pod.
+          type: array
+          items: {$ref: '#/components/schemas/Event'}
+        log_tail: {description: The last lines that the container printed., type: string}
+      example:
+        reason: NamespaceNotFound
+        message: namespace shop does not exist
+        hint: Create the namespace, then deploy again.
+        pod: ''
+        container: ''
+        exit_code: null
+        events: []
+        log_tail: ''
+
+    Result:
+      description: What a job did, beyond its status.
+      type: object
+      required: [rolled_back, rollback_error, exit_code, output_truncated]
+      properties:
+        rolled_back: {description: Whether the job undid its change., type: boolean}
+        rollback_error: {description: Why undoing the change failed., type: string, nullable: true}
+        exit_code:
+          description: The exit code of a pod that ran to its end.
+          type: integer
+          format: int32
+          nullable: true
+          x-go-type-skip-optional-pointer: false
+        output_truncated: {description: Whether output that the job kept was cut., type: boolean}
+
+    JobLog:
+      description: A job's log, from a cursor on.
+      type: object
+      required: [items, next, done, waiting]
+      properties:
+        items:
+          description: The lines, oldest first.
+          type: array
+          items: {$ref: '#/components/schemas/LogLine'}
+        next: {description: The `after` of the next call., type: integer}
+        done: {description: 'Whether the job has finished, so that no line will follow.', type: boolean}
+        waiting:
+          description: While the job is unfinished, the time so far and the pods ready. This line is not kept.
+          type: string
+          nullable: true
+      example:
+        items:
+          - {seq: 1, time: '2026-03-02T09:14:02.52Z', level: info, message: waiting up to 122s for 3 pods of web v7}
+        next: 1
+        done: false
+        waiting: 'waited 4s: 1 of 3 pods ready'
+
+    LogLine:
+      description: One line of a job's log.
+      type: object
+      required: [seq, time, level, message]
+      properties:
+        seq: {description: 'The line''s number. It counts from 1, with no gaps.', type: integer}
+        time: {description: When the line was written., type: string, format: date-time}
+        level: {$ref: '#/components/schemas/LogLevel'}
+        message: {description: What happened., type: string}
+
+    LogLevel:
+      description: How grave a log line is.
+      type: string
+      enum: [info, warning, error]
+
+    Problem:
+      description: Why a request was refused (RFC 9457).
+      type: object
+      required: [type, title, status, detail, request_id]
+      properties:
+        type: {description: 'Always `about:blank`: the status code tells the kind of problem.', type: string}
+        title: {description: The status code's name., type: string}
+        status: {description: The status code., type: integer}
+        detail: {description: 'What is wrong, for people.', type: string}
+        request_id: {description: Finds the request in podsvc's log., type: string}
+        errors:
+          description: With 422, each invalid field or parameter.
+          type: array
+          items: {$ref: '#/components/schemas/FieldError'}
+      example:
+        type: about:blank
+        title: Unprocessable Entity
+        status: 422
+        detail: 'replcas: unknown field; did you mean "replicas"?'
+        request_id: 5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65
+        errors:
+          - {field: replcas, message: 'unknown field; did you mean "replicas"?'}
+
+    FieldError:
+      description: One invalid field or parameter.
+      type: object
+      required: [field, message]
+      properties:
+        field: {description: 'Its name, with dots for a nested field.', type: string}
+        message: {description: What is wrong with it., type: string}
