@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/podsvc/podsvc/test/cluster/internal/node"
+)
+
+// Node is the kind of node that a cluster has.
+type Node string
+
+const (
+	// Auto is the cluster of PODSVC_TEST_KUBECONFIG if that is set, else Real where
+	// it can run, else Simulated. The other kinds ignore the variable.
+	Auto Node = ""
+	// Real is one node that runs up to 250 pods. It needs root, cgroup v1 and
+	// Debian's packages.
+	Real Node = "real"
+	// Simulated is ten kwok nodes, on which a pod is ready at once and runs nothing.
+	Simulated Node = "kwok"
+	// None is the control plane alone: pods stay pending.
+	None Node = "none"
+)
+
+const (
+	kubeconfigVariable = "PODSVC_TEST_KUBECONFIG"
+	imageVariable      = "PODSVC_TEST_IMAGE"
+	existingHint       = "set " + kubeconfigVariable + " to the kubeconfig of a throwaway cluster, such as kind's, and " +
+		imageVariable + " to a busybox image that it can pull"
+)
+
+// choose sets Node and Existing.
+func (c *Cluster) choose(wanted Node) error {
+	if wanted == Auto && os.Getenv(kubeconfigVariable)+os.Getenv(imageVariable) != "" {
+		c.Node, c.Existing = Real, true
+		return nil
+	}
+	if runtime.GOOS != "linux" {
+		return errors.New("a local cluster needs Linux; on this system, " + existingHint)
+	}
+	switch wanted {
+	case Simulated, None:
+		c.Node, c.whyNoNode = wanted, fmt.Sprintf("the cluster was started with node %q", wanted)
+		return nil
+	case Auto, Real:
+	default:
+		return fmt.Errorf("unknown kind of node %q: use %q, %q or %q", wanted, Real, Simulated, None)
+	}
+	err := node.Check()
+	if err == nil {
+		err = c.tools.CheckRuntime()
+	}
+	if err == nil {
+		c.Node = Real
+		return nil
+	}
+	err = fmt.Errorf("no real node can run here: %w", err)
+	if wanted == Real {
+		return err
+	}
+	c.Node, c.whyNoNode = Simulated, err.Error()
+	c.logf("%v. Using SIMULATED nodes, on which pods become ready but run nothing. For real containers, %s.", err, existingHint)
+	return nil
+}
