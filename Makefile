@@ -1,0 +1,29 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PACKAGES ?= ./...
+TESTFLAGS ?=
+
+# pipefail, which the test target needs, is not in every sh.
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+
+.PHONY: help build run test generate lint
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/podsvc
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/podsvc ./cmd/podsvc
+
+# Not "go run", which reports a failure after Ctrl-C even if the demo ends well.
+run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
+	go build -o bin/demo ./test/demo
+	@exec bin/demo
+
+test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
+	go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
+
+generate: ## Regenerate the code that comes from api/openapi.yaml
+	go generate ./...
+
+lint: ## Run golangci-lint on all code, tests included
+	linter=$$(go run ./test/cluster/cmd/tool golangci-lint); "$$linter" run $(PACKAGES)
