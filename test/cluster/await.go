@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,8 +17,17 @@ import (
 // patience is long, since tests may be keeping the machine busy.
 const patience = 3 * time.Minute
 
-// await waits until ready returns nil. It gives up at once if a program of the
-// cluster ends, and quotes the log of that one or else of program.
+// runDaemon starts a program that the cluster cannot do without.
+func (c *Cluster) runDaemon(name string, cmd *exec.Cmd) (*Process, error) {
+	daemon, err := c.Run(name, cmd)
+	if err == nil {
+		c.daemons = append(c.daemons, daemon)
+	}
+	return daemon, err
+}
+
+// await waits until ready returns nil. It gives up at once if a daemon ends, and
+// quotes the log of that one or else of program.
 func (c *Cluster) await(ctx context.Context, program string, ready func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -26,8 +36,10 @@ func (c *Cluster) await(ctx context.Context, program string, ready func(context.
 		if err == nil {
 			return nil
 		}
-		if err := c.processes.Err(); err != nil {
-			return err
+		for _, daemon := range c.daemons {
+			if err := daemon.Err(); err != nil {
+				return err
+			}
 		}
 		select {
 		case <-time.After(100 * time.Millisecond):

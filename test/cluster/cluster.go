@@ -63,8 +63,10 @@ type Cluster struct {
 	whyNoNode string // for the message of a skipped test
 
 	apiPort, etcdPort int
-	apiMu             sync.Mutex
-	apiServer         *process.Process // nil while it is stopped
+
+	apiMu     sync.Mutex // guards these two once Start has returned
+	apiServer *Process   // nil while it is stopped
+	daemons   []*Process
 
 	registry        *registry.Registry // nil without a real node of our own
 	registryAddress string

@@ -112,5 +112,5 @@ func (c *Cluster) runTool(ctx context.Context, name string, args ...string) (*Pr
 	}
 	cmd := exec.Command(path, args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.Dir, "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
-	return c.Run(name, cmd)
+	return c.runDaemon(name, cmd)
 }

@@ -36,7 +36,7 @@ func (c *Cluster) startRealNode(ctx context.Context, cgroups []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.Run("node", cmd); err != nil {
+	if _, err := c.runDaemon("node", cmd); err != nil {
 		return err
 	}
 	return c.awaitNodes(ctx, "node", 1)

@@ -24,13 +24,14 @@ const cniConfig = `{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
 }]}
 `
 
-const containerdConfig = `version = 2
+const containerdTemplate = `version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"] # it would create /opt/containerd
 [plugins."io.containerd.grpc.v1.cri"]
   sandbox_image = "` + PauseImage + `"
   restrict_oom_score_adj = true
   disable_apparmor = true
   disable_hugetlb_controller = true
+  containerd.snapshotter = %q
   cni = {bin_dir = "` + binDir + `", conf_dir = "` + cniDir + `"}
 `
 
@@ -67,7 +68,17 @@ func writeSettings(config Config) error {
 	return errors.Join(
 		os.Mkdir(cniDir, 0o755),
 		os.WriteFile(filepath.Join(cniDir, "pods.conflist"), []byte(cniConfig), 0o644),
-		os.WriteFile(containerdSettings, []byte(containerdConfig), 0o644),
+		os.WriteFile(containerdSettings, fmt.Appendf(nil, containerdTemplate, snapshotter()), 0o644),
 		os.WriteFile(kubeletSettings, []byte(kubelet), 0o644),
 	)
+}
+
+// snapshotter copies layers where they cannot be overlaid, which is on another
+// overlay, as in a Docker container.
+func snapshotter() string {
+	var filesystem unix.Statfs_t
+	if unix.Statfs("/var/lib", &filesystem) == nil && filesystem.Type == unix.OVERLAYFS_SUPER_MAGIC {
+		return "native"
+	}
+	return "overlayfs"
 }

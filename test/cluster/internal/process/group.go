@@ -97,18 +97,6 @@ func (g *Group) Start(name string, cmd *exec.Cmd) (*Process, error) {
 	return p, nil
 }
 
-// Err describes the first member that ended without being told to, or is nil.
-func (g *Group) Err() error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, p := range g.members {
-		if err := p.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Close kills the members, newest first, and returns once the folder and the
 // cgroups are gone. Later calls do nothing.
 func (g *Group) Close() error {

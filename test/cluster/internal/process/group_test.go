@@ -41,8 +41,8 @@ func TestCloseEndsMembersAndRemovesTheFolder(t *testing.T) {
 	if err := g.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := os.Stat(g.dir); !errors.Is(err, fs.ErrNotExist) || !p.ended() || g.Err() != nil {
-		t.Errorf("folder: %v; ended: %t; Err: %v", err, p.ended(), g.Err())
+	if _, err := os.Stat(g.dir); !errors.Is(err, fs.ErrNotExist) || !p.ended() || p.Err() != nil {
+		t.Errorf("folder: %v; ended: %t; Err: %v", err, p.ended(), p.Err())
 	}
 	if _, err := g.Start("late", exec.Command("true")); err == nil {
 		t.Error("a closed group started a program")
@@ -51,12 +51,14 @@ func TestCloseEndsMembersAndRemovesTheFolder(t *testing.T) {
 
 func TestErrQuotesTheLogOfAMemberThatEnded(t *testing.T) {
 	g := newGroup(t)
-	start(t, g, "sleep 600").Terminate(time.Minute)
-	if err := g.Err(); err != nil {
+	told := start(t, g, "sleep 600")
+	told.Terminate(time.Minute)
+	if err := told.Err(); err != nil {
 		t.Fatalf("a member that was told to end counts as a failure: %v", err)
 	}
-	<-start(t, g, "echo no disk >&2; exit 3").Done()
-	if err := fmt.Sprint(g.Err()); !strings.Contains(err, "exit status 3") || !strings.Contains(err, "no disk") {
+	failed := start(t, g, "echo no disk >&2; exit 3")
+	<-failed.Done()
+	if err := fmt.Sprint(failed.Err()); !strings.Contains(err, "exit status 3") || !strings.Contains(err, "no disk") {
 		t.Errorf("Err = %s", err)
 	}
 }
