@@ -1,4 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LISTEN ?= 127.0.0.1:8080
 PACKAGES ?= ./...
 TESTFLAGS ?=
 
@@ -17,7 +18,7 @@ build: ## Build bin/podsvc
 # Not "go run", which reports a failure after Ctrl-C even if the demo ends well.
 run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 	go build -o bin/demo ./test/demo
-	@exec bin/demo
+	@exec bin/demo -listen $(LISTEN)
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
 	go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report

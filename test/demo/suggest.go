@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/test/cluster"
+)
+
+// suggest prints commands that work as they stand, in the order given.
+func suggest(ctx context.Context, out io.Writer, api *client.ClientWithResponses, c *cluster.Cluster, url, job string) error {
+	pods, err := api.ListPodsWithResponse(ctx, appNamespace, nil)
+	if err != nil {
+		return err
+	}
+	if pods.JSON200 == nil || len(pods.JSON200.Items) == 0 {
+		return fmt.Errorf("the request for the app's pods was answered with %s: %s", pods.Status(), pods.Body)
+	}
+	app := url + "/v1/namespaces/" + appNamespace
+	fmt.Fprintln(out, "\nTry these in another terminal:")
+	try := func(purpose, arguments string) { fmt.Fprintf(out, "\n  # %s\n  curl %s\n", purpose, arguments) }
+	try("the job, with its timings", url+"/v1/jobs/"+job)
+	try("the app's pods", app+"/pods")
+	if c.Node == cluster.Real {
+		try("what a pod has printed", app+"/pods/"+pods.JSON200.Items[0].Name+"/logs")
+	}
+	try("deploy a new version, and wait for the verdict", "-H 'Prefer: wait=60' "+app+"/deploy -d '"+release(c.Image, "v2")+"'")
+	try("terminate the app", "-H 'Prefer: wait=60' "+app+`/terminate -d '{"all": true}'`)
+	try("what Prometheus scrapes", "-s "+url+"/metrics | grep ^podsvc_jobs")
+	fmt.Fprintf(out, "\nFor kubectl, use --kubeconfig %s\n", c.Kubeconfig)
+	if c.Node == cluster.Simulated {
+		fmt.Fprintln(out, "The nodes are SIMULATED: pods become ready, but run nothing and have no logs.")
+	}
+	fmt.Fprintln(out, "Ctrl-C stops and removes everything.")
+	return nil
+}
