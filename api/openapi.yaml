@@ -565,7 +565,7 @@ components:
         application/json:
           schema: {$ref: '#/components/schemas/Job'}
     Malformed:
-      description: The body is not one JSON object.
+      description: The body is not JSON. The detail gives the line and column.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -739,6 +739,23 @@ components:
           format: int32
           minimum: 0
           x-go-type-skip-optional-pointer: false
+        max_restarts:
+          description: How often a container may end while the job waits. Once more is a crash loop.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 2
+          x-go-type-skip-optional-pointer: false
+        grace: {$ref: '#/components/schemas/Grace'}
+        rollback:
+          description: If a deploy fails, bring back the release before it. A failed first deploy is removed.
+          type: boolean
+          default: true
+          x-go-type-skip-optional-pointer: false
+        supersede:
+          description: Cancel the jobs that are ahead of a deploy, instead of waiting for them.
+          type: boolean
+          default: false
         labels:
           description: Labels for the pod. podsvc's own cannot be overridden.
           type: object
@@ -760,6 +777,39 @@ components:
         registry:
           description: Ignored. Deis controllers send it.
           type: object
+
+    Grace:
+      description: How many seconds each kind of fault may last before it fails the job.
+      type: object
+      properties:
+        image_pull:
+          description: The registry cannot be reached, or answers with an error.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 60
+          x-go-type-skip-optional-pointer: false
+        unschedulable:
+          description: No node can take the pod.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 60
+          x-go-type-skip-optional-pointer: false
+        config:
+          description: A Secret, a volume or the pod's network is missing.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 35
+          x-go-type-skip-optional-pointer: false
+        quota:
+          description: A quota leaves no room for a pod.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 15
+          x-go-type-skip-optional-pointer: false
 
     Resource:
       description: |
@@ -864,6 +914,10 @@ components:
         all: {description: Remove every process type and bare pod of the app., type: boolean, default: false}
         ignore_stuck:
           description: Count a pod that outlives its grace period by 10 s as gone.
+          type: boolean
+          default: false
+        supersede:
+          description: Cancel the jobs that are ahead, instead of waiting for them.
           type: boolean
           default: false
 
@@ -1019,8 +1073,8 @@ components:
         stage:
           description: |
             How far the slowest pod has come: `queued`, `applying`, `scheduling`, `pulling`, `starting`,
-            `running` or `terminating`. Later releases may add others. A finished job keeps the stage in
-            which its verdict fell.
+            `running`, `terminating` or `rolling_back`. Later releases may add others. A finished job keeps
+            the stage in which its verdict fell.
           type: string
         created_by: {description: Who started the job., type: string}
         created_at: {description: When the job was accepted., type: string, format: date-time}
@@ -1088,8 +1142,8 @@ components:
       properties:
         reason:
           description: |
-            The cause, for programs: `TimedOut`, `NamespaceNotFound`, `AlreadyExists`, `Rejected` or
-            `Internal`, for example. Later releases may add others.
+            The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `Rejected` or
+            `TimedOut`, for example. Later releases may add others.
           type: string
         message: {description: 'The cause, for people.', type: string}
         hint: {description: What to do about it., type: string}
@@ -1186,10 +1240,10 @@ components:
         type: about:blank
         title: Unprocessable Entity
         status: 422
-        detail: 'replcas: unknown field; did you mean "replicas"?'
+        detail: 'replcas: is not a known field; the nearest is "replicas"'
         request_id: 5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65
         errors:
-          - {field: replcas, message: 'unknown field; did you mean "replicas"?'}
+          - {field: replcas, message: 'is not a known field; the nearest is "replicas"'}
 
     FieldError:
       description: One invalid field or parameter.

@@ -163,8 +163,8 @@ type Failure struct {
 	// Pod The pod at fault.
 	Pod string `json:"pod"`
 
-	// Reason The cause, for programs: `TimedOut`, `NamespaceNotFound`, `AlreadyExists`, `Rejected` or
-	// `Internal`, for example. Later releases may add others.
+	// Reason The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `Rejected` or
+	// `TimedOut`, for example. Later releases may add others.
 	Reason string `json:"reason"`
 }
 
@@ -184,6 +184,21 @@ type GRPCProbe struct {
 
 	// Service The service to ask about.
 	Service *string `json:"service,omitempty"`
+}
+
+// Grace How many seconds each kind of fault may last before it fails the job.
+type Grace struct {
+	// Config A Secret, a volume or the pod's network is missing.
+	Config *int32 `json:"config,omitempty"`
+
+	// ImagePull The registry cannot be reached, or answers with an error.
+	ImagePull *int32 `json:"image_pull,omitempty"`
+
+	// Quota A quota leaves no room for a pod.
+	Quota *int32 `json:"quota,omitempty"`
+
+	// Unschedulable No node can take the pod.
+	Unschedulable *int32 `json:"unschedulable,omitempty"`
 }
 
 // HTTPProbe Passes when a GET answers with a status from 200 to 399.
@@ -258,8 +273,8 @@ type Job struct {
 	Result Result `json:"result"`
 
 	// Stage How far the slowest pod has come: `queued`, `applying`, `scheduling`, `pulling`, `starting`,
-	// `running` or `terminating`. Later releases may add others. A finished job keeps the stage in
-	// which its verdict fell.
+	// `running`, `terminating` or `rolling_back`. Later releases may add others. A finished job keeps
+	// the stage in which its verdict fell.
 	Stage string `json:"stage"`
 
 	// StartedAt When the job left the queue.
@@ -470,7 +485,7 @@ type ProbeHeader struct {
 
 // Problem Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Problem struct {
 	// Detail What is wrong, for people.
 	Detail string `json:"detail"`
@@ -546,6 +561,9 @@ type Termination struct {
 
 	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
 	IgnoreStuck *bool `json:"ignore_stuck,omitempty"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede *bool `json:"supersede,omitempty"`
 }
 
 // Workload What to run, and how. The names are those of Deis Workflow's scheduler, so a Deis or Hephy
@@ -591,6 +609,9 @@ type Workload struct {
 	// never shows their values. Numbers and booleans are taken as text.
 	Envs *map[string]string `json:"envs,omitempty"`
 
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace *Grace `json:"grace,omitempty"`
+
 	// Healthcheck The probes of the app's container.
 	Healthcheck *Healthcheck `json:"healthcheck,omitempty"`
 
@@ -613,6 +634,9 @@ type Workload struct {
 
 	// LifecyclePreStop By process type, a script that `/bin/bash -c` runs before the container is stopped.
 	LifecyclePreStop *map[string]string `json:"lifecycle_pre_stop,omitempty"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
 
 	// Memory An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
 	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
@@ -648,6 +672,9 @@ type Workload struct {
 	// Restricted Adds the settings that Pod Security's `restricted` level asks for.
 	Restricted *bool `json:"restricted,omitempty"`
 
+	// Rollback If a deploy fails, bring back the release before it. A failed first deploy is removed.
+	Rollback *bool `json:"rollback,omitempty"`
+
 	// Routable Adds the default readiness probe, unless `healthcheck` has one.
 	Routable *bool `json:"routable,omitempty"`
 
@@ -656,6 +683,9 @@ type Workload struct {
 
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP *bool `json:"set_pod_ip,omitempty"`
+
+	// Supersede Cancel the jobs that are ahead of a deploy, instead of waiting for them.
+	Supersede *bool `json:"supersede,omitempty"`
 
 	// Tags Labels that the pod's node must have.
 	Tags *map[string]string `json:"tags,omitempty"`
@@ -691,47 +721,47 @@ type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Fault = Problem
 
 // Forbidden Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Forbidden = Problem
 
 // Full Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Full = Problem
 
 // Invalid Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Invalid = Problem
 
 // Malformed Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Malformed = Problem
 
 // NotFound Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type NotFound = Problem
 
 // Refused Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Refused = Problem
 
 // TooLarge Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type TooLarge = Problem
 
 // Unavailable Why a request was refused (RFC 9457).
 //
-// Example: {"detail":"replcas: unknown field; did you mean \"replicas\"?","errors":[{"field":"replcas","message":"unknown field; did you mean \"replicas\"?"}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Unavailable = Problem
 
 // ListJobsParams defines parameters for ListJobs.

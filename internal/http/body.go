@@ -1,0 +1,43 @@
+package httpapi
+
+import (
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+const maxBody = 256 << 10
+
+// readRequest reads r's body with read. Its error names the invalid fields of
+// the body and those of params together, so params must have been read already.
+func readRequest[T any](r *http.Request, params *params, read func(namespace string, body []byte) (T, error)) (T, error) {
+	var none T
+	body, err := readBody(r)
+	if err != nil {
+		return none, err
+	}
+	request, err := read(namespaceOf(r), body)
+	invalid, isInvalid := errors.AsType[spec.Invalid](err)
+	if err != nil && !isInvalid {
+		return none, err
+	}
+	params.invalid = append(params.invalid, invalid...)
+	return request, params.err()
+}
+
+func readBody(r *http.Request) ([]byte, error) {
+	tooLarge := refusal{http.StatusRequestEntityTooLarge, "the body is larger than 256 KiB"}
+	if r.ContentLength > maxBody {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	if err != nil {
+		return nil, refusal{http.StatusBadRequest, "the body did not arrive whole; send the request again"}
+	}
+	if len(body) > maxBody {
+		return nil, tooLarge
+	}
+	return body, nil
+}

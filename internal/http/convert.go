@@ -1,0 +1,126 @@
+package httpapi
+
+import (
+	"math"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
+)
+
+// wireJob picks what callers may see of a record. Its input and state, which
+// can hold secrets, are not among that.
+func wireJob(job *jobs.Record) wire.Job {
+	timings := make(map[string]float64, len(job.Timings))
+	for stage, seconds := range job.Timings {
+		timings[stage] = math.Round(seconds*1000) / 1000
+	}
+	return wire.Job{
+		ID:         job.ID,
+		Kind:       job.Kind,
+		Namespace:  job.Namespace,
+		Target:     job.Target,
+		Version:    job.Version,
+		Image:      job.Image,
+		Status:     wire.JobStatus(job.Status),
+		Stage:      job.Stage,
+		CreatedBy:  job.CreatedBy,
+		CreatedAt:  job.CreatedAt.UTC(),
+		StartedAt:  timeOrNull(job.StartedAt),
+		FinishedAt: timeOrNull(job.FinishedAt),
+		Deadline:   timeOrNull(job.Deadline),
+		Progress: wire.Progress{
+			Desired:     job.Progress.Desired,
+			Ready:       job.Progress.Ready,
+			Terminating: job.Progress.Terminating,
+			BlockedBy:   orNull(wire.Blocker{Reason: job.Progress.BlockedBy.Reason, Message: job.Progress.BlockedBy.Message}),
+			WaitingFor:  orNull(job.Progress.WaitingFor),
+		},
+		Error: wireFailure(job.Error),
+		Result: wire.Result{
+			RolledBack:      job.Result.RolledBack,
+			RollbackError:   orNull(job.Result.RollbackError),
+			ExitCode:        job.Result.ExitCode,
+			OutputTruncated: job.Result.OutputTruncated,
+		},
+		Timings: timings,
+	}
+}
+
+func wireFailure(failure *jobs.Failure) *wire.Failure {
+	if failure == nil {
+		return nil
+	}
+	return &wire.Failure{
+		Reason:    failure.Reason,
+		Message:   failure.Message,
+		Hint:      failure.Hint,
+		Pod:       failure.Pod,
+		Container: failure.Container,
+		ExitCode:  failure.ExitCode,
+		Events:    convertAll(failure.Events, wireEvent),
+		LogTail:   failure.LogTail,
+	}
+}
+
+func wireEvent(event jobs.Event) wire.Event {
+	return wire.Event{Time: event.Time.UTC(), Type: event.Type, Reason: event.Reason, Message: event.Message, Count: event.Count}
+}
+
+func wireLine(line jobs.Line) wire.LogLine {
+	return wire.LogLine{Seq: line.Seq, Time: line.Time.UTC(), Level: wire.LogLevel(line.Level), Message: line.Message}
+}
+
+func wirePod(pod scheduler.Pod) wire.Pod {
+	return wire.Pod{
+		Name:      pod.Name,
+		UID:       pod.UID,
+		AppType:   pod.AppType,
+		Version:   pod.Version,
+		Image:     pod.Image,
+		Labels:    pod.Labels,
+		State:     wire.PodState(pod.State),
+		Reason:    pod.Reason,
+		Message:   pod.Message,
+		Ready:     pod.Ready,
+		Deleted:   pod.Deleted,
+		Restarts:  pod.Restarts,
+		Node:      pod.Node,
+		IP:        pod.IP,
+		StartedAt: timeOrNull(pod.StartedAt),
+	}
+}
+
+// wireRawPod puts back the kind, which client-go drops on decoding.
+func wireRawPod(pod corev1.Pod) wire.KubernetesPod {
+	pod.APIVersion, pod.Kind = "v1", "Pod"
+	return pod
+}
+
+// convertAll never returns nil, so that an empty list is sent as [] and not null.
+func convertAll[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// orNull returns nil for the zero value.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+func timeOrNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC())
+}

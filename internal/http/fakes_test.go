@@ -1,0 +1,130 @@
+package httpapi
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+var (
+	_ Jobs      = (*jobs.Service)(nil)
+	_ Scheduler = (*scheduler.Scheduler)(nil)
+)
+
+// fakeJobs has one job, and notes what it is asked.
+type fakeJobs struct {
+	job *jobs.Record
+	// err fails Submit and Get, and awaitErr fails Await.
+	err, awaitErr error
+	// verdict ends an Await.
+	verdict chan *jobs.Record
+	page    jobs.Page
+
+	submitted []jobs.Submission
+	filter    jobs.Filter
+}
+
+func (f *fakeJobs) Submit(_ context.Context, sub jobs.Submission) (*jobs.Record, bool, error) {
+	f.submitted = append(f.submitted, sub)
+	return f.job, false, f.err
+}
+
+func (f *fakeJobs) Get(_ context.Context, id string) (*jobs.Record, error) {
+	if id != f.job.ID {
+		return nil, jobs.ErrNotFound
+	}
+	return f.job, f.err
+}
+
+func (f *fakeJobs) Await(ctx context.Context, _ string, _ func(*jobs.Record) bool) (*jobs.Record, error) {
+	if f.awaitErr != nil {
+		return nil, f.awaitErr
+	}
+	select {
+	case job := <-f.verdict:
+		return job, nil
+	case <-ctx.Done():
+		return f.job, nil
+	}
+}
+
+func (f *fakeJobs) List(filter jobs.Filter) jobs.Page {
+	f.filter = filter
+	return f.page
+}
+
+// fakeScheduler has the pods of namespace shop, and notes what it is asked.
+type fakeScheduler struct {
+	pods   []scheduler.Pod
+	events []jobs.Event
+	// err fails every call that can fail.
+	err error
+	// log replaces the one line that every pod has printed.
+	log func(context.Context) io.ReadCloser
+
+	logOptions scheduler.LogOptions
+}
+
+func (f *fakeScheduler) Render(w spec.Workload) (*corev1.Pod, *appsv1.Deployment) {
+	meta := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.AppType}
+	return &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: meta},
+		&appsv1.Deployment{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: meta}
+}
+
+func (f *fakeScheduler) Pods(namespace string, selector labels.Selector) []scheduler.Pod {
+	var pods []scheduler.Pod
+	for _, pod := range f.pods {
+		if namespace == "shop" && selector.Matches(labels.Set(pod.Labels)) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+func (f *fakeScheduler) Pod(_ context.Context, namespace, name string) (scheduler.Pod, error) {
+	for _, pod := range f.Pods(namespace, labels.Everything()) {
+		if pod.Name == name {
+			return pod, f.err
+		}
+	}
+	return scheduler.Pod{}, scheduler.ErrNoPod
+}
+
+func (f *fakeScheduler) LivePods(_ context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
+	return convertAll(f.Pods(namespace, selector), livePod), f.err
+}
+
+func (f *fakeScheduler) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+	pod, err := f.Pod(ctx, namespace, name)
+	return new(livePod(pod)), err
+}
+
+// livePod has another UID than the cached pod, as if it had just been replaced.
+func livePod(pod scheduler.Pod) corev1.Pod {
+	return corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: "live-uid"}}
+}
+
+func (f *fakeScheduler) Events(ctx context.Context, namespace, name string) ([]jobs.Event, error) {
+	_, err := f.Pod(ctx, namespace, name)
+	return f.events, err
+}
+
+func (f *fakeScheduler) Logs(ctx context.Context, namespace, name string, o scheduler.LogOptions) (io.ReadCloser, error) {
+	f.logOptions = o
+	if _, err := f.Pod(ctx, namespace, name); err != nil {
+		return nil, err
+	}
+	if f.log != nil {
+		return f.log(ctx), nil
+	}
+	return io.NopCloser(strings.NewReader("<html>héllo\n")), nil
+}

@@ -1,0 +1,119 @@
+package httpapi
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// maxUnknown bounds how many unknown parameters one answer names.
+const maxUnknown = 20
+
+// params reads a request's parameters and gathers all that is wrong with them.
+// A handler reads each parameter that it takes and then calls err, to which the
+// rest are unknown. What a read returns is meaningless unless err returns nil.
+type params struct {
+	request *http.Request
+	query   url.Values
+	known   []string
+	invalid spec.Invalid
+}
+
+func paramsOf(r *http.Request) *params {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	p := &params{request: r, query: query}
+	if err != nil {
+		p.reject("query", "cannot be read: %v", err)
+	}
+	return p
+}
+
+func (p *params) reject(field, format string, args ...any) {
+	p.invalid = append(p.invalid, spec.FieldError{Field: field, Message: fmt.Sprintf(format, args...)})
+}
+
+// all returns the values of a parameter that may repeat.
+func (p *params) all(name string) []string {
+	p.known = append(p.known, name)
+	return p.query[name]
+}
+
+// text returns a parameter's one value, or "" if it is absent.
+func (p *params) text(name string) string {
+	if len(p.all(name)) > 1 {
+		p.reject(name, "is given more than once")
+	}
+	return strings.TrimSpace(p.query.Get(name))
+}
+
+// flag returns a boolean parameter, which is false if it is absent.
+func (p *params) flag(name string) bool {
+	value, err := strconv.ParseBool(p.text(name))
+	if err != nil && p.query.Has(name) {
+		p.reject(name, "must be true or false")
+	}
+	return value
+}
+
+// count returns a parameter that is a whole number, and whether it was given.
+func (p *params) count(name string) (value int, given bool) {
+	text := p.text(name)
+	if text == "" {
+		return 0, false
+	}
+	value, err := strconv.Atoi(text)
+	if err != nil || value < 0 {
+		p.reject(name, "must be a whole number, 0 or more")
+		return 0, false
+	}
+	return value, true
+}
+
+// podName returns the name in the request's path.
+func (p *params) podName() string {
+	name := p.request.PathValue("name")
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		p.reject("name", "must be a pod's name: up to 253 lower-case letters, digits, hyphens and dots")
+	}
+	return name
+}
+
+// err returns a spec.Invalid that names each invalid or unknown parameter, or nil.
+func (p *params) err() error {
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(p.query)), func(name string) bool {
+		return slices.Contains(p.known, name)
+	})
+	for _, name := range unknown[:min(len(unknown), maxUnknown)] {
+		if len(p.known) == 0 {
+			p.reject(clip(name), "is not a known parameter; this route takes none")
+		} else {
+			p.reject(clip(name), "is not a known parameter; the nearest is %q", nearest(clip(name), p.known))
+		}
+	}
+	if len(p.invalid) == 0 {
+		return nil
+	}
+	return p.invalid
+}
+
+// nearest returns the one of known that is most like name. One that name starts
+// with comes first, since kubectl's habits give tailLines and sinceSeconds.
+func nearest(name string, known []string) string {
+	name = strings.ToLower(name)
+	distance := func(candidate string) int {
+		if strings.HasPrefix(name, candidate) {
+			return 0
+		}
+		return levenshtein.ComputeDistance(name, candidate)
+	}
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+}

@@ -1,0 +1,23 @@
+package httpapi
+
+import "net/http"
+
+func (s *server) getPod(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	name, raw := params.podName(), params.flag("raw")
+	if err := params.err(); err != nil {
+		return err
+	}
+	if raw {
+		pod, err := s.Scheduler.LivePod(r.Context(), namespaceOf(r), name)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, http.StatusOK, wireRawPod(*pod))
+	}
+	pod, err := s.Scheduler.Pod(r.Context(), namespaceOf(r), name)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, wirePod(pod))
+}

@@ -1,0 +1,53 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+)
+
+func (s *server) listPods(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	selector, raw := podSelector(params), params.flag("raw")
+	if err := params.err(); err != nil {
+		return err
+	}
+	if raw {
+		pods, err := s.Scheduler.LivePods(r.Context(), namespaceOf(r), selector)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, http.StatusOK, wire.KubernetesPodList{Items: convertAll(pods, wireRawPod)})
+	}
+	pods := s.Scheduler.Pods(namespaceOf(r), selector)
+	return writeJSON(w, http.StatusOK, wire.PodList{Items: convertAll(pods, wirePod)})
+}
+
+// podSelector returns the selector that holds all of the request's filters.
+func podSelector(params *params) labels.Selector {
+	selector, err := labels.Parse(params.text("selector"))
+	if err != nil {
+		params.reject("selector", "must be a label selector, such as type=web: %v", err)
+		selector = labels.Everything()
+	}
+	for _, filter := range []struct{ param, label string }{
+		{"app_type", manifest.LabelType},
+		{"version", manifest.LabelVersion},
+	} {
+		value := params.text(filter.param)
+		if value == "" {
+			continue
+		}
+		requirement, err := labels.NewRequirement(filter.label, selection.Equals, []string{value})
+		if err != nil {
+			params.reject(filter.param, "must be a label's value: up to 63 letters, digits, hyphens, underscores and dots")
+			continue
+		}
+		selector = selector.Add(*requirement)
+	}
+	return selector
+}

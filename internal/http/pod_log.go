@@ -1,0 +1,66 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/scheduler"
+)
+
+func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	name, options := params.podName(), logOptions(params)
+	if err := params.err(); err != nil {
+		return err
+	}
+	ctx := r.Context()
+	if options.Follow {
+		// Only a log with no end is cut short by a shutdown; any other would pass for whole.
+		followed, stop := s.untilDraining(ctx)
+		defer stop()
+		ctx = followed
+	}
+	log, err := s.Scheduler.Logs(ctx, namespaceOf(r), name, options)
+	if err != nil && ctx.Err() != nil {
+		return refusal{http.StatusServiceUnavailable, "podsvc is stopping; try again shortly"}
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+	streamText(ctx, w, r, log)
+	return nil
+}
+
+func logOptions(params *params) scheduler.LogOptions {
+	options := scheduler.LogOptions{
+		Container:  params.text("container"),
+		Follow:     params.flag("follow"),
+		Previous:   params.flag("previous"),
+		Timestamps: params.flag("timestamps"),
+	}
+	if tail, given := params.count("tail"); given {
+		options.Tail = new(int64(tail))
+	}
+	if text := params.text("since"); text != "" {
+		var ok bool
+		if options.Since, ok = parseSince(text, time.Now()); !ok {
+			params.reject("since", "must be seconds (90), a duration (1h30m) or an RFC 3339 time (2026-03-02T09:14:00Z)")
+		}
+	}
+	return options
+}
+
+// parseSince reads a time, or how long before now it was.
+func parseSince(text string, now time.Time) (since time.Time, ok bool) {
+	// An offset's plus sign arrives as a space unless the caller escapes it.
+	if at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1)); err == nil {
+		return at, true
+	}
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	ago, err := time.ParseDuration(text)
+	return now.Add(-ago), err == nil && ago >= 0
+}

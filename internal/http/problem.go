@@ -1,0 +1,96 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// statusCallerLeft is nginx's code for a request whose caller hung up. It keeps
+// those out of the server's errors in the log and the metrics.
+const statusCallerLeft = 499
+
+// refusal is an error that this package raises itself, with its status code.
+type refusal struct {
+	status int
+	detail string
+}
+
+func (e refusal) Error() string { return e.detail }
+
+// writeProblem answers with the RFC 9457 problem that err stands for.
+func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
+	if errors.Is(r.Context().Err(), context.Canceled) {
+		w.WriteHeader(statusCallerLeft)
+		return
+	}
+	t := traceOf(r)
+	problem := problemFor(err)
+	problem.Type, problem.Title, problem.RequestID = "about:blank", http.StatusText(problem.Status), t.id
+	if _, own := errors.AsType[refusal](err); !own && problem.Status >= http.StatusInternalServerError {
+		t.cause = err
+	}
+	if problem.Status == http.StatusTooManyRequests || problem.Status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
+	body, _ := encode(problem) // Strings and numbers always encode.
+	write(w, problem.Status, "application/problem+json", body)
+}
+
+// problemFor gives err's status and detail. The text of an error that it does
+// not know was not written for callers, and is left to the log.
+func problemFor(err error) wire.Problem {
+	if invalid, ok := errors.AsType[spec.Invalid](err); ok {
+		return invalidProblem(invalid)
+	}
+	if status, known := statusOf(err); known {
+		return wire.Problem{Status: status, Detail: err.Error()}
+	}
+	return wire.Problem{
+		Status: http.StatusInternalServerError,
+		Detail: "podsvc could not answer; its log has the cause, under this request_id",
+	}
+}
+
+func statusOf(err error) (status int, known bool) {
+	if own, ok := errors.AsType[refusal](err); ok {
+		return own.status, true
+	}
+	switch {
+	case errors.As(err, new(spec.Malformed)):
+		return http.StatusBadRequest, true
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, scheduler.ErrNoPod):
+		return http.StatusNotFound, true
+	case errors.Is(err, jobs.ErrFinished), errors.Is(err, scheduler.ErrNoLog):
+		return http.StatusConflict, true
+	case errors.Is(err, jobs.ErrKeyReused):
+		return http.StatusUnprocessableEntity, true
+	case errors.Is(err, jobs.ErrFull):
+		return http.StatusTooManyRequests, true
+	case errors.Is(err, jobs.ErrUnreadable):
+		return http.StatusInternalServerError, true
+	case errors.Is(err, scheduler.ErrRefused):
+		return http.StatusBadGateway, true
+	case errors.Is(err, jobs.ErrUnavailable):
+		return http.StatusServiceUnavailable, true
+	default:
+		return 0, false
+	}
+}
+
+func invalidProblem(invalid spec.Invalid) wire.Problem {
+	fields := convertAll(invalid, func(e spec.FieldError) wire.FieldError {
+		return wire.FieldError{Field: e.Field, Message: e.Message}
+	})
+	detail := fmt.Sprintf("%d things are wrong with the request; see errors", len(fields))
+	if len(fields) == 1 {
+		detail = fields[0].Field + ": " + fields[0].Message
+	}
+	return wire.Problem{Status: http.StatusUnprocessableEntity, Detail: detail, Errors: &fields}
+}

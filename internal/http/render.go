@@ -1,0 +1,17 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+func (s *server) render(w http.ResponseWriter, r *http.Request) error {
+	workload, err := readRequest(r, paramsOf(r), spec.ReadRender)
+	if err != nil {
+		return err
+	}
+	pod, deployment := s.Scheduler.Render(workload)
+	return writeJSON(w, http.StatusOK, wire.Manifests{Pod: *pod, Deployment: *deployment})
+}

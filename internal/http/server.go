@@ -1,0 +1,79 @@
+// Package httpapi serves the REST API of api/openapi.yaml. A handler decodes,
+// calls and encodes; it returns its errors, and problem.go turns them into answers.
+package httpapi
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"go.uber.org/zap"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/metrics"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// Jobs is what the API needs of a *jobs.Service.
+type Jobs interface {
+	Submit(ctx context.Context, sub jobs.Submission) (job *jobs.Record, replayed bool, err error)
+	Get(ctx context.Context, id string) (*jobs.Record, error)
+	Await(ctx context.Context, id string, until func(*jobs.Record) bool) (*jobs.Record, error)
+	List(filter jobs.Filter) jobs.Page
+}
+
+// Scheduler is what the API needs of a *scheduler.Scheduler.
+type Scheduler interface {
+	Render(workload spec.Workload) (*corev1.Pod, *appsv1.Deployment)
+	Pods(namespace string, selector labels.Selector) []scheduler.Pod
+	Pod(ctx context.Context, namespace, name string) (scheduler.Pod, error)
+	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)
+	LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
+	Events(ctx context.Context, namespace, name string) ([]jobs.Event, error)
+	Logs(ctx context.Context, namespace, name string, options scheduler.LogOptions) (io.ReadCloser, error)
+}
+
+// Config is what the API is made of. Namespaces and Draining may be left out.
+type Config struct {
+	Jobs      Jobs
+	Scheduler Scheduler
+	// Metrics counts every request, and is served at /metrics.
+	Metrics *metrics.Metrics
+	// Log gets one line for each request.
+	Log *zap.Logger
+	// Namespaces limits the apps that callers can reach.
+	Namespaces Namespaces
+	// Ready reports whether the caches are filled. While it is false, /readyz and
+	// the routes that read or change the cluster answer 503.
+	Ready func() bool
+	// Draining is closed when podsvc shuts down. Answers that are held for a
+	// verdict then return the job as it stands, and followed logs end.
+	Draining <-chan struct{}
+}
+
+type server struct{ Config }
+
+// New returns the API's handler. Answers can be held for minutes and logs
+// followed for days, so the http.Server must have no WriteTimeout.
+func New(cfg Config) http.Handler {
+	s := &server{cfg}
+	return s.observe(s.router())
+}
+
+// untilDraining returns a context that ends with ctx, or when podsvc shuts down.
+// The caller must cancel it.
+func (s *server) untilDraining(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-s.Draining:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}

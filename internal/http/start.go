@@ -1,0 +1,50 @@
+package httpapi
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// anonymous is who starts a job when callers are not authenticated.
+const anonymous = "anonymous"
+
+func (s *server) deploy(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadDeploy, scheduler.PlanDeploy)
+}
+
+func (s *server) createPod(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadCreate, scheduler.PlanCreate)
+}
+
+func (s *server) terminate(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadTerminate, scheduler.PlanTerminate)
+}
+
+// startFromBody starts the job that plan makes of the request that read finds.
+func startFromBody[T any](s *server, w http.ResponseWriter, r *http.Request,
+	read func(namespace string, body []byte) (T, error), plan func(T) jobs.Submission,
+) error {
+	params := paramsOf(r)
+	hold := params.hold()
+	request, err := readRequest(r, params, read)
+	if err != nil {
+		return err
+	}
+	return s.start(w, r, plan(request), hold)
+}
+
+// start stores a job and answers 202 with it. Every job starts here.
+func (s *server) start(w http.ResponseWriter, r *http.Request, sub jobs.Submission, hold time.Duration) error {
+	sub.CreatedBy = anonymous
+	job, _, err := s.Jobs.Submit(r.Context(), sub)
+	if err != nil {
+		return err
+	}
+	traceOf(r).job = job.ID
+	w.Header().Set("Location", "/v1/jobs/"+job.ID)
+	return s.writeJob(w, r, http.StatusAccepted, job, hold)
+}
