@@ -4,8 +4,6 @@ import (
 	"math"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
@@ -92,12 +90,6 @@ func wirePod(pod scheduler.Pod) wire.Pod {
 		IP:        pod.IP,
 		StartedAt: timeOrNull(pod.StartedAt),
 	}
-}
-
-// wireRawPod puts back the kind, which client-go drops on decoding.
-func wireRawPod(pod corev1.Pod) wire.KubernetesPod {
-	pod.APIVersion, pod.Kind = "v1", "Pod"
-	return pod
 }
 
 // convertAll never returns nil, so that an empty list is sent as [] and not null.

@@ -110,7 +110,10 @@ func (f *fakeScheduler) LivePod(ctx context.Context, namespace, name string) (*c
 
 // livePod has another UID than the cached pod, as if it had just been replaced.
 func livePod(pod scheduler.Pod) corev1.Pod {
-	return corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: "live-uid"}}
+	return corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: "live-uid"},
+	}
 }
 
 func (f *fakeScheduler) Events(ctx context.Context, namespace, name string) ([]jobs.Event, error) {

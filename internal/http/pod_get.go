@@ -13,7 +13,7 @@ func (s *server) getPod(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		return writeJSON(w, http.StatusOK, wireRawPod(*pod))
+		return writeJSON(w, http.StatusOK, pod)
 	}
 	pod, err := s.Scheduler.Pod(r.Context(), namespaceOf(r), name)
 	if err != nil {

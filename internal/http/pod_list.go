@@ -21,7 +21,7 @@ func (s *server) listPods(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		return writeJSON(w, http.StatusOK, wire.KubernetesPodList{Items: convertAll(pods, wireRawPod)})
+		return writeJSON(w, http.StatusOK, wire.KubernetesPodList{Items: append([]wire.KubernetesPod{}, pods...)})
 	}
 	pods := s.Scheduler.Pods(namespaceOf(r), selector)
 	return writeJSON(w, http.StatusOK, wire.PodList{Items: convertAll(pods, wirePod)})

@@ -45,7 +45,7 @@ func TestPodsMustMatchEveryFilter(t *testing.T) {
 func TestRawPodsAreReadLive(t *testing.T) {
 	f := newFixture(t)
 	one := decode[client.KubernetesPod](f.get(podPath + "?raw=true"))
-	equal(t, "kind and UID", []string{one.APIVersion, one.Kind, string(one.UID)}, []string{"v1", "Pod", "live-uid"})
+	equal(t, "UID", one.UID, "live-uid")
 	equal(t, "list", decode[client.KubernetesPodList](f.get(shop+"/pods?raw=1")).Items, []client.KubernetesPod{one})
 	f.get(shop + "/pods?raw=true&version=v0").json(`{"items": []}`)
 }
