@@ -11,7 +11,8 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
-const annotationChangeCause = "kubernetes.io/change-cause"
+// AnnotationChangeCause holds a release's summary, where kubectl rollout history shows it.
+const AnnotationChangeCause = "kubernetes.io/change-cause"
 
 // Deployment returns a process type's Deployment, with no job stamp.
 // Spec.Replicas is nil when the request keeps the present count. The change
@@ -33,7 +34,7 @@ func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {
 			Name:        name,
 			Namespace:   w.Namespace,
 			Labels:      o.selector(w),
-			Annotations: map[string]string{annotationChangeCause: w.Summary},
+			Annotations: map[string]string{AnnotationChangeCause: w.Summary},
 		},
 		Spec: appsv1.DeploymentSpec{
 			Replicas: clone(w.Replicas),

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+)
+
+// options are the flags of podsvc serve.
+type options struct {
+	listen              string
+	kubeconfig, context string
+	stateNamespace      string
+	namespaces          []string
+	heritage            string
+	auth                string
+	deisDebug           bool
+	limits              jobs.Limits
+	storeSize           resource.QuantityValue
+	shutdownDelay       time.Duration
+	logLevel            zapcore.Level
+}
+
+func (o *options) register(flags *pflag.FlagSet) {
+	o.storeSize.Quantity = resource.MustParse("256Mi")
+
+	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "address to serve on")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, ~/.kube/config, then in-cluster)")
+	flags.StringVar(&o.context, "context", "", "kubeconfig context (default: the current one)")
+	flags.StringVar(&o.stateNamespace, "state-namespace", "podsvc-state", "namespace of the job records and the Lease")
+	flags.StringSliceVar(&o.namespaces, "namespaces", nil, "serve only these namespaces (default: all)")
+	flags.StringVar(&o.heritage, "heritage", "deis", "heritage label of the pods and Deployments that podsvc may touch")
+	flags.StringVar(&o.auth, "auth", "", "none lets anyone who can connect act with podsvc's rights (default: none on loopback)")
+	flags.BoolVar(&o.deisDebug, "deis-debug", false, "add DEIS_DEBUG=1 to app containers (default: from $DEIS_DEBUG)")
+	flags.DurationVar(&o.limits.TTL, "job-ttl", 24*time.Hour, "how long a finished job is kept")
+	flags.IntVar(&o.limits.Unfinished, "max-unfinished-jobs", 10_000, "queued and running jobs, past which a start gets 429")
+	flags.IntVar(&o.limits.Finished, "max-finished-jobs", 20_000, "finished jobs, past which the oldest are removed early")
+	flags.Var(&o.storeSize, "max-store-size", "job records and output together; near it the oldest finished jobs go, at it a start gets 429")
+	flags.DurationVar(&o.shutdownDelay, "shutdown-delay", 0, "how long to keep serving after SIGTERM, while load balancers take notice")
+	flags.TextVar(&o.logLevel, "log-level", zapcore.InfoLevel, "debug, info, warn or error")
+}
+
+// readEnvironment gives each flag that was not passed the value of PODSVC_<FLAG>.
+func readEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
+	var errs []error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "PODSVC_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := strings.TrimSpace(getenv(name))
+		if flag.Name == "deis-debug" && value == "" {
+			off := slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(strings.TrimSpace(getenv("DEIS_DEBUG"))))
+			value = fmt.Sprint(!off)
+		}
+		if !flag.Changed && value != "" {
+			if err := flag.Value.Set(value); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", name, err))
+			}
+		}
+	})
+	return errors.Join(errs...)
+}
+
+// complete fills in what follows from other flags, and names every wrong one.
+func (o *options) complete() error {
+	var errs []error
+	check := func(flag, value string, problems ...string) {
+		if len(problems) > 0 {
+			errs = append(errs, fmt.Errorf("--%s %q: %s", flag, value, problems[0]))
+		}
+	}
+	positive := func(flag string, ok bool) {
+		if !ok {
+			errs = append(errs, fmt.Errorf("--%s must be above zero", flag))
+		}
+	}
+
+	if _, _, err := net.SplitHostPort(o.listen); err != nil {
+		check("listen", o.listen, "must be a host and a port, such as 127.0.0.1:8080 or :8080")
+	} else if o.auth == "" && !o.loopback() {
+		check("listen", o.listen, "is not loopback, and callers are not authenticated; pass --auth none if that is meant")
+	}
+	if o.auth != "" && o.auth != "none" {
+		check("auth", o.auth, "must be none")
+	}
+	check("state-namespace", o.stateNamespace, validation.IsDNS1123Label(o.stateNamespace)...)
+	for i, namespace := range o.namespaces {
+		o.namespaces[i] = strings.TrimSpace(namespace)
+		check("namespaces", namespace, validation.IsDNS1123Label(o.namespaces[i])...)
+	}
+	check("heritage", o.heritage, validation.IsValidLabelValue(o.heritage)...)
+	if o.heritage == "" {
+		check("heritage", "", "must not be empty")
+	}
+	o.limits.Bytes = o.storeSize.Value()
+	positive("job-ttl", o.limits.TTL > 0)
+	positive("max-unfinished-jobs", o.limits.Unfinished > 0)
+	positive("max-finished-jobs", o.limits.Finished > 0)
+	positive("max-store-size", o.limits.Bytes > 0)
+	return errors.Join(errs...)
+}
+
+// loopback reports whether only this machine can reach the listen address.
+func (o *options) loopback() bool {
+	host, _, _ := net.SplitHostPort(o.listen)
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	httpapi "github.com/podsvc/podsvc/internal/http"
+)
+
+// drainTimeout is how long requests that are under way get at shutdown.
+const drainTimeout = 10 * time.Second
+
+func newServe() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the REST API",
+		Long:  "Serve the REST API. Each flag also reads PODSVC_<FLAG>, such as PODSVC_JOB_TTL.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := errors.Join(readEnvironment(cmd.Flags(), os.Getenv), o.complete()); err != nil {
+				return err
+			}
+			return serve(cmd.Context(), &o, newLogger(o.logLevel))
+		},
+	}
+	o.register(cmd.Flags())
+	return cmd
+}
+
+// serve runs until ctx ends. Then the jobs stop and the Lease is released at
+// once, while the server turns unready, pauses and drains. The caches stop last.
+func serve(ctx context.Context, o *options, log *zap.Logger) error {
+	r, err := newReplica(o, log)
+	if err != nil {
+		return err
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return fmt.Errorf("reading the host name: %w", err)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	draining := make(chan struct{})
+	server := &http.Server{
+		Handler: httpapi.New(httpapi.Config{
+			Jobs: r.jobs, Scheduler: r.scheduler, Metrics: r.metrics, Log: log, Ready: r.ready, Draining: draining,
+			Namespaces: httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reserved()},
+		}),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+		ErrorLog: zap.NewStdLog(log.Named("http")),
+	}
+	log.Info("listening", zap.Stringer("address", listener.Addr()), zap.String("version", buildVersion()))
+
+	cacheCtx, stopCaches := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error { r.cache.Run(cacheCtx); return nil })
+	group.Go(func() error { r.jobs.Follow(cacheCtx); return nil })
+	group.Go(func() error { return r.campaign(ctx, host+"_"+listener.Addr().String()) })
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		defer stopCaches()
+		<-ctx.Done()
+		log.Info("shutting down")
+		time.Sleep(o.shutdownDelay)
+		close(draining)
+		drainCtx, cancel := context.WithTimeout(cacheCtx, drainTimeout)
+		defer cancel()
+		if server.Shutdown(drainCtx) != nil {
+			return server.Close()
+		}
+		return nil
+	})
+	return group.Wait()
+}

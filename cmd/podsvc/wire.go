@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/jobs/kubestore"
+	"github.com/podsvc/podsvc/internal/jobs/lease"
+	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/metrics"
+	"github.com/podsvc/podsvc/internal/retry"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/watch"
+)
+
+// replica is all the parts of one podsvc but its HTTP server.
+type replica struct {
+	options   *options
+	log       *zap.Logger
+	metrics   *metrics.Metrics
+	clients   *kube.Clients
+	store     *kubestore.Store
+	cache     *watch.Cache
+	scheduler *scheduler.Scheduler
+	jobs      *jobs.Service
+	// synced is closed once the state namespace is there and the caches are filled.
+	synced chan struct{}
+}
+
+func newReplica(o *options, log *zap.Logger) (*replica, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: o.context}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, fmt.Errorf("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run in a pod")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config.UserAgent = "podsvc/" + buildVersion()
+
+	r := &replica{options: o, log: log, synced: make(chan struct{})}
+	r.metrics = metrics.New(metrics.Config{Version: buildVersion(), Outcomes: scheduler.Outcomes(), Stages: scheduler.Stages()})
+	if r.clients, err = kube.Connect(config, r.metrics.KubeRequest); err != nil {
+		return nil, err
+	}
+	r.store = kubestore.New(r.clients.Records, o.stateNamespace)
+	r.cache = watch.NewCache(r.clients.Apps, o.heritage, o.namespaces)
+	r.scheduler = scheduler.New(scheduler.Config{
+		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log,
+		Manifest: manifest.Options{Heritage: o.heritage, Debug: o.deisDebug},
+	})
+	r.jobs, err = jobs.NewService(jobs.Config{Store: r.store, Executor: r.scheduler, Observer: r.metrics, Log: log, Limits: o.limits})
+	return r, err
+}
+
+// campaign waits for the caches, and then runs the jobs whenever this replica
+// holds the Lease, until ctx ends.
+func (r *replica) campaign(ctx context.Context, identity string) error {
+	var backoff retry.Backoff
+	for err := r.ensureNamespace(ctx); err != nil; err = r.ensureNamespace(ctx) {
+		r.log.Warn("cannot reach the state namespace yet", zap.Error(err))
+		if backoff.Sleep(ctx) != nil {
+			return nil
+		}
+	}
+	for _, synced := range []<-chan struct{}{r.cache.Synced(), r.jobs.Synced()} {
+		select {
+		case <-synced:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	close(r.synced)
+	r.log.Info("ready")
+
+	candidate := lease.Candidate{Client: r.clients.Lease, Namespace: r.options.stateNamespace, Identity: identity, Log: r.log}
+	return candidate.Campaign(ctx, func(ctx context.Context) { r.scheduler.Lead(ctx, r.jobs, r.jobs.Lead) })
+}
+
+func (r *replica) ensureNamespace(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return r.store.EnsureNamespace(ctx)
+}
+
+func (r *replica) ready() bool {
+	select {
+	case <-r.synced:
+		return true
+	default:
+		return false
+	}
+}
+
+// reserved returns the namespaces that no caller may use: there, a pod could
+// mount the job records or podsvc's own credentials.
+func (r *replica) reserved() []string {
+	reserved := []string{r.options.stateNamespace}
+	if own, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err == nil {
+		reserved = append(reserved, strings.TrimSpace(string(own)))
+	}
+	return reserved
+}

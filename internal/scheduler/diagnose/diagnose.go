@@ -1,0 +1,120 @@
+// Package diagnose judges a pod from the pod, its events and the time. It does
+// no I/O and reads no clock, so the same input always gives the same finding.
+//
+// It decides from status and explains from events, which may be missing. To
+// teach it a new cause, add a rule to podRules or containerRules, and a fixture.
+package diagnose
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// Policy is what a job brings to the judging of its pods.
+type Policy struct {
+	spec.Patience
+	// MinReady is how long a pod must stay ready to count.
+	MinReady time.Duration
+	// Began is when the job began. Exits before it are not held against a pod.
+	Began time.Time
+	// GracesFrom restarts every grace that began before it, as after an outage.
+	GracesFrom time.Time
+	// MakingRoom pauses the graces of faults that terminating pods may cure.
+	MakingRoom bool
+}
+
+// Finding is the judgement of one pod.
+type Finding struct {
+	Status
+	Verdict
+	Stage Stage
+	// Available means ready for at least MinReady.
+	Available bool
+	// Completed means that the app has finished for good, with exit code 0.
+	Completed bool
+	// Ended means that the pod's phase is final, so it takes up no room.
+	Ended bool
+	// Stuck says why a terminating pod has outlived its grace period, if it has.
+	Stuck *Cause
+	// SlowPull means that an image has been pulled for longer than SlowPullAfter.
+	SlowPull bool
+}
+
+// SlowPullAfter is how long a pull must have lasted to count as slow.
+const SlowPullAfter = time.Minute
+
+// Pod judges a pod. prior is the Memory of the pod's last finding, or the zero
+// value at the first look. Look again when the pod, its events or the policy
+// change, and at the finding's LookAgain.
+func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Memory) Finding {
+	s := subject{Pod: pod, events: events, now: now, policy: policy, memory: prior}
+	if !prior.seen {
+		s.memory.seen, s.memory.earlierExits = true, s.exitsBefore(policy.Began)
+	}
+	finding := Finding{Status: StatusOf(pod), Completed: s.completed(), Ended: s.ended()}
+
+	var availableAt, slowAt, stuckAt time.Time
+	if finding.Ready {
+		availableAt = s.readySince(prior).Add(policy.MinReady)
+		finding.Available = policy.MinReady == 0 || !now.Before(availableAt)
+	} else {
+		s.memory.readySince = time.Time{}
+	}
+	if since := s.pullingSince(); !since.IsZero() {
+		slowAt = since.Add(SlowPullAfter)
+		finding.SlowPull = !now.Before(slowAt)
+	}
+	if pod.DeletionTimestamp != nil {
+		if stuckAt = StuckAt(pod); !now.Before(stuckAt) {
+			finding.Stuck = stuck(pod)
+		}
+	}
+
+	var cause *Cause
+	if !finding.Available && (!finding.Completed || s.disrupted()) {
+		cause = s.cause()
+	}
+	finding.Stage = s.stage(finding, cause)
+	finding.Verdict = Weigh(cause, now, policy, s.memory)
+	for _, at := range []time.Time{availableAt, slowAt, stuckAt} {
+		if at.After(now) {
+			finding.LookAgain = Earliest(finding.LookAgain, at)
+		}
+	}
+	return finding
+}
+
+// Earliest returns the earlier of two times, where the zero time means never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// readySince goes by the time at which podsvc saw the pod turn ready, which no
+// node's clock can shorten. Only a pod that is ready at first sight is believed.
+func (s *subject) readySince(prior Memory) time.Time {
+	restarts := Restarts(s.Pod)
+	switch {
+	case !prior.seen:
+		s.memory.readySince = s.now
+		if c := condition(s.Pod, corev1.PodReady); c != nil && !c.LastTransitionTime.IsZero() {
+			since := c.LastTransitionTime.Time
+			for c := range containers(s.Pod) {
+				if running := c.State.Running; running != nil && running.StartedAt.After(since) {
+					since = running.StartedAt.Time
+				}
+			}
+			// Timestamps are cut to whole seconds.
+			s.memory.readySince = Earliest(s.now, since.Add(time.Second))
+		}
+	case prior.readySince.IsZero(), restarts != prior.restarts:
+		s.memory.readySince = s.now
+	}
+	s.memory.restarts = restarts
+	return s.memory.readySince
+}

@@ -1,0 +1,93 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	maxEventMessage = 1 << 10
+	maxEventsKept   = 16
+)
+
+// Event is a Kubernetes event about a pod, trimmed.
+type Event struct {
+	// Time is when it last happened.
+	Time                  time.Time
+	Type, Reason, Message string
+	// Container is empty for an event about the whole pod.
+	Container string
+	Count     int32
+}
+
+// EventOf trims an event. Each writer of events fills in other time fields.
+func EventOf(event *corev1.Event) Event {
+	trimmed := Event{Type: event.Type, Reason: event.Reason, Message: strings.TrimSpace(event.Message), Count: max(event.Count, 1)}
+	if len(trimmed.Message) > maxEventMessage {
+		trimmed.Message = strings.ToValidUTF8(trimmed.Message[:maxEventMessage], "") + "…"
+	}
+	if _, name, found := strings.Cut(event.InvolvedObject.FieldPath, "{"); found {
+		trimmed.Container = strings.TrimSuffix(name, "}")
+	}
+	switch {
+	case event.Series != nil && !event.Series.LastObservedTime.IsZero():
+		trimmed.Time, trimmed.Count = event.Series.LastObservedTime.Time, event.Series.Count
+	case !event.LastTimestamp.IsZero():
+		trimmed.Time = event.LastTimestamp.Time
+	case !event.EventTime.IsZero():
+		trimmed.Time = event.EventTime.Time
+	default:
+		trimmed.Time = event.CreationTimestamp.Time
+	}
+	return trimmed
+}
+
+// Explains reports whether any rule could have a use for the event.
+func (e Event) Explains() bool {
+	switch e.Reason {
+	case "Pulling", "Pulled", "TriggeredScaleUp", "NotTriggerScaleUp", "Nominated", "SuccessfulAttachVolume":
+		return true
+	case "Killing":
+		return !strings.HasPrefix(e.Message, "Stopping container")
+	case "BackOff", "FailedScheduling":
+		return false
+	default:
+		return e.Type == corev1.EventTypeWarning
+	}
+}
+
+// Keep returns the few events worth holding for a pod once another has come:
+// the newest of each sort. It never changes the slice that it is given.
+func Keep(events []Event, event Event) (kept []Event, changed bool) {
+	firstWord := func(e Event) string { word, _, _ := strings.Cut(e.Message, " "); return word }
+	at := slices.IndexFunc(events, func(e Event) bool {
+		return e.Reason == event.Reason && e.Container == event.Container && firstWord(e) == firstWord(event)
+	})
+	if at >= 0 && (events[at] == event || events[at].Time.After(event.Time)) {
+		return events, false
+	}
+	kept = slices.Clone(events)
+	if at >= 0 {
+		kept = slices.Delete(kept, at, at+1)
+	} else if len(kept) == maxEventsKept {
+		kept = kept[1:]
+	}
+	return append(kept, event), true
+}
+
+// latest returns the newest event about a container ("" for any) that has one of
+// the reasons and whose message contains the words; nil if there is none.
+func (s *subject) latest(container, words string, reasons ...string) *Event {
+	var newest *Event
+	for i := range s.events {
+		e := &s.events[i]
+		if (container == "" || e.Container == container) && slices.Contains(reasons, e.Reason) &&
+			strings.Contains(e.Message, words) && (newest == nil || !e.Time.Before(newest.Time)) {
+			newest = e
+		}
+	}
+	return newest
+}

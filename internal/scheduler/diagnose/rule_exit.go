@@ -1,0 +1,143 @@
+package diagnose
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// suspectFor is how long a restarted container must outlast its previous run
+// before that run's end stops being the likeliest cause.
+const suspectFor = 10 * time.Second
+
+// exits returns how often a container has ended when it should not have.
+func (s *subject) exits(c container) int32 {
+	if exit := c.lastExit(); exit != nil && c.State.Running == nil && !c.beingMade() && s.faultyExit(c, exit) {
+		return c.RestartCount + 1
+	}
+	return c.RestartCount
+}
+
+// exitsBefore returns the exits so far of a pod that is older than the job.
+func (s *subject) exitsBefore(began time.Time) map[string]int32 {
+	if !s.CreationTimestamp.Time.Before(began.Truncate(time.Second)) {
+		return nil
+	}
+	var earlier map[string]int32
+	for c := range containers(s.Pod) {
+		if exits := s.exits(c); exits > 0 {
+			if earlier == nil {
+				earlier = map[string]int32{}
+			}
+			earlier[c.Name] = exits
+		}
+	}
+	return earlier
+}
+
+func (s *subject) anyExit() bool {
+	for c := range containers(s.Pod) {
+		if exit := c.lastExit(); exit != nil && exit.ExitCode != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// exited names a container that has ended, by why it did.
+func (s *subject) exited(c container) *Cause {
+	exit := c.lastExit()
+	if exit == nil || !s.faultyExit(c, exit) || c.sidecar() && s.ended() {
+		return nil
+	}
+	why, exits := s.whyExited(c, exit), s.exits(c)
+	final := s.ended() || s.Spec.RestartPolicy == corev1.RestartPolicyNever && !c.sidecar()
+	cause := &Cause{
+		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint,
+		ExitCode: &exit.ExitCode, Exits: exits - s.memory.earlierExits[c.Name], Logs: PreviousRun,
+	}
+	if exits > 1 {
+		cause.Message += fmt.Sprintf(", %d times", exits)
+	}
+	if why.detail != "" {
+		cause.Message += ": " + why.detail
+	}
+	if c.State.Terminated != nil {
+		cause.Logs = CurrentRun
+	}
+	if final && cause.Reason == CrashLoop {
+		cause.Reason = NonZeroExit
+	}
+	if final || cause.Exits > s.policy.MaxRestarts {
+		return cause
+	}
+	cause.Patience = UntilDeadline
+	if running := c.State.Running; running != nil {
+		lasted := max(exit.FinishedAt.Sub(exit.StartedAt.Time), 0)
+		if exit.StartedAt.Unix() <= 0 {
+			lasted = 0
+		}
+		cause.until = running.StartedAt.Add(lasted + suspectFor)
+		if cause.Exits <= 0 || !s.now.Before(cause.until) {
+			return nil
+		}
+	}
+	return cause
+}
+
+// ending is why a container ended: what happened to it, and what was said of that.
+type ending struct{ reason, what, detail, hint string }
+
+func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) ending {
+	switch killed := s.killedFor(c, exit); {
+	case exit.Reason == "OOMKilled",
+		exit.Reason == "StartError" && mentions(exit.Message, "oom-killed", "memory limit"):
+		what := "was killed because the node ran out of memory"
+		if limit, set := c.spec.Resources.Limits[corev1.ResourceMemory]; set {
+			what = "was killed for using more than its memory limit of " + limit.String()
+		}
+		return ending{OOMKilled, what, "", "Raise memory, or make the app use less."}
+	case exit.Reason == "StartError":
+		return ending{StartFailed, "could not be started", c.runtimeError(exit.Message),
+			"The node's container runtime could not start the container; check its log."}
+	case c.waitingFor() == "PostStartHookError":
+		return ending{HookFailed, "was stopped because its post-start hook failed", c.State.Waiting.Message, hookHint}
+	case strings.Contains(killed, "PostStartHook"):
+		return ending{HookFailed, "was stopped because its post-start hook failed", "", hookHint}
+	case strings.Contains(killed, "liveness"):
+		return ending{LivenessFailed, "was stopped for failing its liveness probe", s.probeOutput(c, "Liveness"),
+			"Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
+	case strings.Contains(killed, "startup"):
+		return ending{StartupFailed, "was stopped for failing its startup probe", s.probeOutput(c, "Startup"), startupHint}
+	case exit.ExitCode == 0:
+		return ending{CrashLoop, "exited with code 0", "",
+			"This process must keep running: do not let it go into the background, and use run for one-off commands."}
+	default:
+		return ending{CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
+			"The end of the container's output is in log_tail."}
+	}
+}
+
+const (
+	hookHint    = "Check lifecycle_post_start. It is run by /bin/bash, which the image must have."
+	startupHint = "Check the probe's port and path, or raise its failureThreshold."
+)
+
+// killedFor returns the kubelet's words for why it stopped this run, or "".
+// Later events are dropped when a pod has many, so an earlier run's words stand
+// for an exit that also looks like the answer to a signal.
+func (s *subject) killedFor(c container, exit *corev1.ContainerStateTerminated) string {
+	var newest *Event
+	for _, words := range []string{"failed liveness probe", "failed startup probe", "PostStartHook"} {
+		if e := s.latest(c.Name, words, "Killing"); e != nil && (newest == nil || e.Time.After(newest.Time)) {
+			newest = e
+		}
+	}
+	signalled := exit.ExitCode == 0 || exit.ExitCode == 137 || exit.ExitCode == 143
+	if newest == nil || newest.Time.Before(exit.StartedAt.Time) && !signalled {
+		return ""
+	}
+	return newest.Message
+}

@@ -1,0 +1,74 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// startFailed names a container that the runtime cannot start. One that may
+// start next time is left to the rule for exits, or gets a grace.
+func (s *subject) startFailed(c container) *Cause {
+	var said string
+	switch exit := c.lastExit(); {
+	case slices.Contains([]string{"RunContainerError", "CreateContainerError", "CreateContainerConfigError"}, c.waitingFor()):
+		said = c.State.Waiting.Message
+	case c.State.Running == nil && !c.beingMade() && exit != nil && exit.Reason == "StartError":
+		said = exit.Message
+	default:
+		return nil
+	}
+
+	cause := &Cause{Reason: StartFailed, Message: fmt.Sprintf("container %s cannot be started: %s", c.Name, c.runtimeError(said))}
+	if exit := c.lastExit(); exit != nil {
+		cause.ExitCode = &exit.ExitCode
+	}
+	switch {
+	case mentions(said, "runasnonroot"):
+		cause.Hint = "The pod must not run as root. Set run_as_user, or give the image a numeric USER."
+	case mentions(said, "no command specified", "executable file not found", "executable file `"),
+		mentions(said, `exec: "`, "open executable") &&
+			mentions(said, "no such file", "permission denied", "is a directory", "not a directory", "not permitted"):
+		cause.Hint = "Check that command, or the image's entrypoint, names an executable file in the image."
+	case c.waitingFor() == "CreateContainerError":
+		cause.Patience = GraceConfig
+		cause.Hint = "The node's container runtime could not create the container; check its log."
+	default:
+		return nil
+	}
+	return cause
+}
+
+// runtimeError returns what the runtime said, unless that would quote a program
+// name into which an env value was put.
+func (c container) runtimeError(said string) string {
+	argv := slices.Concat(c.spec.Command, c.spec.Args)
+	if len(argv) > 0 && strings.Contains(strings.ReplaceAll(argv[0], "$$", ""), "$(") && mentions(said, "exec") {
+		return fmt.Sprintf("%s does not name an executable file", argv[0])
+	}
+	return said
+}
+
+func (s *subject) configMissing(c container) *Cause {
+	if c.waitingFor() != "CreateContainerConfigError" {
+		return nil
+	}
+	return &Cause{
+		Reason: ConfigMissing, Patience: GraceConfig,
+		Message: fmt.Sprintf("container %s lacks its configuration: %s", c.Name, c.State.Waiting.Message),
+		Hint:    "Create the Secret, ConfigMap or key. Deploying with envs writes the release's own Secret again.",
+	}
+}
+
+// Shown returns an event as it may be shown: without an env value that the
+// runtime has quoted as part of a container's command.
+func Shown(pod *corev1.Pod, event Event) Event {
+	for c := range containers(pod) {
+		if c.Name == event.Container && event.Reason == "Failed" {
+			event.Message = c.runtimeError(event.Message)
+		}
+	}
+	return event
+}

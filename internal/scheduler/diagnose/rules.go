@@ -1,0 +1,40 @@
+package diagnose
+
+// podRules name the causes that concern a pod as a whole. Each returns nil if
+// its cause is absent. The first that finds one wins.
+func (s *subject) podRules() []func() *Cause {
+	return []func() *Cause{s.lost, s.unschedulable, s.mountFailed, s.sandboxFailed}
+}
+
+// containerRules name the causes of one container, and are asked likewise.
+func (s *subject) containerRules() []func(container) *Cause {
+	return []func(container) *Cause{s.pullFailed, s.startFailed, s.configMissing, s.exited, s.probeFailing}
+}
+
+// cause returns the pod's gravest cause, or nil.
+func (s *subject) cause() *Cause {
+	for _, rule := range s.podRules() {
+		if cause := rule(); cause != nil {
+			return cause
+		}
+	}
+	var worst Verdict
+	app := AppContainer(s.Pod)
+	for c := range containers(s.Pod) {
+		for _, rule := range s.containerRules() {
+			cause := rule(c)
+			if cause == nil {
+				continue
+			}
+			cause.Container = c.Name
+			if found := (Verdict{Cause: cause, Fatal: cause.Patience == NoPatience}); found.Worse(worst) || c.spec == app && !worst.Worse(found) {
+				worst = found
+			}
+			break
+		}
+	}
+	if worst.Cause != nil {
+		return worst.Cause
+	}
+	return s.gateClosed()
+}

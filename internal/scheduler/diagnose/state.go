@@ -1,0 +1,110 @@
+package diagnose
+
+import (
+	corev1 "k8s.io/api/core/v1"
+)
+
+// State is one of the nine states of a Deis pod.
+type State string
+
+// The states of a pod.
+const (
+	Initializing State = "initializing"
+	Creating     State = "creating"
+	Starting     State = "starting"
+	Up           State = "up"
+	Terminating  State = "terminating"
+	Down         State = "down"
+	Destroyed    State = "destroyed"
+	Crashed      State = "crashed"
+	Error        State = "error"
+)
+
+// Status is what a pod says of itself, with no events and no clock.
+type Status struct {
+	State State
+	// Reason and Message are Kubernetes' own, where it gives any.
+	Reason, Message string
+	Ready           bool
+}
+
+// StatusOf returns a pod's status; a nil pod is Destroyed.
+func StatusOf(pod *corev1.Pod) Status {
+	switch {
+	case pod == nil:
+		return Status{State: Destroyed}
+	case pod.DeletionTimestamp != nil:
+		return Status{State: Terminating}
+	case pod.Status.Phase == corev1.PodSucceeded:
+		return Status{State: Down, Reason: "Completed"}
+	case pod.Status.Phase == corev1.PodFailed:
+		status, _ := containerFault(pod)
+		if pod.Status.Reason != "" {
+			status = Status{Reason: pod.Status.Reason, Message: pod.Status.Message}
+		}
+		status.State = Crashed
+		return status
+	case pod.Status.Phase == corev1.PodUnknown:
+		return Status{State: Error, Reason: "Unknown", Message: pod.Status.Message}
+	}
+	if status, faulty := containerFault(pod); faulty {
+		return status
+	}
+	if pod.Status.Phase != corev1.PodRunning {
+		return pendingStatus(pod)
+	}
+	if ready(pod) {
+		return Status{State: Up, Ready: true}
+	}
+	status := Status{State: Starting}
+	if c := condition(pod, corev1.PodReady); c != nil {
+		status.Reason, status.Message = c.Reason, c.Message
+	}
+	return status
+}
+
+// ready does not take the Ready condition alone, which may trail the containers.
+func ready(pod *corev1.Pod) bool {
+	for c := range containers(pod) {
+		if (!c.init || c.sidecar()) && (!c.Ready || c.State.Running == nil) {
+			return false
+		}
+	}
+	return len(pod.Spec.Containers) > 0 && holds(pod, corev1.PodReady)
+}
+
+// containerFault finds a container that waits on a fault, or has ended when it
+// should not have. The app's own comes before any other's.
+func containerFault(pod *corev1.Pod) (status Status, faulty bool) {
+	s, app := subject{Pod: pod}, AppContainer(pod)
+	for c := range containers(pod) {
+		if faulty && c.spec != app {
+			continue
+		}
+		if exit := c.State.Terminated; exit != nil && s.faultyExit(c, exit) {
+			status, faulty = Status{State: Error, Reason: exit.Reason, Message: c.runtimeError(exit.Message)}, true
+		} else if c.State.Waiting != nil && !c.beingMade() {
+			status, faulty = Status{State: Error, Reason: c.State.Waiting.Reason, Message: c.runtimeError(c.State.Waiting.Message)}, true
+		}
+	}
+	return status, faulty
+}
+
+// faultyExit reports whether an end is one: exit 0 is, where the container is meant to keep running.
+func (s *subject) faultyExit(c container, exit *corev1.ContainerStateTerminated) bool {
+	return exit.ExitCode != 0 || c.sidecar() || !c.init && s.restartsAlways()
+}
+
+func pendingStatus(pod *corev1.Pod) Status {
+	if pod.Spec.NodeName == "" {
+		status := Status{State: Initializing}
+		if c := condition(pod, corev1.PodScheduled); c != nil && c.Status != corev1.ConditionTrue {
+			status.Reason, status.Message = c.Reason, c.Message
+		}
+		return status
+	}
+	if len(pod.Spec.InitContainers) > 0 && !holds(pod, corev1.PodInitialized) {
+		return Status{State: Initializing, Reason: "PodInitializing"}
+	}
+	return Status{State: Creating, Reason: "ContainerCreating"}
+}

@@ -1,0 +1,141 @@
+package diagnose
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// subject is a pod under examination, with all that the rules may look at.
+type subject struct {
+	*corev1.Pod
+	events []Event
+	now    time.Time
+	policy Policy
+	memory Memory
+}
+
+// container is a container's status together with its spec.
+type container struct {
+	*corev1.ContainerStatus
+	spec *corev1.Container
+	init bool
+}
+
+// containers yields the init containers and then the others. One that has no
+// status yet gets an empty one.
+func containers(pod *corev1.Pod) iter.Seq[container] {
+	return func(yield func(container) bool) {
+		each := func(specs []corev1.Container, statuses []corev1.ContainerStatus, init bool) bool {
+			for i := range specs {
+				c := container{spec: &specs[i], init: init}
+				at := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == specs[i].Name })
+				if at >= 0 {
+					c.ContainerStatus = &statuses[at]
+				} else {
+					c.ContainerStatus = &corev1.ContainerStatus{Name: specs[i].Name}
+				}
+				if !yield(c) {
+					return false
+				}
+			}
+			return true
+		}
+		_ = each(pod.Spec.InitContainers, pod.Status.InitContainerStatuses, true) &&
+			each(pod.Spec.Containers, pod.Status.ContainerStatuses, false)
+	}
+}
+
+// sidecar reports whether this is an init container that keeps running.
+func (c container) sidecar() bool {
+	return c.init && c.spec.RestartPolicy != nil && *c.spec.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+func (c container) waitingFor() string {
+	if c.State.Waiting == nil {
+		return ""
+	}
+	return c.State.Waiting.Reason
+}
+
+// beingMade reports whether the container is on its ordinary way to a start.
+func (c container) beingMade() bool {
+	reason := c.waitingFor()
+	return c.State.Running == nil && c.State.Terminated == nil &&
+		(reason == "" || reason == "ContainerCreating" || reason == "PodInitializing")
+}
+
+// lastExit returns the container's latest end, or nil.
+func (c container) lastExit() *corev1.ContainerStateTerminated {
+	if c.State.Terminated != nil {
+		return c.State.Terminated
+	}
+	return c.LastTerminationState.Terminated
+}
+
+// AppContainer returns the container named after the pod's app and type, or its
+// only one. It returns nil if the pod has several and none of that name.
+func AppContainer(pod *corev1.Pod) *corev1.Container {
+	app, kind := pod.Labels["app"], pod.Labels["type"]
+	for i := range pod.Spec.Containers {
+		if pod.Spec.Containers[i].Name == app+"-"+kind || len(pod.Spec.Containers) == 1 {
+			return &pod.Spec.Containers[i]
+		}
+	}
+	return nil
+}
+
+// AppState returns the state of the app's container; the zero value if it has none yet.
+func AppState(pod *corev1.Pod) corev1.ContainerState {
+	if app := AppContainer(pod); app != nil {
+		for i := range pod.Status.ContainerStatuses {
+			if pod.Status.ContainerStatuses[i].Name == app.Name {
+				return pod.Status.ContainerStatuses[i].State
+			}
+		}
+	}
+	return corev1.ContainerState{}
+}
+
+// Restarts adds up the restarts of all of a pod's containers.
+func Restarts(pod *corev1.Pod) int32 {
+	var restarts int32
+	for c := range containers(pod) {
+		restarts += c.RestartCount
+	}
+	return restarts
+}
+
+func condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
+	for i := range pod.Status.Conditions {
+		if pod.Status.Conditions[i].Type == kind {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	c := condition(pod, kind)
+	return c != nil && c.Status == corev1.ConditionTrue
+}
+
+func (s *subject) ended() bool {
+	return s.Status.Phase == corev1.PodSucceeded || s.Status.Phase == corev1.PodFailed
+}
+
+// completed looks at the app's container too, since an injected one may keep
+// the pod running long after.
+func (s *subject) completed() bool {
+	if s.Status.Phase == corev1.PodSucceeded {
+		return true
+	}
+	exit := AppState(s.Pod).Terminated
+	return exit != nil && exit.ExitCode == 0 && !s.restartsAlways()
+}
+
+func (s *subject) restartsAlways() bool {
+	return s.Spec.RestartPolicy != corev1.RestartPolicyNever && s.Spec.RestartPolicy != corev1.RestartPolicyOnFailure
+}

@@ -1,0 +1,85 @@
+package scheduler
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+)
+
+var errNoTimestamp = errors.New("the kubelet sent a message in place of the log")
+
+// logReader reads one container's log across many requests, each byte once. A
+// followed log ends at rotation and with the connection, and a new request can
+// start only at a whole second, so lines are told apart by their timestamps.
+type logReader struct {
+	// newest is the latest timestamp passed on, and passed the bytes that had it.
+	newest time.Time
+	passed int
+}
+
+// read copies to w what the log has gained, and with follow what it gains.
+func (l *logReader) read(ctx context.Context, pods typedcorev1.PodInterface, pod *podRef, follow bool, w io.Writer) error {
+	options := &corev1.PodLogOptions{Container: pod.Container, Follow: follow, Timestamps: true}
+	if !l.newest.IsZero() {
+		options.SinceTime = &metav1.Time{Time: l.newest}
+	}
+	stream, err := pods.GetLogs(pod.Name, options).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stream.Close() }()
+	return l.copy(w, stream)
+}
+
+func (l *logReader) copy(w io.Writer, stream io.Reader) error {
+	lines := bufio.NewReader(stream)
+	// Only the start of a stream repeats. Later, an older timestamp is just stdout
+	// and stderr overtaking each other.
+	repeating, skip := true, l.passed
+	for {
+		prefix, err := lines.ReadSlice(' ')
+		if errors.Is(err, io.EOF) && len(prefix) == 0 {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		stamp, err := time.Parse(time.RFC3339Nano, string(prefix[:len(prefix)-1]))
+		if err != nil {
+			return errNoTimestamp
+		}
+		if stamp.After(l.newest) {
+			l.newest, l.passed, repeating = stamp, 0, false
+		}
+
+		for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+			var piece []byte
+			piece, err = lines.ReadSlice('\n')
+			if repeating && stamp.Before(l.newest) {
+				continue
+			}
+			if repeating {
+				known := min(skip, len(piece))
+				skip, piece = skip-known, piece[known:]
+			}
+			if stamp.Equal(l.newest) {
+				l.passed += len(piece)
+			}
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,43 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+)
+
+// The stages that are a job's own. The others are those of its slowest pod.
+const (
+	stageApplying    = "applying"
+	stageTerminating = "terminating"
+	stageRollingBack = "rolling_back"
+)
+
+// Stages returns every stage that a job can be in.
+func Stages() []string {
+	return []string{
+		jobs.StageQueued, stageApplying, diagnose.StageScheduling.String(), diagnose.StagePulling.String(),
+		diagnose.StageStarting.String(), diagnose.StageRunning.String(), stageTerminating, stageRollingBack,
+	}
+}
+
+// Outcomes returns, for each kind of job, every reason for which it can fail.
+func Outcomes() map[string][]string {
+	always := []string{diagnose.TimedOut, diagnose.Interrupted, diagnose.Rejected, jobs.ReasonInternal}
+	starting := slices.Concat(always, []string{
+		diagnose.ImageNotFound, diagnose.ImagePullDenied, diagnose.ImagePullFailed, diagnose.StartFailed,
+		diagnose.CrashLoop, diagnose.OOMKilled, diagnose.LivenessFailed, diagnose.StartupFailed, diagnose.HookFailed,
+		diagnose.Unschedulable, diagnose.ConfigMissing, diagnose.MountFailed, diagnose.SandboxFailed, diagnose.ReadinessFailed,
+	})
+	making := slices.Concat(starting, []string{diagnose.QuotaExceeded, diagnose.NamespaceNotFound})
+	return map[string][]string{
+		KindDeploy:    slices.Concat(making, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict}),
+		KindCreate:    slices.Concat(making, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
+		KindRun:       slices.Concat(making, []string{diagnose.AlreadyExists, diagnose.NonZeroExit}),
+		KindScale:     slices.Concat(making, []string{diagnose.NotFound, diagnose.TerminationStuck}),
+		KindRestart:   slices.Concat(making, []string{diagnose.NotFound}),
+		KindWait:      slices.Concat(starting, []string{diagnose.NonZeroExit, diagnose.TerminationStuck}),
+		KindTerminate: slices.Concat(always, []string{diagnose.TerminationStuck}),
+	}
+}
