@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+func parse(env map[string]string, args ...string) (*options, error) {
+	var o options
+	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	o.register(flags)
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	return &o, errors.Join(readEnvironment(flags, func(name string) string { return env[name] }), o.complete())
+}
+
+func TestFlagsComeBeforeTheEnvironment(t *testing.T) {
+	o, err := parse(map[string]string{"PODSVC_JOB_TTL": "1h", "PODSVC_HERITAGE": "env", "PODSVC_NAMESPACES": "shop, blog"}, "--heritage", "flag")
+	if err != nil || o.limits.TTL != time.Hour || o.heritage != "flag" || strings.Join(o.namespaces, "|") != "shop|blog" {
+		t.Errorf("%+v, %v", o, err)
+	}
+}
+
+func TestDebugFollowsDeisDebug(t *testing.T) {
+	for value, want := range map[string]bool{"": false, "0": false, "False": false, "1": true, "true": true, "yes": true} {
+		if o, err := parse(map[string]string{"DEIS_DEBUG": value}); err != nil || o.deisDebug != want {
+			t.Errorf("DEIS_DEBUG=%s: %v, %v", value, o.deisDebug, err)
+		}
+	}
+}
+
+func TestEveryWrongFlagIsNamed(t *testing.T) {
+	_, err := parse(map[string]string{"PODSVC_MAX_FINISHED_JOBS": "many"},
+		"--listen", "8080", "--state-namespace", "A_b", "--heritage", "", "--job-ttl", "0s", "--auth", "magic")
+	for _, name := range []string{"PODSVC_MAX_FINISHED_JOBS", "--listen", "--state-namespace", "--heritage", "--job-ttl", "--auth"} {
+		if err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s is not named in: %v", name, err)
+		}
+	}
+}
+
+func TestOnlyLoopbackIsOpenByDefault(t *testing.T) {
+	for listen, open := range map[string]bool{"127.0.0.1:1": true, "[::1]:1": true, "localhost:1": true, ":1": false, "0.0.0.0:1": false} {
+		if _, err := parse(nil, "--listen", listen); (err == nil) != open {
+			t.Errorf("%s: %v", listen, err)
+		}
+		if _, err := parse(nil, "--listen", listen, "--auth", "none"); err != nil {
+			t.Errorf("%s with --auth none: %v", listen, err)
+		}
+	}
+}

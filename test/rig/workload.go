@@ -1,0 +1,31 @@
+package rig
+
+import "github.com/podsvc/podsvc/client"
+
+// Scripts for busybox. Both stop at once when they are told to.
+const (
+	// Idle runs and does nothing.
+	Idle = "trap 'exit 0' TERM; while :; do sleep 1 & wait; done"
+	// Serve answers HTTP on port 8000.
+	Serve = "echo ok >/tmp/index.html; httpd -p 8000 -h /tmp; " + Idle
+)
+
+// Script returns release v1 of type web, which runs a shell script and has no probe.
+func (a *App) Script(script string) client.Workload {
+	return client.Workload{
+		Image: a.Image, Version: "v1", AppType: "web", Command: []string{"sh", "-c"}, Args: []string{script},
+		PodTerminationGracePeriodSeconds: new(int64(2)),
+	}
+}
+
+// Web returns the same with a readiness probe, which Serve satisfies.
+func (a *App) Web(script string) client.Workload {
+	w := a.Script(script)
+	w.Healthcheck.ReadinessProbe = Probe("/")
+	return w
+}
+
+// Probe asks for a path on port 8000 every second.
+func Probe(path string) *client.Probe {
+	return &client.Probe{HTTPGet: &client.HTTPProbe{Path: path, Port: 8000}, InitialDelaySeconds: new(int32(0)), PeriodSeconds: 1}
+}
