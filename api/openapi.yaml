@@ -25,7 +25,7 @@ servers:
   - url: /
 tags:
   - name: apps
-    description: Deploy and remove an app's process types. The namespace is the app.
+    description: Deploy, scale, restart and remove an app's process types, and run its commands. The namespace is the app.
   - name: pods
     description: The pods that carry podsvc's `heritage` label. No others can be seen or touched.
   - name: jobs
@@ -64,6 +64,120 @@ paths:
                 readinessProbe:
                   httpGet: {path: /healthz}
                   initialDelaySeconds: 2
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/scale:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: scale
+      tags: [apps]
+      summary: Change a process type's count of pods
+      description: |
+        Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+        scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Scaling'}
+            example: {app_type: web, replicas: 5}
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/restart:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: restart
+      tags: [apps]
+      summary: Replace a process type's pods
+      description: |
+        A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Restart'}
+            example: {app_type: web}
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/run:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: run
+      tags: [apps]
+      summary: Run a one-off command
+      description: |
+        Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+        succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Workload'}
+            example: {image: 'registry.example.com/shop:v7', version: v7, app_type: run, command: [./manage.py, migrate]}
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/wait:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: waitForPods
+      tags: [apps]
+      summary: Wait for pods that someone else changes
+      description: |
+        Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/PodWait'}
+            example: {for: ready, labels: {type: web, version: v7}, desired: 3}
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
@@ -423,12 +537,25 @@ paths:
       description: |
         The log says what the job awaits, what changed and how it ended. A numbered line is never
         changed or taken back. To follow it, pass each answer's `next` as `after` until `done`.
+
+        Or stream it. With `Accept: text/event-stream`, each line is a server-sent event whose `id` is its
+        `seq` and whose data is a `LogLine`. An event `waiting` comes every 10 s with a `message`, and an
+        event `done` comes last with the job's `status`; close an `EventSource` then. With `follow`,
+        the lines come as plain text. If a stream has to stop before the job ends, the connection is cut.
       parameters:
         - name: after
           in: query
           description: Only lines with a higher `seq`.
           schema: {type: integer, minimum: 0, default: 0}
           example: 2
+        - name: follow
+          in: query
+          description: Send plain lines as they come, until the job finishes.
+          schema: {type: boolean, default: false}
+        - name: Last-Event-ID
+          in: header
+          description: Resumes a stream of events, in place of `after`.
+          schema: {type: string}
       responses:
         '200':
           description: The lines after the cursor.
@@ -437,7 +564,73 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/JobLog'}
+            text/event-stream: {}
+            text/plain:
+              schema: {type: string}
+              example: |
+                09:14:02 waiting up to 122s for 3 pods of shop-web v7 to be ready
         '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/jobs/{id}/output:
+    parameters:
+      - $ref: '#/components/parameters/JobID'
+    get:
+      operationId: getJobOutput
+      tags: [jobs]
+      summary: Read or follow what a run prints
+      description: |
+        Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
+        and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+      parameters:
+        - name: follow
+          in: query
+          description: |
+            Send the output as it is printed, with no limit, until the job finishes. If it has to stop
+            sooner, the connection is cut, so that a part is never taken for the whole.
+          schema: {type: boolean, default: false}
+      responses:
+        '200':
+          description: The output.
+          content:
+            text/plain:
+              schema: {type: string}
+              example: |
+                Applying shop.0042_orders... OK
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409':
+          description: The pod's log cannot be read at this moment.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/jobs/{id}/cancel:
+    parameters:
+      - $ref: '#/components/parameters/JobID'
+    post:
+      operationId: cancelJob
+      tags: [jobs]
+      summary: Ask for a job to stop
+      description: |
+        A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
+        and what they have changed stays. A job that reaches its verdict first keeps it.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409':
+          description: The job has already finished.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Fault'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -621,7 +814,7 @@ components:
         controller can post what it has, except that its `entrypoint` and `command` are `command` and
         `args` here. No field can ask for host access, privilege or a service account.
       type: object
-      required: [image, version, app_type]
+      required: [image, version]
       properties:
         image:
           description: The container image.
@@ -632,14 +825,14 @@ components:
           type: string
           example: v7
         app_type:
-          description: The process type. It becomes the `type` label; the container is `<namespace>-<app_type>`.
+          description: The process type, which only a run may leave out. It becomes the `type` label; the container is `<namespace>-<app_type>`.
           type: string
           example: web
         name:
-          description: The pod's name. Creating a pod requires it, and a deploy ignores it.
+          description: The pod's name. Creating a pod requires it, a run may have one, and a deploy ignores it.
           type: string
         replicas:
-          description: How many pods a deploy runs. The default is the present count, or 1.
+          description: How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone.
           type: integer
           format: int32
           minimum: 0
@@ -747,8 +940,14 @@ components:
           default: 2
           x-go-type-skip-optional-pointer: false
         grace: {$ref: '#/components/schemas/Grace'}
+        run_timeout:
+          description: Seconds that a run's command may take, from the start of its container.
+          type: integer
+          format: int32
+          minimum: 1
+          default: 1200
         rollback:
-          description: If a deploy fails, bring back the release before it. A failed first deploy is removed.
+          description: If a deploy fails or is canceled, bring back the release before it. A failed first deploy is removed.
           type: boolean
           default: true
           x-go-type-skip-optional-pointer: false
@@ -906,6 +1105,104 @@ components:
       minimum: 1
       maximum: 65535
 
+    Scaling:
+      description: A process type's new count.
+      type: object
+      required: [app_type, replicas]
+      properties:
+        app_type: {description: The process type., type: string}
+        replicas: {description: How many pods it should have., type: integer, format: int32, minimum: 0, maximum: 5000}
+        ignore_stuck:
+          description: Count a pod that outlives its grace period by 10 s as gone.
+          type: boolean
+          default: true
+          x-go-type-skip-optional-pointer: false
+        deploy_timeout:
+          description: Seconds that the pods have to get ready, before the additions that a deploy has too.
+          type: integer
+          format: int32
+          minimum: 1
+          default: 120
+        max_restarts:
+          description: How often a container may end while the job waits. Once more is a crash loop.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 2
+          x-go-type-skip-optional-pointer: false
+        grace: {$ref: '#/components/schemas/Grace'}
+        supersede:
+          description: Cancel the jobs that are ahead, instead of waiting for them.
+          type: boolean
+          default: false
+
+    Restart:
+      description: The process type to restart.
+      type: object
+      required: [app_type]
+      properties:
+        app_type: {description: The process type., type: string}
+        deploy_timeout:
+          description: Seconds that the pods have to get ready, before the additions that a deploy has too.
+          type: integer
+          format: int32
+          minimum: 1
+          default: 120
+        max_restarts:
+          description: How often a container may end while the job waits. Once more is a crash loop.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 2
+          x-go-type-skip-optional-pointer: false
+        grace: {$ref: '#/components/schemas/Grace'}
+        supersede:
+          description: Cancel the jobs that are ahead, instead of waiting for them.
+          type: boolean
+          default: false
+
+    PodWait:
+      description: What to wait for.
+      type: object
+      required: [for]
+      properties:
+        for:
+          description: |
+            `ready`: at least `desired` pods are ready, or have finished with exit code 0.
+            `terminated`: at most `desired` pods are left.
+          type: string
+          enum: [ready, terminated]
+          x-go-type: string
+        labels:
+          description: Labels that the pods must have. With none, every pod of the app counts.
+          type: object
+          additionalProperties: {type: string}
+        desired:
+          description: The count of pods. The default is 1 for `ready` and 0 for `terminated`.
+          type: integer
+          format: int32
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
+        timeout:
+          description: |
+            Seconds to wait; `deploy_timeout` is read as this too. For `ready` the default is 120, and the
+            pods' probes add to it. For `terminated` it is the pods' grace period plus 10.
+          type: integer
+          format: int32
+          minimum: 1
+        ignore_stuck:
+          description: Count a pod that outlives its grace period by 10 s as gone.
+          type: boolean
+          default: false
+        max_restarts:
+          description: How often a container may end while the job waits. Once more is a crash loop.
+          type: integer
+          format: int32
+          minimum: 0
+          default: 2
+          x-go-type-skip-optional-pointer: false
+        grace: {$ref: '#/components/schemas/Grace'}
+
     Termination:
       description: What to remove. Give either `app_type` or `all`.
       type: object
@@ -982,7 +1279,7 @@ components:
         message: {description: The reason in a sentence., type: string}
         ready: {description: Whether the pod can take traffic., type: boolean}
         deleted: {description: Whether the pod is past its deletion deadline., type: boolean}
-        restarts: {description: How often the app's container has restarted., type: integer, format: int32}
+        restarts: {description: How often the pod's containers have restarted., type: integer, format: int32}
         node: {description: The node that runs the pod., type: string}
         ip: {description: The pod's address., type: string}
         started_at: {description: When the pod started., type: string, format: date-time, nullable: true}
@@ -1064,7 +1361,7 @@ components:
                  started_at, finished_at, deadline, progress, error, result, timings]
       properties:
         id: {description: The job's id., type: string}
-        kind: {description: '`deploy`, `create` or `terminate`. Later releases may add others.', type: string}
+        kind: {description: '`deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.', type: string}
         namespace: {description: The app., type: string}
         target: {description: The process type or the pod that the job acts on., type: string}
         version: {description: The release that the job starts., type: string}
@@ -1096,7 +1393,7 @@ components:
         version: v7
         image: registry.example.com/shop:v7
         status: succeeded
-        stage: starting
+        stage: running
         created_by: anonymous
         created_at: '2026-03-02T09:14:02.51Z'
         started_at: '2026-03-02T09:14:02.52Z'
@@ -1202,7 +1499,7 @@ components:
           nullable: true
       example:
         items:
-          - {seq: 1, time: '2026-03-02T09:14:02.52Z', level: info, message: waiting up to 122s for 3 pods of web v7}
+          - {seq: 1, time: '2026-03-02T09:14:02.52Z', level: info, message: waiting up to 122s for 3 pods of shop-web v7 to be ready}
         next: 1
         done: false
         waiting: 'waited 4s: 1 of 3 pods ready'

@@ -242,7 +242,7 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"starting","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
 type Job struct {
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
@@ -267,7 +267,7 @@ type Job struct {
 	// Image The image that the job starts.
 	Image string `json:"image"`
 
-	// Kind `deploy`, `create` or `terminate`. Later releases may add others.
+	// Kind `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
 	Kind string `json:"kind"`
 
 	// Namespace The app.
@@ -311,7 +311,7 @@ type JobList struct {
 
 // JobLog A job's log, from a cursor on.
 //
-// Example: {"done":false,"items":[{"level":"info","message":"waiting up to 122s for 3 pods of web v7","seq":1,"time":"2026-03-02T09:14:02.52Z"}],"next":1,"waiting":"waited 4s: 1 of 3 pods ready"}
+// Example: {"done":false,"items":[{"level":"info","message":"waiting up to 122s for 3 pods of shop-web v7 to be ready","seq":1,"time":"2026-03-02T09:14:02.52Z"}],"next":1,"waiting":"waited 4s: 1 of 3 pods ready"}
 type JobLog struct {
 	// Done Whether the job has finished, so that no line will follow.
 	Done bool `json:"done"`
@@ -402,7 +402,7 @@ type Pod struct {
 	// Reason Kubernetes' word for the state, such as `CrashLoopBackOff`.
 	Reason string `json:"reason"`
 
-	// Restarts How often the app's container has restarted.
+	// Restarts How often the pod's containers have restarted.
 	Restarts int32 `json:"restarts"`
 
 	// StartedAt When the pod started.
@@ -446,6 +446,32 @@ type PodList struct {
 // - `crashed`: failed for good.
 // - `error`: a container waits on a fault, which `reason` names.
 type PodState string
+
+// PodWait What to wait for.
+type PodWait struct {
+	// Desired The count of pods. The default is 1 for `ready` and 0 for `terminated`.
+	Desired *int32 `json:"desired,omitempty"`
+
+	// For `ready`: at least `desired` pods are ready, or have finished with exit code 0.
+	// `terminated`: at most `desired` pods are left.
+	For string `json:"for"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace Grace `json:"grace,omitempty,omitzero"`
+
+	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
+	IgnoreStuck bool `json:"ignore_stuck,omitempty,omitzero"`
+
+	// Labels Labels that the pods must have. With none, every pod of the app counts.
+	Labels map[string]string `json:"labels,omitempty,omitzero"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Timeout Seconds to wait; `deploy_timeout` is read as this too. For `ready` the default is 120, and the
+	// pods' probes add to it. For `terminated` it is the pods' grace period plus 10.
+	Timeout int32 `json:"timeout,omitempty,omitzero"`
+}
 
 // Port A port of the container. The default is `PORT` from `envs`.
 type Port = int32
@@ -537,6 +563,24 @@ type Progress struct {
 // Example: 256M/512M
 type Resource = string
 
+// Restart The process type to restart.
+type Restart struct {
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// DeployTimeout Seconds that the pods have to get ready, before the additions that a deploy has too.
+	DeployTimeout int32 `json:"deploy_timeout,omitempty,omitzero"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace Grace `json:"grace,omitempty,omitzero"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede bool `json:"supersede,omitempty,omitzero"`
+}
+
 // Result What a job did, beyond its status.
 type Result struct {
 	// ExitCode The exit code of a pod that ran to its end.
@@ -550,6 +594,30 @@ type Result struct {
 
 	// RolledBack Whether the job undid its change.
 	RolledBack bool `json:"rolled_back"`
+}
+
+// Scaling A process type's new count.
+type Scaling struct {
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// DeployTimeout Seconds that the pods have to get ready, before the additions that a deploy has too.
+	DeployTimeout int32 `json:"deploy_timeout,omitempty,omitzero"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace Grace `json:"grace,omitempty,omitzero"`
+
+	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
+	IgnoreStuck *bool `json:"ignore_stuck,omitempty"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Replicas How many pods it should have.
+	Replicas int32 `json:"replicas"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede bool `json:"supersede,omitempty,omitzero"`
 }
 
 // TCPProbe Passes when the port takes a connection.
@@ -580,10 +648,10 @@ type Workload struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
 	Annotations map[string]string `json:"annotations,omitempty,omitzero"`
 
-	// AppType The process type. It becomes the `type` label; the container is `<namespace>-<app_type>`.
+	// AppType The process type, which only a run may leave out. It becomes the `type` label; the container is `<namespace>-<app_type>`.
 	//
 	// Example: web
-	AppType string `json:"app_type"`
+	AppType string `json:"app_type,omitempty,omitzero"`
 
 	// Args Replaces the image's arguments, and is read like `command`.
 	Args []string `json:"args,omitempty,omitzero"`
@@ -655,7 +723,7 @@ type Workload struct {
 	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
 	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
 
-	// Name The pod's name. Creating a pod requires it, and a deploy ignores it.
+	// Name The pod's name. Creating a pod requires it, a run may have one, and a deploy ignores it.
 	Name string `json:"name,omitempty,omitzero"`
 
 	// PodTerminationGracePeriodEach The same by process type. An entry for `app_type` comes first.
@@ -670,7 +738,7 @@ type Workload struct {
 	// ReleaseSummary The change cause that `kubectl rollout history` shows.
 	ReleaseSummary string `json:"release_summary,omitempty,omitzero"`
 
-	// Replicas How many pods a deploy runs. The default is the present count, or 1.
+	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone.
 	Replicas *int32 `json:"replicas,omitempty"`
 
 	// RestartPolicy Whether a bare pod's container starts again when it ends. A deploy's always does.
@@ -679,7 +747,7 @@ type Workload struct {
 	// Restricted Adds the settings that Pod Security's `restricted` level asks for.
 	Restricted bool `json:"restricted,omitempty,omitzero"`
 
-	// Rollback If a deploy fails, bring back the release before it. A failed first deploy is removed.
+	// Rollback If a deploy fails or is canceled, bring back the release before it. A failed first deploy is removed.
 	Rollback *bool `json:"rollback,omitempty"`
 
 	// Routable Adds the default readiness probe, unless `healthcheck` has one.
@@ -687,6 +755,9 @@ type Workload struct {
 
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
+
+	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	RunTimeout int32 `json:"run_timeout,omitempty,omitzero"`
 
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP bool `json:"set_pod_ip,omitempty,omitzero"`
@@ -723,7 +794,7 @@ type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"starting","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
@@ -802,10 +873,33 @@ type GetJobParams struct {
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 }
 
+// CancelJobParams defines parameters for CancelJob.
+type CancelJobParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+}
+
 // GetJobLogParams defines parameters for GetJobLog.
 type GetJobLogParams struct {
 	// After Only lines with a higher `seq`.
 	After int `form:"after,omitempty" json:"after,omitempty,omitzero"`
+
+	// Follow Send plain lines as they come, until the job finishes.
+	Follow bool `form:"follow,omitempty" json:"follow,omitempty,omitzero"`
+
+	// LastEventID Resumes a stream of events, in place of `after`.
+	LastEventID string `json:"Last-Event-ID,omitempty,omitzero"`
+}
+
+// GetJobOutputParams defines parameters for GetJobOutput.
+type GetJobOutputParams struct {
+	// Follow Send the output as it is printed, with no limit, until the job finishes. If it has to stop
+	// sooner, the connection is cut, so that a part is never taken for the whole.
+	Follow bool `form:"follow,omitempty" json:"follow,omitempty,omitzero"`
 }
 
 // DeployParams defines parameters for Deploy.
@@ -883,8 +977,48 @@ type GetPodLogParams struct {
 	Timestamps bool `form:"timestamps,omitempty" json:"timestamps,omitempty,omitzero"`
 }
 
+// RestartParams defines parameters for Restart.
+type RestartParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+}
+
+// RunParams defines parameters for Run.
+type RunParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+}
+
+// ScaleParams defines parameters for Scale.
+type ScaleParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+}
+
 // TerminateParams defines parameters for Terminate.
 type TerminateParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+}
+
+// WaitForPodsParams defines parameters for WaitForPods.
+type WaitForPodsParams struct {
 	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
 	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
 	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
@@ -902,8 +1036,20 @@ type CreatePodJSONRequestBody = Workload
 // RenderJSONRequestBody defines body for Render for application/json ContentType.
 type RenderJSONRequestBody = Workload
 
+// RestartJSONRequestBody defines body for Restart for application/json ContentType.
+type RestartJSONRequestBody = Restart
+
+// RunJSONRequestBody defines body for Run for application/json ContentType.
+type RunJSONRequestBody = Workload
+
+// ScaleJSONRequestBody defines body for Scale for application/json ContentType.
+type ScaleJSONRequestBody = Scaling
+
 // TerminateJSONRequestBody defines body for Terminate for application/json ContentType.
 type TerminateJSONRequestBody = Termination
+
+// WaitForPodsJSONRequestBody defines body for WaitForPods for application/json ContentType.
+type WaitForPodsJSONRequestBody = PodWait
 
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
@@ -1022,13 +1168,34 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/jobs/{id} (the `GetJob` operationId).
 	GetJob(ctx context.Context, id JobID, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// CancelJob Ask for a job to stop
+	//
+	// A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
+	// and what they have changed stays. A job that reaches its verdict first keeps it.
+	//
+	// Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
+	CancelJob(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetJobLog Read a job's log
 	//
 	// The log says what the job awaits, what changed and how it ended. A numbered line is never
 	// changed or taken back. To follow it, pass each answer's `next` as `after` until `done`.
 	//
+	// Or stream it. With `Accept: text/event-stream`, each line is a server-sent event whose `id` is its
+	// `seq` and whose data is a `LogLine`. An event `waiting` comes every 10 s with a `message`, and an
+	// event `done` comes last with the job's `status`; close an `EventSource` then. With `follow`,
+	// the lines come as plain text. If a stream has to stop before the job ends, the connection is cut.
+	//
 	// Corresponds with GET /v1/jobs/{id}/logs (the `GetJobLog` operationId).
 	GetJobLog(ctx context.Context, id JobID, params *GetJobLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetJobOutput Read or follow what a run prints
+	//
+	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
+	// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+	//
+	// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
+	GetJobOutput(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DeployWithBody Roll out a release of one process type
 	//
@@ -1127,6 +1294,64 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/namespaces/{namespace}/render (the `Render` operationId).
 	Render(ctx context.Context, namespace Namespace, body RenderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// RestartWithBody Replace a process type's pods
+	//
+	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+	RestartWithBody(ctx context.Context, namespace Namespace, params *RestartParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Restart Replace a process type's pods
+	//
+	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+	Restart(ctx context.Context, namespace Namespace, params *RestartParams, body RestartJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RunWithBody Run a one-off command
+	//
+	// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+	// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+	RunWithBody(ctx context.Context, namespace Namespace, params *RunParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Run Run a one-off command
+	//
+	// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+	// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+	Run(ctx context.Context, namespace Namespace, params *RunParams, body RunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ScaleWithBody Change a process type's count of pods
+	//
+	// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+	// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+	ScaleWithBody(ctx context.Context, namespace Namespace, params *ScaleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Scale Change a process type's count of pods
+	//
+	// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+	// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+	Scale(ctx context.Context, namespace Namespace, params *ScaleParams, body ScaleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// TerminateWithBody Remove a process type, or the whole app
 	//
 	// Removes Deployments and pods, and with `all` the env Secrets of their versions too. The job
@@ -1146,6 +1371,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/namespaces/{namespace}/terminate (the `Terminate` operationId).
 	Terminate(ctx context.Context, namespace Namespace, params *TerminateParams, body TerminateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// WaitForPodsWithBody Wait for pods that someone else changes
+	//
+	// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+	WaitForPodsWithBody(ctx context.Context, namespace Namespace, params *WaitForPodsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// WaitForPods Wait for pods that someone else changes
+	//
+	// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+	WaitForPods(ctx context.Context, namespace Namespace, params *WaitForPodsParams, body WaitForPodsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // GetHealth Liveness
@@ -1251,14 +1494,55 @@ func (c *Client) GetJob(ctx context.Context, id JobID, params *GetJobParams, req
 	return c.Client.Do(req)
 }
 
+// CancelJob Ask for a job to stop
+//
+// A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
+// and what they have changed stays. A job that reaches its verdict first keeps it.
+//
+// Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
+func (c *Client) CancelJob(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCancelJobRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetJobLog Read a job's log
 //
 // The log says what the job awaits, what changed and how it ended. A numbered line is never
 // changed or taken back. To follow it, pass each answer's `next` as `after` until `done`.
 //
+// Or stream it. With `Accept: text/event-stream`, each line is a server-sent event whose `id` is its
+// `seq` and whose data is a `LogLine`. An event `waiting` comes every 10 s with a `message`, and an
+// event `done` comes last with the job's `status`; close an `EventSource` then. With `follow`,
+// the lines come as plain text. If a stream has to stop before the job ends, the connection is cut.
+//
 // Corresponds with GET /v1/jobs/{id}/logs (the `GetJobLog` operationId).
 func (c *Client) GetJobLog(ctx context.Context, id JobID, params *GetJobLogParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetJobLogRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetJobOutput Read or follow what a run prints
+//
+// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
+// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+//
+// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
+func (c *Client) GetJobOutput(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetJobOutputRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -1476,6 +1760,124 @@ func (c *Client) Render(ctx context.Context, namespace Namespace, body RenderJSO
 	return c.Client.Do(req)
 }
 
+// RestartWithBody Replace a process type's pods
+//
+// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+func (c *Client) RestartWithBody(ctx context.Context, namespace Namespace, params *RestartParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRestartRequestWithBody(c.Server, namespace, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Restart Replace a process type's pods
+//
+// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+func (c *Client) Restart(ctx context.Context, namespace Namespace, params *RestartParams, body RestartJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRestartRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RunWithBody Run a one-off command
+//
+// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+func (c *Client) RunWithBody(ctx context.Context, namespace Namespace, params *RunParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRunRequestWithBody(c.Server, namespace, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Run Run a one-off command
+//
+// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+func (c *Client) Run(ctx context.Context, namespace Namespace, params *RunParams, body RunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRunRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ScaleWithBody Change a process type's count of pods
+//
+// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+func (c *Client) ScaleWithBody(ctx context.Context, namespace Namespace, params *ScaleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewScaleRequestWithBody(c.Server, namespace, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Scale Change a process type's count of pods
+//
+// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+func (c *Client) Scale(ctx context.Context, namespace Namespace, params *ScaleParams, body ScaleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewScaleRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // TerminateWithBody Remove a process type, or the whole app
 //
 // Removes Deployments and pods, and with `all` the env Secrets of their versions too. The job
@@ -1506,6 +1908,44 @@ func (c *Client) TerminateWithBody(ctx context.Context, namespace Namespace, par
 // Corresponds with POST /v1/namespaces/{namespace}/terminate (the `Terminate` operationId).
 func (c *Client) Terminate(ctx context.Context, namespace Namespace, params *TerminateParams, body TerminateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewTerminateRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// WaitForPodsWithBody Wait for pods that someone else changes
+//
+// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+func (c *Client) WaitForPodsWithBody(ctx context.Context, namespace Namespace, params *WaitForPodsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewWaitForPodsRequestWithBody(c.Server, namespace, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// WaitForPods Wait for pods that someone else changes
+//
+// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+func (c *Client) WaitForPods(ctx context.Context, namespace Namespace, params *WaitForPodsParams, body WaitForPodsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewWaitForPodsRequest(c.Server, namespace, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1788,6 +2228,76 @@ func NewGetJobRequest(server string, id JobID, params *GetJobParams) (*http.Requ
 	return req, nil
 }
 
+// NewCancelJobRequest constructs an http.Request for the CancelJob method
+func NewCancelJobRequest(server string, id JobID, params *CancelJobParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/jobs/" + pathParam0 + "/cancel"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+	}
+
+	return req, nil
+}
+
 // NewGetJobLogRequest constructs an http.Request for the GetJobLog method
 func NewGetJobLogRequest(server string, id JobID, params *GetJobLogParams) (*http.Request, error) {
 	var err error
@@ -1824,6 +2334,84 @@ func NewGetJobLogRequest(server string, id JobID, params *GetJobLogParams) (*htt
 		var rawQueryFragments []string
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "after", params.After, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "follow", params.Follow, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Last-Event-ID", params.LastEventID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Last-Event-ID", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewGetJobOutputRequest constructs an http.Request for the GetJobOutput method
+func NewGetJobOutputRequest(server string, id JobID, params *GetJobOutputParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/jobs/" + pathParam0 + "/output"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "follow", params.Follow, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 			return nil, err
 		} else {
 			for _, qp := range strings.Split(queryFrag, "&") {
@@ -2437,6 +3025,255 @@ func NewRenderRequestWithBody(server string, namespace Namespace, contentType st
 	return req, nil
 }
 
+// NewRestartRequest calls the generic Restart builder with application/json body
+func NewRestartRequest(server string, namespace Namespace, params *RestartParams, body RestartJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRestartRequestWithBody(server, namespace, params, "application/json", bodyReader)
+}
+
+// NewRestartRequestWithBody constructs an http.Request for the Restart method, with any body, and a specified content type
+func NewRestartRequestWithBody(server string, namespace Namespace, params *RestartParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/restart"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewRunRequest calls the generic Run builder with application/json body
+func NewRunRequest(server string, namespace Namespace, params *RunParams, body RunJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRunRequestWithBody(server, namespace, params, "application/json", bodyReader)
+}
+
+// NewRunRequestWithBody constructs an http.Request for the Run method, with any body, and a specified content type
+func NewRunRequestWithBody(server string, namespace Namespace, params *RunParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/run"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewScaleRequest calls the generic Scale builder with application/json body
+func NewScaleRequest(server string, namespace Namespace, params *ScaleParams, body ScaleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewScaleRequestWithBody(server, namespace, params, "application/json", bodyReader)
+}
+
+// NewScaleRequestWithBody constructs an http.Request for the Scale method, with any body, and a specified content type
+func NewScaleRequestWithBody(server string, namespace Namespace, params *ScaleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/scale"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+	}
+
+	return req, nil
+}
+
 // NewTerminateRequest calls the generic Terminate builder with application/json body
 func NewTerminateRequest(server string, namespace Namespace, params *TerminateParams, body TerminateJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -2465,6 +3302,89 @@ func NewTerminateRequestWithBody(server string, namespace Namespace, params *Ter
 	}
 
 	operationPath := "/v1/namespaces/" + pathParam0 + "/terminate"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewWaitForPodsRequest calls the generic WaitForPods builder with application/json body
+func NewWaitForPodsRequest(server string, namespace Namespace, params *WaitForPodsParams, body WaitForPodsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewWaitForPodsRequestWithBody(server, namespace, params, "application/json", bodyReader)
+}
+
+// NewWaitForPodsRequestWithBody constructs an http.Request for the WaitForPods method, with any body, and a specified content type
+func NewWaitForPodsRequestWithBody(server string, namespace Namespace, params *WaitForPodsParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/wait"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -2619,15 +3539,40 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/jobs/{id} (the `GetJob` operationId).
 	GetJobWithResponse(ctx context.Context, id JobID, params *GetJobParams, reqEditors ...RequestEditorFn) (*GetJobResponse, error)
 
+	// CancelJobWithResponse Ask for a job to stop
+	//
+	// A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
+	// and what they have changed stays. A job that reaches its verdict first keeps it.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
+	CancelJobWithResponse(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*CancelJobResponse, error)
+
 	// GetJobLogWithResponse Read a job's log
 	//
 	// The log says what the job awaits, what changed and how it ended. A numbered line is never
 	// changed or taken back. To follow it, pass each answer's `next` as `after` until `done`.
 	//
+	// Or stream it. With `Accept: text/event-stream`, each line is a server-sent event whose `id` is its
+	// `seq` and whose data is a `LogLine`. An event `waiting` comes every 10 s with a `message`, and an
+	// event `done` comes last with the job's `status`; close an `EventSource` then. With `follow`,
+	// the lines come as plain text. If a stream has to stop before the job ends, the connection is cut.
+	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /v1/jobs/{id}/logs (the `GetJobLog` operationId).
 	GetJobLogWithResponse(ctx context.Context, id JobID, params *GetJobLogParams, reqEditors ...RequestEditorFn) (*GetJobLogResponse, error)
+
+	// GetJobOutputWithResponse Read or follow what a run prints
+	//
+	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
+	// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
+	GetJobOutputWithResponse(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*GetJobOutputResponse, error)
 
 	// DeployWithBodyWithResponse Roll out a release of one process type
 	//
@@ -2736,6 +3681,64 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/namespaces/{namespace}/render (the `Render` operationId).
 	RenderWithResponse(ctx context.Context, namespace Namespace, body RenderJSONRequestBody, reqEditors ...RequestEditorFn) (*RenderResponse, error)
 
+	// RestartWithBodyWithResponse Replace a process type's pods
+	//
+	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+	RestartWithBodyWithResponse(ctx context.Context, namespace Namespace, params *RestartParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RestartResponse, error)
+
+	// RestartWithResponse Replace a process type's pods
+	//
+	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+	RestartWithResponse(ctx context.Context, namespace Namespace, params *RestartParams, body RestartJSONRequestBody, reqEditors ...RequestEditorFn) (*RestartResponse, error)
+
+	// RunWithBodyWithResponse Run a one-off command
+	//
+	// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+	// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+	RunWithBodyWithResponse(ctx context.Context, namespace Namespace, params *RunParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RunResponse, error)
+
+	// RunWithResponse Run a one-off command
+	//
+	// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+	// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+	RunWithResponse(ctx context.Context, namespace Namespace, params *RunParams, body RunJSONRequestBody, reqEditors ...RequestEditorFn) (*RunResponse, error)
+
+	// ScaleWithBodyWithResponse Change a process type's count of pods
+	//
+	// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+	// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+	ScaleWithBodyWithResponse(ctx context.Context, namespace Namespace, params *ScaleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScaleResponse, error)
+
+	// ScaleWithResponse Change a process type's count of pods
+	//
+	// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+	// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+	ScaleWithResponse(ctx context.Context, namespace Namespace, params *ScaleParams, body ScaleJSONRequestBody, reqEditors ...RequestEditorFn) (*ScaleResponse, error)
+
 	// TerminateWithBodyWithResponse Remove a process type, or the whole app
 	//
 	// Removes Deployments and pods, and with `all` the env Secrets of their versions too. The job
@@ -2755,6 +3758,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/namespaces/{namespace}/terminate (the `Terminate` operationId).
 	TerminateWithResponse(ctx context.Context, namespace Namespace, params *TerminateParams, body TerminateJSONRequestBody, reqEditors ...RequestEditorFn) (*TerminateResponse, error)
+
+	// WaitForPodsWithBodyWithResponse Wait for pods that someone else changes
+	//
+	// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+	WaitForPodsWithBodyWithResponse(ctx context.Context, namespace Namespace, params *WaitForPodsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*WaitForPodsResponse, error)
+
+	// WaitForPodsWithResponse Wait for pods that someone else changes
+	//
+	// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+	WaitForPodsWithResponse(ctx context.Context, namespace Namespace, params *WaitForPodsParams, body WaitForPodsJSONRequestBody, reqEditors ...RequestEditorFn) (*WaitForPodsResponse, error)
 }
 
 type GetHealthResponse struct {
@@ -3060,6 +4081,98 @@ func (r GetJobResponse) ContentType() string {
 	return ""
 }
 
+// CancelJobResponse202Headers the declared response headers of an HTTP 202 response for CancelJob
+type CancelJobResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// CancelJobResponse503Headers the declared response headers of an HTTP 503 response for CancelJob
+type CancelJobResponse503Headers struct {
+	RetryAfter int
+}
+
+type CancelJobResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CancelJobResponse202Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *CancelJobResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CancelJobResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r CancelJobResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r CancelJobResponse) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r CancelJobResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r CancelJobResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r CancelJobResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r CancelJobResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CancelJobResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CancelJobResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CancelJobResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // GetJobLogResponse200Headers the declared response headers of an HTTP 200 response for GetJobLog
 type GetJobLogResponse200Headers struct {
 	RetryAfter int
@@ -3137,6 +4250,89 @@ func (r GetJobLogResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetJobLogResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetJobOutputResponse503Headers the declared response headers of an HTTP 503 response for GetJobOutput
+type GetJobOutputResponse503Headers struct {
+	RetryAfter int
+}
+
+type GetJobOutputResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *GetJobOutputResponse503Headers
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetJobOutputResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r GetJobOutputResponse) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r GetJobOutputResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r GetJobOutputResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r GetJobOutputResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetJobOutputResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r GetJobOutputResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetJobOutputResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetJobOutputResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetJobOutputResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -3911,6 +5107,345 @@ func (r RenderResponse) ContentType() string {
 	return ""
 }
 
+// RestartResponse202Headers the declared response headers of an HTTP 202 response for Restart
+type RestartResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// RestartResponse429Headers the declared response headers of an HTTP 429 response for Restart
+type RestartResponse429Headers struct {
+	RetryAfter int
+}
+
+// RestartResponse503Headers the declared response headers of an HTTP 503 response for Restart
+type RestartResponse503Headers struct {
+	RetryAfter int
+}
+
+type RestartResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *RestartResponse202Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *RestartResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *RestartResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RestartResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r RestartResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RestartResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RestartResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RestartResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// RunResponse202Headers the declared response headers of an HTTP 202 response for Run
+type RunResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// RunResponse429Headers the declared response headers of an HTTP 429 response for Run
+type RunResponse429Headers struct {
+	RetryAfter int
+}
+
+// RunResponse503Headers the declared response headers of an HTTP 503 response for Run
+type RunResponse503Headers struct {
+	RetryAfter int
+}
+
+type RunResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *RunResponse202Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *RunResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *RunResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RunResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r RunResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RunResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RunResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RunResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// ScaleResponse202Headers the declared response headers of an HTTP 202 response for Scale
+type ScaleResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// ScaleResponse429Headers the declared response headers of an HTTP 429 response for Scale
+type ScaleResponse429Headers struct {
+	RetryAfter int
+}
+
+// ScaleResponse503Headers the declared response headers of an HTTP 503 response for Scale
+type ScaleResponse503Headers struct {
+	RetryAfter int
+}
+
+type ScaleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *ScaleResponse202Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *ScaleResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *ScaleResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ScaleResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r ScaleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ScaleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ScaleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ScaleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // TerminateResponse202Headers the declared response headers of an HTTP 202 response for Terminate
 type TerminateResponse202Headers struct {
 	Location          string
@@ -4024,6 +5559,119 @@ func (r TerminateResponse) ContentType() string {
 	return ""
 }
 
+// WaitForPodsResponse202Headers the declared response headers of an HTTP 202 response for WaitForPods
+type WaitForPodsResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// WaitForPodsResponse429Headers the declared response headers of an HTTP 429 response for WaitForPods
+type WaitForPodsResponse429Headers struct {
+	RetryAfter int
+}
+
+// WaitForPodsResponse503Headers the declared response headers of an HTTP 503 response for WaitForPods
+type WaitForPodsResponse503Headers struct {
+	RetryAfter int
+}
+
+type WaitForPodsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *WaitForPodsResponse202Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *WaitForPodsResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *WaitForPodsResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r WaitForPodsResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r WaitForPodsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r WaitForPodsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r WaitForPodsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r WaitForPodsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // GetHealthWithResponse Liveness
 //
 // Never depends on the cluster.
@@ -4115,10 +5763,31 @@ func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, id JobID, 
 	return ParseGetJobResponse(rsp)
 }
 
+// CancelJobWithResponse Ask for a job to stop
+//
+// A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
+// and what they have changed stays. A job that reaches its verdict first keeps it.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
+func (c *ClientWithResponses) CancelJobWithResponse(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*CancelJobResponse, error) {
+	rsp, err := c.CancelJob(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCancelJobResponse(rsp)
+}
+
 // GetJobLogWithResponse Read a job's log
 //
 // The log says what the job awaits, what changed and how it ended. A numbered line is never
 // changed or taken back. To follow it, pass each answer's `next` as `after` until `done`.
+//
+// Or stream it. With `Accept: text/event-stream`, each line is a server-sent event whose `id` is its
+// `seq` and whose data is a `LogLine`. An event `waiting` comes every 10 s with a `message`, and an
+// event `done` comes last with the job's `status`; close an `EventSource` then. With `follow`,
+// the lines come as plain text. If a stream has to stop before the job ends, the connection is cut.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -4129,6 +5798,22 @@ func (c *ClientWithResponses) GetJobLogWithResponse(ctx context.Context, id JobI
 		return nil, err
 	}
 	return ParseGetJobLogResponse(rsp)
+}
+
+// GetJobOutputWithResponse Read or follow what a run prints
+//
+// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
+// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
+func (c *ClientWithResponses) GetJobOutputWithResponse(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*GetJobOutputResponse, error) {
+	rsp, err := c.GetJobOutput(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetJobOutputResponse(rsp)
 }
 
 // DeployWithBodyWithResponse Roll out a release of one process type
@@ -4304,6 +5989,100 @@ func (c *ClientWithResponses) RenderWithResponse(ctx context.Context, namespace 
 	return ParseRenderResponse(rsp)
 }
 
+// RestartWithBodyWithResponse Replace a process type's pods
+//
+// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+func (c *ClientWithResponses) RestartWithBodyWithResponse(ctx context.Context, namespace Namespace, params *RestartParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RestartResponse, error) {
+	rsp, err := c.RestartWithBody(ctx, namespace, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRestartResponse(rsp)
+}
+
+// RestartWithResponse Replace a process type's pods
+//
+// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
+func (c *ClientWithResponses) RestartWithResponse(ctx context.Context, namespace Namespace, params *RestartParams, body RestartJSONRequestBody, reqEditors ...RequestEditorFn) (*RestartResponse, error) {
+	rsp, err := c.Restart(ctx, namespace, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRestartResponse(rsp)
+}
+
+// RunWithBodyWithResponse Run a one-off command
+//
+// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+func (c *ClientWithResponses) RunWithBodyWithResponse(ctx context.Context, namespace Namespace, params *RunParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RunResponse, error) {
+	rsp, err := c.RunWithBody(ctx, namespace, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRunResponse(rsp)
+}
+
+// RunWithResponse Run a one-off command
+//
+// Starts the command at most once, in a pod of its own, and removes the pod afterwards. The job
+// succeeds if it exits with 0. `result.exit_code` and the job's output tell the rest.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/run (the `Run` operationId).
+func (c *ClientWithResponses) RunWithResponse(ctx context.Context, namespace Namespace, params *RunParams, body RunJSONRequestBody, reqEditors ...RequestEditorFn) (*RunResponse, error) {
+	rsp, err := c.Run(ctx, namespace, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRunResponse(rsp)
+}
+
+// ScaleWithBodyWithResponse Change a process type's count of pods
+//
+// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+func (c *ClientWithResponses) ScaleWithBodyWithResponse(ctx context.Context, namespace Namespace, params *ScaleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScaleResponse, error) {
+	rsp, err := c.ScaleWithBody(ctx, namespace, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseScaleResponse(rsp)
+}
+
+// ScaleWithResponse Change a process type's count of pods
+//
+// Up, the job succeeds when all pods are ready; down, when the surplus ones are gone. A failed
+// scale is not reverted. An absent type fails as `NotFound`, unless `replicas` is 0.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
+func (c *ClientWithResponses) ScaleWithResponse(ctx context.Context, namespace Namespace, params *ScaleParams, body ScaleJSONRequestBody, reqEditors ...RequestEditorFn) (*ScaleResponse, error) {
+	rsp, err := c.Scale(ctx, namespace, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseScaleResponse(rsp)
+}
+
 // TerminateWithBodyWithResponse Remove a process type, or the whole app
 //
 // Removes Deployments and pods, and with `all` the env Secrets of their versions too. The job
@@ -4334,6 +6113,36 @@ func (c *ClientWithResponses) TerminateWithResponse(ctx context.Context, namespa
 		return nil, err
 	}
 	return ParseTerminateResponse(rsp)
+}
+
+// WaitForPodsWithBodyWithResponse Wait for pods that someone else changes
+//
+// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+func (c *ClientWithResponses) WaitForPodsWithBodyWithResponse(ctx context.Context, namespace Namespace, params *WaitForPodsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*WaitForPodsResponse, error) {
+	rsp, err := c.WaitForPodsWithBody(ctx, namespace, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseWaitForPodsResponse(rsp)
+}
+
+// WaitForPodsWithResponse Wait for pods that someone else changes
+//
+// Changes nothing. It fails early when too many of the pods are hopeless for the wait to be met.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/wait (the `WaitForPods` operationId).
+func (c *ClientWithResponses) WaitForPodsWithResponse(ctx context.Context, namespace Namespace, params *WaitForPodsParams, body WaitForPodsJSONRequestBody, reqEditors ...RequestEditorFn) (*WaitForPodsResponse, error) {
+	rsp, err := c.WaitForPods(ctx, namespace, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseWaitForPodsResponse(rsp)
 }
 
 // ParseGetHealthResponse parses an HTTP response from a GetHealthWithResponse call
@@ -4567,6 +6376,104 @@ func ParseGetJobResponse(rsp *http.Response) (*GetJobResponse, error) {
 	return response, nil
 }
 
+// ParseCancelJobResponse parses an HTTP response from a CancelJobWithResponse call
+func ParseCancelJobResponse(rsp *http.Response) (*CancelJobResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CancelJobResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers CancelJobResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 503:
+		var headers CancelJobResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseGetJobLogResponse parses an HTTP response from a GetJobLogWithResponse call
 func ParseGetJobLogResponse(rsp *http.Response) (*GetJobLogResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -4616,6 +6523,9 @@ func ParseGetJobLogResponse(rsp *http.Response) (*GetJobLogResponse, error) {
 		}
 		response.ApplicationProblemJSON503 = &dest
 
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
 	}
 
 	switch {
@@ -4631,6 +6541,80 @@ func ParseGetJobLogResponse(rsp *http.Response) (*GetJobLogResponse, error) {
 		response.Headers200 = &headers
 	case rsp.StatusCode == 503:
 		var headers GetJobLogResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetJobOutputResponse parses an HTTP response from a GetJobOutputWithResponse call
+func ParseGetJobOutputResponse(rsp *http.Response) (*GetJobOutputResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetJobOutputResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 503:
+		var headers GetJobOutputResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
@@ -5388,6 +7372,372 @@ func ParseRenderResponse(rsp *http.Response) (*RenderResponse, error) {
 	return response, nil
 }
 
+// ParseRestartResponse parses an HTTP response from a RestartWithResponse call
+func ParseRestartResponse(rsp *http.Response) (*RestartResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RestartResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers RestartResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 429:
+		var headers RestartResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers RestartResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseRunResponse parses an HTTP response from a RunWithResponse call
+func ParseRunResponse(rsp *http.Response) (*RunResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RunResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers RunResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 429:
+		var headers RunResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers RunResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseScaleResponse parses an HTTP response from a ScaleWithResponse call
+func ParseScaleResponse(rsp *http.Response) (*ScaleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ScaleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers ScaleResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 429:
+		var headers ScaleResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers ScaleResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseTerminateResponse parses an HTTP response from a TerminateWithResponse call
 func ParseTerminateResponse(rsp *http.Response) (*TerminateResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -5497,6 +7847,128 @@ func ParseTerminateResponse(rsp *http.Response) (*TerminateResponse, error) {
 		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers TerminateResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseWaitForPodsResponse parses an HTTP response from a WaitForPodsWithResponse call
+func ParseWaitForPodsResponse(rsp *http.Response) (*WaitForPodsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &WaitForPodsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers WaitForPodsResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 429:
+		var headers WaitForPodsResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers WaitForPodsResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {

@@ -29,8 +29,9 @@ type fakeJobs struct {
 	verdict chan *jobs.Record
 	page    jobs.Page
 
-	submitted []jobs.Submission
-	filter    jobs.Filter
+	submitted  []jobs.Submission
+	filter     jobs.Filter
+	canceledBy string
 }
 
 func (f *fakeJobs) Submit(_ context.Context, sub jobs.Submission) (*jobs.Record, bool, error) {
@@ -55,6 +56,28 @@ func (f *fakeJobs) Await(ctx context.Context, _ string, _ func(*jobs.Record) boo
 	case <-ctx.Done():
 		return f.job, nil
 	}
+}
+
+func (f *fakeJobs) Cancel(_ context.Context, _, by string) (*jobs.Record, error) {
+	if f.job.Status.Finished() {
+		return nil, jobs.ErrFinished
+	}
+	f.canceledBy = by
+	return f.job, nil
+}
+
+func (f *fakeJobs) Output(context.Context, *jobs.Record) ([]byte, error) {
+	return []byte("<b>done\n"), nil
+}
+
+func (f *fakeScheduler) Output(ctx context.Context, ledger scheduler.Ledger, job *jobs.Record) ([]byte, error) {
+	return ledger.Output(ctx, job)
+}
+
+func (f *fakeScheduler) FollowOutput(ctx context.Context, ledger scheduler.Ledger, id string, w io.Writer) error {
+	_, _ = io.WriteString(w, "begun\n")
+	_, _ = ledger.Await(ctx, id, nil)
+	return ctx.Err()
 }
 
 func (f *fakeJobs) List(filter jobs.Filter) jobs.Page {

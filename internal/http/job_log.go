@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/http/wire"
@@ -10,12 +11,25 @@ import (
 func (s *server) getJobLog(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
 	after, _ := params.count("after")
+	follow, events := params.flag("follow"), acceptsEvents(r)
+	if id := r.Header.Get("Last-Event-ID"); events && id != "" {
+		var err error
+		if after, err = strconv.Atoi(id); err != nil || after < 0 {
+			params.reject("Last-Event-ID", "must be the id of an earlier event")
+		}
+	}
 	if err := params.err(); err != nil {
 		return err
 	}
 	job, err := s.jobOf(r)
 	if err != nil {
 		return err
+	}
+	if events {
+		return s.streamJobLog(w, r, job, after, eventFormat{})
+	}
+	if follow {
+		return s.streamJobLog(w, r, job, after, plainFormat{})
 	}
 	// Next never falls below after, even if this replica is behind the one that gave it.
 	log := wire.JobLog{

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -29,7 +30,12 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	streamText(ctx, w, r, log)
+	stream(ctx, w, r, plainText, func(out io.Writer) error {
+		if _, err := io.Copy(out, log); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	})
 	return nil
 }
 

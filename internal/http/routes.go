@@ -39,6 +39,10 @@ func (s *server) routes() []route {
 	)
 	return []route{
 		{http.MethodPost, app + "/deploy", http.StatusAccepted, appReady, s.deploy},
+		{http.MethodPost, app + "/scale", http.StatusAccepted, appReady, s.scale},
+		{http.MethodPost, app + "/restart", http.StatusAccepted, appReady, s.restart},
+		{http.MethodPost, app + "/run", http.StatusAccepted, appReady, s.run},
+		{http.MethodPost, app + "/wait", http.StatusAccepted, appReady, s.wait},
 		{http.MethodPost, app + "/terminate", http.StatusAccepted, appReady, s.terminate},
 		{http.MethodPost, app + "/render", http.StatusOK, served, s.render},
 		{http.MethodPost, app + "/pods", http.StatusAccepted, appReady, s.createPod},
@@ -50,6 +54,8 @@ func (s *server) routes() []route {
 		{http.MethodGet, "/v1/jobs", http.StatusOK, ready, s.listJobs},
 		{http.MethodGet, job, http.StatusOK, ready, s.getJob},
 		{http.MethodGet, job + "/logs", http.StatusOK, ready, s.getJobLog},
+		{http.MethodGet, job + "/output", http.StatusOK, ready, s.getJobOutput},
+		{http.MethodPost, job + "/cancel", http.StatusAccepted, ready, s.cancelJob},
 		{http.MethodGet, "/healthz", http.StatusOK, open, answerOK},
 		{http.MethodGet, "/readyz", http.StatusOK, ready, answerOK},
 		{http.MethodGet, "/metrics", http.StatusOK, open, s.getMetrics},

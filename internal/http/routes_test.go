@@ -75,6 +75,7 @@ func TestRoutesAreThoseOfTheContract(t *testing.T) {
 
 func TestContractsExamplesAreAccepted(t *testing.T) {
 	f := newFixture(t)
+	f.jobs.job.Kind = "run"
 	for _, rt := range allRoutes() {
 		f.do(f.example(rt, "shop")).status(rt.status).header("X-Content-Type-Options", "nosniff")
 	}
@@ -84,6 +85,9 @@ func TestEveryDocumentedFieldIsKnown(t *testing.T) {
 	f := newFixture(t)
 	for _, tt := range []struct{ schema, path, least string }{
 		{"Workload", "/deploy", release},
+		{"Scaling", "/scale", `{"app_type": "web", "replicas": 1}`},
+		{"Restart", "/restart", `{"app_type": "web"}`},
+		{"PodWait", "/wait", `{"for": "ready"}`},
 		{"Termination", "/terminate", `{"all": true}`},
 	} {
 		// null stands for absent, so all that can be wrong with a field is its name.

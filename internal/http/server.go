@@ -20,9 +20,9 @@ import (
 
 // Jobs is what the API needs of a *jobs.Service.
 type Jobs interface {
+	scheduler.Ledger
 	Submit(ctx context.Context, sub jobs.Submission) (job *jobs.Record, replayed bool, err error)
-	Get(ctx context.Context, id string) (*jobs.Record, error)
-	Await(ctx context.Context, id string, until func(*jobs.Record) bool) (*jobs.Record, error)
+	Cancel(ctx context.Context, id, by string) (*jobs.Record, error)
 	List(filter jobs.Filter) jobs.Page
 }
 
@@ -35,6 +35,8 @@ type Scheduler interface {
 	LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
 	Events(ctx context.Context, namespace, name string) ([]jobs.Event, error)
 	Logs(ctx context.Context, namespace, name string, options scheduler.LogOptions) (io.ReadCloser, error)
+	Output(ctx context.Context, ledger scheduler.Ledger, job *jobs.Record) ([]byte, error)
+	FollowOutput(ctx context.Context, ledger scheduler.Ledger, id string, w io.Writer) error
 }
 
 // Config is what the API is made of. Namespaces and Draining may be left out.

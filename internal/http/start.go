@@ -20,6 +20,22 @@ func (s *server) createPod(w http.ResponseWriter, r *http.Request) error {
 	return startFromBody(s, w, r, spec.ReadCreate, scheduler.PlanCreate)
 }
 
+func (s *server) scale(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadScale, scheduler.PlanScale)
+}
+
+func (s *server) restart(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadRestart, scheduler.PlanRestart)
+}
+
+func (s *server) run(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadRun, scheduler.PlanRun)
+}
+
+func (s *server) wait(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadWait, scheduler.PlanWait)
+}
+
 func (s *server) terminate(w http.ResponseWriter, r *http.Request) error {
 	return startFromBody(s, w, r, spec.ReadTerminate, scheduler.PlanTerminate)
 }

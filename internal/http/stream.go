@@ -2,47 +2,72 @@ package httpapi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 )
 
-// lastWriteGrace is how long a reader has to take the rest of a stream that has ended.
-const lastWriteGrace = time.Second
+const (
+	// stallTimeout is how long a reader may leave one write of a stream unread.
+	stallTimeout = time.Minute
+	// lastWriteGrace is how long it has to take the rest of a stream that is being ended.
+	lastWriteGrace = time.Second
+)
 
-// streamText answers 200 and passes on each piece of source as it comes, until
-// source or ctx ends; reads of source must end with ctx. If source fails, the
-// answer is marked as broken.
-func streamText(ctx context.Context, w http.ResponseWriter, r *http.Request, source io.Reader) {
-	control := http.NewResponseController(w)
+// stream answers 200 and sends each write of produce at once. produce must
+// return when ctx ends. If it fails, the answer is marked as broken.
+func stream(ctx context.Context, w http.ResponseWriter, r *http.Request, contentType string, produce func(io.Writer) error) {
+	out := &streamWriter{w: w, control: http.NewResponseController(w)}
+	defer out.close()
 	// A reader that has stalled must not hold up a shutdown.
-	hurried := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		defer close(hurried)
-		_ = control.SetWriteDeadline(time.Now().Add(lastWriteGrace))
-	})
-	defer func() {
-		if !stop() {
-			<-hurried // w must not be touched once the handler has returned.
-		}
-	}()
+	defer context.AfterFunc(ctx, out.hurry)()
 
-	w.Header().Set("Content-Type", plainText)
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("X-Accel-Buffering", "no") // nginx would hold the lines back.
 	w.WriteHeader(http.StatusOK)
-	piece := make([]byte, 32<<10)
-	for control.Flush() == nil {
-		n, err := source.Read(piece)
-		if _, gone := w.Write(piece[:n]); gone != nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
-			return
-		}
-		if err != nil {
-			_ = control.Flush()
-			t := traceOf(r)
-			t.cause, t.broken = fmt.Errorf("the stream broke off: %w", err), true
-			return
-		}
+	if _, err := out.Write(nil); err != nil {
+		return
+	}
+	if err := produce(out); err != nil && out.err == nil && r.Context().Err() == nil {
+		t := traceOf(r)
+		t.cause, t.broken = fmt.Errorf("the stream broke off: %w", err), true
+	}
+}
+
+type streamWriter struct {
+	w       io.Writer
+	control *http.ResponseController
+	// err is set once the reader has left or stalled.
+	err error
+
+	mu sync.Mutex
+	// fixed means that the write deadline may no longer be moved.
+	fixed bool
+}
+
+func (s *streamWriter) Write(p []byte) (n int, err error) {
+	s.setDeadline(time.Now().Add(stallTimeout), false)
+	if n, s.err = s.w.Write(p); s.err == nil {
+		s.err = s.control.Flush()
+	}
+	// Under HTTP/2, a deadline ends the stream even if nothing is being written.
+	s.setDeadline(time.Time{}, false)
+	return n, s.err
+}
+
+func (s *streamWriter) hurry() { s.setDeadline(time.Now().Add(lastWriteGrace), true) }
+
+// close keeps a late hurry from touching the response once the handler has returned.
+func (s *streamWriter) close() { s.setDeadline(time.Now().Add(stallTimeout), true) }
+
+func (s *streamWriter) setDeadline(deadline time.Time, fix bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.fixed {
+		_ = s.control.SetWriteDeadline(deadline)
+		s.fixed = fix
 	}
 }

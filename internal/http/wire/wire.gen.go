@@ -235,7 +235,7 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"starting","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
 type Job struct {
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
@@ -260,7 +260,7 @@ type Job struct {
 	// Image The image that the job starts.
 	Image string `json:"image"`
 
-	// Kind `deploy`, `create` or `terminate`. Later releases may add others.
+	// Kind `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
 	Kind string `json:"kind"`
 
 	// Namespace The app.
@@ -304,7 +304,7 @@ type JobList struct {
 
 // JobLog A job's log, from a cursor on.
 //
-// Example: {"done":false,"items":[{"level":"info","message":"waiting up to 122s for 3 pods of web v7","seq":1,"time":"2026-03-02T09:14:02.52Z"}],"next":1,"waiting":"waited 4s: 1 of 3 pods ready"}
+// Example: {"done":false,"items":[{"level":"info","message":"waiting up to 122s for 3 pods of shop-web v7 to be ready","seq":1,"time":"2026-03-02T09:14:02.52Z"}],"next":1,"waiting":"waited 4s: 1 of 3 pods ready"}
 type JobLog struct {
 	// Done Whether the job has finished, so that no line will follow.
 	Done bool `json:"done"`
@@ -395,7 +395,7 @@ type Pod struct {
 	// Reason Kubernetes' word for the state, such as `CrashLoopBackOff`.
 	Reason string `json:"reason"`
 
-	// Restarts How often the app's container has restarted.
+	// Restarts How often the pod's containers have restarted.
 	Restarts int32 `json:"restarts"`
 
 	// StartedAt When the pod started.
@@ -439,6 +439,32 @@ type PodList struct {
 // - `crashed`: failed for good.
 // - `error`: a container waits on a fault, which `reason` names.
 type PodState string
+
+// PodWait What to wait for.
+type PodWait struct {
+	// Desired The count of pods. The default is 1 for `ready` and 0 for `terminated`.
+	Desired *int32 `json:"desired,omitempty"`
+
+	// For `ready`: at least `desired` pods are ready, or have finished with exit code 0.
+	// `terminated`: at most `desired` pods are left.
+	For string `json:"for"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace *Grace `json:"grace,omitempty"`
+
+	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
+	IgnoreStuck *bool `json:"ignore_stuck,omitempty"`
+
+	// Labels Labels that the pods must have. With none, every pod of the app counts.
+	Labels *map[string]string `json:"labels,omitempty"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Timeout Seconds to wait; `deploy_timeout` is read as this too. For `ready` the default is 120, and the
+	// pods' probes add to it. For `terminated` it is the pods' grace period plus 10.
+	Timeout *int32 `json:"timeout,omitempty"`
+}
 
 // Port A port of the container. The default is `PORT` from `envs`.
 type Port = int32
@@ -530,6 +556,24 @@ type Progress struct {
 // Example: 256M/512M
 type Resource = string
 
+// Restart The process type to restart.
+type Restart struct {
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// DeployTimeout Seconds that the pods have to get ready, before the additions that a deploy has too.
+	DeployTimeout *int32 `json:"deploy_timeout,omitempty"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace *Grace `json:"grace,omitempty"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede *bool `json:"supersede,omitempty"`
+}
+
 // Result What a job did, beyond its status.
 type Result struct {
 	// ExitCode The exit code of a pod that ran to its end.
@@ -543,6 +587,30 @@ type Result struct {
 
 	// RolledBack Whether the job undid its change.
 	RolledBack bool `json:"rolled_back"`
+}
+
+// Scaling A process type's new count.
+type Scaling struct {
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// DeployTimeout Seconds that the pods have to get ready, before the additions that a deploy has too.
+	DeployTimeout *int32 `json:"deploy_timeout,omitempty"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace *Grace `json:"grace,omitempty"`
+
+	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
+	IgnoreStuck *bool `json:"ignore_stuck,omitempty"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Replicas How many pods it should have.
+	Replicas int32 `json:"replicas"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede *bool `json:"supersede,omitempty"`
 }
 
 // TCPProbe Passes when the port takes a connection.
@@ -573,10 +641,10 @@ type Workload struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
 	Annotations *map[string]string `json:"annotations,omitempty"`
 
-	// AppType The process type. It becomes the `type` label; the container is `<namespace>-<app_type>`.
+	// AppType The process type, which only a run may leave out. It becomes the `type` label; the container is `<namespace>-<app_type>`.
 	//
 	// Example: web
-	AppType string `json:"app_type"`
+	AppType *string `json:"app_type,omitempty"`
 
 	// Args Replaces the image's arguments, and is read like `command`.
 	Args *[]string `json:"args,omitempty"`
@@ -648,7 +716,7 @@ type Workload struct {
 	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
 	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
 
-	// Name The pod's name. Creating a pod requires it, and a deploy ignores it.
+	// Name The pod's name. Creating a pod requires it, a run may have one, and a deploy ignores it.
 	Name *string `json:"name,omitempty"`
 
 	// PodTerminationGracePeriodEach The same by process type. An entry for `app_type` comes first.
@@ -663,7 +731,7 @@ type Workload struct {
 	// ReleaseSummary The change cause that `kubectl rollout history` shows.
 	ReleaseSummary *string `json:"release_summary,omitempty"`
 
-	// Replicas How many pods a deploy runs. The default is the present count, or 1.
+	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone.
 	Replicas *int32 `json:"replicas,omitempty"`
 
 	// RestartPolicy Whether a bare pod's container starts again when it ends. A deploy's always does.
@@ -672,7 +740,7 @@ type Workload struct {
 	// Restricted Adds the settings that Pod Security's `restricted` level asks for.
 	Restricted *bool `json:"restricted,omitempty"`
 
-	// Rollback If a deploy fails, bring back the release before it. A failed first deploy is removed.
+	// Rollback If a deploy fails or is canceled, bring back the release before it. A failed first deploy is removed.
 	Rollback *bool `json:"rollback,omitempty"`
 
 	// Routable Adds the default readiness probe, unless `healthcheck` has one.
@@ -680,6 +748,9 @@ type Workload struct {
 
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
+
+	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	RunTimeout *int32 `json:"run_timeout,omitempty"`
 
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP *bool `json:"set_pod_ip,omitempty"`
@@ -716,7 +787,7 @@ type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"starting","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
@@ -795,10 +866,33 @@ type GetJobParams struct {
 	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
+// CancelJobParams defines parameters for CancelJob.
+type CancelJobParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+}
+
 // GetJobLogParams defines parameters for GetJobLog.
 type GetJobLogParams struct {
 	// After Only lines with a higher `seq`.
 	After *int `form:"after,omitempty" json:"after,omitempty"`
+
+	// Follow Send plain lines as they come, until the job finishes.
+	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
+
+	// LastEventID Resumes a stream of events, in place of `after`.
+	LastEventID *string `json:"Last-Event-ID,omitempty"`
+}
+
+// GetJobOutputParams defines parameters for GetJobOutput.
+type GetJobOutputParams struct {
+	// Follow Send the output as it is printed, with no limit, until the job finishes. If it has to stop
+	// sooner, the connection is cut, so that a part is never taken for the whole.
+	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
 }
 
 // DeployParams defines parameters for Deploy.
@@ -876,8 +970,48 @@ type GetPodLogParams struct {
 	Timestamps *bool `form:"timestamps,omitempty" json:"timestamps,omitempty"`
 }
 
+// RestartParams defines parameters for Restart.
+type RestartParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+}
+
+// RunParams defines parameters for Run.
+type RunParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+}
+
+// ScaleParams defines parameters for Scale.
+type ScaleParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+}
+
 // TerminateParams defines parameters for Terminate.
 type TerminateParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+}
+
+// WaitForPodsParams defines parameters for WaitForPods.
+type WaitForPodsParams struct {
 	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
 	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
@@ -895,5 +1029,17 @@ type CreatePodJSONRequestBody = Workload
 // RenderJSONRequestBody defines body for Render for application/json ContentType.
 type RenderJSONRequestBody = Workload
 
+// RestartJSONRequestBody defines body for Restart for application/json ContentType.
+type RestartJSONRequestBody = Restart
+
+// RunJSONRequestBody defines body for Run for application/json ContentType.
+type RunJSONRequestBody = Workload
+
+// ScaleJSONRequestBody defines body for Scale for application/json ContentType.
+type ScaleJSONRequestBody = Scaling
+
 // TerminateJSONRequestBody defines body for Terminate for application/json ContentType.
 type TerminateJSONRequestBody = Termination
+
+// WaitForPodsJSONRequestBody defines body for WaitForPods for application/json ContentType.
+type WaitForPodsJSONRequestBody = PodWait

@@ -1,0 +1,37 @@
+package httpapi
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/scheduler"
+)
+
+func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	follow := params.flag("follow")
+	if err := params.err(); err != nil {
+		return err
+	}
+	job, err := s.jobOf(r)
+	if err != nil {
+		return err
+	}
+	if job.Kind != scheduler.KindRun {
+		return refusal{http.StatusNotFound, fmt.Sprintf("only a run has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
+	}
+
+	if follow && !job.Status.Finished() {
+		ctx, stop := s.untilDraining(r.Context())
+		defer stop()
+		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.Scheduler.FollowOutput(ctx, s.Jobs, job.ID, out) })
+		return nil
+	}
+	output, err := s.Scheduler.Output(r.Context(), s.Jobs, job)
+	if err != nil {
+		return err
+	}
+	write(w, http.StatusOK, plainText, output)
+	return nil
+}

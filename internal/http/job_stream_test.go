@@ -1,0 +1,101 @@
+package httpapi
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/jobs"
+)
+
+func withLog(job jobs.Record, status jobs.Status, messages ...string) *jobs.Record {
+	job.Status, job.Log = status, nil
+	for i, message := range messages {
+		job.Log = append(job.Log, jobs.Line{Seq: i + 1, Time: noon(), Level: jobs.Info, Message: message})
+	}
+	return &job
+}
+
+func TestEventsResumeAfterTheLastOneSeen(t *testing.T) {
+	f := newFixture(t)
+	f.jobs.job = withLog(*f.jobs.job, jobs.Failed, "one", "two")
+	got := f.get(jobPath+"/logs", "Accept", eventStream, "Last-Event-ID", "1").status(http.StatusOK).header("Content-Type", eventStream)
+	equal(t, "the stream", got.Body.String(), `id: 2
+data: {"level":"info","message":"two","seq":2,"time":"2026-03-02T12:00:00Z"}
+
+event: done
+data: {"status":"failed"}
+
+`)
+	f.get(jobPath+"/logs", "Accept", eventStream, "Last-Event-ID", "x").invalid("Last-Event-ID")
+}
+
+func TestAFollowedLogSaysThatItWaitsAndEndsWithTheJob(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.jobs.job = withLog(*f.jobs.job, jobs.Running, "one")
+		f.jobs.job.StartedAt = time.Now()
+		verdict := withLog(*f.jobs.job, jobs.Succeeded, "one", "two")
+		time.AfterFunc(25*time.Second, func() { f.jobs.verdict <- verdict })
+		equal(t, "the lines", f.get(jobPath+"/logs?follow=true").Body.String(),
+			"12:00:00 one\n00:00:10 waited 10s: 0 of 0 pods ready\n00:00:20 waited 20s: 0 of 0 pods ready\n12:00:00 two\n")
+	})
+}
+
+func TestAStreamCutByAShutdownDoesNotPassForWhole(t *testing.T) {
+	f := newFixture(t)
+	f.jobs.job.Kind = "run"
+	_, c := f.serve()
+	log, err := c.GetJobLog(t.Context(), jobID, &client.GetJobLogParams{Follow: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Body.Close()
+	output, err := c.GetJobOutput(t.Context(), jobID, &client.GetJobOutputParams{Follow: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer output.Body.Close()
+
+	close(f.draining)
+	for _, body := range []io.Reader{log.Body, output.Body} {
+		if _, err := io.ReadAll(body); err == nil {
+			t.Error("the stream ended as if the job had")
+		}
+	}
+}
+
+func TestAReaderThatLeavesEndsItsStream(t *testing.T) {
+	f := newFixture(t)
+	server, c := f.serve()
+	ctx, leave := context.WithCancel(t.Context())
+	log, err := c.GetJobLog(ctx, jobID, &client.GetJobLogParams{Follow: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	leave()
+	log.Body.Close()
+	server.Close() // It returns only when the handler has.
+	equal(t, "the request's error", f.lastLog().ContextMap()["error"], nil)
+}
+
+func TestOnlyARunHasOutput(t *testing.T) {
+	f := newFixture(t)
+	f.get(jobPath + "/output").problem(http.StatusNotFound)
+	f.jobs.job.Kind = "run"
+	got := f.get(jobPath+"/output").status(http.StatusOK).header("Content-Type", plainText)
+	equal(t, "the output", strings.TrimSpace(got.Body.String()), "<b>done")
+}
+
+func TestAFinishedJobCannotBeCanceled(t *testing.T) {
+	f := newFixture(t)
+	f.post(jobPath+"/cancel", "").status(http.StatusAccepted)
+	equal(t, "canceled by", f.jobs.canceledBy, anonymous)
+	f.jobs.job.Status = jobs.Succeeded
+	f.post(jobPath+"/cancel", "").problem(http.StatusConflict)
+}
