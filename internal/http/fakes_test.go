@@ -23,8 +23,8 @@ var (
 // fakeJobs has one job, and notes what it is asked.
 type fakeJobs struct {
 	job *jobs.Record
-	// err fails Submit and Get, and awaitErr fails Await.
-	err, awaitErr error
+	// err fails Submit and Get, awaitErr fails Await, and cancelErr Cancel.
+	err, awaitErr, cancelErr error
 	// verdict ends an Await.
 	verdict chan *jobs.Record
 	page    jobs.Page
@@ -59,11 +59,8 @@ func (f *fakeJobs) Await(ctx context.Context, _ string, _ func(*jobs.Record) boo
 }
 
 func (f *fakeJobs) Cancel(_ context.Context, _, by string) (*jobs.Record, error) {
-	if f.job.Status.Finished() {
-		return nil, jobs.ErrFinished
-	}
 	f.canceledBy = by
-	return f.job, nil
+	return f.job, f.cancelErr
 }
 
 func (f *fakeJobs) Output(context.Context, *jobs.Record) ([]byte, error) {

@@ -96,6 +96,6 @@ func TestAFinishedJobCannotBeCanceled(t *testing.T) {
 	f := newFixture(t)
 	f.post(jobPath+"/cancel", "").status(http.StatusAccepted)
 	equal(t, "canceled by", f.jobs.canceledBy, anonymous)
-	f.jobs.job.Status = jobs.Succeeded
+	f.jobs.cancelErr = jobs.ErrFinished
 	f.post(jobPath+"/cancel", "").problem(http.StatusConflict)
 }

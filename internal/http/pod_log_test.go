@@ -123,20 +123,25 @@ func TestReaderWhoLeavesFreesTheLog(t *testing.T) {
 	equal(t, "logged error", s.lastLog().ContextMap()["error"], nil)
 }
 
-// stalledWriter blocks every write until a deadline is set, like a full socket.
+// stalledWriter blocks every write until a near deadline is set, like a full socket.
 type stalledWriter struct {
 	*httptest.ResponseRecorder
 	blocked, deadline chan struct{}
 }
 
-func (w stalledWriter) Write([]byte) (int, error) {
+func (w stalledWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
 	close(w.blocked)
 	<-w.deadline
 	return 0, errors.New("timed out")
 }
 
-func (w stalledWriter) SetWriteDeadline(time.Time) error {
-	close(w.deadline)
+func (w stalledWriter) SetWriteDeadline(deadline time.Time) error {
+	if !deadline.IsZero() && time.Until(deadline) <= lastWriteGrace {
+		close(w.deadline)
+	}
 	return nil
 }
 

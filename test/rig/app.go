@@ -66,6 +66,59 @@ func (a *App) Create(w client.Workload) client.Job {
 	return a.Started(a.Client.CreatePod(a.T.Context(), a.Name, nil, w)) //nolint:bodyclose // Started closes it.
 }
 
+// Run starts a one-off command.
+func (a *App) Run(request client.Workload) client.Job {
+	a.T.Helper()
+	return a.Started(a.Client.Run(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+}
+
+// Scale starts a scale.
+func (a *App) Scale(request client.Scaling) client.Job {
+	a.T.Helper()
+	return a.Started(a.Client.Scale(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+}
+
+// RestartType starts a restart.
+func (a *App) RestartType(request client.Restart) client.Job {
+	a.T.Helper()
+	return a.Started(a.Client.Restart(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+}
+
+// WaitFor starts a wait.
+func (a *App) WaitFor(request client.PodWait) client.Job {
+	a.T.Helper()
+	return a.Started(a.Client.WaitForPods(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+}
+
+// Cancel asks for a job to stop.
+func (a *App) Cancel(job client.Job) client.Job {
+	a.T.Helper()
+	return a.Started(a.Client.CancelJob(a.T.Context(), job.ID, nil)) //nolint:bodyclose // Started closes it.
+}
+
+// Output returns what a run has printed.
+func (a *App) Output(job client.Job) string {
+	a.T.Helper()
+	response := Must(a.Client.GetJobOutputWithResponse(a.T.Context(), job.ID, nil))(a.T)
+	if response.StatusCode() != http.StatusOK {
+		a.T.Fatalf("reading the output of job %s: %s", job.ID, response.Body)
+	}
+	return string(response.Body)
+}
+
+// Until waits for an unfinished job to meet a condition, and returns it then.
+func (a *App) Until(job client.Job, what string, condition func(client.Job) bool) client.Job {
+	a.T.Helper()
+	Eventually(a.T, what, func() bool {
+		job = a.Job(job)
+		return condition(job) || job.Status.Finished()
+	})
+	if !condition(job) {
+		a.T.Fatalf("the job ended before %s; its log:\n%s", what, a.LogText(job))
+	}
+	return job
+}
+
 // Terminate starts a termination.
 func (a *App) Terminate(what client.Termination) client.Job {
 	a.T.Helper()

@@ -1,0 +1,120 @@
+package watch
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"pgregory.net/rapid"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+)
+
+func pod(name string, revision int, labels map[string]string) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "shop", Name: name, UID: types.UID(name), ResourceVersion: fmt.Sprint(revision), Labels: labels,
+	}}
+}
+
+func TestViewsFollowTheCache(t *testing.T) {
+	someLabels := rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}), rapid.SampledFrom([]string{"", "1", "2"}))
+	names := rapid.SampledFrom([]string{"p", "q", "r"})
+	rapid.Check(t, func(t *rapid.T) {
+		c, world, revision := NewCache(nil, "deis", nil), map[string]*corev1.Pod{}, 0
+		var views []*View
+		t.Repeat(map[string]func(*rapid.T){
+			"put": func(t *rapid.T) {
+				revision++
+				p := pod(names.Draw(t, "name"), revision, someLabels.Draw(t, "labels"))
+				if old := world[p.Name]; old != nil && rapid.Bool().Draw(t, "same") {
+					p.UID = old.UID
+				} else {
+					p.UID = types.UID(p.ResourceVersion)
+				}
+				world[p.Name] = p
+				c.put(podOf(p))
+			},
+			"drop": func(t *rapid.T) {
+				name := names.Draw(t, "name")
+				delete(world, name)
+				c.drop(&Meta{Namespace: "shop", Name: name})
+			},
+			"relist": func(t *rapid.T) {
+				delete(world, names.Draw(t, "name"))
+				var listed []object
+				for _, p := range world {
+					listed = append(listed, podOf(p))
+				}
+				c.replace("", podKind, listed)
+			},
+			"open": func(t *rapid.T) {
+				name := rapid.OneOf(rapid.Just(""), names).Draw(t, "name")
+				views = append(views, c.Open(Selector{Namespace: "shop", Labels: someLabels.Draw(t, "labels"), Pod: name}))
+			},
+			"check": func(t *rapid.T) {
+				for _, v := range views {
+					v.Sync()
+					want, got := map[types.UID]string{}, map[types.UID]string{}
+					for _, p := range world {
+						if labels.SelectorFromSet(v.selector.Labels).Matches(labels.Set(p.Labels)) && (v.selector.Pod == "" || v.selector.Pod == p.Name) {
+							want[p.UID] = p.ResourceVersion
+						}
+					}
+					for uid, p := range v.Pods {
+						got[uid] = fmt.Sprint(p.Revision)
+					}
+					if !maps.Equal(got, want) {
+						t.Fatalf("%+v: got %v, want %v", v.selector, got, want)
+					}
+				}
+			},
+		})
+		for _, v := range views {
+			v.Close()
+		}
+		if c.replace("", podKind, nil); len(c.shelves) > 0 {
+			t.Fatalf("an empty cache still holds %+v", c.shelves["shop"])
+		}
+	})
+}
+
+func TestAChangeWakesOnlyTheViewsThatItConcerns(t *testing.T) {
+	c := NewCache(nil, "deis", nil)
+	var views []*View
+	for n := range 5000 {
+		views = append(views, c.Open(Selector{Namespace: "shop", Labels: map[string]string{"type": "web", "version": fmt.Sprint(n)}}))
+	}
+	c.put(podOf(pod("p", 1, map[string]string{"app": "shop", "type": "web", "version": "7"})))
+	for n, v := range views {
+		if woken := len(v.Changed()) > 0; woken != (n == 7) {
+			t.Errorf("view %d woken: %v", n, woken)
+		}
+	}
+}
+
+func TestTheCacheDoesNotUndoWhatAJobHasWritten(t *testing.T) {
+	c := NewCache(nil, "deis", nil)
+	v := c.Open(Selector{Namespace: "shop", Pod: "p"})
+	v.WrotePod(pod("p", 5, nil))
+	c.put(podOf(pod("p", 4, nil)))
+	if v.Sync(); v.Pods["p"].Revision != 5 {
+		t.Errorf("the view went back to revision %d", v.Pods["p"].Revision)
+	}
+}
+
+func TestAnEventFindsItsPodByUIDEvenIfItComesFirst(t *testing.T) {
+	c := NewCache(nil, "deis", nil)
+	c.attach(podEvent{"shop", "p", "p", diagnose.Event{Reason: "early"}})
+	c.put(podOf(pod("p", 1, nil)))
+	c.attach(podEvent{"shop", "p", "an earlier pod", diagnose.Event{Reason: "foreign"}})
+	c.attach(podEvent{"shop", "p", "p", diagnose.Event{Reason: "late"}})
+	c.put(podOf(pod("p", 2, nil)))
+	if got := c.Pod("shop", "p").Events; !slices.Equal(got, []diagnose.Event{{Reason: "early"}, {Reason: "late"}}) {
+		t.Errorf("%+v", got)
+	}
+}

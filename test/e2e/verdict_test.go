@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/test/cluster"
+	"github.com/podsvc/podsvc/test/rig"
+)
+
+func limit(app *rig.App, name corev1.ResourceName, amount string) {
+	app.T.Helper()
+	quotas := app.Kube.CoreV1().ResourceQuotas(app.Name)
+	rig.Must(quotas.Create(app.T.Context(), &corev1.ResourceQuota{
+		ObjectMeta: metav1.ObjectMeta{Name: "limit"},
+		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{name: resource.MustParse(amount)}},
+	}, metav1.CreateOptions{}))(app.T)
+	rig.Eventually(app.T, "the quota counts", func() bool {
+		return len(rig.Must(quotas.Get(app.T.Context(), "limit", metav1.GetOptions{}))(app.T).Status.Used) > 0
+	})
+}
+
+func enforceRestricted(app *rig.App) {
+	patch := []byte(`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
+	rig.Must(app.Kube.CoreV1().Namespaces().Patch(app.T.Context(), app.Name, types.MergePatchType, patch, metav1.PatchOptions{}))(app.T)
+}
+
+func blockedBy(reason string) func(client.Job) bool {
+	return func(job client.Job) bool {
+		return job.Progress.BlockedBy != nil && job.Progress.BlockedBy.Reason == reason
+	}
+}
+
+func TestAHopelessStartFailsBeforeItsDeadlineWithTheCause(t *testing.T) {
+	t.Parallel()
+	for _, tt := range []struct {
+		reason, says string
+		arrange      func(*rig.App, *client.Workload)
+	}{
+		{"ImageNotFound", "busybox:nope", func(_ *rig.App, w *client.Workload) { w.Image = cluster.Registry + "/busybox:nope" }},
+		{"ImagePullDenied", "401", func(_ *rig.App, w *client.Workload) { w.Image = cluster.PrivateRegistry + "/private:1" }},
+		{"ImagePullFailed", "refused", func(_ *rig.App, w *client.Workload) { w.Image = cluster.AbsentRegistry + "/busybox:1" }},
+		{"StartFailed", "/no/such", func(_ *rig.App, w *client.Workload) { w.Command = []string{"/no/such"} }},
+		{"CrashLoop", "no database", func(_ *rig.App, w *client.Workload) { w.Args[0] = "echo no database; exit 3" }},
+		{"OOMKilled", "24Mi", func(_ *rig.App, w *client.Workload) { w.Args[0], w.Memory = "sleep 1; exec tail /dev/zero", "24M" }},
+		{"LivenessFailed", "404", func(_ *rig.App, w *client.Workload) {
+			w.Healthcheck = client.Healthcheck{ReadinessProbe: rig.Probe("/no"), LivenessProbe: rig.Probe("/no")}
+		}},
+		{"StartupFailed", "404", func(_ *rig.App, w *client.Workload) { w.Healthcheck.StartupProbe = rig.Probe("/no") }},
+		{"HookFailed", "post-start", func(_ *rig.App, w *client.Workload) { w.LifecyclePostStart = map[string]string{"web": "exit 1"} }},
+		{"Unschedulable", "Insufficient cpu", func(_ *rig.App, w *client.Workload) { w.CPU = "1000" }},
+		{"MountFailed", "objectstorage-keyfile", func(_ *rig.App, w *client.Workload) { w.BuildType = "buildpack" }},
+		{"QuotaExceeded", "pods=0", func(app *rig.App, _ *client.Workload) { limit(app, "pods", "0") }},
+		{"Rejected", "restricted", func(app *rig.App, _ *client.Workload) { enforceRestricted(app) }},
+	} {
+		t.Run(tt.reason, func(t *testing.T) {
+			lab.RequireOwnCluster(t)
+			app := realApp(t)
+			w := app.Web(rig.Serve)
+			w.MaxRestarts, w.DeployTimeout = new(int32(1)), 3600
+			w.Grace = client.Grace{ImagePull: new(int32(2)), Unschedulable: new(int32(2)), Config: new(int32(2)), Quota: new(int32(2))}
+			tt.arrange(app, &w)
+			bare := w
+			bare.Name = "bare"
+			deploy, create := app.Deploy(w), app.Create(bare)
+
+			app.Expect(create, tt.reason, tt.says)
+			if job := app.Expect(deploy, tt.reason, tt.says); job.Error.Hint == "" || !job.Result.RolledBack || len(app.Deployments()) > 0 {
+				t.Errorf("want a hint, and the first deploy removed: %+v %+v", job.Error, job.Result)
+			}
+		})
+	}
+}
+
+func TestAQuotaOnReplicaSetsIsNamed(t *testing.T) {
+	app := newApp(t)
+	limit(app, "count/replicasets.apps", "0")
+	w := app.Web(rig.Serve)
+	w.Grace.Quota, w.DeployTimeout = new(int32(1)), 3600
+	app.Expect(app.Deploy(w), "QuotaExceeded", "replicasets")
+}
+
+func TestAnAppThatIsReadyAndThenCrashesIsNoSuccess(t *testing.T) {
+	app := realApp(t)
+	w := app.Script("sleep 2; exit 0")
+	w.MaxRestarts, w.MinReadySeconds = new(int32(1)), new(int32(30))
+	app.Expect(app.Deploy(w), "CrashLoop", "code 0")
+}
+
+func TestOneCrashIsNoFailure(t *testing.T) {
+	app := realApp(t)
+	job := app.Succeed(app.Deploy(app.Web("[ -e /dev/shm/again ] || { touch /dev/shm/again; exit 1; }; " + rig.Serve)))
+	if log := app.LogText(job); !strings.Contains(log, "exited with code 1") {
+		t.Errorf("the log does not tell of the crash:\n%s", log)
+	}
+}
+
+func TestAFaultThatPassesInsideItsGraceIsNoFailure(t *testing.T) {
+	app := realApp(t)
+	w := app.Web(rig.Serve)
+	w.BuildType, w.Grace.Config = "buildpack", new(int32(300))
+	job := app.Until(app.Deploy(w), "it is blocked", blockedBy("MountFailed"))
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "objectstorage-keyfile"}}
+	rig.Must(app.Kube.CoreV1().Secrets(app.Name).Create(t.Context(), secret, metav1.CreateOptions{}))(t)
+	if job = app.Succeed(job); job.Progress.BlockedBy != nil {
+		t.Errorf("it is still blocked: %+v", job.Progress.BlockedBy)
+	}
+}
+
+func TestTheQuotaGraceWaitsForATerminatingPod(t *testing.T) {
+	app := realApp(t)
+	old := app.Web("echo ok >/tmp/index.html; httpd -p 8000 -h /tmp; exec sleep 999")
+	old.Name, old.PodTerminationGracePeriodSeconds = "old", new(int64(8))
+	app.Succeed(app.Create(old))
+	limit(app, "pods", "1")
+	deletePod(app, "old")
+	w := app.Web(rig.Serve)
+	w.Grace.Quota = new(int32(4))
+	app.Succeed(app.Until(app.Deploy(w), "it is blocked", blockedBy("QuotaExceeded")))
+}
+
+func TestADeletedPodsReplacementIsFollowed(t *testing.T) {
+	app := realApp(t)
+	job := app.Until(app.Deploy(app.Web("sleep 4; "+rig.Serve)), "its pod starts", func(job client.Job) bool { return job.Stage == "starting" })
+	deletePod(app, app.Pods()[0].Name)
+	app.Succeed(job)
+}
+
+func TestARestrictedAppNeedsAUser(t *testing.T) {
+	app := realApp(t)
+	enforceRestricted(app)
+	w := app.Web(rig.Serve)
+	w.Restricted = true
+	app.Expect(app.Deploy(w), "StartFailed", "run_as_user")
+	w.RunAsUser = new(int64(1000))
+	app.Succeed(app.Deploy(w))
+}
+
+func TestAnAbsentNamespaceIsNamed(t *testing.T) {
+	app := newApp(t)
+	app.Name = "nowhere"
+	w := app.Web(rig.Serve)
+	app.Expect(app.Deploy(w), "NamespaceNotFound", "nowhere")
+	app.Expect(app.Run(w), "NamespaceNotFound", "nowhere")
+	app.Expect(app.RestartType(client.Restart{AppType: "web"}), "NamespaceNotFound", "nowhere")
+	w.Envs = map[string]string{"A": "b"}
+	app.Expect(app.Deploy(w), "NamespaceNotFound", "nowhere")
+}
