@@ -48,6 +48,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -87,6 +88,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -115,6 +117,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -144,6 +147,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -172,6 +176,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -201,6 +206,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -299,6 +305,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
         required: true
         content:
@@ -353,7 +360,8 @@ paths:
       summary: Remove one pod
       description: |
         Starts a `terminate` job, which succeeds when this very pod is gone. A later pod of the same
-        name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it.
+        name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it. A repeat
+        with the same `Idempotency-Key` and pod name gets the first job, even once the pod is gone.
       parameters:
         - name: ignore_stuck
           in: query
@@ -361,6 +369,7 @@ paths:
           schema: {type: boolean, default: false}
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -718,6 +727,15 @@ components:
       description: '`wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).'
       schema: {type: string}
       example: wait=60
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: |
+        Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+        request from the same caller in the same namespace gets the same job; another request with
+        that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+      schema: {type: string, maxLength: 255}
+      example: release-41
     Raw:
       name: raw
       in: query

@@ -774,6 +774,9 @@ type Workload struct {
 	Version string `json:"version"`
 }
 
+// IdempotencyKey defines model for IdempotencyKey.
+type IdempotencyKey = string
+
 // JobID defines model for JobID.
 type JobID = string
 
@@ -910,6 +913,11 @@ type DeployParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // ListPodsParams defines parameters for ListPods.
@@ -935,6 +943,11 @@ type CreatePodParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // DeletePodParams defines parameters for DeletePod.
@@ -948,6 +961,11 @@ type DeletePodParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // GetPodParams defines parameters for GetPod.
@@ -985,6 +1003,11 @@ type RestartParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // RunParams defines parameters for Run.
@@ -995,6 +1018,11 @@ type RunParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // ScaleParams defines parameters for Scale.
@@ -1005,6 +1033,11 @@ type ScaleParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // TerminateParams defines parameters for Terminate.
@@ -1015,6 +1048,11 @@ type TerminateParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // WaitForPodsParams defines parameters for WaitForPods.
@@ -1025,6 +1063,11 @@ type WaitForPodsParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // DeployJSONRequestBody defines body for Deploy for application/json ContentType.
@@ -1249,7 +1292,8 @@ type ClientInterface interface {
 	// DeletePod Remove one pod
 	//
 	// Starts a `terminate` job, which succeeds when this very pod is gone. A later pod of the same
-	// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it.
+	// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it. A repeat
+	// with the same `Idempotency-Key` and pod name gets the first job, even once the pod is gone.
 	//
 	// Corresponds with DELETE /v1/namespaces/{namespace}/pods/{name} (the `DeletePod` operationId).
 	DeletePod(ctx context.Context, namespace Namespace, name PodName, params *DeletePodParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -1655,7 +1699,8 @@ func (c *Client) CreatePod(ctx context.Context, namespace Namespace, params *Cre
 // DeletePod Remove one pod
 //
 // Starts a `terminate` job, which succeeds when this very pod is gone. A later pod of the same
-// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it.
+// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it. A repeat
+// with the same `Idempotency-Key` and pod name gets the first job, even once the pod is gone.
 //
 // Corresponds with DELETE /v1/namespaces/{namespace}/pods/{name} (the `DeletePod` operationId).
 func (c *Client) DeletePod(ctx context.Context, namespace Namespace, name PodName, params *DeletePodParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -2511,6 +2556,15 @@ func NewDeployRequestWithBody(server string, namespace Namespace, params *Deploy
 
 		req.Header.Set("Prefer", headerParam0)
 
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
 	}
 
 	return req, nil
@@ -2675,6 +2729,15 @@ func NewCreatePodRequestWithBody(server string, namespace Namespace, params *Cre
 
 		req.Header.Set("Prefer", headerParam0)
 
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
 	}
 
 	return req, nil
@@ -2759,6 +2822,15 @@ func NewDeletePodRequest(server string, namespace Namespace, name PodName, param
 		}
 
 		req.Header.Set("Prefer", headerParam0)
+
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
 
 	}
 
@@ -3103,6 +3175,15 @@ func NewRestartRequestWithBody(server string, namespace Namespace, params *Resta
 
 		req.Header.Set("Prefer", headerParam0)
 
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
 	}
 
 	return req, nil
@@ -3185,6 +3266,15 @@ func NewRunRequestWithBody(server string, namespace Namespace, params *RunParams
 		}
 
 		req.Header.Set("Prefer", headerParam0)
+
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
 
 	}
 
@@ -3269,6 +3359,15 @@ func NewScaleRequestWithBody(server string, namespace Namespace, params *ScalePa
 
 		req.Header.Set("Prefer", headerParam0)
 
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
 	}
 
 	return req, nil
@@ -3352,6 +3451,15 @@ func NewTerminateRequestWithBody(server string, namespace Namespace, params *Ter
 
 		req.Header.Set("Prefer", headerParam0)
 
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
 	}
 
 	return req, nil
@@ -3434,6 +3542,15 @@ func NewWaitForPodsRequestWithBody(server string, namespace Namespace, params *W
 		}
 
 		req.Header.Set("Prefer", headerParam0)
+
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
 
 	}
 
@@ -3628,7 +3745,8 @@ type ClientWithResponsesInterface interface {
 	// DeletePodWithResponse Remove one pod
 	//
 	// Starts a `terminate` job, which succeeds when this very pod is gone. A later pod of the same
-	// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it.
+	// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it. A repeat
+	// with the same `Idempotency-Key` and pod name gets the first job, even once the pod is gone.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -5900,7 +6018,8 @@ func (c *ClientWithResponses) CreatePodWithResponse(ctx context.Context, namespa
 // DeletePodWithResponse Remove one pod
 //
 // Starts a `terminate` job, which succeeds when this very pod is gone. A later pod of the same
-// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it.
+// name is left alone. If the pod belongs to a Deployment, Kubernetes replaces it. A repeat
+// with the same `Idempotency-Key` and pod name gets the first job, even once the pod is gone.
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -39,6 +39,14 @@ func (f *fakeJobs) Submit(_ context.Context, sub jobs.Submission) (*jobs.Record,
 	return f.job, false, f.err
 }
 
+// Replay knows the key "used".
+func (f *fakeJobs) Replay(_ context.Context, _, _, key string) (*jobs.Record, error) {
+	if key != "used" {
+		return nil, jobs.ErrNotFound
+	}
+	return f.job, nil
+}
+
 func (f *fakeJobs) Get(_ context.Context, id string) (*jobs.Record, error) {
 	if id != f.job.ID {
 		return nil, jobs.ErrNotFound

@@ -46,7 +46,7 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 // problemFor gives err's status and detail. The text of an error that it does
 // not know was not written for callers, and is left to the log.
 func problemFor(err error) wire.Problem {
-	if invalid, ok := errors.AsType[spec.Invalid](err); ok {
+	if invalid, ok := errors.AsType[spec.Invalid](blameKey(err)); ok {
 		return invalidProblem(invalid)
 	}
 	if status, known := statusOf(err); known {
@@ -69,8 +69,6 @@ func statusOf(err error) (status int, known bool) {
 		return http.StatusNotFound, true
 	case errors.Is(err, jobs.ErrFinished), errors.Is(err, scheduler.ErrNoLog):
 		return http.StatusConflict, true
-	case errors.Is(err, jobs.ErrKeyReused):
-		return http.StatusUnprocessableEntity, true
 	case errors.Is(err, jobs.ErrFull):
 		return http.StatusTooManyRequests, true
 	case errors.Is(err, jobs.ErrUnreadable):

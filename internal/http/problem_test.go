@@ -23,7 +23,6 @@ func TestKnownErrorsKeepTheirWords(t *testing.T) {
 		scheduler.ErrNoPod:            404,
 		jobs.ErrFinished:              409,
 		scheduler.ErrNoLog:            409,
-		jobs.ErrKeyReused:             422,
 		jobs.ErrFull:                  429,
 		jobs.ErrUnreadable:            500,
 		scheduler.ErrRefused:          502,

@@ -22,6 +22,7 @@ import (
 type Jobs interface {
 	scheduler.Ledger
 	Submit(ctx context.Context, sub jobs.Submission) (job *jobs.Record, replayed bool, err error)
+	Replay(ctx context.Context, caller, namespace, key string) (*jobs.Record, error)
 	Cancel(ctx context.Context, id, by string) (*jobs.Record, error)
 	List(filter jobs.Filter) jobs.Page
 }

@@ -45,21 +45,26 @@ func startFromBody[T any](s *server, w http.ResponseWriter, r *http.Request,
 	read func(namespace string, body []byte) (T, error), plan func(T) jobs.Submission,
 ) error {
 	params := paramsOf(r)
-	hold := params.hold()
+	hold, key := params.hold(), params.idempotencyKey()
 	request, err := readRequest(r, params, read)
 	if err != nil {
 		return err
 	}
-	return s.start(w, r, plan(request), hold)
-}
-
-// start stores a job and answers 202 with it. Every job starts here.
-func (s *server) start(w http.ResponseWriter, r *http.Request, sub jobs.Submission, hold time.Duration) error {
-	sub.CreatedBy = anonymous
-	job, _, err := s.Jobs.Submit(r.Context(), sub)
+	job, err := s.submit(r, plan(request), key)
 	if err != nil {
 		return err
 	}
+	return s.writeAccepted(w, r, job, hold)
+}
+
+// submit stores a job, or finds the one that key made. Every job starts here.
+func (s *server) submit(r *http.Request, sub jobs.Submission, key string) (*jobs.Record, error) {
+	sub.CreatedBy, sub.IdempotencyKey = anonymous, key
+	job, _, err := s.Jobs.Submit(r.Context(), sub)
+	return job, err
+}
+
+func (s *server) writeAccepted(w http.ResponseWriter, r *http.Request, job *jobs.Record, hold time.Duration) error {
 	traceOf(r).job = job.ID
 	w.Header().Set("Location", "/v1/jobs/"+job.ID)
 	return s.writeJob(w, r, http.StatusAccepted, job, hold)

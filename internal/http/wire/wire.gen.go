@@ -767,6 +767,9 @@ type Workload struct {
 	Version string `json:"version"`
 }
 
+// IdempotencyKey defines model for IdempotencyKey.
+type IdempotencyKey = string
+
 // JobID defines model for JobID.
 type JobID = string
 
@@ -903,6 +906,11 @@ type DeployParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // ListPodsParams defines parameters for ListPods.
@@ -928,6 +936,11 @@ type CreatePodParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // DeletePodParams defines parameters for DeletePod.
@@ -941,6 +954,11 @@ type DeletePodParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // GetPodParams defines parameters for GetPod.
@@ -978,6 +996,11 @@ type RestartParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // RunParams defines parameters for Run.
@@ -988,6 +1011,11 @@ type RunParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // ScaleParams defines parameters for Scale.
@@ -998,6 +1026,11 @@ type ScaleParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // TerminateParams defines parameters for Terminate.
@@ -1008,6 +1041,11 @@ type TerminateParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // WaitForPodsParams defines parameters for WaitForPods.
@@ -1018,6 +1056,11 @@ type WaitForPodsParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // DeployJSONRequestBody defines body for Deploy for application/json ContentType.
