@@ -110,7 +110,7 @@ type Memory struct {
 	earlierExits map[string]int32
 	readySince   time.Time
 	restarts     int32
-	pullError    string
+	pullErrors   map[string]string
 
 	// The grace that is running, how much of it was spent at the last look, and
 	// whether it has been paused since.

@@ -34,7 +34,7 @@ func EventOf(event *corev1.Event) Event {
 	}
 	switch {
 	case event.Series != nil && !event.Series.LastObservedTime.IsZero():
-		trimmed.Time, trimmed.Count = event.Series.LastObservedTime.Time, event.Series.Count
+		trimmed.Time, trimmed.Count = event.Series.LastObservedTime.Time, max(event.Series.Count, 1)
 	case !event.LastTimestamp.IsZero():
 		trimmed.Time = event.LastTimestamp.Time
 	case !event.EventTime.IsZero():

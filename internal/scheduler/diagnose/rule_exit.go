@@ -92,13 +92,8 @@ type ending struct{ reason, what, detail, hint string }
 
 func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) ending {
 	switch killed := s.killedFor(c, exit); {
-	case exit.Reason == "OOMKilled",
-		exit.Reason == "StartError" && mentions(exit.Message, "oom-killed", "memory limit"):
-		what := "was killed because the node ran out of memory"
-		if limit, set := c.spec.Resources.Limits[corev1.ResourceMemory]; set {
-			what = "was killed for using more than its memory limit of " + limit.String()
-		}
-		return ending{OOMKilled, what, "", "Raise memory, or make the app use less."}
+	case exit.Reason == "OOMKilled", exit.Reason == "StartError" && tooSmallToStart(exit.Message):
+		return c.outOfMemory()
 	case exit.Reason == "StartError":
 		return ending{StartFailed, "could not be started", c.runtimeError(exit.Message),
 			"The node's container runtime could not start the container; check its log."}
@@ -106,10 +101,10 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 		return ending{HookFailed, "was stopped because its post-start hook failed", c.State.Waiting.Message, hookHint}
 	case strings.Contains(killed, "PostStartHook"):
 		return ending{HookFailed, "was stopped because its post-start hook failed", "", hookHint}
-	case strings.Contains(killed, "liveness"):
+	case strings.Contains(killed, "failed liveness probe"):
 		return ending{LivenessFailed, "was stopped for failing its liveness probe", s.probeOutput(c, "Liveness"),
 			"Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
-	case strings.Contains(killed, "startup"):
+	case strings.Contains(killed, "failed startup probe"):
 		return ending{StartupFailed, "was stopped for failing its startup probe", s.probeOutput(c, "Startup"), startupHint}
 	case exit.ExitCode == 0:
 		return ending{CrashLoop, "exited with code 0", "",
@@ -118,6 +113,19 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 		return ending{CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
 			"The end of the container's output is in log_tail."}
 	}
+}
+
+func (c container) outOfMemory() ending {
+	what := "was killed because the node ran out of memory"
+	if limit, set := c.spec.Resources.Limits[corev1.ResourceMemory]; set {
+		what = "was killed for using more than its memory limit of " + limit.String()
+	}
+	return ending{OOMKilled, what, "", "Raise memory, or make the app use less."}
+}
+
+// tooSmallToStart reports whether runc or crun ran out of memory inside the container's limit.
+func tooSmallToStart(said string) bool {
+	return mentions(said, "was oom-killed", "possibly oom-killed", "memory limit could be too low")
 }
 
 const (

@@ -10,6 +10,9 @@ import (
 // disrupted reports whether the pod was stopped from outside before its app had
 // ended. An app that is told to stop may well exit 0, which is no success.
 func (s *subject) disrupted() bool {
+	if s.Status.Phase == corev1.PodSucceeded && s.Spec.RestartPolicy == corev1.RestartPolicyAlways {
+		return true // Such a pod never ends of itself.
+	}
 	exit := AppState(s.Pod).Terminated
 	if c := condition(s.Pod, corev1.DisruptionTarget); c != nil && c.Status == corev1.ConditionTrue &&
 		(s.DeletionTimestamp != nil || s.ended()) {

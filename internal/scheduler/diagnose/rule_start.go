@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,12 +27,17 @@ func (s *subject) startFailed(c container) *Cause {
 		cause.ExitCode = &exit.ExitCode
 	}
 	switch {
-	case mentions(said, "runasnonroot"):
+	case mentions(said, "container has runasnonroot"):
 		cause.Hint = "The pod must not run as root. Set run_as_user, or give the image a numeric USER."
 	case mentions(said, "no command specified", "executable file not found", "executable file `"),
+		mentions(said, "` exists but it is not executable", "` is not a regular file"),
 		mentions(said, `exec: "`, "open executable") &&
 			mentions(said, "no such file", "permission denied", "is a directory", "not a directory", "not permitted"):
 		cause.Hint = "Check that command, or the image's entrypoint, names an executable file in the image."
+	case c.waitingFor() == "CreateContainerError" && tooSmallToStart(said):
+		// CRI-O starts the container's first process while creating it, so no exit is counted.
+		why := c.outOfMemory()
+		cause.Reason, cause.Patience, cause.Message, cause.Hint = why.reason, GraceConfig, "container "+c.Name+" "+why.what, why.hint
 	case c.waitingFor() == "CreateContainerError":
 		cause.Patience = GraceConfig
 		cause.Hint = "The node's container runtime could not create the container; check its log."
@@ -41,11 +47,14 @@ func (s *subject) startFailed(c container) *Cause {
 	return cause
 }
 
+// namesProgram matches the errors in which runc or crun may quote the program.
+var namesProgram = regexp.MustCompile("(^|\\s)exec[: ]|executable |`")
+
 // runtimeError returns what the runtime said, unless that would quote a program
 // name into which an env value was put.
 func (c container) runtimeError(said string) string {
 	argv := slices.Concat(c.spec.Command, c.spec.Args)
-	if len(argv) > 0 && strings.Contains(strings.ReplaceAll(argv[0], "$$", ""), "$(") && mentions(said, "exec") {
+	if len(argv) > 0 && strings.Contains(strings.ReplaceAll(argv[0], "$$", ""), "$(") && namesProgram.MatchString(said) {
 		return fmt.Sprintf("%s does not name an executable file", argv[0])
 	}
 	return said

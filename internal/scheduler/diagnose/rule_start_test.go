@@ -1,0 +1,61 @@
+package diagnose
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The wordings are put together from the source of runc 1.6.1, crun at ba38286f,
+// and the runtimes and kubelets that pullWordings names.
+func TestStartWordings(t *testing.T) {
+	const (
+		create, config = "CreateContainerError", "CreateContainerConfigError"
+		crio           = "container create failed: "
+		runc           = crio + "unable to start container process: "
+	)
+	for _, test := range []struct {
+		from, waiting, said, reason string
+		patience                    Patience
+	}{
+		{"runc", create, runc + `error during container init: exec: "web": executable file not found in $PATH`, StartFailed, NoPatience},
+		{"runc", "RunContainerError", runc + `exec: "/web": stat /web: no such file or directory`, StartFailed, NoPatience},
+		{"runc", create, runc + `exec: "/web": permission denied`, StartFailed, NoPatience},
+		{"runc", create, runc + "container init was OOM-killed (memory limit too low?)", OOMKilled, GraceConfig},
+		{"crun", create, crio + "executable file `/web` not found: No such file or directory", StartFailed, NoPatience},
+		{"crun", create, crio + "the path `/web` exists but it is not executable: Operation not permitted", StartFailed, NoPatience},
+		{"crun", create, crio + "the path `/web` is not a regular file: Operation not permitted", StartFailed, NoPatience},
+		{"crun, before 2025", create, crio + "open executable: Permission denied", StartFailed, NoPatience},
+		{"crun", create, crio + "OOM: the memory limit could be too low", OOMKilled, GraceConfig},
+		{"crun", create, crio + "cannot set swap limit without the memory limit", StartFailed, GraceConfig},
+		{"CRI-O and containerd", create, "no command specified", StartFailed, NoPatience},
+		{"containerd", create, `failed to reserve container name "web_0": context deadline exceeded`, StartFailed, GraceConfig},
+		{"kubelet", config, "container has runAsNonRoot and image has non-numeric user (app), cannot verify user is non-root", StartFailed, NoPatience},
+		{"kubelet", config, "failed to sync secret cache: timed out waiting for the condition", ConfigMissing, GraceConfig},
+		{"invented: an unknown error", create, "the moon is in the way", StartFailed, GraceConfig},
+		{"invented: an unknown error, with no exit yet", "RunContainerError", "the moon is in the way", "", 0},
+		{"kubelet: a reason with no rule", "PreStartHookError", "the moon is in the way", "", 0},
+	} {
+		f := firstLook(podWith(appIs(waits(test.waiting, test.said))), 5)
+		if reasonOf(f) != test.reason || f.Cause != nil && f.Cause.Patience != test.patience || f.State != Error {
+			t.Errorf("%s: got %s and %+v, want %q with patience %d, for %s", test.from, f.State, f.Cause, test.reason, test.patience, test.said)
+		}
+	}
+}
+
+func TestAnEnvValueInTheCommandIsNeverQuoted(t *testing.T) {
+	for _, said := range []string{
+		`container init: exec: "hunter2": executable file not found in $PATH`,
+		"the path `hunter2` is not a regular file",
+		"open `hunter2`: Not a directory",
+	} {
+		pod := podWith(appIs(waits("CreateContainerError", said)), func(pod *corev1.Pod) { pod.Spec.Containers[0].Command = []string{"$(TOKEN)"} })
+		f := firstLook(pod, 5)
+		shown := fmt.Sprint(f.Message, *f.Cause, Shown(pod, appEvent(5, "Failed", "Error: "+said)))
+		if strings.Contains(shown, "hunter2") || !strings.Contains(f.Cause.Message, "$(TOKEN)") {
+			t.Errorf("for %s, this is shown: %s", said, shown)
+		}
+	}
+}
