@@ -7,7 +7,7 @@ TESTFLAGS ?=
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test generate lint
+.PHONY: help build run test fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,6 +22,9 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
 	go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
+
+fixtures: ## Record the pods and events that the verdicts are tested on, from a real node
+	go run ./test/fixtures
 
 generate: ## Regenerate the code that comes from api/openapi.yaml
 	go generate ./...
