@@ -27,7 +27,7 @@ func TestStartWordings(t *testing.T) {
 		{"crun", create, crio + "executable file `/web` not found: No such file or directory", StartFailed, NoPatience},
 		{"crun", create, crio + "the path `/web` exists but it is not executable: Operation not permitted", StartFailed, NoPatience},
 		{"crun", create, crio + "the path `/web` is not a regular file: Operation not permitted", StartFailed, NoPatience},
-		{"crun, before 2025", create, crio + "open executable: Permission denied", StartFailed, NoPatience},
+		{"crun, older", create, crio + "open executable: Permission denied", StartFailed, NoPatience},
 		{"crun", create, crio + "OOM: the memory limit could be too low", OOMKilled, GraceConfig},
 		{"crun", create, crio + "cannot set swap limit without the memory limit", StartFailed, GraceConfig},
 		{"CRI-O and containerd", create, "no command specified", StartFailed, NoPatience},

@@ -1,0 +1,110 @@
+package diagnose
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func TestPatience(t *testing.T) {
+	const fatal, never = -1, 0
+	// At each look, the verdict is fatal or asks for the next look at that second.
+	type look struct {
+		now        int
+		patience   Patience
+		cleared    bool
+		retrying   bool
+		makingRoom bool
+		outageEnd  int
+		want       int
+	}
+	for name, looks := range map[string][]look{
+		"none":               {{patience: NoPatience, want: fatal}},
+		"until the deadline": {{patience: UntilDeadline, want: never}, {now: 9999, patience: UntilDeadline, want: never}},
+		"a grace": {
+			{now: 5, patience: GraceConfig, want: 40}, {now: 39, patience: GraceConfig, want: 40}, {now: 40, patience: GraceConfig, want: fatal},
+		},
+		"a fault that clears starts afresh": {
+			{patience: GraceConfig, want: 35}, {now: 30, cleared: true, want: never}, {now: 34, patience: GraceConfig, want: 69},
+		},
+		"another grace starts afresh": {{patience: GraceUnschedulable, want: 61}, {now: 50, patience: GraceImagePull, want: 110}},
+		"an outage restarts a grace, even a spent one": {
+			{patience: GraceConfig, want: 35}, {now: 35, patience: GraceConfig, want: fatal},
+			{now: 51, patience: GraceConfig, outageEnd: 50, want: 86}, {now: 60, patience: GraceConfig, outageEnd: 50, want: 86},
+		},
+		"making room pauses the wait for a node": {
+			{patience: GraceUnschedulable, want: 61}, {now: 10, patience: GraceUnschedulable, makingRoom: true, want: 11},
+			{now: 200, patience: GraceUnschedulable, want: 251},
+		},
+		"a quota also gets back the length of its pause": {
+			{patience: GraceQuota, want: 15}, {now: 10, patience: GraceQuota, makingRoom: true, want: 11}, {now: 40, patience: GraceQuota, want: 75},
+		},
+		"making room does not pause a pull": {{patience: GraceImagePull, makingRoom: true, want: 60}},
+		"a retry holds the verdict back": {
+			{patience: GraceImagePull, want: 60}, {now: 70, patience: GraceImagePull, retrying: true, want: never},
+			{now: 80, patience: GraceImagePull, want: fatal},
+		},
+	} {
+		var memory Memory
+		for _, l := range looks {
+			policy, cause := defaults(), &Cause{Patience: l.patience, retrying: l.retrying}
+			if policy.MakingRoom = l.makingRoom; l.outageEnd > 0 {
+				policy.GracesFrom = at(l.outageEnd)
+			}
+			if l.cleared {
+				cause = nil
+			}
+			var again time.Time
+			if l.want > 0 {
+				again = at(l.want)
+			}
+			got := Weigh(cause, at(l.now), policy, memory)
+			if memory = got.Memory; got.Fatal != (l.want == fatal) || !got.LookAgain.Equal(again) {
+				t.Errorf("%s, at %d s: fatal is %t and the next look at %v; want %d", name, l.now, got.Fatal, got.LookAgain, l.want)
+			}
+		}
+	}
+}
+
+func TestAGraceEndsExactlyAtLookAgain(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cause := &Cause{Patience: rapid.SampledFrom([]Patience{GraceImagePull, GraceUnschedulable, GraceConfig, GraceQuota}).Draw(t, "patience")}
+		policy, now := defaults(), at(0)
+		left, _ := cause.Patience.Grace(policy.Grace)
+		verdict := Weigh(cause, now, policy, Memory{})
+		for range rapid.IntRange(0, 8).Draw(t, "looks") {
+			step := time.Duration(rapid.IntRange(0, 9000).Draw(t, "milliseconds")) * time.Millisecond
+			switch {
+			case !policy.MakingRoom || !cause.Patience.NeedsRoom():
+				left -= step
+			case cause.Patience == GraceQuota:
+				left += step
+			}
+			now, policy.MakingRoom = now.Add(step), rapid.Bool().Draw(t, "making room")
+			verdict = Weigh(cause, now, policy, verdict.Memory)
+		}
+		policy.MakingRoom = false
+		if verdict = Weigh(cause, now, policy, verdict.Memory); verdict.Fatal != (left <= 0) {
+			t.Fatalf("fatal is %t with %s left", verdict.Fatal, left)
+		}
+		if left <= 0 {
+			return
+		}
+		end := now.Add(left)
+		if !verdict.LookAgain.Equal(end) || Weigh(cause, end.Add(-1), policy, verdict.Memory).Fatal || !Weigh(cause, end, policy, verdict.Memory).Fatal {
+			t.Fatalf("the next look is at %v; the verdict must fall at %v and no sooner", verdict.LookAgain, end)
+		}
+	})
+}
+
+func TestWorse(t *testing.T) {
+	ascending := []Verdict{{}, {Cause: &Cause{Reason: ReadinessFailed}}, {Cause: &Cause{Reason: CrashLoop}}, {Cause: &Cause{}, Fatal: true}}
+	for i, a := range ascending {
+		for j, b := range ascending {
+			if a.Worse(b) != (i > j) {
+				t.Errorf("verdict %d is worse than verdict %d: got %t", i, j, a.Worse(b))
+			}
+		}
+	}
+}

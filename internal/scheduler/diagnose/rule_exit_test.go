@@ -1,0 +1,80 @@
+package diagnose
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"pgregory.net/rapid"
+)
+
+// crashing returns a pod in one of the three forms that it takes after so many exits.
+func crashing(exits int32, form int, created int) *corev1.Pod {
+	exit := ran(1, 2, 3)
+	pod := podWith([][]change{
+		{appIs(exit), restarted(exits-1, corev1.ContainerState{})},
+		{appIs(waits("CrashLoopBackOff", "")), restarted(exits-1, exit)},
+		{appIs(runs(3)), restarted(exits, exit)},
+	}[form]...)
+	pod.CreationTimestamp = stamp(created)
+	return pod
+}
+
+func TestOnlyExitsSinceTheJobBeganCount(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		policy := defaults()
+		policy.MaxRestarts = rapid.Int32Range(0, 4).Draw(t, "max_restarts")
+		atFirst, created := rapid.Int32Range(1, 6).Draw(t, "exits at the first look"), rapid.IntRange(-1, 1).Draw(t, "created")
+		var earlier int32
+		if created < 0 {
+			earlier = atFirst
+		}
+		var f Finding
+		for exits := atFirst; exits < atFirst+6; exits++ {
+			f = Pod(crashing(exits, rapid.IntRange(0, 2).Draw(t, "form"), created), nil, at(4), policy, f.Memory)
+			if f.Fatal != (exits-earlier > policy.MaxRestarts) || f.Fatal && (f.Cause.Reason != CrashLoop || f.Cause.Exits != exits-earlier) {
+				t.Fatalf("after %d exits, %d of them before the job: fatal is %t, with %+v", exits, earlier, f.Fatal, f.Cause)
+			}
+		}
+	})
+}
+
+func TestExitsAreCountedForEachContainer(t *testing.T) {
+	pod := podWith(appIs(ran(1, 2, 3)), restarted(1, ran(0, 1, 3)), injected(ran(1, 2, 9)))
+	pod.Status.ContainerStatuses[1].RestartCount = 1
+	if f := firstLook(pod, 5); f.Fatal || f.Cause.Container != appName {
+		t.Errorf("two exits each: got %+v, want the app's, inside its patience", f.Cause)
+	}
+	pod.Status.ContainerStatuses[1].RestartCount = 2
+	if f := firstLook(pod, 5); !f.Fatal || f.Cause.Container != "proxy" || *f.Cause.ExitCode != 9 {
+		t.Errorf("the proxy's third exit: got %+v", f.Cause)
+	}
+}
+
+func TestAnExitLapsesOnceTheNextRunHasOutlastedIt(t *testing.T) {
+	pod := podWith(appIs(runs(20)), restarted(1, ran(0, 5, 3)))
+	if f := firstLook(pod, 34); reasonOf(f) != CrashLoop || f.Cause.Logs != PreviousRun || !f.LookAgain.Equal(at(35)) {
+		t.Errorf("at 34 s: got %+v, and the next look at %v", f.Cause, f.LookAgain)
+	}
+	if f := firstLook(pod, 35); f.Cause != nil {
+		t.Errorf("at 35 s: got %+v", f.Cause)
+	}
+}
+
+func TestAnExitIsNamedByWhyItHappened(t *testing.T) {
+	const liveness = "Container shop-web failed liveness probe, will be restarted"
+	for name, test := range map[string]struct {
+		code   int32
+		killed Event
+		want   string
+	}{
+		"killed during this run":             {1, appEvent(15, "Killing", liveness), LivenessFailed},
+		"an earlier kill, and a signal":      {137, appEvent(5, "Killing", liveness), LivenessFailed},
+		"an earlier kill, and its own error": {1, appEvent(5, "Killing", liveness), CrashLoop},
+		"another container was killed":       {137, Event{Time: at(15), Reason: "Killing", Message: liveness, Container: "proxy"}, CrashLoop},
+		"a container called liveness":        {137, appEvent(15, "Killing", "Container liveness failed startup probe, will be restarted"), StartupFailed},
+	} {
+		if got := reasonOf(firstLook(podWith(appIs(ran(10, 20, test.code))), 21, test.killed)); got != test.want {
+			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+	}
+}
