@@ -25,17 +25,25 @@ func (s *Service) Cancel(ctx context.Context, id, by string) (*Record, error) {
 			return nil, fmt.Errorf("%w: it %s", ErrFinished, pastTense(record.Status))
 		}
 		flagged := *record
-		flagged.CanceledBy = cmp.Or(by, "anonymous")
-		record, err = persist(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Update(ctx, &flagged) })
-		if errors.Is(err, ErrConflict) {
-			if _, err = s.fetch(ctx, id); err == nil {
-				record, err = s.Get(ctx, id)
-			}
-		} else if err == nil {
-			s.index.learn(false, record)
-		}
+		flagged.CanceledBy, flagged.Progress.WaitingFor = cmp.Or(by, "anonymous"), ""
+		record, err = persist(ctx, func(ctx context.Context) (*Record, error) { return s.flag(ctx, &flagged) })
 	}
 	return nil, err
+}
+
+// flag stores the flagged record or, if that has changed, returns its newest version.
+func (s *Service) flag(ctx context.Context, flagged *Record) (*Record, error) {
+	record, err := s.Store.Update(ctx, flagged)
+	if errors.Is(err, ErrConflict) {
+		if record, err = s.Store.Get(ctx, flagged.ID); err == nil && record.Revision == flagged.Revision {
+			err = errBusy
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.index.learn(false, record)
+	return record, record.readable()
 }
 
 // Superseded returns the jobs that a submission would cancel, as of now.

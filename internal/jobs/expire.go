@@ -22,7 +22,7 @@ func (t *term) expire() {
 			return
 		case now := <-ticker.C:
 			for _, record := range t.surplus(now) {
-				if err := t.remove(record); err != nil {
+				if err := t.remove(t.ctx, record); err != nil {
 					if t.ctx.Err() == nil {
 						t.Log.Warn("cannot remove a finished job yet", zap.String("job_id", record.ID), zap.Error(err))
 					}
@@ -34,16 +34,14 @@ func (t *term) expire() {
 }
 
 // surplus returns the finished jobs to remove, oldest first. It frees a tenth
-// of the bytes early, so that submissions meet that limit only when unfinished
-// jobs fill it.
+// of the bytes early, so that a submission seldom has to make room for itself.
 func (s *Service) surplus(now time.Time) []*Record {
-	used := s.index.used()
+	used := s.index.used(nil)
 	crowded := func() bool { return used.finished > s.Limits.Finished || used.bytes > s.Limits.Bytes/10*9 }
 	expired := func(r *Record) bool { return now.Sub(r.FinishedAt) >= s.Limits.TTL }
 
 	all := crowded()
-	records := s.index.where(func(r *Record) bool { return r.Status.Finished() && (all || expired(r)) })
-	slices.SortFunc(records, func(a, b *Record) int { return a.FinishedAt.Compare(b.FinishedAt) })
+	records := s.finished(func(r *Record) bool { return all || expired(r) })
 	for i, record := range records {
 		if !expired(record) && !crowded() {
 			return records[:i]
@@ -54,13 +52,20 @@ func (s *Service) surplus(now time.Time) []*Record {
 	return records
 }
 
-func (t *term) remove(record *Record) error {
-	ctx, cancel := context.WithTimeout(t.ctx, attemptTimeout)
+// finished returns the finished jobs that match, oldest first.
+func (s *Service) finished(match func(*Record) bool) []*Record {
+	records := s.index.where(func(r *Record) bool { return r.Status.Finished() && match(r) })
+	slices.SortFunc(records, func(a, b *Record) int { return a.FinishedAt.Compare(b.FinishedAt) })
+	return records
+}
+
+func (s *Service) remove(ctx context.Context, record *Record) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	err := t.Store.Delete(ctx, record)
+	err := s.Store.Delete(ctx, record)
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrConflict) {
 		return err
 	}
-	t.index.forget(record)
+	s.index.forget(record)
 	return nil
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"maps"
 	"sync"
 )
 
@@ -22,6 +23,14 @@ type index struct {
 	usage    usage
 	// fed is the revision up to which the feed has been applied.
 	fed uint64
+	// buried holds, by id, the records that are known to be deleted, until the feed
+	// says so too. Else a feed that lags would bring them back, to be run again.
+	buried map[string]grave
+}
+
+type grave struct {
+	uid      string
+	revision uint64
 }
 
 type entry struct {
@@ -40,7 +49,7 @@ type usage struct {
 func newIndex(changed func(string), damaged func(*Record, int)) *index {
 	return &index{
 		changed: changed, damaged: damaged, synced: make(chan struct{}),
-		entries: map[string]entry{}, queues: queues{}, watchers: map[string][]*watcher{},
+		entries: map[string]entry{}, queues: queues{}, watchers: map[string][]*watcher{}, buried: map[string]grave{},
 	}
 }
 
@@ -58,6 +67,9 @@ func (x *index) Drop(record *Record) {
 	x.mu.Lock()
 	x.fed = record.Revision
 	x.unset(record.ID, record.Revision)
+	if x.buried[record.ID].uid == record.UID {
+		delete(x.buried, record.ID)
+	}
 	x.mu.Unlock()
 	x.changed(record.ID)
 }
@@ -71,6 +83,7 @@ func (x *index) Replace(records []*Record, revision uint64) {
 		x.set(record, true)
 		touched[record.ID] = true
 	}
+	maps.DeleteFunc(x.buried, func(id string, g grave) bool { return !touched[id] && g.revision <= revision })
 	for id := range x.entries {
 		if !touched[id] {
 			x.unset(id, revision)
@@ -107,22 +120,36 @@ func (x *index) learn(complete bool, records ...*Record) {
 // forget removes a record that the store no longer has.
 func (x *index) forget(record *Record) {
 	x.mu.Lock()
-	x.unset(record.ID, record.Revision)
+	if old, known := x.entries[record.ID]; known && old.UID == record.UID {
+		x.buried[record.ID] = grave{old.UID, old.Revision}
+		x.unset(record.ID, old.Revision)
+	}
 	x.mu.Unlock()
 	x.changed(record.ID)
 }
 
 func (x *index) set(record *Record, sequenced bool) {
+	if g, buried := x.buried[record.ID]; buried && (g.uid == record.UID || g.revision >= record.Revision) {
+		return
+	}
 	old, known := x.entries[record.ID]
+	// A key that is used again gives a new job with the old id.
+	same := known && old.UID == record.UID
 	if known && old.Revision >= record.Revision {
-		old.sequenced = old.sequenced || sequenced
+		old.sequenced = old.sequenced || same && sequenced
 		x.entries[record.ID] = old
 		return
+	}
+	if same && old.Damage == "" && old.Order < record.Order {
+		// Someone else rewrote the record before an update had copied its order in.
+		placed := *record
+		placed.Order = old.Order
+		record = &placed
 	}
 	if known {
 		x.count(old.Record, -1)
 	}
-	x.entries[record.ID] = entry{record.Summary(), sequenced || old.sequenced}
+	x.entries[record.ID] = entry{record.Summary(), sequenced || same && old.sequenced}
 	x.count(record, +1)
 	x.notify(record.ID, record)
 }
@@ -165,10 +192,18 @@ func (x *index) get(id string) entry {
 	return x.entries[id]
 }
 
-func (x *index) used() usage {
+// used returns the totals as they will be once the drafts, by id, are stored too.
+func (x *index) used(drafts map[string]reservation) usage {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.usage
+	used := x.usage
+	for id, draft := range drafts {
+		if _, stored := x.entries[id]; !stored {
+			used.unfinished++
+			used.bytes += draft.bytes
+		}
+	}
+	return used
 }
 
 // where returns the readable records that match, in no order. match must not block.

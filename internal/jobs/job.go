@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"sync"
 	"time"
 
@@ -44,14 +45,8 @@ func (j *Job) Canceled() <-chan struct{} { return j.canceled }
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {
-	j.edit(func(r *Record) bool {
-		room, before := maxLogBytes-closingBytes, len(r.Log)
-		if r.Verdict != nil {
-			room = maxLogBytes - maxLineBytes - 3*lineOverhead
-		}
-		r.Log = appendLine(r.Log, level, fmt.Sprintf(format, args...), room)
-		return len(r.Log) != before
-	})
+	message := fmt.Sprintf(format, args...)
+	j.edit(func(r *Record) bool { return r.note(level, message) })
 }
 
 // SetStage enters a stage, and adds the time of the last one to the timings.
@@ -86,8 +81,9 @@ func (j *Job) SetDeadline(deadline time.Time) {
 // SetResult lets change edit the job's result.
 func (j *Job) SetResult(change func(*Result)) {
 	j.edit(func(r *Record) bool {
+		before := r.Result
 		change(&r.Result)
-		return true
+		return !reflect.DeepEqual(before, r.Result)
 	})
 }
 
@@ -132,9 +128,11 @@ func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64) erro
 			return err
 		}
 	}
+	size := OutputSize{Stored: len(output), Printed: printed}
 	j.edit(func(r *Record) bool {
-		r.Output = &OutputSize{Stored: len(output), Printed: printed}
-		return true
+		changed := r.Output == nil || *r.Output != size
+		r.Output = &size
+		return changed
 	})
 	return nil
 }

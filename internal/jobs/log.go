@@ -17,25 +17,36 @@ const (
 	logFull = "the log is full; only the verdict will follow"
 )
 
-// appendLine returns the log with the message added, or unchanged if the log
-// has it already or has no room. Dropping repeats also lets a resumed job say
-// everything again at no cost.
-func appendLine(log []Line, level Level, message string, room int) []Line {
-	message = oneLine(message)
-	used := 0
-	for _, line := range log {
-		used += len(line.Message) + lineOverhead
-	}
+// note adds a message to the log and reports whether the log grew. A repeat is
+// dropped, which lets a resumed job say everything again at no cost. Room is
+// always left for the closing line.
+func (r *Record) note(level Level, message string) bool {
 	has := func(message string) bool {
-		return slices.ContainsFunc(log, func(line Line) bool { return line.Message == message })
+		return slices.ContainsFunc(r.Log, func(line Line) bool { return line.Message == message })
 	}
-	if !has(message) && used+len(message)+lineOverhead > room {
+	message = oneLine(message)
+	room := maxLogBytes - maxLineBytes - 3*lineOverhead
+	if r.Verdict == nil {
+		if has(logFull) {
+			return false
+		}
+		room = maxLogBytes - closingBytes
+	}
+	for _, line := range r.Log {
+		room -= len(line.Message) + lineOverhead
+	}
+	if !has(message) && len(message)+lineOverhead > room {
 		level, message = Warning, logFull
 	}
 	if has(message) {
-		return log
+		return false
 	}
-	return append(log, Line{Seq: len(log) + 1, Time: timestamp(), Level: level, Message: message})
+	r.Log = appendLine(r.Log, level, message)
+	return true
+}
+
+func appendLine(log []Line, level Level, message string) []Line {
+	return append(log, Line{Seq: len(log) + 1, Time: timestamp(), Level: level, Message: oneLine(message)})
 }
 
 // oneLine makes text safe as one line of a stream or a terminal. Messages quote
@@ -52,6 +63,9 @@ func Clip(text string, limit int) string {
 	const mark = "…"
 	if len(text) <= limit {
 		return text
+	}
+	if limit < len(mark) {
+		return ""
 	}
 	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
 }

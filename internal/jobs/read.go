@@ -18,10 +18,17 @@ func (s *Service) Get(ctx context.Context, id string) (*Record, error) {
 			return nil, err
 		}
 	}
-	if record.Damage != "" {
-		return nil, fmt.Errorf("%w: %s", ErrUnreadable, record.Damage)
+	if err := record.readable(); err != nil {
+		return nil, err
 	}
 	return s.placed(record), nil
+}
+
+func (r *Record) readable() error {
+	if r.Damage != "" {
+		return fmt.Errorf("%w: %s", ErrUnreadable, r.Damage)
+	}
+	return nil
 }
 
 // Await returns the job's record once until holds, the job has finished or ctx

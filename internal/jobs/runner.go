@@ -14,7 +14,7 @@ import (
 // runner is the goroutine of one job.
 type runner struct {
 	*term
-	id       string
+	id, uid  string
 	stop     context.CancelFunc
 	cancel   func()
 	canceled chan struct{}
@@ -25,19 +25,40 @@ type runner struct {
 func (r *runner) run(ctx context.Context) {
 	var backoff retry.Backoff
 	for {
-		record := r.index.get(r.id).Record
-		if record == nil || !record.open() {
-			return
-		}
-		err := r.attempt(ctx, record)
+		err := r.attempt(ctx)
 		if err == nil || backoff.Sleep(ctx) != nil {
 			return
 		}
-		r.Log.Warn("taking a job up again from its record", zap.String("job_id", r.id), zap.Error(err))
+		if errors.Is(err, ErrUnavailable) {
+			r.warnUnavailable(err)
+		} else {
+			r.Log.Warn("taking a job up again from its record", zap.String("job_id", r.id), zap.Error(err))
+		}
 	}
 }
 
-func (r *runner) attempt(ctx context.Context, record *Record) error {
+// current returns the job's record, or nil if nothing is left to run.
+func (r *runner) current() *Record {
+	if record := r.index.get(r.id).Record; record != nil && record.UID == r.uid && record.open() {
+		return record
+	}
+	return nil
+}
+
+func (r *runner) attempt(ctx context.Context) error {
+	if believed := r.current(); believed != nil {
+		if err := r.confirm(ctx, believed); err != nil {
+			return err
+		}
+	}
+	record := r.current()
+	if record == nil {
+		return nil
+	}
+	if record.CanceledBy != "" {
+		r.cancel()
+	}
+
 	job := &Job{
 		Logger: r.Log.WithLazy(
 			zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace)),
@@ -74,19 +95,19 @@ func (r *runner) takeTurn(ctx context.Context, record *Record) bool {
 	for {
 		ahead := r.index.next(record)
 		if ahead == "" {
-			return true
+			return ctx.Err() == nil
 		}
-		if !r.outlast(ctx, ahead) {
+		if !r.outlast(ctx, ahead, record.Order) {
 			return false
 		}
 	}
 }
 
-// outlast waits until another job is no longer open.
-func (r *runner) outlast(ctx context.Context, id string) bool {
+// outlast waits until another job is no longer open and ahead of a place.
+func (r *runner) outlast(ctx context.Context, id string, order uint64) bool {
 	w, stop := r.index.watch(id)
 	defer stop()
-	for other := r.index.get(id).Record; other != nil && other.open(); {
+	for other := r.index.get(id).Record; other != nil && other.open() && other.Order < order; {
 		select {
 		case other = <-w.updates:
 		case <-r.canceled:
@@ -153,7 +174,7 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 		}
 		record.FinishedAt = timestamp()
 		record.enter(record.Verdict.Stage, record.FinishedAt)
-		record.Log = appendLine(record.Log, level, closing, maxLogBytes+maxLineBytes)
+		record.Log = appendLine(record.Log, level, closing)
 		record.Status, record.Progress.BlockedBy = record.Verdict.Status, Blocker{}
 		record.Input, record.State, record.Verdict = nil, nil, nil
 		return true

@@ -40,7 +40,7 @@ type Limits struct {
 	// Finished is the most finished jobs kept. Past it, the oldest go early.
 	Finished int
 	// Bytes bounds records and output together, which protects etcd. Near it the
-	// oldest finished jobs go early; at it, submissions get ErrFull.
+	// oldest finished jobs go early; once the others fill it, submissions get ErrFull.
 	Bytes int64
 }
 
@@ -61,8 +61,8 @@ type Service struct {
 	term atomic.Pointer[term]
 
 	admission sync.Mutex
-	// admitted is what submissions have been promised and not yet stored.
-	admitted usage
+	// admitted holds, by id, the room promised to submissions that are under way.
+	admitted map[string]reservation
 }
 
 // NewService checks the config. The service works once Follow has synced.
@@ -70,7 +70,7 @@ func NewService(config Config) (*Service, error) {
 	if limits := config.Limits; limits.TTL <= 0 || limits.Unfinished <= 0 || limits.Finished <= 0 || limits.Bytes <= 0 {
 		return nil, errors.New("the job TTL and every job limit must be above zero")
 	}
-	s := &Service{Config: config}
+	s := &Service{Config: config, admitted: map[string]reservation{}}
 	s.index = newIndex(
 		func(id string) {
 			if t := s.term.Load(); t != nil {

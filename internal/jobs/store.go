@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/retry"
@@ -20,6 +21,10 @@ var (
 	// changing one that has changed since it was read.
 	ErrConflict = errors.New("the job's record has changed")
 )
+
+// errBusy stands for a conflict on a record that has not changed, as admission
+// can give under contention. It calls for a pause, like any passing fault.
+var errBusy = fmt.Errorf("%w: it answers with a conflict, though the record has not changed", ErrUnavailable)
 
 // Store keeps records durably, for all replicas. Its methods make one attempt;
 // after ErrUnavailable, a write may or may not have taken effect.

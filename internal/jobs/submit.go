@@ -48,7 +48,13 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 		}
 	}
 
-	release, err := s.admit(int64(len(draft.Input)))
+	release, err := s.admit(ctx, draft)
+	if errors.Is(err, ErrFull) && submission.IdempotencyKey != "" {
+		// A repeat needs no room, and this replica may not have heard of the first job yet.
+		if record, err := s.replay(ctx, draft); !errors.Is(err, ErrNotFound) {
+			return record, err == nil, err
+		}
+	}
 	if err != nil {
 		return nil, false, err
 	}
@@ -81,29 +87,6 @@ func (s *Service) replay(ctx context.Context, draft *Record) (*Record, error) {
 		return nil, fmt.Errorf("%w, which became job %s", ErrKeyReused, record.ID)
 	}
 	return record, err
-}
-
-// admit reserves room for one more job, until the caller releases it.
-func (s *Service) admit(bytes int64) (release func(), err error) {
-	s.admission.Lock()
-	defer s.admission.Unlock()
-	used := s.index.used()
-	if used.unfinished+s.admitted.unfinished >= s.Limits.Unfinished {
-		return nil, fmt.Errorf("%w: %d are unfinished, which is the limit; retry when some have ended",
-			ErrFull, s.Limits.Unfinished)
-	}
-	if used.bytes+s.admitted.bytes+bytes > s.Limits.Bytes {
-		return nil, fmt.Errorf("%w: their records and output fill the %d bytes allowed; retry when some have ended",
-			ErrFull, s.Limits.Bytes)
-	}
-	s.admitted.unfinished++
-	s.admitted.bytes += bytes
-	return func() {
-		s.admission.Lock()
-		defer s.admission.Unlock()
-		s.admitted.unfinished--
-		s.admitted.bytes -= bytes
-	}, nil
 }
 
 func (s Submission) record() (*Record, error) {

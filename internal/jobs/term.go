@@ -2,14 +2,13 @@ package jobs
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
+	"strings"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
-
-	"github.com/podsvc/podsvc/internal/retry"
 )
 
 // progressWritesPerSecond bounds the progress writes of all jobs together.
@@ -19,7 +18,10 @@ const progressWritesPerSecond = 100
 // term is one unbroken time of leadership.
 type term struct {
 	*Service
-	ctx           context.Context
+	ctx context.Context
+	// id opens the WriteID of each of the term's writes.
+	id            string
+	handover      *handover
 	progressLimit *rate.Limiter
 	warnings      rate.Sometimes
 
@@ -35,16 +37,12 @@ func (s *Service) Lead(ctx context.Context) {
 	s.Observer.Leading(true)
 	defer s.Observer.Leading(false)
 
-	var backoff retry.Backoff
-	for err := s.catchUp(ctx); err != nil; err = s.catchUp(ctx) {
-		if backoff.Sleep(ctx) != nil {
-			return
-		}
-		s.Log.Warn("cannot read the unfinished jobs yet", zap.Error(err))
+	handover := s.takeOver(ctx)
+	if handover == nil {
+		return
 	}
-
 	t := &term{
-		Service: s, ctx: ctx, runners: map[string]*runner{},
+		Service: s, ctx: ctx, id: rand.Text()[:8], handover: handover, runners: map[string]*runner{},
 		progressLimit: rate.NewLimiter(progressWritesPerSecond, progressWritesPerSecond/5),
 		warnings:      rate.Sometimes{Interval: 10 * time.Second},
 	}
@@ -65,58 +63,32 @@ func (s *Service) Lead(ctx context.Context) {
 	s.Log.Info("stopped running jobs", zap.Int("stopping", stopping))
 }
 
-// catchUp brings the index level with the store. The feed may lag, and a new
-// leader must not run again what the last one has just finished.
-func (s *Service) catchUp(ctx context.Context) error {
-	believed := s.index.where((*Record).open)
-	records, err := s.Store.Unfinished(ctx)
-	if err != nil {
-		return err
-	}
-	s.index.learn(true, records...)
-
-	open := make(map[string]bool, len(records))
-	for _, record := range records {
-		open[record.ID] = true
-	}
-	for _, record := range believed {
-		if open[record.ID] {
-			continue
-		}
-		if _, err := s.fetch(ctx, record.ID); errors.Is(err, ErrNotFound) {
-			s.index.forget(record)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // reconcile starts, cancels or stops a job's runner, as its record now asks.
 func (t *term) reconcile(id string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	entry, r := t.index.get(id), t.runners[id]
-	if entry.Record == nil || entry.Damage != "" {
-		if r != nil {
+	switch {
+	case r == nil:
+		if entry.Record != nil && entry.open() && entry.sequenced && t.ctx.Err() == nil {
+			t.start(entry.Record)
+		}
+	case entry.Record == nil || entry.Damage != "" || entry.UID != r.uid:
+		r.stop()
+	case entry.Status.Finished():
+		// An earlier leader's last write may land late. The runner's own is left to return.
+		if !strings.HasPrefix(entry.WriteID, t.id) {
 			r.stop()
 		}
-		return
-	}
-	if !entry.open() || !entry.sequenced || t.ctx.Err() != nil {
-		return
-	}
-	if r == nil {
-		r = t.start(id)
-	}
-	if entry.CanceledBy != "" {
+	case entry.CanceledBy != "":
 		r.cancel()
 	}
 }
 
-func (t *term) start(id string) *runner {
+func (t *term) start(record *Record) {
+	id := record.ID
 	ctx, stop := context.WithCancel(t.ctx)
-	r := &runner{term: t, id: id, stop: stop, canceled: make(chan struct{})}
+	r := &runner{term: t, id: id, uid: record.UID, stop: stop, canceled: make(chan struct{})}
 	r.cancel = sync.OnceFunc(func() { close(r.canceled) })
 	t.runners[id] = r
 	t.done.Go(func() {
@@ -128,10 +100,9 @@ func (t *term) start(id string) *runner {
 		// The record may be open again: mended by hand, or made anew for the same key.
 		t.reconcile(id)
 	})
-	return r
 }
 
 // warnUnavailable logs that the store is away, without a line for every job.
 func (t *term) warnUnavailable(err error) {
-	t.warnings.Do(func() { t.Log.Warn("job records cannot be written; retrying", zap.Error(err)) })
+	t.warnings.Do(func() { t.Log.Warn("job records cannot be reached; retrying", zap.Error(err)) })
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -32,18 +31,20 @@ type writer struct {
 	abort context.CancelCauseFunc
 	id    string
 
-	edits     atomic.Uint64
+	// saved is the count of edits that stored reflects.
+	edits, saved atomic.Uint64
+	// scheduled is set from the planning of a progress write until its end.
 	scheduled atomic.Bool
 	lastWrite atomic.Pointer[time.Time]
 
-	mu       sync.Mutex // held for the length of a write
+	// busy holds a token for the length of a write, and guards the fields below.
+	busy     chan struct{}
 	stored   *Record
-	saved    uint64 // the count of edits that stored reflects
 	attempts int
 }
 
 func newWriter(ctx context.Context, t *term, stored *Record, draft func() *Record) *writer {
-	w := &writer{term: t, draft: draft, stored: stored, id: rand.Text()[:10]}
+	w := &writer{term: t, draft: draft, stored: stored, id: t.id + rand.Text()[:6], busy: make(chan struct{}, 1)}
 	w.ctx, w.abort = context.WithCancelCause(ctx)
 	return w
 }
@@ -51,6 +52,12 @@ func newWriter(ctx context.Context, t *term, stored *Record, draft func() *Recor
 // touch notes an edit, and sees to it that a progress write follows.
 func (w *writer) touch() {
 	w.edits.Add(1)
+	w.schedule()
+}
+
+func (w *writer) dirty() bool { return w.edits.Load() != w.saved.Load() }
+
+func (w *writer) schedule() {
 	if w.scheduled.Swap(true) {
 		return
 	}
@@ -58,24 +65,35 @@ func (w *writer) touch() {
 	if last := w.lastWrite.Load(); last != nil {
 		delay = max(delay, progressInterval-time.Since(*last))
 	}
-	time.AfterFunc(delay, func() {
-		if w.term.progressLimit.Wait(w.ctx) != nil {
+	time.AfterFunc(delay, w.writeProgress)
+}
+
+func (w *writer) writeProgress() {
+	if w.dirty() {
+		// These fail only when the job has been stopped, or by stopping it.
+		if w.term.progressLimit.Wait(w.ctx) != nil || w.write(w.ctx) != nil {
 			return
 		}
 		now := time.Now()
 		w.lastWrite.Store(&now)
-		w.scheduled.Store(false)
-		_ = w.write(w.ctx) // It fails only when the job has been stopped, or by stopping it.
-	})
+	}
+	w.scheduled.Store(false)
+	if w.dirty() {
+		w.schedule()
+	}
 }
 
 // write stores the draft if it has changed. It keeps a cancel flag that was set
 // meanwhile, and aborts the job if anyone else has written the record.
 func (w *writer) write(ctx context.Context) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	select {
+	case w.busy <- struct{}{}:
+		defer func() { <-w.busy }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	edits := w.edits.Load()
-	if edits == w.saved || w.stored.Status.Finished() {
+	if edits == w.saved.Load() || w.stored.Status.Finished() {
 		return nil
 	}
 	if w.ctx.Err() != nil {
@@ -95,7 +113,8 @@ func (w *writer) write(ctx context.Context) error {
 		}
 		return err
 	}
-	w.stored, w.saved = stored, edits
+	w.stored = stored
+	w.saved.Store(edits)
 	if stored.Status.Finished() {
 		// Before readers hear of it, so that whoever saw the verdict finds it counted.
 		w.term.Observer.Finished(stored)
@@ -118,6 +137,8 @@ func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case live.Revision == next.Revision:
+			return nil, errBusy
 		case live.WriteID == next.WriteID:
 			return live, nil // This very write, whose answer was lost.
 		case live.Damage == "" && live.UID == w.stored.UID &&
@@ -133,7 +154,6 @@ func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 // close stops the background writes and waits for one that is under way.
 func (w *writer) close() {
 	w.abort(nil)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.saved = w.edits.Load()
+	w.busy <- struct{}{}
+	<-w.busy
 }

@@ -27,6 +27,7 @@ func Connect(base *rest.Config, count func(method, code string)) (*Clients, erro
 	clients := &Clients{Link: &Link{}}
 
 	config := rest.CopyConfig(base)
+	config.RateLimiter = nil
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	// An admission webhook's warning may quote the Secret that it was shown.

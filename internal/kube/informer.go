@@ -74,7 +74,8 @@ func (i Informer[L, O, T]) List(ctx context.Context) ([]T, uint64, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		err = meta.EachListItem(page, func(object runtime.Object) error {
+		// Each item is copied, so that one which is kept does not hold its whole page.
+		err = meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
 			if item, keep := i.Trim(object.(O), true); keep {
 				items = append(items, item)
 			}

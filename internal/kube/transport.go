@@ -44,7 +44,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 
 	t.count(request.Method, strconv.Itoa(response.StatusCode))
-	if response.StatusCode >= http.StatusInternalServerError {
+	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
 		t.link.failed(sent)
 	} else {
 		t.link.answered(time.Now())

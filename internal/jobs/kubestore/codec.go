@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -120,14 +122,39 @@ func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 	if !known || record.Verdict != nil && !record.Verdict.Status.Finished() {
 		return nil, 0, errors.New("its status is not one that this release knows")
 	}
+	if !inRange(record) {
+		return nil, 0, errors.New("a time or a size in it is out of range")
+	}
 	return record, len(data), nil
 }
 
+// inRange refuses what JSON lets in but podsvc never writes: an output size that
+// would upset the count of all bytes, and a time that could not be written back.
+func inRange(record *jobs.Record) bool {
+	if output := record.Output; output != nil && (output.Stored < 0 || output.Stored > corev1.MaxSecretSize) {
+		return false
+	}
+	times := []time.Time{record.StageSince, record.CreatedAt, record.StartedAt, record.FinishedAt, record.Deadline}
+	for _, line := range record.Log {
+		times = append(times, line.Time)
+	}
+	if record.Error != nil {
+		for _, event := range record.Error.Events {
+			times = append(times, event.Time)
+		}
+	}
+	return !slices.ContainsFunc(times, func(t time.Time) bool {
+		_, offset := t.Zone()
+		return max(offset, -offset) >= 24*60*60
+	})
+}
+
 // stamped fills in what the store knows of a record. One that was never updated
-// still has the revision of its creation, which is its order.
+// still has the revision of its creation, which is its order. An order beyond the
+// revision comes from another cluster's backup, and would put newer jobs first.
 func stamped(record *jobs.Record, secret *corev1.Secret, size int) *jobs.Record {
 	record.UID, record.Revision, record.Size = string(secret.UID), kube.Revision(secret.ResourceVersion), size
-	if record.Order == 0 {
+	if record.Order == 0 || record.Order > record.Revision {
 		record.Order = record.Revision
 	}
 	return record

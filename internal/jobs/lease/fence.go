@@ -17,12 +17,17 @@ var errLapsed = errors.New("this replica's Lease has lapsed")
 type fence struct {
 	resourcelock.Interface
 	end func()
+	// ended returns an error once the term is over, for whatever reason.
+	ended func() error
 	// renewed is when the last successful renewal was sent; nil before the first.
 	renewed atomic.Pointer[time.Time]
 }
 
 // check returns an error, and ends the term, if another replica may be leading.
 func (f *fence) check() error {
+	if f.ended() != nil {
+		return errLapsed
+	}
 	renewed := f.renewed.Load()
 	if renewed == nil {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/leaderelection"
@@ -58,7 +59,7 @@ func (c Candidate) term(ctx context.Context, lead func(context.Context)) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 
-	lock := &fence{Interface: c.lock(), end: end}
+	lock := &fence{Interface: c.lock(), ended: ctx.Err, end: end}
 	won := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: lock, Name: Name, LeaseDuration: duration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
@@ -98,8 +99,12 @@ func (c Candidate) release(ctx context.Context) {
 	// A renewal that was cut off may still land, and make the first try conflict.
 	for range 3 {
 		var record *resourcelock.LeaderElectionRecord
-		if record, _, err = lock.Get(ctx); err != nil || record.HolderIdentity != c.Identity {
+		record, _, err = lock.Get(ctx)
+		if apierrors.IsNotFound(err) || err == nil && record.HolderIdentity != c.Identity {
 			return
+		}
+		if err != nil {
+			break
 		}
 		record.HolderIdentity, record.LeaseDurationSeconds = "", 1
 		if err = lock.Update(ctx, *record); err == nil {

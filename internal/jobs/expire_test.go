@@ -1,0 +1,76 @@
+package jobs
+
+import (
+	"testing"
+	"time"
+)
+
+func TestFinishedJobIsKeptForItsTTL(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.TTL = time.Hour
+		r := w.leader()
+		finished, unfinished := r.submit(free()), r.submit(free())
+		pass(2 * time.Hour)
+		r.succeed(finished)
+		pass(time.Hour - time.Second)
+		w.wantStatus(Succeeded, finished)
+
+		pass(time.Second + expireInterval)
+		_, err := r.Get(w.Context(), finished)
+		w.wantError(err, ErrNotFound)
+		w.wantStatus(Running, unfinished)
+	})
+}
+
+func TestJobsThatFinishedFirstGoFirst(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.Finished = 2
+		r := w.leader()
+		a, b, c := r.submit(free()), r.submit(free()), r.submit(free())
+		for _, id := range []string{c, a, b} {
+			r.succeed(id)
+			pass(expireInterval)
+		}
+		w.wantStatus(Succeeded, a, b)
+		if w.read(c) != nil {
+			w.Error("three finished jobs are kept")
+		}
+	})
+}
+
+func TestOutputCountsAgainstTheBytes(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.Bytes = 100_000
+		r := w.leaderWith(printing(31_000))
+		var ids []string
+		for range 3 {
+			ids = append(ids, r.submit(free()))
+			pass(expireInterval)
+		}
+		w.wantStatus(Succeeded, ids[1:]...)
+		if w.read(ids[0]) != nil {
+			w.Error("the oldest job was kept, with over nine tenths of the bytes in use")
+		}
+	})
+}
+
+func TestExpiryOutlastsAnOutageAndLeavesNothingInMemory(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.TTL = time.Minute
+		r := w.leader()
+		for _, id := range []string{r.submit(locking("web")), r.submit(locking("")), r.submit(keyed("k"))} {
+			r.succeed(id)
+		}
+		r.store.fail(always(outage))
+		pass(time.Hour)
+		r.store.fail(first(1, "delete", lostAnswer))
+		pass(2 * expireInterval)
+
+		x := r.index
+		left := w.count() + len(x.entries) + len(x.queues) + len(x.watchers) + len(x.buried) +
+			len(r.admitted) + len(r.term.Load().runners)
+		if left != 0 || x.usage != (usage{}) {
+			w.Errorf("%d things are left; the index is %+v", left, x)
+		}
+	})
+}

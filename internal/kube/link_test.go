@@ -1,0 +1,37 @@
+package kube
+
+import (
+	"testing"
+	"time"
+)
+
+func TestOutageIsAnUnbrokenRunOfFailures(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	var link Link
+	want := func(when string, recovered time.Time) {
+		t.Helper()
+		if got := link.Recovered(); !got.Equal(recovered) {
+			t.Errorf("%s: recovered at %v, want %v", when, got, recovered)
+		}
+	}
+
+	link.answered(at(1))
+	link.answered(at(100))
+	want("after a silence", time.Time{})
+
+	link.failed(at(101))
+	link.answered(at(102))
+	link.failed(at(103))
+	link.answered(at(105))
+	want("after stray errors", time.Time{})
+
+	link.failed(at(50))
+	link.answered(at(106))
+	want("after one request hung while others were answered", time.Time{})
+
+	link.failed(at(107))
+	link.failed(at(109))
+	link.answered(at(110))
+	link.answered(at(120))
+	want("after an outage", at(110))
+}
