@@ -21,6 +21,12 @@ info:
     **Responses** may gain fields, and a job's `kind`, `stage` and `reason` may gain values. Each
     response has an `X-Request-Id` header that matches podsvc's log. Send your own (up to 64 letters,
     digits, `.`, `_` and `-`) and podsvc uses that.
+
+    **Callers** send a bearer token, unless podsvc runs with `--auth none`. Under `--auth kubernetes` a
+    caller can do only what the cluster would let it do directly, and a 403 names the rights that it lacks.
+security:
+  - bearerToken: []
+  - {}
 servers:
   - url: /
 tags:
@@ -68,7 +74,9 @@ paths:
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
@@ -98,7 +106,9 @@ paths:
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
@@ -127,7 +137,9 @@ paths:
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
@@ -157,7 +169,9 @@ paths:
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
@@ -186,7 +200,9 @@ paths:
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
@@ -222,7 +238,9 @@ paths:
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
@@ -236,7 +254,7 @@ paths:
       operationId: render
       tags: [apps]
       summary: Show the manifests that a request would write
-      description: Changes nothing and never calls the cluster, so it works while the cluster is away.
+      description: Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
       requestBody:
         required: true
         content:
@@ -250,10 +268,13 @@ paths:
             application/json:
               schema: {$ref: '#/components/schemas/Manifests'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/pods:
     parameters:
@@ -290,6 +311,7 @@ paths:
                 anyOf:
                   - $ref: '#/components/schemas/PodList'
                   - $ref: '#/components/schemas/KubernetesPodList'
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Fault'}
@@ -320,7 +342,9 @@ paths:
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
         '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
@@ -348,6 +372,7 @@ paths:
                 anyOf:
                   - $ref: '#/components/schemas/Pod'
                   - $ref: '#/components/schemas/KubernetesPod'
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '422': {$ref: '#/components/responses/Invalid'}
@@ -372,6 +397,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '422': {$ref: '#/components/responses/Invalid'}
@@ -395,6 +421,7 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/EventList'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '422': {$ref: '#/components/responses/Invalid'}
@@ -450,6 +477,7 @@ paths:
               schema: {type: string}
               example: |
                 listening on :8000
+        '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409':
@@ -458,6 +486,7 @@ paths:
             application/problem+json:
               schema: {$ref: '#/components/schemas/Problem'}
         '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
         '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -468,8 +497,8 @@ paths:
       tags: [jobs]
       summary: List jobs
       description: |
-        Newest first. Here a job's `error.events` and `error.log_tail` are empty; read the job itself
-        to get them.
+        Newest first, from the namespaces in which the caller may list pods. Here a job's `error.events`
+        and `error.log_tail` are empty; read the job itself to get them.
       parameters:
         - name: namespace
           in: query
@@ -507,6 +536,8 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/JobList'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Fault'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -531,8 +562,11 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Job'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -578,8 +612,11 @@ paths:
               schema: {type: string}
               example: |
                 09:14:02 waiting up to 122s for 3 pods of shop-web v7 to be ready
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -608,6 +645,8 @@ paths:
               schema: {type: string}
               example: |
                 Applying shop.0042_orders... OK
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409':
           description: The pod's log cannot be read at this moment.
@@ -615,6 +654,7 @@ paths:
             application/problem+json:
               schema: {$ref: '#/components/schemas/Problem'}
         '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
         '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -634,6 +674,8 @@ paths:
         - $ref: '#/components/parameters/Prefer'
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409':
           description: The job has already finished.
@@ -641,6 +683,7 @@ paths:
             application/problem+json:
               schema: {$ref: '#/components/schemas/Problem'}
         '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -648,6 +691,7 @@ paths:
     get:
       operationId: getHealth
       tags: [service]
+      security: []
       summary: Liveness
       description: Never depends on the cluster.
       responses:
@@ -657,8 +701,9 @@ paths:
     get:
       operationId: getReadiness
       tags: [service]
+      security: []
       summary: Readiness
-      description: podsvc is ready once its caches are filled, leader or not, and until it shuts down.
+      description: podsvc is ready once its caches are filled, leader or not, and until it is told to stop.
       responses:
         '200': {$ref: '#/components/responses/OK'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -667,6 +712,7 @@ paths:
     get:
       operationId: getMetrics
       tags: [service]
+      security: []
       summary: Metrics for Prometheus
       description: Only the leader counts jobs, so a sum over all replicas is right.
       responses:
@@ -682,6 +728,7 @@ paths:
     get:
       operationId: getOpenAPI
       tags: [service]
+      security: []
       summary: This document
       description: It describes the release of podsvc that serves it.
       responses:
@@ -691,6 +738,14 @@ paths:
             application/yaml: {}
 
 components:
+  securitySchemes:
+    bearerToken:
+      type: http
+      scheme: bearer
+      description: |
+        Under `--auth kubernetes`, a token for audience `podsvc`, such as the output of
+        `kubectl create token <account> --audience podsvc`. Under `--auth token`, a line of `--token-file`.
+
   parameters:
     Namespace:
       name: namespace
@@ -780,13 +835,31 @@ components:
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
+    Unauthorized:
+      description: The token is missing, invalid, expired or for another audience.
+      headers:
+        WWW-Authenticate:
+          description: The scheme to use.
+          required: true
+          schema: {type: string}
+          example: Bearer realm="podsvc"
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
     Forbidden:
-      description: podsvc does not serve this namespace. It never serves `kube-*` or its own.
+      description: |
+        The caller lacks the rights that the detail names; or podsvc does not serve this namespace, as
+        it never does `kube-*` or its own; or, under `--auth none`, a web page may have sent the request.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     NotFound:
-      description: There is no such pod or job, or it is not podsvc's to show.
+      description: There is no such pod or job, or none that podsvc may show to this caller.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    TooSlow:
+      description: The request took over 30 s to arrive.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -801,7 +874,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     Full:
-      description: podsvc holds as many jobs as it may.
+      description: podsvc has as many jobs, or as many open streams and held answers, as it may. Nothing was done.
       headers:
         Retry-After: {$ref: '#/components/headers/RetryAfter'}
       content:
@@ -818,7 +891,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     Unavailable:
-      description: podsvc is starting or stopping, or the cluster does not answer.
+      description: podsvc is starting or stopping, the cluster does not answer, or the caller cannot be checked.
       headers:
         Retry-After: {$ref: '#/components/headers/RetryAfter'}
       content:
@@ -1391,7 +1464,7 @@ components:
             `running`, `terminating` or `rolling_back`. Later releases may add others. A finished job keeps
             the stage in which its verdict fell.
           type: string
-        created_by: {description: Who started the job., type: string}
+        created_by: {description: 'Who started the job: a Kubernetes user, `token:` and a hash, or `anonymous`.', type: string}
         created_at: {description: When the job was accepted., type: string, format: date-time}
         started_at: {description: When the job left the queue., type: string, format: date-time, nullable: true}
         finished_at: {description: When the job finished., type: string, format: date-time, nullable: true}
@@ -1436,7 +1509,7 @@ components:
         ready: {description: The job's own pods that are ready., type: integer}
         terminating: {description: The pods on their way out., type: integer}
         blocked_by: {$ref: '#/components/schemas/Blocker'}
-        waiting_for: {description: 'The id of the job ahead, while this one is queued.', type: string, nullable: true}
+        waiting_for: {description: 'The id of the job ahead, while this one is queued. Null unless the caller may list pods.', type: string, nullable: true}
 
     Blocker:
       description: A fault that holds the job up, but may yet pass.
@@ -1471,10 +1544,10 @@ components:
           nullable: true
           x-go-type-skip-optional-pointer: false
         events:
-          description: What the cluster reported about the pod.
+          description: What the cluster reported about the pod. Empty unless the caller may list events.
           type: array
           items: {$ref: '#/components/schemas/Event'}
-        log_tail: {description: The last lines that the container printed., type: string}
+        log_tail: {description: The last lines that the container printed. Empty unless the caller may get pods/log., type: string}
       example:
         reason: NamespaceNotFound
         message: namespace shop does not exist

@@ -12,6 +12,9 @@
 // JSON202 is nil and whose Body is a [Problem]. A deploy that failed is a [Job]
 // with an Error. Until [JobStatus.Finished], ask again with GetJobWithResponse.
 //
+// Pass [WithToken] unless podsvc runs with --auth none. Set IdempotencyKey in a
+// start's parameters to make it safe to send again.
+//
 // The WithResponse methods read the whole answer. To follow a log, call
 // [Client.GetPodLog] and read the response's body.
 package client

@@ -9,13 +9,15 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// newLogger writes JSON lines to standard error, and takes in client-go's log.
-// Nothing is sampled, since the audit lines must all be there.
-func newLogger(level zapcore.Level) *zap.Logger {
+// newLoggers write JSON lines to standard error, and take in client-go's log.
+// The audit lines must all be there, so nothing is sampled and level does not apply to them.
+func newLoggers(level zapcore.Level) (log, audit *zap.Logger) {
 	encoding := zap.NewProductionEncoderConfig()
 	encoding.TimeKey, encoding.EncodeTime = "time", zapcore.RFC3339NanoTimeEncoder
-	log := zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(os.Stderr), level))
+	stderr := zapcore.Lock(os.Stderr)
+	log = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), stderr, level))
+	audit = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), stderr, zapcore.InfoLevel))
 	// client-go's verbose levels print whole requests, Secrets included.
 	klog.SetLogger(zapr.NewLogger(log.Named("client-go").WithOptions(zap.IncreaseLevel(max(level, zapcore.InfoLevel)))))
-	return log
+	return log, audit
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +23,9 @@ type options struct {
 	stateNamespace      string
 	namespaces          []string
 	heritage            string
-	auth                string
+	auth, tokenFile     string
+	tlsCert, tlsKey     string
+	maxStreams          int
 	deisDebug           bool
 	limits              jobs.Limits
 	storeSize           resource.QuantityValue
@@ -41,7 +42,11 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.stateNamespace, "state-namespace", "podsvc-state", "namespace of the job records and the Lease")
 	flags.StringSliceVar(&o.namespaces, "namespaces", nil, "serve only these namespaces (default: all)")
 	flags.StringVar(&o.heritage, "heritage", "deis", "heritage label of the pods and Deployments that podsvc may touch")
-	flags.StringVar(&o.auth, "auth", "", "none lets anyone who can connect act with podsvc's rights (default: none on loopback)")
+	flags.StringVar(&o.auth, "auth", "", "who may call: kubernetes, token or none (default: none on loopback, else kubernetes)")
+	flags.StringVar(&o.tokenFile, "token-file", "", "for --auth token: one token a line, reloaded on change")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain, reloaded on change")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM key of --tls-cert, reloaded on change")
+	flags.IntVar(&o.maxStreams, "max-streams", 10_000, "open streams and held answers, past which a request for one gets 429")
 	flags.BoolVar(&o.deisDebug, "deis-debug", false, "add DEIS_DEBUG=1 to app containers (default: from $DEIS_DEBUG)")
 	flags.DurationVar(&o.limits.TTL, "job-ttl", 24*time.Hour, "how long a finished job is kept")
 	flags.IntVar(&o.limits.Unfinished, "max-unfinished-jobs", 10_000, "queued and running jobs, past which a start gets 429")
@@ -86,11 +91,10 @@ func (o *options) complete() error {
 
 	if _, _, err := net.SplitHostPort(o.listen); err != nil {
 		check("listen", o.listen, "must be a host and a port, such as 127.0.0.1:8080 or :8080")
-	} else if o.auth == "" && !o.loopback() {
-		check("listen", o.listen, "is not loopback, and callers are not authenticated; pass --auth none if that is meant")
 	}
-	if o.auth != "" && o.auth != "none" {
-		check("auth", o.auth, "must be none")
+	errs = append(errs, o.completeAuth())
+	if (o.tlsCert == "") != (o.tlsKey == "") {
+		errs = append(errs, errors.New("--tls-cert and --tls-key must be given together"))
 	}
 	check("state-namespace", o.stateNamespace, validation.IsDNS1123Label(o.stateNamespace)...)
 	for i, namespace := range o.namespaces {
@@ -102,16 +106,10 @@ func (o *options) complete() error {
 		check("heritage", "", "must not be empty")
 	}
 	o.limits.Bytes = o.storeSize.Value()
+	positive("max-streams", o.maxStreams > 0)
 	positive("job-ttl", o.limits.TTL > 0)
 	positive("max-unfinished-jobs", o.limits.Unfinished > 0)
 	positive("max-finished-jobs", o.limits.Finished > 0)
 	positive("max-store-size", o.limits.Bytes > 0)
 	return errors.Join(errs...)
-}
-
-// loopback reports whether only this machine can reach the listen address.
-func (o *options) loopback() bool {
-	host, _, _ := net.SplitHostPort(o.listen)
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }

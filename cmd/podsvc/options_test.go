@@ -45,12 +45,26 @@ func TestEveryWrongFlagIsNamed(t *testing.T) {
 }
 
 func TestOnlyLoopbackIsOpenByDefault(t *testing.T) {
-	for listen, open := range map[string]bool{"127.0.0.1:1": true, "[::1]:1": true, "localhost:1": true, ":1": false, "0.0.0.0:1": false} {
-		if _, err := parse(nil, "--listen", listen); (err == nil) != open {
-			t.Errorf("%s: %v", listen, err)
+	for listen, want := range map[string]string{
+		"127.0.0.1:1": authNone, "[::1]:1": authNone, "localhost:1": authNone,
+		":1": authKubernetes, "0.0.0.0:1": authKubernetes, "[::]:1": authKubernetes, "localhost.example:1": authKubernetes,
+	} {
+		if o, err := parse(nil, "--listen", listen); err != nil || o.auth != want {
+			t.Errorf("%s: %s, %v", listen, o.auth, err)
 		}
-		if _, err := parse(nil, "--listen", listen, "--auth", "none"); err != nil {
-			t.Errorf("%s with --auth none: %v", listen, err)
+		if o, err := parse(nil, "--listen", listen, "--auth", "none"); err != nil || o.auth != authNone {
+			t.Errorf("%s with --auth none: %s, %v", listen, o.auth, err)
+		}
+	}
+}
+
+func TestHalfASettingIsRefused(t *testing.T) {
+	for args, missing := range map[string]string{
+		"--auth token": "--token-file", "--token-file f": "--auth token",
+		"--tls-cert f": "--tls-key", "--tls-key f": "--tls-cert", "--max-streams 0": "--max-streams",
+	} {
+		if _, err := parse(nil, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), missing) {
+			t.Errorf("%s: %v", args, err)
 		}
 	}
 }

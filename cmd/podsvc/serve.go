@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
-
-	httpapi "github.com/podsvc/podsvc/internal/http"
 )
 
 // drainTimeout is how long requests that are under way get at shutdown.
@@ -30,7 +28,8 @@ func newServe() *cobra.Command {
 			if err := errors.Join(readEnvironment(cmd.Flags(), os.Getenv), o.complete()); err != nil {
 				return err
 			}
-			return serve(cmd.Context(), &o, newLogger(o.logLevel))
+			log, audit := newLoggers(o.logLevel)
+			return serve(cmd.Context(), &o, log, audit)
 		},
 	}
 	o.register(cmd.Flags())
@@ -39,7 +38,7 @@ func newServe() *cobra.Command {
 
 // serve runs until ctx ends. Then the jobs stop and the Lease is released at
 // once, while the server turns unready, pauses and drains. The caches stop last.
-func serve(ctx context.Context, o *options, log *zap.Logger) error {
+func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 	r, err := newReplica(o, log)
 	if err != nil {
 		return err
@@ -48,29 +47,25 @@ func serve(ctx context.Context, o *options, log *zap.Logger) error {
 	if err != nil {
 		return fmt.Errorf("reading the host name: %w", err)
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	draining := make(chan struct{})
+	server, err := r.newServer(audit, ctx.Done(), draining)
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-
-	group, ctx := errgroup.WithContext(ctx)
-	draining := make(chan struct{})
-	server := &http.Server{
-		Handler: httpapi.New(httpapi.Config{
-			Jobs: r.jobs, Scheduler: r.scheduler, Metrics: r.metrics, Log: log, Ready: r.ready, Draining: draining,
-			Namespaces: httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reserved()},
-		}),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
-		ErrorLog: zap.NewStdLog(log.Named("http")),
-	}
-	log.Info("listening", zap.Stringer("address", listener.Addr()), zap.String("version", buildVersion()))
+	log.Info("listening", zap.Stringer("address", listener.Addr()), zap.String("version", buildVersion()),
+		zap.String("auth", o.auth), zap.Bool("tls", server.TLSConfig != nil))
 
 	cacheCtx, stopCaches := context.WithCancel(context.WithoutCancel(ctx))
 	group.Go(func() error { r.cache.Run(cacheCtx); return nil })
 	group.Go(func() error { r.jobs.Follow(cacheCtx); return nil })
 	group.Go(func() error { return r.campaign(ctx, host+"_"+listener.Addr().String()) })
 	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := accept(server, listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil

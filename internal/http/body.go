@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -33,6 +34,9 @@ func readBody(r *http.Request) ([]byte, error) {
 		return nil, tooLarge
 	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, refusal{http.StatusRequestTimeout, "the request did not arrive within " + readTimeout.String() + "; send it again"}
+	}
 	if err != nil {
 		return nil, refusal{http.StatusBadRequest, "the body did not arrive whole; send the request again"}
 	}

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,6 +29,8 @@ type fakeJobs struct {
 	// verdict ends an Await.
 	verdict chan *jobs.Record
 	page    jobs.Page
+	// ahead is what a submission supersedes.
+	ahead []*jobs.Record
 
 	submitted  []jobs.Submission
 	filter     jobs.Filter
@@ -36,7 +39,7 @@ type fakeJobs struct {
 
 func (f *fakeJobs) Submit(_ context.Context, sub jobs.Submission) (*jobs.Record, bool, error) {
 	f.submitted = append(f.submitted, sub)
-	return f.job, false, f.err
+	return f.job, sub.IdempotencyKey == "used", f.err
 }
 
 // Replay knows the key "used".
@@ -87,7 +90,16 @@ func (f *fakeScheduler) FollowOutput(ctx context.Context, ledger scheduler.Ledge
 
 func (f *fakeJobs) List(filter jobs.Filter) jobs.Page {
 	f.filter = filter
-	return f.page
+	page := f.page
+	page.Items = slices.DeleteFunc(slices.Clone(page.Items), func(job *jobs.Record) bool { return !filter.Visible(job.Namespace) })
+	return page
+}
+
+func (f *fakeJobs) Superseded(sub jobs.Submission) []*jobs.Record {
+	if !sub.Supersede {
+		return nil
+	}
+	return f.ahead
 }
 
 // fakeScheduler has the pods of namespace shop, and notes what it is asked.

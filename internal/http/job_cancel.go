@@ -8,13 +8,17 @@ func (s *server) cancelJob(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	job, err := s.jobOf(r)
+	job, err := s.jobOf(r, toCancel)
 	if err != nil {
 		return err
 	}
-	if job, err = s.Jobs.Cancel(r.Context(), job.ID, anonymous); err != nil {
+	release, err := s.slots.take(hold > 0)
+	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", "/v1/jobs/"+job.ID)
-	return s.writeJob(w, r, http.StatusAccepted, job, hold)
+	defer release()
+	if job, err = s.Jobs.Cancel(r.Context(), job.ID, traceOf(r).caller.Name); err != nil {
+		return err
+	}
+	return s.writeAccepted(w, r, job, hold)
 }

@@ -1,10 +1,6 @@
 package httpapi
 
-import (
-	"net/http"
-
-	"github.com/podsvc/podsvc/internal/jobs"
-)
+import "net/http"
 
 func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
@@ -12,23 +8,14 @@ func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	job, err := s.jobOf(r)
+	job, err := s.jobOf(r, toRead)
 	if err != nil {
 		return err
 	}
-	return s.writeJob(w, r, http.StatusOK, job, hold)
-}
-
-// jobOf returns the job that r's path names. A job in a namespace that podsvc
-// no longer serves is not found.
-func (s *server) jobOf(r *http.Request) (*jobs.Record, error) {
-	job, err := s.Jobs.Get(r.Context(), r.PathValue("id"))
+	release, err := s.slots.take(hold > 0 && !job.Status.Finished())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if !s.Namespaces.serves(job.Namespace) {
-		return nil, jobs.ErrNotFound
-	}
-	traceOf(r).job = job.ID
-	return job, nil
+	defer release()
+	return s.writeJob(w, r, http.StatusOK, job, hold)
 }

@@ -20,12 +20,37 @@ func (s *server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	filter.Visible = s.Namespaces.serves
-	page := s.Jobs.List(filter)
+	page, err := s.visibleJobs(r, filter)
+	if err != nil {
+		return err
+	}
+	// A listed job has no evidence, so there is nothing to leave out of it.
 	return writeJSON(w, http.StatusOK, wire.JobList{
 		Items:      convertAll(page.Items, wireJob),
 		NextCursor: orNull(page.Next.String()),
 	})
+}
+
+// visibleJobs lists the jobs of the namespaces in which the caller may list pods.
+// If a review fails so does the list, which would otherwise pass for whole.
+func (s *server) visibleJobs(r *http.Request, filter jobs.Filter) (jobs.Page, error) {
+	// One review for the whole cluster can save one for each namespace.
+	var everywhere bool
+	var err error
+	if filter.Namespace == "" {
+		everywhere, err = s.allows(r, "", listPods)
+	}
+	filter.Visible = func(namespace string) (visible bool) {
+		if err != nil || !s.Namespaces.serves(namespace) {
+			return false
+		}
+		if !everywhere {
+			visible, err = s.allows(r, namespace, listPods)
+		}
+		return everywhere || visible
+	}
+	page := s.Jobs.List(filter)
+	return page, err
 }
 
 func jobFilter(params *params) jobs.Filter {

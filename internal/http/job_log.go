@@ -21,7 +21,7 @@ func (s *server) getJobLog(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	job, err := s.jobOf(r)
+	job, err := s.jobOf(r, toRead)
 	if err != nil {
 		return err
 	}

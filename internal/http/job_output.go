@@ -14,7 +14,7 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	job, err := s.jobOf(r)
+	job, err := s.jobOf(r, toReadOutput)
 	if err != nil {
 		return err
 	}
@@ -23,6 +23,11 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	if follow && !job.Status.Finished() {
+		release, err := s.slots.take(true)
+		if err != nil {
+			return err
+		}
+		defer release()
 		ctx, stop := s.untilDraining(r.Context())
 		defer stop()
 		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.Scheduler.FollowOutput(ctx, s.Jobs, job.ID, out) })

@@ -95,7 +95,7 @@ func TestOnlyARunHasOutput(t *testing.T) {
 func TestAFinishedJobCannotBeCanceled(t *testing.T) {
 	f := newFixture(t)
 	f.post(jobPath+"/cancel", "").status(http.StatusAccepted)
-	equal(t, "canceled by", f.jobs.canceledBy, anonymous)
+	equal(t, "canceled by", f.jobs.canceledBy, "anonymous")
 	f.jobs.cancelErr = jobs.ErrFinished
 	f.post(jobPath+"/cancel", "").problem(http.StatusConflict)
 }

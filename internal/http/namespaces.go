@@ -26,20 +26,21 @@ func (n Namespaces) serves(namespace string) bool {
 	return len(n.Allowed) == 0 || slices.Contains(n.Allowed, namespace)
 }
 
-// requireNamespace lets a request pass only if its path names a valid namespace
-// that podsvc serves.
-func (s *server) requireNamespace(r *http.Request) error {
-	namespace := namespaceOf(r)
+func (n Namespaces) require(namespace string) error {
+	if !n.serves(namespace) {
+		return refusal{http.StatusForbidden, fmt.Sprintf(
+			"podsvc does not serve namespace %q: it keeps out of kube-*, its own namespaces and any that --namespaces leaves out",
+			namespace)}
+	}
+	return nil
+}
+
+func checkNamespace(namespace string) error {
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return spec.Invalid{{
 			Field:   "namespace",
 			Message: "must be 1 to 63 lower-case letters, digits and hyphens, with no hyphen at either end",
 		}}
-	}
-	if !s.Namespaces.serves(namespace) {
-		return refusal{http.StatusForbidden, fmt.Sprintf(
-			"podsvc does not serve namespace %q: it keeps out of kube-*, its own namespaces and any that --namespaces leaves out",
-			namespace)}
 	}
 	return nil
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/google/uuid"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/podsvc/podsvc/internal/http/auth"
 )
 
 const (
@@ -26,6 +28,9 @@ type trace struct {
 	id string
 	// route is the pattern that matched.
 	route string
+	// caller is set once the route's rule has authenticated it.
+	caller  auth.Caller
+	attempt attempt
 	// job is the id of the job that the request started or read.
 	job string
 	// cause is what went wrong on podsvc's side. The caller may get less.
@@ -60,6 +65,7 @@ func (s *server) observe(next http.Handler) http.Handler {
 
 		took := time.Since(began)
 		s.Metrics.HTTPRequest(t.route, r.Method, answer.Status(), took)
+		s.audit(r, answer.Status())
 		s.logRequest(r, answer.Status(), took)
 		if t.broken {
 			panic(http.ErrAbortHandler)
@@ -93,6 +99,9 @@ func (s *server) logRequest(r *http.Request, status int, took time.Duration) {
 		zap.Int("status", status),
 		zap.Duration("took", took),
 		zap.Error(t.cause),
+	}
+	if t.caller.Name != "" {
+		fields = append(fields, zap.String("caller", clip(t.caller.Name)))
 	}
 	if t.job != "" {
 		fields = append(fields, zap.String("job_id", t.job))

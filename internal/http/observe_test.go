@@ -28,7 +28,7 @@ func TestLogLineNamesTheRequestAndItsJob(t *testing.T) {
 	fields := f.lastLog().ContextMap()
 	delete(fields, "took")
 	equal(t, "fields", fields, map[string]any{
-		"request_id": "r1", "job_id": jobID, "method": "POST", "path": shop + "/deploy", "status": int64(202),
+		"request_id": "r1", "caller": "anonymous", "job_id": jobID, "method": "POST", "path": shop + "/deploy", "status": int64(202),
 	})
 
 	f.get("/a%0Aforged%1B")

@@ -17,6 +17,11 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
+	release, err := s.slots.take(hold > 0)
+	if err != nil {
+		return err
+	}
+	defer release()
 	job, err := s.submitDelete(r, request, key)
 	if key != "" && (errors.Is(err, scheduler.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
 		job, err = s.replayDelete(r, request, key, err)
@@ -42,7 +47,7 @@ func (s *server) submitDelete(r *http.Request, request spec.Terminate, key strin
 // cause if the key is new. The job's own work takes the pod away or gives its
 // name to another, so a repeat cannot be known by the pod's UID.
 func (s *server) replayDelete(r *http.Request, request spec.Terminate, key string, cause error) (*jobs.Record, error) {
-	job, err := s.Jobs.Replay(r.Context(), anonymous, request.Namespace, key)
+	job, err := s.Jobs.Replay(r.Context(), traceOf(r).caller.Name, request.Namespace, key)
 	switch {
 	case errors.Is(err, jobs.ErrNotFound):
 		return nil, cause
@@ -51,5 +56,5 @@ func (s *server) replayDelete(r *http.Request, request spec.Terminate, key strin
 	case job.Kind != scheduler.KindTerminate || job.Lock != nil || job.Target != request.Pod:
 		return nil, fmt.Errorf("%w, which became job %s", jobs.ErrKeyReused, job.ID)
 	}
-	return job, nil
+	return s.replay(r, job)
 }

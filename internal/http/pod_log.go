@@ -15,6 +15,11 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
+	release, err := s.slots.take(true)
+	if err != nil {
+		return err
+	}
+	defer release()
 	ctx := r.Context()
 	if options.Follow {
 		// Only a log with no end is cut short by a shutdown; any other would pass for whole.

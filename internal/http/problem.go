@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
@@ -26,17 +27,24 @@ func (e refusal) Error() string { return e.detail }
 
 // writeProblem answers with the RFC 9457 problem that err stands for.
 func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
-	if errors.Is(r.Context().Err(), context.Canceled) {
+	t, problem := traceOf(r), problemFor(err)
+	// A body that is too slow ends the context too, though its sender is still there.
+	if errors.Is(r.Context().Err(), context.Canceled) && problem.Status != http.StatusRequestTimeout {
+		limitWrite(w)
 		w.WriteHeader(statusCallerLeft)
 		return
 	}
-	t := traceOf(r)
-	problem := problemFor(err)
 	problem.Type, problem.Title, problem.RequestID = "about:blank", http.StatusText(problem.Status), t.id
 	if _, own := errors.AsType[refusal](err); !own && problem.Status >= http.StatusInternalServerError {
 		t.cause = err
 	}
-	if problem.Status == http.StatusTooManyRequests || problem.Status == http.StatusServiceUnavailable {
+	switch problem.Status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", `Bearer realm="podsvc"`)
+		fallthrough
+	case http.StatusForbidden:
+		t.attempt.denial = problem.Detail
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "5")
 	}
 	body, _ := encode(problem) // Strings and numbers always encode.
@@ -48,6 +56,10 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 func problemFor(err error) wire.Problem {
 	if invalid, ok := errors.AsType[spec.Invalid](blameKey(err)); ok {
 		return invalidProblem(invalid)
+	}
+	if errors.Is(err, auth.ErrUnavailable) {
+		// This caller may be anyone, and is not told about podsvc's files or its cluster.
+		return wire.Problem{Status: http.StatusServiceUnavailable, Detail: auth.ErrUnavailable.Error() + "; try again shortly"}
 	}
 	if status, known := statusOf(err); known {
 		return wire.Problem{Status: status, Detail: err.Error()}
@@ -65,6 +77,10 @@ func statusOf(err error) (status int, known bool) {
 	switch {
 	case errors.As(err, new(spec.Malformed)):
 		return http.StatusBadRequest, true
+	case errors.Is(err, auth.ErrUnauthenticated):
+		return http.StatusUnauthorized, true
+	case errors.Is(err, auth.ErrForbidden):
+		return http.StatusForbidden, true
 	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, scheduler.ErrNoPod):
 		return http.StatusNotFound, true
 	case errors.Is(err, jobs.ErrFinished), errors.Is(err, scheduler.ErrNoLog):

@@ -6,6 +6,10 @@ import (
 	"strings"
 
 	"github.com/go-chi/chi/v5"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 // handler answers a request, or returns an error having written nothing.
@@ -20,7 +24,12 @@ type route struct {
 	pattern string
 	// status is the code of a successful answer.
 	status int
-	guards []guard
+	// rule says who may call. A route without one refuses everyone.
+	rule guard
+	// state, if set, refuses while podsvc cannot answer rightly.
+	state guard
+	// action, if set, is the name under which each request is audited.
+	action string
 	handle handler
 }
 
@@ -31,35 +40,40 @@ func (s *server) routes() []route {
 		pod = app + "/pods/{name}"
 		job = "/v1/jobs/{id}"
 	)
-	var (
-		open     []guard
-		ready    = []guard{s.requireReady}
-		served   = []guard{s.requireNamespace}
-		appReady = []guard{s.requireNamespace, s.requireReady}
-	)
+	read := func(pattern string, rule guard, handle handler) route {
+		return route{http.MethodGet, pattern, http.StatusOK, rule, s.requireReady, "", handle}
+	}
+	public := func(pattern string, state guard, handle handler) route {
+		return route{http.MethodGet, pattern, http.StatusOK, anyone, state, "", handle}
+	}
+	// A start's rule asks for the rights of the least job that it can make, before
+	// anything is read. submit then asks for those of the job itself.
+	start := func(method, pattern string, least jobs.Submission, handle handler) route {
+		return route{method, pattern, http.StatusAccepted, s.may(least.Rights...), s.requireReady, least.Kind, handle}
+	}
 	return []route{
-		{http.MethodPost, app + "/deploy", http.StatusAccepted, appReady, s.deploy},
-		{http.MethodPost, app + "/scale", http.StatusAccepted, appReady, s.scale},
-		{http.MethodPost, app + "/restart", http.StatusAccepted, appReady, s.restart},
-		{http.MethodPost, app + "/run", http.StatusAccepted, appReady, s.run},
-		{http.MethodPost, app + "/wait", http.StatusAccepted, appReady, s.wait},
-		{http.MethodPost, app + "/terminate", http.StatusAccepted, appReady, s.terminate},
-		{http.MethodPost, app + "/render", http.StatusOK, served, s.render},
-		{http.MethodPost, app + "/pods", http.StatusAccepted, appReady, s.createPod},
-		{http.MethodGet, app + "/pods", http.StatusOK, appReady, s.listPods},
-		{http.MethodGet, pod, http.StatusOK, appReady, s.getPod},
-		{http.MethodDelete, pod, http.StatusAccepted, appReady, s.deletePod},
-		{http.MethodGet, pod + "/events", http.StatusOK, appReady, s.listPodEvents},
-		{http.MethodGet, pod + "/logs", http.StatusOK, appReady, s.getPodLog},
-		{http.MethodGet, "/v1/jobs", http.StatusOK, ready, s.listJobs},
-		{http.MethodGet, job, http.StatusOK, ready, s.getJob},
-		{http.MethodGet, job + "/logs", http.StatusOK, ready, s.getJobLog},
-		{http.MethodGet, job + "/output", http.StatusOK, ready, s.getJobOutput},
-		{http.MethodPost, job + "/cancel", http.StatusAccepted, ready, s.cancelJob},
-		{http.MethodGet, "/healthz", http.StatusOK, open, answerOK},
-		{http.MethodGet, "/readyz", http.StatusOK, ready, answerOK},
-		{http.MethodGet, "/metrics", http.StatusOK, open, s.getMetrics},
-		{http.MethodGet, "/openapi.yaml", http.StatusOK, open, getOpenAPI},
+		start(http.MethodPost, app+"/deploy", scheduler.PlanDeploy(spec.Workload{}), s.deploy),
+		start(http.MethodPost, app+"/scale", scheduler.PlanScale(spec.Scale{}), s.scale),
+		start(http.MethodPost, app+"/restart", scheduler.PlanRestart(spec.Restart{}), s.restart),
+		start(http.MethodPost, app+"/run", scheduler.PlanRun(spec.Workload{}), s.run),
+		start(http.MethodPost, app+"/wait", scheduler.PlanWait(spec.Wait{}), s.wait),
+		start(http.MethodPost, app+"/terminate", scheduler.PlanTerminate(spec.Terminate{}), s.terminate),
+		start(http.MethodPost, app+"/pods", scheduler.PlanCreate(spec.Workload{}), s.createPod),
+		start(http.MethodDelete, pod, scheduler.PlanTerminate(spec.Terminate{Pod: "any"}), s.deletePod),
+		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.known, s.requireReady, "cancel", s.cancelJob},
+		{http.MethodPost, app + "/render", http.StatusOK, s.may(listPods), nil, "", s.render},
+		read(app+"/pods", s.may(listPods), s.listPods),
+		read(pod, s.may(listPods), s.getPod),
+		read(pod+"/events", s.may(listEvents), s.listPodEvents),
+		read(pod+"/logs", s.may(getPodLogs), s.getPodLog),
+		read("/v1/jobs", s.known, s.listJobs),
+		read(job, s.known, s.getJob),
+		read(job+"/logs", s.known, s.getJobLog),
+		read(job+"/output", s.known, s.getJobOutput),
+		public("/healthz", nil, answerOK),
+		public("/readyz", s.requireInService, answerOK),
+		public("/metrics", nil, s.getMetrics),
+		public("/openapi.yaml", nil, getOpenAPI),
 	}
 }
 
@@ -80,16 +94,25 @@ func (s *server) router() http.Handler {
 
 // ServeHTTP runs the route's guards and then its handler.
 func (rt route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	traceOf(r).route = rt.pattern
-	for _, check := range rt.guards {
-		if err := check(r); err != nil {
-			writeProblem(w, r, err)
-			return
-		}
+	t := traceOf(r)
+	t.route, t.attempt = rt.pattern, attempt{action: rt.action, namespace: namespaceOf(r), target: r.PathValue("name")}
+	err := rt.admit(r)
+	if err == nil {
+		err = rt.handle(w, r)
 	}
-	if err := rt.handle(w, r); err != nil {
+	if err != nil {
 		writeProblem(w, r, err)
 	}
+}
+
+func (rt route) admit(r *http.Request) error {
+	if rt.rule == nil {
+		return refusal{http.StatusForbidden, "this route has no rule for who may call it, so no one may"}
+	}
+	if err := rt.rule(r); err != nil || rt.state == nil {
+		return err
+	}
+	return rt.state(r)
 }
 
 // refuseUnmatched answers 405 if the path takes another of methods, else 404.

@@ -24,6 +24,7 @@ type Jobs interface {
 	Submit(ctx context.Context, sub jobs.Submission) (job *jobs.Record, replayed bool, err error)
 	Replay(ctx context.Context, caller, namespace, key string) (*jobs.Record, error)
 	Cancel(ctx context.Context, id, by string) (*jobs.Record, error)
+	Superseded(sub jobs.Submission) []*jobs.Record
 	List(filter jobs.Filter) jobs.Page
 }
 
@@ -40,30 +41,40 @@ type Scheduler interface {
 	FollowOutput(ctx context.Context, ledger scheduler.Ledger, id string, w io.Writer) error
 }
 
-// Config is what the API is made of. Namespaces and Draining may be left out.
+// Config is what the API is made of. Namespaces, Stopping and Draining may be left out.
 type Config struct {
 	Jobs      Jobs
 	Scheduler Scheduler
+	Auth      Auth
 	// Metrics counts every request, and is served at /metrics.
 	Metrics *metrics.Metrics
 	// Log gets one line for each request.
 	Log *zap.Logger
+	// Audit gets one line for each start and cancel, at level info.
+	Audit *zap.Logger
+	// MaxStreams limits open streams and held answers together. Each costs a
+	// connection and some memory; past the limit, a request for one gets 429.
+	MaxStreams int
 	// Namespaces limits the apps that callers can reach.
 	Namespaces Namespaces
 	// Ready reports whether the caches are filled. While it is false, /readyz and
 	// the routes that read or change the cluster answer 503.
 	Ready func() bool
+	// Stopping is closed when podsvc is told to stop. Only /readyz changes, to 503.
+	Stopping <-chan struct{}
 	// Draining is closed when podsvc shuts down. Answers that are held for a
 	// verdict then return the job as it stands, and followed logs end.
 	Draining <-chan struct{}
 }
 
-type server struct{ Config }
+type server struct {
+	Config
+	slots slots
+}
 
-// New returns the API's handler. Answers can be held for minutes and logs
-// followed for days, so the http.Server must have no WriteTimeout.
+// New returns the API's handler. NewServer adds the limits on connections.
 func New(cfg Config) http.Handler {
-	s := &server{cfg}
+	s := &server{cfg, make(slots, cfg.MaxStreams)}
 	return s.observe(s.router())
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/podsvc/podsvc/api"
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/metrics"
 	"github.com/podsvc/podsvc/internal/scheduler"
@@ -46,6 +47,7 @@ type fixture struct {
 	ready     bool
 	draining  chan struct{}
 	logs      *observer.ObservedLogs
+	server    *http.Server
 	handler   http.Handler
 	document  *openapi3.T
 	contract  routers.Router
@@ -57,6 +59,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 		t: t, ready: true, draining: make(chan struct{}),
 		jobs: &fakeJobs{verdict: make(chan *jobs.Record), job: &jobs.Record{
 			ID: jobID, Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Stage: jobs.StageQueued, CreatedAt: noon(),
+			Rights: []string{"create deployments.apps", "update deployments.apps"},
 		}},
 		scheduler: &fakeScheduler{pods: []scheduler.Pod{
 			{Name: podName, State: "up", Labels: map[string]string{"type": "web", "version": "v7"}},
@@ -65,12 +68,14 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	core, logs := observer.New(zap.DebugLevel)
 	cfg := Config{
 		Jobs: f.jobs, Scheduler: f.scheduler, Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
+		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
 		Ready: func() bool { return f.ready }, Draining: f.draining,
 	}
 	for _, option := range options {
 		option(&cfg)
 	}
-	f.logs, f.handler = logs, New(cfg)
+	f.logs, f.server = logs, NewServer(cfg)
+	f.handler = f.server.Handler
 
 	var err error
 	if f.document, err = openapi3.NewLoader().LoadFromData(api.Document()); err != nil {

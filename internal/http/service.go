@@ -9,9 +9,19 @@ import (
 // requireReady refuses a request that empty caches would answer wrongly.
 func (s *server) requireReady(*http.Request) error {
 	if !s.Ready() {
-		return refusal{http.StatusServiceUnavailable, "podsvc is starting or stopping; try again shortly"}
+		return refusal{http.StatusServiceUnavailable, "podsvc is starting; try again shortly"}
 	}
 	return nil
+}
+
+// requireInService refuses unless a load balancer should send requests here.
+func (s *server) requireInService(r *http.Request) error {
+	select {
+	case <-s.Stopping:
+		return refusal{http.StatusServiceUnavailable, "podsvc is stopping"}
+	default:
+		return s.requireReady(r)
+	}
 }
 
 // answerOK serves the probes, whose guards do all the checking.
@@ -21,6 +31,7 @@ func answerOK(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (s *server) getMetrics(w http.ResponseWriter, r *http.Request) error {
+	limitWrite(w)
 	s.Metrics.Handler().ServeHTTP(w, r)
 	return nil
 }

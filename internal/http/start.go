@@ -9,9 +9,6 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
-// anonymous is who starts a job when callers are not authenticated.
-const anonymous = "anonymous"
-
 func (s *server) deploy(w http.ResponseWriter, r *http.Request) error {
 	return startFromBody(s, w, r, spec.ReadDeploy, scheduler.PlanDeploy)
 }
@@ -50,6 +47,11 @@ func startFromBody[T any](s *server, w http.ResponseWriter, r *http.Request,
 	if err != nil {
 		return err
 	}
+	release, err := s.slots.take(hold > 0)
+	if err != nil {
+		return err
+	}
+	defer release()
 	job, err := s.submit(r, plan(request), key)
 	if err != nil {
 		return err
@@ -57,15 +59,10 @@ func startFromBody[T any](s *server, w http.ResponseWriter, r *http.Request,
 	return s.writeAccepted(w, r, job, hold)
 }
 
-// submit stores a job, or finds the one that key made. Every job starts here.
-func (s *server) submit(r *http.Request, sub jobs.Submission, key string) (*jobs.Record, error) {
-	sub.CreatedBy, sub.IdempotencyKey = anonymous, key
-	job, _, err := s.Jobs.Submit(r.Context(), sub)
-	return job, err
-}
-
+// writeAccepted answers 202. The audit line comes first, since the answer may be held for minutes.
 func (s *server) writeAccepted(w http.ResponseWriter, r *http.Request, job *jobs.Record, hold time.Duration) error {
-	traceOf(r).job = job.ID
+	traceOf(r).found(job)
+	s.audit(r, http.StatusAccepted)
 	w.Header().Set("Location", "/v1/jobs/"+job.ID)
 	return s.writeJob(w, r, http.StatusAccepted, job, hold)
 }

@@ -9,12 +9,8 @@ import (
 	"time"
 )
 
-const (
-	// stallTimeout is how long a reader may leave one write of a stream unread.
-	stallTimeout = time.Minute
-	// lastWriteGrace is how long it has to take the rest of a stream that is being ended.
-	lastWriteGrace = time.Second
-)
+// lastWriteGrace is how long a reader has to take the rest of a stream that is being ended.
+const lastWriteGrace = time.Second
 
 // stream answers 200 and sends each write of produce at once. produce must
 // return when ctx ends. If it fails, the answer is marked as broken.

@@ -34,6 +34,7 @@ func encode(value any) ([]byte, error) {
 func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	limitWrite(w)
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // If the caller has left, there is no one to tell.
 }

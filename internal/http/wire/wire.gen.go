@@ -145,7 +145,7 @@ type Failure struct {
 	// Container The container at fault.
 	Container string `json:"container"`
 
-	// Events What the cluster reported about the pod.
+	// Events What the cluster reported about the pod. Empty unless the caller may list events.
 	Events []Event `json:"events"`
 
 	// ExitCode That container's last exit code.
@@ -154,7 +154,7 @@ type Failure struct {
 	// Hint What to do about it.
 	Hint string `json:"hint"`
 
-	// LogTail The last lines that the container printed.
+	// LogTail The last lines that the container printed. Empty unless the caller may get pods/log.
 	LogTail string `json:"log_tail"`
 
 	// Message The cause, for people.
@@ -240,7 +240,7 @@ type Job struct {
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
 
-	// CreatedBy Who started the job.
+	// CreatedBy Who started the job: a Kubernetes user, `token:` and a hash, or `anonymous`.
 	CreatedBy string `json:"created_by"`
 
 	// Deadline When the job gives up.
@@ -546,7 +546,7 @@ type Progress struct {
 	// Terminating The pods on their way out.
 	Terminating int `json:"terminating"`
 
-	// WaitingFor The id of the job ahead, while this one is queued.
+	// WaitingFor The id of the job ahead, while this one is queued. Null unless the caller may list pods.
 	WaitingFor *string `json:"waiting_for"`
 }
 
@@ -832,6 +832,16 @@ type Refused = Problem
 //
 // Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type TooLarge = Problem
+
+// TooSlow Why a request was refused (RFC 9457).
+//
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+type TooSlow = Problem
+
+// Unauthorized Why a request was refused (RFC 9457).
+//
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+type Unauthorized = Problem
 
 // Unavailable Why a request was refused (RFC 9457).
 //

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+
+	"go.uber.org/zap"
+
+	httpapi "github.com/podsvc/podsvc/internal/http"
+)
+
+// newServer returns the replica's HTTP server, having read the token and TLS files.
+func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{}) (*http.Server, error) {
+	o := r.options
+	callers, err := newAuth(o, r.clients.Reviews, r.log)
+	if err != nil {
+		return nil, err
+	}
+	server := httpapi.NewServer(httpapi.Config{
+		Jobs: r.jobs, Scheduler: r.scheduler, Auth: callers, Metrics: r.metrics, Log: r.log, Audit: audit,
+		MaxStreams: o.maxStreams, Namespaces: httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reserved()},
+		Ready: r.ready, Stopping: stopping, Draining: draining,
+	})
+	if o.tlsCert != "" {
+		if server.TLSConfig, err = httpapi.NewTLSConfig(o.tlsCert, o.tlsKey, r.log); err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+	}
+	return server, nil
+}
+
+// accept serves the listener's connections, by TLS if the server has a certificate.
+func accept(server *http.Server, listener net.Listener) error {
+	if server.TLSConfig != nil {
+		return server.ServeTLS(listener, "", "")
+	}
+	return server.Serve(listener)
+}

@@ -1,0 +1,88 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/podsvc/podsvc/internal/http/auth"
+)
+
+// Auth is one of the ways in package auth to know callers.
+type Auth interface {
+	Authenticate(r *http.Request) (auth.Caller, error)
+	// Allows reports whether the caller has a right, which is written
+	// "verb resource[.group][/subresource]", in a namespace or, for "", in all.
+	Allows(ctx context.Context, caller auth.Caller, namespace, right string) (bool, error)
+}
+
+// The rights to read. Those to change something come with each submission.
+const (
+	listPods   = "list pods"
+	getPodLogs = "get pods/log"
+	listEvents = "list events"
+)
+
+// anyone is the rule of a route that needs no token.
+func anyone(*http.Request) error { return nil }
+
+// known is the rule of a route whose namespace is that of a job. Its handler
+// must check the caller's rights there, as jobOf does.
+func (s *server) known(r *http.Request) error {
+	caller, err := s.Auth.Authenticate(r)
+	if err == nil {
+		traceOf(r).caller = caller
+	}
+	return err
+}
+
+// may is the rule of a route that needs rights in the namespace of its path. A
+// caller without them does not even learn whether podsvc serves that namespace.
+func (s *server) may(rights ...string) guard {
+	return func(r *http.Request) error {
+		if err := s.known(r); err != nil {
+			return err
+		}
+		if err := checkNamespace(namespaceOf(r)); err != nil {
+			return err
+		}
+		if err := s.require(r, namespaceOf(r), rights); err != nil {
+			return err
+		}
+		return s.Namespaces.require(namespaceOf(r))
+	}
+}
+
+// require returns a denial that names all of the rights that the caller lacks.
+// An empty list is an oversight, and lets no one pass.
+func (s *server) require(r *http.Request, namespace string, rights []string) error {
+	if len(rights) == 0 {
+		return fmt.Errorf("%w: podsvc does not know what rights it takes", auth.ErrForbidden)
+	}
+	var missing []string
+	for _, right := range rights {
+		allowed, err := s.allows(r, namespace, right)
+		if err != nil {
+			return err
+		}
+		if !allowed {
+			missing = append(missing, right)
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("%w: %s may not %s in namespace %s",
+			auth.ErrForbidden, traceOf(r).caller.Name, strings.Join(missing, " or "), namespace)
+	}
+	return nil
+}
+
+func (s *server) allows(r *http.Request, namespace, right string) (bool, error) {
+	caller := traceOf(r).caller
+	if caller.Name == "" {
+		return false, errors.New("the route's rule did not authenticate the caller")
+	}
+	allowed, err := s.Auth.Allows(r.Context(), caller, namespace, right)
+	return allowed && err == nil, err
+}

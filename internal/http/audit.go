@@ -1,0 +1,65 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"go.uber.org/zap"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+)
+
+// attempt is what the audit line says of a start or a cancel. It is filled in as
+// far as the request gets.
+type attempt struct {
+	// action is empty if no line is due.
+	action                            string
+	namespace, target, version, image string
+	replayed                          bool
+	// denial says why the caller got a 401 or a 403.
+	denial string
+}
+
+// found notes the job that the request started or named.
+func (t *trace) found(job *jobs.Record) {
+	t.job = job.ID
+	t.attempt.namespace, t.attempt.target, t.attempt.version, t.attempt.image = job.Namespace, job.Target, job.Version, job.Image
+}
+
+// audit writes a start's or a cancel's line, unless that has been done.
+func (s *server) audit(r *http.Request, status int) {
+	t := traceOf(r)
+	a := t.attempt
+	if a.action == "" {
+		return
+	}
+	t.attempt.action = ""
+
+	fields := []zap.Field{
+		zap.String("caller", t.caller.Name),
+		zap.String("action", a.action),
+		zap.String("outcome", a.outcome(status)),
+		zap.Int("status", status),
+	}
+	for _, field := range [][2]string{
+		{"namespace", a.namespace}, {"target", a.target}, {"version", a.version}, {"image", a.image},
+		{"job_id", t.job}, {"denial", a.denial}, {"remote", r.RemoteAddr}, {"request_id", t.id},
+	} {
+		if field[1] != "" {
+			fields = append(fields, zap.String(field[0], clip(field[1])))
+		}
+	}
+	s.Audit.Info("audit", fields...)
+}
+
+func (a attempt) outcome(status int) string {
+	switch {
+	case status == http.StatusAccepted && a.replayed:
+		return "replayed"
+	case status == http.StatusAccepted:
+		return "accepted"
+	case status < statusCallerLeft:
+		return "refused"
+	default:
+		return "unknown" // A write whose answer did not come may have been made.
+	}
+}

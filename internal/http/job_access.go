@@ -1,0 +1,66 @@
+package httpapi
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/http/auth"
+	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/jobs"
+)
+
+// What a caller needs in a job's namespace, for jobOf.
+func toRead(*jobs.Record) []string       { return []string{listPods} }
+func toReadOutput(*jobs.Record) []string { return []string{getPodLogs} }
+func toCancel(job *jobs.Record) []string { return job.Rights }
+
+// jobOf returns the job that r's path names, if the caller has the rights that
+// needs gives. To one who lacks them and may not see the job either, and in a
+// namespace that podsvc no longer serves, it is like a job that never was.
+func (s *server) jobOf(r *http.Request, needs func(*jobs.Record) []string) (*jobs.Record, error) {
+	notFound := refusal{http.StatusNotFound, "there is no such job, or it has expired, or the caller may not list pods in its namespace"}
+	job, err := s.Jobs.Get(r.Context(), r.PathValue("id"))
+	if errors.Is(err, jobs.ErrNotFound) || err == nil && !s.Namespaces.serves(job.Namespace) {
+		return nil, notFound
+	}
+	if err != nil {
+		return nil, err
+	}
+	traceOf(r).found(job)
+
+	err = s.require(r, job.Namespace, needs(job))
+	if errors.Is(err, auth.ErrForbidden) {
+		if visible, err := s.allows(r, job.Namespace, listPods); err != nil {
+			return nil, err
+		} else if !visible {
+			return nil, notFound
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return job, nil
+}
+
+// shown returns a job without the parts that the caller could not read directly.
+// After an error it is still safe to send: a part in doubt is left out.
+func (s *server) shown(r *http.Request, record *jobs.Record) (job wire.Job, err error) {
+	lacks := func(right string) bool {
+		var allowed bool
+		if err == nil {
+			allowed, err = s.allows(r, record.Namespace, right)
+		}
+		return !allowed
+	}
+	job = wireJob(record)
+	if job.Progress.WaitingFor != nil && lacks(listPods) {
+		job.Progress.WaitingFor = nil
+	}
+	if job.Error != nil && job.Error.LogTail != "" && lacks(getPodLogs) {
+		job.Error.LogTail = ""
+	}
+	if job.Error != nil && len(job.Error.Events) > 0 && lacks(listEvents) {
+		job.Error.Events = []wire.Event{}
+	}
+	return job, err
+}
