@@ -15,13 +15,6 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-// stalled returns a release that no node can take, for as long as a test needs.
-func stalled(app *rig.App, version string) client.Workload {
-	w := app.Web(rig.Serve)
-	w.Version, w.Tags, w.Grace.Unschedulable, w.DeployTimeout = version, map[string]string{"pool": "none"}, new(int32(3600)), 3600
-	return w
-}
-
 func patchDeployment(app *rig.App, patch string) {
 	app.T.Helper()
 	rig.Must(app.Kube.AppsV1().Deployments(app.Name).Patch(app.T.Context(), app.Name+"-web", types.MergePatchType, []byte(patch), metav1.PatchOptions{}))(app.T)
@@ -63,7 +56,7 @@ func TestAFixIsNotBlamedForTheCrashBeforeIt(t *testing.T) {
 
 func TestARollbackToABrokenReleaseSaysSo(t *testing.T) {
 	app := newApp(t)
-	w := stalled(app, "v1")
+	w := app.Stalled("v1")
 	w.Rollback, w.Grace.Unschedulable = new(false), new(int32(1))
 	app.Expect(app.Deploy(w), "Unschedulable")
 	w.Rollback, w.Version = nil, "v2"
@@ -77,8 +70,8 @@ func TestCancelAndSupersede(t *testing.T) {
 	app.Succeed(app.Deploy(app.Web(rig.Serve)))
 	pods := uids(app.Pods())
 
-	running := app.Until(app.Deploy(stalled(app, "v2")), "it is blocked", blockedBy("Unschedulable"))
-	queued := app.Deploy(stalled(app, "v3"))
+	running := app.Until(app.Deploy(app.Stalled("v2")), "it is blocked", blockedBy("Unschedulable"))
+	queued := app.Deploy(app.Stalled("v3"))
 	if queued.Status != client.JobStatusQueued || queued.Progress.WaitingFor != running.ID {
 		t.Errorf("the second job: %+v", queued)
 	}
@@ -92,7 +85,7 @@ func TestCancelAndSupersede(t *testing.T) {
 		t.Errorf("canceling a finished job: %d", again.StatusCode())
 	}
 
-	ahead := []client.Job{app.Deploy(stalled(app, "v4")), app.Scale(client.Scaling{AppType: "web", Replicas: 9})}
+	ahead := []client.Job{app.Deploy(app.Stalled("v4")), app.Scale(client.Scaling{AppType: "web", Replicas: 9})}
 	w := app.Web(rig.Serve)
 	w.Version, w.Supersede = "v5", true
 	app.Succeed(app.Deploy(w))
@@ -107,13 +100,13 @@ func TestCancelAndSupersede(t *testing.T) {
 func TestSomeoneElsesChangeInterruptsAndStays(t *testing.T) {
 	app := newApp(t)
 	app.Succeed(app.Deploy(app.Web(rig.Serve)))
-	job := app.Until(app.Deploy(stalled(app, "v2")), "it is blocked", blockedBy("Unschedulable"))
+	job := app.Until(app.Deploy(app.Stalled("v2")), "it is blocked", blockedBy("Unschedulable"))
 	patchDeployment(app, `{"spec":{"template":{"spec":{"nodeSelector":{"pool":"theirs"}}}}}`)
 	if job = app.Expect(job, "Interrupted", "template"); job.Result.RolledBack || app.Deployments()[0].Spec.Template.Spec.NodeSelector["pool"] != "theirs" {
 		t.Error("their change was undone")
 	}
 
-	job = app.Until(app.Deploy(stalled(app, "v3")), "it is blocked", blockedBy("Unschedulable"))
+	job = app.Until(app.Deploy(app.Stalled("v3")), "it is blocked", blockedBy("Unschedulable"))
 	if err := app.Kube.AppsV1().Deployments(app.Name).Delete(t.Context(), app.Name+"-web", metav1.DeleteOptions{}); err != nil {
 		t.Fatal(err)
 	}

@@ -103,7 +103,7 @@ func TestARunThatIsStoppedKeepsItsOutputAndLeavesNothing(t *testing.T) {
 
 func TestARunThatCannotStartCannotStartLater(t *testing.T) {
 	app := newApp(t)
-	w := stalled(app, "v1")
+	w := app.Stalled("v1")
 	w.Grace.Unschedulable, w.Envs = new(int32(1)), map[string]string{"A": "b"}
 	if job := app.Expect(app.Run(w), "Unschedulable"); job.Result.ExitCode != nil || app.Output(job) != "" {
 		t.Errorf("%+v", job.Result)

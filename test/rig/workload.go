@@ -29,3 +29,10 @@ func (a *App) Web(script string) client.Workload {
 func Probe(path string) *client.Probe {
 	return &client.Probe{HTTPGet: &client.HTTPProbe{Path: path, Port: 8000}, InitialDelaySeconds: new(int32(0)), PeriodSeconds: 1}
 }
+
+// Stalled returns a release that no node can take, for as long as a test needs.
+func (a *App) Stalled(version string) client.Workload {
+	w := a.Web(Serve)
+	w.Version, w.Tags, w.Grace.Unschedulable, w.DeployTimeout = version, map[string]string{"pool": "none"}, new(int32(3600)), 3600
+	return w
+}

@@ -1,0 +1,84 @@
+package durable
+
+import (
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/test/rig"
+)
+
+// scenario is one job and the scene that it finds.
+type scenario struct {
+	name, outcome string
+	// prepare sets the scene, and returns the request.
+	prepare func(*rig.App) rig.Request
+	// cancelWhen, if set, has the job canceled once it holds.
+	cancelWhen func(client.Job) bool
+	// needsNode marks a scenario that simulated nodes cannot play.
+	needsNode bool
+}
+
+// quick is a release that is ready as soon as it runs.
+func quick(app *rig.App, version string) client.Workload {
+	w := app.Script(rig.Idle)
+	w.Version, w.MinReadySeconds, w.Envs = version, new(int32(0)), map[string]string{"RELEASE": version}
+	return w
+}
+
+func hopeless(app *rig.App, version string) client.Workload {
+	w := app.Stalled(version)
+	w.Grace.Unschedulable, w.Envs = new(int32(1)), map[string]string{"RELEASE": version}
+	return w
+}
+
+func named(w client.Workload) client.Workload {
+	w.Name = "one"
+	return w
+}
+
+func post(path string, body any) rig.Request { return rig.Request{Path: path, Body: body} }
+
+// overV1 deploys v1 before it asks for the request.
+func overV1(request func(*rig.App) rig.Request) func(*rig.App) rig.Request {
+	return func(app *rig.App) rig.Request {
+		app.Succeed(app.Deploy(quick(app, "v1")))
+		return request(app)
+	}
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		{name: "first deploy", outcome: "succeeded", prepare: func(app *rig.App) rig.Request { return post("deploy", quick(app, "v1")) }},
+		{name: "failed first deploy", outcome: "Unschedulable", prepare: func(app *rig.App) rig.Request { return post("deploy", hopeless(app, "v1")) }},
+		{name: "deploy", outcome: "succeeded", prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", quick(app, "v2")) })},
+		{name: "failed deploy", outcome: "Unschedulable", prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", hopeless(app, "v2")) })},
+		{name: "canceled deploy", outcome: "canceled", cancelWhen: blocked,
+			prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", app.Stalled("v2")) })},
+		{name: "unchanged deploy", outcome: "succeeded", prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", quick(app, "v1")) })},
+		{name: "scale up", outcome: "succeeded",
+			prepare: overV1(func(*rig.App) rig.Request { return post("scale", client.Scaling{AppType: "web", Replicas: 2}) })},
+		{name: "scale down", outcome: "succeeded",
+			prepare: overV1(func(*rig.App) rig.Request { return post("scale", client.Scaling{AppType: "web"}) })},
+		{name: "restart", outcome: "succeeded",
+			prepare: overV1(func(*rig.App) rig.Request { return post("restart", client.Restart{AppType: "web"}) })},
+		{name: "terminate", outcome: "succeeded",
+			prepare: overV1(func(*rig.App) rig.Request { return post("terminate", client.Termination{All: true}) })},
+		{name: "create", outcome: "succeeded", prepare: func(app *rig.App) rig.Request { return post("pods", named(quick(app, "v1"))) }},
+		{name: "delete pod", outcome: "succeeded", prepare: func(app *rig.App) rig.Request {
+			pod := rig.Must(app.Client.RenderWithResponse(app.T.Context(), app.Name, named(app.Stalled("v1"))))(app.T).JSON200.Pod
+			rig.Must(app.Kube.CoreV1().Pods(app.Name).Create(app.T.Context(), &pod, metav1.CreateOptions{}))(app.T)
+			return rig.Request{Method: http.MethodDelete, Path: "pods/one"}
+		}},
+		{name: "run", outcome: "NonZeroExit", needsNode: true, prepare: func(app *rig.App) rig.Request {
+			w := quick(app, "v1")
+			w.Args = []string{"echo $RELEASE; sleep 1; exit 5"}
+			return post("run", w)
+		}},
+		{name: "canceled run", outcome: "canceled", cancelWhen: blocked,
+			prepare: func(app *rig.App) rig.Request { return post("run", app.Stalled("v1")) }},
+		{name: "wait", outcome: "canceled", cancelWhen: func(job client.Job) bool { return job.Status == client.JobStatusRunning },
+			prepare: func(*rig.App) rig.Request { return post("wait", client.PodWait{For: "ready"}) }},
+	}
+}

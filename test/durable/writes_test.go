@@ -1,0 +1,59 @@
+package durable
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/podsvc/podsvc/test/rig"
+)
+
+// nameOfWrite names a request that changes something for a job, and gives "" for
+// any other. The name is the same in each run of a scenario, however many
+// progress writes fall in between: a record's is what the record says.
+func nameOfWrite(r *http.Request) string {
+	_, path, namespaced := strings.Cut(r.URL.Path, "/namespaces/")
+	parts := strings.Split(path, "/")
+	if r.Method == http.MethodGet || !namespaced || len(parts) < 2 || rig.IsLease(r) || r.URL.Query().Has("dryRun") {
+		return ""
+	}
+	if !strings.HasPrefix(parts[0], "state-") {
+		return r.Method + " " + parts[1]
+	}
+
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	var secret corev1.Secret
+	_, _, _ = scheme.Codecs.UniversalDeserializer().Decode(body, nil, &secret)
+	data, isRecord := secret.Data["record"]
+	if !isRecord {
+		return r.Method + " output"
+	}
+	var record struct {
+		Status     string
+		CanceledBy string `json:"canceled_by"`
+		State      map[string]any
+	}
+	_ = json.Unmarshal(unpacked(data), &record)
+	words := append([]string{r.Method, "record", record.Status}, slices.Sorted(maps.Keys(record.State))...)
+	if record.CanceledBy != "" {
+		words = append(words, "flagged")
+	}
+	return strings.Join(words, " ")
+}
+
+// unpacked returns a record's JSON, which is compressed if it is large.
+func unpacked(record []byte) []byte {
+	if packed, err := gzip.NewReader(bytes.NewReader(record)); err == nil {
+		record, _ = io.ReadAll(packed)
+	}
+	return record
+}
