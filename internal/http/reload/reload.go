@@ -45,7 +45,7 @@ func (v *Value[T]) Get() (T, error) {
 	defer v.mu.Unlock()
 	if time.Since(v.checked) >= interval {
 		changed, err := v.read()
-		if err == nil && changed {
+		if err == nil && (changed || v.err != nil) {
 			v.log.Info("reloaded")
 		} else if err != nil && (v.err == nil || v.err.Error() != err.Error()) {
 			v.log.Error("cannot reload", zap.Error(err))
