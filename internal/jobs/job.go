@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,6 +43,12 @@ func (j *Job) Resumed() bool { return j.resumed }
 
 // Canceled is closed when someone has asked for the job to stop.
 func (j *Job) Canceled() <-chan struct{} { return j.canceled }
+
+// Superseded reports whether it is a later job, waiting for its turn, that has asked.
+func (j *Job) Superseded() bool {
+	stored := j.writer.term.index.get(j.Record().ID).Record
+	return stored != nil && strings.HasSuffix(stored.CanceledBy, supersedes)
+}
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {

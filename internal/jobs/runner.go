@@ -119,13 +119,16 @@ func (r *runner) outlast(ctx context.Context, id string, order uint64) bool {
 	return true
 }
 
+// supersedes ends the CanceledBy of a job that another has canceled.
+const supersedes = ", which supersedes it"
+
 // supersede cancels the jobs ahead, nearest first, so that none of them starts
 // because the one before it has stopped.
 func (r *runner) supersede(ctx context.Context, record *Record) {
 	for _, ahead := range r.index.ahead(record.Namespace, *record.Lock, record.Order) {
 		// Any answer but an outage means that the job is flagged, finished or gone.
 		_, _ = persist(ctx, func(ctx context.Context) (*Record, error) {
-			return r.Cancel(ctx, ahead.ID, "job "+record.ID+", which supersedes it")
+			return r.Cancel(ctx, ahead.ID, "job "+record.ID+supersedes)
 		})
 	}
 }

@@ -50,8 +50,7 @@ func budgetFor(pod *corev1.Pod, timeout, minReady int32) budget {
 }
 
 func budgetForTemplate(d *appsv1.Deployment, timeout int32) budget {
-	template := &corev1.Pod{ObjectMeta: d.Spec.Template.ObjectMeta, Spec: d.Spec.Template.Spec}
-	return budgetFor(template, timeout, d.Spec.MinReadySeconds)
+	return budgetFor(templatePod(d), timeout, minReadyOf(d))
 }
 
 func startupBudget(probe *corev1.Probe) int64 {

@@ -45,6 +45,15 @@ func (m *monitor) confirm(ctx context.Context, suspect *member) (liveEvents, err
 	return liveEvents{suspect.UID, events}, nil
 }
 
+// overhear judges a pod again, with the output that its cause asks for.
+func (m *monitor) overhear(ctx context.Context, pod *member, cause *diagnose.Cause) {
+	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
+	defer cancel()
+	output := m.logTail(ctx, pod.Name, cause.Container, cause.Logs == diagnose.PreviousRun)
+	pod.Memory = pod.Memory.WithOutput(cause.Container, output)
+	m.examine(pod, time.Now())
+}
+
 // failure makes the job's error from a failing outlook. Evidence that cannot be
 // had is left out; it never changes the verdict.
 func (m *monitor) failure(ctx context.Context, o outlook, live liveEvents) *jobs.Failure {

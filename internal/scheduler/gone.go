@@ -46,6 +46,13 @@ func (m *monitor) gone(what *doomed, ignoreStuck bool) goal {
 			if !survives(rs.Owner) && (rs.Active || rs.Owner != "") {
 				owners, o.pending = owners+1, "ReplicaSet "+rs.Name+" is still there"
 			}
+			if rs.Owner == "" && rs.Active {
+				o.fail(&diagnose.Cause{
+					Reason:  diagnose.TerminationStuck,
+					Message: fmt.Sprintf("ReplicaSet %s belongs to no Deployment, and would replace its pods", rs.Name),
+					Hint:    "podsvc removes only Deployments and pods. Delete the ReplicaSet with kubectl.",
+				}, nil)
+			}
 		}
 		left := 0
 		for _, each := range m.members {

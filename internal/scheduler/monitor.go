@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,6 +28,13 @@ const (
 type member struct {
 	*watch.Pod
 	diagnose.Finding
+	// endedAtFirstSight means that the pod had ended before the job's first look.
+	endedAtFirstSight bool
+}
+
+// over reports whether the app has ended for good, which the pod's phase shows only later.
+func (each *member) over() bool {
+	return each.Ended || each.Object.Spec.RestartPolicy == corev1.RestartPolicyNever && diagnose.AppState(each.Object).Terminated != nil
 }
 
 // goal looks at the monitor's pods and says how the job stands. It does no I/O.
@@ -40,6 +48,7 @@ type monitor struct {
 	members  map[types.UID]*member
 	policy   diagnose.Policy
 	narrator narrator
+	looked   bool
 	// deadline is when the wait ends, unless an outage or a takeover came just before.
 	deadline time.Time
 	// settling means that the verdict has fallen, so the job's stage, progress and
@@ -80,6 +89,10 @@ func (m *monitor) await(ctx context.Context, judge goal) (*jobs.Failure, error) 
 		now := time.Now()
 		wake := m.look(now)
 		o := judge(now)
+		if !o.met && o.blamed != nil && o.Cause.WantsOutput {
+			m.overhear(ctx, o.blamed, o.Cause)
+			continue
+		}
 		m.publish(o)
 
 		deadline := m.deadline
@@ -144,13 +157,15 @@ func (m *monitor) look(now time.Time) (wake time.Time) {
 			m.narrator.saw(each.Name, each.Status, diagnose.StatusOf(nil))
 			delete(m.members, uid)
 		case pod != nil && each == nil:
-			m.members[uid] = &member{Pod: pod}
-			m.examine(m.members[uid], now)
+			each = &member{Pod: pod}
+			m.examine(each, now)
+			m.members[uid], each.endedAtFirstSight = each, !m.looked && each.over()
 		case pod != nil && pod != each.Pod:
 			each.Pod = pod
 			m.examine(each, now)
 		}
 	}
+	m.looked = true
 
 	needRoom := false
 	for _, each := range m.members {

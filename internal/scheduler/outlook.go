@@ -11,8 +11,10 @@ import (
 // outlook is how a job stands at one look.
 type outlook struct {
 	met bool
-	// byAbsence means that met rests on objects not being there.
+	// byAbsence means that met rests on objects not being there, or on there
+	// being no bad news among the events of witness.
 	byAbsence bool
+	witness   *member
 
 	// Verdict is the gravest cause, and blamed the pod that has it, if one does.
 	diagnose.Verdict
@@ -34,6 +36,9 @@ type outlook struct {
 func (o *outlook) count(each *member) {
 	if each.Available || each.Completed && each.Cause == nil {
 		o.progress.Ready++
+		if each.Doubtful {
+			o.byAbsence, o.witness = true, each
+		}
 		return
 	}
 	if o.slowest == nil || each.Stage < o.slowest.Stage || each.Stage == o.slowest.Stage && each.Name < o.slowest.Name {
@@ -79,11 +84,11 @@ func (o *outlook) startingStage() string {
 	}
 }
 
-// suspect returns the pod that a failure would be about, or nil.
+// suspect returns the pod whose events may change the verdict or explain it, or nil.
 func (o *outlook) suspect() *member {
 	switch {
 	case o.met:
-		return nil
+		return o.witness
 	case o.Cause != nil:
 		return o.blamed
 	default:

@@ -49,6 +49,6 @@ func (r *restart) apply(ctx context.Context) (*diagnose.Cause, error) {
 			Hint: "Resume it with kubectl rollout resume, or deploy it.",
 		}, nil
 	}
-	r.written, err = r.patch(ctx, live, fmt.Sprintf(`{"template":{"metadata":{"annotations":{%q:%q}}}}`, manifest.AnnotationJob, r.id))
+	r.written, err = r.patch(ctx, live, fmt.Sprintf(`{"template":{"metadata":{"annotations":{%q:%q}}}}`, manifest.AnnotationJob, r.id), false)
 	return nil, err
 }

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +15,9 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
+
+// supersededPatience is how long a rollback's pods may hold up a job that is about to replace them.
+const supersededPatience = 5 * time.Second
 
 // previous is a Deployment as a deploy found it.
 type previous struct {
@@ -68,7 +72,11 @@ func (d *deploy) settle(ctx context.Context) error {
 		d.job.Logf(jobs.Error, "%s: %s", record.Error.Reason, record.Error.Message)
 	}
 	d.job.Logf(jobs.Info, "%s", how)
-	d.settleWithin(seconds(d.request.Patience.Timeout))
+	patience := seconds(d.request.Patience.Timeout)
+	if d.job.Superseded() {
+		patience = min(patience, supersededPatience)
+	}
+	d.settleWithin(patience)
 	// The verdict and its evidence are stored before the pods that show them go.
 	if err := d.job.Checkpoint(ctx); err != nil {
 		return err

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/kube"
@@ -29,13 +28,28 @@ type rollout struct {
 	// the ReplicaSet with this template.
 	Template string `json:"template"`
 	MinReady int32  `json:"min_ready,omitempty"`
+	Replicas int32  `json:"replicas,omitempty"`
 }
 
 func rolloutOf(d *appsv1.Deployment) *rollout {
 	return &rollout{
 		Name: d.Name, UID: d.UID, Generation: d.Generation,
-		Template: watch.TemplateHash(&d.Spec.Template), MinReady: d.Spec.MinReadySeconds,
+		Template: watch.TemplateHash(&d.Spec.Template), MinReady: minReadyOf(d), Replicas: watch.Replicas(d),
 	}
+}
+
+// minReadyOf gives a Deployment that no deploy has written the default of a deploy.
+func minReadyOf(d *appsv1.Deployment) int32 {
+	app := diagnose.AppContainer(templatePod(d))
+	deployed := d.Spec.ProgressDeadlineSeconds != nil && *d.Spec.ProgressDeadlineSeconds == manifest.NoProgressDeadline
+	if d.Spec.MinReadySeconds == 0 && !deployed && app != nil && app.ReadinessProbe == nil {
+		return spec.DefaultMinReady
+	}
+	return d.Spec.MinReadySeconds
+}
+
+func templatePod(d *appsv1.Deployment) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: d.Spec.Template.ObjectMeta, Spec: d.Spec.Template.Spec}
 }
 
 // holds reports whether a Deployment still has the rollout's template. The same
@@ -51,8 +65,12 @@ func (r *rollout) holds(generation int64, template string) bool {
 type rolloutMonitor struct {
 	*monitor
 	rollout rollout
-	// refusals is the memory of why pods cannot be created.
-	refusals diagnose.Memory
+	// scaling means that a paused Deployment's pods all count, whatever their template.
+	scaling bool
+	// refusals is the memory of why pods cannot be created. Before refusalsFrom,
+	// what a ReplicaSet says of that may be left from an earlier job.
+	refusals     diagnose.Memory
+	refusalsFrom time.Time
 
 	// Only the Deployment's events tell why it cannot make a ReplicaSet.
 	inquireAt    time.Time
@@ -80,6 +98,9 @@ func (m *rolloutMonitor) deployment() (*watch.Deployment, *diagnose.Cause) {
 	case d.Generation < m.rollout.Generation || !m.rollout.holds(d.Generation, d.Template):
 		// An older generation is the cache lagging, which the live read will show.
 		return nil, interrupted("someone else changed the pod template of Deployment %s", m.rollout.Name)
+	case d.Replicas == 0 && m.rollout.Replicas > 0 && !m.settling:
+		// With no pods, nothing would show that the template works.
+		return nil, interrupted("someone else scaled Deployment %s to 0", m.rollout.Name)
 	default:
 		return d, nil
 	}
@@ -104,9 +125,9 @@ func (m *rolloutMonitor) ready(now time.Time) (o outlook) {
 	o.progress.Desired = int(d.Replicas)
 
 	var own *watch.ReplicaSet
-	olderSets := 0
+	olderSets, anyTemplate := 0, m.scaling && d.Paused
 	for _, rs := range m.view.ReplicaSets {
-		if rs.Owner == d.UID && rs.Template == m.rollout.Template && (own == nil || rs.Active) {
+		if rs.Owner == d.UID && (rs.Template == m.rollout.Template || anyTemplate) && (own == nil || rs.Active) {
 			own = rs
 		} else if rs.Owner == d.UID && rs.Active {
 			olderSets++
@@ -125,7 +146,7 @@ func (m *rolloutMonitor) ready(now time.Time) (o outlook) {
 			if rs == own && each.Cause != nil && each.Cause.Reason == diagnose.Rejected {
 				refused = each
 			}
-		case rs == own:
+		case rs == own, anyTemplate:
 			active++
 			o.count(each)
 		default:
@@ -141,7 +162,11 @@ func (m *rolloutMonitor) ready(now time.Time) (o outlook) {
 	if !o.met && o.progress.Ready >= o.progress.Desired {
 		o.stage, o.pending = stageTerminating, o.pending+", but others are still in service"
 	}
-	if active < o.progress.Desired {
+	if d.Paused {
+		o.pending += "; the Deployment is paused"
+	}
+	// Until the controller has passed the change on, a ReplicaSet speaks of the one before.
+	if active < o.progress.Desired && (d.Observed || own == nil) {
 		m.weighRefusal(&o, own, now)
 	}
 	if refused != nil && o.Cause == nil && o.progress.Ready < o.progress.Desired {
@@ -154,6 +179,8 @@ func (m *rolloutMonitor) ready(now time.Time) (o outlook) {
 func (m *rolloutMonitor) weighRefusal(o *outlook, own *watch.ReplicaSet, now time.Time) {
 	said := m.noReplicaSet
 	switch {
+	case now.Before(m.refusalsFrom):
+		o.wakeAt(m.refusalsFrom)
 	case own != nil:
 		said = own.Failure
 	case now.Before(m.inquireAt):
@@ -191,36 +218,4 @@ func (m *rolloutMonitor) inquire(ctx context.Context) error {
 	m.inquiryPause *= 2
 	m.inquireAt = time.Now().Add(m.inquiryPause)
 	return nil
-}
-
-// existing reads a process type's Deployment live, or says why there is none.
-func (t *task) existing(ctx context.Context, appType string) (*appsv1.Deployment, *diagnose.Cause, error) {
-	name := manifest.WorkloadName(t.namespace, appType)
-	live, err := t.deployments().Get(ctx, name, metav1.GetOptions{})
-	if err == nil && t.ours(live) && live.DeletionTimestamp == nil {
-		return live, nil, nil
-	}
-	if err != nil && !apierrors.IsNotFound(err) {
-		return nil, nil, err
-	}
-	// This only sharpens the message, so it may well be refused.
-	if _, err := t.client.CoreV1().Namespaces().Get(ctx, t.namespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-		return nil, t.noNamespace(), nil
-	}
-	return nil, &diagnose.Cause{
-		Reason:  diagnose.NotFound,
-		Message: fmt.Sprintf("there is no Deployment %s with the label %s", name, t.cache.LabelSelector(nil)),
-		Hint:    "Check app_type, or deploy that process type first.",
-	}, nil
-}
-
-// patch merges JSON into a Deployment's spec, if it is still the same object.
-// Unlike an update, it cannot drop fields that this client does not know.
-func (t *task) patch(ctx context.Context, live *appsv1.Deployment, change string) (*appsv1.Deployment, error) {
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":%s}`, live.UID, change)
-	written, err := t.deployments().Patch(ctx, live.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-	if err != nil {
-		return nil, raced(err)
-	}
-	return written, nil
 }

@@ -148,7 +148,8 @@ func (r *run) judge(ctx context.Context, m *monitor) outlook {
 	return o
 }
 
-// settle stores the output, and only then removes the pod that holds it.
+// settle stores the output, and only then removes the pod that holds it. What a
+// command prints while it is being stopped is added afterwards.
 func (r *run) settle(ctx context.Context) error {
 	if r.state.Pod != nil && r.job.Record().Output == nil {
 		if err := r.output.save(ctx, r.task); err != nil {
@@ -158,7 +159,10 @@ func (r *run) settle(ctx context.Context) error {
 	if r.job.Record().Verdict.Status != jobs.Succeeded && r.state.Pod != nil {
 		r.job.SetStage(stageTerminating)
 	}
-	if _, err := r.removePod(ctx, r.podName(), r.request); err != nil || len(r.request.Envs) == 0 || r.state.Pod == nil {
+	if _, err := r.removePod(ctx, r.podName(), r.request); err != nil {
+		return err
+	}
+	if err := r.output.saveLastWords(ctx, r.task); err != nil || len(r.request.Envs) == 0 || r.state.Pod == nil {
 		return err
 	}
 	// If this is refused, the garbage collector still removes the Secret.

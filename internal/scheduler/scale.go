@@ -13,8 +13,12 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
+// nudgeTime is how long a ReplicaSet that has been nudged gets to try again.
+const nudgeTime = 3 * time.Second
+
 // scale sets a process type's count. Up, it waits until the pods are ready;
-// down, until the surplus ones are gone.
+// down, until the surplus ones are gone. The present count may be a repeat of
+// either, and waits for both.
 type scale struct {
 	*task
 	request spec.Scale
@@ -34,24 +38,37 @@ func (s *scale) pursue(ctx context.Context) (*jobs.Failure, error) {
 			s.job.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
 			return nil, nil
 		}
-		if s.down() {
-			grace := diagnose.GracePeriod(&s.written.Spec.Template.Spec) + diagnose.StuckAfter
-			s.begin(fmt.Sprintf("%s to be down to %s", s.written.Name, podCount(s.request.Replicas)),
-				budget{timeout: int64(s.request.Patience.Timeout) + int64(grace/time.Second), batches: 1})
-		} else {
-			s.begin(readyPods(s.request.Replicas, s.written.Name), budgetForTemplate(s.written, s.request.Patience.Timeout))
-		}
+		s.open()
 		s.state.Rollout = rolloutOf(s.written)
 		s.remember()
 	}
 	s.awaitsEnd = s.down()
 	m := s.monitorRollout(s.state.Rollout, s.written, s.request.AppType, s.request.Patience)
+	if m.scaling = true; s.repeat() {
+		m.refusalsFrom = time.Now().Add(nudgeTime)
+	}
 	return m.await(ctx, func(now time.Time) outlook { return s.judge(m, now) })
+}
+
+func (s *scale) open() {
+	grace := int64((diagnose.GracePeriod(&s.written.Spec.Template.Spec) + diagnose.StuckAfter) / time.Second)
+	if s.down() {
+		s.begin(fmt.Sprintf("%s to be down to %s", s.written.Name, podCount(s.request.Replicas)),
+			budget{timeout: int64(s.request.Patience.Timeout) + grace, batches: 1})
+		return
+	}
+	b := budgetForTemplate(s.written, s.request.Patience.Timeout)
+	if s.repeat() && s.makingRoom(s.typeLabels(s.request.AppType), time.Now()) {
+		b.timeout = max(b.timeout, grace)
+	}
+	s.begin(readyPods(s.request.Replicas, s.written.Name), b)
 }
 
 func (s *scale) down() bool {
 	return s.request.Replicas == 0 || s.request.Replicas < *s.state.ScaledFrom
 }
+
+func (s *scale) repeat() bool { return s.request.Replicas == *s.state.ScaledFrom }
 
 func (s *scale) apply(ctx context.Context) (*diagnose.Cause, error) {
 	live, cause, err := s.existing(ctx, s.request.AppType)
@@ -71,7 +88,8 @@ func (s *scale) apply(ctx context.Context) (*diagnose.Cause, error) {
 			return nil, err
 		}
 	}
-	s.written, err = s.patch(ctx, live, fmt.Sprintf(`{"replicas":%d}`, s.request.Replicas))
+	lacksPods := s.repeat() && live.Status.Replicas < s.request.Replicas
+	s.written, err = s.patch(ctx, live, fmt.Sprintf(`{"replicas":%d}`, s.request.Replicas), lacksPods)
 	return nil, err
 }
 
@@ -86,14 +104,20 @@ func (s *scale) judge(m *rolloutMonitor, now time.Time) (o outlook) {
 		return o
 	}
 	if !s.down() {
-		return m.ready(now)
+		if o = m.ready(now); !o.met || !s.repeat() || o.progress.Terminating == 0 {
+			return o
+		}
+		o = outlook{}
 	}
 
 	left := 0
 	for _, each := range m.members {
 		rs := m.view.ReplicaSets[each.Owner]
 		finished := each.Ended && each.State != diagnose.Terminating
-		if rs != nil && rs.Owner == d.UID && !finished && m.leaving(&o, each, now, s.request.IgnoreStuck) {
+		if rs == nil || rs.Owner != d.UID || finished || !s.down() && !rs.Active {
+			continue
+		}
+		if m.leaving(&o, each, now, s.request.IgnoreStuck) {
 			left++
 		}
 	}

@@ -31,7 +31,7 @@ func (w *wait) pursue(ctx context.Context) (*jobs.Failure, error) {
 	if w.request.Terminated {
 		return m.await(ctx, func(now time.Time) outlook { return w.terminated(m, now) })
 	}
-	return m.await(ctx, func(time.Time) outlook { return w.ready(m) })
+	return m.await(ctx, func(now time.Time) outlook { return w.ready(m, now) })
 }
 
 func (w *wait) open() {
@@ -65,10 +65,11 @@ func (w *wait) allow(m *monitor, needed int64, why string) {
 }
 
 // ready fails early only when the pods that are not hopeless are too few.
-func (w *wait) ready(m *monitor) outlook {
+func (w *wait) ready(m *monitor, now time.Time) outlook {
 	o := outlook{progress: jobs.Progress{Desired: int(w.request.Desired)}}
 	var hopeful outlook
 	var viable int
+	var fresh bool
 	var needed int64
 	for _, each := range m.members {
 		if each.State == diagnose.Terminating {
@@ -83,6 +84,8 @@ func (w *wait) ready(m *monitor) outlook {
 		if !each.Fatal {
 			viable++
 			hopeful.count(each)
+		} else if !each.endedAtFirstSight {
+			fresh = true
 		}
 		b := budgetFor(each.Object, 0, 0)
 		needed = max(needed, b.probeDelay+b.startup)
@@ -92,6 +95,11 @@ func (w *wait) ready(m *monitor) outlook {
 	}
 	if o.Fatal && viable >= o.progress.Desired {
 		o.Verdict, o.blamed, o.slowest = hopeful.Verdict, hopeful.blamed, hopeful.slowest
+	}
+	// A pod that had failed before the wait began may be about to be made anew.
+	if renewBy := m.policy.Began.Add(seconds(w.request.Patience.Grace.Config)); o.Fatal && now.Before(renewBy) && !fresh {
+		o.Fatal = false
+		o.wakeAt(renewBy)
 	}
 	o.stage, o.pending = o.startingStage(), fmt.Sprintf("%d of %s ready", o.progress.Ready, podCount(o.progress.Desired))
 	return o

@@ -83,7 +83,8 @@ func TestARunThatIsStoppedKeepsItsOutputAndLeavesNothing(t *testing.T) {
 	} {
 		t.Run(outcome, func(t *testing.T) {
 			app := realApp(t)
-			w := app.Script("echo begun; " + rig.Idle)
+			w := app.Script("trap 'echo stopping; sleep 1; exit 0' TERM; echo begun; while :; do sleep 1 & wait; done")
+			w.PodTerminationGracePeriodSeconds = new(int64(30))
 			if w.Envs = map[string]string{"A": "b"}; stop == nil {
 				w.RunTimeout = 3
 			}
@@ -93,7 +94,7 @@ func TestARunThatIsStoppedKeepsItsOutputAndLeavesNothing(t *testing.T) {
 				rig.Eventually(t, "it has printed", func() bool { return app.Output(job) != "" })
 				stop(app, job)
 			}
-			if job = app.Expect(job, outcome); app.Output(job) != "begun\n" {
+			if job = app.Expect(job, outcome); app.Output(job) != "begun\nstopping\n" {
 				t.Errorf("the output: %q", app.Output(job))
 			}
 			requireNothingLeft(app)

@@ -47,6 +47,13 @@ func TestAHopelessStartFailsBeforeItsDeadlineWithTheCause(t *testing.T) {
 		{"ImagePullDenied", "401", func(_ *rig.App, w *client.Workload) { w.Image = cluster.PrivateRegistry + "/private:1" }},
 		{"ImagePullFailed", "refused", func(_ *rig.App, w *client.Workload) { w.Image = cluster.AbsentRegistry + "/busybox:1" }},
 		{"StartFailed", "/no/such", func(_ *rig.App, w *client.Workload) { w.Command = []string{"/no/such"} }},
+		{"StartFailed", "line endings", func(app *rig.App, w *client.Workload) {
+			script := cluster.File{Data: []byte("#!/bin/sh\r\nsleep 999\r\n"), Mode: 0o755}
+			if err := lab.Push(app.T.Context(), "crlf:1", cluster.Image{Busybox: true, Files: map[string]cluster.File{"start": script}}); err != nil {
+				app.T.Fatal(err)
+			}
+			w.Image, w.Command, w.MaxRestarts = cluster.Registry+"/crlf:1", []string{"/start"}, new(int32(100))
+		}},
 		{"CrashLoop", "no database", func(_ *rig.App, w *client.Workload) { w.Args[0] = "echo no database; exit 3" }},
 		{"OOMKilled", "24Mi", func(_ *rig.App, w *client.Workload) { w.Args[0], w.Memory = "sleep 1; exec tail /dev/zero", "24M" }},
 		{"LivenessFailed", "404", func(_ *rig.App, w *client.Workload) {
@@ -91,6 +98,14 @@ func TestAnAppThatIsReadyAndThenCrashesIsNoSuccess(t *testing.T) {
 	w := app.Script("sleep 2; exit 0")
 	w.MaxRestarts, w.MinReadySeconds = new(int32(1)), new(int32(30))
 	app.Expect(app.Deploy(w), "CrashLoop", "code 0")
+}
+
+func TestAPodThatAProbeStopsIsNoSuccessThoughItExitsZero(t *testing.T) {
+	app := realApp(t)
+	w := app.Web(rig.Serve)
+	w.Name, w.RestartPolicy = "one", "Never"
+	w.Healthcheck = client.Healthcheck{ReadinessProbe: rig.Probe("/no"), LivenessProbe: rig.Probe("/no")}
+	app.Expect(app.Create(w), "LivenessFailed", "404")
 }
 
 func TestOneCrashIsNoFailure(t *testing.T) {

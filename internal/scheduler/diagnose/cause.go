@@ -75,6 +75,8 @@ type Cause struct {
 	Logs LogSource
 	// Lost means that the pod itself was taken away, through no fault of the app.
 	Lost bool
+	// WantsOutput means that the container's output may change the reason. Give it to Memory.WithOutput.
+	WantsOutput bool
 
 	pull bool
 	// retrying holds the verdict back: an attempt that may succeed is under way.
@@ -111,6 +113,9 @@ type Memory struct {
 	readySince   time.Time
 	restarts     int32
 	pullErrors   map[string]string
+
+	outputRead             bool
+	execErrorOf, execError string
 
 	// The grace that is running, how much of it was spent at the last look, and
 	// whether it has been paused since.

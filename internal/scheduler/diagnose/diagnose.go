@@ -35,6 +35,8 @@ type Finding struct {
 	Available bool
 	// Completed means that the app has finished for good, with exit code 0.
 	Completed bool
+	// Doubtful means that a probe or a hook may be what ended it, which only events tell.
+	Doubtful bool
 	// Ended means that the pod's phase is final, so it takes up no room.
 	Ended bool
 	// Stuck says why a terminating pod has outlived its grace period, if it has.
@@ -58,8 +60,9 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 
 	var availableAt, slowAt, stuckAt time.Time
 	if finding.Ready {
-		availableAt = s.readySince(prior).Add(policy.MinReady)
-		finding.Available = policy.MinReady == 0 || !now.Before(availableAt)
+		minReady := s.minReady()
+		availableAt = s.readySince(prior).Add(minReady)
+		finding.Available = minReady == 0 || !now.Before(availableAt)
 	} else {
 		s.memory.readySince = time.Time{}
 	}
@@ -74,7 +77,11 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 	}
 
 	var cause *Cause
-	if !finding.Available && (!finding.Completed || s.disrupted()) {
+	var killed bool
+	if finding.Completed {
+		killed, finding.Doubtful = s.appKilled()
+	}
+	if !finding.Available && (!finding.Completed || killed || s.disrupted()) {
 		cause = s.cause()
 	}
 	finding.Stage = s.stage(finding, cause)
@@ -93,6 +100,14 @@ func Earliest(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+// minReady allows for an app with no readiness probe, which is ready for a moment in each turn of a crash loop.
+func (s *subject) minReady() time.Duration {
+	if app := AppContainer(s.Pod); app != nil && app.ReadinessProbe == nil && Restarts(s.Pod) > 0 {
+		return max(s.policy.MinReady, spec.DefaultMinReady*time.Second)
+	}
+	return s.policy.MinReady
 }
 
 // readySince goes by the time at which podsvc saw the pod turn ready, which no

@@ -48,10 +48,8 @@ func EventOf(event *corev1.Event) Event {
 // Explains reports whether any rule could have a use for the event.
 func (e Event) Explains() bool {
 	switch e.Reason {
-	case "Pulling", "Pulled", "TriggeredScaleUp", "NotTriggerScaleUp", "Nominated", "SuccessfulAttachVolume":
+	case "Pulling", "Pulled", "TriggeredScaleUp", "NotTriggerScaleUp", "Nominated", "SuccessfulAttachVolume", "Killing":
 		return true
-	case "Killing":
-		return !strings.HasPrefix(e.Message, "Stopping container")
 	case "BackOff", "FailedScheduling":
 		return false
 	default:

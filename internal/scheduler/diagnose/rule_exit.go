@@ -49,7 +49,7 @@ func (s *subject) anyExit() bool {
 // exited names a container that has ended, by why it did.
 func (s *subject) exited(c container) *Cause {
 	exit := c.lastExit()
-	if exit == nil || !s.faultyExit(c, exit) || c.sidecar() && s.ended() {
+	if exit == nil || !s.faultyExit(c, exit) && !s.killed(c) || c.sidecar() && s.ended() {
 		return nil
 	}
 	why, exits := s.whyExited(c, exit), s.exits(c)
@@ -58,6 +58,7 @@ func (s *subject) exited(c container) *Cause {
 		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint,
 		ExitCode: &exit.ExitCode, Exits: exits - s.memory.earlierExits[c.Name], Logs: PreviousRun,
 	}
+	cause.WantsOutput = why.reason == CrashLoop && mayBeExecError(exit) && !s.memory.outputRead
 	if exits > 1 {
 		cause.Message += fmt.Sprintf(", %d times", exits)
 	}
@@ -132,20 +133,3 @@ const (
 	hookHint    = "Check lifecycle_post_start. It is run by /bin/bash, which the image must have."
 	startupHint = "Check the probe's port and path, or raise its failureThreshold."
 )
-
-// killedFor returns the kubelet's words for why it stopped this run, or "".
-// Later events are dropped when a pod has many, so an earlier run's words stand
-// for an exit that also looks like the answer to a signal.
-func (s *subject) killedFor(c container, exit *corev1.ContainerStateTerminated) string {
-	var newest *Event
-	for _, words := range []string{"failed liveness probe", "failed startup probe", "PostStartHook"} {
-		if e := s.latest(c.Name, words, "Killing"); e != nil && (newest == nil || e.Time.After(newest.Time)) {
-			newest = e
-		}
-	}
-	signalled := exit.ExitCode == 0 || exit.ExitCode == 137 || exit.ExitCode == 143
-	if newest == nil || newest.Time.Before(exit.StartedAt.Time) && !signalled {
-		return ""
-	}
-	return newest.Message
-}

@@ -78,3 +78,34 @@ func TestAnExitIsNamedByWhyItHappened(t *testing.T) {
 		}
 	}
 }
+
+func TestExitZeroIsNoSuccessIfTheKubeletAskedForIt(t *testing.T) {
+	pod := podWith(oneOff, inPhase(corev1.PodSucceeded), appIs(ran(10, 20, 0)))
+	pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{}
+	if f := firstLook(pod, 21); !succeeded(f) || !f.Doubtful {
+		t.Errorf("with no event: %+v", f)
+	}
+	failed, stopped := appEvent(18, "Unhealthy", "Liveness probe failed: 404"), appEvent(19, "Killing", "Stopping container shop-web")
+	if f := firstLook(pod, 21, failed, stopped); reasonOf(f) != LivenessFailed || !succeeded(firstLook(pod, 21, failed)) {
+		t.Errorf("stopped with no reason given: got %+v", f.Cause)
+	}
+	for message, want := range map[string]string{"FailedPostStartHook": HookFailed, "Container shop-web failed liveness probe": LivenessFailed} {
+		if f := firstLook(pod, 21, appEvent(19, "Killing", message)); succeeded(f) || reasonOf(f) != want || !f.Fatal {
+			t.Errorf("%s: got %+v", message, f.Cause)
+		}
+		if f := firstLook(pod, 21, appEvent(5, "Killing", message)); !succeeded(f) {
+			t.Errorf("%s, in an earlier run: got %+v", message, f.Cause)
+		}
+	}
+}
+
+func TestARestartedAppWithNoProbeMustStayUp(t *testing.T) {
+	pod := podWith(restarted(3, ran(0, 1, 3)))
+	pod.Status.ContainerStatuses[0].State = runs(20)
+	if f := firstLook(pod, 22); f.Available || !firstLook(pod, 26).Available {
+		t.Errorf("two seconds after a restart: %+v", f)
+	}
+	if pod.Spec.Containers[0].ReadinessProbe = new(corev1.Probe); !firstLook(pod, 22).Available {
+		t.Error("its readiness probe is not believed")
+	}
+}

@@ -14,6 +14,9 @@ import (
 // AnnotationChangeCause holds a release's summary, where kubectl rollout history shows it.
 const AnnotationChangeCause = "kubernetes.io/change-cause"
 
+// NoProgressDeadline switches a Deployment's own deadline off; the job keeps one.
+const NoProgressDeadline int32 = math.MaxInt32
+
 // Deployment returns a process type's Deployment, with no job stamp.
 // Spec.Replicas is nil when the request keeps the present count. The change
 // cause is set even when empty, so that it replaces the last release's.
@@ -44,10 +47,9 @@ func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {
 				Type:          appsv1.RollingUpdateDeploymentStrategyType,
 				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: new(intstr.FromInt32(0))},
 			},
-			MinReadySeconds:      w.MinReady,
-			RevisionHistoryLimit: clone(w.HistoryLimit),
-			// This value switches the Deployment's own deadline off; the job keeps one.
-			ProgressDeadlineSeconds: new(int32(math.MaxInt32)),
+			MinReadySeconds:         w.MinReady,
+			RevisionHistoryLimit:    clone(w.HistoryLimit),
+			ProgressDeadlineSeconds: new(NoProgressDeadline),
 		},
 	}
 }

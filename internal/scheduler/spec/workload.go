@@ -12,8 +12,8 @@ import (
 const (
 	defaultTerminationGrace = 30
 	defaultRunTimeout       = 1200
-	// defaultMinReady lets a pod with no readiness probe show that it does not crash at once.
-	defaultMinReady = 5
+	// DefaultMinReady lets a pod with no readiness probe show that it does not crash at once.
+	DefaultMinReady = 5
 )
 
 // route is one of the four calls that share the fields of a Workload.
@@ -134,7 +134,7 @@ func (r route) readRollout(o *object, w *Workload) {
 	}
 
 	if w.Probes.Readiness == nil {
-		w.MinReady = defaultMinReady
+		w.MinReady = DefaultMinReady
 	}
 	w.MinReady = o.get("min_ready_seconds").integer(0, maxWait, w.MinReady)
 	if r == run {

@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/kube"
@@ -45,10 +46,10 @@ type object interface{ meta() *Meta }
 
 func (m *Meta) meta() *Meta { return m }
 
-func metaOf(k kind, object metav1.Object, labels map[string]string) Meta {
+func metaOf(k kind, object metav1.Object, matched map[string]string) Meta {
 	m := Meta{
 		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
-		Revision: kube.Revision(object.GetResourceVersion()), Labels: labels, kind: k,
+		Revision: kube.Revision(object.GetResourceVersion()), Labels: matched, kind: k,
 	}
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
 		m.Owner = owner.UID
@@ -75,8 +76,11 @@ type Deployment struct {
 	Generation int64
 	Replicas   int32
 	Deleting   bool
+	Paused     bool
 	// Observed means that the controller has acted on this generation.
 	Observed bool
+	// mislabelled means that it lacks a label of its own selector.
+	mislabelled bool
 }
 
 // ReplicaSet is what jobs need to know of one.
@@ -94,6 +98,7 @@ func deploymentOf(d *appsv1.Deployment) *Deployment {
 		Meta: metaOf(deploymentKind, d, matchLabels(d.Spec.Selector)), Template: TemplateHash(&d.Spec.Template),
 		Generation: d.Generation, Replicas: Replicas(d), Deleting: d.DeletionTimestamp != nil,
 		Version: d.Spec.Template.Labels[manifest.LabelVersion], Observed: d.Status.ObservedGeneration >= d.Generation,
+		Paused: d.Spec.Paused, mislabelled: !labels.ValidatedSetSelector(matchLabels(d.Spec.Selector)).Matches(labels.Set(d.Labels)),
 	}
 }
 

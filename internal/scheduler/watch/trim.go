@@ -44,6 +44,9 @@ func trimContainers(containers []corev1.Container) []corev1.Container {
 			LivenessProbe: c.LivenessProbe, ReadinessProbe: c.ReadinessProbe, StartupProbe: c.StartupProbe,
 			Resources: corev1.ResourceRequirements{Limits: c.Resources.Limits},
 		}
+		if c.Lifecycle != nil && c.Lifecycle.PostStart != nil {
+			trimmed[i].Lifecycle = &corev1.Lifecycle{PostStart: &corev1.LifecycleHandler{}}
+		}
 		if len(c.Command) > 0 {
 			trimmed[i].Command = []string{c.Command[0]}
 		} else if len(c.Args) > 0 {

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -127,7 +128,9 @@ func (v *View) Refresh(ctx context.Context) error {
 	lists := [kinds]func(context.Context) ([]object, uint64, error){podKind: c.pods(s.Namespace, s).List}
 	if s.Workloads {
 		deployments := c.deployments(s.Namespace)
-		deployments.Labels = c.LabelSelector(s.Labels)
+		if !c.anyMislabelled(s) {
+			deployments.Labels = c.LabelSelector(s.Labels)
+		}
 		lists[deploymentKind], lists[replicaSetKind] = deployments.List, c.replicaSets(s.Namespace, s).List
 	}
 	// Owners first: what they have made by then is in the lists that follow.
@@ -139,10 +142,23 @@ func (v *View) Refresh(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		v.replace(k, objects)
+		pairs := s.pairs()
+		v.replace(k, slices.DeleteFunc(objects, func(o object) bool { return !o.meta().has(pairs) }))
 		v.listed[k] = revision
 	}
 	return nil
+}
+
+// anyMislabelled reports whether a list by the selector's labels would miss a Deployment that it picks.
+func (c *Cache) anyMislabelled(s Selector) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for o := range c.shelves[s.Namespace].matching(s.pairs()) {
+		if d, ok := o.(*Deployment); ok && d.mislabelled {
+			return true
+		}
+	}
+	return false
 }
 
 func (v *View) replace(k kind, objects []object) {
