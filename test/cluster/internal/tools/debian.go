@@ -18,12 +18,20 @@ func (f *Finder) CheckRuntime() error {
 	if _, err := installedRuntime(); err == nil || f.has(debianEntry) {
 		return nil
 	}
-	for _, name := range []string{"apt-get", "dpkg-deb"} {
-		if _, ok := onPath(name); !ok {
-			return fmt.Errorf("it needs Debian's packages, and %s is not on PATH", name)
-		}
+	if missing := missingApt(); missing != "" {
+		return fmt.Errorf("it needs Debian's packages, and %s is not on PATH", missing)
 	}
 	return nil
+}
+
+// missingApt names a program that unpack needs and PATH lacks, or is empty.
+func missingApt() string {
+	for _, name := range []string{"apt-get", "dpkg-deb"} {
+		if _, ok := onPath(name); !ok {
+			return name
+		}
+	}
+	return ""
 }
 
 // Runtime returns the paths, by name, of containerd, its shim, runc, a static

@@ -29,13 +29,17 @@ func New(log io.Writer) (*Finder, error) {
 }
 
 // Find returns the absolute path of a program. One that is not on PATH comes from
-// conda-forge, or from its makers on a machine without micromamba or conda.
+// conda-forge, or from its makers on a machine without micromamba or conda. kwok is
+// built, and Prometheus comes from Debian.
 func (f *Finder) Find(ctx context.Context, name string) (string, error) {
 	if path, ok := onPath(name); ok {
 		return path, nil
 	}
-	if name == "kwok" {
+	switch name {
+	case "kwok":
 		return f.buildKwok(ctx)
+	case "prometheus", "promtool":
+		return f.unpackPrometheus(ctx, name)
 	}
 	p, ok := lookup(name)
 	if !ok {

@@ -1,0 +1,79 @@
+# Prometheus rules for podsvc; docs/monitoring.md says what to do about each alert.
+# An installation is the replicas that share the target label "namespace".
+groups:
+  - name: podsvc
+    rules:
+      # An installation that was seen in the last day and shows no leader now,
+      # scraped or not. The second part is for when none has been seen at all; it
+      # starts an hour before the first ends, so that the alert has no gap.
+      - alert: PodsvcNoLeader
+        expr: |
+          (
+            group by (namespace) (last_over_time(podsvc_leader[1d]))
+            unless on (namespace) podsvc_leader == 1
+          )
+          or absent_over_time(podsvc_leader[23h])
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: podsvc has no leader, or is not scraped.
+          description: Without a leader no job runs. Check podsvc's pods, its Lease and its scrape targets.
+
+      # Only the leader counts jobs. The maximum over replicas and over 2m neither
+      # drops to zero nor doubles when the leader changes. "for" is longer than
+      # the offset, so that one burst does not fire.
+      - alert: PodsvcQueueGrowing
+        expr: |
+          sum by (namespace) (max by (namespace, kind) (max_over_time(podsvc_jobs_active{status="queued"}[2m])))
+            >
+          sum by (namespace) (max by (namespace, kind) (max_over_time(podsvc_jobs_active{status="queued"}[2m] offset 10m)))
+            >= 10
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: podsvc's queue keeps growing.
+          description: "{{ $value }} jobs are queued. List them with GET /v1/jobs?status=queued; progress.waiting_for names the job ahead."
+
+      # increase() misses what a new replica counted before its first scrape,
+      # which the second part finds.
+      - alert: PodsvcInternalErrors
+        expr: |
+          sum by (namespace) (
+            increase(podsvc_jobs_total{reason="Internal"}[15m]) > 0
+            or
+            (podsvc_jobs_total{reason="Internal"} > 0 unless last_over_time(podsvc_jobs_total{reason="Internal"}[1d] offset 15m))
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: A job failed on a fault of podsvc's own.
+          description: A job ended as Internal in the last 15 minutes. The cause is in the log of the replica that led.
+
+      # The worst replica, since a busy leader would hide one that is cut off.
+      # 403, 404, 409 and 422 are ordinary: quotas and admission refuse deploys so.
+      - alert: PodsvcAPIServerErrors
+        expr: |
+          max by (namespace) (
+            sum without (method, code) (rate(podsvc_kube_requests_total{code=~"5..|401|429|error"}[5m]))
+              /
+            sum without (method, code) (rate(podsvc_kube_requests_total[5m]))
+          ) > 0.05
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: podsvc's calls to the Kubernetes API server are failing.
+          description: "{{ $value | humanizePercentage }} of one replica's calls fail. Jobs are slowed, and new ones may get 503."
+
+      # Every replica counts the same records. "for" outlasts a rolling upgrade,
+      # in which an old replica may meet a newer format.
+      - alert: PodsvcUnreadableRecords
+        expr: max by (namespace) (podsvc_job_records_unreadable) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: podsvc cannot read some of its job records.
+          description: "Records that are damaged or of a newer format: {{ $value }}. Upgrade podsvc, or delete the Secrets that its log names."
