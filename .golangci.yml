@@ -2,6 +2,7 @@ version: "2"
 
 run:
   tests: true
+  build-tags: [soak, ship, bench]
   # Wait for another run on this machine rather than fail.
   allow-serial-runners: true
 

@@ -2,12 +2,13 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LISTEN ?= 127.0.0.1:8080
 PACKAGES ?= ./...
 TESTFLAGS ?=
+FUZZTIME ?= 2m
 
 # pipefail, which the test target needs, is not in every sh.
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test fixtures generate lint
+.PHONY: help build run test soak fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,6 +23,14 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
 	go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
+
+soak: ## Run 500 jobs on two replicas under random kills, pauses and API faults
+	go test -tags soak -count=1 -timeout=40m -run Soak -v ./test/durable
+
+fuzz: ## Fuzz each parser and the record decoder for FUZZTIME
+	for target in scheduler/spec:Request scheduler/spec:Quantity jobs:ParseCursor jobs/kubestore:Decode; do \
+		go test -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0s "./internal/$${target%:*}"; \
+	done
 
 fixtures: ## Record the pods and events that the verdicts are tested on, from a real node
 	go run ./test/fixtures
