@@ -737,6 +737,34 @@ paths:
           content:
             application/yaml: {}
 
+  /docs:
+    get:
+      operationId: getDocs
+      tags: [service]
+      security: []
+      summary: This document, for a browser
+      description: The page can call the API, and loads nothing from anywhere but podsvc.
+      responses:
+        '200':
+          description: The page.
+          content:
+            text/html: {}
+
+  /docs/{file}:
+    get:
+      operationId: getDocsFile
+      tags: [service]
+      security: []
+      summary: A file of that page
+      description: Which files there are may change with any release.
+      parameters:
+        - {name: file, in: path, required: true, description: The file's name., schema: {type: string}, example: swagger-ui.css}
+      responses:
+        '200':
+          description: A script, a style sheet or an icon.
+        '404':
+          description: There is no such file.
+
 components:
   securitySchemes:
     bearerToken:

@@ -51,6 +51,7 @@ func (s *server) routes() []route {
 	start := func(method, pattern string, least jobs.Submission, handle handler) route {
 		return route{method, pattern, http.StatusAccepted, s.may(least.Rights...), s.requireReady, least.Kind, handle}
 	}
+	docs := newDocs()
 	return []route{
 		start(http.MethodPost, app+"/deploy", scheduler.PlanDeploy(spec.Workload{}), s.deploy),
 		start(http.MethodPost, app+"/scale", scheduler.PlanScale(spec.Scale{}), s.scale),
@@ -74,6 +75,8 @@ func (s *server) routes() []route {
 		public("/readyz", s.requireInService, answerOK),
 		public("/metrics", nil, s.getMetrics),
 		public("/openapi.yaml", nil, getOpenAPI),
+		public("/docs", nil, docs),
+		public("/docs/{file}", nil, docs),
 	}
 }
 
@@ -85,6 +88,7 @@ func (s *server) router() http.Handler {
 		s.Metrics.Route(rt.pattern, rt.method, rt.status, http.StatusInternalServerError, http.StatusServiceUnavailable)
 		methods = append(methods, rt.method)
 	}
+	mux.Method(http.MethodGet, "/docs/", http.RedirectHandler("/docs", http.StatusFound))
 	slices.Sort(methods)
 	unmatched := refuseUnmatched(mux, slices.Compact(methods))
 	mux.NotFound(unmatched)

@@ -60,7 +60,7 @@ func callsByOperation(image, envValue string) map[string][]call {
 		"getJobOutput":  {{"", ok, []string{"get pods/log"}}},
 
 		"listPods": readPods, "getPod": readPods, "listJobs": readPods, "getJob": readPods, "getJobLog": readPods,
-		"getHealth": public, "getReadiness": public, "getMetrics": public, "getOpenAPI": public,
+		"getHealth": public, "getReadiness": public, "getMetrics": public, "getOpenAPI": public, "getDocs": public, "getDocsFile": public,
 	}
 }
 
@@ -107,7 +107,7 @@ func TestEveryOperationTakesExactlyItsRights(t *testing.T) {
 			t.Errorf("operation %s has no call in callsByOperation", op.id)
 		}
 		pod := cmp.Or(map[string]string{"deletePod": "doomed"}[op.id], "subject")
-		request := strings.NewReplacer("{namespace}", w.Name, "{name}", pod, "{id}", job.ID).Replace(op.request)
+		request := strings.NewReplacer("{namespace}", w.Name, "{name}", pod, "{id}", job.ID, "{file}", "swagger-ui.css").Replace(op.request)
 		for _, c := range calls[op.id] {
 			expect := func(who, token string, want int, seesJob bool) {
 				t.Helper()

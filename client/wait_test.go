@@ -1,0 +1,66 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// script answers with each of its entries in turn, and then with the last.
+type script []func() (*http.Response, error)
+
+func (s *script) Do(*http.Request) (*http.Response, error) {
+	next := (*s)[0]
+	if len(*s) > 1 {
+		*s = (*s)[1:]
+	}
+	return next()
+}
+
+func answer(status int, body string) func() (*http.Response, error) {
+	return func() (*http.Response, error) {
+		return &http.Response{StatusCode: status, Header: http.Header{"Retry-After": {"5"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
+	}
+}
+
+func waitOn(t *testing.T, answers ...func() (*http.Response, error)) (*Job, error) {
+	c, err := NewClientWithResponses("http://127.0.0.1", WithHTTPClient(new(script(answers))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	return c.WaitForJob(ctx, "a")
+}
+
+func TestWaitingRidesOutPassingTrouble(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		job, err := waitOn(t,
+			answer(200, `{"status": "running"}`), func() (*http.Response, error) { return nil, io.ErrUnexpectedEOF },
+			answer(502, "<html>"), answer(429, "{}"), answer(200, `{"status": "failed", "error": {"reason": "CrashLoop"}}`))
+		if err != nil || job.Error.Reason != "CrashLoop" || time.Since(began) != 12*time.Second {
+			t.Errorf("got %+v and %v, after pauses of %s", job, err, time.Since(began))
+		}
+	})
+}
+
+func TestWaitingEndsWithTheReason(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := waitOn(t, answer(404, `{"status": 404, "detail": "no such job"}`))
+		if problem, ok := errors.AsType[*Problem](err); !ok || problem.Status != 404 || errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a refusal: %v", err)
+		}
+		if _, err = waitOn(t, answer(503, `{"detail": "is starting"}`)); !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "is starting") {
+			t.Errorf("an outage that outlasts the context: %v", err)
+		}
+		if _, err = waitOn(t, answer(200, "{}")); err == nil || errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("another server's answer: %v", err)
+		}
+	})
+}
