@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -67,4 +68,16 @@ func TestHalfASettingIsRefused(t *testing.T) {
 			t.Errorf("%s: %v", args, err)
 		}
 	}
+}
+
+func TestTheManualListsEveryFlag(t *testing.T) {
+	page, err := os.ReadFile("../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	newServe().Flags().VisitAll(func(flag *pflag.Flag) {
+		if !strings.Contains(string(page), "`--"+flag.Name+"`") {
+			t.Errorf("--%s is missing", flag.Name)
+		}
+	})
 }

@@ -23,7 +23,10 @@ func TestAFailedDeployShowsItsLogOnceAndIsAnError(t *testing.T) {
 		if r.Method == http.MethodPost {
 			w.WriteHeader(http.StatusAccepted)
 		}
-		fmt.Fprint(w, answers[strings.TrimSuffix(r.URL.RequestURI(), "?after=0")])
+		if r.URL.Query().Get("after") == "1" {
+			r.URL.Path += "?after=1"
+		}
+		fmt.Fprint(w, answers[r.URL.Path])
 	}))
 	defer server.Close()
 	api, err := client.NewClientWithResponses(server.URL)

@@ -34,6 +34,12 @@ func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
 	for lines := bufio.NewScanner(screen); lines.Scan(); {
 		shown.WriteString(lines.Text() + "\n")
 		if strings.HasPrefix(lines.Text(), "Ctrl-C") {
+			t.Run("the manual", func(t *testing.T) {
+				if strings.Contains(shown.String(), "SIMULATED") || strings.Contains(shown.String(), "existing cluster") {
+					t.Skip("SKIPPED: the manual's examples need the harness's own real node")
+				}
+				tryManual(t, listen)
+			})
 			trySuggestions(t, shown.String())
 			interrupt()
 		}
