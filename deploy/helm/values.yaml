@@ -125,5 +125,5 @@ dashboard:
 test:
   # helm test fetches /readyz from this address, as in http://10.0.0.7:8080. Empty stands for the Service.
   url: ""
-  # An image with wget.
-  image: busybox:1.37
+  # An image with a shell and curl. Without TLS, wget will do in place of curl.
+  image: curlimages/curl:8.11.1

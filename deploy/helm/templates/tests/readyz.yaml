@@ -16,13 +16,13 @@ spec:
   containers:
     - name: readyz
       image: {{ quote .Values.test.image }}
+      # The certificate goes unchecked: the request has no token, and the image has no CA for it.
       command:
-        - wget
-        - -O-
-        {{- if hasPrefix "https:" $url }}
-        # The request has no token, and the image has no CA for the certificate.
-        - --no-check-certificate
-        {{- end }}
+        - sh
+        - -c
+        - |
+          if command -v curl >/dev/null; then exec curl -fsS --insecure --max-time 30 "$0"; fi
+          exec wget -O- "$0"
         - {{ printf "%s/readyz" $url | quote }}
       resources:
         requests: {cpu: 10m, memory: 16Mi}

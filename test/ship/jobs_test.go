@@ -1,0 +1,97 @@
+//go:build ship
+
+package ship
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/test/rig"
+)
+
+func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"ClusterRole", "Roles"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			r := newRelease(t).restricted()
+			values := "shutdownDelaySeconds=0"
+			if mode == "Roles" {
+				values += ",namespaces={" + r.app + "}"
+			}
+			token := r.controllerToken()
+			contains(t, r.install("--set", values), "http://podsvc."+r.namespace+".svc:8080", r.state)
+			app := r.connect(token)
+
+			changeDeployment(t, app)
+			useSinglePods(t, app)
+			app.Succeed(app.Terminate(client.Termination{All: true}))
+			if pods, deployments := app.Pods(), app.Deployments(); len(pods)+len(deployments) > 0 {
+				t.Errorf("%d pods and %d Deployments are left", len(pods), len(deployments))
+			}
+			rig.Eventually(t, "the env Secrets are gone", func() bool { return len(app.Secrets()) == 0 })
+
+			// Without the right to watch, podsvc would get by on lists and only log it.
+			logs := r.logs()
+			if contains(t, logs, `"msg":"leading"`); strings.Contains(logs, "forbidden") {
+				t.Error("the API server refused podsvc something")
+			}
+
+			if len(r.records()) == 0 {
+				t.Fatalf("namespace %s has no job records", r.state)
+			}
+			r.upgrade("--set", "replicaCount=1,extraArgs={--job-ttl=1s}")
+			rig.Eventually(t, "the jobs have expired", func() bool { return len(r.records()) == 0 })
+		})
+	}
+}
+
+func changeDeployment(t *testing.T, app *rig.App) {
+	w := app.Web(rig.Serve)
+	w.Envs = map[string]string{"MODE": "one"}
+	app.Succeed(app.Deploy(w))
+
+	// This one looks for an autoscaler, and adds to the Secret.
+	w.Replicas, w.Envs["MORE"] = new(int32(2)), "two"
+	app.Succeed(app.Deploy(w))
+	if got := len(app.LivePods()); got != 2 {
+		t.Errorf("want 2 pods, got %d", got)
+	}
+
+	w.Envs["MODE"] = "changed"
+	app.Expect(app.Deploy(w), "ReleaseConflict", "MODE")
+
+	app.Succeed(app.Scale(client.Scaling{AppType: "web", Replicas: 1}))
+	app.Expect(app.Scale(client.Scaling{AppType: "absent", Replicas: 1}), "NotFound")
+	app.Succeed(app.RestartType(client.Restart{AppType: "web"}))
+	app.Succeed(app.WaitFor(client.PodWait{For: "ready", Labels: map[string]string{"type": "web"}, Desired: new(int32(1))}))
+
+	// The first is rolled back; the second has nothing to go back to, and is removed.
+	for _, appType := range []string{"web", "worker"} {
+		crash := app.Script("echo no database; sleep 1; exit 3")
+		crash.Version, crash.AppType, crash.MaxRestarts = "v2", appType, new(int32(0))
+		job := app.Expect(app.Deploy(crash), "CrashLoop")
+		if contains(t, job.Error.LogTail, "no database"); len(job.Error.Events) == 0 || !job.Result.RolledBack {
+			t.Errorf("%s: want events and a rollback, got %+v and %+v", appType, job.Error, job.Result)
+		}
+	}
+}
+
+func useSinglePods(t *testing.T, app *rig.App) {
+	run := app.Script("echo $GREETING; sleep 1")
+	run.AppType, run.Envs = "", map[string]string{"GREETING": "hello"}
+	contains(t, app.Output(app.Succeed(app.Run(run))), "hello")
+
+	bare := app.Web("echo serving; " + rig.Serve)
+	bare.Name, bare.AppType = "bare", "console"
+	app.Succeed(app.Create(bare))
+
+	ctx := t.Context()
+	contains(t, string(rig.Must(app.Client.GetPodLogWithResponse(ctx, app.Name, "bare", nil))(t).Body), "serving")
+	contains(t, string(rig.Must(app.Client.ListPodEventsWithResponse(ctx, app.Name, "bare"))(t).Body), "Scheduled")
+	contains(t, string(rig.Must(app.Client.ListPodsWithResponse(ctx, app.Name, &client.ListPodsParams{Raw: true}))(t).Body),
+		fmt.Sprintf("%q", bare.Name), "containerStatuses")
+	app.Succeed(app.DeletePod("bare", client.DeletePodParams{}))
+}
