@@ -3,15 +3,16 @@ LISTEN ?= 127.0.0.1:8080
 PACKAGES ?= ./...
 TESTFLAGS ?=
 FUZZTIME ?= 2m
+BENCH ?= .
 
 # pipefail, which the test target needs, is not in every sh.
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test soak fuzz fixtures generate lint
+.PHONY: help build run test test-ship soak bench bench-verdicts fuzz fixtures generate lint
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/podsvc
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/podsvc ./cmd/podsvc
@@ -24,8 +25,18 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
 	go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
 
+test-ship: ## Test the chart, the alerts and dashboard, and go install of the last commit
+	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install | go run ./test/cluster/cmd/report
+
 soak: ## Run 500 jobs on two replicas under random kills, pauses and API faults
 	go test -tags soak -count=1 -timeout=40m -run Soak -v ./test/durable
+
+bench: ## Measure podsvc beside kubectl and helm, and under thousands of jobs; narrow it with BENCH
+	go test -tags bench -count=1 -run SimulatedNodes ./test/cluster
+	go test -tags bench -run '^$$' -bench '$(BENCH)' -skip Verdicts -benchtime 1x -timeout 60m ./test/bench
+
+bench-verdicts: ## Play failures and recoveries on a real node for podsvc, kubectl and helm
+	go test -tags bench -run '^$$' -bench Verdicts -benchtime 1x -timeout 30m ./test/bench
 
 fuzz: ## Fuzz each parser and the record decoder for FUZZTIME
 	for target in scheduler/spec:Request scheduler/spec:Quantity jobs:ParseCursor jobs/kubestore:Decode; do \

@@ -818,7 +818,6 @@ components:
         request from the same caller in the same namespace gets the same job; another request with
         that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
       schema: {type: string, maxLength: 255}
-      example: release-41
     Raw:
       name: raw
       in: query

@@ -18,6 +18,6 @@ func newLoggers(level zapcore.Level) (log, audit *zap.Logger) {
 	log = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), stderr, level))
 	audit = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), stderr, zapcore.InfoLevel))
 	// client-go's verbose levels print whole requests, Secrets included.
-	klog.SetLogger(zapr.NewLogger(log.Named("client-go").WithOptions(zap.IncreaseLevel(max(level, zapcore.InfoLevel)))))
+	klog.SetLogger(zapr.NewLogger(log.With(zap.String("source", "client-go")).WithOptions(zap.IncreaseLevel(max(level, zapcore.InfoLevel)))))
 	return log, audit
 }

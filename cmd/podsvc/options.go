@@ -18,7 +18,7 @@ import (
 
 // options are the flags of podsvc serve.
 type options struct {
-	listen              string
+	listen, pprofListen string
 	kubeconfig, context string
 	stateNamespace      string
 	namespaces          []string
@@ -53,6 +53,7 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.IntVar(&o.limits.Finished, "max-finished-jobs", 20_000, "finished jobs, past which the oldest are removed early")
 	flags.Var(&o.storeSize, "max-store-size", "job records and output together; near it the oldest finished jobs go, at it a start gets 429")
 	flags.DurationVar(&o.shutdownDelay, "shutdown-delay", 0, "how long to keep serving after SIGTERM, while load balancers take notice")
+	flags.StringVar(&o.pprofListen, "pprof-listen", "", "serve Go's profiles at /debug/pprof/ on this address, with no token (default: off)")
 	flags.TextVar(&o.logLevel, "log-level", zapcore.InfoLevel, "debug, info, warn or error")
 }
 
@@ -91,6 +92,9 @@ func (o *options) complete() error {
 
 	if _, _, err := net.SplitHostPort(o.listen); err != nil {
 		check("listen", o.listen, "must be a host and a port, such as 127.0.0.1:8080 or :8080")
+	}
+	if _, _, err := net.SplitHostPort(o.pprofListen); err != nil && o.pprofListen != "" {
+		check("pprof-listen", o.pprofListen, "must be a host and a port, such as 127.0.0.1:6060")
 	}
 	errs = append(errs, o.completeAuth())
 	if (o.tlsCert == "") != (o.tlsKey == "") {

@@ -53,6 +53,11 @@ func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 	if err != nil {
 		return err
 	}
+	stopPprof, err := servePprof(ctx, o.pprofListen, log)
+	if err != nil {
+		return err
+	}
+	defer stopPprof()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)

@@ -9,7 +9,7 @@ import (
 // requireReady refuses a request that empty caches would answer wrongly.
 func (s *server) requireReady(*http.Request) error {
 	if !s.Ready() {
-		return refusal{http.StatusServiceUnavailable, "podsvc is starting; try again shortly"}
+		return refusal{http.StatusServiceUnavailable, "podsvc is starting; try again shortly. If this lasts, its log names the right or the connection that it lacks"}
 	}
 	return nil
 }

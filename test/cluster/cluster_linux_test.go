@@ -153,17 +153,11 @@ func testNode(t *testing.T, c *Cluster) {
 	}
 }
 
-func TestSimulatedNodes(t *testing.T) {
-	c := start(t, Simulated)
-	nodes, err := c.Client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
-	check(t, err)
-	if len(nodes.Items) != 10 || nodes.Items[0].Status.Allocatable.Pods().Value() < 1000 {
-		t.Errorf("want ten nodes for 1,000 pods each, got %v", nodes.Items)
-	}
-
+func TestAnExistingCluster(t *testing.T) {
+	c := start(t, None)
 	t.Setenv(kubeconfigVariable, c.Kubeconfig)
 	t.Setenv(imageVariable, "example.test/busybox:1")
-	t.Run("as an existing cluster", func(t *testing.T) {
+	t.Run("through the two variables", func(t *testing.T) {
 		existing := start(t, Auto)
 		if !existing.Existing || existing.Node != Real || existing.Image != "example.test/busybox:1" {
 			t.Errorf("Existing %t, Node %q, Image %q", existing.Existing, existing.Node, existing.Image)
@@ -171,7 +165,7 @@ func TestSimulatedNodes(t *testing.T) {
 		if existing.StopAPIServer() == nil || existing.Push(t.Context(), "a:1", Image{}) == nil {
 			t.Error("an existing cluster offers an outage or a registry")
 		}
-		check(t, createPod(t.Context(), existing, "simulated", existing.Image))
+		check(t, createPod(t.Context(), existing, "theirs", existing.Image))
 	})
-	awaitPod(t, c, "simulated", "Running")
+	awaitPod(t, c, "theirs", "Pending")
 }

@@ -37,16 +37,22 @@ type Podsvc struct {
 // Name returns a name that no other test has.
 func Name(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:8]) }
 
+// FreeAddress returns a loopback address at which nothing listens.
+func FreeAddress() (string, error) {
+	free, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return free.Addr().String(), free.Close()
+}
+
 // Launch starts podsvc and waits until it is ready. Later flags override earlier
 // ones, so flags may name another kubeconfig.
 func (r *Rig) Launch(state string, flags ...string) (*Podsvc, error) {
-	free, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	address, err := FreeAddress()
 	if err != nil {
 		return nil, err
 	}
-	address := free.Addr().String()
-	_ = free.Close()
-
 	p := &Podsvc{URL: "http://" + address, State: state, rig: r}
 	p.flags = slices.Concat([]string{"serve", "--listen", address, "--kubeconfig", r.Kubeconfig, "--state-namespace", state}, flags)
 	checked, err := newContract()

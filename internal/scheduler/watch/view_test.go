@@ -118,3 +118,24 @@ func TestAnEventFindsItsPodByUIDEvenIfItComesFirst(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestAChangeAllocatesNoMoreAmongManyViewsAndPods(t *testing.T) {
+	allocations := func(others int) float64 {
+		c, revision := NewCache(nil, "deis", nil), 0
+		for n := range others {
+			own := map[string]string{"type": "web", "version": fmt.Sprint(n)}
+			c.Open(Selector{Namespace: "shop", Labels: own})
+			c.put(podOf(pod(fmt.Sprint("other", n), 1, own)))
+		}
+		changed := podOf(pod("p", 1, map[string]string{"type": "web", "version": "7"}))
+		return testing.AllocsPerRun(100, func() {
+			revision++
+			next := *changed
+			next.Revision = uint64(revision)
+			c.put(&next)
+		})
+	}
+	if few, many := allocations(10), allocations(5000); many > few || few > 5 {
+		t.Errorf("%v allocations among 10, and %v among 5,000", few, many)
+	}
+}

@@ -9,6 +9,7 @@ const (
 	kubernetesVersion = "1.34.3"
 	etcdVersion       = "3.4.16"
 	helmVersion       = "4.2.0"
+	jqVersion         = "1.8.1"
 	linterVersion     = "2.12.2"
 	kwokModule        = "sigs.k8s.io/kwok"
 	kwokVersion       = "v0.8.0"
@@ -44,6 +45,9 @@ func lookup(name string) (pin, bool) {
 	case "helm":
 		url := "https://get.helm.sh/helm-v" + helmVersion + "-" + platform + ".tar.gz"
 		return pin{helmVersion, "kubernetes-helm", release{url, url + ".sha256sum", platform + "/helm"}}, true
+	case "jq":
+		base := "https://github.com/jqlang/jq/releases/download/jq-" + jqVersion + "/"
+		return pin{jqVersion, name, release{url: base + "jq-" + platform, checksums: base + "sha256sum.txt"}}, true
 	case "golangci-lint":
 		base := "https://github.com/golangci/golangci-lint/releases/download/v" + linterVersion + "/"
 		stem := "golangci-lint-" + linterVersion + "-"
