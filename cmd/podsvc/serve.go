@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,8 +15,13 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// drainTimeout is how long requests that are under way get at shutdown.
-const drainTimeout = 10 * time.Second
+const (
+	// drainTimeout is how long requests that are under way get at shutdown.
+	drainTimeout = 10 * time.Second
+	// gcPercent is half of Go's default. Most of podsvc's memory is sleeping jobs,
+	// which make no garbage, so doubling it for headroom buys little.
+	gcPercent = 50
+)
 
 func newServe() *cobra.Command {
 	var o options
@@ -27,6 +33,9 @@ func newServe() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := errors.Join(readEnvironment(cmd.Flags(), os.Getenv), o.complete()); err != nil {
 				return err
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			log, audit := newLoggers(o.logLevel)
 			return serve(cmd.Context(), &o, log, audit)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -23,7 +24,9 @@ type term struct {
 	id            string
 	handover      *handover
 	progressLimit *rate.Limiter
-	warnings      rate.Sometimes
+	// gathering counts the jobs whose progress write is planned, but not yet due.
+	gathering atomic.Int64
+	warnings  rate.Sometimes
 
 	mu      sync.Mutex
 	runners map[string]*runner

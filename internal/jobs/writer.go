@@ -16,6 +16,11 @@ const (
 	progressDelay = 250 * time.Millisecond
 	// progressInterval is the least time between a job's progress writes.
 	progressInterval = time.Second
+	// When many jobs have news at once, the API server is busy with their pods, and
+	// progress writes would hold those up. So the delay is crowdDelay for each such
+	// job, up to maxCrowdDelay, and most end before they have written.
+	crowdDelay    = 25 * time.Millisecond
+	maxCrowdDelay = 5 * time.Second
 )
 
 // errOvertaken means that another runner has written the record, so the draft
@@ -65,7 +70,20 @@ func (w *writer) schedule() {
 	if last := w.lastWrite.Load(); last != nil {
 		delay = max(delay, progressInterval-time.Since(*last))
 	}
-	time.AfterFunc(delay, w.writeProgress)
+	w.term.gathering.Add(1)
+	w.gather(0, delay)
+}
+
+// gather calls writeProgress after delay, or later if the crowd has grown by then.
+func (w *writer) gather(waited, delay time.Duration) {
+	time.AfterFunc(delay-waited, func() {
+		if longer := min(time.Duration(w.term.gathering.Load())*crowdDelay, maxCrowdDelay); longer > delay && w.ctx.Err() == nil {
+			w.gather(delay, longer)
+			return
+		}
+		w.term.gathering.Add(-1)
+		w.writeProgress()
+	})
 }
 
 func (w *writer) writeProgress() {

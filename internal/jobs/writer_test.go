@@ -65,9 +65,12 @@ func TestVerdictsBypassTheLimitOnAllProgress(t *testing.T) {
 			last = r.submit(free())
 		}
 		r.lead()
-		pass(4 * time.Second)
-		if writes := len(r.store.made("update")); writes < 3*progressWritesPerSecond || writes > 4*progressWritesPerSecond {
-			w.Errorf("%d writes in four seconds", writes)
+		if pass(maxCrowdDelay - time.Millisecond); len(r.store.made("update")) > 0 {
+			w.Error("a crowd of jobs writes its progress at once")
+		}
+		pass(2 * time.Second)
+		if writes := len(r.store.made("update")); writes < 2*progressWritesPerSecond || writes > 2.5*progressWritesPerSecond {
+			w.Errorf("%d writes in two seconds", writes)
 		}
 		r.cancel(last)
 		w.wantStatus(Canceled, last)
