@@ -105,7 +105,7 @@ func (s *subject) calls() float64 { return s.metric("podsvc_kube_requests_total"
 
 // settle waits until podsvc makes no calls but the Lease's renewals.
 func (s *subject) settle() {
-	const window, renewals = 2 * time.Second, 3
+	const window, renewals = 6 * time.Second, 7 // Progress writes may be held back for 5 s.
 	for before, deadline := 0.0, time.Now().Add(5*time.Minute); ; time.Sleep(window) {
 		now := s.calls()
 		if now-before <= renewals {
