@@ -5,6 +5,9 @@ TESTFLAGS ?=
 FUZZTIME ?= 2m
 BENCH ?= .
 
+# Only the race detector needs C. All else shares one build cache, and is static like the image.
+export CGO_ENABLED = 0
+
 # pipefail, which the test target needs, is not in every sh.
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
@@ -23,13 +26,13 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 	@exec bin/demo -listen $(LISTEN)
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
-	go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
+	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
 
 test-ship: ## Test the chart, the alerts and dashboard, and go install of the last commit
 	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install | go run ./test/cluster/cmd/report
 
 soak: ## Run 500 jobs on two replicas under random kills, pauses and API faults
-	go test -tags soak -count=1 -timeout=40m -run Soak -v ./test/durable
+	CGO_ENABLED=1 go test -tags soak -count=1 -timeout=40m -run Soak -v ./test/durable
 
 bench: ## Measure podsvc beside kubectl and helm, and under thousands of jobs; narrow it with BENCH
 	go test -tags bench -count=1 -run SimulatedNodes ./test/cluster

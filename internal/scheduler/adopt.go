@@ -53,7 +53,8 @@ func merged(live, wanted *appsv1.Deployment, own map[string]string) *appsv1.Depl
 // unchanged reports whether next has live's template, and live's pods are all
 // ready. A dry run gives next the defaults and mutations that live has had.
 func (d *deploy) unchanged(ctx context.Context, live, next *appsv1.Deployment) (bool, error) {
-	if live.Spec.Template.Labels[manifest.LabelVersion] != d.request.Version {
+	// Pods that started from a Secret that has since been deleted may hold other values.
+	if live.Spec.Template.Labels[manifest.LabelVersion] != d.request.Version || d.madeEnv {
 		return false, nil
 	}
 	stored, err := d.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})

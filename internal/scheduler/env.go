@@ -50,6 +50,7 @@ func (t *task) withEnv(w spec.Workload, write step) step {
 	if wanted == nil {
 		return write
 	}
+	t.stamp(&wanted.ObjectMeta)
 	return func(ctx context.Context) (*diagnose.Cause, error) {
 		defer t.releases.lock(w.Namespace + "/" + wanted.Name)()
 		if cause, err := t.mergeEnv(ctx, w, wanted); cause != nil || err != nil {
@@ -61,6 +62,7 @@ func (t *task) withEnv(w spec.Workload, write step) step {
 
 func (t *task) mergeEnv(ctx context.Context, w spec.Workload, wanted *corev1.Secret) (*diagnose.Cause, error) {
 	_, err := t.secrets().Create(ctx, wanted, metav1.CreateOptions{})
+	t.madeEnv = err == nil
 	// A quota is checked before the name is, so a refusal does not mean that the Secret is absent.
 	if !apierrors.IsAlreadyExists(err) && !apierrors.IsForbidden(err) {
 		return nil, secretFailed("create", wanted.Name, err)
@@ -73,6 +75,7 @@ func (t *task) mergeEnv(ctx context.Context, w spec.Workload, wanted *corev1.Sec
 		return nil, secretFailed("get", wanted.Name, raced(readErr))
 	}
 
+	t.madeEnv = t.stamped(&live.ObjectMeta)
 	changed, added := map[string]string{}, false
 	for name, key := range manifest.EnvKeys(w.Envs) {
 		if value, present := live.Data[key]; !present {

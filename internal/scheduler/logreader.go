@@ -37,8 +37,32 @@ func (l *logReader) read(ctx context.Context, pods typedcorev1.PodInterface, pod
 	return l.copy(w, stream)
 }
 
+// skipPartialLine drops the end of a line that began before the stream's first
+// second, and so has been read. The kubelet stores a long line in pieces, each
+// with its own time, but shows a timestamp only before the first.
+func skipPartialLine(lines *bufio.Reader) error {
+	const seconds = "2006-01-02T15:04:05"
+	start, _ := lines.Peek(len(seconds)) // The next read has the same error.
+	if _, err := time.Parse(seconds, string(start)); err == nil || len(start) == 0 {
+		return nil
+	}
+	err := bufio.ErrBufferFull
+	for errors.Is(err, bufio.ErrBufferFull) {
+		_, err = lines.ReadSlice('\n')
+	}
+	if errors.Is(err, io.EOF) {
+		return errNoTimestamp
+	}
+	return err
+}
+
 func (l *logReader) copy(w io.Writer, stream io.Reader) error {
 	lines := bufio.NewReader(stream)
+	if !l.newest.IsZero() {
+		if err := skipPartialLine(lines); err != nil {
+			return err
+		}
+	}
 	// Only the start of a stream repeats. Later, an older timestamp is just stdout
 	// and stderr overtaking each other.
 	repeating, skip := true, l.passed

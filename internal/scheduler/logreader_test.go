@@ -65,3 +65,14 @@ func TestTheKubeletsApologyIsNotOutput(t *testing.T) {
 		t.Errorf("%q, %v", got.String(), err)
 	}
 }
+
+func TestAReadThatStartsInsideALongLineSkipsIt(t *testing.T) {
+	for _, rest := range []string{"", "a b", strings.Repeat(".", 10_000)} {
+		var got strings.Builder
+		reader := logReader{newest: time.Date(2026, 1, 1, 0, 0, 3, 0, time.UTC), passed: len("done\n")}
+		err := reader.copy(&got, strings.NewReader(rest+"\n2026-01-01T00:00:03Z done\n2026-01-01T00:00:04Z bye\n"))
+		if err != nil || got.String() != "bye\n" {
+			t.Errorf("after %d bytes: %q, %v", len(rest), got.String(), err)
+		}
+	}
+}

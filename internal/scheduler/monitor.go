@@ -18,6 +18,8 @@ import (
 const (
 	// recoveryAllowance is the least time that pods get after an outage or a takeover.
 	recoveryAllowance = 30 * time.Second
+	// supersededPatience is how long a rollback's pods may hold up a job that is about to replace them.
+	supersededPatience = 5 * time.Second
 	// restPerPod spaces out the looks of a job with many pods. Each look counts
 	// them all, so without it the work would grow with the square of their number.
 	restPerPod = 20 * time.Microsecond
@@ -135,6 +137,10 @@ func (m *monitor) sleep(ctx context.Context, until time.Time, changed <-chan str
 		return ctx.Err()
 	case <-m.canceled:
 		return errCanceled
+	case <-m.hurried:
+		if m.hurried = nil; m.job.Superseded() {
+			m.deadline = diagnose.Earliest(m.deadline, time.Now().Add(supersededPatience))
+		}
 	case <-timer.C:
 	case <-changed:
 		if rest := time.Duration(len(m.members)) * restPerPod; rest >= minRest {

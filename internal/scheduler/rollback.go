@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"fmt"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,9 +14,6 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
-
-// supersededPatience is how long a rollback's pods may hold up a job that is about to replace them.
-const supersededPatience = 5 * time.Second
 
 // previous is a Deployment as a deploy found it.
 type previous struct {
@@ -72,11 +68,8 @@ func (d *deploy) settle(ctx context.Context) error {
 		d.job.Logf(jobs.Error, "%s: %s", record.Error.Reason, record.Error.Message)
 	}
 	d.job.Logf(jobs.Info, "%s", how)
-	patience := seconds(d.request.Patience.Timeout)
-	if d.job.Superseded() {
-		patience = min(patience, supersededPatience)
-	}
-	d.settleWithin(patience)
+	d.settleWithin(seconds(d.request.Patience.Timeout))
+	d.hurried = d.job.Canceled()
 	// The verdict and its evidence are stored before the pods that show them go.
 	if err := d.job.Checkpoint(ctx); err != nil {
 		return err
@@ -136,7 +129,7 @@ func (d *deploy) restore(ctx context.Context) (*jobs.Failure, error) {
 		case err != nil:
 			return nil, err
 		case own:
-			written, err = d.deployments().Update(ctx, p.over(live), metav1.UpdateOptions{})
+			written, err = d.deployments().Update(ctx, p.over(live, d.state.Rollout.Replicas), metav1.UpdateOptions{})
 			return nil, raced(err)
 		case live != nil && watch.TemplateHash(&live.Spec.Template) == p.Template:
 			written = live // An earlier attempt got this far.
@@ -160,11 +153,11 @@ func (d *deploy) restore(ctx context.Context) (*jobs.Failure, error) {
 	return failure, err
 }
 
-// over returns live with the previous spec.
-func (p *previous) over(live *appsv1.Deployment) *appsv1.Deployment {
+// over returns live with the previous spec. A count other than the one that the deploy wrote is someone else's, and stays.
+func (p *previous) over(live *appsv1.Deployment, wrote int32) *appsv1.Deployment {
 	restored := live.DeepCopy()
 	restored.Spec = *p.Spec.DeepCopy()
-	if p.Spec.Replicas == nil {
+	if p.Spec.Replicas == nil || watch.Replicas(live) != wrote {
 		restored.Spec.Replicas = live.Spec.Replicas
 	}
 	for _, key := range writtenAnnotations() {

@@ -93,6 +93,20 @@ func (s *scale) apply(ctx context.Context) (*diagnose.Cause, error) {
 	return nil, err
 }
 
+// keeps returns how many pods a Deployment goes on having. A rollout that is stuck has its surge too.
+func keeps(view *watch.View, d *watch.Deployment) int {
+	var sets, pods int
+	for _, rs := range view.ReplicaSets {
+		if rs.Owner == d.UID && rs.Active {
+			sets, pods = sets+1, pods+int(rs.Replicas)
+		}
+	}
+	if sets > 1 && d.Replicas > 0 {
+		return pods
+	}
+	return int(d.Replicas)
+}
+
 func (s *scale) judge(m *rolloutMonitor, now time.Time) (o outlook) {
 	d, cause := m.deployment()
 	if cause == nil && d.Replicas != s.request.Replicas {
@@ -122,7 +136,7 @@ func (s *scale) judge(m *rolloutMonitor, now time.Time) (o outlook) {
 		}
 	}
 	o.progress.Desired = int(s.request.Replicas)
-	o.met, o.byAbsence = left <= o.progress.Desired && d.Observed, true
+	o.met, o.byAbsence = left <= keeps(m.view, d) && d.Observed, true
 	o.stage, o.pending = stageTerminating, podCount(left)+" left"
 	return o
 }

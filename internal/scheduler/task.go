@@ -61,8 +61,10 @@ type task struct {
 	state         checkpoint
 	// resumedAt is when this attempt took over from another; zero for the first.
 	resumedAt time.Time
-	// canceled is nil once the verdict has fallen.
-	canceled <-chan struct{}
+	// canceled is nil once the verdict has fallen. A rollback then listens through hurried.
+	canceled, hurried <-chan struct{}
+	// madeEnv means that this job created the release's env Secret.
+	madeEnv bool
 	// awaitsEnd says that the job waits for pods to go, not to be ready.
 	awaitsEnd bool
 	// blocker identifies the cause that the job last reported.

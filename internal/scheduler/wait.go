@@ -14,6 +14,9 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
+// renewalTime is how long a pod that had failed before a wait began gets to be made anew.
+const renewalTime = 10 * time.Second
+
 // wait watches pods that someone else changes. It writes nothing but its own record.
 type wait struct {
 	*task
@@ -31,7 +34,11 @@ func (w *wait) pursue(ctx context.Context) (*jobs.Failure, error) {
 	if w.request.Terminated {
 		return m.await(ctx, func(now time.Time) outlook { return w.terminated(m, now) })
 	}
-	return m.await(ctx, func(now time.Time) outlook { return w.ready(m, now) })
+	failure, err := m.await(ctx, func(now time.Time) outlook { return w.ready(m, now) })
+	if failure != nil && failure.Reason == diagnose.NonZeroExit {
+		w.job.SetResult(func(result *jobs.Result) { result.ExitCode = failure.ExitCode })
+	}
+	return failure, err
 }
 
 func (w *wait) open() {
@@ -96,8 +103,7 @@ func (w *wait) ready(m *monitor, now time.Time) outlook {
 	if o.Fatal && viable >= o.progress.Desired {
 		o.Verdict, o.blamed, o.slowest = hopeful.Verdict, hopeful.blamed, hopeful.slowest
 	}
-	// A pod that had failed before the wait began may be about to be made anew.
-	if renewBy := m.policy.Began.Add(seconds(w.request.Patience.Grace.Config)); o.Fatal && now.Before(renewBy) && !fresh {
+	if renewBy := m.policy.Began.Add(renewalTime); o.Fatal && now.Before(renewBy) && !fresh {
 		o.Fatal = false
 		o.wakeAt(renewBy)
 	}

@@ -19,7 +19,7 @@ import (
 func startPodsvc(ctx context.Context, c *cluster.Cluster, listen string) (*cluster.Process, error) {
 	binary := filepath.Join(c.Dir, "podsvc")
 	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/podsvc/podsvc/cmd/podsvc")
-	build.Env = append(os.Environ(), "GOTMPDIR="+c.Dir) // an interrupted build leaves its files there
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+c.Dir) // an interrupted build leaves its files in GOTMPDIR
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building podsvc: %w\n%s", err, output)
 	}

@@ -91,8 +91,66 @@ func TestAWaitOutlastsAPodThatFailedBeforeIt(t *testing.T) {
 	w := app.Script("exit 4")
 	w.Name, w.RestartPolicy, w.MinReadySeconds = "first", "Never", new(int32(60))
 	app.Expect(app.Create(w), "NonZeroExit")
-	app.Expect(app.WaitFor(client.PodWait{For: "ready", Grace: client.Grace{Config: new(int32(2))}}), "NonZeroExit", "first")
+	if job := app.Expect(app.WaitFor(client.PodWait{For: "ready", Timeout: 3600}), "NonZeroExit", "first"); *job.Result.ExitCode != 4 {
+		t.Errorf("%+v", job.Result)
+	}
 	job := app.Until(app.WaitFor(client.PodWait{For: "ready"}), "it is blocked", blockedBy("NonZeroExit"))
 	makePod(app, "second", app.Web(rig.Serve))
 	app.Succeed(job)
+}
+
+func TestSupersedingCutsShortARollbackThatIsUnderWay(t *testing.T) {
+	app := realApp(t)
+	unready := app.Web(rig.Idle)
+	unready.Rollback, unready.DeployTimeout = new(false), 1
+	if job := app.Ended(app.Deploy(unready)); job.Status != client.JobStatusFailed {
+		t.Fatalf("%+v", job)
+	}
+	failing := app.Stalled("v2")
+	failing.Grace.Unschedulable = new(int32(1))
+	rolling := app.Until(app.Deploy(failing), "it rolls back", inStage("rolling_back"))
+	fix := app.Web(rig.Serve)
+	fix.Version, fix.Supersede = "v3", true
+	app.Succeed(app.Deploy(fix))
+	app.Expect(rolling, "Unschedulable")
+}
+
+func TestScalingDownAStuckRolloutLeavesItsSurge(t *testing.T) {
+	app := newApp(t)
+	w := app.Web(rig.Serve)
+	w.Replicas = new(int32(3))
+	app.Succeed(app.Deploy(w))
+	w = app.Stalled("v2")
+	w.Rollback, w.Grace.Unschedulable = new(false), new(int32(1))
+	app.Expect(app.Deploy(w), "Unschedulable")
+	if app.Succeed(app.Scale(client.Scaling{AppType: "web", Replicas: 2})); len(app.Pods()) != 3 {
+		t.Errorf("want two pods and the surge, have %d", len(app.Pods()))
+	}
+}
+
+func TestARollbackLeavesSomeoneElsesCount(t *testing.T) {
+	app := newApp(t)
+	app.Succeed(app.Deploy(app.Web(rig.Serve)))
+	w := app.Stalled("v2")
+	w.Replicas = new(int32(3))
+	job := app.Until(app.Deploy(w), "it is blocked", blockedBy("Unschedulable"))
+	patchDeployment(app, `{"spec":{"replicas":2}}`)
+	if app.Expect(app.Cancel(job), "canceled"); *app.Deployments()[0].Spec.Replicas != 2 {
+		t.Error("their count was undone")
+	}
+}
+
+func TestPodsAreReplacedWhenTheirEnvSecretIsMadeAnew(t *testing.T) {
+	app := newApp(t)
+	w := app.Web(rig.Serve)
+	w.Envs = map[string]string{"A": "1"}
+	app.Succeed(app.Deploy(w))
+	old := app.Pods()[0].UID
+	if err := app.Kube.CoreV1().Secrets(app.Name).Delete(t.Context(), app.Name+"-v1-env", metav1.DeleteOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	w.Envs["A"] = "2"
+	if app.Succeed(app.Deploy(w)); app.LivePods()[0].UID == old {
+		t.Error("the pod with the old value is kept")
+	}
 }

@@ -57,43 +57,43 @@ func (a *App) Started(response *http.Response, err error) client.Job {
 // Deploy starts a deploy.
 func (a *App) Deploy(w client.Workload) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.Deploy(a.T.Context(), a.Name, nil, w)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.Deploy(a.T.Context(), a.Name, nil, w))
 }
 
 // Create starts a bare pod.
 func (a *App) Create(w client.Workload) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.CreatePod(a.T.Context(), a.Name, nil, w)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.CreatePod(a.T.Context(), a.Name, nil, w))
 }
 
 // Run starts a one-off command.
 func (a *App) Run(request client.Workload) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.Run(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.Run(a.T.Context(), a.Name, nil, request))
 }
 
 // Scale starts a scale.
 func (a *App) Scale(request client.Scaling) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.Scale(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.Scale(a.T.Context(), a.Name, nil, request))
 }
 
 // RestartType starts a restart.
 func (a *App) RestartType(request client.Restart) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.Restart(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.Restart(a.T.Context(), a.Name, nil, request))
 }
 
 // WaitFor starts a wait.
 func (a *App) WaitFor(request client.PodWait) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.WaitForPods(a.T.Context(), a.Name, nil, request)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.WaitForPods(a.T.Context(), a.Name, nil, request))
 }
 
 // Cancel asks for a job to stop.
 func (a *App) Cancel(job client.Job) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.CancelJob(a.T.Context(), job.ID, nil)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.CancelJob(a.T.Context(), job.ID, nil))
 }
 
 // Output returns what a run has printed.
@@ -122,17 +122,20 @@ func (a *App) Until(job client.Job, what string, condition func(client.Job) bool
 // Terminate starts a termination.
 func (a *App) Terminate(what client.Termination) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.Terminate(a.T.Context(), a.Name, nil, what)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.Terminate(a.T.Context(), a.Name, nil, what))
 }
 
 // DeletePod starts the removal of one pod.
 func (a *App) DeletePod(name string, params client.DeletePodParams) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.DeletePod(a.T.Context(), a.Name, name, &params)) //nolint:bodyclose // Started closes it.
+	return a.Started(a.Client.DeletePod(a.T.Context(), a.Name, name, &params))
 }
 
 // Job returns a job as it now stands.
 func (a *App) Job(job client.Job) client.Job { return a.job(job, 0) }
+
+// Ended waits for a job to end.
+func (a *App) Ended(job client.Job) client.Job { return a.job(job, int(Patience.Seconds())) }
 
 func (a *App) job(job client.Job, wait int) client.Job {
 	a.T.Helper()
@@ -147,7 +150,7 @@ func (a *App) job(job client.Job, wait int) client.Job {
 // reason. The error must contain all the words given.
 func (a *App) Expect(job client.Job, outcome string, words ...string) client.Job {
 	a.T.Helper()
-	job = a.job(job, int(Patience.Seconds()))
+	job = a.Ended(job)
 	failure := string(Must(json.Marshal(job.Error))(a.T))
 	if got := Outcome(job); got != outcome || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(failure, word) }) {
 		a.T.Fatalf("the %s job: want %s %q, got %s %s; its log:\n%s", job.Kind, outcome, words, got, failure, a.LogText(job))

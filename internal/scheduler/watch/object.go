@@ -87,8 +87,9 @@ type Deployment struct {
 type ReplicaSet struct {
 	Meta
 	Template string
-	// Active means that it is meant to have pods.
-	Active bool
+	// Replicas is how many pods it is meant to have, and Active that those are any.
+	Replicas int32
+	Active   bool
 	// Failure is why it cannot create pods, if so, as of its present generation.
 	Failure string
 }
@@ -105,8 +106,12 @@ func deploymentOf(d *appsv1.Deployment) *Deployment {
 func replicaSetOf(rs *appsv1.ReplicaSet) *ReplicaSet {
 	trimmed := &ReplicaSet{
 		Meta: metaOf(replicaSetKind, rs, matchLabels(rs.Spec.Selector)), Template: TemplateHash(&rs.Spec.Template),
-		Active: rs.Spec.Replicas == nil || *rs.Spec.Replicas > 0,
+		Replicas: 1,
 	}
+	if rs.Spec.Replicas != nil {
+		trimmed.Replicas = *rs.Spec.Replicas
+	}
+	trimmed.Active = trimmed.Replicas > 0
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue &&
 			c.Reason == "FailedCreate" && rs.Status.ObservedGeneration >= rs.Generation {
