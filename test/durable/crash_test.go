@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -128,10 +127,7 @@ func play(t *testing.T, s scenario, at cut) (ending, []string) {
 	earlier, starts := app.Pods(), lab.WatchStarts(t, app.Name)
 
 	proxy := lab.NewProxy(t)
-	app.Podsvc = lab.Serve(t, rig.Name("state"), "--kubeconfig", proxy.Kubeconfig, "--namespaces", app.Name)
-	t.Cleanup(func() {
-		_ = app.Kube.CoreV1().Namespaces().Delete(context.Background(), app.State, metav1.DeleteOptions{})
-	})
+	app.Podsvc = lab.ServeBinary(t, plain, rig.Name("state"), "--kubeconfig", proxy.Kubeconfig, "--namespaces", app.Name)
 	c := &crasher{at: at, app: app, died: make(chan struct{}), revived: make(chan struct{})}
 	proxy.Set(c.intercept)
 

@@ -2,6 +2,7 @@
 package durable
 
 import (
+	"context"
 	"testing"
 
 	"github.com/podsvc/podsvc/client"
@@ -13,11 +14,16 @@ var (
 	lab *rig.Rig
 	// steady is never disturbed. It sets the scene for those that are.
 	steady *rig.Podsvc
+	// plain is built without the race detector, for the test that starts podsvc hundreds of times.
+	plain string
 )
 
 func TestMain(m *testing.M) {
 	rig.Main(m, cluster.Auto, 8, func(r *rig.Rig) (err error) {
 		lab = r
+		if plain, err = r.Build(context.Background()); err != nil {
+			return err
+		}
 		steady, err = r.Launch(rig.Name("state"))
 		return err
 	})

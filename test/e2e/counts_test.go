@@ -22,9 +22,10 @@ func TestAHealthyDeployTakesAtMostTwelveCalls(t *testing.T) {
 	for _, version := range []string{"v1", "v2"} {
 		w := app.Web(rig.Serve)
 		w.Version, w.Envs = version, map[string]string{"A": "b"}
-		app.Succeed(app.Started(app.Client.Deploy(t.Context(), app.Name, &client.DeployParams{Wait: 300}, w))) //nolint:bodyclose // Started closes it.
-		if made := calls(); len(made) > 12 || len(made) < 4 {
-			t.Errorf("%s took %d calls: %v", version, len(made), made)
+		w.Healthcheck.ReadinessProbe = &client.Probe{Exec: &client.ExecProbe{Command: []string{"true"}}, PeriodSeconds: 1, TimeoutSeconds: 60}
+		job := app.Started(app.Client.Deploy(t.Context(), app.Name, &client.DeployParams{Wait: 300}, w)) //nolint:bodyclose // Started closes it.
+		if made := calls(); job.Status != client.JobStatusSucceeded || len(made) > 12 || len(made) < 4 {
+			t.Errorf("%s is %s after %d calls: %v", version, job.Status, len(made), made)
 		}
 	}
 }

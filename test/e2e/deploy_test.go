@@ -92,7 +92,7 @@ func TestOneCallCanWaitForTheVerdict(t *testing.T) {
 func TestATimeOutIsAFailure(t *testing.T) {
 	app := realApp(t)
 	w := app.Script(rig.Idle)
-	w.DeployTimeout, w.Healthcheck.ReadinessProbe = 10, rig.Probe("/")
+	w.DeployTimeout, w.Healthcheck.ReadinessProbe = 25, rig.Probe("/")
 	if job := app.Expect(app.Deploy(w), "ReadinessFailed", "connection refused"); job.FinishedAt.Before(job.Deadline) {
 		t.Errorf("it failed at %s, before its deadline %s", job.FinishedAt, job.Deadline)
 	}

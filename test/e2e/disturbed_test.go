@@ -123,8 +123,8 @@ func TestScalingDownAStuckRolloutLeavesItsSurge(t *testing.T) {
 	w = app.Stalled("v2")
 	w.Rollback, w.Grace.Unschedulable = new(false), new(int32(1))
 	app.Expect(app.Deploy(w), "Unschedulable")
-	if app.Succeed(app.Scale(client.Scaling{AppType: "web", Replicas: 2})); len(app.Pods()) != 3 {
-		t.Errorf("want two pods and the surge, have %d", len(app.Pods()))
+	if app.Succeed(app.Scale(client.Scaling{AppType: "web", Replicas: 2})); len(app.LivePods()) != 3 {
+		t.Errorf("want two pods and the surge, have %d", len(app.LivePods()))
 	}
 }
 

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -28,13 +27,13 @@ type App struct {
 	T     testing.TB
 }
 
-// NewApp makes a namespace that lasts as long as the test.
+// NewApp makes a namespace whose pods last as long as the test.
 func (p *Podsvc) NewApp(t testing.TB) *App {
 	t.Helper()
 	a := &App{Podsvc: p, Name: Name("app"), Kube: p.rig.Client, Image: p.rig.Image, T: t}
 	namespaces := a.Kube.CoreV1().Namespaces()
 	Must(namespaces.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.Name}}, metav1.CreateOptions{}))(t)
-	t.Cleanup(func() { _ = namespaces.Delete(context.Background(), a.Name, metav1.DeleteOptions{}) })
+	t.Cleanup(func() { p.rig.vacate(a.Name) })
 	Eventually(t, "the namespace has its service account", func() bool {
 		_, err := a.Kube.CoreV1().ServiceAccounts(a.Name).Get(t.Context(), "default", metav1.GetOptions{})
 		return err == nil

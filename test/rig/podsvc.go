@@ -30,8 +30,9 @@ type Podsvc struct {
 	// PID is its process id.
 	PID int
 
-	rig   *Rig
-	flags []string
+	rig    *Rig
+	binary string
+	flags  []string
 }
 
 // Name returns a name that no other test has.
@@ -49,17 +50,20 @@ func FreeAddress() (string, error) {
 // Launch starts podsvc and waits until it is ready. Later flags override earlier
 // ones, so flags may name another kubeconfig.
 func (r *Rig) Launch(state string, flags ...string) (*Podsvc, error) {
+	return r.launch(r.Binary, state, flags)
+}
+
+func (r *Rig) launch(binary, state string, flags []string) (*Podsvc, error) {
 	address, err := FreeAddress()
 	if err != nil {
 		return nil, err
 	}
-	p := &Podsvc{URL: "http://" + address, State: state, rig: r}
+	p := &Podsvc{URL: "http://" + address, State: state, rig: r, binary: binary}
 	p.flags = slices.Concat([]string{"serve", "--listen", address, "--kubeconfig", r.Kubeconfig, "--state-namespace", state}, flags)
-	checked, err := newContract()
-	if err != nil {
-		return nil, err
+	if r.once.Do(func() { r.contract, r.contractErr = newContract() }); r.contractErr != nil {
+		return nil, r.contractErr
 	}
-	if p.Client, err = client.NewClientWithResponses(p.URL, client.WithHTTPClient(checked)); err != nil {
+	if p.Client, err = client.NewClientWithResponses(p.URL, client.WithHTTPClient(r.contract)); err != nil {
 		return nil, err
 	}
 	return p, p.Restart()
@@ -68,7 +72,13 @@ func (r *Rig) Launch(state string, flags ...string) (*Podsvc, error) {
 // Serve is Launch for one test, which fails if podsvc ends by itself.
 func (r *Rig) Serve(t testing.TB, state string, flags ...string) *Podsvc {
 	t.Helper()
-	p := Must(r.Launch(state, flags...))(t)
+	return r.ServeBinary(t, r.Binary, state, flags...)
+}
+
+// ServeBinary is Serve for another build of podsvc.
+func (r *Rig) ServeBinary(t testing.TB, binary, state string, flags ...string) *Podsvc {
+	t.Helper()
+	p := Must(r.launch(binary, state, flags))(t)
 	t.Cleanup(func() {
 		if err := p.Process.Err(); err != nil {
 			t.Error(err)
@@ -87,7 +97,7 @@ func (p *Podsvc) Restart() (err error) {
 	if p.Process != nil {
 		p.Process.Kill()
 	}
-	cmd := exec.CommandContext(context.Background(), p.rig.Binary, p.flags...)
+	cmd := exec.CommandContext(context.Background(), p.binary, p.flags...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "PODSVC_") })
 	cmd.Env = append(cmd.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	if p.Process, err = p.rig.Run("podsvc-"+p.URL[strings.LastIndex(p.URL, ":")+1:], cmd); err != nil {

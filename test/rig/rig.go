@@ -9,8 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/test/cluster"
 )
@@ -23,6 +28,10 @@ const Patience = 3 * time.Minute
 type Rig struct {
 	*cluster.Cluster
 	Binary string
+
+	once        sync.Once
+	contract    *contract
+	contractErr error
 }
 
 // Start builds podsvc with the given flags of go build, and starts a cluster.
@@ -31,13 +40,50 @@ func Start(ctx context.Context, node cluster.Node, buildFlags ...string) (*Rig, 
 	if err != nil {
 		return nil, err
 	}
-	r := &Rig{Cluster: c, Binary: filepath.Join(c.Dir, "podsvc")}
-	arguments := append(append([]string{"build"}, buildFlags...), "-o", r.Binary, "github.com/podsvc/podsvc/cmd/podsvc")
-	if output, err := exec.CommandContext(ctx, "go", arguments...).CombinedOutput(); err != nil {
+	r := &Rig{Cluster: c}
+	if r.Binary, err = r.Build(ctx, buildFlags...); err != nil {
 		_ = c.Stop()
-		return nil, fmt.Errorf("building podsvc: %w\n%s", err, output)
+		return nil, err
 	}
 	return r, nil
+}
+
+// Build returns the path of a new build of podsvc, which lasts as long as the cluster.
+func (r *Rig) Build(ctx context.Context, flags ...string) (string, error) {
+	binary := filepath.Join(r.Dir, Name("podsvc"))
+	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build"}, flags, []string{"-o", binary, "github.com/podsvc/podsvc/cmd/podsvc"})...)
+	if !slices.Contains(flags, "-race") {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building podsvc: %w\n%s", err, output)
+	}
+	return binary, nil
+}
+
+// vacate frees the node of a namespace's pods, as best it can. Deleting a namespace
+// takes a hundred API calls, so that is done only where the cluster outlasts the tests.
+func (r *Rig) vacate(namespace string) {
+	ctx, all := context.Background(), metav1.ListOptions{}
+	if r.Existing {
+		_ = r.Client.CoreV1().Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{})
+		return
+	}
+	_ = r.Client.AppsV1().Deployments(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
+	_ = r.Client.AppsV1().ReplicaSets(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
+	_ = r.Client.CoreV1().Pods(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
+}
+
+// takeTurn waits until no other package of this "go test" has its turn. Two that
+// each keep a node busy would starve each other's pods.
+func takeTurn() (end func()) {
+	name := filepath.Join(os.TempDir(), fmt.Sprint("podsvc-tests-", os.Getppid()))
+	lock, err := os.OpenFile(name, os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return func() {}
+	}
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) // Without it, the tests are only slower.
+	return func() { _ = os.Remove(name); _ = lock.Close() }
 }
 
 // Main is a TestMain: it hands a rig to setUp, runs the tests and exits. podsvc is
@@ -46,7 +92,7 @@ func Start(ctx context.Context, node cluster.Node, buildFlags ...string) (*Rig, 
 func Main(m *testing.M, node cluster.Node, parallel int, setUp func(*Rig) error) {
 	_ = flag.Set("test.parallel", fmt.Sprint(parallel))
 	flag.Parse()
-	code := 1
+	code, endTurn := 1, takeTurn()
 	r, err := Start(context.Background(), node, "-race")
 	if err == nil {
 		if err = setUp(r); err == nil {
@@ -60,6 +106,7 @@ func Main(m *testing.M, node cluster.Node, parallel int, setUp func(*Rig) error)
 		fmt.Fprintln(os.Stderr, err)
 		code = 1
 	}
+	endTurn()
 	os.Exit(code)
 }
 
