@@ -43,10 +43,10 @@ func (m *monitor) gone(what *doomed, ignoreStuck bool) goal {
 			}
 		}
 		for _, rs := range m.view.ReplicaSets {
-			if !survives(rs.Owner) && (rs.Active || rs.Owner != "") {
+			if !survives(rs.Owner) && (rs.Active() || rs.Owner != "") {
 				owners, o.pending = owners+1, "ReplicaSet "+rs.Name+" is still there"
 			}
-			if rs.Owner == "" && rs.Active {
+			if rs.Owner == "" && rs.Active() {
 				o.fail(&diagnose.Cause{
 					Reason:  diagnose.TerminationStuck,
 					Message: fmt.Sprintf("ReplicaSet %s belongs to no Deployment, and would replace its pods", rs.Name),

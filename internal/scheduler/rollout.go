@@ -127,9 +127,9 @@ func (m *rolloutMonitor) ready(now time.Time) (o outlook) {
 	var own *watch.ReplicaSet
 	olderSets, anyTemplate := 0, m.scaling && d.Paused
 	for _, rs := range m.view.ReplicaSets {
-		if rs.Owner == d.UID && (rs.Template == m.rollout.Template || anyTemplate) && (own == nil || rs.Active) {
+		if rs.Owner == d.UID && (rs.Template == m.rollout.Template || anyTemplate) && (own == nil || rs.Active()) {
 			own = rs
-		} else if rs.Owner == d.UID && rs.Active {
+		} else if rs.Owner == d.UID && rs.Active() {
 			olderSets++
 		}
 	}

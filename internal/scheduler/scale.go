@@ -97,7 +97,7 @@ func (s *scale) apply(ctx context.Context) (*diagnose.Cause, error) {
 func keeps(view *watch.View, d *watch.Deployment) int {
 	var sets, pods int
 	for _, rs := range view.ReplicaSets {
-		if rs.Owner == d.UID && rs.Active {
+		if rs.Owner == d.UID && rs.Active() {
 			sets, pods = sets+1, pods+int(rs.Replicas)
 		}
 	}
@@ -128,7 +128,7 @@ func (s *scale) judge(m *rolloutMonitor, now time.Time) (o outlook) {
 	for _, each := range m.members {
 		rs := m.view.ReplicaSets[each.Owner]
 		finished := each.Ended && each.State != diagnose.Terminating
-		if rs == nil || rs.Owner != d.UID || finished || !s.down() && !rs.Active {
+		if rs == nil || rs.Owner != d.UID || finished || !s.down() && !rs.Active() {
 			continue
 		}
 		if m.leaving(&o, each, now, s.request.IgnoreStuck) {

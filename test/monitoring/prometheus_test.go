@@ -5,7 +5,6 @@ package monitoring
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -49,9 +48,7 @@ func startPrometheus(t *testing.T, lab *rig.Rig, replicas ...*rig.Podsvc) promet
 		t.Fatal(err)
 	}
 	program := rig.Must(cluster.Tool(t.Context(), "prometheus"))(t)
-	free := rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
-	address := free.Addr().String()
-	_ = free.Close()
+	address := rig.Must(rig.FreeAddress())(t)
 	process := rig.Must(lab.Run("prometheus", exec.CommandContext(t.Context(), program,
 		"--config.file", config, "--web.listen-address", address, "--storage.tsdb.path", filepath.Join(lab.Dir, "prometheus"))))(t)
 

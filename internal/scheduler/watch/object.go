@@ -87,12 +87,14 @@ type Deployment struct {
 type ReplicaSet struct {
 	Meta
 	Template string
-	// Replicas is how many pods it is meant to have, and Active that those are any.
+	// Replicas is how many pods it is meant to have.
 	Replicas int32
-	Active   bool
 	// Failure is why it cannot create pods, if so, as of its present generation.
 	Failure string
 }
+
+// Active reports whether it is meant to have pods.
+func (rs *ReplicaSet) Active() bool { return rs.Replicas > 0 }
 
 func deploymentOf(d *appsv1.Deployment) *Deployment {
 	return &Deployment{
@@ -111,7 +113,6 @@ func replicaSetOf(rs *appsv1.ReplicaSet) *ReplicaSet {
 	if rs.Spec.Replicas != nil {
 		trimmed.Replicas = *rs.Spec.Replicas
 	}
-	trimmed.Active = trimmed.Replicas > 0
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue &&
 			c.Reason == "FailedCreate" && rs.Status.ObservedGeneration >= rs.Generation {
