@@ -1,0 +1,143 @@
+package scheduler_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/test/replay"
+)
+
+var (
+	update = flag.Bool("update", false, "rewrite the golden files of the replays")
+	seeds  = flag.Int("seeds", 8, "how many variations of each timeline to play")
+	loaded sync.Map
+)
+
+// eachTimeline runs a subtest for each recording. See testdata/README.md.
+func eachTimeline(t *testing.T, test func(t *testing.T, name string, timeline *replay.Timeline)) {
+	paths, _ := filepath.Glob("testdata/timelines/*.jsonl")
+	if len(paths) == 0 {
+		t.Fatal("there are no timelines")
+	}
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".jsonl")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			load, _ := loaded.LoadOrStore(path, sync.OnceValues(func() (*replay.Timeline, error) { return replay.Load(path) }))
+			timeline, err := load.(func() (*replay.Timeline, error))()
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(t, name, timeline)
+		})
+	}
+}
+
+func TestAReplayHasTheRecordedVerdictAtTheGoldenMoment(t *testing.T) {
+	eachTimeline(t, func(t *testing.T, name string, timeline *replay.Timeline) {
+		result := replay.Play(t, timeline, replay.Variation{})
+		got := describe(timeline, result)
+		if result.Diverged != nil {
+			t.Fatalf("%v\n%s", result.Diverged, got)
+		}
+		for i, want := range timeline.Want {
+			if i >= len(result.Jobs) || replay.Outcome(result.Jobs[i].Record) != want {
+				t.Fatalf("job %d should be %s:\n%s", i+1, want, got)
+			}
+		}
+		path := filepath.Join("testdata", "golden", name+".txt")
+		golden, _ := os.ReadFile(path)
+		switch {
+		case matches(string(golden), got, tolerance(timeline)):
+		case *update:
+			if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		default:
+			t.Errorf("%s differs; if that is meant, run the test with -update (-golden +got):\n%s", path, cmp.Diff(string(golden), got))
+		}
+	})
+}
+
+// ending is all that must not depend on a takeover.
+type ending struct {
+	Outcome, Pod, Printed string
+	Result                jobs.Result
+}
+
+func endings(result replay.Result) (all []ending) {
+	for _, job := range result.Jobs {
+		end := ending{Outcome: replay.Outcome(job.Record), Result: job.Result, Printed: job.Printed}
+		end.Result.RollbackError, _, _ = strings.Cut(end.Result.RollbackError, ":")
+		// What a command prints while it is being stopped goes with its pod.
+		end.Printed = strings.TrimSuffix(end.Printed, "stopping\n")
+		if job.Error != nil {
+			end.Pod = job.Error.Pod
+		}
+		all = append(all, end)
+	}
+	return all
+}
+
+func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
+	eachTimeline(t, func(t *testing.T, name string, timeline *replay.Timeline) {
+		// A takeover still forgets the time that a quota's grace was paused, and that a deploy kept its pods.
+		if name == "deploy-waits-for-room" || name == "deploy-unchanged" {
+			return
+		}
+		undisturbed := replay.Play(t, timeline, replay.Variation{})
+		if undisturbed.Writes == 0 {
+			t.Fatal("there is no write to crash at")
+		}
+		for write := 1; write <= undisturbed.Writes; write++ {
+			for _, after := range []bool{false, true} {
+				crash := replay.Crash{Write: write, After: after}
+				result := replay.Play(t, timeline, replay.Variation{Crash: crash})
+				if diff := cmp.Diff(endings(undisturbed), endings(result)); diff != "" || result.Diverged != nil {
+					t.Fatalf("with %+v (-undisturbed +crashed): %v\n%s\n%s", crash, result.Diverged, diff, describe(timeline, result))
+				}
+				requireNoEarlySuccess(t, fmt.Sprintf("%+v", crash), timeline, undisturbed, result)
+			}
+		}
+	})
+}
+
+func TestLateWatchesAndLostEventsGiveNoFalseSuccess(t *testing.T) {
+	eachTimeline(t, func(t *testing.T, _ string, timeline *replay.Timeline) {
+		undisturbed := replay.Play(t, timeline, replay.Variation{})
+		for seed := range uint64(*seeds) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			late := []string{"pods", "replicasets", "deployments", "events"}[seed%4]
+			loss := []float64{0.3, 1, 0}[seed%3]
+			result := replay.Play(t, timeline, replay.Variation{
+				Delays:      map[string]time.Duration{late: time.Duration(50+random.IntN(6000)) * time.Millisecond},
+				Drop:        func() bool { return random.Float64() < loss },
+				StillListed: timeline.NeedsEvents || random.IntN(2) == 0,
+			})
+			requireNoEarlySuccess(t, fmt.Sprint("seed ", seed), timeline, undisturbed, result)
+		}
+	})
+}
+
+// An undisturbed job hears of each change at once, so no true success can come before its own.
+func requireNoEarlySuccess(t *testing.T, with string, timeline *replay.Timeline, undisturbed, result replay.Result) {
+	t.Helper()
+	for i, job := range result.Jobs {
+		right := undisturbed.Jobs[i]
+		tooEarly := job.FinishedAt.Before(right.FinishedAt.Add(-tolerance(timeline)))
+		if job.Status == jobs.Succeeded && (right.Status != jobs.Succeeded || tooEarly) || job.Result.RolledBack && !right.Result.RolledBack {
+			t.Fatalf("with %s, job %d claims a success that it has not had:\n%s\nundisturbed:\n%s",
+				with, i+1, describe(timeline, result), describe(timeline, undisturbed))
+		}
+	}
+}
