@@ -28,7 +28,11 @@ func TestEveryRecordOfFormatOneOpensWhole(t *testing.T) {
 	if err != nil || len(files) != 7*5 {
 		t.Fatalf("want a record for each kind and status, have %d: %v", len(files), err)
 	}
-	for _, file := range files {
+	checkpoints, err := filepath.Glob("testdata/format1-checkpoints/*")
+	if err != nil || len(checkpoints) < 3 {
+		t.Fatalf("want the records with restored, slow_pull and allowance, have %q: %v", checkpoints, err)
+	}
+	for _, file := range append(files, checkpoints...) {
 		data, err := os.ReadFile(file)
 		must(t, err)
 		want, secret := fieldsOf(t, data), secretOf("1", data)
