@@ -68,7 +68,7 @@ func TestSecondCancelKeepsTheFirstOnesName(t *testing.T) {
 func TestCancelWhoseAnswerWasLostSucceeds(t *testing.T) {
 	inWorld(t, func(w *world) {
 		id, other := w.leader().submit(free()), w.follower()
-		other.store.fail(first(1, "update", lostAnswer))
+		other.store.fail(w.first(1, "update", lostAnswer))
 		if record := other.cancel(id); record.Status != Canceled {
 			w.Errorf("the answer is %+v", record)
 		}
@@ -79,7 +79,7 @@ func TestCancelBacksOffFromAConflictThatPersists(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.follower()
 		id := r.submit(free())
-		r.store.fail(first(100, "update", falseConflict))
+		r.store.fail(w.first(100, "update", falseConflict))
 		_, err := r.Cancel(w.Context(), id, "bob")
 		w.wantError(err, ErrUnavailable)
 	})

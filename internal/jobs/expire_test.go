@@ -63,7 +63,7 @@ func TestExpiryOutlastsAnOutageAndLeavesNothingInMemory(t *testing.T) {
 		}
 		r.store.fail(always(outage))
 		pass(time.Hour)
-		r.store.fail(first(1, "delete", lostAnswer))
+		r.store.fail(w.first(1, "delete", lostAnswer))
 		pass(2 * expireInterval)
 
 		x := r.index

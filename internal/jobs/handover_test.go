@@ -74,7 +74,7 @@ func TestNewLeaderRunsNothingUntilTheStoreAnswers(t *testing.T) {
 		pass(time.Minute)
 		r.wantStarted()
 
-		r.store.fail(first(30, "get", outage))
+		r.store.fail(w.first(30, "get", outage))
 		pass(5 * time.Second)
 		fresh := r.submit(free())
 		r.wantStarted(inherited)

@@ -57,7 +57,7 @@ func TestOutputIsStoredBesideTheRecord(t *testing.T) {
 			w.Errorf("a job with no output gave %q, %v", output, err)
 		}
 
-		r.store.fail(first(2, "put output", outage))
+		r.store.fail(w.first(2, "put output", outage))
 		w.wantError(r.job(id).SaveOutput(w.Context(), []byte("hello"), 900), nil)
 		r.succeed(id)
 		record := other.get(id)

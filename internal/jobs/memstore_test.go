@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -151,13 +152,19 @@ func (s *memStore) fail(f func(string) fault) { s.set(func() { s.faults = f }) }
 
 func always(f fault) func(string) fault { return func(string) fault { return f } }
 
-// first lets the first n calls with a verb fail.
-func first(n int, verb string, f fault) func(string) fault {
+// first lets the first n calls with a verb fail. The test fails if no such call
+// comes, since it has then passed without its fault.
+func (w *world) first(n int64, verb string, f fault) func(string) fault {
+	var calls atomic.Int64
+	w.Cleanup(func() {
+		if calls.Load() == 0 {
+			w.Errorf("no %q call came, so its fault was never injected", verb)
+		}
+	})
 	return func(called string) fault {
-		if called != verb || n == 0 {
+		if called != verb || calls.Add(1) > n {
 			return noFault
 		}
-		n--
 		return f
 	}
 }

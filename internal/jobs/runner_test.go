@@ -62,7 +62,7 @@ func TestSupersedeCancelsTheJobsAheadAndStartsNoneOfThem(t *testing.T) {
 			w.Errorf("it would cancel %v", doomed)
 		}
 
-		r.store.fail(first(20, "update", outage))
+		r.store.fail(w.first(20, "update", outage))
 		newest := r.submit(s)
 		behind := r.submit(locking("web"))
 		pass(time.Minute)

@@ -39,7 +39,7 @@ func TestCreateWhoseAnswerWasLostMakesOneJob(t *testing.T) {
 	for _, submission := range []Submission{free(), keyed("k")} {
 		inWorld(t, func(w *world) {
 			r := w.leader()
-			r.store.fail(first(1, "create", lostAnswer))
+			r.store.fail(w.first(1, "create", lostAnswer))
 			record, replayed, err := r.Submit(w.Context(), submission)
 			w.wantError(err, nil)
 			if replayed || w.count() != 1 {
@@ -106,7 +106,7 @@ func TestRequestsAtOnceWithOneKeyMakeOneJob(t *testing.T) {
 		replicas := []*replica{w.leader(), w.follower()}
 		for _, r := range replicas {
 			r.store.lag()
-			r.store.fail(first(2, "create", slowAnswer))
+			r.store.fail(w.first(2, "create", slowAnswer))
 		}
 		id, fresh := keyedID("ann", "shop", "k"), make(chan bool, 4)
 		var requests sync.WaitGroup

@@ -27,7 +27,7 @@ func chatter(ctx context.Context, job *Job) (string, error) {
 func TestProgressIsWrittenAtMostOnceASecond(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.leaderWith(chatter)
-		r.store.fail(first(3, "update", slowAnswer))
+		r.store.fail(w.first(3, "update", slowAnswer))
 		id := r.submit(free())
 		pass(20 * time.Second)
 		writes := r.store.made("update")
@@ -45,7 +45,7 @@ func TestProgressIsWrittenAtMostOnceASecond(t *testing.T) {
 func TestLastChangeIsStoredThoughItFallsDuringAWrite(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.leader()
-		r.store.fail(first(1, "update", slowAnswer))
+		r.store.fail(w.first(1, "update", slowAnswer))
 		id := r.submit(free())
 		pass(time.Second)
 		r.job(id).Logf(Info, "late")
@@ -129,7 +129,7 @@ func TestWriteKeepsACancelThatTheFeedHasNotShown(t *testing.T) {
 func TestWriteBacksOffFromAConflictThatPersists(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.leaderWith(succeedAtOnce)
-		r.store.fail(first(30, "update", falseConflict))
+		r.store.fail(w.first(30, "update", falseConflict))
 		id := r.submit(free())
 		pass(10 * time.Second)
 		w.wantStatus(Queued, id)

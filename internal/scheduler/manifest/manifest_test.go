@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -112,8 +113,8 @@ func TestRequestsCannotSetOurKeys(t *testing.T) {
 		LabelApp: "labels", LabelVersion: "labels", LabelType: "labels", LabelHeritage: "labels", AnnotationJob: "annotations",
 	} {
 		body := `{"image": "a", "version": "v1", "app_type": "web", "` + field + `": {"` + key + `": "x"}}`
-		if _, err := spec.ReadDeploy("shop", []byte(body)); err == nil {
-			t.Errorf("%s was accepted in %s", key, field)
+		if _, err := spec.ReadDeploy("shop", []byte(body)); err == nil || !strings.Contains(err.Error(), field+"."+key+":") {
+			t.Errorf("%s in %s: want an error that names it, got %v", key, field, err)
 		}
 	}
 }
