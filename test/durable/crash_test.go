@@ -45,6 +45,10 @@ func TestACrashAtAnyWriteChangesNothing(t *testing.T) {
 			if want.Outcome != s.outcome {
 				t.Fatalf("undisturbed, it ends as %+v", want)
 			}
+			// With no writes noted, the loop below would crash podsvc nowhere.
+			if !slices.ContainsFunc(writes, func(write string) bool { return strings.HasPrefix(write, "PUT record") }) {
+				t.Fatalf("no update of the job's record is among the writes %q", writes)
+			}
 			for _, write := range writes {
 				for when, after := range map[string]bool{"before": false, "after": true} {
 					t.Run(when+" "+write, func(t *testing.T) {

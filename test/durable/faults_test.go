@@ -2,6 +2,8 @@ package durable
 
 import (
 	"net/http"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -9,6 +11,31 @@ import (
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/rig"
 )
+
+// jobFaults makes the API server unreliable, and counts the faults that hit a
+// job's own writes. A job makes so few that chance alone could spare them all, so
+// the first attempt at each of them always fails.
+type jobFaults struct {
+	// attempted holds the names of the writes that have been seen.
+	attempted sync.Map
+	// onRecord counts the faults on updates of the job's record, and onApp those
+	// on writes in the app's namespace.
+	onRecord, onApp atomic.Int64
+}
+
+func (f *jobFaults) intercept(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+	// Faults on watches, reads, the Lease and the job's submission are not counted.
+	write, share, count := nameOfWrite(r), 0.3, new(atomic.Int64)
+	if strings.HasPrefix(write, "PUT record") {
+		count = &f.onRecord
+	} else if write != "" && !strings.Contains(r.URL.Path, "/namespaces/state-") {
+		count = &f.onApp
+	}
+	if _, again := f.attempted.LoadOrStore(write, true); write != "" && !again {
+		share = 1
+	}
+	rig.Unreliable(share, count)(w, r, upstream)
+}
 
 func TestAnUnreliableAPIServerChangesNoVerdict(t *testing.T) {
 	t.Parallel()
@@ -22,7 +49,8 @@ func TestAnUnreliableAPIServerChangesNoVerdict(t *testing.T) {
 			}
 			app := steady.NewApp(t)
 			request, proxy := s.prepare(app), lab.NewProxy(t)
-			proxy.Set(rig.Unreliable(0.3, new(atomic.Int64)))
+			var faults jobFaults
+			proxy.Set(faults.intercept)
 			app.Podsvc = lab.Serve(t, rig.Name("state"), "--kubeconfig", proxy.Kubeconfig, "--namespaces", app.Name)
 			var job client.Job
 			rig.Eventually(t, "the job is accepted", func() bool {
@@ -35,6 +63,9 @@ func TestAnUnreliableAPIServerChangesNoVerdict(t *testing.T) {
 			})
 			proxy.Set(nil)
 			app.Expect(job, s.outcome)
+			if onRecord, onApp := faults.onRecord.Load(), faults.onApp.Load(); onRecord == 0 || onApp == 0 && !s.changesNothing {
+				t.Errorf("want faults on both kinds of write; %d hit the job's record, and %d the app's objects", onRecord, onApp)
+			}
 		})
 	}
 }

@@ -18,6 +18,8 @@ type scenario struct {
 	cancelWhen func(client.Job) bool
 	// needsNode marks a scenario that simulated nodes cannot play.
 	needsNode bool
+	// changesNothing marks a job that need not write in the app's namespace.
+	changesNothing bool
 }
 
 // quick is a release that is ready as soon as it runs.
@@ -56,7 +58,8 @@ func scenarios() []scenario {
 		{name: "failed deploy", outcome: "Unschedulable", prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", hopeless(app, "v2")) })},
 		{name: "canceled deploy", outcome: "canceled", cancelWhen: blocked,
 			prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", app.Stalled("v2")) })},
-		{name: "unchanged deploy", outcome: "succeeded", prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", quick(app, "v1")) })},
+		{name: "unchanged deploy", outcome: "succeeded", changesNothing: true,
+			prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", quick(app, "v1")) })},
 		{name: "scale up", outcome: "succeeded",
 			prepare: overV1(func(*rig.App) rig.Request { return post("scale", client.Scaling{AppType: "web", Replicas: 2}) })},
 		{name: "scale down", outcome: "succeeded",
@@ -78,7 +81,7 @@ func scenarios() []scenario {
 		}},
 		{name: "canceled run", outcome: "canceled", cancelWhen: blocked,
 			prepare: func(app *rig.App) rig.Request { return post("run", app.Stalled("v1")) }},
-		{name: "wait", outcome: "canceled", cancelWhen: func(job client.Job) bool { return job.Status == client.JobStatusRunning },
+		{name: "wait", outcome: "canceled", changesNothing: true, cancelWhen: func(job client.Job) bool { return job.Status == client.JobStatusRunning },
 			prepare: func(*rig.App) rig.Request { return post("wait", client.PodWait{For: "ready"}) }},
 	}
 }

@@ -107,7 +107,12 @@ func TestSoak(t *testing.T) {
 		})
 	}
 	controllers.Wait()
-	if t.Log("disturbances:", calm(), "and", faults.Load(), "API faults"); t.Failed() {
+	disturbances := calm()
+	t.Log("disturbances:", disturbances, "and", faults.Load(), "API faults")
+	if len(disturbances) == 0 || faults.Load() == 0 {
+		t.Error("the soak proves nothing without both disturbances and API faults")
+	}
+	if t.Failed() {
 		return
 	}
 

@@ -23,8 +23,15 @@ func stored(app *rig.App) []corev1.Secret {
 func TestFinishedJobsExpireWithTheirOutput(t *testing.T) {
 	lab.RequireRealNode(t)
 	t.Parallel()
-	app := ownPodsvc(t, "--job-ttl", "3s")
-	job := app.Succeed(app.Run(app.Script("echo kept for a while")))
+	app := ownPodsvc(t)
+	job := app.Succeed(app.Run(app.Script("echo kept for a while; sleep 1")))
+	if count := len(stored(app)); count != 2 {
+		t.Fatalf("want the record and its output stored, have %d Secrets", count)
+	}
+
+	// The short TTL comes only now, so that nothing could expire before it was counted.
+	app.Process.Terminate(rig.Patience)
+	app = replicaOf(app, "--job-ttl", "1s")
 	rig.Eventually(t, "nothing is stored", func() bool { return len(stored(app)) == 0 })
 	rig.Eventually(t, "the job is unknown", func() bool {
 		status, _, _ := app.Fetch(t.Context(), "/v1/jobs/"+job.ID)
@@ -126,7 +133,11 @@ func TestAnEnvValueGoesNowhereButItsSecret(t *testing.T) {
 		paths = append(paths, "/v1/jobs/"+job.ID, "/v1/jobs/"+job.ID+"/logs")
 	}
 	for _, path := range paths {
-		_, shown[path], _ = app.Fetch(t.Context(), path)
+		status, body, err := app.Fetch(t.Context(), path)
+		if status != http.StatusOK || err != nil {
+			t.Errorf("reading %s: %d %s %v", path, status, body, err)
+		}
+		shown[path] = body
 	}
 	for _, secret := range stored(app) {
 		shown[secret.Name] = string(unpacked(secret.Data["record"]))

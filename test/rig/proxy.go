@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/pem"
+	"errors"
 	"io"
 	"log"
 	mathrand "math/rand/v2"
@@ -83,7 +84,8 @@ func IsWatch(r *http.Request) bool { return r.URL.Query().Get("watch") == "true"
 
 // Unreliable fails a share of all requests, in each of the ways in which a real
 // API server does: 429, 500, 503, a conflict, an answer that is lost after the
-// write took effect, and watches that expire or break off. It counts them.
+// write took effect, and watches that expire or break off. It adds each
+// fault to faults. A watch that its client closes in time is not one.
 func Unreliable(share float64, faults *atomic.Int64) Intercept {
 	return func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 		if IsWatch(r) {
@@ -112,13 +114,19 @@ func Unreliable(share float64, faults *atomic.Int64) Intercept {
 }
 
 func disturbWatch(w http.ResponseWriter, r *http.Request, upstream http.Handler, expireShare float64, faults *atomic.Int64) {
-	faults.Add(1)
 	if mathrand.Float64() < expireShare {
+		faults.Add(1)
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`)
 		return
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second+mathrand.N(10*time.Second))
 	defer cancel()
+	// This is deferred because upstream panics when it is cut off in the middle of an answer.
+	defer func() {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			faults.Add(1)
+		}
+	}()
 	upstream.ServeHTTP(w, r.WithContext(ctx))
 }
