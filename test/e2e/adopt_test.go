@@ -98,7 +98,7 @@ func TestAnAutoscalersCountIsLeftAlone(t *testing.T) {
 	w.Replicas = new(int32(2))
 	app.Succeed(app.Deploy(w))
 	rig.Must(app.Kube.AutoscalingV2().HorizontalPodAutoscalers(app.Name).Create(t.Context(), &autoscalingv2.HorizontalPodAutoscaler{
-		ObjectMeta: metav1.ObjectMeta{Name: "auto"},
+		ObjectMeta: metav1.ObjectMeta{Name: "by-load"},
 		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
 			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: app.Name + "-web"},
 			MaxReplicas:    5,
@@ -107,7 +107,7 @@ func TestAnAutoscalersCountIsLeftAlone(t *testing.T) {
 
 	w.Version, w.Replicas = "v2", new(int32(1))
 	job := app.Succeed(app.Deploy(w))
-	if count := *app.Deployments()[0].Spec.Replicas; count != 2 || job.Progress.Ready != 2 || !strings.Contains(app.LogText(job), "auto") {
+	if count := *app.Deployments()[0].Spec.Replicas; count != 2 || job.Progress.Ready != 2 || !strings.Contains(app.LogText(job), "by-load") {
 		t.Errorf("%d replicas; the log:\n%s", count, app.LogText(job))
 	}
 }

@@ -101,7 +101,7 @@ func TestAJobsLogStreamsToItsEnd(t *testing.T) {
 	app := newApp(t)
 	job := app.Deploy(app.Web(rig.Serve))
 	streamed := string(rig.Must(app.Client.GetJobLogWithResponse(t.Context(), job.ID, &client.GetJobLogParams{Follow: true}))(t).Body)
-	for line := range strings.Lines(app.LogText(job)) {
+	for line := range strings.Lines(app.LogText(app.Succeed(job))) {
 		if strings.Count(streamed, " "+line) != 1 {
 			t.Errorf("%q is not once in the stream:\n%s", line, streamed)
 		}

@@ -2,8 +2,11 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/client"
@@ -33,12 +36,38 @@ func TestDeletingADeploymentsPodDoesNotWaitForItsReplacement(t *testing.T) {
 	app := newApp(t)
 	app.Succeed(app.Deploy(app.Web(rig.Serve)))
 	old := app.Pods()[0]
+	makeNewPodsUnschedulable(app)
 	app.Succeed(app.DeletePod(old.Name, client.DeletePodParams{}))
-	for _, pod := range app.Pods() {
-		if pod.UID == old.UID {
-			t.Error("the job succeeded, yet the pod is there")
-		}
+	if slices.Contains(uids(app.Pods()), old.UID) {
+		t.Fatal("the job succeeded, yet the pod is there")
 	}
+	rig.Eventually(t, "the replacement exists, and no node takes it", func() bool {
+		pods := app.Pods()
+		return len(pods) == 1 && slices.ContainsFunc(pods[0].Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Reason == corev1.PodReasonUnschedulable
+		})
+	})
+}
+
+// makeNewPodsUnschedulable has each new pod of the app request more CPU than any
+// node has. It changes no Deployment, and so starts no rollout.
+func makeNewPodsUnschedulable(app *rig.App) {
+	t := app.T
+	t.Helper()
+	rig.Must(app.Kube.CoreV1().LimitRanges(app.Name).Create(t.Context(), &corev1.LimitRange{
+		ObjectMeta: metav1.ObjectMeta{Name: "huge"},
+		Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
+			Type: corev1.LimitTypeContainer, DefaultRequest: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100000")},
+		}}},
+	}, metav1.CreateOptions{}))(t)
+	probe := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "probe"},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: app.Image}}},
+	}
+	rig.Eventually(t, "the LimitRange applies", func() bool {
+		admitted := rig.Must(app.Kube.CoreV1().Pods(app.Name).Create(t.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))(t)
+		return !admitted.Spec.Containers[0].Resources.Requests.Cpu().IsZero()
+	})
 }
 
 func TestTerminatingTheAppRemovesAllOfItAndNothingElse(t *testing.T) {

@@ -142,7 +142,14 @@ func TestTheQuotaGraceWaitsForATerminatingPod(t *testing.T) {
 
 func TestADeletedPodsReplacementIsFollowed(t *testing.T) {
 	app := realApp(t)
-	job := app.Until(app.Deploy(app.Web("sleep 4; "+rig.Serve)), "its pod starts", func(job client.Job) bool { return job.Stage == "starting" })
+	// The first pod never gets ready, so only its replacement can make the job succeed.
+	w := app.Web(`if [ "$SERVE" = yes ]; then ` + rig.Serve + "; else " + rig.Idle + "; fi")
+	w.Envs = map[string]string{"SERVE": "no"}
+	job := app.Until(app.Deploy(w), "its pod starts", inStage("starting"))
+	rig.Eventually(t, "the first pod has read its env", func() bool { return app.Pods()[0].Status.Phase == corev1.PodRunning })
+	secret := app.Secrets()[0]
+	secret.Data["serve"] = []byte("yes")
+	rig.Must(app.Kube.CoreV1().Secrets(app.Name).Update(t.Context(), &secret, metav1.UpdateOptions{}))(t)
 	deletePod(app, app.Pods()[0].Name)
 	app.Succeed(job)
 }
