@@ -37,6 +37,12 @@ func TestPrometheusWatchesTwoReplicasAtWork(t *testing.T) {
 	app := follower.NewApp(t)
 	work(t, app, p)
 	t.Run("ordinary work raises no alert", func(t *testing.T) {
+		// Until the rules have seen the work, there is no alert whatever they say.
+		worked := time.Now()
+		rig.Eventually(t, "every rule has been evaluated since the work", func() bool {
+			rules := p.rules(t)
+			return len(rules) > 0 && !slices.ContainsFunc(rules, func(r rule) bool { return r.LastEvaluation.Before(worked) })
+		})
 		rig.Eventually(t, "no alert is pending", func() bool { return len(p.query(t, "ALERTS")) == 0 })
 	})
 

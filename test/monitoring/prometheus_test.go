@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
@@ -111,7 +112,10 @@ func (p prometheus) await(t *testing.T, expression string) {
 	rig.Eventually(t, expression, func() bool { return len(p.query(t, expression)) > 0 })
 }
 
-type rule struct{ Name, Query, Health, LastError string }
+type rule struct {
+	Name, Query, Health, LastError string
+	LastEvaluation                 time.Time
+}
 
 // rules returns the rules that are loaded.
 func (p prometheus) rules(t *testing.T) []rule {
