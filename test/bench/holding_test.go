@@ -113,7 +113,7 @@ func (s *subject) takeOver(from *subject, open int) {
 		return found
 	}
 	before := versions()
-	from.Process.Terminate(rig.Patience)
+	from.Process.Terminate(rig.WaitLimit)
 	for int(s.metric("podsvc_jobs_active", `status="running"`)) < open {
 		time.Sleep(20 * time.Millisecond)
 	}

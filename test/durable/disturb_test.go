@@ -32,7 +32,7 @@ func disturb(t *testing.T, replicas []*rig.Podsvc, proxy *rig.Proxy, usual rig.I
 		{"kills", func(p *rig.Podsvc) error { return p.Restart() }},
 		{"kills", func(p *rig.Podsvc) error { return p.Restart() }},
 		{"kills with a late restart", func(p *rig.Podsvc) error { p.Process.Kill(); pause(0, 25*time.Second); return p.Restart() }},
-		{"SIGTERMs", func(p *rig.Podsvc) error { p.Process.Terminate(rig.Patience); return p.Restart() }},
+		{"SIGTERMs", func(p *rig.Podsvc) error { p.Process.Terminate(rig.WaitLimit); return p.Restart() }},
 		{"pauses", func(p *rig.Podsvc) error {
 			_ = syscall.Kill(p.PID, syscall.SIGSTOP) // If it has ended, so will the next call fail.
 			pause(0, 25*time.Second)

@@ -16,7 +16,7 @@ func TestAnotherReplicaTakesOver(t *testing.T) {
 	t.Parallel()
 	for how, stop := range map[string]func(*rig.App){
 		"after a kill":  func(app *rig.App) { app.Process.Kill() },
-		"after SIGTERM": func(app *rig.App) { app.Process.Terminate(rig.Patience) },
+		"after SIGTERM": func(app *rig.App) { app.Process.Terminate(rig.WaitLimit) },
 	} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
@@ -71,7 +71,7 @@ func TestALeaderThatWasPausedWritesNoMore(t *testing.T) {
 		t.Errorf("it made %d writes after its Lease had run out", stale.Load())
 	}
 
-	other.Process.Terminate(rig.Patience)
+	other.Process.Terminate(rig.WaitLimit)
 	paused.Succeed(paused.Deploy(quick(paused, "v2")))
 }
 
@@ -114,7 +114,7 @@ func TestAReplicaThatDoesNotLeadStreamsARun(t *testing.T) {
 	job := other.Run(other.Script("echo begin; sleep 4; echo end; sleep 1"))
 	go func() {
 		_, _ = other.Client.GetJobWithResponse(t.Context(), job.ID, &client.GetJobParams{Wait: 2})
-		leader.Process.Terminate(rig.Patience)
+		leader.Process.Terminate(rig.WaitLimit)
 	}()
 	streamed := rig.Must(other.Client.GetJobOutputWithResponse(t.Context(), job.ID, &client.GetJobOutputParams{Follow: true}))(t)
 	if stored := other.Output(other.Succeed(job)); string(streamed.Body) != "begin\nend\n" || stored != "begin\nend\n" {

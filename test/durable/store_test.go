@@ -30,7 +30,7 @@ func TestFinishedJobsExpireWithTheirOutput(t *testing.T) {
 	}
 
 	// The short TTL comes only now, so that nothing could expire before it was counted.
-	app.Process.Terminate(rig.Patience)
+	app.Process.Terminate(rig.WaitLimit)
 	app = replicaOf(app, "--job-ttl", "1s")
 	rig.Eventually(t, "nothing is stored", func() bool { return len(stored(app)) == 0 })
 	rig.Eventually(t, "the job is unknown", func() bool {

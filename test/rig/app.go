@@ -134,7 +134,7 @@ func (a *App) DeletePod(name string, params client.DeletePodParams) client.Job {
 func (a *App) Job(job client.Job) client.Job { return a.job(job, 0) }
 
 // Ended waits for a job to end.
-func (a *App) Ended(job client.Job) client.Job { return a.job(job, int(Patience.Seconds())) }
+func (a *App) Ended(job client.Job) client.Job { return a.job(job, int(WaitLimit.Seconds())) }
 
 func (a *App) job(job client.Job, wait int) client.Job {
 	a.T.Helper()

@@ -20,9 +20,9 @@ import (
 	"github.com/podsvc/podsvc/test/cluster"
 )
 
-// Patience is how long a test waits for anything. It is far above what a healthy
+// WaitLimit is how long a test waits for anything. It is far above what a healthy
 // run needs: tests assert what happens, never how fast.
-const Patience = 3 * time.Minute
+const WaitLimit = 3 * time.Minute
 
 // Rig is a cluster and a podsvc binary.
 type Rig struct {
@@ -114,13 +114,13 @@ func Main(m *testing.M, node cluster.Node, parallel int, setUp func(*Rig) error)
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
 	if !poll(condition) {
-		t.Fatalf("still not so after %s: %s", Patience, what)
+		t.Fatalf("still not so after %s: %s", WaitLimit, what)
 	}
 }
 
 func poll(condition func() bool) bool {
 	pause := 10 * time.Millisecond
-	for deadline := time.Now().Add(Patience); !condition(); time.Sleep(pause) {
+	for deadline := time.Now().Add(WaitLimit); !condition(); time.Sleep(pause) {
 		if time.Now().After(deadline) {
 			return false
 		}
