@@ -5,14 +5,15 @@ import (
 	"fmt"
 )
 
-// reservation is the room for one job. Submissions with the same key share it.
+// reservation holds room under the Limits for one job that is not stored yet.
+// Submissions with the same idempotency key share one.
 type reservation struct {
 	bytes   int64
 	holders int
 }
 
-// admit reserves room for a job until the caller releases it. If bytes are
-// short it removes the oldest finished jobs, provided that this is enough.
+// admit reserves room for a job until the caller releases it. If the job would
+// exceed Limits.Bytes, it removes the oldest finished jobs, provided that this frees enough.
 func (s *Service) admit(ctx context.Context, draft *Record) (release func(), err error) {
 	for {
 		short, err := s.reserve(draft)
@@ -30,11 +31,11 @@ func (s *Service) admit(ctx context.Context, draft *Record) (release func(), err
 
 // reserve makes the reservation, or returns by how many bytes the room falls short.
 func (s *Service) reserve(draft *Record) (short int64, err error) {
-	s.admission.Lock()
-	defer s.admission.Unlock()
-	held, shared := s.admitted[draft.ID]
+	s.reservationsMu.Lock()
+	defer s.reservationsMu.Unlock()
+	held, shared := s.reservations[draft.ID]
 	if !shared {
-		used := s.index.used(s.admitted)
+		used := s.index.used(s.reservations)
 		if used.unfinished >= s.Limits.Unfinished {
 			return 0, fmt.Errorf("%w: %d are unfinished, which is the limit; retry when some have ended",
 				ErrFull, s.Limits.Unfinished)
@@ -45,21 +46,23 @@ func (s *Service) reserve(draft *Record) (short int64, err error) {
 		}
 	}
 	held.holders++
-	s.admitted[draft.ID] = held
+	s.reservations[draft.ID] = held
 	return 0, nil
 }
 
 func (s *Service) release(draft *Record) {
-	s.admission.Lock()
-	defer s.admission.Unlock()
-	held := s.admitted[draft.ID]
+	s.reservationsMu.Lock()
+	defer s.reservationsMu.Unlock()
+	held := s.reservations[draft.ID]
 	held.holders--
-	s.admitted[draft.ID] = held
+	s.reservations[draft.ID] = held
 	if held.holders == 0 {
-		delete(s.admitted, draft.ID)
+		delete(s.reservations, draft.ID)
 	}
 }
 
+// makeRoom removes the oldest finished jobs to free so many bytes. If all of them
+// together are too small, it removes none and returns ErrFull.
 func (s *Service) makeRoom(ctx context.Context, bytes int64) error {
 	oldest := s.finished(func(*Record) bool { return true })
 	count := 0
@@ -71,7 +74,7 @@ func (s *Service) makeRoom(ctx context.Context, bytes int64) error {
 			ErrFull, s.Limits.Bytes)
 	}
 	for _, record := range oldest[:count] {
-		_, err := persist(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.remove(ctx, record) })
+		_, err := retryWhileUnavailable(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.remove(ctx, record) })
 		if err != nil {
 			return err
 		}

@@ -12,37 +12,39 @@ import (
 // request is a flag on the record, so any replica can make it, and the job may
 // still reach its own verdict first. A finished job gives ErrFinished.
 func (s *Service) Cancel(ctx context.Context, id, by string) (*Record, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
 
 	record, err := s.Get(ctx, id)
 	for tried := false; err == nil; tried = true {
-		// After an attempt whose answer was lost, the flag may have ended the job already.
+		// If the response to our update was lost, the update may have ended the job
+		// already. That is a success, and not ErrFinished.
 		if record.CanceledBy != "" && (tried || !record.Status.Finished()) {
-			return s.placed(record), nil
+			return s.withWaitingFor(record), nil
 		}
 		if record.Status.Finished() {
 			return nil, fmt.Errorf("%w: it %s", ErrFinished, pastTense(record.Status))
 		}
 		flagged := *record
 		flagged.CanceledBy, flagged.Progress.WaitingFor = cmp.Or(by, "anonymous"), ""
-		record, err = persist(ctx, func(ctx context.Context) (*Record, error) { return s.flag(ctx, &flagged) })
+		record, err = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.storeCancelRequest(ctx, &flagged) })
 	}
 	return nil, err
 }
 
-// flag stores the flagged record or, if that has changed, returns its newest version.
-func (s *Service) flag(ctx context.Context, flagged *Record) (*Record, error) {
+// storeCancelRequest stores a record whose CanceledBy has been set. If the stored record has
+// changed meanwhile, it writes nothing and returns the newest version.
+func (s *Service) storeCancelRequest(ctx context.Context, flagged *Record) (*Record, error) {
 	record, err := s.Store.Update(ctx, flagged)
 	if errors.Is(err, ErrConflict) {
 		if record, err = s.Store.Get(ctx, flagged.ID); err == nil && record.Revision == flagged.Revision {
-			err = errBusy
+			err = errSpuriousConflict
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.index.learn(false, record)
+	s.index.putFromResponse(false, record)
 	return record, record.readable()
 }
 

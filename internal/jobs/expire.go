@@ -21,7 +21,7 @@ func (t *term) expire() {
 		case <-t.ctx.Done():
 			return
 		case now := <-ticker.C:
-			for _, record := range t.surplus(now) {
+			for _, record := range t.jobsToExpire(now) {
 				if err := t.remove(t.ctx, record); err != nil {
 					if t.ctx.Err() == nil {
 						t.Log.Warn("cannot remove a finished job yet", zap.String("job_id", record.ID), zap.Error(err))
@@ -33,17 +33,17 @@ func (t *term) expire() {
 	}
 }
 
-// surplus returns the finished jobs to remove, oldest first. It frees a tenth
-// of the bytes early, so that a submission seldom has to make room for itself.
-func (s *Service) surplus(now time.Time) []*Record {
+// jobsToExpire returns the finished jobs to remove, oldest first. It keeps a tenth
+// of Limits.Bytes free, so that a submission seldom has to make room for itself.
+func (s *Service) jobsToExpire(now time.Time) []*Record {
 	used := s.index.used(nil)
-	crowded := func() bool { return used.finished > s.Limits.Finished || used.bytes > s.Limits.Bytes/10*9 }
+	overLimit := func() bool { return used.finished > s.Limits.Finished || used.bytes > s.Limits.Bytes/10*9 }
 	expired := func(r *Record) bool { return now.Sub(r.FinishedAt) >= s.Limits.TTL }
 
-	all := crowded()
+	all := overLimit()
 	records := s.finished(func(r *Record) bool { return all || expired(r) })
 	for i, record := range records {
-		if !expired(record) && !crowded() {
+		if !expired(record) && !overLimit() {
 			return records[:i]
 		}
 		used.finished--
@@ -66,6 +66,6 @@ func (s *Service) remove(ctx context.Context, record *Record) error {
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrConflict) {
 		return err
 	}
-	s.index.forget(record)
+	s.index.markDeleted(record)
 	return nil
 }

@@ -67,8 +67,8 @@ func TestExpiryOutlastsAnOutageAndLeavesNothingInMemory(t *testing.T) {
 		pass(2 * expireInterval)
 
 		x := r.index
-		left := w.count() + len(x.entries) + len(x.queues) + len(x.watchers) + len(x.buried) +
-			len(r.admitted) + len(r.term.Load().runners)
+		left := w.count() + len(x.entries) + len(x.queues) + len(x.watchers) + len(x.tombstones) +
+			len(r.reservations) + len(r.term.Load().runners)
 		if left != 0 || x.usage != (usage{}) {
 			w.Errorf("%d things are left; the index is %+v", left, x)
 		}

@@ -11,18 +11,20 @@ import (
 	"github.com/podsvc/podsvc/internal/retry"
 )
 
-// handover tells the jobs that a new leader must run from those that only seem
-// open, because the feed has yet to show that the last leader finished them.
+// handover is what a new leader knows about which jobs are really unfinished. Its
+// feed may lag, and so show a job as unfinished that the last leader has finished.
+// Such a job must not run again.
 type handover struct {
 	// inherited holds the UIDs of the jobs that were unfinished when the term began.
 	inherited map[string]bool
 
 	mu sync.Mutex
-	// newFrom is the least order that is known to lie inside the term.
-	newFrom uint64
+	// firstNewOrder is the lowest Order of a job that is known to have been submitted
+	// during this term. No earlier leader can have finished it, or any later job.
+	firstNewOrder uint64
 }
 
-// takeOver brings the index level with the store's unfinished jobs. It returns
+// takeOver lists the store's unfinished jobs, and adds them to the index. It returns
 // nil if ctx ends first.
 func (s *Service) takeOver(ctx context.Context) *handover {
 	var backoff retry.Backoff
@@ -33,40 +35,41 @@ func (s *Service) takeOver(ctx context.Context) *handover {
 		}
 		s.Log.Warn("cannot read the unfinished jobs yet", zap.Error(err))
 	}
-	s.index.learn(true, records...)
-	h := &handover{inherited: make(map[string]bool, len(records)), newFrom: math.MaxUint64}
+	s.index.putFromResponse(true, records...)
+	h := &handover{inherited: make(map[string]bool, len(records)), firstNewOrder: math.MaxUint64}
 	for _, record := range records {
 		h.inherited[record.UID] = true
 	}
 	return h
 }
 
-// confirm makes sure that the index is right about a job that it shows as open.
-// As a rule that takes one live read in a term, for its first new job.
-func (t *term) confirm(ctx context.Context, record *Record) error {
-	if t.handover.vouchesFor(record) {
+// confirmUnfinished corrects the index if it wrongly shows a job as unfinished. That takes
+// a read from the store, but as a rule only for the first new job of a term.
+func (t *term) confirmUnfinished(ctx context.Context, record *Record) error {
+	if t.handover.knownUnfinished(record) {
 		return nil
 	}
 	live, err := t.fetch(ctx, record.ID)
 	if errors.Is(err, ErrNotFound) {
-		t.index.forget(record)
+		t.index.markDeleted(record)
 		return nil
 	}
-	if err == nil && live.UID == record.UID && live.open() {
-		t.handover.sawNew(record)
+	if err == nil && live.UID == record.UID && live.runnable() {
+		t.handover.noteNewJob(record)
 	}
 	return err
 }
 
-func (h *handover) vouchesFor(record *Record) bool {
+// knownUnfinished reports whether it is certain that no earlier leader has finished the job.
+func (h *handover) knownUnfinished(record *Record) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.inherited[record.UID] || record.Order >= h.newFrom
+	return h.inherited[record.UID] || record.Order >= h.firstNewOrder
 }
 
-// sawNew notes a job that is open and was not inherited, and so began in this term.
-func (h *handover) sawNew(record *Record) {
+// noteNewJob notes a job that is unfinished but was not inherited, and so was submitted in this term.
+func (h *handover) noteNewJob(record *Record) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.newFrom = min(h.newFrom, record.Order)
+	h.firstNewOrder = min(h.firstNewOrder, record.Order)
 }

@@ -5,40 +5,43 @@ import (
 	"sync"
 )
 
-// index is a replica's view of the store: unfinished records whole, and
-// summaries of the others. The store's feed keeps it current. Answers to the
-// replica's own calls go in too, so that it reads its own writes.
+// index is a replica's in-memory cache of the store. It holds unfinished records
+// whole, and summaries of the finished ones. The store's feed (its watch) keeps it
+// current. The store's responses to this replica's own calls go in too, so that
+// the replica reads its own writes even while the feed lags.
 type index struct {
-	// changed is called, with no lock held, when a record has changed or gone.
-	changed func(id string)
-	// damaged is called, under the lock, when the count of unreadable records
-	// changes: with the record if it is new, and else with nil.
-	damaged func(record *Record, count int)
-	synced  chan struct{}
+	// onChange is called, with no lock held, when a record has changed or gone.
+	onChange func(id string)
+	// onDamaged is called, under the lock, when the count of unreadable records
+	// changes. record is the newly unreadable one, or nil if the count has fallen.
+	onDamaged func(record *Record, count int)
+	synced    chan struct{}
 
 	mu       sync.RWMutex
 	entries  map[string]entry
 	queues   queues
 	watchers map[string][]*watcher
 	usage    usage
-	// fed is the revision up to which the feed has been applied.
-	fed uint64
-	// buried holds, by id, the records that are known to be deleted, until the feed
-	// says so too. Else a feed that lags would bring them back, to be run again.
-	buried map[string]grave
+	// feedRevision is the revision up to which the feed has been applied.
+	feedRevision uint64
+	// tombstones holds, by id, the records that are known to be deleted, until the
+	// feed reports the deletion too. Without them, a feed that lags would put an old
+	// version of such a record back, and its job would run again.
+	tombstones map[string]tombstone
 }
 
-type grave struct {
+// tombstone identifies a deleted record, and its last known version.
+type tombstone struct {
 	uid      string
 	revision uint64
 }
 
 type entry struct {
 	*Record
-	// sequenced means that every older job is in the index too. That holds for a
-	// record from the feed, but not for the answer to a create, which may overtake
-	// the feed. Only a sequenced job may take its turn.
-	sequenced bool
+	// olderJobsKnown means that every older job is in the index too. That holds for a
+	// record from the feed, but not for the response to a create, which may arrive
+	// ahead of the feed. A job may start only once it is set, or it could jump the queue.
+	olderJobsKnown bool
 }
 
 type usage struct {
@@ -46,44 +49,44 @@ type usage struct {
 	bytes                            int64
 }
 
-func newIndex(changed func(string), damaged func(*Record, int)) *index {
+func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
-		changed: changed, damaged: damaged, synced: make(chan struct{}),
-		entries: map[string]entry{}, queues: queues{}, watchers: map[string][]*watcher{}, buried: map[string]grave{},
+		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}),
+		entries: map[string]entry{}, queues: queues{}, watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{},
 	}
 }
 
 // Put implements Feed.
 func (x *index) Put(record *Record) {
 	x.mu.Lock()
-	x.fed = record.Revision
+	x.feedRevision = record.Revision
 	x.set(record, true)
 	x.mu.Unlock()
-	x.changed(record.ID)
+	x.onChange(record.ID)
 }
 
 // Drop implements Feed.
 func (x *index) Drop(record *Record) {
 	x.mu.Lock()
-	x.fed = record.Revision
+	x.feedRevision = record.Revision
 	x.unset(record.ID, record.Revision)
-	if x.buried[record.ID].uid == record.UID {
-		delete(x.buried, record.ID)
+	if x.tombstones[record.ID].uid == record.UID {
+		delete(x.tombstones, record.ID)
 	}
 	x.mu.Unlock()
-	x.changed(record.ID)
+	x.onChange(record.ID)
 }
 
 // Replace implements Feed.
 func (x *index) Replace(records []*Record, revision uint64) {
 	touched := make(map[string]bool, len(records))
 	x.mu.Lock()
-	x.fed = revision
+	x.feedRevision = revision
 	for _, record := range records {
 		x.set(record, true)
 		touched[record.ID] = true
 	}
-	maps.DeleteFunc(x.buried, func(id string, g grave) bool { return !touched[id] && g.revision <= revision })
+	maps.DeleteFunc(x.tombstones, func(id string, dead tombstone) bool { return !touched[id] && dead.revision <= revision })
 	for id := range x.entries {
 		if !touched[id] {
 			x.unset(id, revision)
@@ -97,59 +100,61 @@ func (x *index) Replace(records []*Record, revision uint64) {
 	}
 	x.mu.Unlock()
 	for id := range touched {
-		x.changed(id)
+		x.onChange(id)
 	}
 }
 
-// learn takes in records that the store gave directly. complete says that they
-// are all the unfinished ones.
-func (x *index) learn(complete bool, records ...*Record) {
+// putFromResponse adds records that came in response to a call to the store, and not from
+// the feed. complete says that they are the whole list of unfinished jobs.
+func (x *index) putFromResponse(complete bool, records ...*Record) {
 	x.mu.Lock()
 	for _, record := range records {
 		// If the feed is past this version and lacks the record, it has been deleted since.
-		if _, known := x.entries[record.ID]; known || record.Revision > x.fed {
+		if _, known := x.entries[record.ID]; known || record.Revision > x.feedRevision {
 			x.set(record, complete)
 		}
 	}
 	x.mu.Unlock()
 	for _, record := range records {
-		x.changed(record.ID)
+		x.onChange(record.ID)
 	}
 }
 
-// forget removes a record that the store no longer has.
-func (x *index) forget(record *Record) {
+// markDeleted removes a record that the store no longer has, and leaves a tombstone.
+func (x *index) markDeleted(record *Record) {
 	x.mu.Lock()
 	if old, known := x.entries[record.ID]; known && old.UID == record.UID {
-		x.buried[record.ID] = grave{old.UID, old.Revision}
+		x.tombstones[record.ID] = tombstone{old.UID, old.Revision}
 		x.unset(record.ID, old.Revision)
 	}
 	x.mu.Unlock()
-	x.changed(record.ID)
+	x.onChange(record.ID)
 }
 
-func (x *index) set(record *Record, sequenced bool) {
-	if g, buried := x.buried[record.ID]; buried && (g.uid == record.UID || g.revision >= record.Revision) {
+// set adds or replaces a record, unless it is deleted or the index has a newer version.
+func (x *index) set(record *Record, olderJobsKnown bool) {
+	if dead, found := x.tombstones[record.ID]; found && (dead.uid == record.UID || dead.revision >= record.Revision) {
 		return
 	}
 	old, known := x.entries[record.ID]
-	// A key that is used again gives a new job with the old id.
+	// An idempotency key that is used again after its job has expired gives a new job with the old id.
 	same := known && old.UID == record.UID
 	if known && old.Revision >= record.Revision {
-		old.sequenced = old.sequenced || same && sequenced
+		old.olderJobsKnown = old.olderJobsKnown || same && olderJobsKnown
 		x.entries[record.ID] = old
 		return
 	}
 	if same && old.Damage == "" && old.Order < record.Order {
-		// Someone else rewrote the record before an update had copied its order in.
-		placed := *record
-		placed.Order = old.Order
-		record = &placed
+		// Until podsvc first updates a record, its order is read from its revision. An
+		// edit by someone else raises that, but must not cost the job its place.
+		corrected := *record
+		corrected.Order = old.Order
+		record = &corrected
 	}
 	if known {
 		x.count(old.Record, -1)
 	}
-	x.entries[record.ID] = entry{record.Summary(), sequenced || same && old.sequenced}
+	x.entries[record.ID] = entry{record.Summary(), olderJobsKnown || same && old.olderJobsKnown}
 	x.count(record, +1)
 	x.notify(record.ID, record)
 }
@@ -172,7 +177,7 @@ func (x *index) count(record *Record, sign int) {
 		if sign < 0 {
 			record = nil
 		}
-		x.damaged(record, x.usage.unreadable)
+		x.onDamaged(record, x.usage.unreadable)
 	case record.Status.Finished():
 		x.usage.finished += sign
 	default:
@@ -219,11 +224,11 @@ func (x *index) where(match func(*Record) bool) []*Record {
 	return records
 }
 
-// next returns the id of the job directly ahead of record, if any.
-func (x *index) next(record *Record) string {
+// directlyAhead returns the id of the job directly ahead of record, if any.
+func (x *index) directlyAhead(record *Record) string {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.queues.next(record)
+	return x.queues.directlyAhead(record)
 }
 
 // ahead returns all jobs ahead of a place in a queue, nearest first.

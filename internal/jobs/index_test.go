@@ -35,8 +35,8 @@ func TestLaggingFeedDoesNotBringBackAnExpiredJob(t *testing.T) {
 				r.wantStarted(id)
 				catchUp(r.store)
 				pass(time.Second)
-				if len(r.index.entries)+len(r.index.buried) != 0 {
-					w.Errorf("the index still holds %v and %v", r.index.entries, r.index.buried)
+				if len(r.index.entries)+len(r.index.tombstones) != 0 {
+					w.Errorf("the index still holds %v and %v", r.index.entries, r.index.tombstones)
 				}
 			})
 		})
@@ -61,14 +61,14 @@ func TestOlderVersionNeverReplacesANewerOne(t *testing.T) {
 	version := func(revision uint64) *Record {
 		return &Record{ID: "a", UID: "u", Status: Running, Order: 1, Revision: revision, Size: int(revision)}
 	}
-	x.learn(false, version(5))
+	x.putFromResponse(false, version(5))
 	x.Put(version(2))
 	x.Replace(nil, 4)
 	if got := x.get("a"); got.Record == nil || got.Revision != 5 || x.used(nil) != (usage{unfinished: 1, bytes: 5}) {
 		t.Fatalf("the index holds %+v, and counts %+v", got.Record, x.used(nil))
 	}
 	x.Drop(version(6))
-	x.learn(false, version(5))
+	x.putFromResponse(false, version(5))
 	if got := x.get("a").Record; got != nil {
 		t.Errorf("a late answer brought back %+v", got)
 	}

@@ -44,16 +44,16 @@ func (j *Job) Resumed() bool { return j.resumed }
 // Canceled is closed when someone has asked for the job to stop.
 func (j *Job) Canceled() <-chan struct{} { return j.canceled }
 
-// Superseded reports whether it is a later job, waiting for its turn, that has asked.
+// Superseded reports whether the job was canceled by a later job that supersedes it.
 func (j *Job) Superseded() bool {
 	stored := j.writer.term.index.get(j.Record().ID).Record
-	return stored != nil && strings.HasSuffix(stored.CanceledBy, supersedes)
+	return stored != nil && strings.HasSuffix(stored.CanceledBy, supersededSuffix)
 }
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
-	j.edit(func(r *Record) bool { return r.note(level, message) })
+	j.edit(func(r *Record) bool { return r.addLogLine(level, message) })
 }
 
 // SetStage enters a stage, and adds the time of the last one to the timings.
@@ -62,7 +62,7 @@ func (j *Job) SetStage(stage string) {
 		if r.Stage == stage {
 			return false
 		}
-		r.enter(stage, timestamp())
+		r.enterStage(stage, timestamp())
 		return true
 	})
 }
@@ -124,11 +124,11 @@ func (j *Job) Decide(status Status, failure *Failure) {
 // an error the executor must not act on what it was about to store.
 func (j *Job) Checkpoint(ctx context.Context) error { return j.writer.write(ctx) }
 
-// SaveOutput stores the job's output, of printed bytes in all, beside the
-// record, and notes it in the draft.
+// SaveOutput stores the job's output beside the record, and notes its size in the
+// draft. printed is how many bytes the job printed, which may be more than output holds.
 func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64) error {
 	if len(output) > 0 {
-		_, err := persist(ctx, func(ctx context.Context) (struct{}, error) {
+		_, err := retryWhileUnavailable(ctx, func(ctx context.Context) (struct{}, error) {
 			return struct{}{}, j.writer.term.Store.PutOutput(ctx, j.Record(), output)
 		})
 		if err != nil {
@@ -144,17 +144,18 @@ func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64) erro
 	return nil
 }
 
-// edit applies a change to the draft, and has it stored if it reports one.
+// edit calls change on the draft, and schedules a write if change returns true.
 func (j *Job) edit(change func(*Record) bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if change(&j.draft) {
-		j.writer.touch()
+		j.writer.markDirty()
 	}
 }
 
-// enter moves to a stage. It copies the timings, which earlier versions share.
-func (r *Record) enter(stage string, now time.Time) {
+// enterStage moves to a stage. It copies the timings, since earlier versions of the
+// record share the map.
+func (r *Record) enterStage(stage string, now time.Time) {
 	timings := make(map[string]float64, len(r.Timings)+1)
 	maps.Copy(timings, r.Timings)
 	seconds := timings[r.Stage] + max(now.Sub(r.StageSince), 0).Seconds()

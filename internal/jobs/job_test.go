@@ -71,10 +71,10 @@ func TestOutputIsStoredBesideTheRecord(t *testing.T) {
 func TestTimeInAStageAddsUpAndIsNeverNegative(t *testing.T) {
 	start := time.Unix(1000, 0)
 	record := Record{Stage: "pulling", StageSince: start}
-	record.enter("starting", start.Add(1500*time.Millisecond))
+	record.enterStage("starting", start.Add(1500*time.Millisecond))
 	earlier := record
-	record.enter("pulling", start) // The next leader's clock is behind.
-	record.enter("running", start.Add(time.Second))
+	record.enterStage("pulling", start) // The next leader's clock is behind.
+	record.enterStage("running", start.Add(time.Second))
 	if record.Timings["pulling"] != 2.5 || record.Timings["starting"] != 0 || earlier.Timings["pulling"] != 1.5 {
 		t.Errorf("the timings are %v, and those of an earlier version %v", record.Timings, earlier.Timings)
 	}

@@ -69,7 +69,7 @@ func (s *Service) List(filter Filter) Page {
 			page.Next = Cursor{page.Items[len(page.Items)-1].Order}
 			break
 		}
-		page.Items = append(page.Items, s.placed(record.brief()))
+		page.Items = append(page.Items, s.withWaitingFor(record.withoutDetails()))
 	}
 	return page
 }

@@ -11,16 +11,16 @@ const (
 	maxLineBytes = 1 << 10
 	// lineOverhead is about what a line's number, time and level take when stored.
 	lineOverhead = 80
-	// closingBytes is the part of the log that is saved for the verdict and after.
+	// closingBytes is the part of the log that is reserved for the verdict and the lines after it.
 	closingBytes = 5 << 10
 
 	logFull = "the log is full; only the verdict will follow"
 )
 
-// note adds a message to the log and reports whether the log grew. A repeat is
+// addLogLine adds a message to the log and reports whether the log grew. A repeat is
 // dropped, which lets a resumed job say everything again at no cost. Room is
 // always left for the closing line.
-func (r *Record) note(level Level, message string) bool {
+func (r *Record) addLogLine(level Level, message string) bool {
 	has := func(message string) bool {
 		return slices.ContainsFunc(r.Log, func(line Line) bool { return line.Message == message })
 	}

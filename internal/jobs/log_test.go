@@ -42,7 +42,7 @@ func TestFullLogStaysInBoundsAndStillTakesTheVerdict(t *testing.T) {
 func TestRepeatsAreFolded(t *testing.T) {
 	var record Record
 	for _, message := range []string{"a b", "c", "a\n b ", "c"} {
-		record.note(Info, message)
+		record.addLogLine(Info, message)
 	}
 	if got := messages(&record); !slices.Equal(got, []string{"a b", "c"}) {
 		t.Errorf("the log is %q", got)

@@ -57,7 +57,7 @@ func encoded(record *Record) []byte {
 	return data
 }
 
-func (m *memory) stir() {
+func (m *memory) wakeFeeds() {
 	close(m.moved)
 	m.moved = make(chan struct{})
 }
@@ -66,7 +66,7 @@ func (m *memory) put(id string, data []byte) *Record {
 	m.revision++
 	m.rows[id] = row{id, cmp.Or(m.rows[id].uid, fmt.Sprint("uid-", m.revision)), m.revision, data}
 	m.history = append(m.history, change{row: m.rows[id]})
-	m.stir()
+	m.wakeFeeds()
 	return m.rows[id].decode()
 }
 
@@ -77,7 +77,7 @@ func (m *memory) drop(id string) {
 	delete(m.rows, id)
 	delete(m.outputs, id)
 	m.history = append(m.history, change{last, true})
-	m.stir()
+	m.wakeFeeds()
 }
 
 // overwrite and erase are an operator's doings. overwrite returns what was there.
@@ -141,7 +141,7 @@ func (s *memStore) set(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	s.stir()
+	s.wakeFeeds()
 }
 
 func (s *memStore) lag()                      { s.set(func() { s.upTo = s.revision }) }
@@ -274,18 +274,18 @@ func (s *memStore) Unfinished(ctx context.Context) ([]*Record, error) {
 
 func (s *memStore) Follow(ctx context.Context, feed Feed) {
 	s.set(func() { s.relist = true })
-	for fed := uint64(0); ctx.Err() == nil; {
+	for feedRevision := uint64(0); ctx.Err() == nil; {
 		s.mu.Lock()
 		moved := s.moved
 		switch {
 		case s.relist:
 			records := s.all()
-			s.relist, fed = false, s.revision
+			s.relist, feedRevision = false, s.revision
 			s.mu.Unlock()
-			feed.Replace(records, fed)
-		case fed < min(s.revision, s.upTo):
-			next := s.history[fed]
-			fed++
+			feed.Replace(records, feedRevision)
+		case feedRevision < min(s.revision, s.upTo):
+			next := s.history[feedRevision]
+			feedRevision++
 			s.mu.Unlock()
 			if next.dropped {
 				feed.Drop(next.decode())

@@ -21,47 +21,47 @@ func (q queues) add(record *Record) {
 	if q[record.Namespace] == nil {
 		q[record.Namespace] = map[string][]ticket{}
 	}
-	line, own := q[record.Namespace][record.Lock.Name], ticket{record.Order, record.ID}
-	at, _ := slices.BinarySearchFunc(line, own, byOrder)
-	q[record.Namespace][record.Lock.Name] = slices.Insert(line, at, own)
+	queue, own := q[record.Namespace][record.Lock.Name], ticket{record.Order, record.ID}
+	at, _ := slices.BinarySearchFunc(queue, own, byOrder)
+	q[record.Namespace][record.Lock.Name] = slices.Insert(queue, at, own)
 }
 
 func (q queues) remove(record *Record) {
-	lines, name := q[record.Namespace], record.Lock.Name
-	lines[name] = slices.DeleteFunc(lines[name], func(t ticket) bool { return t.id == record.ID })
-	if len(lines[name]) == 0 {
-		delete(lines, name)
+	byLock, name := q[record.Namespace], record.Lock.Name
+	byLock[name] = slices.DeleteFunc(byLock[name], func(t ticket) bool { return t.id == record.ID })
+	if len(byLock[name]) == 0 {
+		delete(byLock, name)
 	}
-	if len(lines) == 0 {
+	if len(byLock) == 0 {
 		delete(q, record.Namespace)
 	}
 }
 
-// earlier calls visit with each run of tickets that are older than order and
-// whose lock conflicts with this one.
-func (q queues) earlier(namespace string, lock Lock, order uint64, visit func([]ticket)) {
-	cut := func(line []ticket) {
-		if at, _ := slices.BinarySearchFunc(line, ticket{order: order}, byOrder); at > 0 {
-			visit(line[:at])
+// visitAhead calls visit once for each queue whose lock conflicts with this one,
+// with those of its tickets that are older than order. It skips a queue with none.
+func (q queues) visitAhead(namespace string, lock Lock, order uint64, visit func([]ticket)) {
+	visitOlder := func(queue []ticket) {
+		if at, _ := slices.BinarySearchFunc(queue, ticket{order: order}, byOrder); at > 0 {
+			visit(queue[:at])
 		}
 	}
-	lines := q[namespace]
+	byLock := q[namespace]
 	if lock.Name != "" {
-		cut(lines[lock.Name])
-		cut(lines[""])
+		visitOlder(byLock[lock.Name])
+		visitOlder(byLock[""])
 		return
 	}
-	for _, line := range lines {
-		cut(line)
+	for _, queue := range byLock {
+		visitOlder(queue)
 	}
 }
 
-// next returns the id of the job directly ahead of record, or "" if it is record's turn.
-func (q queues) next(record *Record) string {
+// directlyAhead returns the id of the job directly ahead of record, or "" if it is record's turn.
+func (q queues) directlyAhead(record *Record) string {
 	var nearest ticket
 	if record.Lock != nil {
-		q.earlier(record.Namespace, *record.Lock, record.Order, func(line []ticket) {
-			if last := line[len(line)-1]; last.order > nearest.order {
+		q.visitAhead(record.Namespace, *record.Lock, record.Order, func(queue []ticket) {
+			if last := queue[len(queue)-1]; last.order > nearest.order {
 				nearest = last
 			}
 		})
@@ -72,7 +72,7 @@ func (q queues) next(record *Record) string {
 // ahead returns the tickets of all jobs ahead of a place, nearest first.
 func (q queues) ahead(namespace string, lock Lock, order uint64) []ticket {
 	var tickets []ticket
-	q.earlier(namespace, lock, order, func(line []ticket) { tickets = append(tickets, line...) })
+	q.visitAhead(namespace, lock, order, func(queue []ticket) { tickets = append(tickets, queue...) })
 	slices.SortFunc(tickets, func(a, b ticket) int { return byOrder(b, a) })
 	return tickets
 }

@@ -38,7 +38,7 @@ func TestQueuesAgreeWithAPlainSearch(t *testing.T) {
 			if got := q.ahead(record.Namespace, *record.Lock, record.Order); !slices.Equal(got, want) {
 				t.Fatalf("ahead of %s are %v, want %v", record.ID, got, want)
 			}
-			if got, want := q.next(record), append(want, ticket{})[0].id; got != want {
+			if got, want := q.directlyAhead(record), append(want, ticket{})[0].id; got != want {
 				t.Fatalf("%s waits for %q, want %q", record.ID, got, want)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 // finished one, or one that this replica has yet to hear of, from the store.
 func (s *Service) Get(ctx context.Context, id string) (*Record, error) {
 	record := s.index.get(id).Record
-	if record == nil || record.partial {
+	if record == nil || record.isSummary {
 		var err error
 		if record, err = s.fetch(ctx, id); err != nil {
 			return nil, err
@@ -21,7 +21,7 @@ func (s *Service) Get(ctx context.Context, id string) (*Record, error) {
 	if err := record.readable(); err != nil {
 		return nil, err
 	}
-	return s.placed(record), nil
+	return s.withWaitingFor(record), nil
 }
 
 func (r *Record) readable() error {
@@ -36,18 +36,18 @@ func (r *Record) readable() error {
 func (s *Service) Await(ctx context.Context, id string, until func(*Record) bool) (*Record, error) {
 	w, stop := s.index.watch(id)
 	defer stop()
-	// Reads are bounded by answerTimeout, and must outlast a wait that ends meanwhile.
+	// A read that is under way when the wait ends must still succeed. callerTimeout bounds it.
 	readCtx := context.WithoutCancel(ctx)
 	record, err := s.Get(readCtx, id)
 	for err == nil && !record.Status.Finished() && !until(record) {
 		select {
 		case <-ctx.Done():
-			return s.placed(record), nil
+			return s.withWaitingFor(record), nil
 		case next := <-w.updates:
-			if next == nil || next.partial || next.Damage != "" {
+			if next == nil || next.isSummary || next.Damage != "" {
 				record, err = s.Get(readCtx, id)
 			} else if next.Revision > record.Revision {
-				record = s.placed(next)
+				record = s.withWaitingFor(next)
 			}
 		}
 	}
@@ -59,32 +59,33 @@ func (s *Service) Output(ctx context.Context, record *Record) ([]byte, error) {
 	if record.Output == nil || record.Output.Stored == 0 {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
-	return persist(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Output(ctx, record.ID) })
+	return retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Output(ctx, record.ID) })
 }
 
+// fetch reads a record from the store, and updates the index with it.
 func (s *Service) fetch(ctx context.Context, id string) (*Record, error) {
 	if parsed, err := uuid.Parse(id); err != nil || parsed.String() != id {
 		return nil, fmt.Errorf("%w: a job's id is a UUID in lower case", ErrNotFound)
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
-	record, err := persist(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Get(ctx, id) })
+	record, err := retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Get(ctx, id) })
 	if err == nil {
-		s.index.learn(false, record)
+		s.index.putFromResponse(false, record)
 	}
 	return record, err
 }
 
-// placed returns the record with the job ahead of it filled in.
-func (s *Service) placed(record *Record) *Record {
+// withWaitingFor returns the record with Progress.WaitingFor set to the job ahead of it, if it is queued.
+func (s *Service) withWaitingFor(record *Record) *Record {
 	if record.Status != Queued {
 		return record
 	}
-	placed := *record
-	placed.Progress.WaitingFor = s.index.next(record)
-	return &placed
+	queued := *record
+	queued.Progress.WaitingFor = s.index.directlyAhead(record)
+	return &queued
 }
 
 // Waiting returns a line on how long an unfinished job has taken and how far it

@@ -91,35 +91,35 @@ type Record struct {
 	// own fields are set beside it.
 	Damage string `json:"-"`
 
-	// partial marks a summary from which the log is missing.
-	partial bool
+	// isSummary marks a copy made by Summary, which lacks the log and the evidence.
+	isSummary bool
 }
 
 // Summary returns a finished record without its log and evidence, and any
 // other record as it is.
 func (r *Record) Summary() *Record {
-	if !r.Status.Finished() || r.partial {
+	if !r.Status.Finished() || r.isSummary {
 		return r
 	}
-	summary := r.brief()
-	summary.partial = true
+	summary := r.withoutDetails()
+	summary.isSummary = true
 	return summary
 }
 
-// brief returns a copy without the parts that grow.
-func (r *Record) brief() *Record {
-	brief := *r
-	brief.Log, brief.Input, brief.State = nil, nil, nil
+// withoutDetails returns a copy without the large parts: the log, input, state and evidence.
+func (r *Record) withoutDetails() *Record {
+	trimmed := *r
+	trimmed.Log, trimmed.Input, trimmed.State = nil, nil, nil
 	if r.Error != nil {
 		failure := *r.Error
 		failure.Events, failure.LogTail = nil, ""
-		brief.Error = &failure
+		trimmed.Error = &failure
 	}
-	return &brief
+	return &trimmed
 }
 
-// open reports whether the job still has to be run.
-func (r *Record) open() bool { return r.Damage == "" && !r.Status.Finished() }
+// runnable reports whether the job is unfinished and its record can be read.
+func (r *Record) runnable() bool { return r.Damage == "" && !r.Status.Finished() }
 
 // bytes is what the job takes up in the store.
 func (r *Record) bytes() int64 {
@@ -129,13 +129,13 @@ func (r *Record) bytes() int64 {
 	return int64(r.Size + r.Output.Stored)
 }
 
-// Lock makes jobs of one namespace take turns: those with the same Name, and a
-// job with no Name against all the others.
+// Lock makes jobs of one namespace run one at a time. Two locks conflict if they
+// have the same Name, or if either has no Name.
 type Lock struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Verdict is a job's outcome and the stage in which it fell.
+// Verdict is a job's outcome and the stage in which it was decided.
 type Verdict struct {
 	Status Status `json:"status"`
 	Stage  string `json:"stage"`
@@ -146,7 +146,7 @@ type Progress struct {
 	Desired     int `json:"desired"`
 	Ready       int `json:"ready"`
 	Terminating int `json:"terminating"`
-	// BlockedBy is a cause that is still inside its patience.
+	// BlockedBy is a fault that holds the job up, but has not yet lasted long enough to fail it.
 	BlockedBy Blocker `json:"blocked_by,omitzero"`
 	// WaitingFor is the id of the job ahead. It is worked out on reading.
 	WaitingFor string `json:"-"`

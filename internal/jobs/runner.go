@@ -14,8 +14,10 @@ import (
 // runner is the goroutine of one job.
 type runner struct {
 	*term
-	id, uid  string
-	stop     context.CancelFunc
+	id, uid string
+	// stop ends the goroutine, and leaves the job without a verdict.
+	stop context.CancelFunc
+	// cancel closes canceled, which asks the executor to end the job as canceled.
 	cancel   func()
 	canceled chan struct{}
 }
@@ -39,15 +41,15 @@ func (r *runner) run(ctx context.Context) {
 
 // current returns the job's record, or nil if nothing is left to run.
 func (r *runner) current() *Record {
-	if record := r.index.get(r.id).Record; record != nil && record.UID == r.uid && record.open() {
+	if record := r.index.get(r.id).Record; record != nil && record.UID == r.uid && record.runnable() {
 		return record
 	}
 	return nil
 }
 
 func (r *runner) attempt(ctx context.Context) error {
-	if believed := r.current(); believed != nil {
-		if err := r.confirm(ctx, believed); err != nil {
+	if cached := r.current(); cached != nil {
+		if err := r.confirmUnfinished(ctx, cached); err != nil {
 			return err
 		}
 	}
@@ -71,7 +73,7 @@ func (r *runner) attempt(ctx context.Context) error {
 	ctx = job.writer.ctx
 
 	closing := "canceled before its turn came"
-	if job.resumed || r.takeTurn(ctx, record) {
+	if job.resumed || r.waitForTurn(ctx, record) {
 		closing = r.execute(ctx, job)
 	} else if ctx.Err() == nil {
 		job.Decide(Canceled, nil)
@@ -82,10 +84,10 @@ func (r *runner) attempt(ctx context.Context) error {
 	return r.finish(ctx, job, closing)
 }
 
-// takeTurn waits until no job is ahead, and returns false if the job was
+// waitForTurn waits until no job is ahead, and returns false if the job was
 // canceled or stopped first. A canceled job whose turn it is still goes to the
 // executor, since an earlier leader may have acted on it without a trace.
-func (r *runner) takeTurn(ctx context.Context, record *Record) bool {
+func (r *runner) waitForTurn(ctx context.Context, record *Record) bool {
 	r.Observer.Active(record.Kind, Queued, +1)
 	defer r.Observer.Active(record.Kind, Queued, -1)
 
@@ -93,21 +95,22 @@ func (r *runner) takeTurn(ctx context.Context, record *Record) bool {
 		r.supersede(ctx, record)
 	}
 	for {
-		ahead := r.index.next(record)
+		ahead := r.index.directlyAhead(record)
 		if ahead == "" {
 			return ctx.Err() == nil
 		}
-		if !r.outlast(ctx, ahead, record.Order) {
+		if !r.waitUntilNotAhead(ctx, ahead, record.Order) {
 			return false
 		}
 	}
 }
 
-// outlast waits until another job is no longer open and ahead of a place.
-func (r *runner) outlast(ctx context.Context, id string, order uint64) bool {
+// waitUntilNotAhead waits until the job with this id has finished, is gone, or no longer
+// comes before order. It returns false if this job is canceled or stopped first.
+func (r *runner) waitUntilNotAhead(ctx context.Context, id string, order uint64) bool {
 	w, stop := r.index.watch(id)
 	defer stop()
-	for other := r.index.get(id).Record; other != nil && other.open() && other.Order < order; {
+	for other := r.index.get(id).Record; other != nil && other.runnable() && other.Order < order; {
 		select {
 		case other = <-w.updates:
 		case <-r.canceled:
@@ -119,16 +122,16 @@ func (r *runner) outlast(ctx context.Context, id string, order uint64) bool {
 	return true
 }
 
-// supersedes ends the CanceledBy of a job that another has canceled.
-const supersedes = ", which supersedes it"
+// supersededSuffix is the end of CanceledBy when it was a later job that asked for the cancel.
+const supersededSuffix = ", which supersedes it"
 
 // supersede cancels the jobs ahead, nearest first, so that none of them starts
 // because the one before it has stopped.
 func (r *runner) supersede(ctx context.Context, record *Record) {
 	for _, ahead := range r.index.ahead(record.Namespace, *record.Lock, record.Order) {
-		// Any answer but an outage means that the job is flagged, finished or gone.
-		_, _ = persist(ctx, func(ctx context.Context) (*Record, error) {
-			return r.Cancel(ctx, ahead.ID, "job "+record.ID+supersedes)
+		// The error can be ignored: outages are retried, and any other means that nothing is left to cancel.
+		_, _ = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) {
+			return r.Cancel(ctx, ahead.ID, "job "+record.ID+supersededSuffix)
 		})
 	}
 }
@@ -176,7 +179,7 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 			level, closing = Warning, fmt.Sprintf("%s (asked for by %s)", closing, canceledBy)
 		}
 		record.FinishedAt = timestamp()
-		record.enter(record.Verdict.Stage, record.FinishedAt)
+		record.enterStage(record.Verdict.Stage, record.FinishedAt)
 		record.Log = appendLine(record.Log, level, closing)
 		record.Status, record.Progress.BlockedBy = record.Verdict.Status, Blocker{}
 		record.Input, record.State, record.Verdict = nil, nil, nil

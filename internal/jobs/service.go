@@ -60,9 +60,9 @@ type Service struct {
 	// term is set while this replica leads.
 	term atomic.Pointer[term]
 
-	admission sync.Mutex
-	// admitted holds, by id, the room promised to submissions that are under way.
-	admitted map[string]reservation
+	reservationsMu sync.Mutex
+	// reservations holds, by id, the room promised to submissions that are under way.
+	reservations map[string]reservation
 }
 
 // NewService checks the config. The service works once Follow has synced.
@@ -70,7 +70,7 @@ func NewService(config Config) (*Service, error) {
 	if limits := config.Limits; limits.TTL <= 0 || limits.Unfinished <= 0 || limits.Finished <= 0 || limits.Bytes <= 0 {
 		return nil, errors.New("the job TTL and every job limit must be above zero")
 	}
-	s := &Service{Config: config, admitted: map[string]reservation{}}
+	s := &Service{Config: config, reservations: map[string]reservation{}}
 	s.index = newIndex(
 		func(id string) {
 			if t := s.term.Load(); t != nil {

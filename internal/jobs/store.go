@@ -22,9 +22,10 @@ var (
 	ErrConflict = errors.New("the job's record has changed")
 )
 
-// errBusy stands for a conflict on a record that has not changed, as admission
-// can give under contention. It calls for a pause, like any passing fault.
-var errBusy = fmt.Errorf("%w: it answers with a conflict, though the record has not changed", ErrUnavailable)
+// errSpuriousConflict is a conflict on a record that has not changed, which the API server's
+// admission control can answer under contention. It wraps ErrUnavailable, so that
+// the write is retried after a pause.
+var errSpuriousConflict = fmt.Errorf("%w: it answers with a conflict, though the record has not changed", ErrUnavailable)
 
 // Store keeps records durably, for all replicas. Its methods make one attempt;
 // after ErrUnavailable, a write may or may not have taken effect.
@@ -56,9 +57,9 @@ type Feed interface {
 // attemptTimeout bounds one call to the store, so that a dead connection is not waited on.
 const attemptTimeout = 20 * time.Second
 
-// persist calls attempt until the store answers it or ctx ends. In the second
-// case it returns the last attempt's error.
-func persist[T any](ctx context.Context, attempt func(context.Context) (T, error)) (T, error) {
+// retryWhileUnavailable calls attempt, with backoff, for as long as it fails with ErrUnavailable.
+// If ctx ends first, it returns the last attempt's error.
+func retryWhileUnavailable[T any](ctx context.Context, attempt func(context.Context) (T, error)) (T, error) {
 	var backoff retry.Backoff
 	for {
 		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)

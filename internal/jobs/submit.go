@@ -13,8 +13,8 @@ import (
 	"github.com/google/uuid"
 )
 
-// answerTimeout is how long a caller waits for the store.
-const answerTimeout = 5 * time.Second
+// callerTimeout is how long a call on behalf of an API client waits for the store.
+const callerTimeout = 5 * time.Second
 
 // Submission is a request for a job. Its fields are those of Record.
 type Submission struct {
@@ -35,7 +35,7 @@ type Submission struct {
 // submission with the same key had stored it. After ErrUnavailable the job may
 // exist all the same, which is what idempotency keys are for.
 func (s *Service) Submit(ctx context.Context, submission Submission) (record *Record, replayed bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
 
 	draft, err := submission.record()
@@ -60,9 +60,10 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 	}
 	defer release()
 
-	record, err = persist(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Create(ctx, draft) })
+	record, err = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Create(ctx, draft) })
 	if errors.Is(err, ErrConflict) {
-		// Either the key's first use, or an attempt of our own whose answer was lost.
+		// The record exists: either an earlier request with this key stored it, or an
+		// attempt of our own did, and its response was lost.
 		if record, err = s.replay(ctx, draft); errors.Is(err, ErrNotFound) {
 			err = fmt.Errorf("%w: the earlier job with this key expired just now; send the request again", ErrUnavailable)
 		}
@@ -71,8 +72,8 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 	if err != nil {
 		return nil, false, err
 	}
-	s.index.learn(false, record)
-	return s.placed(record), false, nil
+	s.index.putFromResponse(false, record)
+	return s.withWaitingFor(record), false, nil
 }
 
 // Replay returns the job that the caller's earlier submission with this key
@@ -102,8 +103,9 @@ func (s Submission) record() (*Record, error) {
 		return record, err
 	}
 	record.ID = keyedID(s.CreatedBy, s.Namespace, s.IdempotencyKey)
-	// The fingerprint outlives the input. Keyed by a value that is stored
-	// nowhere, it is no way to test guesses at the input's secrets.
+	// The fingerprint stays in the record after the input is dropped. It is an HMAC
+	// under the idempotency key, which is never stored, so someone who reads the
+	// record cannot use it to test guesses at the secrets in the input.
 	mac := hmac.New(sha256.New, []byte(s.IdempotencyKey))
 	mac.Write([]byte(s.Kind))
 	mac.Write(s.Input)

@@ -20,13 +20,13 @@ const progressWritesPerSecond = 100
 type term struct {
 	*Service
 	ctx context.Context
-	// id opens the WriteID of each of the term's writes.
+	// id is the prefix of the WriteID of each of the term's writes.
 	id            string
 	handover      *handover
 	progressLimit *rate.Limiter
-	// gathering counts the jobs whose progress write is planned, but not yet due.
-	gathering atomic.Int64
-	warnings  rate.Sometimes
+	// pendingWrites counts the jobs whose progress write is planned, but not yet due.
+	pendingWrites atomic.Int64
+	warnings      rate.Sometimes
 
 	mu      sync.Mutex
 	runners map[string]*runner
@@ -50,11 +50,11 @@ func (s *Service) Lead(ctx context.Context) {
 		warnings:      rate.Sometimes{Interval: 10 * time.Second},
 	}
 	s.term.Store(t)
-	open := s.index.where((*Record).open)
-	for _, record := range open {
+	runnable := s.index.where((*Record).runnable)
+	for _, record := range runnable {
 		t.reconcile(record.ID)
 	}
-	s.Log.Info("running jobs", zap.Int("unfinished", len(open)))
+	s.Log.Info("running jobs", zap.Int("unfinished", len(runnable)))
 
 	t.expire()
 
@@ -73,13 +73,14 @@ func (t *term) reconcile(id string) {
 	entry, r := t.index.get(id), t.runners[id]
 	switch {
 	case r == nil:
-		if entry.Record != nil && entry.open() && entry.sequenced && t.ctx.Err() == nil {
+		if entry.Record != nil && entry.runnable() && entry.olderJobsKnown && t.ctx.Err() == nil {
 			t.start(entry.Record)
 		}
 	case entry.Record == nil || entry.Damage != "" || entry.UID != r.uid:
 		r.stop()
 	case entry.Status.Finished():
-		// An earlier leader's last write may land late. The runner's own is left to return.
+		// An earlier leader's final write may land late, and then the runner must stop.
+		// If this term's runner finished the job, it is about to return anyway.
 		if !strings.HasPrefix(entry.WriteID, t.id) {
 			r.stop()
 		}
@@ -100,12 +101,13 @@ func (t *term) start(record *Record) {
 		t.mu.Lock()
 		delete(t.runners, id)
 		t.mu.Unlock()
-		// The record may be open again: mended by hand, or made anew for the same key.
+		// The job may need a runner again: its damaged record was repaired by hand, or
+		// its idempotency key was used for a new job.
 		t.reconcile(id)
 	})
 }
 
-// warnUnavailable logs that the store is away, without a line for every job.
+// warnUnavailable logs that the store is unavailable, without a line for every job.
 func (t *term) warnUnavailable(err error) {
 	t.warnings.Do(func() { t.Log.Warn("job records cannot be reached; retrying", zap.Error(err)) })
 }

@@ -60,7 +60,7 @@ func TestStaleLeaderCannotChangeWhatTheNewOneStored(t *testing.T) {
 		job := stale.job(id)
 		job.Logf(Info, "from the stale leader")
 		job.Decide(Failed, &Failure{Reason: "TimedOut"})
-		w.wantError(job.Checkpoint(w.Context()), errOvertaken)
+		w.wantError(job.Checkpoint(w.Context()), errStaleDraft)
 		pass(time.Minute)
 		stale.wantExecuting()
 		w.wantStatus(Succeeded, id)

@@ -16,16 +16,17 @@ const (
 	progressDelay = 250 * time.Millisecond
 	// progressInterval is the least time between a job's progress writes.
 	progressInterval = time.Second
-	// When many jobs have news at once, the API server is busy with their pods, and
-	// progress writes would hold those up. So the delay is crowdDelay for each such
-	// job, up to maxCrowdDelay, and most end before they have written.
-	crowdDelay    = 25 * time.Millisecond
-	maxCrowdDelay = 5 * time.Second
+	// When many jobs make progress at once, the API server is busy with their pods,
+	// and progress writes would slow it further. So a write waits delayPerPendingWrite
+	// for each job that has one pending, up to maxProgressDelay. Most jobs then end
+	// before they have written any progress.
+	delayPerPendingWrite = 25 * time.Millisecond
+	maxProgressDelay     = 5 * time.Second
 )
 
-// errOvertaken means that another runner has written the record, so the draft
-// rests on a past that is no longer true.
-var errOvertaken = errors.New("another runner has written the job's record")
+// errStaleDraft means that another runner has written the record, so this
+// runner's draft is based on an outdated version.
+var errStaleDraft = errors.New("another runner has written the job's record")
 
 // writer stores one job's draft.
 type writer struct {
@@ -36,26 +37,27 @@ type writer struct {
 	abort context.CancelCauseFunc
 	id    string
 
-	// saved is the count of edits that stored reflects.
+	// edits counts the changes to the draft, and saved those of them that are stored.
 	edits, saved atomic.Uint64
 	// scheduled is set from the planning of a progress write until its end.
 	scheduled atomic.Bool
 	lastWrite atomic.Pointer[time.Time]
 
-	// busy holds a token for the length of a write, and guards the fields below.
-	busy     chan struct{}
-	stored   *Record
-	attempts int
+	// writeLock is held for the length of a write, and guards the fields below. It is a
+	// channel so that waiting for it can end with a context.
+	writeLock chan struct{}
+	stored    *Record
+	attempts  int
 }
 
 func newWriter(ctx context.Context, t *term, stored *Record, draft func() *Record) *writer {
-	w := &writer{term: t, draft: draft, stored: stored, id: t.id + rand.Text()[:6], busy: make(chan struct{}, 1)}
+	w := &writer{term: t, draft: draft, stored: stored, id: t.id + rand.Text()[:6], writeLock: make(chan struct{}, 1)}
 	w.ctx, w.abort = context.WithCancelCause(ctx)
 	return w
 }
 
-// touch notes an edit, and sees to it that a progress write follows.
-func (w *writer) touch() {
+// markDirty notes an edit, and sees to it that a progress write follows.
+func (w *writer) markDirty() {
 	w.edits.Add(1)
 	w.schedule()
 }
@@ -70,25 +72,26 @@ func (w *writer) schedule() {
 	if last := w.lastWrite.Load(); last != nil {
 		delay = max(delay, progressInterval-time.Since(*last))
 	}
-	w.term.gathering.Add(1)
-	w.gather(0, delay)
+	w.term.pendingWrites.Add(1)
+	w.writeProgressAfter(0, delay)
 }
 
-// gather calls writeProgress after delay, or later if the crowd has grown by then.
-func (w *writer) gather(waited, delay time.Duration) {
+// writeProgressAfter calls writeProgress once delay has passed, of which waited already has.
+// It waits longer if more jobs have a write pending by then.
+func (w *writer) writeProgressAfter(waited, delay time.Duration) {
 	time.AfterFunc(delay-waited, func() {
-		if longer := min(time.Duration(w.term.gathering.Load())*crowdDelay, maxCrowdDelay); longer > delay && w.ctx.Err() == nil {
-			w.gather(delay, longer)
+		if longer := min(time.Duration(w.term.pendingWrites.Load())*delayPerPendingWrite, maxProgressDelay); longer > delay && w.ctx.Err() == nil {
+			w.writeProgressAfter(delay, longer)
 			return
 		}
-		w.term.gathering.Add(-1)
+		w.term.pendingWrites.Add(-1)
 		w.writeProgress()
 	})
 }
 
 func (w *writer) writeProgress() {
 	if w.dirty() {
-		// These fail only when the job has been stopped, or by stopping it.
+		// No retry is needed: after an error from either call, the job has been stopped.
 		if w.term.progressLimit.Wait(w.ctx) != nil || w.write(w.ctx) != nil {
 			return
 		}
@@ -105,8 +108,8 @@ func (w *writer) writeProgress() {
 // meanwhile, and aborts the job if anyone else has written the record.
 func (w *writer) write(ctx context.Context) error {
 	select {
-	case w.busy <- struct{}{}:
-		defer func() { <-w.busy }()
+	case w.writeLock <- struct{}{}:
+		defer func() { <-w.writeLock }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -121,9 +124,9 @@ func (w *writer) write(ctx context.Context) error {
 	next := w.draft()
 	w.attempts++
 	next.WriteID = fmt.Sprintf("%s.%d", w.id, w.attempts)
-	stored, err := persist(ctx, func(ctx context.Context) (*Record, error) { return w.update(ctx, next) })
+	stored, err := retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return w.update(ctx, next) })
 	if errors.Is(err, ErrNotFound) {
-		w.term.index.forget(w.stored)
+		w.term.index.markDeleted(w.stored)
 	}
 	if err != nil {
 		if ctx.Err() == nil {
@@ -137,10 +140,12 @@ func (w *writer) write(ctx context.Context) error {
 		// Before readers hear of it, so that whoever saw the verdict finds it counted.
 		w.term.Observer.Finished(stored)
 	}
-	w.term.index.learn(false, stored)
+	w.term.index.putFromResponse(false, stored)
 	return nil
 }
 
+// update stores next. After a conflict it reads the record, and tries again if the
+// change was only a cancel request or an earlier write of this writer's own.
 func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 	for {
 		next.Revision, next.CanceledBy = w.stored.Revision, w.stored.CanceledBy
@@ -156,15 +161,15 @@ func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 		case err != nil:
 			return nil, err
 		case live.Revision == next.Revision:
-			return nil, errBusy
+			return nil, errSpuriousConflict
 		case live.WriteID == next.WriteID:
 			return live, nil // This very write, whose answer was lost.
 		case live.Damage == "" && live.UID == w.stored.UID &&
 			(live.WriteID == w.stored.WriteID || strings.HasPrefix(live.WriteID, w.id)):
 			w.stored = live
 		default:
-			w.term.index.learn(false, live)
-			return nil, errOvertaken
+			w.term.index.putFromResponse(false, live)
+			return nil, errStaleDraft
 		}
 	}
 }
@@ -172,6 +177,6 @@ func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 // close stops the background writes and waits for one that is under way.
 func (w *writer) close() {
 	w.abort(nil)
-	w.busy <- struct{}{}
-	<-w.busy
+	w.writeLock <- struct{}{}
+	<-w.writeLock
 }

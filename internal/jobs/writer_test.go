@@ -65,7 +65,7 @@ func TestVerdictsBypassTheLimitOnAllProgress(t *testing.T) {
 			last = r.submit(free())
 		}
 		r.lead()
-		if pass(maxCrowdDelay - time.Millisecond); len(r.store.made("update")) > 0 {
+		if pass(maxProgressDelay - time.Millisecond); len(r.store.made("update")) > 0 {
 			w.Error("a crowd of jobs writes its progress at once")
 		}
 		pass(2 * time.Second)

@@ -93,10 +93,11 @@ func decode(secret *corev1.Secret) *jobs.Record {
 	if err != nil {
 		record, size = &jobs.Record{ID: secret.Name, Damage: err.Error()}, len(secret.Data[recordKey])
 	}
-	return stamped(record, secret, size)
+	return withStoreFields(record, secret, size)
 }
 
-// parse's errors never quote the record, which may hold env values.
+// parse returns the record and its uncompressed size. Its errors never quote
+// the record, which may hold env values.
 func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 	if format := string(secret.Data[formatKey]); format != Format {
 		return nil, 0, fmt.Errorf("its format is %q, and this release reads format %s", jobs.Clip(format, 16), Format)
@@ -149,10 +150,11 @@ func inRange(record *jobs.Record) bool {
 	})
 }
 
-// stamped fills in what the store knows of a record. One that was never updated
-// still has the revision of its creation, which is its order. An order beyond the
-// revision comes from another cluster's backup, and would put newer jobs first.
-func stamped(record *jobs.Record, secret *corev1.Secret, size int) *jobs.Record {
+// withStoreFields sets a record's UID, Revision, Size and Order from its Secret. A record
+// that was never updated has no Order yet, and gets its revision, which is still
+// that of its creation. An Order above the revision is reset too: it comes from
+// another cluster's backup, and would put this job behind newer ones.
+func withStoreFields(record *jobs.Record, secret *corev1.Secret, size int) *jobs.Record {
 	record.UID, record.Revision, record.Size = string(secret.UID), kube.Revision(secret.ResourceVersion), size
 	if record.Order == 0 || record.Order > record.Revision {
 		record.Order = record.Revision

@@ -58,14 +58,14 @@ func (s *Store) Create(ctx context.Context, record *jobs.Record) (*jobs.Record, 
 		return nil, s.createError(err)
 	}
 	stored := *record
-	return stamped(&stored, secret, size), nil
+	return withStoreFields(&stored, secret, size), nil
 }
 
 // Get implements jobs.Store.
 func (s *Store) Get(ctx context.Context, id string) (*jobs.Record, error) {
 	secret, err := s.secrets.Get(ctx, id, metav1.GetOptions{})
 	if err != nil {
-		return nil, s.explain("get", err)
+		return nil, s.storeError("get", err)
 	}
 	if secret.Type != recordType {
 		return nil, jobs.ErrNotFound
@@ -80,16 +80,16 @@ func (s *Store) Update(ctx context.Context, record *jobs.Record) (*jobs.Record, 
 		return nil, err
 	}
 	if secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{}); err != nil {
-		return nil, s.explain("update", err)
+		return nil, s.storeError("update", err)
 	}
 	stored := *record
-	return stamped(&stored, secret, size), nil
+	return withStoreFields(&stored, secret, size), nil
 }
 
 // Delete implements jobs.Store. The garbage collector removes the output.
 func (s *Store) Delete(ctx context.Context, record *jobs.Record) error {
 	err := s.secrets.Delete(ctx, record.ID, *metav1.NewPreconditionDeleteOptions(record.UID))
-	return s.explain("delete", err)
+	return s.storeError("delete", err)
 }
 
 // Unfinished implements jobs.Store.
@@ -97,7 +97,7 @@ func (s *Store) Unfinished(ctx context.Context) ([]*jobs.Record, error) {
 	informer := s.informer()
 	informer.Labels = fmt.Sprintf("%s notin (%s,%s,%s)", labelStatus, jobs.Succeeded, jobs.Failed, jobs.Canceled)
 	records, _, err := informer.List(ctx)
-	return records, s.explain("list", err)
+	return records, s.storeError("list", err)
 }
 
 // Follow implements jobs.Store.
@@ -145,7 +145,7 @@ func (s *Store) PutOutput(ctx context.Context, record *jobs.Record, output []byt
 func (s *Store) Output(ctx context.Context, id string) ([]byte, error) {
 	secret, err := s.secrets.Get(ctx, outputName(id), metav1.GetOptions{})
 	if err != nil {
-		return nil, s.explain("get", err)
+		return nil, s.storeError("get", err)
 	}
 	return secret.Data[outputKey], nil
 }
@@ -158,10 +158,11 @@ func (s *Store) createError(err error) error {
 	if apierrors.IsConflict(err) {
 		return s.unavailable("create", err)
 	}
-	return s.explain("create", err)
+	return s.storeError("create", err)
 }
 
-func (s *Store) explain(verb string, err error) error {
+// storeError turns an error of the API server into one of those that jobs.Store promises.
+func (s *Store) storeError(verb string, err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -174,8 +175,8 @@ func (s *Store) explain(verb string, err error) error {
 	}
 }
 
-// unavailable covers refusals too: once an operator has mended the right or the
-// quota, the jobs go on.
+// unavailable wraps jobs.ErrUnavailable, which makes callers retry. That suits a 403
+// too: once an operator has granted the right or raised the quota, the jobs go on.
 func (s *Store) unavailable(verb string, err error) error {
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w: %s; podsvc needs the right to %s secrets in namespace %s, and room under any quota there",

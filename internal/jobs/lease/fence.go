@@ -11,9 +11,10 @@ import (
 
 var errLapsed = errors.New("this replica's Lease has lapsed")
 
-// fence is the lock of one term. It ends the term as soon as the last renewal is
-// too old. client-go would find that out only after a further renewDeadline of
-// failures, and never if the process was paused and the Lease is free again.
+// fence wraps client-go's Lease lock for one term of leadership. It ends the term
+// as soon as the last renewal is too old, since another replica may then lead.
+// client-go would find that out only after a further renewDeadline of failures,
+// and never if the process was paused and the Lease is free again.
 type fence struct {
 	resourcelock.Interface
 	end func()

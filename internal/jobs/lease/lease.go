@@ -24,8 +24,9 @@ const (
 	// renewDeadline is how long a leader acts after its last renewal. The rest of
 	// duration is the margin for writes that are under way.
 	renewDeadline = 10 * time.Second
-	// retryPeriod is the time between renewals. A candidate asks every 1 to 2.2
-	// of them, and is late by that at each end of duration: under 20 s in all.
+	// retryPeriod is the time between renewals. A candidate reads the Lease every 1 to
+	// 2.2 periods, so it may see both the last renewal and the expiry that much late.
+	// With duration, a takeover still takes under 20 s.
 	retryPeriod = time.Second
 	// callTimeout lets a renewal that hangs be tried again within renewDeadline.
 	callTimeout = 4 * time.Second
