@@ -18,7 +18,8 @@ const (
 	authNone       = "none"
 )
 
-// completeAuth gives --auth its default, which is open only on loopback.
+// completeAuth checks the auth flags, and gives --auth its default: none on a
+// loopback address, and kubernetes on any other.
 func (o *options) completeAuth() error {
 	if o.auth == "" {
 		o.auth = authKubernetes

@@ -9,7 +9,8 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// newLoggers write JSON lines to standard error, and take in client-go's log.
+// newLoggers returns loggers that write JSON lines to standard error, and sends
+// client-go's log to the first.
 // The audit lines must all be there, so nothing is sampled and level does not apply to them.
 func newLoggers(level zapcore.Level) (log, audit *zap.Logger) {
 	encoding := zap.NewProductionEncoderConfig()

@@ -18,8 +18,8 @@ import (
 const (
 	// drainTimeout is how long requests that are under way get at shutdown.
 	drainTimeout = 10 * time.Second
-	// gcPercent is half of Go's default. Most of podsvc's memory is sleeping jobs,
-	// which make no garbage, so doubling it for headroom buys little.
+	// gcPercent is half of Go's default. Most of podsvc's heap belongs to waiting
+	// jobs, which make no garbage, so letting it double between collections gains little.
 	gcPercent = 50
 )
 
@@ -79,7 +79,7 @@ func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 	group.Go(func() error { r.jobs.Follow(cacheCtx); return nil })
 	group.Go(func() error { return r.campaign(ctx, host+"_"+listener.Addr().String()) })
 	group.Go(func() error {
-		if err := accept(server, listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := serveListener(server, listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil

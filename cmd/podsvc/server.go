@@ -13,13 +13,13 @@ import (
 // newServer returns the replica's HTTP server, having read the token and TLS files.
 func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{}) (*http.Server, error) {
 	o := r.options
-	callers, err := newAuth(o, r.clients.Reviews, r.log)
+	authenticator, err := newAuth(o, r.clients.Reviews, r.log)
 	if err != nil {
 		return nil, err
 	}
 	server := httpapi.NewServer(httpapi.Config{
-		Jobs: r.jobs, Scheduler: r.scheduler, Auth: callers, Metrics: r.metrics, Log: r.log, Audit: audit,
-		MaxStreams: o.maxStreams, Namespaces: httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reserved()},
+		Jobs: r.jobs, Scheduler: r.scheduler, Auth: authenticator, Metrics: r.metrics, Log: r.log, Audit: audit,
+		MaxStreams: o.maxStreams, Namespaces: httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reservedNamespaces()},
 		Ready: r.ready, Stopping: stopping, Draining: draining,
 	})
 	if o.tlsCert != "" {
@@ -30,8 +30,8 @@ func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{
 	return server, nil
 }
 
-// accept serves the listener's connections, by TLS if the server has a certificate.
-func accept(server *http.Server, listener net.Listener) error {
+// serveListener serves the listener's connections, by TLS if the server has a certificate.
+func serveListener(server *http.Server, listener net.Listener) error {
 	if server.TLSConfig != nil {
 		return server.ServeTLS(listener, "", "")
 	}

@@ -102,9 +102,9 @@ func (r *replica) ready() bool {
 	}
 }
 
-// reserved returns the namespaces that no caller may use: there, a pod could
+// reservedNamespaces returns the namespaces that no caller may use: there, a pod could
 // mount the job records or podsvc's own credentials.
-func (r *replica) reserved() []string {
+func (r *replica) reservedNamespaces() []string {
 	reserved := []string{r.options.stateNamespace}
 	if own, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err == nil {
 		reserved = append(reserved, strings.TrimSpace(string(own)))

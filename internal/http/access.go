@@ -10,7 +10,7 @@ import (
 	"github.com/podsvc/podsvc/internal/http/auth"
 )
 
-// Auth is one of the ways in package auth to know callers.
+// Auth authenticates and authorizes callers. Package auth has the implementations.
 type Auth interface {
 	Authenticate(r *http.Request) (auth.Caller, error)
 	// Allows reports whether the caller has a right, which is written
@@ -18,19 +18,19 @@ type Auth interface {
 	Allows(ctx context.Context, caller auth.Caller, namespace, right string) (bool, error)
 }
 
-// The rights to read. Those to change something come with each submission.
+// The rights that reading takes. Those that a job takes are in its jobs.Submission.
 const (
 	listPods   = "list pods"
 	getPodLogs = "get pods/log"
 	listEvents = "list events"
 )
 
-// anyone is the rule of a route that needs no token.
-func anyone(*http.Request) error { return nil }
+// allowAnyone is the rule of a route that needs no token.
+func allowAnyone(*http.Request) error { return nil }
 
-// known is the rule of a route whose namespace is that of a job. Its handler
-// must check the caller's rights there, as jobOf does.
-func (s *server) known(r *http.Request) error {
+// authenticated is the rule of a route with no namespace in its path. It only identifies
+// the caller; the handler must check the rights in the job's namespace, as jobOf does.
+func (s *server) authenticated(r *http.Request) error {
 	caller, err := s.Auth.Authenticate(r)
 	if err == nil {
 		traceOf(r).caller = caller
@@ -38,11 +38,11 @@ func (s *server) known(r *http.Request) error {
 	return err
 }
 
-// may is the rule of a route that needs rights in the namespace of its path. A
+// authorized is the rule of a route that needs rights in the namespace of its path. A
 // caller without them does not even learn whether podsvc serves that namespace.
-func (s *server) may(rights ...string) guard {
+func (s *server) authorized(rights ...string) guard {
 	return func(r *http.Request) error {
-		if err := s.known(r); err != nil {
+		if err := s.authenticated(r); err != nil {
 			return err
 		}
 		if err := checkNamespace(namespaceOf(r)); err != nil {
@@ -56,7 +56,7 @@ func (s *server) may(rights ...string) guard {
 }
 
 // require returns a denial that names all of the rights that the caller lacks.
-// An empty list is an oversight, and lets no one pass.
+// An empty list of rights is a programming error, so it denies everyone.
 func (s *server) require(r *http.Request, namespace string, rights []string) error {
 	if len(rights) == 0 {
 		return fmt.Errorf("%w: podsvc does not know what rights it takes", auth.ErrForbidden)

@@ -55,9 +55,9 @@ func TestRouteWithoutASoundRuleServesNoOne(t *testing.T) {
 		rule guard
 		want int
 	}{
-		"a sound rule": {s.may(listPods), http.StatusOK},
+		"a sound rule": {s.authorized(listPods), http.StatusOK},
 		"no rule":      {nil, http.StatusForbidden},
-		"no rights":    {s.may(), http.StatusForbidden},
+		"no rights":    {s.authorized(), http.StatusForbidden},
 		"no caller":    {func(r *http.Request) error { return s.require(r, "shop", []string{listPods}) }, http.StatusInternalServerError},
 	} {
 		w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/new", nil)

@@ -11,7 +11,7 @@ import (
 // attempt is what the audit line says of a start or a cancel. It is filled in as
 // far as the request gets.
 type attempt struct {
-	// action is empty if no line is due.
+	// action is empty if the route is not audited, or its line has been written.
 	action                            string
 	namespace, target, version, image string
 	replayed                          bool
@@ -19,13 +19,14 @@ type attempt struct {
 	denial string
 }
 
-// found notes the job that the request started or named.
-func (t *trace) found(job *jobs.Record) {
+// setJob notes the job that the request started or named.
+func (t *trace) setJob(job *jobs.Record) {
 	t.job = job.ID
 	t.attempt.namespace, t.attempt.target, t.attempt.version, t.attempt.image = job.Namespace, job.Target, job.Version, job.Image
 }
 
-// audit writes a start's or a cancel's line, unless that has been done.
+// audit writes the audit line of a request that starts or cancels a job. A second
+// call for the same request does nothing.
 func (s *server) audit(r *http.Request, status int) {
 	t := traceOf(r)
 	a := t.attempt

@@ -11,8 +11,8 @@ import (
 
 const maxBody = 256 << 10
 
-// readRequest reads r's body with read. Its error names the invalid fields of
-// the body and those of params together, so params must have been read already.
+// readRequest parses r's body with read. Its error names the invalid fields of the
+// body and the invalid parameters together, so read every parameter before calling it.
 func readRequest[T any](r *http.Request, params *params, read func(namespace string, body []byte) (T, error)) (T, error) {
 	var none T
 	body, err := readBody(r)

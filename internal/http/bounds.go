@@ -10,7 +10,7 @@ import (
 const (
 	maxHeader     = 32 << 10
 	headerTimeout = 10 * time.Second
-	// readTimeout is for a whole request. It does not run on once the body is in.
+	// readTimeout bounds the reading of a whole request. It does not limit the handler.
 	readTimeout = 30 * time.Second
 	// stallTimeout is how long a reader may take over an answer, or over one write of a stream.
 	stallTimeout = time.Minute
@@ -32,7 +32,7 @@ func NewServer(cfg Config) *http.Server {
 	}
 }
 
-// limitWrite starts the time that the caller has to take an ordinary answer.
+// limitWrite sets the write deadline of an answer that is not a stream.
 func limitWrite(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout)) // A closed connection needs none.
 }

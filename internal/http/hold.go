@@ -42,15 +42,15 @@ func (s *server) writeJob(w http.ResponseWriter, r *http.Request, status int, jo
 		w.Header().Set("Preference-Applied", "wait="+strconv.Itoa(int(hold.Seconds())))
 		job = s.awaitVerdict(r, job, hold)
 	}
-	shown, err := s.shown(r, job)
+	redacted, err := s.redactedJob(r, job)
 	if err != nil && status != http.StatusAccepted {
 		return err
 	}
 	if err != nil {
-		traceOf(r).cause = err // What was accepted must be reported so, if with less detail.
+		traceOf(r).cause = err // The job was accepted, so answer 202 even if details are left out.
 	}
 	suggestPoll(w, job)
-	return writeJSON(w, status, shown)
+	return writeJSON(w, status, redacted)
 }
 
 // awaitVerdict returns the newest state of job. If that cannot be had it returns

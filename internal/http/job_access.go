@@ -9,14 +9,15 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 )
 
-// What a caller needs in a job's namespace, for jobOf.
+// These return the rights that an action on a job takes in its namespace, for jobOf.
 func toRead(*jobs.Record) []string       { return []string{listPods} }
 func toReadOutput(*jobs.Record) []string { return []string{getPodLogs} }
 func toCancel(job *jobs.Record) []string { return job.Rights }
 
 // jobOf returns the job that r's path names, if the caller has the rights that
-// needs gives. To one who lacks them and may not see the job either, and in a
-// namespace that podsvc no longer serves, it is like a job that never was.
+// needs returns. A caller who lacks them gets 403, or 404 if it may not list pods
+// there either, so that it does not learn that the job exists. A job in a namespace
+// that podsvc no longer serves gives 404 too.
 func (s *server) jobOf(r *http.Request, needs func(*jobs.Record) []string) (*jobs.Record, error) {
 	notFound := refusal{http.StatusNotFound, "there is no such job, or it has expired, or the caller may not list pods in its namespace"}
 	job, err := s.Jobs.Get(r.Context(), r.PathValue("id"))
@@ -26,7 +27,7 @@ func (s *server) jobOf(r *http.Request, needs func(*jobs.Record) []string) (*job
 	if err != nil {
 		return nil, err
 	}
-	traceOf(r).found(job)
+	traceOf(r).setJob(job)
 
 	err = s.require(r, job.Namespace, needs(job))
 	if errors.Is(err, auth.ErrForbidden) {
@@ -42,9 +43,9 @@ func (s *server) jobOf(r *http.Request, needs func(*jobs.Record) []string) (*job
 	return job, nil
 }
 
-// shown returns a job without the parts that the caller could not read directly.
-// After an error it is still safe to send: a part in doubt is left out.
-func (s *server) shown(r *http.Request, record *jobs.Record) (job wire.Job, err error) {
+// redactedJob returns a job without the parts that the caller has no right to read from
+// the cluster. After an error it is still safe to send: a part in doubt is left out.
+func (s *server) redactedJob(r *http.Request, record *jobs.Record) (job wire.Job, err error) {
 	lacks := func(right string) bool {
 		var allowed bool
 		if err == nil {

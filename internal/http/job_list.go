@@ -24,7 +24,7 @@ func (s *server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	// A listed job has no evidence, so there is nothing to leave out of it.
+	// A listed job has no events or log tail, so it needs no redacting.
 	return writeJSON(w, http.StatusOK, wire.JobList{
 		Items:      convertAll(page.Items, wireJob),
 		NextCursor: orNull(page.Next.String()),
@@ -32,7 +32,7 @@ func (s *server) listJobs(w http.ResponseWriter, r *http.Request) error {
 }
 
 // visibleJobs lists the jobs of the namespaces in which the caller may list pods.
-// If a review fails so does the list, which would otherwise pass for whole.
+// If an access review fails, so does the list: a partial one would look complete.
 func (s *server) visibleJobs(r *http.Request, filter jobs.Filter) (jobs.Page, error) {
 	// One review for the whole cluster can save one for each namespace.
 	var everywhere bool

@@ -13,8 +13,9 @@ import (
 
 const (
 	eventStream = "text/event-stream"
-	// waitingEvery spaces the unstored lines of a stream, which also keep proxies from closing it.
-	waitingEvery = 10 * time.Second
+	// waitingLineInterval is the time between a stream's lines on how long the job has waited.
+	// They are not part of the stored log, and also keep proxies from closing the stream.
+	waitingLineInterval = 10 * time.Second
 )
 
 // logFormat writes the parts of a job log's stream.
@@ -39,7 +40,7 @@ func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.
 	ctx, stop := s.untilDraining(r.Context())
 	defer stop()
 	stream(ctx, w, r, format.contentType(), func(out io.Writer) (err error) {
-		for due := time.Now().Add(waitingEvery); ; {
+		for due := time.Now().Add(waitingLineInterval); ; {
 			var text strings.Builder
 			for _, line := range job.Log[min(after, len(job.Log)):] {
 				text.WriteString(format.line(line))
@@ -49,7 +50,7 @@ func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.
 				text.WriteString(format.done(job.Status))
 			} else if !now.Before(due) {
 				text.WriteString(format.waiting(now, job.Waiting(now)))
-				due = now.Add(waitingEvery)
+				due = now.Add(waitingLineInterval)
 			}
 			if _, err := io.WriteString(out, text.String()); err != nil || job.Status.Finished() {
 				return err

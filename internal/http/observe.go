@@ -33,7 +33,7 @@ type trace struct {
 	attempt attempt
 	// job is the id of the job that the request started or read.
 	job string
-	// cause is what went wrong on podsvc's side. The caller may get less.
+	// cause is what went wrong on podsvc's side. The answer may leave it out.
 	cause error
 	// stack is set if the handler panicked.
 	stack string
@@ -50,14 +50,14 @@ func traceOf(r *http.Request) *trace {
 }
 
 // observe gives each request an id, survives its panic, and logs and counts it.
-// It cuts the connection of a broken answer, so that it cannot pass for whole.
+// It cuts the connection of a broken answer, so that the client sees that it is incomplete.
 func (s *server) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		began := time.Now()
 		t := &trace{id: requestID(r), route: "unmatched"}
 		r = r.WithContext(context.WithValue(r.Context(), traceKey{}, t))
 		w.Header().Set(requestIDHeader, t.id)
-		// Pod logs and messages hold users' text, which no browser may take for a page.
+		// Pod logs and messages hold users' text, which a browser must not render as HTML.
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		answer := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
 

@@ -19,8 +19,8 @@ import (
 const maxUnknown = 20
 
 // params reads a request's parameters and gathers all that is wrong with them.
-// A handler reads each parameter that it takes and then calls err, to which the
-// rest are unknown. What a read returns is meaningless unless err returns nil.
+// A handler reads each parameter that it takes and then calls err, which reports
+// all others as unknown. What a read returns is meaningless unless err returns nil.
 type params struct {
 	request *http.Request
 	query   url.Values

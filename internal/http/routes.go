@@ -26,8 +26,8 @@ type route struct {
 	status int
 	// rule says who may call. A route without one refuses everyone.
 	rule guard
-	// state, if set, refuses while podsvc cannot answer rightly.
-	state guard
+	// readiness, if set, refuses the request while podsvc is starting or stopping.
+	readiness guard
 	// action, if set, is the name under which each request is audited.
 	action string
 	handle handler
@@ -43,13 +43,13 @@ func (s *server) routes() []route {
 	read := func(pattern string, rule guard, handle handler) route {
 		return route{http.MethodGet, pattern, http.StatusOK, rule, s.requireReady, "", handle}
 	}
-	public := func(pattern string, state guard, handle handler) route {
-		return route{http.MethodGet, pattern, http.StatusOK, anyone, state, "", handle}
+	public := func(pattern string, readiness guard, handle handler) route {
+		return route{http.MethodGet, pattern, http.StatusOK, allowAnyone, readiness, "", handle}
 	}
-	// A start's rule asks for the rights of the least job that it can make, before
-	// anything is read. submit then asks for those of the job itself.
-	start := func(method, pattern string, least jobs.Submission, handle handler) route {
-		return route{method, pattern, http.StatusAccepted, s.may(least.Rights...), s.requireReady, least.Kind, handle}
+	// Before the body is read, a route that starts a job checks the rights that even
+	// a minimal job of its kind takes. submit then checks those of the actual job.
+	start := func(method, pattern string, minimal jobs.Submission, handle handler) route {
+		return route{method, pattern, http.StatusAccepted, s.authorized(minimal.Rights...), s.requireReady, minimal.Kind, handle}
 	}
 	docs := newDocs()
 	return []route{
@@ -61,16 +61,16 @@ func (s *server) routes() []route {
 		start(http.MethodPost, app+"/terminate", scheduler.PlanTerminate(spec.Terminate{}), s.terminate),
 		start(http.MethodPost, app+"/pods", scheduler.PlanCreate(spec.Workload{}), s.createPod),
 		start(http.MethodDelete, pod, scheduler.PlanTerminate(spec.Terminate{Pod: "any"}), s.deletePod),
-		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.known, s.requireReady, "cancel", s.cancelJob},
-		{http.MethodPost, app + "/render", http.StatusOK, s.may(listPods), nil, "", s.render},
-		read(app+"/pods", s.may(listPods), s.listPods),
-		read(pod, s.may(listPods), s.getPod),
-		read(pod+"/events", s.may(listEvents), s.listPodEvents),
-		read(pod+"/logs", s.may(getPodLogs), s.getPodLog),
-		read("/v1/jobs", s.known, s.listJobs),
-		read(job, s.known, s.getJob),
-		read(job+"/logs", s.known, s.getJobLog),
-		read(job+"/output", s.known, s.getJobOutput),
+		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.authenticated, s.requireReady, "cancel", s.cancelJob},
+		{http.MethodPost, app + "/render", http.StatusOK, s.authorized(listPods), nil, "", s.render},
+		read(app+"/pods", s.authorized(listPods), s.listPods),
+		read(pod, s.authorized(listPods), s.getPod),
+		read(pod+"/events", s.authorized(listEvents), s.listPodEvents),
+		read(pod+"/logs", s.authorized(getPodLogs), s.getPodLog),
+		read("/v1/jobs", s.authenticated, s.listJobs),
+		read(job, s.authenticated, s.getJob),
+		read(job+"/logs", s.authenticated, s.getJobLog),
+		read(job+"/output", s.authenticated, s.getJobOutput),
 		public("/healthz", nil, answerOK),
 		public("/readyz", s.requireInService, answerOK),
 		public("/metrics", nil, s.getMetrics),
@@ -100,7 +100,7 @@ func (s *server) router() http.Handler {
 func (rt route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	t := traceOf(r)
 	t.route, t.attempt = rt.pattern, attempt{action: rt.action, namespace: namespaceOf(r), target: r.PathValue("name")}
-	err := rt.admit(r)
+	err := rt.runGuards(r)
 	if err == nil {
 		err = rt.handle(w, r)
 	}
@@ -109,14 +109,14 @@ func (rt route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (rt route) admit(r *http.Request) error {
+func (rt route) runGuards(r *http.Request) error {
 	if rt.rule == nil {
 		return refusal{http.StatusForbidden, "this route has no rule for who may call it, so no one may"}
 	}
-	if err := rt.rule(r); err != nil || rt.state == nil {
+	if err := rt.rule(r); err != nil || rt.readiness == nil {
 		return err
 	}
-	return rt.state(r)
+	return rt.readiness(r)
 }
 
 // refuseUnmatched answers 405 if the path takes another of methods, else 404.

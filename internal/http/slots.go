@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// slots has room for each stream and held answer that may be open at once.
+// slots is a semaphore that limits how many streams and held answers are open at once.
 type slots chan struct{}
 
 // take takes a slot if one is needed, and never waits. After a nil error the

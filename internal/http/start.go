@@ -37,7 +37,7 @@ func (s *server) terminate(w http.ResponseWriter, r *http.Request) error {
 	return startFromBody(s, w, r, spec.ReadTerminate, scheduler.PlanTerminate)
 }
 
-// startFromBody starts the job that plan makes of the request that read finds.
+// startFromBody parses the body with read, turns it into a job with plan, and submits that.
 func startFromBody[T any](s *server, w http.ResponseWriter, r *http.Request,
 	read func(namespace string, body []byte) (T, error), plan func(T) jobs.Submission,
 ) error {
@@ -61,7 +61,7 @@ func startFromBody[T any](s *server, w http.ResponseWriter, r *http.Request,
 
 // writeAccepted answers 202. The audit line comes first, since the answer may be held for minutes.
 func (s *server) writeAccepted(w http.ResponseWriter, r *http.Request, job *jobs.Record, hold time.Duration) error {
-	traceOf(r).found(job)
+	traceOf(r).setJob(job)
 	s.audit(r, http.StatusAccepted)
 	w.Header().Set("Location", "/v1/jobs/"+job.ID)
 	return s.writeJob(w, r, http.StatusAccepted, job, hold)

@@ -18,7 +18,7 @@ func stream(ctx context.Context, w http.ResponseWriter, r *http.Request, content
 	out := &streamWriter{w: w, control: http.NewResponseController(w)}
 	defer out.close()
 	// A reader that has stalled must not hold up a shutdown.
-	defer context.AfterFunc(ctx, out.hurry)()
+	defer context.AfterFunc(ctx, out.shortenDeadline)()
 
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-cache")
@@ -40,8 +40,8 @@ type streamWriter struct {
 	err error
 
 	mu sync.Mutex
-	// fixed means that the write deadline may no longer be moved.
-	fixed bool
+	// deadlineIsFinal means that the write deadline may no longer be moved.
+	deadlineIsFinal bool
 }
 
 func (s *streamWriter) Write(p []byte) (n int, err error) {
@@ -54,16 +54,18 @@ func (s *streamWriter) Write(p []byte) (n int, err error) {
 	return n, s.err
 }
 
-func (s *streamWriter) hurry() { s.setDeadline(time.Now().Add(lastWriteGrace), true) }
+// shortenDeadline gives the reader lastWriteGrace to take what is left of the stream.
+func (s *streamWriter) shortenDeadline() { s.setDeadline(time.Now().Add(lastWriteGrace), true) }
 
-// close keeps a late hurry from touching the response once the handler has returned.
+// close sets the last deadline, so that a late shortenDeadline does not touch the
+// response once the handler has returned.
 func (s *streamWriter) close() { s.setDeadline(time.Now().Add(stallTimeout), true) }
 
-func (s *streamWriter) setDeadline(deadline time.Time, fix bool) {
+func (s *streamWriter) setDeadline(deadline time.Time, final bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.fixed {
+	if !s.deadlineIsFinal {
 		_ = s.control.SetWriteDeadline(deadline)
-		s.fixed = fix
+		s.deadlineIsFinal = final
 	}
 }

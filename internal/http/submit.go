@@ -10,8 +10,8 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 )
 
-// submit stores a job that the caller has the rights for, or finds the one that
-// key made. Every job starts here.
+// submit stores a job that the caller has the rights for, or finds the one that an
+// earlier request with the same idempotency key made. Every job starts here.
 func (s *server) submit(r *http.Request, sub jobs.Submission, key string) (*jobs.Record, error) {
 	t := traceOf(r)
 	sub.CreatedBy, sub.IdempotencyKey = t.caller.Name, key
@@ -19,7 +19,7 @@ func (s *server) submit(r *http.Request, sub jobs.Submission, key string) (*jobs
 	if err := s.require(r, sub.Namespace, sub.Rights); err != nil {
 		return nil, err
 	}
-	if err := s.requireSuperseded(r, sub); err != nil {
+	if err := s.requireRightsToSupersede(r, sub); err != nil {
 		return nil, err
 	}
 	job, replayed, err := s.Jobs.Submit(r.Context(), sub)
@@ -38,9 +38,9 @@ func (s *server) replay(r *http.Request, job *jobs.Record) (*jobs.Record, error)
 	return job, nil
 }
 
-// requireSuperseded refuses a submission that would cancel a job which the caller
+// requireRightsToSupersede refuses a submission that would cancel a job which the caller
 // could not cancel itself.
-func (s *server) requireSuperseded(r *http.Request, sub jobs.Submission) error {
+func (s *server) requireRightsToSupersede(r *http.Request, sub jobs.Submission) error {
 	var rights []string
 	for _, job := range s.Jobs.Superseded(sub) {
 		rights = append(rights, job.Rights...)
@@ -54,7 +54,8 @@ func (s *server) requireSuperseded(r *http.Request, sub jobs.Submission) error {
 		return denial
 	}
 	if sub.IdempotencyKey != "" {
-		// A key that has its job makes no other, so it cancels none of those that came since.
+		// A repeat of an earlier request starts no job and so cancels none. It needs no
+		// rights over the jobs that are ahead now.
 		if _, err := s.Jobs.Replay(r.Context(), sub.CreatedBy, sub.Namespace, sub.IdempotencyKey); !errors.Is(err, jobs.ErrNotFound) {
 			return err
 		}

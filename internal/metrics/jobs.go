@@ -47,13 +47,13 @@ func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
 		}),
 	}
 	for kind, reasons := range cfg.Outcomes {
-		m.declare(kind, reasons, cfg.Stages)
+		m.initSeries(kind, reasons, cfg.Stages)
 	}
 	return m
 }
 
-// declare creates the series of one kind of job.
-func (m jobMetrics) declare(kind string, reasons, stages []string) {
+// initSeries creates the series of one kind of job, each at zero.
+func (m jobMetrics) initSeries(kind string, reasons, stages []string) {
 	for _, status := range []jobs.Status{jobs.Queued, jobs.Running} {
 		m.active.WithLabelValues(kind, string(status))
 	}

@@ -61,7 +61,8 @@ func (m *Metrics) KubeRequest(method, code string) {
 	m.requests.kube.WithLabelValues(methodLabel(method), code).Inc()
 }
 
-// methodLabel keeps callers from making up series: a method can be any word.
+// methodLabel maps unknown methods to OTHER. A caller can send any word as the
+// method, and each would otherwise make a new series.
 func methodLabel(method string) string {
 	switch method {
 	case http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut,

@@ -13,7 +13,8 @@ import (
 var (
 	ErrUnauthenticated = errors.New("the caller is unknown")
 	ErrForbidden       = errors.New("the request is refused")
-	// ErrUnavailable means that no decision could be made. What wraps it is for the log.
+	// ErrUnavailable means that no decision could be made. The text of an error that
+	// wraps it is for the log, and not for the caller.
 	ErrUnavailable = errors.New("podsvc cannot check callers just now")
 )
 

@@ -11,37 +11,38 @@ import (
 )
 
 const (
-	// answerTTL is how long a revoked token or right can go on working.
-	answerTTL     = 10 * time.Second
-	maxAnswers    = 8192
-	reviewTimeout = 5 * time.Second
+	// reviewTTL is how long a revoked token or right can go on working.
+	reviewTTL        = 10 * time.Second
+	maxCachedReviews = 8192
+	reviewTimeout    = 5 * time.Second
 )
 
-// answers remembers reviews by a hash of the question, which may be a token.
-type answers[T any] struct {
-	known   *cache.LRUExpireCache
+// reviewCache caches the results of TokenReviews or SubjectAccessReviews. Its keys are
+// hashes, since a question may be a token.
+type reviewCache[T any] struct {
+	results *cache.LRUExpireCache
 	pending singleflight.Group
 }
 
-func newAnswers[T any]() *answers[T] {
-	return &answers[T]{known: cache.NewLRUExpireCache(maxAnswers)}
+func newReviewCache[T any]() *reviewCache[T] {
+	return &reviewCache[T]{results: cache.NewLRUExpireCache(maxCachedReviews)}
 }
 
 // get returns the answer to a question, from memory or from review. Those who ask
 // at once share one review. An error is not remembered.
-func (a *answers[T]) get(ctx context.Context, question []byte, review func(context.Context) (T, error)) (T, error) {
+func (c *reviewCache[T]) get(ctx context.Context, question []byte, review func(context.Context) (T, error)) (T, error) {
 	key := sha256.Sum256(question)
-	if answer, ok := a.known.Get(key); ok {
+	if answer, ok := c.results.Get(key); ok {
 		return answer.(T), nil
 	}
-	shared := a.pending.DoChan(string(key[:]), func() (any, error) {
-		// The first caller's hanging up must not fail the others.
+	shared := c.pending.DoChan(string(key[:]), func() (any, error) {
+		// The review is shared, so it must go on even if the first caller disconnects.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reviewTimeout)
 		defer cancel()
 		asked := time.Now()
 		answer, err := review(ctx)
 		if err == nil {
-			a.known.Add(key, answer, answerTTL-time.Since(asked))
+			c.results.Add(key, answer, reviewTTL-time.Since(asked))
 		}
 		return answer, err
 	})

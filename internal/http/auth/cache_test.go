@@ -9,7 +9,7 @@ import (
 func TestSharedReviewOutlivesItsFirstCaller(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// There is one verdict, so a second review would time out.
-		known, verdict, results := newAnswers[bool](), make(chan bool), make(chan error)
+		known, verdict, results := newReviewCache[bool](), make(chan bool), make(chan error)
 		ask := func(ctx context.Context) {
 			_, err := known.get(ctx, []byte("question"), func(ctx context.Context) (bool, error) {
 				select {
@@ -36,7 +36,7 @@ func TestSharedReviewOutlivesItsFirstCaller(t *testing.T) {
 
 func TestSilentReviewTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, err := newAnswers[bool]().get(t.Context(), nil, func(ctx context.Context) (bool, error) {
+		_, err := newReviewCache[bool]().get(t.Context(), nil, func(ctx context.Context) (bool, error) {
 			<-ctx.Done()
 			return false, ctx.Err()
 		})

@@ -23,13 +23,13 @@ const audience = "podsvc"
 type Kubernetes struct {
 	client kubernetes.Interface
 	// callers holds nil for a token that was turned down.
-	callers *answers[*Caller]
-	rights  *answers[bool]
+	callers *reviewCache[*Caller]
+	rights  *reviewCache[bool]
 }
 
 // NewKubernetes needs a client that may create TokenReviews and SubjectAccessReviews.
 func NewKubernetes(client kubernetes.Interface) *Kubernetes {
-	return &Kubernetes{client: client, callers: newAnswers[*Caller](), rights: newAnswers[bool]()}
+	return &Kubernetes{client: client, callers: newReviewCache[*Caller](), rights: newReviewCache[bool]()}
 }
 
 // Authenticate asks the cluster whose the request's token is.

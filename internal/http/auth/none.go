@@ -15,17 +15,20 @@ const Anonymous = "anonymous"
 // None lets anyone who can connect do anything, except for a web page: a browser
 // would connect on behalf of any site that its user has open.
 type None struct {
-	// AnyHost is for a server that is not on loopback, whose names podsvc cannot know.
+	// AnyHost accepts any Host header. It is for a server that does not listen on
+	// loopback, since podsvc cannot know the names under which that is reached.
 	AnyHost bool
 }
 
 // Authenticate refuses what a page of another origin may have sent.
 func (n None) Authenticate(r *http.Request) (Caller, error) {
-	// A site that points its own name at 127.0.0.1 counts as the same origin. Only Host gives it away.
+	// With DNS rebinding, a site points its own name at 127.0.0.1 and so counts as the
+	// same origin. Only the Host header shows that.
 	if !n.AnyHost && !IsLoopback(r.Host) {
 		return Caller{}, fmt.Errorf("%w: with --auth none, the Host header must be localhost or a loopback address", ErrForbidden)
 	}
-	// The standard check passes every GET, which here reads logs and holds connections.
+	// The standard check lets every GET pass, but here a GET can read logs and hold a
+	// connection open. So check every request as if it were a POST.
 	asPost := &http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}
 	if new(http.CrossOriginProtection).Check(asPost) != nil {
 		return Caller{}, fmt.Errorf("%w: with --auth none, a page of another origin may not call podsvc", ErrForbidden)

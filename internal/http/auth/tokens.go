@@ -21,7 +21,7 @@ type Tokens struct{ file *reload.Value[[]token] }
 
 type token struct {
 	digest [sha256.Size]byte
-	// name is slow, so it is worked out at the token's first use.
+	// name returns the caller's name. That is a slow hash, so it is computed at the token's first use.
 	name func() (string, error)
 }
 
@@ -38,7 +38,7 @@ func NewTokens(path string, log *zap.Logger) (*Tokens, error) {
 	return &Tokens{file}, nil
 }
 
-// Authenticate finds the caller's token in a time that says nothing of any token.
+// Authenticate looks the caller's token up in constant time, so that timing reveals no token.
 // While the file is unusable no one passes, since it may have revoked anyone.
 func (t *Tokens) Authenticate(r *http.Request) (Caller, error) {
 	sent, err := bearer(r)
@@ -84,7 +84,7 @@ func parseTokens(contents [][]byte) ([]token, error) {
 
 // nameOf names a token's holder. Idempotency keys belong to that name, so it must
 // be the same on every replica and wherever the token stands in the file. It is
-// also shown and logged, so it is a password hash, on which guesses are dear to test.
+// also shown and logged, so it is a password hash, which makes guessing the token slow.
 func nameOf(token string) (string, error) {
 	hash, err := pbkdf2.Key(sha256.New, token, []byte("podsvc token name"), 100_000, 16)
 	if err != nil {
