@@ -14,10 +14,10 @@ import (
 // AnnotationChangeCause holds a release's summary, where kubectl rollout history shows it.
 const AnnotationChangeCause = "kubernetes.io/change-cause"
 
-// NoProgressDeadline switches a Deployment's own deadline off; the job keeps one.
+// NoProgressDeadline switches a Deployment's own deadline off, since the job has a deadline.
 const NoProgressDeadline int32 = math.MaxInt32
 
-// Deployment returns a process type's Deployment, with no job stamp.
+// Deployment returns a process type's Deployment, without AnnotationJob.
 // Spec.Replicas is nil when the request keeps the present count. The change
 // cause is set even when empty, so that it replaces the last release's.
 func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {

@@ -17,7 +17,7 @@ func escapeAll(words []string, envs map[string]string) []string {
 	return escaped
 }
 
-// escape doubles each dollar sign that the kubelet would act on, but for those
+// escape doubles each dollar sign that the kubelet would act on, except those
 // of $(NAME) with NAME in envs. All other text then reaches the container as sent.
 func escape(word string, envs map[string]string) string {
 	var b strings.Builder

@@ -46,7 +46,8 @@ func (o Options) Render(w spec.Workload) (*corev1.Pod, *appsv1.Deployment) {
 	return o.Pod(w, w.Name, EnvSecretName(w.Namespace, w.Version)), o.Deployment(w)
 }
 
-// selector leaves out the version, so that it spans a type's releases.
+// selector returns the labels that select a process type's pods. It leaves out the
+// version, so that it matches the pods of every release.
 func (o Options) selector(w spec.Workload) map[string]string {
 	return map[string]string{LabelApp: w.Namespace, LabelType: w.AppType, LabelHeritage: o.Heritage}
 }

@@ -15,8 +15,8 @@ const (
 	jsonSpace     = " \t\r\n"
 )
 
-// read runs fields on the body's object, then refuses the keys that fields did
-// not ask for. It returns Malformed, Invalid, or what fields made.
+// read parses the body as a JSON object, calls fields to build the request from it,
+// and refuses the keys that fields did not ask for. Its error is Malformed or Invalid.
 func read[T any](namespace string, body []byte, fields func(*object) T) (T, error) {
 	var none T
 	text, err := toUTF8(body)
@@ -141,7 +141,7 @@ func syntaxHint(before []byte, unexpected byte) string {
 	return "unexpected character; check the quotes and commas"
 }
 
-// malformedAfter places a fault at the character that follows before.
+// malformedAfter returns an error with the line and column of the character that follows before.
 func malformedAfter(before []byte, why string) Malformed {
 	line := bytes.Count(before, []byte("\n")) + 1
 	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1

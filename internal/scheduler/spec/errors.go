@@ -41,15 +41,16 @@ const (
 // report collects the errors of one request. The first error of a field wins,
 // so a reader may go on with a zero value after a failure.
 type report struct {
-	errors  Invalid
-	dropped bool
+	errors Invalid
+	// truncated means that there were more errors than maxFieldErrors.
+	truncated bool
 }
 
 func (r *report) add(field, format string, args ...any) {
 	switch {
-	case r.dropped || r.has(field):
+	case r.truncated || r.has(field):
 	case len(r.errors) == maxFieldErrors:
-		r.dropped = true
+		r.truncated = true
 	default:
 		r.errors = append(r.errors, FieldError{field, fmt.Sprintf(format, args...)})
 	}
@@ -61,7 +62,7 @@ func (r *report) has(field string) bool {
 
 func (r *report) err() error {
 	switch {
-	case r.dropped:
+	case r.truncated:
 		return append(r.errors, FieldError{bodyField, "has more wrong fields; correct these and send it again"})
 	case len(r.errors) > 0:
 		return r.errors

@@ -11,11 +11,12 @@ import (
 
 const maxPort = 65535
 
-// appPort finds a probe's port: its own, or else the PORT variable.
+// appPort resolves a probe's port: the one that the probe states, or else the
+// PORT variable, which env holds.
 type appPort struct {
 	env value
-	// unused is true when the probes are checked and then dropped, so none needs a port.
-	unused bool
+	// optional is true for a run, whose probes are validated but not used, and so need no port.
+	optional bool
 }
 
 // read takes numbers only. The container declares no ports, so a name could never resolve.
@@ -23,7 +24,7 @@ func (p appPort) read(v value) int32 {
 	switch {
 	case !v.absent():
 		return v.integer(1, maxPort, 0)
-	case p.env.absent() && !p.unused:
+	case p.env.absent() && !p.optional:
 		v.fail("is required, because envs has no PORT")
 		return 0
 	}
@@ -31,8 +32,8 @@ func (p appPort) read(v value) int32 {
 }
 
 func (p appPort) fromEnv() int32 {
-	port, ok := parseInteger(p.env.literal(), 1, maxPort)
-	if !ok && !p.unused {
+	port, ok := parseInteger(p.env.scalarText(), 1, maxPort)
+	if !ok && !p.optional {
 		p.env.fail("must be a whole number from 1 to %d, because a probe takes its port from it", maxPort)
 	}
 	return port
@@ -63,7 +64,7 @@ func readHandler(probe *object, port appPort) corev1.ProbeHandler {
 	action("httpGet", func(o *object) {
 		refuseHost(o)
 		h.HTTPGet = &corev1.HTTPGetAction{
-			Path:        o.get("path").word(),
+			Path:        o.get("path").trimmedText(),
 			Port:        intstr.FromInt32(port.read(o.get("port"))),
 			Scheme:      oneOf(o.get("scheme"), corev1.URISchemeHTTP, corev1.URISchemeHTTPS),
 			HTTPHeaders: readHeaders(o.get("httpHeaders")),
@@ -75,7 +76,7 @@ func readHandler(probe *object, port appPort) corev1.ProbeHandler {
 	})
 	action("grpc", func(o *object) {
 		h.GRPC = &corev1.GRPCAction{Port: port.read(o.get("port"))}
-		if service := o.get("service").word(); service != "" {
+		if service := o.get("service").trimmedText(); service != "" {
 			h.GRPC.Service = &service
 		}
 	})
@@ -102,7 +103,7 @@ func readHeaders(v value) []corev1.HTTPHeader {
 			continue
 		}
 		name, text := o.get("name").required(), o.get("value")
-		header := corev1.HTTPHeader{Name: name.word(), Value: text.text()}
+		header := corev1.HTTPHeader{Name: name.trimmedText(), Value: text.text()}
 		if len(validation.IsHTTPHeaderName(header.Name)) > 0 {
 			name.fail("must be letters, digits and hyphens")
 		}

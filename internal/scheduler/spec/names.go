@@ -22,7 +22,7 @@ func isDNSName(s string) bool { return len(validation.IsDNS1123Subdomain(s)) == 
 // readAppType reads a process type that can be a label's value and, joined to
 // the namespace, a container's name.
 func readAppType(v value, namespace string) string {
-	appType := v.word()
+	appType := v.trimmedText()
 	room := validation.DNS1123LabelMaxLength - len(namespace) - len("-")
 	switch {
 	case v.absent():
@@ -38,7 +38,7 @@ func readAppType(v value, namespace string) string {
 // readVersion reads a release's name, which is a label's value and part of a Secret's name.
 func readVersion(v value) string {
 	const maxVersion = 63
-	version := v.required().word()
+	version := v.required().trimmedText()
 	if len(version) > maxVersion || !isDNSName(version) {
 		v.fail(dnsNameRule, maxVersion)
 	}
@@ -47,7 +47,7 @@ func readVersion(v value) string {
 
 // readObjectName reads the name of a pod or a Secret, or "" if it is absent.
 func readObjectName(v value) string {
-	name := v.word()
+	name := v.trimmedText()
 	if !v.absent() && !isDNSName(name) {
 		v.fail(dnsNameRule, validation.DNS1123SubdomainMaxLength)
 	}
@@ -57,7 +57,7 @@ func readObjectName(v value) string {
 // readImage accepts what the kubelet can parse, and keeps it as written.
 func readImage(v value) string {
 	const maxImage = 1024
-	image := v.required().word()
+	image := v.required().trimmedText()
 	if strings.Contains(image, "://") {
 		v.fail("must be an image reference, not a URL; leave out the scheme")
 	} else if len(image) > maxImage {

@@ -90,7 +90,7 @@ func (o *object) entries() iter.Seq2[string, value] {
 // refuseUnknown reports every key that get was not asked for.
 func (o *object) refuseUnknown() {
 	for _, key := range slices.Sorted(maps.Keys(o.members)) {
-		if !o.report.dropped && !slices.Contains(o.known, key) {
+		if !o.report.truncated && !slices.Contains(o.known, key) {
 			o.member(key).fail("is not a known field; the nearest is %q", nearest(shownKey(key), o.known))
 		}
 	}
@@ -115,8 +115,8 @@ func nearest(key string, known []string) string {
 	return best
 }
 
-// shownKey makes a key fit for a path. It cuts at an equals sign, because what
-// follows the one in a misplaced NAME=value is a secret.
+// shownKey shortens a key for use in an error. It also cuts at an equals sign: if
+// someone sends NAME=value as a key, the value may be a secret.
 func shownKey(key string) string {
 	if key == "" {
 		return `""`

@@ -24,7 +24,7 @@ func DefaultPatience() Patience {
 func readPatience(o *object) Patience {
 	p := DefaultPatience()
 	p.Timeout = o.get("deploy_timeout").integer(1, maxWait, p.Timeout)
-	// One below the largest, so that "one more than this" can be counted.
+	// The limit is one below the largest int32, so that MaxRestarts+1 does not overflow.
 	p.MaxRestarts = o.get("max_restarts").integer(0, math.MaxInt32-1, p.MaxRestarts)
 
 	grace := o.get("grace").object()

@@ -35,9 +35,10 @@ func readResources(o *object, appType string) corev1.ResourceRequirements {
 func readResource(r *corev1.ResourceRequirements, name corev1.ResourceName, field value, appType string,
 	parse func(string) (resource.Quantity, error),
 ) {
-	v := field.forType(appType)
+	v := field.forAppType(appType)
 	if v.absent() {
-		// Kubernetes' own shape would pass for a map of other types, and set no limit.
+		// Kubernetes' own shape, {"limits": ...}, would be read as a map by app type that
+		// lacks this type, and so would silently set no limit.
 		if field.isObject() {
 			if o := field.object(); !o.member("limit").absent() || !o.member("limits").absent() {
 				field.fail(`takes a map by app type; write a request and a limit as one string, "request/limit"`)
@@ -45,7 +46,7 @@ func readResource(r *corev1.ResourceRequirements, name corev1.ResourceName, fiel
 		}
 		return
 	}
-	requestText, limitText, paired := strings.Cut(v.literal(), "/")
+	requestText, limitText, paired := strings.Cut(v.scalarText(), "/")
 	if !paired {
 		limitText = requestText
 	}

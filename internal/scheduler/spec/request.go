@@ -67,7 +67,7 @@ type Probes struct {
 // UnstatedProbeDelay is what a probe with no initial delay adds to a deadline, in seconds.
 const UnstatedProbeDelay = 50
 
-// Patience says how long a job bears with its pods.
+// Patience says how long a job waits for its pods, and through which faults, before it fails.
 type Patience struct {
 	// Timeout is the base of the deadline, in seconds.
 	Timeout int32 `json:"timeout"`

@@ -63,8 +63,8 @@ func hasLoneSurrogate(raw []byte) bool {
 	return false
 }
 
-// word returns a name or the like, without the space around it.
-func (v value) word() string {
+// trimmedText returns a name or the like, without the space around it.
+func (v value) trimmedText() string {
 	if v.isBool() {
 		v.fail("must be a string, not %s", v.kind())
 		return ""
@@ -72,8 +72,8 @@ func (v value) word() string {
 	return strings.TrimSpace(v.text())
 }
 
-// literal returns a scalar's trimmed text, or "" for a list or an object.
-func (v value) literal() string {
+// scalarText returns a scalar's trimmed text, or "" for a list or an object.
+func (v value) scalarText() string {
 	if v.isList() || v.isObject() {
 		return ""
 	}
@@ -85,7 +85,7 @@ func (v value) boolean(fallback bool) bool {
 	if v.absent() {
 		return fallback
 	}
-	switch strings.ToLower(v.literal()) {
+	switch strings.ToLower(v.scalarText()) {
 	case "true", "yes", "on", "1":
 		return true
 	case "false", "no", "off", "0":
@@ -108,7 +108,7 @@ func (v value) optionalInteger(low, high int32) *int32 {
 	if v.absent() {
 		return nil
 	}
-	n, ok := parseInteger(v.literal(), low, high)
+	n, ok := parseInteger(v.scalarText(), low, high)
 	if !ok {
 		v.fail("must be a whole number from %d to %d", low, high)
 		return nil
@@ -140,7 +140,7 @@ func oneOf[T ~string](v value, choices ...T) T {
 	if v.absent() {
 		return ""
 	}
-	s := v.literal()
+	s := v.scalarText()
 	if i := slices.IndexFunc(choices, func(c T) bool { return strings.EqualFold(string(c), s) }); i >= 0 {
 		return choices[i]
 	}

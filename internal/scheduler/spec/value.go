@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// value is one place in a body whose syntax has been checked. It is parsed only
+// value is one JSON value in a body whose syntax has been checked. It is parsed only
 // when asked, so the work is bounded by the request's schema and not by the
 // body's nesting. A reader that fails reports the path and returns its default.
 type value struct {
@@ -32,14 +32,14 @@ func (v value) isList() bool   { return v.startsWith("[") }
 func (v value) isObject() bool { return v.startsWith("{") }
 
 // absent reports whether the value is missing, null or a blank string.
-func (v value) absent() bool { return v.isNull() || v.isString() && v.hollow() }
+func (v value) absent() bool { return v.isNull() || v.isString() && v.blankInside() }
 
 // empty reports whether the value is absent, [] or {}. Some encoders cannot
 // tell an empty map from an empty list, so either stands for both.
-func (v value) empty() bool { return v.absent() || v.startsWith("[{") && v.hollow() }
+func (v value) empty() bool { return v.absent() || v.startsWith("[{") && v.blankInside() }
 
-// hollow reports whether only space lies between the quotes or brackets.
-func (v value) hollow() bool { return len(bytes.TrimSpace(v.raw[1:len(v.raw)-1])) == 0 }
+// blankInside reports whether only space lies between the quotes or brackets.
+func (v value) blankInside() bool { return len(bytes.TrimSpace(v.raw[1:len(v.raw)-1])) == 0 }
 
 // kind names the JSON type for a message.
 func (v value) kind() string {
@@ -83,9 +83,9 @@ func (v value) list(want string) []value {
 	return items
 }
 
-// forType resolves a field that is one value, or a map of values by app type.
+// forAppType resolves a field that is one value, or a map of values by app type.
 // The entries of other types are not read: a fault in one must not stop this type.
-func (v value) forType(appType string) value {
+func (v value) forAppType(appType string) value {
 	if v.empty() {
 		return value{report: v.report, path: v.path}
 	}

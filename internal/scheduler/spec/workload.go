@@ -16,11 +16,11 @@ const (
 	DefaultMinReady = 5
 )
 
-// route is one of the four calls that share the fields of a Workload.
-type route int
+// endpoint is one of the four calls that share the fields of a Workload.
+type endpoint int
 
 const (
-	deploy route = iota
+	deploy endpoint = iota
 	create
 	run
 	render
@@ -41,14 +41,14 @@ func ReadRun(namespace string, body []byte) (Workload, error) { return run.read(
 // ReadRender reads a request that is shown both as a pod and as a Deployment.
 func ReadRender(namespace string, body []byte) (Workload, error) { return render.read(namespace, body) }
 
-func (r route) read(namespace string, body []byte) (Workload, error) {
+func (e endpoint) read(namespace string, body []byte) (Workload, error) {
 	return read(namespace, body, func(o *object) Workload {
 		w := Workload{Namespace: namespace}
-		r.readIdentity(o, &w)
-		r.readContainer(o, &w)
-		r.readPod(o, &w)
-		r.readRollout(o, &w)
-		o.get("registry") // controllers send it; the pull secret is what counts
+		e.readIdentity(o, &w)
+		e.readContainer(o, &w)
+		e.readPod(o, &w)
+		e.readRollout(o, &w)
+		o.get("registry") // Controllers send this field, so accept it. Only the pull secret has an effect.
 		if _, sent := o.members["entrypoint"]; sent {
 			o.member("entrypoint").fail(`is not a field here: send a controller's entrypoint as "command", and its command as "args"`)
 		}
@@ -56,26 +56,26 @@ func (r route) read(namespace string, body []byte) (Workload, error) {
 	})
 }
 
-func (r route) readIdentity(o *object, w *Workload) {
+func (e endpoint) readIdentity(o *object, w *Workload) {
 	w.Image = readImage(o.get("image"))
 	w.Version = readVersion(o.get("version"))
 
 	appType := o.get("app_type")
-	if r == run && appType.absent() {
+	if e == run && appType.absent() {
 		appType.raw = []byte(`"run"`)
 	}
 	w.AppType = readAppType(appType.required(), w.Namespace)
 
 	name := o.get("name")
-	if r == create {
+	if e == create {
 		name.required()
 	}
-	if r != deploy {
+	if e != deploy {
 		w.Name = readObjectName(name)
 	}
 }
 
-func (r route) readContainer(o *object, w *Workload) {
+func (e endpoint) readContainer(o *object, w *Workload) {
 	w.Command = readCommand(o.get("command"))
 	w.Args = readArguments(o.get("args"))
 	envs := o.get("envs").object()
@@ -84,25 +84,25 @@ func (r route) readContainer(o *object, w *Workload) {
 	w.Resources = readResources(o, w.AppType)
 	w.Buildpack = readBuildpack(o.get("build_type"))
 	w.PullPolicy = oneOf(o.get("image_pull_policy"), corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
-	w.PostStart = readHook(o.get("lifecycle_post_start").forType(w.AppType))
-	w.PreStop = readHook(o.get("lifecycle_pre_stop").forType(w.AppType))
+	w.PostStart = readHook(o.get("lifecycle_post_start").forAppType(w.AppType))
+	w.PreStop = readHook(o.get("lifecycle_pre_stop").forAppType(w.AppType))
 
-	port := appPort{env: envs.member("PORT"), unused: r == run}
+	port := appPort{env: envs.member("PORT"), optional: e == run}
 	probes := readProbes(o.get("healthcheck"), o.get("routable").boolean(false), w.Buildpack, port)
-	if r != run {
+	if e != run {
 		w.Probes = probes
 	}
 }
 
-func (r route) readPod(o *object, w *Workload) {
+func (e endpoint) readPod(o *object, w *Workload) {
 	w.NodeSelector = readLabels(o.get("tags"))
 	w.Labels = readPodLabels(o.get("labels"))
 	w.Annotations = readAnnotations(o.get("annotations"))
 	w.PullSecret = readObjectName(o.get("image_pull_secret_name"))
-	w.RestartPolicy = r.readRestartPolicy(o.get("restartPolicy"))
+	w.RestartPolicy = e.readRestartPolicy(o.get("restartPolicy"))
 
 	grace := o.get("pod_termination_grace_period_seconds").integer(0, maxLifetime, defaultTerminationGrace)
-	w.TerminationGrace = int64(o.get("pod_termination_grace_period_each").forType(w.AppType).integer(0, maxLifetime, grace))
+	w.TerminationGrace = int64(o.get("pod_termination_grace_period_each").forAppType(w.AppType).integer(0, maxLifetime, grace))
 
 	w.Restricted = o.get("restricted").boolean(false)
 	user := o.get("run_as_user")
@@ -114,12 +114,12 @@ func (r route) readPod(o *object, w *Workload) {
 	}
 }
 
-// readRollout reads the fields that steer the job. Every route checks them
+// readRollout reads the fields that steer the job. Every endpoint checks them
 // all, because a controller sends the same settings to each.
-func (r route) readRollout(o *object, w *Workload) {
+func (e endpoint) readRollout(o *object, w *Workload) {
 	replicas := o.get("replicas").optionalInteger(0, maxReplicas)
 	supersede := o.get("supersede").boolean(false)
-	if r == deploy || r == render {
+	if e == deploy || e == render {
 		w.Replicas, w.Supersede = replicas, supersede
 	}
 	w.MaxSurge = o.get("deploy_batches").integer(0, maxReplicas, 0)
@@ -137,32 +137,32 @@ func (r route) readRollout(o *object, w *Workload) {
 		w.MinReady = DefaultMinReady
 	}
 	w.MinReady = o.get("min_ready_seconds").integer(0, maxWait, w.MinReady)
-	if r == run {
+	if e == run {
 		w.MinReady = 0
 	}
 }
 
 // readRestartPolicy lets a deploy and a run state only the policy that they
 // have anyway, so that no one asks for another and silently goes without.
-func (r route) readRestartPolicy(v value) corev1.RestartPolicy {
+func (e endpoint) readRestartPolicy(v value) corev1.RestartPolicy {
 	usual := corev1.RestartPolicyAlways
-	if r == run {
+	if e == run {
 		usual = corev1.RestartPolicyNever
 	}
 	policy := cmp.Or(oneOf(v, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever), usual)
-	if policy != usual && (r == deploy || r == run) {
+	if policy != usual && (e == deploy || e == run) {
 		v.fail("must be %s here, or left out; only a bare pod can choose its policy", usual)
 	}
 	return policy
 }
 
-// readBuildpack accepts any build type, since only one has an effect, but not a
-// slip of the keyboard in that one.
+// readBuildpack reports whether the build type is "buildpack". No other type has an
+// effect, so any is accepted, except for what looks like a misspelling of that one.
 func readBuildpack(v value) bool {
-	const buildpack, slips = "buildpack", 2
-	buildType := strings.ToLower(v.word())
-	if buildType != buildpack && len(buildType) <= len(buildpack)+slips &&
-		levenshtein.ComputeDistance(buildType, buildpack) <= slips {
+	const buildpack, maxTypos = "buildpack", 2
+	buildType := strings.ToLower(v.trimmedText())
+	if buildType != buildpack && len(buildType) <= len(buildpack)+maxTypos &&
+		levenshtein.ComputeDistance(buildType, buildpack) <= maxTypos {
 		v.fail("looks like a misspelling of %q", buildpack)
 	}
 	return buildType == buildpack
