@@ -11,12 +11,65 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - misspell
     - nolintlint
     - revive
     - unconvert
   settings:
+    # The direction of imports, as docs/architecture.md gives it. A strict rule lists all that may be imported.
+    depguard:
+      rules:
+        pure:
+          files: ["**/internal/scheduler/{assess,diagnose,manifest,phrase,snapshot}/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - k8s.io/api/
+            - k8s.io/apimachinery/
+            - github.com/podsvc/podsvc/internal/scheduler/diagnose
+            - github.com/podsvc/podsvc/internal/scheduler/manifest
+            - github.com/podsvc/podsvc/internal/scheduler/phrase
+            - github.com/podsvc/podsvc/internal/scheduler/snapshot
+            - github.com/podsvc/podsvc/internal/scheduler/spec
+        await:
+          files: ["**/internal/scheduler/await/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - k8s.io/apimachinery/
+            - github.com/podsvc/podsvc/internal/retry
+            - github.com/podsvc/podsvc/internal/scheduler/assess
+            - github.com/podsvc/podsvc/internal/scheduler/diagnose
+            - github.com/podsvc/podsvc/internal/scheduler/phrase
+            - github.com/podsvc/podsvc/internal/scheduler/snapshot
+        spec:
+          files: ["**/internal/scheduler/spec/*.go", "!$test"]
+          deny:
+            - pkg: k8s.io/client-go
+              desc: reading a request does no I/O
+            - pkg: github.com/podsvc/podsvc/internal/
+              desc: every other package builds on this one
+        cluster:
+          files: ["**/internal/scheduler/{watch,workload}/*.go", "!$test"]
+          deny:
+            - pkg: github.com/podsvc/podsvc/internal/jobs
+              desc: these know of the cluster, not of job records
+            - pkg: github.com/podsvc/podsvc/internal/scheduler/await
+              desc: a writer does not wait
+        scheduler:
+          files: ["**/internal/scheduler/*.go", "**/internal/scheduler/**/*.go", "!$test"]
+          deny:
+            - pkg: github.com/podsvc/podsvc/internal/http
+              desc: the API calls the scheduler, never the reverse
+        jobs:
+          files: ["**/internal/{jobs,kube}/*.go", "**/internal/jobs/**/*.go", "!$test"]
+          deny:
+            - pkg: github.com/podsvc/podsvc/internal/scheduler
+              desc: jobs and clients know nothing of pods
+            - pkg: github.com/podsvc/podsvc/internal/http
+              desc: the API calls these, never the reverse
     nolintlint:
       require-explanation: true
       require-specific: true

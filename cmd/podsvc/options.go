@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
 // options are the flags of podsvc serve.
@@ -116,4 +117,8 @@ func (o *options) complete() error {
 	positive("max-finished-jobs", o.limits.Finished > 0)
 	positive("max-store-size", o.limits.Bytes > 0)
 	return errors.Join(errs...)
+}
+
+func (o *options) manifest() manifest.Options {
+	return manifest.Options{Heritage: o.heritage, Debug: o.deisDebug}
 }

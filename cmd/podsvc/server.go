@@ -8,6 +8,9 @@ import (
 	"go.uber.org/zap"
 
 	httpapi "github.com/podsvc/podsvc/internal/http"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 )
 
 // newServer returns the replica's HTTP server, having read the token and TLS files.
@@ -18,7 +21,9 @@ func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{
 		return nil, err
 	}
 	server := httpapi.NewServer(httpapi.Config{
-		Jobs: r.jobs, Scheduler: r.scheduler, Auth: authenticator, Metrics: r.metrics, Log: r.log, Audit: audit,
+		Jobs: r.jobs, Pods: inspect.New(r.clients.Apps, r.cache), Manifest: o.manifest(),
+		RunOutput: runlog.Reader{Client: r.clients.Apps, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
+		Auth:      authenticator, Metrics: r.metrics, Log: r.log, Audit: audit,
 		MaxStreams: o.maxStreams, Namespaces: httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reservedNamespaces()},
 		Ready: r.ready, Stopping: stopping, Draining: draining,
 	})

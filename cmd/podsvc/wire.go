@@ -17,7 +17,6 @@ import (
 	"github.com/podsvc/podsvc/internal/metrics"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
@@ -56,8 +55,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	r.store = kubestore.New(r.clients.Records, o.stateNamespace)
 	r.cache = watch.NewCache(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{
-		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log,
-		Manifest: manifest.Options{Heritage: o.heritage, Debug: o.deisDebug},
+		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(),
 	})
 	r.jobs, err = jobs.NewService(jobs.Config{Store: r.store, Executor: r.scheduler, Observer: r.metrics, Log: log, Limits: o.limits})
 	return r, err

@@ -6,6 +6,7 @@ import (
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -58,5 +59,5 @@ func TestClientsZeroParametersMeanAbsent(t *testing.T) {
 	succeeds(c.DeletePodWithResponse(ctx, "shop", podName, &client.DeletePodParams{}))
 	succeeds(c.TerminateWithResponse(ctx, "shop", &client.TerminateParams{}, client.Termination{All: true}))
 	equal(t, "limit", f.jobs.filter.Limit, defaultPageSize)
-	equal(t, "log options", f.scheduler.logOptions, scheduler.LogOptions{})
+	equal(t, "log options", f.inspector.logOptions, inspect.LogOptions{})
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 )
 
 // wireJob picks what callers may see of a record. Its input and state, which
@@ -72,7 +72,7 @@ func wireLine(line jobs.Line) wire.LogLine {
 	return wire.LogLine{Seq: line.Seq, Time: line.Time.UTC(), Level: wire.LogLevel(line.Level), Message: line.Message}
 }
 
-func wirePod(pod scheduler.Pod) wire.Pod {
+func wirePod(pod inspect.Pod) wire.Pod {
 	return wire.Pod{
 		Name:      pod.Name,
 		UID:       pod.UID,

@@ -6,19 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 )
 
 var (
-	_ Jobs      = (*jobs.Service)(nil)
-	_ Scheduler = (*scheduler.Scheduler)(nil)
+	_ Jobs = (*jobs.Service)(nil)
+	_ Pods = (*inspect.Inspector)(nil)
 )
 
 // fakeJobs has one job, and notes what it is asked.
@@ -78,13 +76,9 @@ func (f *fakeJobs) Output(context.Context, *jobs.Record) ([]byte, error) {
 	return []byte("<b>done\n"), nil
 }
 
-func (f *fakeScheduler) Output(ctx context.Context, ledger scheduler.Ledger, job *jobs.Record) ([]byte, error) {
-	return ledger.Output(ctx, job)
-}
-
-func (f *fakeScheduler) FollowOutput(ctx context.Context, ledger scheduler.Ledger, id string, w io.Writer) error {
+func (f *fakeJobs) FollowOutput(ctx context.Context, id string, w io.Writer) error {
 	_, _ = io.WriteString(w, "begun\n")
-	_, _ = ledger.Await(ctx, id, nil)
+	_, _ = f.Await(ctx, id, nil)
 	return ctx.Err()
 }
 
@@ -102,26 +96,20 @@ func (f *fakeJobs) Superseded(sub jobs.Submission) []*jobs.Record {
 	return f.ahead
 }
 
-// fakeScheduler has the pods of namespace shop, and notes what it is asked.
-type fakeScheduler struct {
-	pods   []scheduler.Pod
+// fakePods has the pods of namespace shop, and notes what it is asked.
+type fakePods struct {
+	pods   []inspect.Pod
 	events []jobs.Event
 	// err fails every call that can fail.
 	err error
 	// log replaces the one line that every pod has printed.
 	log func(context.Context) io.ReadCloser
 
-	logOptions scheduler.LogOptions
+	logOptions inspect.LogOptions
 }
 
-func (f *fakeScheduler) Render(w spec.Workload) (*corev1.Pod, *appsv1.Deployment) {
-	meta := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.AppType}
-	return &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: meta},
-		&appsv1.Deployment{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: meta}
-}
-
-func (f *fakeScheduler) Pods(namespace string, selector labels.Selector) []scheduler.Pod {
-	var pods []scheduler.Pod
+func (f *fakePods) Pods(namespace string, selector labels.Selector) []inspect.Pod {
+	var pods []inspect.Pod
 	for _, pod := range f.pods {
 		if namespace == "shop" && selector.Matches(labels.Set(pod.Labels)) {
 			pods = append(pods, pod)
@@ -130,38 +118,38 @@ func (f *fakeScheduler) Pods(namespace string, selector labels.Selector) []sched
 	return pods
 }
 
-func (f *fakeScheduler) Pod(_ context.Context, namespace, name string) (scheduler.Pod, error) {
+func (f *fakePods) Pod(_ context.Context, namespace, name string) (inspect.Pod, error) {
 	for _, pod := range f.Pods(namespace, labels.Everything()) {
 		if pod.Name == name {
 			return pod, f.err
 		}
 	}
-	return scheduler.Pod{}, scheduler.ErrNoPod
+	return inspect.Pod{}, inspect.ErrNoPod
 }
 
-func (f *fakeScheduler) LivePods(_ context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
+func (f *fakePods) LivePods(_ context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
 	return convertAll(f.Pods(namespace, selector), livePod), f.err
 }
 
-func (f *fakeScheduler) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+func (f *fakePods) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	pod, err := f.Pod(ctx, namespace, name)
 	return new(livePod(pod)), err
 }
 
 // livePod has another UID than the cached pod, as if it had just been replaced.
-func livePod(pod scheduler.Pod) corev1.Pod {
+func livePod(pod inspect.Pod) corev1.Pod {
 	return corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: "live-uid"},
 	}
 }
 
-func (f *fakeScheduler) Events(ctx context.Context, namespace, name string) ([]jobs.Event, error) {
+func (f *fakePods) Events(ctx context.Context, namespace, name string) ([]jobs.Event, error) {
 	_, err := f.Pod(ctx, namespace, name)
 	return f.events, err
 }
 
-func (f *fakeScheduler) Logs(ctx context.Context, namespace, name string, o scheduler.LogOptions) (io.ReadCloser, error) {
+func (f *fakePods) Logs(ctx context.Context, namespace, name string, o inspect.LogOptions) (io.ReadCloser, error) {
 	f.logOptions = o
 	if _, err := f.Pod(ctx, namespace, name); err != nil {
 		return nil, err

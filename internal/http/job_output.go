@@ -30,10 +30,10 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		defer release()
 		ctx, stop := s.untilDraining(r.Context())
 		defer stop()
-		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.Scheduler.FollowOutput(ctx, s.Jobs, job.ID, out) })
+		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, out) })
 		return nil
 	}
-	output, err := s.Scheduler.Output(r.Context(), s.Jobs, job)
+	output, err := s.RunOutput.Output(r.Context(), job)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -23,7 +24,7 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer release()
 	job, err := s.submitDelete(r, request, key)
-	if key != "" && (errors.Is(err, scheduler.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
+	if key != "" && (errors.Is(err, inspect.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
 		job, err = s.replayDelete(r, request, key, err)
 	}
 	if err != nil {
@@ -35,7 +36,7 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 // submitDelete starts a job on the pod that has the name now. It reads the pod
 // live, since the cache may still hold an earlier one.
 func (s *server) submitDelete(r *http.Request, request spec.Terminate, key string) (*jobs.Record, error) {
-	pod, err := s.Scheduler.LivePod(r.Context(), request.Namespace, request.Pod)
+	pod, err := s.Pods.LivePod(r.Context(), request.Namespace, request.Pod)
 	if err != nil {
 		return nil, err
 	}

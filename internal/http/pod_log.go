@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 )
 
 func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
@@ -27,7 +27,7 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 		defer stop()
 		ctx = followed
 	}
-	log, err := s.Scheduler.Logs(ctx, namespaceOf(r), name, options)
+	log, err := s.Pods.Logs(ctx, namespaceOf(r), name, options)
 	if err != nil && ctx.Err() != nil {
 		return refusal{http.StatusServiceUnavailable, "podsvc is stopping; try again shortly"}
 	}
@@ -44,8 +44,8 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func logOptions(params *params) scheduler.LogOptions {
-	options := scheduler.LogOptions{
+func logOptions(params *params) inspect.LogOptions {
+	options := inspect.LogOptions{
 		Container:  params.text("container"),
 		Follow:     params.flag("follow"),
 		Previous:   params.flag("previous"),

@@ -12,20 +12,20 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 )
 
 func TestPodLogIsTextWhateverItHolds(t *testing.T) {
 	f := newFixture(t)
 	got := f.get(podPath+"/logs").status(http.StatusOK).header("Content-Type", "text/plain; charset=utf-8")
 	equal(t, "log", got.Body.String(), "<html>héllo\n")
-	equal(t, "options", f.scheduler.logOptions, scheduler.LogOptions{})
+	equal(t, "options", f.inspector.logOptions, inspect.LogOptions{})
 }
 
 func TestPodLogOptions(t *testing.T) {
 	f := newFixture(t)
 	f.get(podPath + "/logs?container=side&follow=true&previous=1&timestamps=True&tail=0&since=2026-03-02T12:00:00Z").status(http.StatusOK)
-	equal(t, "options", f.scheduler.logOptions, scheduler.LogOptions{
+	equal(t, "options", f.inspector.logOptions, inspect.LogOptions{
 		Container: "side", Follow: true, Previous: true, Timestamps: true, Tail: new(int64(0)), Since: noon(),
 	})
 }
@@ -71,7 +71,7 @@ func follow(t *testing.T) followed {
 	t.Helper()
 	log, pod := io.Pipe()
 	s := followed{fixture: newFixture(t), pod: pod, closed: make(chan struct{})}
-	s.scheduler.log = func(ctx context.Context) io.ReadCloser {
+	s.inspector.log = func(ctx context.Context) io.ReadCloser {
 		context.AfterFunc(ctx, func() { log.CloseWithError(ctx.Err()) })
 		return closeSignal{log, s.closed}
 	}
@@ -147,7 +147,7 @@ func (w stalledWriter) SetWriteDeadline(deadline time.Time) error {
 
 func TestStalledReaderDoesNotHoldUpDraining(t *testing.T) {
 	f := newFixture(t)
-	f.scheduler.log = func(context.Context) io.ReadCloser { return io.NopCloser(rand.Reader) }
+	f.inspector.log = func(context.Context) io.ReadCloser { return io.NopCloser(rand.Reader) }
 	w := stalledWriter{httptest.NewRecorder(), make(chan struct{}), make(chan struct{})}
 	go func() {
 		<-w.blocked

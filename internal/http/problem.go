@@ -9,7 +9,7 @@ import (
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -81,15 +81,15 @@ func statusOf(err error) (status int, known bool) {
 		return http.StatusUnauthorized, true
 	case errors.Is(err, auth.ErrForbidden):
 		return http.StatusForbidden, true
-	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, scheduler.ErrNoPod):
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, inspect.ErrNoPod):
 		return http.StatusNotFound, true
-	case errors.Is(err, jobs.ErrFinished), errors.Is(err, scheduler.ErrNoLog):
+	case errors.Is(err, jobs.ErrFinished), errors.Is(err, inspect.ErrNoLog):
 		return http.StatusConflict, true
 	case errors.Is(err, jobs.ErrFull):
 		return http.StatusTooManyRequests, true
 	case errors.Is(err, jobs.ErrUnreadable):
 		return http.StatusInternalServerError, true
-	case errors.Is(err, scheduler.ErrRefused):
+	case errors.Is(err, inspect.ErrRefused):
 		return http.StatusBadGateway, true
 	case errors.Is(err, jobs.ErrUnavailable):
 		return http.StatusServiceUnavailable, true

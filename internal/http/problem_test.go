@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -20,12 +20,12 @@ func TestKnownErrorsKeepTheirWords(t *testing.T) {
 	for cause, status := range map[error]int{
 		spec.Malformed{Message: "no"}: 400,
 		jobs.ErrNotFound:              404,
-		scheduler.ErrNoPod:            404,
+		inspect.ErrNoPod:              404,
 		jobs.ErrFinished:              409,
-		scheduler.ErrNoLog:            409,
+		inspect.ErrNoLog:              409,
 		jobs.ErrFull:                  429,
 		jobs.ErrUnreadable:            500,
-		scheduler.ErrRefused:          502,
+		inspect.ErrRefused:            502,
 		jobs.ErrUnavailable:           503,
 	} {
 		err := fmt.Errorf("%w: in detail", cause)

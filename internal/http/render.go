@@ -12,6 +12,6 @@ func (s *server) render(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	pod, deployment := s.Scheduler.Render(workload)
+	pod, deployment := s.Manifest.Render(workload)
 	return writeJSON(w, http.StatusOK, wire.Manifests{Pod: *pod, Deployment: *deployment})
 }

@@ -8,19 +8,19 @@ import (
 	"net/http"
 
 	"go.uber.org/zap"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/metrics"
-	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
 // Jobs is what the API needs of a *jobs.Service.
 type Jobs interface {
-	scheduler.Ledger
+	Get(ctx context.Context, id string) (*jobs.Record, error)
+	Await(ctx context.Context, id string, until func(*jobs.Record) bool) (*jobs.Record, error)
 	Submit(ctx context.Context, sub jobs.Submission) (job *jobs.Record, replayed bool, err error)
 	Replay(ctx context.Context, caller, namespace, key string) (*jobs.Record, error)
 	Cancel(ctx context.Context, id, by string) (*jobs.Record, error)
@@ -28,23 +28,28 @@ type Jobs interface {
 	List(filter jobs.Filter) jobs.Page
 }
 
-// Scheduler is what the API needs of a *scheduler.Scheduler.
-type Scheduler interface {
-	Render(workload spec.Workload) (*corev1.Pod, *appsv1.Deployment)
-	Pods(namespace string, selector labels.Selector) []scheduler.Pod
-	Pod(ctx context.Context, namespace, name string) (scheduler.Pod, error)
+// Pods is what the API needs of an *inspect.Inspector.
+type Pods interface {
+	Pods(namespace string, selector labels.Selector) []inspect.Pod
+	Pod(ctx context.Context, namespace, name string) (inspect.Pod, error)
 	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)
 	LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
 	Events(ctx context.Context, namespace, name string) ([]jobs.Event, error)
-	Logs(ctx context.Context, namespace, name string, options scheduler.LogOptions) (io.ReadCloser, error)
-	Output(ctx context.Context, ledger scheduler.Ledger, job *jobs.Record) ([]byte, error)
-	FollowOutput(ctx context.Context, ledger scheduler.Ledger, id string, w io.Writer) error
+	Logs(ctx context.Context, namespace, name string, options inspect.LogOptions) (io.ReadCloser, error)
+}
+
+// RunOutput is what the API needs of a runlog.Reader.
+type RunOutput interface {
+	Output(ctx context.Context, job *jobs.Record) ([]byte, error)
+	FollowOutput(ctx context.Context, id string, w io.Writer) error
 }
 
 // Config is what the API is made of. Namespaces, Stopping and Draining may be left out.
 type Config struct {
 	Jobs      Jobs
-	Scheduler Scheduler
+	Pods      Pods
+	RunOutput RunOutput
+	Manifest  manifest.Options
 	Auth      Auth
 	// Metrics counts every request, and is served at /metrics.
 	Metrics *metrics.Metrics

@@ -23,7 +23,8 @@ import (
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/metrics"
-	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
 // The job and the pod are the examples of api/openapi.yaml.
@@ -43,7 +44,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type fixture struct {
 	t         *testing.T
 	jobs      *fakeJobs
-	scheduler *fakeScheduler
+	inspector *fakePods
 	ready     bool
 	draining  chan struct{}
 	logs      *observer.ObservedLogs
@@ -61,13 +62,14 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 			ID: jobID, Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Stage: jobs.StageQueued, CreatedAt: noon(),
 			Rights: []string{"create deployments.apps", "update deployments.apps"},
 		}},
-		scheduler: &fakeScheduler{pods: []scheduler.Pod{
+		inspector: &fakePods{pods: []inspect.Pod{
 			{Name: podName, State: "up", Labels: map[string]string{"type": "web", "version": "v7"}},
 		}},
 	}
 	core, logs := observer.New(zap.DebugLevel)
 	cfg := Config{
-		Jobs: f.jobs, Scheduler: f.scheduler, Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
+		Jobs: f.jobs, Pods: f.inspector, RunOutput: f.jobs, Manifest: manifest.Options{Heritage: "deis"},
+		Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
 		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
 		Ready: func() bool { return f.ready }, Draining: f.draining,
 	}

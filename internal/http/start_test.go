@@ -41,7 +41,7 @@ func TestDeletePodTargetsTheLivePod(t *testing.T) {
 func TestRenderStartsNothing(t *testing.T) {
 	f := newFixture(t)
 	got := decode[client.Manifests](f.post(shop+"/render", release).status(http.StatusOK))
-	equal(t, "names", []string{got.Pod.Namespace, got.Deployment.Name}, []string{"shop", "web"})
+	equal(t, "names", []string{got.Pod.Namespace, got.Deployment.Name}, []string{"shop", "shop-web"})
 	equal(t, "jobs started", len(f.jobs.submitted), 0)
 }
 

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"reflect"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,9 +20,9 @@ type Job struct {
 	// Logger writes to podsvc's own log, with the job's id.
 	Logger *zap.Logger
 
-	writer   *writer
-	resumed  bool
-	canceled <-chan struct{}
+	writer               *writer
+	resumed              bool
+	canceled, superseded <-chan struct{}
 
 	mu    sync.Mutex
 	draft Record
@@ -44,11 +43,8 @@ func (j *Job) Resumed() bool { return j.resumed }
 // Canceled is closed when someone has asked for the job to stop.
 func (j *Job) Canceled() <-chan struct{} { return j.canceled }
 
-// Superseded reports whether the job was canceled by a later job that supersedes it.
-func (j *Job) Superseded() bool {
-	stored := j.writer.term.index.get(j.Record().ID).Record
-	return stored != nil && strings.HasSuffix(stored.CanceledBy, supersededSuffix)
-}
+// Superseded is closed when a later job has canceled this one, and is waiting for its turn.
+func (j *Job) Superseded() <-chan struct{} { return j.superseded }
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"go.uber.org/zap"
 
@@ -20,6 +21,9 @@ type runner struct {
 	// cancel closes canceled, which asks the executor to end the job as canceled.
 	cancel   func()
 	canceled chan struct{}
+	// markSuperseded closes superseded, which asks the executor to be quick about it.
+	markSuperseded func()
+	superseded     chan struct{}
 }
 
 // run returns when the job has finished or ctx has ended. If another runner
@@ -58,13 +62,13 @@ func (r *runner) attempt(ctx context.Context) error {
 		return nil
 	}
 	if record.CanceledBy != "" {
-		r.cancel()
+		r.cancelAs(record.CanceledBy)
 	}
 
 	job := &Job{
 		Logger: r.Log.WithLazy(
 			zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace)),
-		draft: *record, resumed: record.Status == Running, canceled: r.canceled,
+		draft: *record, resumed: record.Status == Running, canceled: r.canceled, superseded: r.superseded,
 	}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = record.Log[:len(record.Log):len(record.Log)]
@@ -124,6 +128,12 @@ func (r *runner) waitUntilNotAhead(ctx context.Context, id string, order uint64)
 
 // supersededSuffix is the end of CanceledBy when it was a later job that asked for the cancel.
 const supersededSuffix = ", which supersedes it"
+
+func (r *runner) cancelAs(canceledBy string) {
+	if r.cancel(); strings.HasSuffix(canceledBy, supersededSuffix) {
+		r.markSuperseded()
+	}
+}
 
 // supersede cancels the jobs ahead, nearest first, so that none of them starts
 // because the one before it has stopped.

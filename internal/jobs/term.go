@@ -85,14 +85,15 @@ func (t *term) reconcile(id string) {
 			r.stop()
 		}
 	case entry.CanceledBy != "":
-		r.cancel()
+		r.cancelAs(entry.CanceledBy)
 	}
 }
 
 func (t *term) start(record *Record) {
 	id := record.ID
 	ctx, stop := context.WithCancel(t.ctx)
-	r := &runner{term: t, id: id, uid: record.UID, stop: stop, canceled: make(chan struct{})}
+	r := &runner{term: t, id: id, uid: record.UID, stop: stop, canceled: make(chan struct{}), superseded: make(chan struct{})}
+	r.markSuperseded = sync.OnceFunc(func() { close(r.superseded) })
 	r.cancel = sync.OnceFunc(func() { close(r.canceled) })
 	t.runners[id] = r
 	t.done.Go(func() {

@@ -8,10 +8,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// Passing reports whether the error of an API call says nothing about the
+// IsTransient reports whether the error of an API call says nothing about the
 // request itself, so that the same call may succeed later. Such a call may
 // also have taken effect already.
-func Passing(err error) bool {
+func IsTransient(err error) bool {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
 		return err != nil

@@ -14,14 +14,14 @@ func answer(code int32) error {
 	return fmt.Errorf("wrapped: %w", &apierrors.StatusError{ErrStatus: metav1.Status{Code: code, Message: "hunter2 is invalid"}})
 }
 
-func TestPassing(t *testing.T) {
+func TestIsTransient(t *testing.T) {
 	for _, err := range []error{io.ErrUnexpectedEOF, context.DeadlineExceeded, answer(401), answer(408), answer(429), answer(500), answer(504)} {
-		if !Passing(err) {
+		if !IsTransient(err) {
 			t.Errorf("%#v is not passing", err)
 		}
 	}
 	for _, err := range []error{nil, answer(400), answer(403), answer(404), answer(409), answer(413), answer(422)} {
-		if Passing(err) {
+		if IsTransient(err) {
 			t.Errorf("%#v is passing", err)
 		}
 	}

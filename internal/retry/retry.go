@@ -3,6 +3,7 @@ package retry
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"time"
 )
@@ -11,6 +12,10 @@ const (
 	firstPause = 10 * time.Millisecond
 	lastPause  = 3 * time.Second
 )
+
+// ErrStopped is the error of work that was asked to stop between two attempts or looks.
+// Unlike the end of a context, that breaks off no call which is under way.
+var ErrStopped = errors.New("asked to stop")
 
 // Backoff gives pauses that double up to a few seconds, with jitter. The zero
 // value is ready to use.

@@ -2,146 +2,137 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-// deploy writes a release's env Secret and Deployment, and waits while Kubernetes rolls it out.
+// deploy writes a release's env Secret and Deployment, and waits while Kubernetes
+// rolls it out. If that fails or is canceled, it puts back what was there before.
 type deploy struct {
-	*task
-	request spec.Workload
-	// written is the answer to this attempt's write, and notes what is worth logging of it.
-	written *appsv1.Deployment
-	notes   []string
+	job        *jobs.Job
+	journal    *journal
+	waiter     waiter
+	request    spec.Workload
+	state      *workload.DeploymentState
+	deployment *workload.Deployment
 }
 
-func (d *deploy) name() string { return manifest.WorkloadName(d.namespace, d.request.AppType) }
+func newDeploy(t *tools, request spec.Workload) operation {
+	state := &t.journal.state.DeploymentState
+	return &deploy{t.job, t.journal, t.waiter, request, state, t.writer.Deployment(request.AppType, request.Patience, state)}
+}
 
-func (d *deploy) pursue(ctx context.Context) (*jobs.Failure, error) {
+func (d *deploy) run(ctx context.Context) (err error) {
+	var written *appsv1.Deployment
 	if d.state.Rollout == nil {
-		d.job.SetStage(stageApplying)
-		failure, err := d.act(ctx, d.request.Patience, d.typeLabels(d.request.AppType), d.withEnv(d.request, d.apply))
-		if failure != nil || err != nil {
-			return failure, err
-		}
-		b := budgetOf(d.request)
-		if d.replaces(d.written.UID) {
-			b.batches = batches(d.written)
-		}
-		d.begin(readyPods(watch.Replicas(d.written), d.name()+" "+d.request.Version), b)
-		for _, note := range d.notes {
-			d.job.Logf(jobs.Info, "%s", note)
-		}
-		d.state.Rollout = rolloutOf(d.written)
-		d.remember()
-	}
-	m := d.monitorRollout(d.state.Rollout, d.written, d.request.AppType, d.request.Patience)
-	d.written, d.request.Envs = nil, nil // A job may wait for long, and these are its bulk.
-	return m.await(ctx, m.ready)
-}
-
-// replaces reports whether the Deployment was there before this job.
-func (d *deploy) replaces(uid types.UID) bool {
-	return d.state.Previous != nil && d.state.Previous.UID == uid
-}
-
-// apply needs no checkpoint before a first deploy: the stamp on a Deployment for
-// which no previous spec is stored shows that this job made it.
-func (d *deploy) apply(ctx context.Context) (*diagnose.Cause, error) {
-	d.notes = nil
-	if d.cache.Deployment(d.namespace, d.name()) == nil {
-		if err := d.createNew(ctx); !apierrors.IsAlreadyExists(err) {
-			return nil, err
+		if written, err = d.apply(ctx); err != nil {
+			return err
 		}
 	}
-	live, err := d.deployments().Get(ctx, d.name(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		if err = d.createNew(ctx); apierrors.IsAlreadyExists(err) {
-			err = errRaced
-		}
-		return nil, err
-	}
-	if err != nil {
-		return nil, err
-	}
-	if cause := d.unfit(live); cause != nil {
-		return cause, nil
-	}
-	return nil, d.update(ctx, live)
-}
-
-func (d *deploy) createNew(ctx context.Context) (err error) {
-	wanted := d.manifest.Deployment(d.request)
-	listOwnAnnotations(wanted, d.request.Annotations)
-	d.stamp(&wanted.Spec.Template.ObjectMeta)
-	d.written, err = d.deployments().Create(ctx, wanted, metav1.CreateOptions{})
+	d.request.Envs = nil // A job may wait for long, and these are its bulk.
+	pods := d.waiter.rollout(d.request.AppType, d.request.Patience, d.state.Rollout, written)
+	_, err = d.waiter.forVerdict(ctx, pods, assess.RolledOut(*d.state.Rollout), logReadyCount(d.job))
 	return err
 }
 
-// unfit says why a Deployment that is in the way cannot be taken over.
-func (d *deploy) unfit(live *appsv1.Deployment) *diagnose.Cause {
-	cause := &diagnose.Cause{Reason: diagnose.AlreadyExists, Hint: "Remove that Deployment, or choose another app_type."}
-	selector := d.manifest.Deployment(d.request).Spec.Selector
-	switch {
-	case !d.ours(live):
-		cause.Message = fmt.Sprintf("Deployment %s exists, and lacks the label %s", live.Name, d.cache.LabelSelector(nil))
-	case !equality.Semantic.DeepEqual(live.Spec.Selector, selector):
-		cause.Message = fmt.Sprintf("Deployment %s has the selector %s, which cannot be changed to %s",
-			live.Name, metav1.FormatLabelSelector(live.Spec.Selector), metav1.FormatLabelSelector(selector))
-	case live.DeletionTimestamp != nil:
-		cause.Message, cause.Patience = fmt.Sprintf("Deployment %s is still being deleted", live.Name), diagnose.GraceConfig
-		cause.Hint = "Wait until it is gone; a pod or a finalizer is holding it."
-	default:
-		return nil
+// apply writes the release, and starts the deadline for its pods.
+func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
+	d.job.SetStage(stageApplying)
+	applied, err := d.deployment.Apply(ctx, d.request)
+	if err != nil {
+		return nil, err
 	}
-	return cause
+	budget := assess.BudgetOfRequest(d.request)
+	if d.deployment.Replaced() {
+		budget.Batches = assess.Batches(applied.Deployment)
+	}
+	d.journal.startDeadline(podsToBeReady(d.state.Rollout.Replicas, d.deployment.Name+" "+d.request.Version), budget)
+	for _, note := range applied.Notes {
+		d.job.Logf(jobs.Info, "%s", note)
+	}
+	return applied.Deployment, nil
 }
 
-func (d *deploy) update(ctx context.Context, live *appsv1.Deployment) error {
-	next := merged(live, d.manifest.Deployment(d.request), d.request.Annotations)
-	if watch.Replicas(next) != watch.Replicas(live) {
-		scaler, err := d.autoscaler(ctx, live.Name)
-		if err != nil {
-			return err
-		}
-		if scaler != "" {
-			next.Spec.Replicas = live.Spec.Replicas
-			d.notes = append(d.notes, "replicas is left to HorizontalPodAutoscaler "+scaler)
-		}
+// cleanUp undoes a deploy that did not succeed, as far as it got. A Deployment
+// that someone else has taken over is left as they made it.
+func (d *deploy) cleanUp(ctx context.Context) error {
+	record := d.job.Record()
+	takenOver := record.Error != nil && record.Error.Reason == diagnose.Interrupted
+	if record.Verdict.Status == jobs.Succeeded || !d.request.Rollback || takenOver {
+		return nil
 	}
-
-	if !d.stamped(&live.Spec.Template.ObjectMeta) {
-		unchanged, err := d.unchanged(ctx, live, next)
-		if err != nil {
-			return err
-		}
-		if unchanged {
-			d.notes = append(d.notes, "the pod template is unchanged and its pods are ready, so they are kept")
-		} else {
-			d.stamp(&next.Spec.Template.ObjectMeta)
-		}
-		// An earlier attempt that kept the template may have changed the rest already.
-		if !d.replaces(live.UID) || d.state.Previous.Template != watch.TemplateHash(&live.Spec.Template) {
-			d.state.Previous = previousOf(live, next)
-			d.remember()
-		}
-		if err := d.job.Checkpoint(ctx); err != nil {
+	if d.state.Rollout == nil {
+		if err := ignoreFailure(d.deployment.FindLostWrite(ctx)); err != nil || d.state.Rollout == nil {
 			return err
 		}
 	}
 
-	var err error
-	d.written, err = d.deployments().Update(ctx, next, metav1.UpdateOptions{})
-	return raced(err)
+	d.job.SetStage(stageRollingBack)
+	if record.Error != nil {
+		d.job.Logf(jobs.Error, "%s: %s", record.Error.Reason, record.Error.Message)
+	}
+	undo, plan := d.remove, "removing Deployment "+d.deployment.Name+", which this job made"
+	if d.deployment.Replaced() {
+		undo, plan = d.restore, "rolling back to "+d.state.Previous.Version()
+	}
+	d.job.Logf(jobs.Info, "%s", plan)
+	if err := d.journal.startCleanUp(ctx, seconds(d.request.Patience.Timeout)); err != nil {
+		return err
+	}
+
+	err := undo(ctx)
+	if failure := failureOf(err); failure != nil {
+		why := failure.Reason + ": " + failure.Message
+		d.job.Logf(jobs.Error, "the rollback failed: %s", why)
+		d.job.SetResult(func(result *jobs.Result) { result.RollbackError = why })
+		return nil
+	}
+	d.job.SetResult(func(result *jobs.Result) { result.RolledBack = err == nil })
+	return err
+}
+
+// restore writes the previous spec back, and waits until its pods are ready.
+func (d *deploy) restore(ctx context.Context) (err error) {
+	var written *appsv1.Deployment
+	if d.state.Restored == nil {
+		if written, err = d.deployment.Restore(ctx); err != nil {
+			return err
+		}
+		d.journal.saveSoon()
+	}
+	pods := d.waiter.rollout(d.request.AppType, d.request.Patience, d.state.Restored, written)
+	err = d.waiter.forCleanUp(ctx, pods, assess.RolledBack(*d.state.Restored), logPodStates(d.job))
+	if failure, ok := errors.AsType[*await.Failure](err); ok {
+		return &diagnose.Cause{Reason: failure.Cause.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Cause.Message}
+	}
+	return err
+}
+
+// remove deletes the Deployment of a first deploy, and waits until its pods are gone.
+func (d *deploy) remove(ctx context.Context) error {
+	if err := d.deployment.Remove(ctx); err != nil {
+		return err
+	}
+	pods := d.waiter.selected(watch.ProcessType(d.request.Namespace, d.request.AppType), d.request.Patience)
+	removed := assess.Removed(assess.Deleted{Deployments: []types.UID{d.state.Rollout.UID}}, assess.IgnoreStuck)
+	// The Deployment is gone for good, so pods that are slow to stop do not fail the rollback.
+	return ignoreFailure(d.waiter.forCleanUp(ctx, pods, removed, logPodStates(d.job)))
+}
+
+func (d *deploy) summary(record *jobs.Record) string { return readySummary(record) }
+
+func podsToBeReady(count int32, of string) string {
+	return fmt.Sprintf("%s of %s to be ready", phrase.Pods(count), of)
 }

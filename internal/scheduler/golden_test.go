@@ -72,7 +72,7 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 		if exact {
 			field("last checkpoint", lastCheckpoint(job.Versions))
 		}
-		log := inStableOrder(job.Log)
+		log := job.Log
 		if hasOutage(timeline) && len(log) > 1 {
 			// Which of a pod's states the job sees depends on when its watches are back.
 			log = []jobs.Line{log[0], log[len(log)-1]}
@@ -86,21 +86,6 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 		fmt.Fprintf(&text, "calls:\n  %s\n", strings.Join(slices.Sorted(slices.Values(result.Calls)), "\n  "))
 	}
 	return text.String()
-}
-
-// inStableOrder sorts the lines about pods that one look has written, whose order is chance.
-func inStableOrder(log []jobs.Line) []jobs.Line {
-	log = slices.Clone(log)
-	for i := range log {
-		end := i
-		for end < len(log) && log[end].Time.Equal(log[i].Time) && strings.HasPrefix(log[end].Message, "pod ") {
-			end++
-		}
-		slices.SortStableFunc(log[i:end], func(a, b jobs.Line) int {
-			return strings.Compare(strings.Fields(a.Message)[1], strings.Fields(b.Message)[1])
-		})
-	}
-	return log
 }
 
 // lastCheckpoint leaves out a deploy's previous spec, which the write of its rollback shows.

@@ -2,14 +2,14 @@ package scheduler
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
-	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 const (
@@ -20,15 +20,20 @@ const (
 	sweepInterval = 10 * time.Second
 )
 
-// Lead does the scheduler's part of a term: it follows events and removes stray
+// Records reads jobs. *jobs.Service is one.
+type Records interface {
+	Get(ctx context.Context, id string) (*jobs.Record, error)
+}
+
+// Lead does the scheduler's part of leading: it follows events and removes stray
 // pods while runJobs runs. It returns when ctx has ended and all have stopped.
-func (s *Scheduler) Lead(ctx context.Context, ledger Ledger, runJobs func(context.Context)) {
+func (s *Scheduler) Lead(ctx context.Context, records Records, runJobs func(context.Context)) {
 	var duties sync.WaitGroup
 	listed := make(chan struct{})
-	duties.Go(func() { s.cache.FollowEvents(ctx, func() { close(listed) }) })
+	duties.Go(func() { s.cluster.Cache.FollowEvents(ctx, func() { close(listed) }) })
 	duties.Go(func() {
 		for ctx.Err() == nil {
-			s.sweep(ctx, ledger)
+			s.sweep(ctx, records)
 			select {
 			case <-ctx.Done():
 			case <-time.After(sweepInterval):
@@ -46,23 +51,17 @@ func (s *Scheduler) Lead(ctx context.Context, ledger Ledger, runJobs func(contex
 // sweep removes the gated pods of finished runs, which a leader that was paused
 // at the wrong moment can leave. A job that is unknown here may be another
 // installation's, so its pod stays.
-func (s *Scheduler) sweep(ctx context.Context, ledger Ledger) {
-	for _, pod := range s.cache.Gated() {
+func (s *Scheduler) sweep(ctx context.Context, records Records) {
+	for _, pod := range s.cluster.Cache.Gated() {
 		id := pod.Object.Annotations[manifest.AnnotationJob]
-		if !gated(pod.Object) || pod.Object.DeletionTimestamp != nil {
+		if !workload.Gated(pod.Object) || pod.Object.DeletionTimestamp != nil {
 			continue
 		}
-		if record, err := ledger.Get(ctx, id); err != nil || !record.Status.Finished() || record.Namespace != pod.Namespace {
+		if record, err := records.Get(ctx, id); err != nil || !record.Status.Finished() || record.Namespace != pod.Namespace {
 			continue
 		}
-		deleteCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		err := gone(s.client.CoreV1().Pods(pod.Namespace).Delete(deleteCtx, pod.Name, deletionOf(pod.UID)))
-		cancel()
+		err := s.cluster.DeletePod(ctx, pod)
 		s.log.Info("removing the gated pod of a finished job",
 			zap.String("job_id", id), zap.String("namespace", pod.Namespace), zap.String("pod", pod.Name), zap.Error(err))
 	}
-}
-
-func gated(pod *corev1.Pod) bool {
-	return slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: runGate})
 }

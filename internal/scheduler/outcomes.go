@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 )
 
 // The stages that are a job's own. The others are those of its slowest pod.
 const (
 	stageApplying    = "applying"
-	stageTerminating = "terminating"
 	stageRollingBack = "rolling_back"
 )
 
@@ -18,7 +18,7 @@ const (
 func Stages() []string {
 	return []string{
 		jobs.StageQueued, stageApplying, diagnose.StageScheduling.String(), diagnose.StagePulling.String(),
-		diagnose.StageStarting.String(), diagnose.StageRunning.String(), stageTerminating, stageRollingBack,
+		diagnose.StageStarting.String(), diagnose.StageRunning.String(), assess.StageTerminating, stageRollingBack,
 	}
 }
 

@@ -2,53 +2,46 @@ package scheduler
 
 import (
 	"context"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-// restart rolls a process type's pods by stamping their template with the job's id.
+// restart replaces a process type's pods, and waits until the new ones are ready.
 type restart struct {
-	*task
-	request spec.Restart
-	written *appsv1.Deployment
+	job        *jobs.Job
+	journal    *journal
+	waiter     waiter
+	request    spec.Restart
+	state      *workload.DeploymentState
+	deployment *workload.Deployment
 }
 
-func (r *restart) settle(context.Context) error { return nil }
+func newRestart(t *tools, request spec.Restart) operation {
+	state := &t.journal.state.DeploymentState
+	return &restart{t.job, t.journal, t.waiter, request, state, t.writer.Deployment(request.AppType, request.Patience, state)}
+}
 
-func (r *restart) pursue(ctx context.Context) (*jobs.Failure, error) {
+func (r *restart) run(ctx context.Context) (err error) {
+	var written *appsv1.Deployment
 	if r.state.Rollout == nil {
 		r.job.SetStage(stageApplying)
-		if failure, err := r.act(ctx, r.request.Patience, nil, r.apply); failure != nil || err != nil {
-			return failure, err
+		if written, err = r.deployment.Restart(ctx); err != nil {
+			return err
 		}
-		b := budgetForTemplate(r.written, r.request.Patience.Timeout)
-		b.batches = batches(r.written)
-		r.begin(readyPods(watch.Replicas(r.written), r.written.Name)+" again", b)
-		r.state.Rollout = rolloutOf(r.written)
-		r.remember()
+		budget := assess.BudgetOfDeployment(written, r.request.Patience.Timeout)
+		budget.Batches = assess.Batches(written)
+		r.journal.startDeadline(podsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
 	}
-	m := r.monitorRollout(r.state.Rollout, r.written, r.request.AppType, r.request.Patience)
-	return m.await(ctx, m.ready)
+	pods := r.waiter.rollout(r.request.AppType, r.request.Patience, r.state.Rollout, written)
+	_, err = r.waiter.forVerdict(ctx, pods, assess.RolledOut(*r.state.Rollout), logReadyCount(r.job))
+	return err
 }
 
-func (r *restart) apply(ctx context.Context) (*diagnose.Cause, error) {
-	live, cause, err := r.existing(ctx, r.request.AppType)
-	if live == nil {
-		return cause, err
-	}
-	if live.Spec.Paused {
-		return &diagnose.Cause{
-			Reason: diagnose.Rejected, Message: fmt.Sprintf("Deployment %s is paused, so it would replace no pod", live.Name),
-			Hint: "Resume it with kubectl rollout resume, or deploy it.",
-		}, nil
-	}
-	r.written, err = r.patch(ctx, live, fmt.Sprintf(`{"template":{"metadata":{"annotations":{%q:%q}}}}`, manifest.AnnotationJob, r.id), false)
-	return nil, err
-}
+func (r *restart) cleanUp(context.Context) error { return nil }
+
+func (r *restart) summary(record *jobs.Record) string { return readySummary(record) }

@@ -8,135 +8,84 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-// nudgeTime is how long a ReplicaSet that has been nudged gets to try again.
-const nudgeTime = 3 * time.Second
-
-// scale sets a process type's count. Up, it waits until the pods are ready;
-// down, until the surplus ones are gone. The present count may be a repeat of
+// scale sets a process type's count. Up, it waits until the pods are ready; down,
+// until the surplus ones are gone. A scale to the present count may be a repeat of
 // either, and waits for both.
 type scale struct {
-	*task
-	request spec.Scale
-	written *appsv1.Deployment
+	job        *jobs.Job
+	journal    *journal
+	waiter     waiter
+	request    spec.Scale
+	state      *workload.DeploymentState
+	deployment *workload.Deployment
 }
 
-func (s *scale) settle(context.Context) error { return nil }
+func newScale(t *tools, request spec.Scale) operation {
+	state := &t.journal.state.DeploymentState
+	return &scale{t.job, t.journal, t.waiter, request, state, t.writer.Deployment(request.AppType, request.Patience, state)}
+}
 
-func (s *scale) pursue(ctx context.Context) (*jobs.Failure, error) {
+func (s *scale) run(ctx context.Context) (err error) {
+	var written *appsv1.Deployment
 	if s.state.Rollout == nil {
 		s.job.SetStage(stageApplying)
-		if failure, err := s.act(ctx, s.request.Patience, nil, s.apply); failure != nil || err != nil {
-			return failure, err
+		if written, err = s.deployment.Scale(ctx, s.request.Replicas); err != nil {
+			return err
 		}
-		if s.written == nil {
-			s.awaitsEnd = true
+		if written == nil {
 			s.job.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
-			return nil, nil
+			return nil
 		}
-		s.open()
-		s.state.Rollout = rolloutOf(s.written)
-		s.remember()
+		s.startDeadline(written)
 	}
-	s.awaitsEnd = s.down()
-	m := s.monitorRollout(s.state.Rollout, s.written, s.request.AppType, s.request.Patience)
-	if m.scaling = true; s.repeat() {
-		m.refusalsFrom = time.Now().Add(nudgeTime)
+
+	rollout, stuck := *s.state.Rollout, assess.StuckPods(s.request.IgnoreStuck)
+	rollout.Replicas = s.request.Replicas // If a webhook has changed the count, the scale has not worked.
+	pods := s.waiter.rollout(s.request.AppType, s.request.Patience, &rollout, written)
+	switch {
+	case s.isDown():
+		_, err = s.waiter.forVerdict(ctx, pods, assess.ScaledDown(rollout, stuck))
+	case s.isRepeat():
+		_, err = s.waiter.forVerdict(ctx, pods, assess.ScaledAgain(rollout, stuck, time.Now()), logReadyCount(s.job))
+	default:
+		_, err = s.waiter.forVerdict(ctx, pods, assess.ScaledUp(rollout), logReadyCount(s.job))
 	}
-	return m.await(ctx, func(now time.Time) outlook { return s.judge(m, now) })
+	return err
 }
 
-func (s *scale) open() {
-	grace := int64((diagnose.GracePeriod(&s.written.Spec.Template.Spec) + diagnose.StuckAfter) / time.Second)
-	if s.down() {
-		s.begin(fmt.Sprintf("%s to be down to %s", s.written.Name, podCount(s.request.Replicas)),
-			budget{timeout: int64(s.request.Patience.Timeout) + grace, batches: 1})
+func (s *scale) startDeadline(written *appsv1.Deployment) {
+	toStop := diagnose.GracePeriod(&written.Spec.Template.Spec) + diagnose.StuckAfter
+	if s.isDown() {
+		awaited := fmt.Sprintf("%s to be down to %s", written.Name, phrase.Pods(s.request.Replicas))
+		s.journal.startDeadline(awaited, assess.Budget{Timeout: seconds(s.request.Patience.Timeout) + toStop})
 		return
 	}
-	b := budgetForTemplate(s.written, s.request.Patience.Timeout)
-	if s.repeat() && s.makingRoom(s.typeLabels(s.request.AppType), time.Now()) {
-		b.timeout = max(b.timeout, grace)
+	budget := assess.BudgetOfDeployment(written, s.request.Patience.Timeout)
+	if s.isRepeat() && assess.MakingRoom(s.waiter.cachedPods(watch.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
+		budget.Timeout = max(budget.Timeout, toStop)
 	}
-	s.begin(readyPods(s.request.Replicas, s.written.Name), b)
+	s.journal.startDeadline(podsToBeReady(s.request.Replicas, written.Name), budget)
 }
 
-func (s *scale) down() bool {
-	return s.request.Replicas == 0 || s.request.Replicas < *s.state.ScaledFrom
+func (s *scale) isDown() bool {
+	return s.request.Replicas == 0 || s.state.ScaledFrom != nil && s.request.Replicas < *s.state.ScaledFrom
 }
 
-func (s *scale) repeat() bool { return s.request.Replicas == *s.state.ScaledFrom }
+func (s *scale) isRepeat() bool { return s.request.Replicas == *s.state.ScaledFrom }
 
-func (s *scale) apply(ctx context.Context) (*diagnose.Cause, error) {
-	live, cause, err := s.existing(ctx, s.request.AppType)
-	if cause != nil && cause.Reason == diagnose.NotFound && s.request.Replicas == 0 {
-		return nil, nil
-	}
-	if live == nil {
-		return cause, err
-	}
-	if s.state.ScaledFrom == nil {
-		s.state.ScaledFrom = new(watch.Replicas(live))
-		s.remember()
-	}
-	// After the write, nothing else would tell a resumed job that it scales down.
-	if s.down() {
-		if err := s.job.Checkpoint(ctx); err != nil {
-			return nil, err
-		}
-	}
-	lacksPods := s.repeat() && live.Status.Replicas < s.request.Replicas
-	s.written, err = s.patch(ctx, live, fmt.Sprintf(`{"replicas":%d}`, s.request.Replicas), lacksPods)
-	return nil, err
-}
+func (s *scale) cleanUp(context.Context) error { return nil }
 
-// keeps returns how many pods a Deployment goes on having. A rollout that is stuck has its surge too.
-func keeps(view *watch.View, d *watch.Deployment) int {
-	var sets, pods int
-	for _, rs := range view.ReplicaSets {
-		if rs.Owner == d.UID && rs.Active() {
-			sets, pods = sets+1, pods+int(rs.Replicas)
-		}
+func (s *scale) summary(record *jobs.Record) string {
+	if s.isDown() {
+		return removalSummary(record)
 	}
-	if sets > 1 && d.Replicas > 0 {
-		return pods
-	}
-	return int(d.Replicas)
-}
-
-func (s *scale) judge(m *rolloutMonitor, now time.Time) (o outlook) {
-	d, cause := m.deployment()
-	if cause == nil && d.Replicas != s.request.Replicas {
-		cause = interrupted("someone else, perhaps an autoscaler, set Deployment %s to %d replicas", d.Name, d.Replicas)
-	}
-	if cause != nil {
-		o.progress = s.job.Record().Progress
-		o.fail(cause, nil)
-		return o
-	}
-	if !s.down() {
-		if o = m.ready(now); !o.met || !s.repeat() || o.progress.Terminating == 0 {
-			return o
-		}
-		o = outlook{}
-	}
-
-	left := 0
-	for _, each := range m.members {
-		rs := m.view.ReplicaSets[each.Owner]
-		finished := each.Ended && each.State != diagnose.Terminating
-		if rs == nil || rs.Owner != d.UID || finished || !s.down() && !rs.Active() {
-			continue
-		}
-		if m.leaving(&o, each, now, s.request.IgnoreStuck) {
-			left++
-		}
-	}
-	o.progress.Desired = int(s.request.Replicas)
-	o.met, o.byAbsence = left <= keeps(m.view, d) && d.Observed, true
-	o.stage, o.pending = stageTerminating, podCount(left)+" left"
-	return o
+	return readySummary(record)
 }

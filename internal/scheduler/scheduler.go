@@ -1,7 +1,8 @@
-// Package scheduler carries out jobs on an app's pods, and reads those pods.
+// Package scheduler plans jobs on an app's pods, and carries them out. Each operation
+// has a file of its own, in which it writes through package workload and waits
+// through package await.
 //
-// Each operation observes, decides and acts in steps that are safe to repeat,
-// so resuming a job is just running it again.
+// Every step is safe to repeat, so resuming a job is just running it again.
 package scheduler
 
 import (
@@ -15,8 +16,12 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/retry"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // Config is what a Scheduler is built from. Every field is required.
@@ -30,112 +35,118 @@ type Config struct {
 
 // Scheduler implements jobs.Executor.
 type Scheduler struct {
-	client   kubernetes.Interface
-	link     *kube.Link
-	cache    *watch.Cache
-	manifest manifest.Options
-	log      *zap.Logger
-	releases releaseLocks
+	cluster   *workload.Cluster
+	inspector *inspect.Inspector
+	log       *zap.Logger
 }
 
 // New returns a scheduler, which works once its cache has synced.
 func New(c Config) *Scheduler {
-	return &Scheduler{client: c.Client, link: c.Link, cache: c.Cache, manifest: c.Manifest, log: c.Log}
+	return &Scheduler{
+		cluster:   &workload.Cluster{Client: c.Client, Link: c.Link, Cache: c.Cache, Manifest: c.Manifest},
+		inspector: inspect.New(c.Client, c.Cache), log: c.Log,
+	}
 }
 
 // operation is one kind of job.
 type operation interface {
-	// pursue makes the change and waits for its outcome: a failure, or nil for
-	// success. It returns errCanceled if it was asked to stop.
-	pursue(ctx context.Context) (*jobs.Failure, error)
-	// settle does what the verdict calls for, such as a rollback. It cannot be canceled.
-	settle(ctx context.Context) error
+	// run makes the change and waits for its outcome. It returns nil for success, an
+	// error with a *diagnose.Cause for a failure, and retry.ErrStopped after a cancel.
+	run(ctx context.Context) error
+	// cleanUp does what the verdict calls for, such as a rollback. It cannot be canceled.
+	cleanUp(ctx context.Context) error
+	// summary says where the job's pods stand, for the last line of its log.
+	summary(*jobs.Record) string
 }
 
-var errCanceled = errors.New("the job was canceled")
+// tools is what an operation works with, for one attempt at one job.
+type tools struct {
+	job     *jobs.Job
+	journal *journal
+	writer  workload.Namespace
+	waiter  waiter
+	output  *runlog.Collector
+}
 
 // Execute implements jobs.Executor.
 func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) {
-	t, err := s.newTask(job)
+	record := job.Record()
+	journal, err := openJournal(job, s.cluster.Link)
 	if err != nil {
 		return "", err
 	}
-	defer t.close()
-	op, err := t.operation()
+	t := &tools{
+		job: job, journal: journal, writer: s.cluster.For(record.Namespace, record.ID, journal),
+		waiter: waiter{cache: s.cluster.Cache, inspector: s.inspector, journal: journal},
+	}
+	if record.Kind == KindRun {
+		t.output = runlog.NewCollector(s.cluster.Client.CoreV1().Pods(record.Namespace), job)
+		defer t.output.Close()
+	}
+	op, err := newOperation(t, record)
 	if err != nil {
 		return "", err
 	}
-	if job.Record().Verdict == nil {
-		t.decide(ctx, op)
+	if record.Verdict == nil {
+		decide(ctx, job, op)
 	}
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	t.canceled = nil
-	if err := op.settle(ctx); err != nil {
+	if err := op.cleanUp(ctx); err != nil {
 		return "", err
 	}
-	return closingLine(job.Record(), t.awaitsEnd), nil
+	return closingLine(job.Record(), op), nil
 }
 
-// decide pursues the operation and records its verdict, unless ctx ends first.
-// A panic is a verdict too, so that it is cleaned up after like any failure.
-func (t *task) decide(ctx context.Context, op operation) {
-	var failure *jobs.Failure
-	err := errCanceled
-	select {
-	case <-t.canceled:
-	default:
-		err = jobs.Guard(func() (err error) {
-			failure, err = op.pursue(ctx)
-			return err
-		})
-	}
-	switch {
-	case ctx.Err() != nil:
-	case errors.Is(err, errCanceled):
-		t.job.Decide(jobs.Canceled, nil)
-	case err != nil:
-		t.job.Fault(err)
-	case failure != nil:
-		t.job.Decide(jobs.Failed, failure)
-	default:
-		t.job.Decide(jobs.Succeeded, nil)
-	}
-}
-
-func (t *task) operation() (operation, error) {
-	record := t.job.Record()
-	read := func(op operation, request any) (operation, error) {
-		if json.Unmarshal(record.Input, request) != nil {
-			// The decoder's own error could quote an env value.
-			return nil, fmt.Errorf("the input of this %s job cannot be read", record.Kind)
-		}
-		return op, nil
-	}
+func newOperation(t *tools, record *jobs.Record) (operation, error) {
 	switch record.Kind {
 	case KindDeploy:
-		op := &deploy{task: t}
-		return read(op, &op.request)
+		return fromInput(t, record, newDeploy)
 	case KindScale:
-		op := &scale{task: t}
-		return read(op, &op.request)
+		return fromInput(t, record, newScale)
 	case KindRestart:
-		op := &restart{task: t}
-		return read(op, &op.request)
+		return fromInput(t, record, newRestart)
 	case KindTerminate:
-		op := &terminate{task: t}
-		return read(op, &op.request)
+		return fromInput(t, record, newTerminate)
 	case KindCreate:
-		op := &create{task: t}
-		return read(op, &op.request)
+		return fromInput(t, record, newCreate)
 	case KindRun:
-		op := &run{task: t}
-		return read(op, &op.request)
+		return fromInput(t, record, newRun)
 	case KindWait:
-		op := &wait{task: t}
-		return read(op, &op.request)
+		return fromInput(t, record, newWait)
 	default:
 		return nil, fmt.Errorf("this release has no job of kind %q", record.Kind)
+	}
+}
+
+func fromInput[Request any](t *tools, record *jobs.Record, build func(*tools, Request) operation) (operation, error) {
+	var request Request
+	if json.Unmarshal(record.Input, &request) != nil {
+		// The decoder's own error could quote an env value.
+		return nil, fmt.Errorf("the input of this %s job cannot be read", record.Kind)
+	}
+	return build(t, request), nil
+}
+
+// decide runs the operation and records its verdict, unless ctx ends first.
+// A panic is a verdict too, so that it is cleaned up after like any failure.
+func decide(ctx context.Context, job *jobs.Job, op operation) {
+	err := retry.ErrStopped
+	select {
+	case <-job.Canceled():
+	default:
+		err = jobs.Guard(func() error { return op.run(ctx) })
+	}
+	switch failure := failureOf(err); {
+	case ctx.Err() != nil:
+	case err == nil:
+		job.Decide(jobs.Succeeded, nil)
+	case failure != nil:
+		job.Decide(jobs.Failed, failure)
+	case errors.Is(err, retry.ErrStopped):
+		job.Decide(jobs.Canceled, nil)
+	default:
+		job.Fault(err)
 	}
 }

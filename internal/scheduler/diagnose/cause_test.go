@@ -12,7 +12,7 @@ func TestPatience(t *testing.T) {
 	// At each look, the verdict is fatal or asks for the next look at that second.
 	type look struct {
 		now        int
-		patience   Patience
+		patience   FailTime
 		cleared    bool
 		retrying   bool
 		makingRoom bool
@@ -20,35 +20,35 @@ func TestPatience(t *testing.T) {
 		want       int
 	}
 	for name, looks := range map[string][]look{
-		"none":               {{patience: NoPatience, want: fatal}},
-		"until the deadline": {{patience: UntilDeadline, want: never}, {now: 9999, patience: UntilDeadline, want: never}},
+		"none":               {{patience: AtOnce, want: fatal}},
+		"until the deadline": {{patience: AtDeadline, want: never}, {now: 9999, patience: AtDeadline, want: never}},
 		"a grace": {
-			{now: 5, patience: GraceConfig, want: 40}, {now: 39, patience: GraceConfig, want: 40}, {now: 40, patience: GraceConfig, want: fatal},
+			{now: 5, patience: AfterConfigGrace, want: 40}, {now: 39, patience: AfterConfigGrace, want: 40}, {now: 40, patience: AfterConfigGrace, want: fatal},
 		},
 		"a fault that clears starts afresh": {
-			{patience: GraceConfig, want: 35}, {now: 30, cleared: true, want: never}, {now: 34, patience: GraceConfig, want: 69},
+			{patience: AfterConfigGrace, want: 35}, {now: 30, cleared: true, want: never}, {now: 34, patience: AfterConfigGrace, want: 69},
 		},
-		"another grace starts afresh": {{patience: GraceUnschedulable, want: 61}, {now: 50, patience: GraceImagePull, want: 110}},
+		"another grace starts afresh": {{patience: AfterUnschedulableGrace, want: 61}, {now: 50, patience: AfterImagePullGrace, want: 110}},
 		"an outage restarts a grace, even a spent one": {
-			{patience: GraceConfig, want: 35}, {now: 35, patience: GraceConfig, want: fatal},
-			{now: 51, patience: GraceConfig, outageEnd: 50, want: 86}, {now: 60, patience: GraceConfig, outageEnd: 50, want: 86},
+			{patience: AfterConfigGrace, want: 35}, {now: 35, patience: AfterConfigGrace, want: fatal},
+			{now: 51, patience: AfterConfigGrace, outageEnd: 50, want: 86}, {now: 60, patience: AfterConfigGrace, outageEnd: 50, want: 86},
 		},
 		"making room pauses the wait for a node": {
-			{patience: GraceUnschedulable, want: 61}, {now: 10, patience: GraceUnschedulable, makingRoom: true, want: 11},
-			{now: 200, patience: GraceUnschedulable, want: 251},
+			{patience: AfterUnschedulableGrace, want: 61}, {now: 10, patience: AfterUnschedulableGrace, makingRoom: true, want: 11},
+			{now: 200, patience: AfterUnschedulableGrace, want: 251},
 		},
 		"a quota also gets back the length of its pause": {
-			{patience: GraceQuota, want: 15}, {now: 10, patience: GraceQuota, makingRoom: true, want: 11}, {now: 40, patience: GraceQuota, want: 75},
+			{patience: AfterQuotaGrace, want: 15}, {now: 10, patience: AfterQuotaGrace, makingRoom: true, want: 11}, {now: 40, patience: AfterQuotaGrace, want: 75},
 		},
-		"making room does not pause a pull": {{patience: GraceImagePull, makingRoom: true, want: 60}},
+		"making room does not pause a pull": {{patience: AfterImagePullGrace, makingRoom: true, want: 60}},
 		"a retry holds the verdict back": {
-			{patience: GraceImagePull, want: 60}, {now: 70, patience: GraceImagePull, retrying: true, want: never},
-			{now: 80, patience: GraceImagePull, want: fatal},
+			{patience: AfterImagePullGrace, want: 60}, {now: 70, patience: AfterImagePullGrace, retrying: true, want: never},
+			{now: 80, patience: AfterImagePullGrace, want: fatal},
 		},
 	} {
 		var memory Memory
 		for _, l := range looks {
-			policy, cause := defaults(), &Cause{Patience: l.patience, retrying: l.retrying}
+			policy, cause := defaults(), &Cause{Fails: l.patience, retrying: l.retrying}
 			if policy.MakingRoom = l.makingRoom; l.outageEnd > 0 {
 				policy.GracesFrom = at(l.outageEnd)
 			}
@@ -69,16 +69,16 @@ func TestPatience(t *testing.T) {
 
 func TestAGraceEndsExactlyAtLookAgain(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		cause := &Cause{Patience: rapid.SampledFrom([]Patience{GraceImagePull, GraceUnschedulable, GraceConfig, GraceQuota}).Draw(t, "patience")}
+		cause := &Cause{Fails: rapid.SampledFrom([]FailTime{AfterImagePullGrace, AfterUnschedulableGrace, AfterConfigGrace, AfterQuotaGrace}).Draw(t, "patience")}
 		policy, now := defaults(), at(0)
-		left, _ := cause.Patience.Grace(policy.Grace)
+		left, _ := cause.Fails.Grace(policy.Grace)
 		verdict := Weigh(cause, now, policy, Memory{})
 		for range rapid.IntRange(0, 8).Draw(t, "looks") {
 			step := time.Duration(rapid.IntRange(0, 9000).Draw(t, "milliseconds")) * time.Millisecond
 			switch {
-			case !policy.MakingRoom || !cause.Patience.NeedsRoom():
+			case !policy.MakingRoom || !cause.Fails.NeedsRoom():
 				left -= step
-			case cause.Patience == GraceQuota:
+			case cause.Fails == AfterQuotaGrace:
 				left += step
 			}
 			now, policy.MakingRoom = now.Add(step), rapid.Bool().Draw(t, "making room")
@@ -99,7 +99,7 @@ func TestAGraceEndsExactlyAtLookAgain(t *testing.T) {
 }
 
 func TestWorse(t *testing.T) {
-	ascending := []Verdict{{}, {Cause: &Cause{Reason: ReadinessFailed}}, {Cause: &Cause{Reason: CrashLoop}}, {Cause: &Cause{}, Fatal: true}}
+	ascending := []Problem{{}, {Cause: &Cause{Reason: ReadinessFailed}}, {Cause: &Cause{Reason: CrashLoop}}, {Cause: &Cause{}, Fatal: true}}
 	for i, a := range ascending {
 		for j, b := range ascending {
 			if a.Worse(b) != (i > j) {

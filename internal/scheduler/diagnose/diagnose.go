@@ -29,14 +29,14 @@ type Policy struct {
 // Finding is the judgement of one pod.
 type Finding struct {
 	Status
-	Verdict
+	Problem
 	Stage Stage
 	// Available means ready for at least MinReady.
 	Available bool
 	// Completed means that the app has finished for good, with exit code 0.
 	Completed bool
-	// Doubtful means that a probe or a hook may be what ended it, which only events tell.
-	Doubtful bool
+	// MayHaveBeenKilled means that a probe or a hook may be what ended a completed app. Only its events tell.
+	MayHaveBeenKilled bool
 	// Ended means that the pod's phase is final, so it takes up no room.
 	Ended bool
 	// Stuck says why a terminating pod has outlived its grace period, if it has.
@@ -79,13 +79,13 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 	var cause *Cause
 	var killed bool
 	if finding.Completed {
-		killed, finding.Doubtful = s.appKilled()
+		killed, finding.MayHaveBeenKilled = s.appKilled()
 	}
 	if !finding.Available && (!finding.Completed || killed || s.disrupted()) {
 		cause = s.cause()
 	}
 	finding.Stage = s.stage(finding, cause)
-	finding.Verdict = Weigh(cause, now, policy, s.memory)
+	finding.Problem = Weigh(cause, now, policy, s.memory)
 	for _, at := range []time.Time{availableAt, slowAt, stuckAt} {
 		if at.After(now) {
 			finding.LookAgain = Earliest(finding.LookAgain, at)
@@ -102,7 +102,8 @@ func Earliest(a, b time.Time) time.Time {
 	return a
 }
 
-// minReady allows for an app with no readiness probe, which is ready for a moment in each turn of a crash loop.
+// minReady returns how long the pod must stay ready. An app with no readiness probe is
+// ready for a moment in each turn of a crash loop, so after a restart it must stay up a while.
 func (s *subject) minReady() time.Duration {
 	if app := AppContainer(s.Pod); app != nil && app.ReadinessProbe == nil && Restarts(s.Pod) > 0 {
 		return max(s.policy.MinReady, spec.DefaultMinReady*time.Second)
@@ -110,8 +111,8 @@ func (s *subject) minReady() time.Duration {
 	return s.policy.MinReady
 }
 
-// readySince goes by the time at which podsvc saw the pod turn ready, which no
-// node's clock can shorten. Only a pod that is ready at first sight is believed.
+// readySince returns when podsvc saw the pod turn ready, since a node's clock may be
+// wrong. Only for a pod that was ready at first sight does it use the pod's own times.
 func (s *subject) readySince(prior Memory) time.Time {
 	restarts := Restarts(s.Pod)
 	switch {

@@ -63,7 +63,7 @@ func fixtures(t *testing.T) []fixture {
 func (f fixture) judge(after time.Duration, memory Memory) Finding {
 	policy := defaults()
 	if f.Pod == nil {
-		return Finding{Verdict: Weigh(Refusal(f.Refusal), f.At.Add(after), policy, memory)}
+		return Finding{Problem: Weigh(Refusal(f.Refusal), f.At.Add(after), policy, memory)}
 	}
 	var events []Event
 	for i := range f.Events {
@@ -88,9 +88,9 @@ func excerpt(cause *Cause, wanted string) string {
 }
 
 func TestFixtures(t *testing.T) {
-	patience := map[Patience]string{
-		NoPatience: "none", GraceImagePull: "image_pull", GraceUnschedulable: "unschedulable",
-		GraceConfig: "config", GraceQuota: "quota", UntilDeadline: "deadline",
+	patience := map[FailTime]string{
+		AtOnce: "none", AfterImagePullGrace: "image_pull", AfterUnschedulableGrace: "unschedulable",
+		AfterConfigGrace: "config", AfterQuotaGrace: "quota", AtDeadline: "deadline",
 	}
 	for _, f := range fixtures(t) {
 		t.Run(f.name, func(t *testing.T) {
@@ -104,7 +104,7 @@ func TestFixtures(t *testing.T) {
 				got.Stage = first.Stage.String()
 			}
 			if c := first.Cause; c != nil {
-				got.Reason, got.Patience, got.Container = c.Reason, patience[c.Patience], c.Container
+				got.Reason, got.Patience, got.Container = c.Reason, patience[c.Fails], c.Container
 				if c.ExitCode != nil {
 					got.ExitCode = *c.ExitCode
 				}

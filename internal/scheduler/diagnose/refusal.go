@@ -15,13 +15,13 @@ func Refusal(said string) *Cause {
 	case mentions(said, "denied the request", "denied request:"):
 		cause.Hint = "An admission policy of the cluster refuses this. Change the request to suit it."
 	case mentions(said, "exceeded quota:", "status unknown for quota:"):
-		cause.Reason, cause.Patience = QuotaExceeded, GraceQuota
+		cause.Reason, cause.Fails = QuotaExceeded, AfterQuotaGrace
 		cause.Hint = "Raise the namespace's ResourceQuota, or ask for less. A rollout needs room for its new pods beside the old ones."
 	case mentions(said, "failed calling webhook"):
-		cause.Patience = GraceConfig
+		cause.Fails = AfterConfigGrace
 		cause.Hint = "An admission webhook of the cluster cannot be reached. Mend it, and try again."
 	case mentions(said, "error looking up service account"):
-		cause.Patience = GraceConfig
+		cause.Fails = AfterConfigGrace
 		cause.Hint = "The namespace lacks that ServiceAccount. If it is the default one, check the controller manager."
 	case mentions(said, "because it is being terminated"):
 		cause.Reason = NamespaceNotFound
@@ -39,7 +39,7 @@ func Refusal(said string) *Cause {
 		cause.Hint = "Change the request to suit the rule that the message names."
 	case mentions(said, "is forbidden"):
 		// Admission plugins also answer so when a lookup of their own fails.
-		cause.Patience = GraceConfig
+		cause.Fails = AfterConfigGrace
 		cause.Hint = "The cluster's admission control keeps refusing this. If the message names a rule, change the request to suit it."
 	default:
 		return nil

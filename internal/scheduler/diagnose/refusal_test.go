@@ -12,34 +12,34 @@ func TestRefusalWordings(t *testing.T) {
 	const forbidden = `pods "NAME" is forbidden: `
 	for _, test := range []struct {
 		from, said, reason string
-		patience           Patience
+		patience           FailTime
 	}{
-		{"resourcequota", forbidden + "exceeded quota: NAME, requested: pods=1, used: pods=2, limited: pods=2", QuotaExceeded, GraceQuota},
-		{"resourcequota", forbidden + "status unknown for quota: NAME, resources: pods", QuotaExceeded, GraceQuota},
-		{"resourcequota", forbidden + "failed quota: NAME: must specify limits.cpu for: NAME", Rejected, NoPatience},
-		{"resourcequota", forbidden + "insufficient quota to consume: requests.nvidia.com/gpu", Rejected, NoPatience},
+		{"resourcequota", forbidden + "exceeded quota: NAME, requested: pods=1, used: pods=2, limited: pods=2", QuotaExceeded, AfterQuotaGrace},
+		{"resourcequota", forbidden + "status unknown for quota: NAME, resources: pods", QuotaExceeded, AfterQuotaGrace},
+		{"resourcequota", forbidden + "failed quota: NAME: must specify limits.cpu for: NAME", Rejected, AtOnce},
+		{"resourcequota", forbidden + "insufficient quota to consume: requests.nvidia.com/gpu", Rejected, AtOnce},
 		{"resourcequota", "Internal error occurred: resource quota evaluation timed out", "", 0},
-		{"webhook/errors", `admission webhook "NAME" denied the request: exceeded quota: try again`, Rejected, NoPatience},
-		{"webhook/errors", `admission webhook "NAME" denied the request without explanation`, Rejected, NoPatience},
-		{"util/webhook", `Internal error occurred: failed calling webhook "NAME": context deadline exceeded`, Rejected, GraceConfig},
-		{"policy/validating", forbidden + "ValidatingAdmissionPolicy 'NAME' with binding 'NAME' denied request: no", Rejected, NoPatience},
-		{"namespace/lifecycle", forbidden + "unable to create new content in namespace NAME because it is being terminated", NamespaceNotFound, NoPatience},
+		{"webhook/errors", `admission webhook "NAME" denied the request: exceeded quota: try again`, Rejected, AtOnce},
+		{"webhook/errors", `admission webhook "NAME" denied the request without explanation`, Rejected, AtOnce},
+		{"util/webhook", `Internal error occurred: failed calling webhook "NAME": context deadline exceeded`, Rejected, AfterConfigGrace},
+		{"policy/validating", forbidden + "ValidatingAdmissionPolicy 'NAME' with binding 'NAME' denied request: no", Rejected, AtOnce},
+		{"namespace/lifecycle", forbidden + "unable to create new content in namespace NAME because it is being terminated", NamespaceNotFound, AtOnce},
 		{"any plugin, while its cache fills", forbidden + "not yet ready to handle request", "", 0},
-		{"serviceaccount", forbidden + `error looking up service account NAME/default: serviceaccount "default" not found`, Rejected, GraceConfig},
-		{"limitranger", forbidden + "minimum cpu usage per Container is 1, but request is 100m", Rejected, NoPatience},
-		{"limitranger", forbidden + "unable to CREATE pods at this time because there was an error enforcing limit ranges", Rejected, GraceConfig},
-		{"runtimeclass", forbidden + `pod rejected: RuntimeClass "NAME" not found`, Rejected, NoPatience},
-		{"responsewriters", `pods is forbidden: User "NAME" cannot create resource "pods" in API group "" in the namespace "NAME"`, Rejected, NoPatience},
-		{"invented: Pod Security", forbidden + `violates PodSecurity "restricted:latest": runAsNonRoot != true`, Rejected, NoPatience},
-		{"invented: a value that reads like a refusal", `Pod "NAME" is invalid: timeoutSeconds: Invalid value: "\" exceeded quota: x"`, Rejected, NoPatience},
-		{"invented: an unknown refusal", forbidden + "the moon is in the way", Rejected, GraceConfig},
+		{"serviceaccount", forbidden + `error looking up service account NAME/default: serviceaccount "default" not found`, Rejected, AfterConfigGrace},
+		{"limitranger", forbidden + "minimum cpu usage per Container is 1, but request is 100m", Rejected, AtOnce},
+		{"limitranger", forbidden + "unable to CREATE pods at this time because there was an error enforcing limit ranges", Rejected, AfterConfigGrace},
+		{"runtimeclass", forbidden + `pod rejected: RuntimeClass "NAME" not found`, Rejected, AtOnce},
+		{"responsewriters", `pods is forbidden: User "NAME" cannot create resource "pods" in API group "" in the namespace "NAME"`, Rejected, AtOnce},
+		{"invented: Pod Security", forbidden + `violates PodSecurity "restricted:latest": runAsNonRoot != true`, Rejected, AtOnce},
+		{"invented: a value that reads like a refusal", `Pod "NAME" is invalid: timeoutSeconds: Invalid value: "\" exceeded quota: x"`, Rejected, AtOnce},
+		{"invented: an unknown refusal", forbidden + "the moon is in the way", Rejected, AfterConfigGrace},
 		{"invented: an unknown error", "etcd is having a moment", "", 0},
 	} {
 		for _, name := range []string{"shop", "timeout", "quota", "denied", "forbidden"} {
 			said := strings.ReplaceAll(test.said, "NAME", name)
 			switch cause := Refusal(said); {
 			case cause == nil && test.reason == "":
-			case cause == nil, cause.Reason != test.reason, cause.Patience != test.patience, cause.Message != said, cause.Hint == "":
+			case cause == nil, cause.Reason != test.reason, cause.Fails != test.patience, cause.Message != said, cause.Hint == "":
 				t.Errorf("%s: got %+v, want %q with patience %d, for %s", test.from, cause, test.reason, test.patience, said)
 			}
 		}

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -74,7 +73,7 @@ func (s *subject) exited(c container) *Cause {
 	if final || cause.Exits > s.policy.MaxRestarts {
 		return cause
 	}
-	cause.Patience = UntilDeadline
+	cause.Fails = AtDeadline
 	if running := c.State.Running; running != nil {
 		lasted := max(exit.FinishedAt.Sub(exit.StartedAt.Time), 0)
 		if exit.StartedAt.Unix() <= 0 {
@@ -100,12 +99,12 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 			"The node's container runtime could not start the container; check its log."}
 	case c.waitingFor() == "PostStartHookError":
 		return ending{HookFailed, "was stopped because its post-start hook failed", c.State.Waiting.Message, hookHint}
-	case strings.Contains(killed, "PostStartHook"):
+	case killed == HookFailed:
 		return ending{HookFailed, "was stopped because its post-start hook failed", "", hookHint}
-	case strings.Contains(killed, "failed liveness probe"):
+	case killed == LivenessFailed:
 		return ending{LivenessFailed, "was stopped for failing its liveness probe", s.probeOutput(c, "Liveness"),
 			"Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
-	case strings.Contains(killed, "failed startup probe"):
+	case killed == StartupFailed:
 		return ending{StartupFailed, "was stopped for failing its startup probe", s.probeOutput(c, "Startup"), startupHint}
 	case exit.ExitCode == 0:
 		return ending{CrashLoop, "exited with code 0", "",

@@ -82,7 +82,7 @@ func TestAnExitIsNamedByWhyItHappened(t *testing.T) {
 func TestExitZeroIsNoSuccessIfTheKubeletAskedForIt(t *testing.T) {
 	pod := podWith(oneOff, inPhase(corev1.PodSucceeded), appIs(ran(10, 20, 0)))
 	pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{}
-	if f := firstLook(pod, 21); !succeeded(f) || !f.Doubtful {
+	if f := firstLook(pod, 21); !succeeded(f) || !f.MayHaveBeenKilled {
 		t.Errorf("with no event: %+v", f)
 	}
 	failed, stopped := appEvent(18, "Unhealthy", "Liveness probe failed: 404"), appEvent(19, "Killing", "Stopping container shop-web")

@@ -39,7 +39,7 @@ func (s *subject) pullFailed(c container) *Cause {
 			first = cmp.Or(said, first)
 			s.memory.pullErrors = with(s.memory.pullErrors, c.Name, first)
 		}
-		cause.Patience, cause.retrying = GraceImagePull, s.pullUnderWay(c) != nil
+		cause.Fails, cause.retrying = AfterImagePullGrace, s.pullUnderWay(c) != nil
 		cause.Message = fmt.Sprintf("image %s cannot be pulled: %s", c.spec.Image, cmp.Or(first, c.State.Waiting.Message))
 		cause.Hint = "Check that the node can reach the registry, and that the registry is up and not limiting it. Raise grace.image_pull to wait longer."
 	}

@@ -11,7 +11,7 @@ import (
 // ended. An app that is told to stop may well exit 0, which is no success.
 func (s *subject) disrupted() bool {
 	if s.Status.Phase == corev1.PodSucceeded && s.Spec.RestartPolicy == corev1.RestartPolicyAlways {
-		return true // Such a pod never ends of itself.
+		return true // Such a pod never ends by itself.
 	}
 	exit := AppState(s.Pod).Terminated
 	if c := condition(s.Pod, corev1.DisruptionTarget); c != nil && c.Status == corev1.ConditionTrue &&
@@ -68,16 +68,16 @@ func (s *subject) unschedulable() *Cause {
 		return nil
 	}
 	cause := &Cause{
-		Reason: Unschedulable, Patience: GraceUnschedulable, Message: "no node can take the pod: " + c.Message,
+		Reason: Unschedulable, Fails: AfterUnschedulableGrace, Message: "no node can take the pod: " + c.Message,
 		Hint: "Ask for less cpu or memory, check that some node has the labels in tags, or add a node.",
 	}
-	// The cluster autoscaler and Karpenter speak only through events.
+	// The cluster autoscaler and Karpenter report what they do only in events.
 	scaler := s.latest("", "", "TriggeredScaleUp", "Nominated", "NotTriggerScaleUp", "FailedScaleUp")
 	if s.Status.NominatedNodeName != "" {
-		cause.Patience = UntilDeadline
+		cause.Fails = AtDeadline
 		cause.Message += fmt.Sprintf(" (room is being made on node %s)", s.Status.NominatedNodeName)
 	} else if scaler != nil && (scaler.Reason == "TriggeredScaleUp" || scaler.Reason == "Nominated") {
-		cause.Patience = UntilDeadline
+		cause.Fails = AtDeadline
 		cause.Message += fmt.Sprintf(" (an autoscaler is making room: %s)", scaler.Message)
 		cause.Hint = "The new node did not come in time. Raise deploy_timeout, or check the autoscaler."
 	}
@@ -90,7 +90,7 @@ func (s *subject) mountFailed() *Cause {
 		return nil
 	}
 	return &Cause{
-		Reason: MountFailed, Patience: GraceConfig, Message: "a volume cannot be mounted: " + event.Message,
+		Reason: MountFailed, Fails: AfterConfigGrace, Message: "a volume cannot be mounted: " + event.Message,
 		Hint: "Create what the volume refers to. A buildpack app needs Secret objectstorage-keyfile in its namespace.",
 	}
 }
@@ -101,7 +101,7 @@ func (s *subject) sandboxFailed() *Cause {
 		return nil
 	}
 	return &Cause{
-		Reason: SandboxFailed, Patience: GraceConfig,
+		Reason: SandboxFailed, Fails: AfterConfigGrace,
 		Message: fmt.Sprintf("node %s cannot set up the pod's sandbox: %s", s.Spec.NodeName, event.Message),
 		Hint:    "This is the node's fault, not the app's: check its network plugin, its free addresses and its container runtime.",
 	}

@@ -23,7 +23,7 @@ func (s *subject) probeFailing(c container) *Cause {
 	if event == nil {
 		return nil
 	}
-	cause.Patience, cause.Logs = UntilDeadline, CurrentRun
+	cause.Fails, cause.Logs = AtDeadline, CurrentRun
 	cause.Message = fmt.Sprintf("container %s is not ready; last recorded at %s: %s",
 		c.Name, event.Time.UTC().Format(time.RFC3339), event.Message)
 	return cause
@@ -44,7 +44,7 @@ func (s *subject) gateClosed() *Cause {
 	for _, gate := range s.Spec.ReadinessGates {
 		if !holds(s.Pod, gate.ConditionType) {
 			return &Cause{
-				Reason: ReadinessFailed, Patience: UntilDeadline,
+				Reason: ReadinessFailed, Fails: AtDeadline,
 				Message: fmt.Sprintf("the containers are ready, but readiness gate %s is not open", gate.ConditionType),
 				Hint:    "Check the controller that owns the gate, often a load balancer's.",
 			}

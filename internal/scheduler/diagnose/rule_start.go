@@ -37,9 +37,9 @@ func (s *subject) startFailed(c container) *Cause {
 	case c.waitingFor() == "CreateContainerError" && tooSmallToStart(said):
 		// CRI-O starts the container's first process while creating it, so no exit is counted.
 		why := c.outOfMemory()
-		cause.Reason, cause.Patience, cause.Message, cause.Hint = why.reason, GraceConfig, "container "+c.Name+" "+why.what, why.hint
+		cause.Reason, cause.Fails, cause.Message, cause.Hint = why.reason, AfterConfigGrace, "container "+c.Name+" "+why.what, why.hint
 	case c.waitingFor() == "CreateContainerError":
-		cause.Patience = GraceConfig
+		cause.Fails = AfterConfigGrace
 		cause.Hint = "The node's container runtime could not create the container; check its log."
 	default:
 		return nil
@@ -65,7 +65,7 @@ func (s *subject) configMissing(c container) *Cause {
 		return nil
 	}
 	return &Cause{
-		Reason: ConfigMissing, Patience: GraceConfig,
+		Reason: ConfigMissing, Fails: AfterConfigGrace,
 		Message: fmt.Sprintf("container %s lacks its configuration: %s", c.Name, c.State.Waiting.Message),
 		Hint:    "Create the Secret, ConfigMap or key. Deploying with envs writes the release's own Secret again.",
 	}

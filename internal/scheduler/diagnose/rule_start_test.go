@@ -18,28 +18,28 @@ func TestStartWordings(t *testing.T) {
 	)
 	for _, test := range []struct {
 		from, waiting, said, reason string
-		patience                    Patience
+		patience                    FailTime
 	}{
-		{"runc", create, runc + `error during container init: exec: "web": executable file not found in $PATH`, StartFailed, NoPatience},
-		{"runc", "RunContainerError", runc + `exec: "/web": stat /web: no such file or directory`, StartFailed, NoPatience},
-		{"runc", create, runc + `exec: "/web": permission denied`, StartFailed, NoPatience},
-		{"runc", create, runc + "container init was OOM-killed (memory limit too low?)", OOMKilled, GraceConfig},
-		{"crun", create, crio + "executable file `/web` not found: No such file or directory", StartFailed, NoPatience},
-		{"crun", create, crio + "the path `/web` exists but it is not executable: Operation not permitted", StartFailed, NoPatience},
-		{"crun", create, crio + "the path `/web` is not a regular file: Operation not permitted", StartFailed, NoPatience},
-		{"crun, older", create, crio + "open executable: Permission denied", StartFailed, NoPatience},
-		{"crun", create, crio + "OOM: the memory limit could be too low", OOMKilled, GraceConfig},
-		{"crun", create, crio + "cannot set swap limit without the memory limit", StartFailed, GraceConfig},
-		{"CRI-O and containerd", create, "no command specified", StartFailed, NoPatience},
-		{"containerd", create, `failed to reserve container name "web_0": context deadline exceeded`, StartFailed, GraceConfig},
-		{"kubelet", config, "container has runAsNonRoot and image has non-numeric user (app), cannot verify user is non-root", StartFailed, NoPatience},
-		{"kubelet", config, "failed to sync secret cache: timed out waiting for the condition", ConfigMissing, GraceConfig},
-		{"invented: an unknown error", create, "the moon is in the way", StartFailed, GraceConfig},
+		{"runc", create, runc + `error during container init: exec: "web": executable file not found in $PATH`, StartFailed, AtOnce},
+		{"runc", "RunContainerError", runc + `exec: "/web": stat /web: no such file or directory`, StartFailed, AtOnce},
+		{"runc", create, runc + `exec: "/web": permission denied`, StartFailed, AtOnce},
+		{"runc", create, runc + "container init was OOM-killed (memory limit too low?)", OOMKilled, AfterConfigGrace},
+		{"crun", create, crio + "executable file `/web` not found: No such file or directory", StartFailed, AtOnce},
+		{"crun", create, crio + "the path `/web` exists but it is not executable: Operation not permitted", StartFailed, AtOnce},
+		{"crun", create, crio + "the path `/web` is not a regular file: Operation not permitted", StartFailed, AtOnce},
+		{"crun, older", create, crio + "open executable: Permission denied", StartFailed, AtOnce},
+		{"crun", create, crio + "OOM: the memory limit could be too low", OOMKilled, AfterConfigGrace},
+		{"crun", create, crio + "cannot set swap limit without the memory limit", StartFailed, AfterConfigGrace},
+		{"CRI-O and containerd", create, "no command specified", StartFailed, AtOnce},
+		{"containerd", create, `failed to reserve container name "web_0": context deadline exceeded`, StartFailed, AfterConfigGrace},
+		{"kubelet", config, "container has runAsNonRoot and image has non-numeric user (app), cannot verify user is non-root", StartFailed, AtOnce},
+		{"kubelet", config, "failed to sync secret cache: timed out waiting for the condition", ConfigMissing, AfterConfigGrace},
+		{"invented: an unknown error", create, "the moon is in the way", StartFailed, AfterConfigGrace},
 		{"invented: an unknown error, with no exit yet", "RunContainerError", "the moon is in the way", "", 0},
 		{"kubelet: a reason with no rule", "PreStartHookError", "the moon is in the way", "", 0},
 	} {
 		f := firstLook(podWith(appIs(waits(test.waiting, test.said))), 5)
-		if reasonOf(f) != test.reason || f.Cause != nil && f.Cause.Patience != test.patience || f.State != Error {
+		if reasonOf(f) != test.reason || f.Cause != nil && f.Cause.Fails != test.patience || f.State != Error {
 			t.Errorf("%s: got %s and %+v, want %q with patience %d, for %s", test.from, f.State, f.Cause, test.reason, test.patience, test.said)
 		}
 	}

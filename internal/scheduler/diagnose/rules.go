@@ -18,7 +18,7 @@ func (s *subject) cause() *Cause {
 			return cause
 		}
 	}
-	var worst Verdict
+	var worst Problem
 	app := AppContainer(s.Pod)
 	for c := range containers(s.Pod) {
 		for _, rule := range s.containerRules() {
@@ -27,7 +27,7 @@ func (s *subject) cause() *Cause {
 				continue
 			}
 			cause.Container = c.Name
-			if found := (Verdict{Cause: cause, Fatal: cause.Patience == NoPatience}); found.Worse(worst) || c.spec == app && !worst.Worse(found) {
+			if found := (Problem{Cause: cause, Fatal: cause.Fails == AtOnce}); found.Worse(worst) || c.spec == app && !worst.Worse(found) {
 				worst = found
 			}
 			break

@@ -1,3 +1,5 @@
+// Package watch holds the shared cache of the apps' pods, Deployments and
+// ReplicaSets, and wakes the jobs that a change concerns.
 package watch
 
 import (
@@ -15,6 +17,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // Cache is the one copy of the apps' objects that all jobs and readers share.
@@ -24,10 +27,10 @@ type Cache struct {
 	scopes   []string
 	synced   chan struct{}
 
-	mu       sync.RWMutex
-	shelves  map[string]*shelf
-	unsynced int
-	strays   strays
+	mu              sync.RWMutex
+	namespaces      map[string]*namespaceCache
+	unsynced        int
+	unmatchedEvents unmatchedEvents
 }
 
 // NewCache returns a cache of the objects that carry the heritage label, in the
@@ -39,7 +42,7 @@ func NewCache(client kubernetes.Interface, heritage string, namespaces []string)
 	}
 	return &Cache{
 		client: client, heritage: heritage, scopes: scopes, synced: make(chan struct{}),
-		shelves: map[string]*shelf{}, unsynced: len(scopes) * int(kinds),
+		namespaces: map[string]*namespaceCache{}, unsynced: len(scopes) * int(snapshot.KindCount),
 	}
 }
 
@@ -47,9 +50,9 @@ func NewCache(client kubernetes.Interface, heritage string, namespaces []string)
 func (c *Cache) Run(ctx context.Context) {
 	var informers sync.WaitGroup
 	for _, scope := range c.scopes {
-		informers.Go(func() { feed(c, scope, podKind, c.pods(scope, Selector{})).Run(ctx) })
-		informers.Go(func() { feed(c, scope, deploymentKind, c.deployments(scope)).Run(ctx) })
-		informers.Go(func() { feed(c, scope, replicaSetKind, c.replicaSets(scope, Selector{})).Run(ctx) })
+		informers.Go(func() { feed(c, scope, snapshot.PodKind, c.pods(scope, Selector{})).Run(ctx) })
+		informers.Go(func() { feed(c, scope, snapshot.DeploymentKind, c.deployments(scope)).Run(ctx) })
+		informers.Go(func() { feed(c, scope, snapshot.ReplicaSetKind, c.replicaSets(scope, Selector{})).Run(ctx) })
 	}
 	informers.Wait()
 }
@@ -58,7 +61,7 @@ func (c *Cache) Run(ctx context.Context) {
 func (c *Cache) Synced() <-chan struct{} { return c.synced }
 
 // Pods returns a namespace's pods that match the selector, sorted by name.
-func (c *Cache) Pods(namespace string, selector labels.Selector) []*Pod {
+func (c *Cache) Pods(namespace string, selector labels.Selector) []*snapshot.Pod {
 	required := map[string]string{}
 	requirements, _ := selector.Requirements()
 	for _, requirement := range requirements {
@@ -66,47 +69,52 @@ func (c *Cache) Pods(namespace string, selector labels.Selector) []*Pod {
 			required[requirement.Key()] = value
 		}
 	}
-	var pods []*Pod
+	var pods []*snapshot.Pod
 	c.mu.RLock()
-	for o := range c.shelves[namespace].matching(Selector{Labels: required}.pairs()) {
-		if pod, ok := o.(*Pod); ok && selector.Matches(labels.Set(pod.Labels)) {
+	for o := range c.namespaces[namespace].matching(Selector{Labels: required}.sorted()) {
+		if pod, ok := o.(*snapshot.Pod); ok && selector.Matches(labels.Set(pod.Labels)) {
 			pods = append(pods, pod)
 		}
 	}
 	c.mu.RUnlock()
-	slices.SortFunc(pods, func(a, b *Pod) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return strings.Compare(a.Name, b.Name) })
 	return pods
 }
 
 // Pod returns a pod, or nil.
-func (c *Cache) Pod(namespace, name string) *Pod {
+func (c *Cache) Pod(namespace, name string) *snapshot.Pod {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	pod, _ := c.shelves[namespace].get(podKind, name).(*Pod)
+	pod, _ := c.namespaces[namespace].get(snapshot.PodKind, name).(*snapshot.Pod)
 	return pod
 }
 
 // Deployment returns a Deployment, or nil.
-func (c *Cache) Deployment(namespace, name string) *Deployment {
+func (c *Cache) Deployment(namespace, name string) *snapshot.Deployment {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	deployment, _ := c.shelves[namespace].get(deploymentKind, name).(*Deployment)
+	deployment, _ := c.namespaces[namespace].get(snapshot.DeploymentKind, name).(*snapshot.Deployment)
 	return deployment
 }
 
 // Gated returns the pods, of all namespaces, that wait behind a scheduling gate.
-func (c *Cache) Gated() []*Pod {
+func (c *Cache) Gated() []*snapshot.Pod {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	var pods []*Pod
-	for _, shelf := range c.shelves {
-		for _, o := range shelf.objects {
-			if pod, ok := o.(*Pod); ok && len(pod.Object.Spec.SchedulingGates) > 0 {
+	var pods []*snapshot.Pod
+	for _, cached := range c.namespaces {
+		for _, o := range cached.objects {
+			if pod, ok := o.(*snapshot.Pod); ok && len(pod.Object.Spec.SchedulingGates) > 0 {
 				pods = append(pods, pod)
 			}
 		}
 	}
 	return pods
+}
+
+// Covers reports whether an object has podsvc's heritage label, so that podsvc may see and touch it.
+func (c *Cache) Covers(object metav1.Object) bool {
+	return object.GetLabels()[manifest.LabelHeritage] == c.heritage
 }
 
 // LabelSelector returns, in Kubernetes' syntax, the labels and podsvc's heritage.
@@ -118,10 +126,10 @@ func (c *Cache) LabelSelector(match map[string]string) string {
 	return own + "," + labels.Set(match).String()
 }
 
-func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList, *corev1.Pod, object] {
-	informer := kube.Informer[*corev1.PodList, *corev1.Pod, object]{
+func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList, *corev1.Pod, snapshot.Object] {
+	informer := kube.Informer[*corev1.PodList, *corev1.Pod, snapshot.Object]{
 		Name: "pods", Client: c.client.CoreV1().Pods(namespace), Labels: c.LabelSelector(s.Labels),
-		Trim: func(pod *corev1.Pod, _ bool) (object, bool) { return podOf(pod), true },
+		Trim: func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return podOf(pod), true },
 	}
 	if s.Pod != "" {
 		informer.Fields = "metadata.name=" + s.Pod
@@ -129,96 +137,96 @@ func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList
 	return informer
 }
 
-func (c *Cache) deployments(namespace string) kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, object] {
-	return kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, object]{
+func (c *Cache) deployments(namespace string) kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object] {
+	return kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object]{
 		Name: "deployments", Client: c.client.AppsV1().Deployments(namespace), Labels: c.LabelSelector(nil),
-		Trim: func(d *appsv1.Deployment, _ bool) (object, bool) { return deploymentOf(d), true },
+		Trim: func(d *appsv1.Deployment, _ bool) (snapshot.Object, bool) { return deploymentOf(d), true },
 	}
 }
 
-func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, object] {
-	return kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, object]{
+func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object] {
+	return kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object]{
 		Name: "replicasets", Client: c.client.AppsV1().ReplicaSets(namespace), Labels: c.LabelSelector(s.Labels),
-		Trim: func(rs *appsv1.ReplicaSet, _ bool) (object, bool) { return replicaSetOf(rs), true },
+		Trim: func(rs *appsv1.ReplicaSet, _ bool) (snapshot.Object, bool) { return replicaSetOf(rs), true },
 	}
 }
 
 // feed points an informer at the cache.
-func feed[L, O runtime.Object](c *Cache, scope string, k kind, informer kube.Informer[L, O, object]) kube.Informer[L, O, object] {
+func feed[L, O runtime.Object](c *Cache, scope string, k snapshot.Kind, informer kube.Informer[L, O, snapshot.Object]) kube.Informer[L, O, snapshot.Object] {
 	listed := sync.OnceFunc(func() {
 		if c.unsynced--; c.unsynced == 0 {
 			close(c.synced)
 		}
 	})
-	informer.Replace = func(objects []object, _ uint64) {
+	informer.Replace = func(objects []snapshot.Object, _ uint64) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.replace(scope, k, objects)
 		listed()
 	}
-	informer.Put = func(o object) {
+	informer.Put = func(o snapshot.Object) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.put(o)
 	}
-	informer.Drop = func(o object) {
+	informer.Drop = func(o snapshot.Object) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.drop(o.meta())
+		c.drop(o.Metadata())
 	}
 	return informer
 }
 
-func (c *Cache) put(o object) {
-	m := o.meta()
-	shelf := c.shelf(m.Namespace)
-	old := shelf.get(m.kind, m.Name)
-	same := old != nil && old.meta().UID == m.UID
-	if same && old.meta().Revision == m.Revision {
+func (c *Cache) put(o snapshot.Object) {
+	m := o.Metadata()
+	cached := c.ensureNamespace(m.Namespace)
+	old := cached.get(m.Kind, m.Name)
+	same := old != nil && old.Metadata().UID == m.UID
+	if same && old.Metadata().Revision == m.Revision {
 		return
 	}
-	if pod, ok := o.(*Pod); ok && same {
-		pod.Events = old.(*Pod).Events
+	if pod, ok := o.(*snapshot.Pod); ok && same {
+		pod.Events = old.(*snapshot.Pod).Events
 	} else if ok {
-		pod.Events = c.strays.claim(m.UID)
+		pod.Events = c.unmatchedEvents.claim(m.UID)
 	}
-	shelf.swap(old, o)
+	cached.swap(old, o)
 }
 
-func (c *Cache) drop(m *Meta) {
-	if old := c.shelves[m.Namespace].get(m.kind, m.Name); old != nil {
-		c.shelves[m.Namespace].swap(old, nil)
-		c.tidy(m.Namespace)
+func (c *Cache) drop(m *snapshot.Meta) {
+	if old := c.namespaces[m.Namespace].get(m.Kind, m.Name); old != nil {
+		c.namespaces[m.Namespace].swap(old, nil)
+		c.dropIfEmpty(m.Namespace)
 	}
 }
 
-func (c *Cache) replace(scope string, k kind, objects []object) {
+func (c *Cache) replace(scope string, k snapshot.Kind, objects []snapshot.Object) {
 	listed := make(map[[2]string]bool, len(objects))
 	for _, o := range objects {
-		listed[[2]string{o.meta().Namespace, o.meta().Name}] = true
+		listed[[2]string{o.Metadata().Namespace, o.Metadata().Name}] = true
 		c.put(o)
 	}
-	for namespace, shelf := range c.shelves {
+	for namespace, cached := range c.namespaces {
 		if scope != metav1.NamespaceAll && scope != namespace {
 			continue
 		}
-		for key, o := range shelf.objects {
+		for key, o := range cached.objects {
 			if key.kind == k && !listed[[2]string{namespace, key.name}] {
-				c.drop(o.meta())
+				c.drop(o.Metadata())
 			}
 		}
 	}
 }
 
-func (c *Cache) shelf(namespace string) *shelf {
-	if c.shelves[namespace] == nil {
-		c.shelves[namespace] = &shelf{objects: map[key]object{}, byLabel: map[pair]map[key]struct{}{}}
+func (c *Cache) ensureNamespace(namespace string) *namespaceCache {
+	if c.namespaces[namespace] == nil {
+		c.namespaces[namespace] = &namespaceCache{objects: map[key]snapshot.Object{}, byLabel: map[label]map[key]struct{}{}}
 	}
-	return c.shelves[namespace]
+	return c.namespaces[namespace]
 }
 
-func (c *Cache) tidy(namespace string) {
-	if shelf := c.shelves[namespace]; len(shelf.objects) == 0 && shelf.views.empty() {
-		delete(c.shelves, namespace)
+func (c *Cache) dropIfEmpty(namespace string) {
+	if cached := c.namespaces[namespace]; len(cached.objects) == 0 && cached.views.empty() {
+		delete(c.namespaces, namespace)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // podEvent is an event and the pod that it is about.
@@ -62,16 +63,16 @@ func (c *Cache) trimEvent(event *corev1.Event, listed bool) (podEvent, bool) {
 func (c *Cache) attach(e podEvent) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	shelf := c.shelves[e.namespace]
-	pod, _ := shelf.get(podKind, e.name).(*Pod)
+	cached := c.namespaces[e.namespace]
+	pod, _ := cached.get(snapshot.PodKind, e.name).(*snapshot.Pod)
 	if pod == nil || pod.UID != e.uid {
-		c.strays.add(e)
+		c.unmatchedEvents.add(e)
 		return
 	}
 	if events, changed := diagnose.Keep(pod.Events, e.event); changed {
 		next := *pod
 		next.Events = events
-		shelf.swap(pod, &next)
+		cached.swap(pod, &next)
 	}
 }
 
@@ -95,19 +96,19 @@ func (c *Cache) LiveEvents(ctx context.Context, namespace, name string, uid type
 	return events, nil
 }
 
-// strays holds the latest events of pods that the cache lacks. Nearly all are
+// unmatchedEvents holds the latest events of pods that the cache lacks. Nearly all are
 // about other owners' pods, but an event may also overtake its own pod.
-type strays struct {
+type unmatchedEvents struct {
 	ring [256]podEvent
 	next int
 }
 
-func (s *strays) add(e podEvent) {
+func (s *unmatchedEvents) add(e podEvent) {
 	s.ring[s.next] = e
 	s.next = (s.next + 1) % len(s.ring)
 }
 
-func (s *strays) claim(uid types.UID) []diagnose.Event {
+func (s *unmatchedEvents) claim(uid types.UID) []diagnose.Event {
 	var events []diagnose.Event
 	for i := range s.ring {
 		if s.ring[i].uid == uid {

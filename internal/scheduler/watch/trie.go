@@ -5,15 +5,15 @@ package watch
 // views there are.
 type trie struct {
 	views    map[*View]struct{}
-	children map[pair]*trie
+	children map[label]*trie
 }
 
 func (t *trie) empty() bool { return len(t.views) == 0 && len(t.children) == 0 }
 
-func (t *trie) add(selector []pair, view *View) {
+func (t *trie) add(selector []label, view *View) {
 	for _, p := range selector {
 		if t.children == nil {
-			t.children = map[pair]*trie{}
+			t.children = map[label]*trie{}
 		}
 		if t.children[p] == nil {
 			t.children[p] = &trie{}
@@ -26,7 +26,7 @@ func (t *trie) add(selector []pair, view *View) {
 	t.views[view] = struct{}{}
 }
 
-func (t *trie) remove(selector []pair, view *View) {
+func (t *trie) remove(selector []label, view *View) {
 	if len(selector) == 0 {
 		delete(t.views, view)
 		return
@@ -38,7 +38,7 @@ func (t *trie) remove(selector []pair, view *View) {
 }
 
 // visit calls found for each view whose selector is a subset of the sorted labels.
-func (t *trie) visit(labels []pair, found func(*View)) {
+func (t *trie) visit(labels []label, found func(*View)) {
 	for view := range t.views {
 		found(view)
 	}

@@ -1,15 +1,19 @@
 package watch
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // podOf keeps of a pod what package diagnose and the pod routes read. The rest,
 // above all managedFields, env and volumes, is most of a pod's size.
-func podOf(pod *corev1.Pod) *Pod {
+func podOf(pod *corev1.Pod) *snapshot.Pod {
 	trimmed := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Labels: pod.Labels, Finalizers: pod.Finalizers,
@@ -32,7 +36,7 @@ func podOf(pod *corev1.Pod) *Pod {
 		trimmed.Annotations = map[string]string{manifest.AnnotationJob: job}
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
-	return &Pod{Meta: metaOf(podKind, pod, pod.Labels), Object: trimmed, Replicated: owner != nil && owner.Kind == "ReplicaSet"}
+	return &snapshot.Pod{Meta: metaOf(snapshot.PodKind, pod, pod.Labels), Object: trimmed, Replicated: owner != nil && owner.Kind == "ReplicaSet"}
 }
 
 func trimContainers(containers []corev1.Container) []corev1.Container {
@@ -66,4 +70,48 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 		}
 	}
 	return trimmed
+}
+
+func deploymentOf(d *appsv1.Deployment) *snapshot.Deployment {
+	return &snapshot.Deployment{
+		Meta: metaOf(snapshot.DeploymentKind, d, matchLabels(d.Spec.Selector)), Template: snapshot.TemplateHash(&d.Spec.Template),
+		Generation: d.Generation, Replicas: snapshot.Replicas(d), Deleting: d.DeletionTimestamp != nil,
+		Version: d.Spec.Template.Labels[manifest.LabelVersion], Observed: d.Status.ObservedGeneration >= d.Generation,
+		Paused: d.Spec.Paused, Mislabelled: !labels.ValidatedSetSelector(matchLabels(d.Spec.Selector)).Matches(labels.Set(d.Labels)),
+	}
+}
+
+func replicaSetOf(rs *appsv1.ReplicaSet) *snapshot.ReplicaSet {
+	trimmed := &snapshot.ReplicaSet{
+		Meta: metaOf(snapshot.ReplicaSetKind, rs, matchLabels(rs.Spec.Selector)), Template: snapshot.TemplateHash(&rs.Spec.Template),
+		Replicas: 1,
+	}
+	if rs.Spec.Replicas != nil {
+		trimmed.Replicas = *rs.Spec.Replicas
+	}
+	for _, c := range rs.Status.Conditions {
+		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue &&
+			c.Reason == "FailedCreate" && rs.Status.ObservedGeneration >= rs.Generation {
+			trimmed.Failure = c.Message
+		}
+	}
+	return trimmed
+}
+
+func matchLabels(selector *metav1.LabelSelector) map[string]string {
+	if selector == nil {
+		return nil
+	}
+	return selector.MatchLabels
+}
+
+func metaOf(k snapshot.Kind, object metav1.Object, matched map[string]string) snapshot.Meta {
+	m := snapshot.Meta{
+		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
+		Revision: kube.Revision(object.GetResourceVersion()), Labels: matched, Kind: k,
+	}
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		m.Owner = owner.UID
+	}
+	return m
 }

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // Selector picks objects of one namespace.
@@ -22,28 +24,33 @@ type Selector struct {
 	Workloads bool
 }
 
-func (s Selector) pairs() []pair { return sortedPairs(s.Labels, s.Pod) }
-
-type change struct {
-	object
-	gone bool
+// ProcessType selects the pods, Deployment and ReplicaSets of one process type or, given "", of the whole app.
+func ProcessType(namespace, appType string) Selector {
+	labels := map[string]string{manifest.LabelApp: namespace}
+	if appType != "" {
+		labels[manifest.LabelType] = appType
+	}
+	return Selector{Namespace: namespace, Labels: labels, Workloads: true}
 }
 
-// View is one job's copy of the objects that concern it. It changes only in
-// Sync and Refresh, so a job reasons on a still picture. It is for one goroutine.
+func (s Selector) sorted() []label { return sortedLabels(s.Labels, s.Pod) }
+
+type change struct {
+	object snapshot.Object
+	gone   bool
+}
+
+// View is one job's copy of the objects that concern it. It changes only when one
+// of its methods is called, never behind the job's back. It is for one goroutine.
 type View struct {
-	Pods        map[types.UID]*Pod
-	Deployments map[types.UID]*Deployment
-	ReplicaSets map[types.UID]*ReplicaSet
+	objects snapshot.Snapshot
 
 	cache    *Cache
 	selector Selector
 	wake     chan struct{}
 	// listed is the revision of each kind at the last Refresh. The cache may still
-	// be offering older news.
-	listed [kinds]uint64
-	// touched holds the pods that have changed since the last Sync.
-	touched []types.UID
+	// offer changes from before it, which are ignored.
+	listed [snapshot.KindCount]uint64
 
 	mu      sync.Mutex
 	pending map[types.UID]change
@@ -51,16 +58,17 @@ type View struct {
 
 // Open returns a view, which Sync fills. Close it when done.
 func (c *Cache) Open(selector Selector) *View {
-	v := &View{cache: c, selector: selector, wake: make(chan struct{}, 1), Pods: map[types.UID]*Pod{}}
+	v := &View{cache: c, selector: selector, wake: make(chan struct{}, 1)}
+	v.objects.Pods = map[types.UID]*snapshot.Pod{}
 	if selector.Workloads {
-		v.Deployments, v.ReplicaSets = map[types.UID]*Deployment{}, map[types.UID]*ReplicaSet{}
+		v.objects.Deployments, v.objects.ReplicaSets = map[types.UID]*snapshot.Deployment{}, map[types.UID]*snapshot.ReplicaSet{}
 	}
-	pairs := selector.pairs()
+	wanted := selector.sorted()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	shelf := c.shelf(selector.Namespace)
-	shelf.views.add(pairs, v)
-	for o := range shelf.matching(pairs) {
+	cached := c.ensureNamespace(selector.Namespace)
+	cached.views.add(wanted, v)
+	for o := range cached.matching(wanted) {
 		v.offer(change{object: o})
 	}
 	return v
@@ -70,16 +78,16 @@ func (c *Cache) Open(selector Selector) *View {
 func (v *View) Close() {
 	v.cache.mu.Lock()
 	defer v.cache.mu.Unlock()
-	v.cache.shelves[v.selector.Namespace].views.remove(v.selector.pairs(), v)
-	v.cache.tidy(v.selector.Namespace)
+	v.cache.namespaces[v.selector.Namespace].views.remove(v.selector.sorted(), v)
+	v.cache.dropIfEmpty(v.selector.Namespace)
 }
 
 // Changed yields when Sync has something new.
 func (v *View) Changed() <-chan struct{} { return v.wake }
 
-// Sync takes in the cache's changes, and returns the UIDs of the pods that have
-// come, changed or gone since it was last called. A UID may repeat.
-func (v *View) Sync() []types.UID {
+// Sync takes in the cache's changes, and returns the objects. The snapshot's maps
+// are the view's own, and are good until its next call.
+func (v *View) Sync() snapshot.Snapshot {
 	v.mu.Lock()
 	pending := v.pending
 	v.pending = nil
@@ -90,14 +98,14 @@ func (v *View) Sync() []types.UID {
 	v.mu.Unlock()
 
 	for _, c := range pending {
-		m := c.meta()
-		if held := v.held(m); c.gone || held == nil && m.Revision > v.listed[m.kind] || held != nil && m.Revision >= held.Revision {
+		m := c.object.Metadata()
+		if held := v.held(m); c.gone || held == nil && m.Revision > v.listed[m.Kind] || held != nil && m.Revision >= held.Revision {
 			v.apply(c)
 		}
 	}
-	touched := v.touched
-	v.touched = nil
-	return touched
+	current := v.objects
+	v.objects.Changed = nil
+	return current
 }
 
 // WroteDeployment puts the answer to a write into the view, ahead of the cache.
@@ -108,9 +116,9 @@ func (v *View) WroteDeployment(deployment *appsv1.Deployment) {
 // WrotePod does the same for a pod.
 func (v *View) WrotePod(pod *corev1.Pod) { v.apply(change{object: podOf(pod)}) }
 
-// Explain gives one of the view's pods the events that were read live.
-func (v *View) Explain(uid types.UID, events []diagnose.Event) {
-	if held := v.Pods[uid]; held != nil {
+// AddEvents gives one of the view's pods the events that were read live.
+func (v *View) AddEvents(uid types.UID, events []diagnose.Event) {
+	if held := v.objects.Pods[uid]; held != nil {
 		pod := *held
 		for _, event := range events {
 			if event.Explains() {
@@ -125,16 +133,16 @@ func (v *View) Explain(uid types.UID, events []diagnose.Event) {
 // Sync reports what that has changed.
 func (v *View) Refresh(ctx context.Context) error {
 	c, s := v.cache, v.selector
-	lists := [kinds]func(context.Context) ([]object, uint64, error){podKind: c.pods(s.Namespace, s).List}
+	lists := [snapshot.KindCount]func(context.Context) ([]snapshot.Object, uint64, error){snapshot.PodKind: c.pods(s.Namespace, s).List}
 	if s.Workloads {
 		deployments := c.deployments(s.Namespace)
 		if !c.anyMislabelled(s) {
 			deployments.Labels = c.LabelSelector(s.Labels)
 		}
-		lists[deploymentKind], lists[replicaSetKind] = deployments.List, c.replicaSets(s.Namespace, s).List
+		lists[snapshot.DeploymentKind], lists[snapshot.ReplicaSetKind] = deployments.List, c.replicaSets(s.Namespace, s).List
 	}
 	// Owners first: what they have made by then is in the lists that follow.
-	for _, k := range []kind{deploymentKind, replicaSetKind, podKind} {
+	for _, k := range []snapshot.Kind{snapshot.DeploymentKind, snapshot.ReplicaSetKind, snapshot.PodKind} {
 		if lists[k] == nil {
 			continue
 		}
@@ -142,8 +150,8 @@ func (v *View) Refresh(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		pairs := s.pairs()
-		v.replace(k, slices.DeleteFunc(objects, func(o object) bool { return !o.meta().has(pairs) }))
+		wanted := s.sorted()
+		v.replace(k, slices.DeleteFunc(objects, func(o snapshot.Object) bool { return !hasAll(o.Metadata(), wanted) }))
 		v.listed[k] = revision
 	}
 	return nil
@@ -153,44 +161,44 @@ func (v *View) Refresh(ctx context.Context) error {
 func (c *Cache) anyMislabelled(s Selector) bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	for o := range c.shelves[s.Namespace].matching(s.pairs()) {
-		if d, ok := o.(*Deployment); ok && d.mislabelled {
+	for o := range c.namespaces[s.Namespace].matching(s.sorted()) {
+		if d, ok := o.(*snapshot.Deployment); ok && d.Mislabelled {
 			return true
 		}
 	}
 	return false
 }
 
-func (v *View) replace(k kind, objects []object) {
+func (v *View) replace(k snapshot.Kind, objects []snapshot.Object) {
 	switch k {
-	case deploymentKind:
-		clear(v.Deployments)
-	case replicaSetKind:
-		clear(v.ReplicaSets)
+	case snapshot.DeploymentKind:
+		clear(v.objects.Deployments)
+	case snapshot.ReplicaSetKind:
+		clear(v.objects.ReplicaSets)
 	default:
 		for _, o := range objects {
-			if held := v.Pods[o.meta().UID]; held != nil {
-				o.(*Pod).Events = held.Events
+			if held := v.objects.Pods[o.Metadata().UID]; held != nil {
+				o.(*snapshot.Pod).Events = held.Events
 			}
 		}
-		for uid := range v.Pods {
-			v.touched = append(v.touched, uid)
+		for uid := range v.objects.Pods {
+			v.objects.Changed = append(v.objects.Changed, uid)
 		}
-		clear(v.Pods)
+		clear(v.objects.Pods)
 	}
 	for _, o := range objects {
 		v.apply(change{object: o})
 	}
 }
 
-func (v *View) held(m *Meta) *Meta {
-	if pod := v.Pods[m.UID]; pod != nil {
+func (v *View) held(m *snapshot.Meta) *snapshot.Meta {
+	if pod := v.objects.Pods[m.UID]; pod != nil {
 		return &pod.Meta
 	}
-	if deployment := v.Deployments[m.UID]; deployment != nil {
+	if deployment := v.objects.Deployments[m.UID]; deployment != nil {
 		return &deployment.Meta
 	}
-	if replicaSet := v.ReplicaSets[m.UID]; replicaSet != nil {
+	if replicaSet := v.objects.ReplicaSets[m.UID]; replicaSet != nil {
 		return &replicaSet.Meta
 	}
 	return nil
@@ -198,27 +206,27 @@ func (v *View) held(m *Meta) *Meta {
 
 func (v *View) apply(c change) {
 	switch o := c.object.(type) {
-	case *Pod:
-		store(v.Pods, o, c.gone)
-		v.touched = append(v.touched, o.UID)
-	case *Deployment:
-		store(v.Deployments, o, c.gone)
-	case *ReplicaSet:
-		store(v.ReplicaSets, o, c.gone)
+	case *snapshot.Pod:
+		store(v.objects.Pods, o, c.gone)
+		v.objects.Changed = append(v.objects.Changed, o.UID)
+	case *snapshot.Deployment:
+		store(v.objects.Deployments, o, c.gone)
+	case *snapshot.ReplicaSet:
+		store(v.objects.ReplicaSets, o, c.gone)
 	}
 }
 
-func store[T object](objects map[types.UID]T, o T, gone bool) {
+func store[T snapshot.Object](objects map[types.UID]T, o T, gone bool) {
 	if gone {
-		delete(objects, o.meta().UID)
+		delete(objects, o.Metadata().UID)
 	} else {
-		objects[o.meta().UID] = o
+		objects[o.Metadata().UID] = o
 	}
 }
 
 // offer notes a change. Only an object's newest is kept, so a busy job holds up nothing.
 func (v *View) offer(c change) {
-	if c.meta().kind != podKind && !v.selector.Workloads {
+	if c.object.Metadata().Kind != snapshot.PodKind && !v.selector.Workloads {
 		return
 	}
 	v.mu.Lock()
@@ -226,7 +234,7 @@ func (v *View) offer(c change) {
 	if v.pending == nil {
 		v.pending = map[types.UID]change{}
 	}
-	v.pending[c.meta().UID] = c
+	v.pending[c.object.Metadata().UID] = c
 	select {
 	case v.wake <- struct{}{}:
 	default:

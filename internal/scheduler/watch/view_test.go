@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 func pod(name string, revision int, labels map[string]string) *corev1.Pod {
@@ -42,15 +43,15 @@ func TestViewsFollowTheCache(t *testing.T) {
 			"drop": func(t *rapid.T) {
 				name := names.Draw(t, "name")
 				delete(world, name)
-				c.drop(&Meta{Namespace: "shop", Name: name})
+				c.drop(&snapshot.Meta{Namespace: "shop", Name: name})
 			},
 			"relist": func(t *rapid.T) {
 				delete(world, names.Draw(t, "name"))
-				var listed []object
+				var listed []snapshot.Object
 				for _, p := range world {
 					listed = append(listed, podOf(p))
 				}
-				c.replace("", podKind, listed)
+				c.replace("", snapshot.PodKind, listed)
 			},
 			"open": func(t *rapid.T) {
 				name := rapid.OneOf(rapid.Just(""), names).Draw(t, "name")
@@ -65,7 +66,7 @@ func TestViewsFollowTheCache(t *testing.T) {
 							want[p.UID] = p.ResourceVersion
 						}
 					}
-					for uid, p := range v.Pods {
+					for uid, p := range v.objects.Pods {
 						got[uid] = fmt.Sprint(p.Revision)
 					}
 					if !maps.Equal(got, want) {
@@ -77,8 +78,8 @@ func TestViewsFollowTheCache(t *testing.T) {
 		for _, v := range views {
 			v.Close()
 		}
-		if c.replace("", podKind, nil); len(c.shelves) > 0 {
-			t.Fatalf("an empty cache still holds %+v", c.shelves["shop"])
+		if c.replace("", snapshot.PodKind, nil); len(c.namespaces) > 0 {
+			t.Fatalf("an empty cache still holds %+v", c.namespaces["shop"])
 		}
 	})
 }
@@ -102,8 +103,8 @@ func TestTheCacheDoesNotUndoWhatAJobHasWritten(t *testing.T) {
 	v := c.Open(Selector{Namespace: "shop", Pod: "p"})
 	v.WrotePod(pod("p", 5, nil))
 	c.put(podOf(pod("p", 4, nil)))
-	if v.Sync(); v.Pods["p"].Revision != 5 {
-		t.Errorf("the view went back to revision %d", v.Pods["p"].Revision)
+	if v.Sync(); v.objects.Pods["p"].Revision != 5 {
+		t.Errorf("the view went back to revision %d", v.objects.Pods["p"].Revision)
 	}
 }
 

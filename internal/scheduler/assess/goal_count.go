@@ -1,0 +1,128 @@
+package assess
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+)
+
+// replacementTime is how long a pod that had failed before a wait began gets to be replaced.
+const replacementTime = 10 * time.Second
+
+// EnoughReady is the goal that at least desired pods are ready, whoever makes them.
+// It fails early only when too few of the pods can still become ready.
+func EnoughReady(desired int) Goal { return &enoughReady{desired: desired} }
+
+type enoughReady struct {
+	desired int
+	looked  bool
+	// endedBefore holds the pods whose app had ended by the first look.
+	endedBefore sets.Set[types.UID]
+}
+
+func (g *enoughReady) Assess(s *State) Result {
+	g.noteEndedPods(s)
+	r := Result{Progress: Progress{Desired: g.desired}}
+	var (
+		// viable is the result of only those pods that can still become ready.
+		viable      Result
+		viableCount int
+		newFailure  bool
+		probeTime   time.Duration
+	)
+	for _, pod := range s.Pods {
+		if pod.State == diagnose.Terminating {
+			r.Progress.Terminating++
+			continue
+		}
+		// A pod that has been lost is replaced by its controller.
+		if pod.Ended && pod.Owner != "" && pod.Cause != nil && (pod.Replicated || pod.Cause.Lost) {
+			continue
+		}
+		r.countStarting(pod)
+		if !pod.Fatal {
+			viableCount++
+			viable.countStarting(pod)
+		} else if !g.endedBefore.Has(pod.UID) {
+			newFailure = true
+		}
+		probeTime = max(probeTime, budgetOfPod(pod.Object).Total())
+	}
+
+	if r.Met = r.Progress.Ready >= g.desired; !r.Met {
+		r.Deadline.Allowance, r.Deadline.AllowanceFor = probeTime, "the pods' probes"
+	}
+	if r.Fatal && viableCount >= g.desired {
+		r.Cause, r.Fatal, r.blamed, r.slowest = viable.Cause, false, viable.blamed, viable.slowest
+	}
+	if replaceBy := s.Policy.Began.Add(replacementTime); r.Fatal && !newFailure && s.Now.Before(replaceBy) {
+		r.Fatal = false
+		r.lookAgainAt(replaceBy)
+	}
+	r.Stage, r.Pending = r.startingStage(), phrase.Ready(r.Progress.Ready, g.desired)
+	return r
+}
+
+func (g *enoughReady) noteEndedPods(s *State) {
+	if g.looked {
+		return
+	}
+	g.looked, g.endedBefore = true, sets.New[types.UID]()
+	for uid, pod := range s.Pods {
+		// The pod's phase shows only later that an app which is not restarted has ended.
+		if pod.Ended || pod.Object.Spec.RestartPolicy == corev1.RestartPolicyNever && diagnose.AppState(pod.Object).Terminated != nil {
+			g.endedBefore.Insert(uid)
+		}
+	}
+}
+
+// FewLeft is the goal that at most desired pods are left, whoever deletes them.
+// It fails early only when the stuck pods alone are too many.
+func FewLeft(desired int, stuck StuckPods) Goal { return fewLeft{desired, stuck} }
+
+type fewLeft struct {
+	desired int
+	stuck   StuckPods
+}
+
+func (g fewLeft) Assess(s *State) Result {
+	r := awaitingRemoval(s)
+	var left, stuck int
+	for _, pod := range s.Pods {
+		if r.countRemaining(s, pod, g.stuck) {
+			if left++; s.isStuck(pod) {
+				stuck++
+			}
+		}
+	}
+	r.Progress.Desired = g.desired
+	r.Met, r.Pending = left <= g.desired, phrase.Pods(left)+" left"
+	r.Fatal = r.Fatal && stuck > g.desired
+	return r
+}
+
+// WithinGracePeriods gives a goal that waits for pods to go a deadline that follows
+// their grace periods, so that a pod which is deleted late still gets all of its own.
+func WithinGracePeriods(goal Goal) Goal { return withinGracePeriods{goal} }
+
+type withinGracePeriods struct{ goal Goal }
+
+func (g withinGracePeriods) Assess(s *State) Result {
+	r := g.goal.Assess(s)
+	if r.Met {
+		return r
+	}
+	r.Deadline.AllowanceFor = "the pods' grace period"
+	for _, pod := range s.Pods {
+		r.Deadline.Allowance = max(r.Deadline.Allowance, diagnose.GracePeriod(&pod.Object.Spec))
+		if pod.State == diagnose.Terminating && !s.isStuck(pod) && diagnose.StuckAt(pod.Object).After(r.Deadline.NotBefore) {
+			r.Deadline.NotBefore = diagnose.StuckAt(pod.Object)
+		}
+	}
+	return r
+}

@@ -1,0 +1,74 @@
+package assess
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+)
+
+// PodReady is the goal that one bare pod is ready, or has finished with exit code 0.
+func PodReady(pod snapshot.PodRef) Goal { return podReady{pod} }
+
+type podReady struct{ pod snapshot.PodRef }
+
+func (g podReady) Assess(s *State) Result {
+	r, _ := assessPod(s, g.pod)
+	r.Met = r.Progress.Ready == 1
+	r.Stage = r.startingStage()
+	return r
+}
+
+// CommandEnded is the goal that a pod's command has ended with exit code 0. Once
+// the command has started, its own timeout replaces the deadline.
+func CommandEnded(pod snapshot.PodRef, timeout time.Duration) Goal { return commandEnded{pod, timeout} }
+
+type commandEnded struct {
+	pod     snapshot.PodRef
+	timeout time.Duration
+}
+
+func (g commandEnded) Assess(s *State) Result {
+	r, pod := assessPod(s, g.pod)
+	if pod == nil {
+		return r
+	}
+	r.Met, r.slowest = pod.Completed && pod.Cause == nil, pod
+	r.Stage, r.Pending = pod.Stage.String(), "the command has not started"
+
+	state := diagnose.AppState(pod.Object)
+	if state.Running != nil || state.Terminated != nil && state.Terminated.Reason != "StartError" {
+		r.Stage = diagnose.StageRunning.String()
+	}
+	if state.Running != nil {
+		r.CommandRunning, r.Pending = true, "the command has run for longer than run_timeout, "+phrase.Seconds(g.timeout)
+		// The timestamp is cut to a whole second, and may be missing.
+		if started := state.Running.StartedAt; !started.IsZero() {
+			r.Deadline.At = started.Add(time.Second + g.timeout)
+		}
+	}
+	return r
+}
+
+// assessPod starts the result of a goal with one pod. It also returns that pod, unless it is gone.
+func assessPod(s *State, ref snapshot.PodRef) (Result, *Pod) {
+	r := Result{Progress: Progress{Desired: 1}, Pending: phrase.Ready(0, 1)}
+	pod := s.Pods[ref.UID]
+	if pod == nil {
+		r.fail(&diagnose.Cause{
+			Reason: diagnose.Interrupted, Message: fmt.Sprintf("pod %s was deleted", ref.Name),
+			Hint: "The pod was removed from outside, so its work may be half done. Check that before you start it again.",
+		}, nil)
+		return r, nil
+	}
+	r.countStarting(pod)
+	exit := diagnose.AppState(pod.Object).Terminated
+	if exit != nil && exit.Reason != "ContainerStatusUnknown" && pod.Object.Spec.RestartPolicy != corev1.RestartPolicyAlways {
+		r.ExitCode = &exit.ExitCode
+	}
+	return r, pod
+}

@@ -1,0 +1,82 @@
+package assess
+
+import (
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+)
+
+// Rollout is a Deployment as a job's write left it. Its JSON is part of the record format.
+type Rollout struct {
+	Name       string    `json:"name"`
+	UID        types.UID `json:"uid"`
+	Generation int64     `json:"generation"`
+	// Template is the hash of the pod template. The job's own pods are those of
+	// the ReplicaSet with this template.
+	Template string `json:"template"`
+	MinReady int32  `json:"min_ready,omitempty"`
+	Replicas int32  `json:"replicas,omitempty"`
+}
+
+// RolloutOf describes the Deployment that a write returned.
+func RolloutOf(d *appsv1.Deployment) *Rollout {
+	return &Rollout{
+		Name: d.Name, UID: d.UID, Generation: d.Generation,
+		Template: snapshot.TemplateHash(&d.Spec.Template), MinReady: minReadyOf(d), Replicas: snapshot.Replicas(d),
+	}
+}
+
+// MinReadyTime returns how long a pod must stay ready to count.
+func (r *Rollout) MinReadyTime() time.Duration { return seconds(r.MinReady) }
+
+// Matches reports whether a Deployment still has the rollout's template. An upgrade of
+// the cluster may change a template's hash by adding defaults, so the same generation
+// counts too, and the rollout then takes the new hash.
+func (r *Rollout) Matches(generation int64, template string) bool {
+	if generation == r.Generation {
+		r.Template = template
+	}
+	return template == r.Template
+}
+
+// find returns the Deployment, or why it is no longer the rollout's.
+func (r *Rollout) find(s *State) (*snapshot.Deployment, *diagnose.Cause) {
+	d := s.Objects.Deployments[r.UID]
+	switch {
+	case d == nil || d.Deleting:
+		return nil, Interrupted("someone else removed Deployment %s", r.Name)
+	case d.Generation < r.Generation || !r.Matches(d.Generation, d.Template):
+		// An older generation is only the cache lagging, which the live read before a failure will show.
+		return nil, Interrupted("someone else changed the pod template of Deployment %s", r.Name)
+	default:
+		return d, nil
+	}
+}
+
+// findWithPods is find for a rollout that has to prove its template, which it cannot do with no pods.
+func (r *Rollout) findWithPods(s *State) (*snapshot.Deployment, *diagnose.Cause) {
+	d, cause := r.find(s)
+	if cause == nil && d.Replicas == 0 && r.Replicas > 0 {
+		return nil, Interrupted("someone else scaled Deployment %s to 0", r.Name)
+	}
+	return d, cause
+}
+
+func (r *Rollout) hasTemplate(rs *snapshot.ReplicaSet) bool { return rs.Template == r.Template }
+
+// Interrupted returns the cause for a Deployment that someone else has changed under a job.
+func Interrupted(format string, args ...any) *diagnose.Cause {
+	return &diagnose.Cause{
+		Reason: diagnose.Interrupted, Message: fmt.Sprintf(format, args...),
+		Hint: "podsvc left their change as it is. Send the request again if it is still wanted.",
+	}
+}
+
+func takenOver(cause *diagnose.Cause) Result {
+	return Result{Cause: cause, Fatal: true, Uncounted: true}
+}

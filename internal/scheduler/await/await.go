@@ -1,0 +1,184 @@
+// Package await holds the one loop in which podsvc waits: look, assess, confirm by a
+// live read, report, sleep. It knows neither jobs nor a Kubernetes client, only a
+// goal, a Source of snapshots, and Reporters.
+package await
+
+import (
+	"context"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/retry"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+)
+
+const (
+	// restPerPod spaces out the looks of a wait with many pods. Each look counts
+	// them all, so without it the work would grow with the square of their number.
+	restPerPod = 20 * time.Microsecond
+	minRest    = time.Millisecond
+)
+
+// Source shows a wait the objects that concern it. An error from it means that the
+// API server is away, and the call is repeated later.
+type Source interface {
+	// Snapshot returns the objects as they are known now, which may lag the cluster.
+	Snapshot() snapshot.Snapshot
+	// Changed yields when Snapshot has something new.
+	Changed() <-chan struct{}
+	// Refresh reads the objects live, for the next Snapshot.
+	Refresh(ctx context.Context) error
+	// Events reads an object's events live, oldest first. A pod's are in the next Snapshot too.
+	Events(ctx context.Context, of *snapshot.Meta) ([]diagnose.Event, error)
+	// LogTail returns the end of a container's output, or "" if it cannot be had.
+	LogTail(ctx context.Context, pod, container string, run diagnose.LogSource) string
+}
+
+// Reporter is told of each look. It must not keep the Look.
+type Reporter func(*Look)
+
+// Look is what one look has found.
+type Look struct {
+	assess.Result
+	// Transitions are the pods' changes of state since the last look, and PodCount is how many pods there are.
+	Transitions []assess.Transition
+	PodCount    int
+	// Deadline is the wait's deadline now, and DeadlineChanges says how this look has moved it.
+	Deadline        Deadline
+	DeadlineChanges []DeadlineChange
+}
+
+// Options are the settings of one wait. Deadline is required.
+type Options struct {
+	Policy    diagnose.Policy
+	Deadline  Deadline
+	Reporters []Reporter
+	// Stop, when it is closed, ends the wait with retry.ErrStopped.
+	Stop <-chan struct{}
+	// Shorten, when it is closed, leaves the wait at most ShortenTo more.
+	Shorten   <-chan struct{}
+	ShortenTo time.Duration
+}
+
+// Until waits for a goal, and returns the last result. The error is nil if the goal is
+// met, a *Failure if it has failed or timed out, and otherwise why the wait was cut off.
+//
+// Snapshots lag. So a failure, and a success that rests on something being absent,
+// stand only if they still hold after a live read.
+func Until(ctx context.Context, goal assess.Goal, source Source, options Options) (*assess.Result, error) {
+	w := &wait{goal: goal, source: source, options: options, tracker: assess.NewTracker(options.Policy)}
+	w.last.Deadline = options.Deadline
+	return &w.last.Result, w.run(ctx)
+}
+
+type wait struct {
+	goal    assess.Goal
+	source  Source
+	options Options
+	tracker *assess.Tracker
+	last    Look
+	// confirmed holds the events that the last live read got for the suspect pod.
+	confirmed podEvents
+}
+
+func (w *wait) run(ctx context.Context) error {
+	var backoff retry.Backoff
+	for live := false; ; {
+		now, result := w.look(ctx), &w.last.Result
+		failing := !result.Met && (result.Fatal || !now.Before(w.deadline()))
+
+		var err error
+		switch {
+		case result.Met && (live || !result.NeedsLiveRead):
+			return nil
+		case failing && live:
+			return newFailure(result, w.confirmed)
+		case result.Met || failing:
+			err = w.confirm(ctx, result.Suspect())
+			live = err == nil
+		case result.WantsEventsOf != nil:
+			live, err = false, w.readEvents(ctx, result.WantsEventsOf)
+		default:
+			live = false
+			if err := w.sleep(ctx, diagnose.Earliest(result.LookAgain, w.deadline()), w.source.Changed()); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			if err := w.sleep(ctx, time.Now().Add(backoff.Next()), nil); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// look assesses the goal, reports the result, and returns the time of the assessment.
+func (w *wait) look(ctx context.Context) (now time.Time) {
+	look := &w.last
+	for {
+		now = time.Now()
+		look.Result = w.tracker.Assess(w.goal, w.source.Snapshot(), now)
+		pod, cause := look.Suspect(), look.Cause
+		if look.Met || pod == nil || cause == nil || !cause.WantsOutput {
+			break
+		}
+		w.tracker.SetOutput(pod, cause.Container, readLogTail(ctx, w.source, pod.Name, cause))
+	}
+	look.Transitions, look.PodCount = w.tracker.TakeTransitions(), w.tracker.PodCount()
+	look.DeadlineChanges = look.Deadline.grant(look.Result.Deadline)
+	for _, report := range w.options.Reporters {
+		report(look)
+	}
+	return now
+}
+
+// deadline returns when the wait times out, which is never just after an outage or a takeover.
+func (w *wait) deadline() time.Time {
+	if recovering := w.tracker.RecoveringUntil(); recovering.After(w.last.Deadline.At) {
+		return recovering
+	}
+	return w.last.Deadline.At
+}
+
+// confirm reads the objects live, and the suspect's events if there is a suspect.
+func (w *wait) confirm(ctx context.Context, suspect *assess.Pod) error {
+	w.confirmed = podEvents{}
+	if err := w.source.Refresh(ctx); err != nil || suspect == nil {
+		return err
+	}
+	events, err := w.source.Events(ctx, &suspect.Meta)
+	if err == nil {
+		w.confirmed = podEvents{suspect.UID, events}
+	}
+	return err
+}
+
+func (w *wait) readEvents(ctx context.Context, of *snapshot.Meta) error {
+	events, err := w.source.Events(ctx, of)
+	if err == nil {
+		w.tracker.SetEvents(of.UID, assess.LiveEvents{Events: events, ReadAt: time.Now()})
+	}
+	return err
+}
+
+// sleep returns nil when it is time to look again.
+func (w *wait) sleep(ctx context.Context, until time.Time, changed <-chan struct{}) error {
+	timer := time.NewTimer(time.Until(until))
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-w.options.Stop:
+		return retry.ErrStopped
+	case <-w.options.Shorten:
+		w.options.Shorten = nil
+		w.last.Deadline.At = diagnose.Earliest(w.last.Deadline.At, time.Now().Add(w.options.ShortenTo))
+	case <-timer.C:
+	case <-changed:
+		if rest := time.Duration(w.tracker.PodCount()) * restPerPod; rest >= minRest {
+			time.Sleep(rest)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package scheduler
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
+)
+
+// barePod is what a create and a run have in common: one pod, which the job may remove again.
+type barePod struct {
+	job     *jobs.Job
+	journal *journal
+	waiter  waiter
+	request spec.Workload
+	state   *workload.PodState
+	pod     *workload.Pod
+}
+
+func newBarePod(t *tools, request spec.Workload) barePod {
+	state := &t.journal.state.PodState
+	return barePod{t.job, t.journal, t.waiter, request, state, t.writer.Pod(request, state)}
+}
+
+// remove stores the verdict, deletes the pod if this job made it, and waits until it
+// is gone or stuck. It reports whether it deleted one.
+func (b *barePod) remove(ctx context.Context) (bool, error) {
+	if err := b.journal.startCleanUp(ctx, seconds(b.request.TerminationGrace)+diagnose.StuckAfter); err != nil {
+		return false, err
+	}
+	uid, err := b.pod.Delete(ctx)
+	if failure := failureOf(err); failure != nil && uid != "" {
+		b.job.Logf(jobs.Error, "pod %s could not be removed: %s", b.pod.Name, failure.Message)
+	}
+	if err != nil || uid == "" {
+		return false, ignoreFailure(err)
+	}
+	removed := assess.Removed(assess.Deleted{Pods: []types.UID{uid}}, assess.IgnoreStuck)
+	// The first look finds the pod in the state that the log has already.
+	logChanges := afterFirstLook(logEveryPodState(b.job))
+	return true, ignoreFailure(b.waiter.forCleanUp(ctx, b.waiter.pod(b.request, b.pod.Name, nil), removed, logChanges))
+}
+
+func setExitCode(job *jobs.Job, code *int32) {
+	job.SetResult(func(result *jobs.Result) { result.ExitCode = code })
+}

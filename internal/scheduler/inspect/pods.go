@@ -1,0 +1,126 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+)
+
+// Pod is a pod as callers see it.
+type Pod struct {
+	Name, UID, AppType, Version, Image string
+	Labels                             map[string]string
+	State, Reason, Message             string
+	Ready                              bool
+	// Deleted means that the pod is past its deletion deadline.
+	Deleted   bool
+	Restarts  int32
+	Node, IP  string
+	StartedAt time.Time
+}
+
+func summaryOf(pod *corev1.Pod, now time.Time) Pod {
+	status := diagnose.StatusOf(pod)
+	summary := Pod{
+		Name: pod.Name, UID: string(pod.UID), Labels: pod.Labels,
+		AppType: pod.Labels[manifest.LabelType], Version: pod.Labels[manifest.LabelVersion],
+		State: string(status.State), Reason: status.Reason, Message: status.Message, Ready: status.Ready,
+		Deleted:  pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(now),
+		Restarts: diagnose.Restarts(pod), Node: pod.Spec.NodeName, IP: pod.Status.PodIP,
+	}
+	if app := diagnose.AppContainer(pod); app != nil {
+		summary.Image = app.Image
+	}
+	if pod.Status.StartTime != nil {
+		summary.StartedAt = pod.Status.StartTime.UTC()
+	}
+	return summary
+}
+
+// Pods returns the matching pods from the cache, sorted by name.
+func (i *Inspector) Pods(namespace string, selector labels.Selector) []Pod {
+	cached, now := i.cache.Pods(namespace, selector), time.Now()
+	pods := make([]Pod, len(cached))
+	for n, pod := range cached {
+		pods[n] = summaryOf(pod.Object, now)
+	}
+	return pods
+}
+
+// Pod returns a pod from the cache or, if that lacks it, live.
+func (i *Inspector) Pod(ctx context.Context, namespace, name string) (Pod, error) {
+	if cached := i.cache.Pod(namespace, name); cached != nil {
+		return summaryOf(cached.Object, time.Now()), nil
+	}
+	pod, err := i.LivePod(ctx, namespace, name)
+	if err != nil {
+		return Pod{}, err
+	}
+	return summaryOf(pod, time.Now()), nil
+}
+
+// LivePods reads the matching pods whole.
+func (i *Inspector) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	options := metav1.ListOptions{LabelSelector: i.cache.LabelSelector(nil)}
+	if !selector.Empty() {
+		options.LabelSelector += "," + selector.String()
+	}
+	list, err := i.client.CoreV1().Pods(namespace).List(ctx, options)
+	if err != nil {
+		return nil, ReadError(err)
+	}
+	for n := range list.Items {
+		list.Items[n].APIVersion, list.Items[n].Kind = "v1", "Pod"
+	}
+	return list.Items, nil
+}
+
+// LivePod reads one pod whole. A pod of another owner is ErrNoPod, like one that is absent.
+func (i *Inspector) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	pod, err := i.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && !i.cache.Covers(pod) {
+		return nil, fmt.Errorf("%w: namespace %s has no pod %s with the label %s", ErrNoPod, namespace, name, i.cache.LabelSelector(nil))
+	}
+	if err != nil {
+		return nil, ReadError(err)
+	}
+	pod.APIVersion, pod.Kind = "v1", "Pod"
+	return pod, nil
+}
+
+// Events returns the events of the pod that now has this name, oldest first.
+func (i *Inspector) Events(ctx context.Context, namespace, name string) ([]jobs.Event, error) {
+	pod, err := i.LivePod(ctx, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	live, err := i.cache.LiveEvents(ctx, namespace, name, pod.UID)
+	if err != nil {
+		return nil, ReadError(err)
+	}
+	events := make([]jobs.Event, len(live))
+	for n, event := range live {
+		events[n] = EventOf(diagnose.Shown(pod, event))
+	}
+	return events, nil
+}
+
+// EventOf returns an event as callers see it.
+func EventOf(e diagnose.Event) jobs.Event {
+	return jobs.Event{Time: e.Time.UTC(), Type: e.Type, Reason: e.Reason, Message: e.Message, Count: e.Count}
+}

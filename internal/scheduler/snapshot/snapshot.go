@@ -1,0 +1,104 @@
+// Package snapshot holds what podsvc keeps of pods, Deployments and ReplicaSets,
+// as plain values. Package watch makes them, and package assess judges them.
+//
+// They are shared and trimmed: never change one, and never write it back.
+package snapshot
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+)
+
+// Snapshot is the objects that concern one wait, at one moment.
+type Snapshot struct {
+	Pods map[types.UID]*Pod
+	// Deployments and ReplicaSets are nil if only pods were asked for.
+	Deployments map[types.UID]*Deployment
+	ReplicaSets map[types.UID]*ReplicaSet
+
+	// Changed lists the pods that have come, changed or gone since the last snapshot. A UID may repeat.
+	Changed []types.UID
+	// Siblings are further pods that compete with Pods for room on the nodes.
+	Siblings []*Pod
+	// Recovered is when the wait's last outage or takeover ended; zero if it has had none.
+	Recovered time.Time
+}
+
+// Kind is the kind of an object.
+type Kind int
+
+// The kinds that are kept, and their count.
+const (
+	PodKind Kind = iota
+	DeploymentKind
+	ReplicaSetKind
+	KindCount
+)
+
+// Object is a *Pod, a *Deployment or a *ReplicaSet.
+type Object interface{ Metadata() *Meta }
+
+// Meta identifies a version of an object.
+type Meta struct {
+	Kind            Kind
+	Namespace, Name string
+	UID             types.UID
+	Revision        uint64
+	// Owner is the UID of the object's controller, if it has one.
+	Owner types.UID
+	// Labels are a pod's own, and the selector of a Deployment or ReplicaSet.
+	Labels map[string]string
+}
+
+// Metadata implements Object.
+func (m *Meta) Metadata() *Meta { return m }
+
+// Pod is a pod, with the events that may explain it.
+type Pod struct {
+	Meta
+	Object *corev1.Pod
+	Events []diagnose.Event
+	// Replicated means that a ReplicaSet controls the pod.
+	Replicated bool
+}
+
+// PodRef names one pod for good, and its app's container. Its JSON is part of the record format.
+type PodRef struct {
+	Name      string    `json:"name"`
+	UID       types.UID `json:"uid"`
+	Container string    `json:"container"`
+}
+
+// Deployment is what jobs need to know of one.
+type Deployment struct {
+	Meta
+	// Template is the TemplateHash of the pod template.
+	Template string
+	// Version is the release in the template.
+	Version    string
+	Generation int64
+	Replicas   int32
+	Deleting   bool
+	Paused     bool
+	// Observed means that the controller has acted on this generation.
+	Observed bool
+	// Mislabelled means that it lacks a label of its own selector.
+	Mislabelled bool
+}
+
+// ReplicaSet is what jobs need to know of one.
+type ReplicaSet struct {
+	Meta
+	Template string
+	// Replicas is how many pods it is meant to have.
+	Replicas int32
+	// Failure is why it cannot create pods, if so, as of its present generation.
+	Failure string
+}
+
+// Active reports whether it is meant to have pods.
+func (rs *ReplicaSet) Active() bool { return rs.Replicas > 0 }

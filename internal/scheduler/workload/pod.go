@@ -1,0 +1,118 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// PodState is a pod writer's part of the checkpoint. Its JSON is part of the record format.
+type PodState struct {
+	// Pod is the pod that the job has made. A run saves it before it lifts the pod's
+	// scheduling gate, and sets GateLifted after.
+	Pod        *snapshot.PodRef `json:"pod,omitempty"`
+	GateLifted bool             `json:"released,omitempty"`
+}
+
+// Pod writes the one bare pod of a create or a run.
+type Pod struct {
+	Name string
+
+	namespace Namespace
+	retry     retrier
+	request   spec.Workload
+	state     *PodState
+}
+
+// Pod returns the writer of a request's pod, which keeps its state in state.
+func (n Namespace) Pod(request spec.Workload, state *PodState) *Pod {
+	p := &Pod{Name: request.Name, namespace: n, retry: retrier{n, request.AppType, request.Patience}, request: request, state: state}
+	if p.Name == "" {
+		p.Name = n.generatePodName(request.AppType)
+	}
+	return p
+}
+
+// Create writes the release's env Secret and the pod, and returns the pod as written.
+func (p *Pod) Create(ctx context.Context) (written *corev1.Pod, err error) {
+	n := p.namespace
+	wanted := n.cluster.Manifest.Pod(p.request, p.Name, manifest.EnvSecretName(n.name, p.request.Version))
+	err = p.retry.do(ctx, func(ctx context.Context) error {
+		return n.withEnvSecret(ctx, p.request, func(envSecret) (err error) {
+			written, err = p.createOrFind(ctx, wanted)
+			return err
+		})
+	})
+	return written, err
+}
+
+// createOrFind creates the pod, or finds it if an earlier attempt has, and notes it in the state.
+func (p *Pod) createOrFind(ctx context.Context, wanted *corev1.Pod) (*corev1.Pod, error) {
+	p.namespace.stamp(&wanted.ObjectMeta)
+	pod, err := p.namespace.pods().Create(ctx, wanted, metav1.CreateOptions{})
+	// A quota is checked before the name is, and the job's own pod may be what fills it.
+	if apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) {
+		pod, err = p.findOwn(ctx, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.state.Pod = &snapshot.PodRef{Name: pod.Name, UID: pod.UID, Container: manifest.WorkloadName(pod.Namespace, p.request.AppType)}
+	return pod, nil
+}
+
+// findOwn returns the job's own pod, after its creation has been refused.
+func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
+	switch live, err := p.get(ctx); {
+	case apierrors.IsForbidden(refusal) && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)):
+		return nil, refusal
+	case err != nil:
+		return nil, retryIfNotFound(err)
+	case p.namespace.stamped(&live.ObjectMeta):
+		return live, nil
+	default:
+		return nil, &diagnose.Cause{
+			Reason: diagnose.AlreadyExists, Message: fmt.Sprintf("pod %s already exists", p.Name),
+			Hint: "Choose another name, or delete that pod first.",
+		}
+	}
+}
+
+// Delete deletes the pod if this job made it. It returns the pod's UID, or "" if the job made none.
+func (p *Pod) Delete(ctx context.Context) (uid types.UID, err error) {
+	if p.state.Pod != nil {
+		uid = p.state.Pod.UID
+	}
+	err = p.retry.do(ctx, func(ctx context.Context) error {
+		if uid == "" {
+			// The pod may have been made although the job never got the answer.
+			live, err := p.get(ctx)
+			if err != nil || !p.namespace.stamped(&live.ObjectMeta) {
+				return ignoreGone(err)
+			}
+			uid = live.UID
+		}
+		return ignoreGone(p.namespace.pods().Delete(ctx, p.Name, deleteOptions(uid)))
+	})
+	return uid, err
+}
+
+func (p *Pod) get(ctx context.Context) (*corev1.Pod, error) {
+	return p.namespace.pods().Get(ctx, p.Name, metav1.GetOptions{})
+}
+
+// DeletePod makes one attempt to delete a pod for which no job is left.
+func (c *Cluster) DeletePod(ctx context.Context, pod *snapshot.Pod) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	return ignoreGone(c.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, deleteOptions(pod.UID)))
+}

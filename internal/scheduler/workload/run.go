@@ -1,0 +1,113 @@
+package workload
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+)
+
+// runGate keeps a run's pod from being scheduled until its UID is stored.
+const runGate = "podsvc.io/run"
+
+// Gated reports whether a pod is a run's that has not been allowed to start.
+func Gated(pod *corev1.Pod) bool {
+	return slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: runGate})
+}
+
+// StartOnce starts a run's pod, with an env Secret of its own. It returns the pod as
+// written, or nil if someone has deleted it meanwhile.
+//
+// The command starts at most once. The pod is created behind a scheduling gate,
+// which is lifted only for the UID that the record holds, and once the record
+// holds one, no other pod is created.
+func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
+	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
+		if p.state.Pod == nil {
+			wanted := p.namespace.cluster.Manifest.Pod(p.request, p.Name, p.runSecretName())
+			wanted.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: runGate}}
+			if _, err := p.createOrFind(ctx, wanted); err != nil {
+				return err
+			}
+		}
+		if err := p.namespace.job.Save(ctx); err != nil {
+			return err
+		}
+		if err := p.createRunSecret(ctx); err != nil {
+			return err
+		}
+		written, err = p.liftGate(ctx)
+		return err
+	})
+	p.state.GateLifted = err == nil
+	return written, err
+}
+
+// liftGate returns the pod without its gate, or nil if it is gone.
+func (p *Pod) liftGate(ctx context.Context) (*corev1.Pod, error) {
+	uid := p.state.Pod.UID
+	lift := mergePatch{"spec": mergePatch{"schedulingGates": []mergePatch{{"$patch": "delete", "name": runGate}}}}
+	pod, err := p.namespace.pods().Patch(ctx, p.Name, types.StrategicMergePatchType, lift.encodeFor(uid), metav1.PatchOptions{})
+	if err == nil {
+		return pod, nil
+	}
+	switch live, readErr := p.get(ctx); {
+	case apierrors.IsNotFound(readErr), readErr == nil && live.UID != uid:
+		return nil, nil
+	case readErr == nil && !Gated(live):
+		return live, nil
+	case kube.IsTransient(readErr):
+		return nil, readErr
+	default:
+		return nil, err
+	}
+}
+
+// createRunSecret makes the run's env Secret. The pod owns it, so that it goes
+// with the pod even if podsvc does not get to delete it.
+func (p *Pod) createRunSecret(ctx context.Context) error {
+	secret := p.namespace.cluster.Manifest.EnvSecret(p.request, p.runSecretName())
+	if secret == nil {
+		return nil
+	}
+	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: p.Name, UID: p.state.Pod.UID}}
+	_, err := p.namespace.secrets().Create(ctx, secret, metav1.CreateOptions{})
+	if apierrors.IsForbidden(err) {
+		// An earlier attempt's Secret may be what fills the quota.
+		if _, readErr := p.namespace.secrets().Get(ctx, secret.Name, metav1.GetOptions{}); readErr == nil {
+			return nil
+		}
+	}
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return secretFailed("create", secret.Name, err)
+}
+
+// DeleteRunSecret deletes the env Secret that StartOnce has made, if it has.
+func (p *Pod) DeleteRunSecret(ctx context.Context) error {
+	if len(p.request.Envs) == 0 || p.state.Pod == nil {
+		return nil
+	}
+	name := p.runSecretName()
+	return p.retry.do(ctx, func(ctx context.Context) error {
+		return secretFailed("delete", name, ignoreGone(p.namespace.secrets().Delete(ctx, name, metav1.DeleteOptions{})))
+	})
+}
+
+func (p *Pod) runSecretName() string { return "run-" + p.namespace.jobID + "-env" }
+
+// generatePodName gives each job another name, and each attempt at one job the same.
+func (n Namespace) generatePodName(appType string) string {
+	// The end of an id is its random part. A pod's name is also its host name, hence the limit.
+	const maxName, randomPart = 63, 12
+	prefix, suffix := manifest.WorkloadName(n.name, appType), "-"+n.jobID[len(n.jobID)-randomPart:]
+	return strings.TrimRight(prefix[:min(len(prefix), maxName-len(suffix))], "-") + suffix
+}

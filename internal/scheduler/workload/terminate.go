@@ -1,0 +1,117 @@
+package workload
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/watch"
+)
+
+const parallelDeletes = 8
+
+// TerminationState is Terminate's part of the checkpoint. Its JSON is part of the record format.
+type TerminationState struct {
+	// Versions are those whose env Secrets go. They are saved before the objects that name them are deleted.
+	Versions []string `json:"versions,omitempty"`
+	// Deleted is set once all has been deleted.
+	Deleted *assess.Deleted `json:"doomed,omitempty"`
+}
+
+// TerminationSelector selects the objects that a request removes.
+func TerminationSelector(request spec.Terminate) watch.Selector {
+	if request.Pod != "" {
+		return watch.Selector{Namespace: request.Namespace, Pod: request.Pod}
+	}
+	return watch.ProcessType(request.Namespace, request.AppType)
+}
+
+// Terminate deletes a pod, a process type, or the app with its env Secrets. It returns the pods that will go.
+func (n Namespace) Terminate(ctx context.Context, request spec.Terminate, state *TerminationState) (pods []*snapshot.Pod, err error) {
+	view := n.cluster.Cache.Open(TerminationSelector(request))
+	defer view.Close()
+	err = retrier{n, request.AppType, spec.DefaultPatience()}.do(ctx, func(ctx context.Context) error {
+		// The cache may lack what was made a moment ago.
+		if err := view.Refresh(ctx); err != nil {
+			return err
+		}
+		objects := view.Sync()
+		if request.All {
+			if err := n.saveVersions(ctx, objects, state); err != nil {
+				return err
+			}
+		}
+		var deleted assess.Deleted
+		if pods, err = n.deleteObjects(ctx, request, objects, &deleted); err != nil {
+			return err
+		}
+		for _, version := range state.Versions {
+			if err := n.deleteEnvSecret(ctx, manifest.EnvSecretName(n.name, version)); err != nil {
+				return err
+			}
+		}
+		state.Deleted = &deleted
+		return nil
+	})
+	return pods, err
+}
+
+func (n Namespace) deleteObjects(ctx context.Context, request spec.Terminate, objects snapshot.Snapshot, deleted *assess.Deleted) ([]*snapshot.Pod, error) {
+	var deletes errgroup.Group
+	deletes.SetLimit(parallelDeletes)
+	for _, d := range objects.Deployments {
+		deleted.Deployments = append(deleted.Deployments, d.UID)
+		deletes.Go(func() error { return ignoreGone(n.deployments().Delete(ctx, d.Name, deleteOptions(d.UID))) })
+	}
+	var going []*snapshot.Pod
+	for _, pod := range objects.Pods {
+		if request.Pod != "" && pod.UID != types.UID(request.UID) {
+			continue
+		}
+		going = append(going, pod)
+		// A ReplicaSet would only replace its pod, which goes when the ReplicaSet does.
+		if request.Pod != "" || !pod.Replicated {
+			deleted.Pods = append(deleted.Pods, pod.UID)
+			deletes.Go(func() error { return ignoreGone(n.pods().Delete(ctx, pod.Name, deleteOptions(pod.UID))) })
+		}
+	}
+	return going, deletes.Wait()
+}
+
+// saveVersions notes whose Secrets go, while the objects that say so are still there.
+func (n Namespace) saveVersions(ctx context.Context, objects snapshot.Snapshot, state *TerminationState) error {
+	note := func(version string) {
+		if version != "" && !slices.Contains(state.Versions, version) {
+			state.Versions = append(state.Versions, version)
+		}
+	}
+	for _, d := range objects.Deployments {
+		note(d.Version)
+	}
+	for _, pod := range objects.Pods {
+		note(pod.Labels[manifest.LabelVersion])
+	}
+	if len(state.Versions) == 0 {
+		return nil
+	}
+	return n.job.Save(ctx)
+}
+
+// deleteEnvSecret spares a Secret whose label says that it is another platform's.
+func (n Namespace) deleteEnvSecret(ctx context.Context, name string) error {
+	secret, err := n.secrets().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return secretFailed("get", name, ignoreGone(err))
+	}
+	if _, labelled := secret.Labels[manifest.LabelHeritage]; labelled && !n.cluster.Cache.Covers(secret) {
+		return nil
+	}
+	return secretFailed("delete", name, ignoreGone(n.secrets().Delete(ctx, name, deleteOptions(secret.UID))))
+}

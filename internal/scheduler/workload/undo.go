@@ -1,0 +1,84 @@
+package workload
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+)
+
+// FindLostWrite looks for a write of Apply's that landed although the job never got the
+// answer. If there was one, the state has its Rollout afterwards.
+func (d *Deployment) FindLostWrite(ctx context.Context) error {
+	return d.retry.do(ctx, func(ctx context.Context) error {
+		live, err := d.get(ctx)
+		if err != nil {
+			return ignoreGone(err)
+		}
+		previous := d.state.Previous
+		keptTemplate := previous.describes(live.UID) && live.Generation > previous.Generation &&
+			snapshot.TemplateHash(&live.Spec.Template) == previous.Template
+		if d.namespace.stamped(&live.Spec.Template.ObjectMeta) || keptTemplate {
+			d.state.Rollout = assess.RolloutOf(live)
+		}
+		return nil
+	})
+}
+
+// Restore writes the previous spec back, and returns the Deployment as written.
+func (d *Deployment) Restore(ctx context.Context) (written *appsv1.Deployment, err error) {
+	err = d.retry.do(ctx, func(ctx context.Context) error {
+		live, unchanged, err := d.getWritten(ctx)
+		switch previous := d.state.Previous; {
+		case err != nil:
+			return err
+		case unchanged:
+			written, err = d.namespace.deployments().Update(ctx, previous.restoreOver(live, d.state.Rollout.Replicas), metav1.UpdateOptions{})
+			return retryIfNotFound(err)
+		case live != nil && snapshot.TemplateHash(&live.Spec.Template) == previous.Template:
+			written = live // An earlier attempt got this far.
+			return nil
+		default:
+			return d.takenOver()
+		}
+	})
+	if err == nil {
+		d.state.Restored = assess.RolloutOf(written)
+	}
+	return written, err
+}
+
+// Remove deletes the Deployment that a first deploy has made.
+func (d *Deployment) Remove(ctx context.Context) error {
+	return d.retry.do(ctx, func(ctx context.Context) error {
+		switch live, unchanged, err := d.getWritten(ctx); {
+		case live == nil:
+			return err
+		case !unchanged:
+			return d.takenOver()
+		default:
+			return ignoreGone(d.namespace.deployments().Delete(ctx, d.Name, deleteOptions(live.UID)))
+		}
+	})
+}
+
+// getWritten reads the Deployment that the job has written, or nil if that is gone,
+// and reports whether it still has the job's template.
+func (d *Deployment) getWritten(ctx context.Context) (live *appsv1.Deployment, unchanged bool, err error) {
+	live, err = d.get(ctx)
+	if apierrors.IsNotFound(err) || err == nil && live.UID != d.state.Rollout.UID {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return live, d.state.Rollout.Matches(live.Generation, snapshot.TemplateHash(&live.Spec.Template)), nil
+}
+
+func (d *Deployment) takenOver() error {
+	return assess.Interrupted("someone else changed or removed Deployment %s, so it was left as it is", d.Name)
+}
