@@ -4,6 +4,8 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 FUZZTIME ?= 2m
 BENCH ?= .
+ONLY ?=
+UNIT_PACKAGES := ./client ./cmd/... ./internal/... ./test/cluster/cmd/report ./test/cluster/internal/registry
 
 # Only the race detector needs C. All else shares one build cache, and is static like the image.
 export CGO_ENABLED = 0
@@ -12,7 +14,7 @@ export CGO_ENABLED = 0
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test test-ship soak bench bench-verdicts fuzz fixtures generate lint
+.PHONY: help build run test test-unit cover test-ship soak bench bench-verdicts fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,6 +29,15 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
 	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
+
+# Most of its time goes into linking and into short-lived garbage, hence GOGC.
+test-unit: ## Run the tests that need no cluster, the replays of recorded jobs among them
+	GOGC=400 go test -short -vet=off $(TESTFLAGS) $(UNIT_PACKAGES)
+
+cover: ## Show how much of each of the scheduler's packages those tests cover
+	rm -rf bin/cover && mkdir -p bin/cover
+	go test -short -count=1 -coverpkg=./internal/scheduler/... ./internal/scheduler/... -args -test.gocoverdir=$(CURDIR)/bin/cover >/dev/null
+	go tool covdata percent -i bin/cover
 
 test-ship: ## Test the chart, the alerts and dashboard, and go install of the last commit
 	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install | go run ./test/cluster/cmd/report
@@ -46,8 +57,9 @@ fuzz: ## Fuzz each parser and the record decoder for FUZZTIME
 		go test -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0s "./internal/$${target%:*}"; \
 	done
 
-fixtures: ## Record the pods and events that the verdicts are tested on, from a real node
-	go run ./test/fixtures
+fixtures: ## Record the pods and timelines that the verdicts are tested on, from a real node; narrow it with ONLY
+	go run ./test/fixtures -only '$(ONLY)'
+	go test ./internal/scheduler -run TestAReplay -update
 
 generate: ## Regenerate the code that comes from api/openapi.yaml
 	go generate ./...

@@ -70,31 +70,11 @@ func TestANewReleaseReplacesTheOldAndKeepsTheCount(t *testing.T) {
 	}
 }
 
-func TestDeployingNoPodsSucceeds(t *testing.T) {
-	app := newApp(t)
-	w := app.Web(rig.Serve)
-	app.Succeed(app.Deploy(w))
-	w.Version, w.Replicas = "v2", new(int32(0))
-	app.Succeed(app.Deploy(w))
-	if pods := app.LivePods(); len(pods) > 0 {
-		t.Errorf("%d pods are still in service", len(pods))
-	}
-}
-
 func TestOneCallCanWaitForTheVerdict(t *testing.T) {
 	app := newApp(t)
 	response := rig.Must(app.Client.DeployWithResponse(t.Context(), app.Name, &client.DeployParams{Prefer: "wait=120"}, app.Web(rig.Serve)))(t)
 	if job := response.JSON202; job == nil || job.Status != client.JobStatusSucceeded || !strings.HasSuffix(response.HTTPResponse.Header.Get("Location"), job.ID) {
 		t.Errorf("%d %s", response.StatusCode(), response.Body)
-	}
-}
-
-func TestATimeOutIsAFailure(t *testing.T) {
-	app := realApp(t)
-	w := app.Script(rig.Idle)
-	w.DeployTimeout, w.Healthcheck.ReadinessProbe = 25, rig.Probe("/")
-	if job := app.Expect(app.Deploy(w), "ReadinessFailed", "connection refused"); job.FinishedAt.Before(job.Deadline) {
-		t.Errorf("it failed at %s, before its deadline %s", job.FinishedAt, job.Deadline)
 	}
 }
 

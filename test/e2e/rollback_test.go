@@ -54,17 +54,6 @@ func TestAFixIsNotBlamedForTheCrashBeforeIt(t *testing.T) {
 	app.Succeed(app.Deploy(fix))
 }
 
-func TestARollbackToABrokenReleaseSaysSo(t *testing.T) {
-	app := newApp(t)
-	w := app.Stalled("v1")
-	w.Rollback, w.Grace.Unschedulable = new(false), new(int32(1))
-	app.Expect(app.Deploy(w), "Unschedulable")
-	w.Rollback, w.Version = nil, "v2"
-	if job := app.Expect(app.Deploy(w), "Unschedulable"); job.Result.RolledBack || !strings.Contains(job.Result.RollbackError, "Unschedulable") {
-		t.Errorf("%+v", job.Result)
-	}
-}
-
 func TestCancelAndSupersede(t *testing.T) {
 	app := newApp(t)
 	app.Succeed(app.Deploy(app.Web(rig.Serve)))

@@ -101,35 +101,3 @@ func TestARunThatIsStoppedKeepsItsOutputAndLeavesNothing(t *testing.T) {
 		})
 	}
 }
-
-func TestARunThatCannotStartCannotStartLater(t *testing.T) {
-	app := newApp(t)
-	w := app.Stalled("v1")
-	w.Grace.Unschedulable, w.Envs = new(int32(1)), map[string]string{"A": "b"}
-	if job := app.Expect(app.Run(w), "Unschedulable"); job.Result.ExitCode != nil || app.Output(job) != "" {
-		t.Errorf("%+v", job.Result)
-	}
-	requireNothingLeft(app)
-}
-
-func TestARunLeavesAPodOfTheSameNameAlone(t *testing.T) {
-	app := newApp(t)
-	w := app.Web(rig.Serve)
-	w.Name = "taken"
-	app.Succeed(app.Create(w))
-	app.Expect(app.Run(w), "AlreadyExists", "taken")
-	if len(app.LivePods()) != 1 {
-		t.Error("the run removed a pod that was not its own")
-	}
-}
-
-func TestABarePodMayFinish(t *testing.T) {
-	app := realApp(t)
-	w := app.Script("exit 0")
-	w.Name, w.RestartPolicy = "good", "Never"
-	app.Succeed(app.Create(w))
-	w.Name, w.Args, w.MinReadySeconds = "bad", []string{"exit 4"}, new(int32(60))
-	if job := app.Expect(app.Create(w), "NonZeroExit"); *job.Result.ExitCode != 4 {
-		t.Errorf("%+v", job.Result)
-	}
-}

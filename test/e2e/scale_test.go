@@ -47,20 +47,6 @@ func TestAFailedScaleOrRestartIsNotReverted(t *testing.T) {
 	}
 }
 
-func TestScalingDownIgnoresAStuckPodUnlessTold(t *testing.T) {
-	app := realApp(t)
-	app.Succeed(app.Deploy(app.Web(rig.Serve)))
-	pod := app.Pods()[0].Name
-	patchPod(app, pod, `{"metadata":{"finalizers":["example.com/hold"]}}`)
-	app.Expect(app.Scale(client.Scaling{AppType: "web", IgnoreStuck: new(false)}), "TerminationStuck", "example.com/hold")
-	app.Expect(app.WaitFor(client.PodWait{For: "terminated"}), "TerminationStuck", "example.com/hold")
-	app.Succeed(app.WaitFor(client.PodWait{For: "terminated", IgnoreStuck: true}))
-	if log := app.LogText(app.Succeed(app.Scale(client.Scaling{AppType: "web"}))); !strings.Contains(log, "counting it as gone") {
-		t.Errorf("the log does not tell of the stuck pod:\n%s", log)
-	}
-	patchPod(app, pod, `{"metadata":{"finalizers":null}}`)
-}
-
 func makePod(app *rig.App, name string, w client.Workload) {
 	app.T.Helper()
 	w.Name = name
@@ -84,17 +70,6 @@ func TestWaitingForPodsThatOthersMake(t *testing.T) {
 	if app.Succeed(job); len(app.Pods()) > 0 {
 		t.Error("the job succeeded, yet the pod is there")
 	}
-}
-
-func TestAWaitFailsEarlyOnlyIfTooFewPodsCanMakeIt(t *testing.T) {
-	app := realApp(t)
-	bad := app.Web(rig.Serve)
-	bad.Command = []string{"/no/such"}
-	makePod(app, "good", app.Web("sleep 5; "+rig.Serve))
-	makePod(app, "bad", bad)
-	one, both := app.WaitFor(client.PodWait{For: "ready"}), app.WaitFor(client.PodWait{For: "ready", Desired: new(int32(2)), Timeout: 3600})
-	app.Expect(both, "StartFailed", `"pod":"bad"`)
-	app.Succeed(one)
 }
 
 func TestAJobsLogStreamsToItsEnd(t *testing.T) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -83,75 +82,6 @@ func TestAHopelessStartFailsBeforeItsDeadlineWithTheCause(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAQuotaOnReplicaSetsIsNamed(t *testing.T) {
-	app := newApp(t)
-	limit(app, "count/replicasets.apps", "0")
-	w := app.Web(rig.Serve)
-	w.Grace.Quota, w.DeployTimeout = new(int32(1)), 3600
-	app.Expect(app.Deploy(w), "QuotaExceeded", "replicasets")
-}
-
-func TestAnAppThatIsReadyAndThenCrashesIsNoSuccess(t *testing.T) {
-	app := realApp(t)
-	w := app.Script("sleep 2; exit 0")
-	w.MaxRestarts, w.MinReadySeconds = new(int32(1)), new(int32(30))
-	app.Expect(app.Deploy(w), "CrashLoop", "code 0")
-}
-
-func TestAPodThatAProbeStopsIsNoSuccessThoughItExitsZero(t *testing.T) {
-	app := realApp(t)
-	w := app.Web(rig.Serve)
-	w.Name, w.RestartPolicy = "one", "Never"
-	w.Healthcheck = client.Healthcheck{ReadinessProbe: rig.Probe("/no"), LivenessProbe: rig.Probe("/no")}
-	app.Expect(app.Create(w), "LivenessFailed", "404")
-}
-
-func TestOneCrashIsNoFailure(t *testing.T) {
-	app := realApp(t)
-	job := app.Succeed(app.Deploy(app.Web("[ -e /dev/shm/again ] || { touch /dev/shm/again; exit 1; }; " + rig.Serve)))
-	if log := app.LogText(job); !strings.Contains(log, "exited with code 1") {
-		t.Errorf("the log does not tell of the crash:\n%s", log)
-	}
-}
-
-func TestAFaultThatPassesInsideItsGraceIsNoFailure(t *testing.T) {
-	app := realApp(t)
-	w := app.Web(rig.Serve)
-	w.BuildType, w.Grace.Config = "buildpack", new(int32(300))
-	job := app.Until(app.Deploy(w), "it is blocked", blockedBy("MountFailed"))
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "objectstorage-keyfile"}}
-	rig.Must(app.Kube.CoreV1().Secrets(app.Name).Create(t.Context(), secret, metav1.CreateOptions{}))(t)
-	if job = app.Succeed(job); job.Progress.BlockedBy != nil {
-		t.Errorf("it is still blocked: %+v", job.Progress.BlockedBy)
-	}
-}
-
-func TestTheQuotaGraceWaitsForATerminatingPod(t *testing.T) {
-	app := realApp(t)
-	old := app.Web("echo ok >/tmp/index.html; httpd -p 8000 -h /tmp; exec sleep 999")
-	old.Name, old.PodTerminationGracePeriodSeconds = "old", new(int64(8))
-	app.Succeed(app.Create(old))
-	limit(app, "pods", "1")
-	deletePod(app, "old")
-	w := app.Web(rig.Serve)
-	w.Grace.Quota = new(int32(4))
-	app.Succeed(app.Until(app.Deploy(w), "it is blocked", blockedBy("QuotaExceeded")))
-}
-
-func TestADeletedPodsReplacementIsFollowed(t *testing.T) {
-	app := realApp(t)
-	// The first pod never gets ready, so only its replacement can make the job succeed.
-	w := app.Web(`if [ "$SERVE" = yes ]; then ` + rig.Serve + "; else " + rig.Idle + "; fi")
-	w.Envs = map[string]string{"SERVE": "no"}
-	job := app.Until(app.Deploy(w), "its pod starts", inStage("starting"))
-	rig.Eventually(t, "the first pod has read its env", func() bool { return app.Pods()[0].Status.Phase == corev1.PodRunning })
-	secret := app.Secrets()[0]
-	secret.Data["serve"] = []byte("yes")
-	rig.Must(app.Kube.CoreV1().Secrets(app.Name).Update(t.Context(), &secret, metav1.UpdateOptions{}))(t)
-	deletePod(app, app.Pods()[0].Name)
-	app.Succeed(job)
 }
 
 func TestARestrictedAppNeedsAUser(t *testing.T) {

@@ -7,7 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/podsvc/podsvc/internal/kube"
 )
@@ -26,7 +29,7 @@ func kinds() map[string]schema.GroupVersionKind {
 	}
 }
 
-// object is one version of an object: its JSON, and the parts that calls select by.
+// object is one version of an object, in each form that is needed, and the parts that calls select by.
 type object struct {
 	metav1.ObjectMeta `json:"metadata"`
 	InvolvedObject    corev1.ObjectReference `json:"involvedObject"`
@@ -35,12 +38,25 @@ type object struct {
 		ContainerStatuses []corev1.ContainerStatus `json:"containerStatuses"`
 	} `json:"status"`
 
-	json []byte
+	json, protobuf []byte
+	typed          runtime.Object
 }
 
-func parseObject(data []byte) (*object, error) {
+func parseObject(data []byte) (_ *object, err error) {
 	o := &object{json: data}
-	return o, json.Unmarshal(data, o)
+	if err = json.Unmarshal(data, o); err != nil {
+		return nil, err
+	}
+	if o.typed, _, err = scheme.Codecs.UniversalDeserializer().Decode(data, nil, nil); err != nil {
+		return nil, err
+	}
+	o.protobuf, err = toProtobuf(o.typed)
+	return o, err
+}
+
+// toProtobuf encodes an object as podsvc asks for it. JSON would work, but takes most of a replay's time to decode.
+func toProtobuf(typed runtime.Object) ([]byte, error) {
+	return runtime.Encode(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), typed)
 }
 
 func (o *object) revision() uint64 { return kube.Revision(o.ResourceVersion) }

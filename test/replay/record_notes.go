@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/podsvc/podsvc/internal/kube"
 )
 
 // notes gathers the steps of a recording as they are seen, in no order.
@@ -133,9 +135,7 @@ func (t notingTransport) write(c call) (*http.Response, error) {
 		result.SetManagedFields(nil)
 		write.Answer, err = result.MarshalJSON()
 	case c.Method != http.MethodDelete:
-		var result *object
-		result, err = parseObject(body)
-		sent.revision = result.revision()
+		sent.revision = kube.Revision((&unstructured.Unstructured{Object: decode(body)}).GetResourceVersion())
 	}
 	t.notes.locked(func() { t.notes.seen = append(t.notes.seen, sent) })
 	return response, err

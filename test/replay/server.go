@@ -3,8 +3,8 @@ package replay
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -13,10 +13,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/podsvc/podsvc/internal/kube"
 )
@@ -113,13 +116,23 @@ func (s *server) list(c call) (*http.Response, error) {
 		}
 	}
 	slices.SortFunc(found, func(a, b *object) int { return strings.Compare(a.Name, b.Name) })
-	items := make([][]byte, len(found))
+	items := make([]runtime.Object, len(found))
 	for i, o := range found {
-		items[i] = o.json
+		items[i] = o.typed
 	}
 	kind := kinds()[c.resource]
-	return answer(http.StatusOK, fmt.Appendf(nil, `{"apiVersion":%q,"kind":"%sList","metadata":{"resourceVersion":"%d"},"items":[%s]}`,
-		kind.GroupVersion(), kind.Kind, s.revision, bytes.Join(items, []byte(","))))
+	kind.Kind += "List"
+	list, err := scheme.Scheme.New(kind)
+	if err != nil {
+		return nil, err
+	}
+	list.GetObjectKind().SetGroupVersionKind(kind)
+	list.(metav1.ListInterface).SetResourceVersion(kube.ResourceVersion(s.revision))
+	if err := meta.SetList(list, items); err != nil {
+		return nil, err
+	}
+	body, err := toProtobuf(list)
+	return respond(http.StatusOK, runtime.ContentTypeProtobuf, io.NopCloser(bytes.NewReader(body))), err
 }
 
 func (s *server) watch(c call) (*http.Response, error) {
@@ -128,23 +141,28 @@ func (s *server) watch(c call) (*http.Response, error) {
 		return nil, err
 	}
 	after, sent := kube.Revision(c.query("resourceVersion")), 0
-	return s.stream(c.Context(), func() (piece []byte, due time.Time, more bool) {
+	return s.stream(c.Context(), runtime.ContentTypeProtobuf, func() (piece []byte, due time.Time, more bool) {
 		for sent < len(s.played) {
 			change, kind := s.played[sent], "MODIFIED"
 			if sent++; change.Deleted {
 				kind = "DELETED"
 			}
 			if selects(change.Resource, change.object) && change.object.revision() > after && !change.watchedAt.IsZero() {
-				return fmt.Appendf(nil, `{"type":%q,"object":%s}`, kind, change.object.json), change.watchedAt, true
+				return watchFrame(kind, change.object), change.watchedAt, true
 			}
 		}
 		return nil, time.Time{}, true
 	})
 }
 
+func watchFrame(kind string, o *object) []byte {
+	event, _ := (&metav1.WatchEvent{Type: kind, Object: runtime.RawExtension{Raw: o.protobuf}}).Marshal() // Two byte strings always encode.
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(event))), event...)
+}
+
 // stream answers with the pieces that next returns, each when it is due, until next
 // has no more or ctx ends. next is called under the lock; after a nil piece, at the next change.
-func (s *server) stream(ctx context.Context, next func() (piece []byte, due time.Time, more bool)) (*http.Response, error) {
+func (s *server) stream(ctx context.Context, contentType string, next func() (piece []byte, due time.Time, more bool)) (*http.Response, error) {
 	reader, writer := io.Pipe()
 	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
 	s.streams.Go(func() {
@@ -168,7 +186,7 @@ func (s *server) stream(ctx context.Context, next func() (piece []byte, due time
 			}
 		}
 	})
-	return respond(http.StatusOK, reader), nil
+	return respond(http.StatusOK, contentType, reader), nil
 }
 
 func sleep(ctx context.Context, d time.Duration) {
@@ -178,12 +196,12 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-func respond(code int, body io.ReadCloser) *http.Response {
-	return &http.Response{StatusCode: code, Header: http.Header{"Content-Type": {"application/json"}}, Body: body}
+func respond(code int, contentType string, body io.ReadCloser) *http.Response {
+	return &http.Response{StatusCode: code, Header: http.Header{"Content-Type": {contentType}}, Body: body}
 }
 
 func answer(code int, body []byte) (*http.Response, error) {
-	return respond(code, io.NopCloser(bytes.NewReader(body))), nil
+	return respond(code, runtime.ContentTypeJSON, io.NopCloser(bytes.NewReader(body))), nil
 }
 
 func refuse(refusal *apierrors.StatusError) (*http.Response, error) {

@@ -17,7 +17,7 @@ func (s *server) log(c call) (*http.Response, error) {
 	}
 	since, _ := time.Parse(time.RFC3339, c.query("sinceTime")) // Without one, it is the zero time.
 	sent := 0
-	return s.stream(c.Context(), func() (piece []byte, due time.Time, more bool) {
+	return s.stream(c.Context(), "text/plain", func() (piece []byte, due time.Time, more bool) {
 		for sent < len(s.output) {
 			line := s.output[sent]
 			if sent++; line.Pod == c.name && !line.time().Before(since) {

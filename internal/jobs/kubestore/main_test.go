@@ -49,6 +49,9 @@ func must(t testing.TB, err error) {
 // connect returns podsvc's own client for records, with an administrator's config as change leaves it.
 func connect(t *testing.T, change func(*rest.Config)) kubernetes.Interface {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("this test needs an API server")
+	}
 	c, err := sharedCluster()
 	must(t, err)
 	config := rest.CopyConfig(c.Config)

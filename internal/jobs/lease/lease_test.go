@@ -3,6 +3,7 @@ package lease
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -29,7 +30,9 @@ var shared *cluster.Cluster
 func TestMain(m *testing.M) {
 	var err error
 	code := 1
-	if shared, err = cluster.Start(context.Background(), cluster.Options{Node: cluster.None}); err == nil {
+	if flag.Parse(); testing.Short() {
+		code = m.Run()
+	} else if shared, err = cluster.Start(context.Background(), cluster.Options{Node: cluster.None}); err == nil {
 		code, err = m.Run(), shared.Stop()
 	}
 	if err != nil {
@@ -65,6 +68,9 @@ type election struct {
 }
 
 func newElection(t *testing.T) election {
+	if testing.Short() {
+		t.Skip("this test needs an API server")
+	}
 	t.Parallel()
 	namespaces := shared.Client.CoreV1().Namespaces()
 	namespace, err := namespaces.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "lease-"}}, metav1.CreateOptions{})

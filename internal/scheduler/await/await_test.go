@@ -1,0 +1,157 @@
+package await
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/retry"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+)
+
+// fakeSource shows cached until it is refreshed, and live from then on.
+type fakeSource struct {
+	cached, live []*snapshot.Pod
+	recovered    time.Time
+	// awayUntil is when live reads begin to work.
+	awayUntil time.Time
+	events    []diagnose.Event
+	output    string
+	refreshes int
+}
+
+func (s *fakeSource) Snapshot() snapshot.Snapshot {
+	objects := snapshot.Snapshot{Pods: map[types.UID]*snapshot.Pod{}, Changed: []types.UID{"one"}, Recovered: s.recovered}
+	for _, pod := range s.cached {
+		objects.Pods[pod.UID] = pod
+	}
+	return objects
+}
+
+func (s *fakeSource) Changed() <-chan struct{} { return nil }
+
+func (s *fakeSource) Refresh(context.Context) error {
+	if time.Now().Before(s.awayUntil) {
+		return errors.New("away")
+	}
+	s.refreshes, s.cached = s.refreshes+1, s.live
+	return nil
+}
+
+func (s *fakeSource) Events(context.Context, *snapshot.Meta) ([]diagnose.Event, error) {
+	return s.events, nil
+}
+
+func (s *fakeSource) LogTail(context.Context, string, string, diagnose.LogSource) string {
+	return s.output
+}
+
+func podIn(state corev1.ContainerState) []*snapshot.Pod {
+	return []*snapshot.Pod{{Meta: snapshot.Meta{Name: "one", UID: "one"}, Object: &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "one"},
+		Spec:       corev1.PodSpec{NodeName: "node", RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "app"}}},
+		Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: "app", State: state}}},
+	}}}
+}
+
+func exited(code int32) []*snapshot.Pod {
+	return podIn(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code}})
+}
+
+func starting() []*snapshot.Pod { return podIn(corev1.ContainerState{}) }
+
+func podReady() assess.Goal { return assess.PodReady(snapshot.PodRef{Name: "one", UID: "one"}) }
+
+// waitAMinute waits with a deadline a minute away, and returns how long that took on the fake clock.
+func waitAMinute(t *testing.T, goal assess.Goal, source Source, options Options) (time.Duration, error) {
+	began := time.Now()
+	options.Deadline.At = began.Add(time.Minute)
+	_, err := Until(t.Context(), goal, source, options)
+	return time.Since(began), err
+}
+
+func TestAFailureThatOnlyTheCacheShowsDoesNotStand(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		if _, err := waitAMinute(t, podReady(), &fakeSource{live: exited(0)}, Options{}); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestAnAbsenceThatOnlyTheCacheShowsIsNoSuccess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		took, err := waitAMinute(t, assess.FewLeft(0, assess.FailOnStuck), &fakeSource{live: starting()}, Options{})
+		if !diagnose.HasReason(err, diagnose.TimedOut) || took != time.Minute {
+			t.Errorf("after %s: %v", took, err)
+		}
+	})
+}
+
+func TestAPlainSuccessTakesNoLiveRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &fakeSource{cached: exited(0)}
+		if _, err := waitAMinute(t, podReady(), source, Options{}); err != nil || source.refreshes > 0 {
+			t.Errorf("%v, after %d live reads", err, source.refreshes)
+		}
+	})
+}
+
+func TestNothingFailsWhileTheAPIServerIsAway(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &fakeSource{cached: starting(), live: exited(0), awayUntil: time.Now().Add(time.Hour)}
+		if took, err := waitAMinute(t, podReady(), source, Options{}); err != nil || took < time.Hour {
+			t.Errorf("after %s: %v", took, err)
+		}
+	})
+}
+
+func TestNothingTimesOutJustAfterAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &fakeSource{cached: starting(), live: starting(), recovered: time.Now().Add(50 * time.Second)}
+		if took, err := waitAMinute(t, podReady(), source, Options{}); !diagnose.HasReason(err, diagnose.TimedOut) || took != 80*time.Second {
+			t.Errorf("after %s: %v", took, err)
+		}
+	})
+}
+
+func TestAWaitCanBeStoppedOrShortened(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		closed, source := make(chan struct{}), &fakeSource{cached: starting(), live: starting()}
+		close(closed)
+		if took, err := waitAMinute(t, podReady(), source, Options{Stop: closed}); !errors.Is(err, retry.ErrStopped) || took != 0 {
+			t.Errorf("stopped: after %s: %v", took, err)
+		}
+		for to, want := range map[time.Duration]time.Duration{5 * time.Second: 5 * time.Second, time.Hour: time.Minute} {
+			if took, err := waitAMinute(t, podReady(), source, Options{Shorten: closed, ShortenTo: to}); !diagnose.HasReason(err, diagnose.TimedOut) || took != want {
+				t.Errorf("shortened to %s: after %s: %v", to, took, err)
+			}
+		}
+	})
+}
+
+func TestAFailureHasTheLastEventsAndTheLogAsEvidence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &fakeSource{cached: exited(1), live: exited(1), output: "exec /start: exec format error\n"}
+		for n := range int32(30) {
+			source.events = append(source.events, diagnose.Event{Count: n})
+		}
+		_, err := waitAMinute(t, podReady(), source, Options{})
+		failure, ok := errors.AsType[*Failure](err)
+		if !ok {
+			t.Fatal(err)
+		}
+		failure.AddEvidence(t.Context(), source)
+		if failure.Cause.Reason != diagnose.StartFailed || failure.Pod != "one" || !slices.Equal(failure.Events, source.events[10:]) {
+			t.Errorf("%v: %+v", failure, failure)
+		}
+	})
+}
