@@ -1476,7 +1476,7 @@ components:
       description: One change to the cluster, and how it is going. Text that does not apply is empty.
       type: object
       required: [id, kind, namespace, target, version, image, status, stage, created_by, created_at,
-                 started_at, finished_at, deadline, progress, error, result, timings]
+                 started_at, finished_at, deadline, progress, error, result, warnings, timings]
       properties:
         id: {description: The job's id., type: string}
         kind: {description: '`deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.', type: string}
@@ -1499,6 +1499,10 @@ components:
         progress: {$ref: '#/components/schemas/Progress'}
         error: {$ref: '#/components/schemas/Failure'}
         result: {$ref: '#/components/schemas/Result'}
+        warnings:
+          description: What the caller should know, even if the job has succeeded. Each is in the job's log too.
+          type: array
+          items: {$ref: '#/components/schemas/JobWarning'}
         timings:
           description: The seconds spent in each stage that the job has left.
           type: object
@@ -1520,6 +1524,7 @@ components:
         progress: {desired: 3, ready: 3, terminating: 0, blocked_by: null, waiting_for: null}
         error: null
         result: {rolled_back: false, rollback_error: null, exit_code: null, output_truncated: false}
+        warnings: []
         timings: {queued: 0.01, applying: 0.04, scheduling: 0.02, pulling: 1.4, starting: 3.2}
 
     JobStatus:
@@ -1548,6 +1553,19 @@ components:
         reason: {description: 'The reason that the job fails with, if the fault lasts.', type: string}
         message: {description: The fault in a sentence., type: string}
 
+    JobWarning:
+      description: Something that the caller should know, which does not fail the job.
+      type: object
+      required: [reason, message]
+      properties:
+        reason:
+          description: 'For programs: `NoPodsStarted`, `OutputIncomplete`, `OOMKilled` or `SidecarFailed`. Later releases may add others.'
+          type: string
+        message: {description: The same in a sentence., type: string}
+      example:
+        reason: SidecarFailed
+        message: sidecar log-shipper exited with code 1
+
     Failure:
       description: Why a job failed, with the evidence. Text that does not apply is empty.
       type: object
@@ -1571,7 +1589,7 @@ components:
           nullable: true
           x-go-type-skip-optional-pointer: false
         events:
-          description: What the cluster reported about the pod. Empty unless the caller may list events.
+          description: What the cluster reported about the pod, or about what keeps it from being made or started. Empty unless the caller may list events.
           type: array
           items: {$ref: '#/components/schemas/Event'}
         log_tail: {description: The last lines that the container printed. Empty unless the caller may get pods/log., type: string}

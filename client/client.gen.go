@@ -152,7 +152,7 @@ type Failure struct {
 	// Container The container at fault.
 	Container string `json:"container"`
 
-	// Events What the cluster reported about the pod. Empty unless the caller may list events.
+	// Events What the cluster reported about the pod, or about what keeps it from being made or started. Empty unless the caller may list events.
 	Events []Event `json:"events"`
 
 	// ExitCode That container's last exit code.
@@ -242,7 +242,7 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Job struct {
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
@@ -298,6 +298,9 @@ type Job struct {
 
 	// Version The release that the job starts.
 	Version string `json:"version"`
+
+	// Warnings What the caller should know, even if the job has succeeded. Each is in the job's log too.
+	Warnings []JobWarning `json:"warnings"`
 }
 
 // JobList One page of jobs.
@@ -328,6 +331,17 @@ type JobLog struct {
 
 // JobStatus Where a job stands. `succeeded`, `failed` and `canceled` are final.
 type JobStatus string
+
+// JobWarning Something that the caller should know, which does not fail the job.
+//
+// Example: {"message":"sidecar log-shipper exited with code 1","reason":"SidecarFailed"}
+type JobWarning struct {
+	// Message The same in a sentence.
+	Message string `json:"message"`
+
+	// Reason For programs: `NoPodsStarted`, `OutputIncomplete`, `OOMKilled` or `SidecarFailed`. Later releases may add others.
+	Reason string `json:"reason"`
+}
 
 // KubernetesDeployment A whole Kubernetes Deployment (apps/v1).
 type KubernetesDeployment = appsv1.Deployment
@@ -797,7 +811,7 @@ type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7"}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).

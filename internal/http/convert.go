@@ -44,7 +44,8 @@ func wireJob(job *jobs.Record) wire.Job {
 			ExitCode:        job.Result.ExitCode,
 			OutputTruncated: job.Result.OutputTruncated,
 		},
-		Timings: timings,
+		Warnings: convertAll(job.Warnings, wireWarning),
+		Timings:  timings,
 	}
 }
 
@@ -62,6 +63,10 @@ func wireFailure(failure *jobs.Failure) *wire.Failure {
 		Events:    convertAll(failure.Events, wireEvent),
 		LogTail:   failure.LogTail,
 	}
+}
+
+func wireWarning(warning jobs.JobWarning) wire.JobWarning {
+	return wire.JobWarning{Reason: warning.Reason, Message: warning.Message}
 }
 
 func wireEvent(event jobs.Event) wire.Event {

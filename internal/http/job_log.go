@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/scheduler"
 )
 
 func (s *server) getJobLog(w http.ResponseWriter, r *http.Request) error {
@@ -36,7 +37,7 @@ func (s *server) getJobLog(w http.ResponseWriter, r *http.Request) error {
 		Items:   []wire.LogLine{},
 		Next:    after,
 		Done:    job.Status.Finished(),
-		Waiting: orNull(job.Waiting(time.Now())),
+		Waiting: orNull(scheduler.WaitingLine(job, time.Now())),
 	}
 	for _, line := range job.Log {
 		if line.Seq > after {

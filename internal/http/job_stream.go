@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
 )
 
 const (
@@ -49,7 +50,7 @@ func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.
 			if now := time.Now(); job.Status.Finished() {
 				text.WriteString(format.done(job.Status))
 			} else if !now.Before(due) {
-				text.WriteString(format.waiting(now, job.Waiting(now)))
+				text.WriteString(format.waiting(now, scheduler.WaitingLine(job, now)))
 				due = now.Add(waitingLineInterval)
 			}
 			if _, err := io.WriteString(out, text.String()); err != nil || job.Status.Finished() {

@@ -126,3 +126,26 @@ func TestCanceledJobDoesNotRememberWhomItWaitedFor(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobLearnsThatItIsSupersededEvenIfSomeoneCanceledItFirst(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r := w.leaderWith(func(ctx context.Context, job *Job) (string, error) {
+			if !job.Record().Supersede {
+				select {
+				case <-job.Superseded():
+				case <-ctx.Done():
+					return "", ctx.Err()
+				}
+			}
+			job.Decide(Canceled, nil)
+			return "done", nil
+		})
+		first, later := r.submit(locking("web")), locking("web")
+		r.cancel(first)
+		pass(time.Minute)
+		w.wantStatus(Running, first)
+		later.Supersede = true
+		r.submit(later)
+		w.wantStatus(Canceled, first)
+	})
+}

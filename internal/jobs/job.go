@@ -7,11 +7,15 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 )
+
+// maxWarnings bounds a job's warnings, which every replica keeps in memory.
+const maxWarnings = 16
 
 // Job is an executor's handle on one job. Its setters change a draft of the
 // record, which is stored in the background within moments, or at once by
@@ -43,13 +47,27 @@ func (j *Job) Resumed() bool { return j.resumed }
 // Canceled is closed when someone has asked for the job to stop.
 func (j *Job) Canceled() <-chan struct{} { return j.canceled }
 
-// Superseded is closed when a later job has canceled this one, and is waiting for its turn.
+// Superseded is closed when a later job that supersedes this one is waiting for its
+// turn, whoever canceled this one first.
 func (j *Job) Superseded() <-chan struct{} { return j.superseded }
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	j.edit(func(r *Record) bool { return r.addLogLine(level, message) })
+}
+
+// Warn adds a warning to the job and to its log, unless it has that very one.
+func (j *Job) Warn(reason, message string) {
+	warning := JobWarning{Reason: reason, Message: oneLine(message)}
+	j.edit(func(r *Record) bool {
+		if len(r.Warnings) >= maxWarnings || slices.Contains(r.Warnings, warning) {
+			return false
+		}
+		r.Warnings = append(slices.Clip(r.Warnings), warning)
+		r.addLogLine(Warning, warning.Message)
+		return true
+	})
 }
 
 // SetStage enters a stage, and adds the time of the last one to the timings.
@@ -101,6 +119,27 @@ func (j *Job) SetState(state any) {
 		changed := string(r.State) != string(encoded)
 		r.State = encoded
 		return changed
+	})
+}
+
+// RequireFormat raises the record's format until the job has finished. Call it before
+// SetState is given something that an older podsvc would misread.
+func (j *Job) RequireFormat(format int) {
+	j.edit(func(r *Record) bool {
+		changed := format > r.Format
+		r.Format = max(r.Format, format)
+		return changed
+	})
+}
+
+// SetFirstOutputAt notes when the job's output began, unless that is known.
+func (j *Job) SetFirstOutputAt(at time.Time) {
+	j.edit(func(r *Record) bool {
+		if !r.FirstOutputAt.IsZero() {
+			return false
+		}
+		r.FirstOutputAt = at.UTC()
+		return true
 	})
 }
 

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/google/uuid"
 )
@@ -86,26 +85,4 @@ func (s *Service) withWaitingFor(record *Record) *Record {
 	queued := *record
 	queued.Progress.WaitingFor = s.index.directlyAhead(record)
 	return &queued
-}
-
-// Waiting returns a line on how long an unfinished job has taken and how far it
-// has come, or "" for a finished one. It is never stored.
-func (r *Record) Waiting(now time.Time) string {
-	since := func(start time.Time) time.Duration { return max(now.Sub(start), 0).Round(time.Second) }
-	switch {
-	case r.Status.Finished():
-		return ""
-	case r.Progress.WaitingFor != "":
-		return fmt.Sprintf("queued for %s, behind job %s", since(r.CreatedAt), r.Progress.WaitingFor)
-	case r.Status == Queued:
-		return fmt.Sprintf("queued for %s", since(r.CreatedAt))
-	}
-	line := fmt.Sprintf("waited %s: %d of %d pods ready", since(r.StartedAt), r.Progress.Ready, r.Progress.Desired)
-	if r.Progress.Terminating > 0 {
-		line += fmt.Sprintf(", %d terminating", r.Progress.Terminating)
-	}
-	if r.Progress.BlockedBy.Reason != "" {
-		line += ", blocked by " + r.Progress.BlockedBy.Reason
-	}
-	return line
 }

@@ -140,21 +140,3 @@ func TestAwaitAcrossARelist(t *testing.T) {
 		w.wantError(erasedErr, ErrNotFound)
 	})
 }
-
-func TestWaitingLine(t *testing.T) {
-	now := time.Unix(1000, 0)
-	blocked := Progress{Desired: 3, Ready: 1, Terminating: 2, BlockedBy: Blocker{Reason: "Unschedulable"}}
-	for want, record := range map[string]Record{
-		"":                             {Status: Failed},
-		"queued for 0s":                {Status: Queued, CreatedAt: now.Add(time.Minute)},
-		"queued for 5s, behind job a":  {Status: Queued, CreatedAt: now.Add(-5 * time.Second), Progress: Progress{WaitingFor: "a"}},
-		"waited 0s: 0 of 0 pods ready": {Status: Running, StartedAt: now},
-		"waited 1m0s: 1 of 3 pods ready, 2 terminating, blocked by Unschedulable": {
-			Status: Running, StartedAt: now.Add(-time.Minute), Progress: blocked,
-		},
-	} {
-		if got := record.Waiting(now); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}

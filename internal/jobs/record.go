@@ -52,6 +52,8 @@ type Record struct {
 	Progress Progress `json:"progress,omitzero"`
 	Error    *Failure `json:"error,omitempty"`
 	Result   Result   `json:"result,omitzero"`
+	// Warnings are what the caller should know, even if the job has succeeded.
+	Warnings []JobWarning `json:"warnings,omitempty"`
 	// Timings holds the seconds spent in each stage that the job has left.
 	Timings map[string]float64 `json:"timings,omitempty"`
 	Log     []Line             `json:"log,omitempty"`
@@ -81,6 +83,12 @@ type Record struct {
 	State json.RawMessage `json:"state,omitempty"`
 	// Output is set once the job has stored output.
 	Output *OutputSize `json:"output,omitempty"`
+	// FirstOutputAt is when the job's output began, if a runner has seen that.
+	FirstOutputAt time.Time `json:"first_output_at,omitzero"`
+
+	// Format is the format in which the record must be stored, if that is above the
+	// first. A podsvc that does not know a format leaves the record alone.
+	Format int `json:"-"`
 
 	// The store sets these: its own id and version of the record, and the
 	// record's encoded length.
@@ -154,6 +162,12 @@ type Progress struct {
 
 // Blocker is what holds a job up. The zero value stands for nothing.
 type Blocker struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// JobWarning is one thing that the caller should know: a reason for programs, and a sentence for people.
+type JobWarning struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 }

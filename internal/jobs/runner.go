@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
 
 	"go.uber.org/zap"
 
@@ -21,9 +20,6 @@ type runner struct {
 	// cancel closes canceled, which asks the executor to end the job as canceled.
 	cancel   func()
 	canceled chan struct{}
-	// markSuperseded closes superseded, which asks the executor to be quick about it.
-	markSuperseded func()
-	superseded     chan struct{}
 }
 
 // run returns when the job has finished or ctx has ended. If another runner
@@ -62,13 +58,13 @@ func (r *runner) attempt(ctx context.Context) error {
 		return nil
 	}
 	if record.CanceledBy != "" {
-		r.cancelAs(record.CanceledBy)
+		r.cancel()
 	}
 
 	job := &Job{
 		Logger: r.Log.WithLazy(
 			zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace)),
-		draft: *record, resumed: record.Status == Running, canceled: r.canceled, superseded: r.superseded,
+		draft: *record, resumed: record.Status == Running, canceled: r.canceled, superseded: r.supersededSignal(r.id),
 	}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = record.Log[:len(record.Log):len(record.Log)]
@@ -126,22 +122,14 @@ func (r *runner) waitUntilNotAhead(ctx context.Context, id string, order uint64)
 	return true
 }
 
-// supersededSuffix is the end of CanceledBy when it was a later job that asked for the cancel.
-const supersededSuffix = ", which supersedes it"
-
-func (r *runner) cancelAs(canceledBy string) {
-	if r.cancel(); strings.HasSuffix(canceledBy, supersededSuffix) {
-		r.markSuperseded()
-	}
-}
-
 // supersede cancels the jobs ahead, nearest first, so that none of them starts
 // because the one before it has stopped.
 func (r *runner) supersede(ctx context.Context, record *Record) {
 	for _, ahead := range r.index.ahead(record.Namespace, *record.Lock, record.Order) {
+		r.markSuperseded(ahead.ID)
 		// The error can be ignored: outages are retried, and any other means that nothing is left to cancel.
 		_, _ = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) {
-			return r.Cancel(ctx, ahead.ID, "job "+record.ID+supersededSuffix)
+			return r.Cancel(ctx, ahead.ID, "job "+record.ID+", which supersedes it")
 		})
 	}
 }
@@ -192,7 +180,8 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 		record.enterStage(record.Verdict.Stage, record.FinishedAt)
 		record.Log = appendLine(record.Log, level, closing)
 		record.Status, record.Progress.BlockedBy = record.Verdict.Status, Blocker{}
-		record.Input, record.State, record.Verdict = nil, nil, nil
+		// Only the input and the state can call for a later format.
+		record.Input, record.State, record.Verdict, record.Format = nil, nil, nil, 0
 		return true
 	})
 	if err := job.Checkpoint(ctx); err != nil {

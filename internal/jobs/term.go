@@ -30,7 +30,10 @@ type term struct {
 
 	mu      sync.Mutex
 	runners map[string]*runner
-	done    sync.WaitGroup
+	// superseded holds, by id, a channel that is closed once a later job supersedes that job.
+	// It need not be stored: a job that supersedes others does so again under each new leader.
+	superseded map[string]chan struct{}
+	done       sync.WaitGroup
 }
 
 // Lead runs the jobs, and removes finished ones in time, until ctx ends. It
@@ -45,7 +48,7 @@ func (s *Service) Lead(ctx context.Context) {
 		return
 	}
 	t := &term{
-		Service: s, ctx: ctx, id: rand.Text()[:8], handover: handover, runners: map[string]*runner{},
+		Service: s, ctx: ctx, id: rand.Text()[:8], handover: handover, runners: map[string]*runner{}, superseded: map[string]chan struct{}{},
 		progressLimit: rate.NewLimiter(progressWritesPerSecond, progressWritesPerSecond/5),
 		warnings:      rate.Sometimes{Interval: 10 * time.Second},
 	}
@@ -85,15 +88,14 @@ func (t *term) reconcile(id string) {
 			r.stop()
 		}
 	case entry.CanceledBy != "":
-		r.cancelAs(entry.CanceledBy)
+		r.cancel()
 	}
 }
 
 func (t *term) start(record *Record) {
 	id := record.ID
 	ctx, stop := context.WithCancel(t.ctx)
-	r := &runner{term: t, id: id, uid: record.UID, stop: stop, canceled: make(chan struct{}), superseded: make(chan struct{})}
-	r.markSuperseded = sync.OnceFunc(func() { close(r.superseded) })
+	r := &runner{term: t, id: id, uid: record.UID, stop: stop, canceled: make(chan struct{})}
 	r.cancel = sync.OnceFunc(func() { close(r.canceled) })
 	t.runners[id] = r
 	t.done.Go(func() {
@@ -101,11 +103,39 @@ func (t *term) start(record *Record) {
 		stop()
 		t.mu.Lock()
 		delete(t.runners, id)
+		delete(t.superseded, id)
 		t.mu.Unlock()
 		// The job may need a runner again: its damaged record was repaired by hand, or
 		// its idempotency key was used for a new job.
 		t.reconcile(id)
 	})
+}
+
+// supersededSignal returns the channel that markSuperseded closes.
+func (t *term) supersededSignal(id string) <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.superseded[id] == nil {
+		t.superseded[id] = make(chan struct{})
+	}
+	return t.superseded[id]
+}
+
+// markSuperseded tells an unfinished job that another is waiting to replace it. Its runner may not have started yet.
+func (t *term) markSuperseded(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if record := t.index.get(id).Record; record == nil || !record.runnable() {
+		return
+	}
+	if t.superseded[id] == nil {
+		t.superseded[id] = make(chan struct{})
+	}
+	select {
+	case <-t.superseded[id]:
+	default:
+		close(t.superseded[id])
+	}
 }
 
 // warnUnavailable logs that the store is unavailable, without a line for every job.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -21,9 +22,10 @@ import (
 )
 
 const (
-	// Format is the version of the records that this release writes. Adding a
-	// field keeps it; anything that an older release would misread raises it.
-	Format = "1"
+	// Format is that of a record which the first release can read. Adding a field keeps
+	// it. Only a record that the first release would misread has newestFormat.
+	Format       = "1"
+	newestFormat = 2
 
 	recordType corev1.SecretType = "podsvc.io/job"
 	outputType corev1.SecretType = "podsvc.io/output"
@@ -66,7 +68,7 @@ func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
 			},
 		},
 		Type: recordType,
-		Data: map[string][]byte{formatKey: []byte(Format), recordKey: data},
+		Data: map[string][]byte{formatKey: []byte(strconv.Itoa(max(record.Format, 1))), recordKey: data},
 	}
 	if record.Revision != 0 {
 		secret.ResourceVersion = kube.ResourceVersion(record.Revision)
@@ -99,8 +101,9 @@ func decode(secret *corev1.Secret) *jobs.Record {
 // parse returns the record and its uncompressed size. Its errors never quote
 // the record, which may hold env values.
 func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
-	if format := string(secret.Data[formatKey]); format != Format {
-		return nil, 0, fmt.Errorf("its format is %q, and this release reads format %s", jobs.Clip(format, 16), Format)
+	format := string(secret.Data[formatKey])
+	if format != Format && format != strconv.Itoa(newestFormat) {
+		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", jobs.Clip(format, 16), newestFormat)
 	}
 	data := secret.Data[recordKey]
 	if bytes.HasPrefix(data, []byte(gzipMagic)) {
@@ -113,6 +116,9 @@ func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 		}
 	}
 	record := &jobs.Record{}
+	if format != Format {
+		record.Format = newestFormat
+	}
 	if err := json.Unmarshal(data, record); err != nil {
 		return nil, 0, errors.New("it is not the JSON of a job")
 	}
@@ -135,7 +141,7 @@ func inRange(record *jobs.Record) bool {
 	if output := record.Output; output != nil && (output.Stored < 0 || output.Stored > corev1.MaxSecretSize) {
 		return false
 	}
-	times := []time.Time{record.StageSince, record.CreatedAt, record.StartedAt, record.FinishedAt, record.Deadline}
+	times := []time.Time{record.StageSince, record.CreatedAt, record.StartedAt, record.FinishedAt, record.Deadline, record.FirstOutputAt}
 	for _, line := range record.Log {
 		times = append(times, line.Time)
 	}

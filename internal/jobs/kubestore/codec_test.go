@@ -45,6 +45,15 @@ func TestFormatOneKeepsEveryFieldsNameAndType(t *testing.T) {
 	}
 }
 
+func TestARecordKeepsItsFormatWhenItIsWrittenAgain(t *testing.T) {
+	for _, format := range []string{"1", "2"} {
+		secret, _, err := new(codec).encode(decode(secretOf(format, []byte(sound))))
+		if must(t, err); string(secret.Data[formatKey]) != format || decode(secret).Damage != "" {
+			t.Errorf("format %s became %s", format, secret.Data[formatKey])
+		}
+	}
+}
+
 func TestLargeRecordIsCompressedAndCountsInFull(t *testing.T) {
 	var c codec
 	for range 2 { // The second uses a compressor again.
@@ -74,7 +83,7 @@ func TestDamageIsNamedWithoutQuotingTheRecord(t *testing.T) {
 		data   []byte
 		want   string
 	}{
-		{"2", []byte(sound), `format is "2"`},
+		{"3", []byte(sound), `format is "3"`},
 		{"", []byte(sound), `format is ""`},
 		{Format, nil, "not the JSON"},
 		{Format, []byte(sound[:len(sound)-1]), "not the JSON"},

@@ -90,29 +90,47 @@ func (o *object) entries() iter.Seq2[string, value] {
 // refuseUnknown reports every key that get was not asked for.
 func (o *object) refuseUnknown() {
 	for _, key := range slices.Sorted(maps.Keys(o.members)) {
-		if !o.report.truncated && !slices.Contains(o.known, key) {
-			o.member(key).fail("is not a known field; the nearest is %q", nearest(shownKey(key), o.known))
+		if o.report.truncated || slices.Contains(o.known, key) {
+			continue
+		}
+		if near := nearest(shownKey(key), o.known); near != "" {
+			o.member(key).fail("is not a known field; the nearest is %q", near)
+		} else {
+			o.member(key).fail("is not a known field")
 		}
 	}
 }
 
-// nearest returns the known key that takes the fewest edits to reach, but
-// prefers one that contains the key or is contained in it.
+// nearest returns the known key that a key was most likely meant to be, or "" if none is
+// really near: a slip of a letter or two away, or the same with a word more or less.
 func nearest(key string, known []string) string {
 	fold := strings.NewReplacer("_", "", "-", "")
 	key = fold.Replace(strings.ToLower(key))
 	best, least := "", math.MaxInt
 	for _, candidate := range known {
 		folded := fold.Replace(strings.ToLower(candidate))
-		cost := 20 * levenshtein.ComputeDistance(key, folded)
-		if len(key) >= 3 && (strings.Contains(folded, key) || strings.Contains(key, folded)) {
+		short, long := key, folded
+		if len(short) > len(long) {
+			short, long = long, short
+		}
+		edits := levenshtein.ComputeDistance(key, folded)
+		cost := 20 * edits
+		switch {
+		case len(short) >= 3 && (strings.HasPrefix(long, short) || strings.Contains(long, short) && (short == key || 2*len(short) > len(long))):
 			cost /= 5
+		case edits > min(len(long)/3, 3) && (edits > 2 || !sameLetters(key, folded)):
+			continue
 		}
 		if cost < least {
 			best, least = candidate, cost
 		}
 	}
 	return best
+}
+
+// sameLetters reports whether two words differ only in the order of their letters.
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }
 
 // shownKey shortens a key for use in an error. It also cuts at an equals sign: if

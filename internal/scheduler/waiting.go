@@ -1,0 +1,43 @@
+package scheduler
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+)
+
+// WaitingLine says how long an unfinished job has taken and how far it has come. It is "" for a finished job.
+func WaitingLine(job *jobs.Record, now time.Time) string {
+	since := func(start time.Time) time.Duration { return max(now.Sub(start), 0).Round(time.Second) }
+	switch {
+	case job.Status.Finished():
+		return ""
+	case job.Progress.WaitingFor != "":
+		return fmt.Sprintf("queued for %s, behind job %s", since(job.CreatedAt), job.Progress.WaitingFor)
+	case job.Status == jobs.Queued:
+		return fmt.Sprintf("queued for %s", since(job.CreatedAt))
+	}
+	line := fmt.Sprintf("waited %s: %s", since(job.StartedAt), progressInWords(job))
+	if job.Progress.BlockedBy.Reason != "" {
+		line += ", blocked by " + job.Progress.BlockedBy.Reason
+	}
+	return line
+}
+
+func progressInWords(job *jobs.Record) string {
+	switch {
+	case job.Kind != KindRun && job.Progress.Terminating > 0:
+		return fmt.Sprintf("%s, %d terminating", readySummary(job), job.Progress.Terminating)
+	case job.Kind != KindRun:
+		return readySummary(job)
+	case job.Verdict != nil || job.Stage == assess.StageTerminating:
+		return "the command's pod is being removed"
+	case job.Stage == diagnose.StageRunning.String():
+		return "the command is running"
+	default:
+		return "the command has not started, in stage " + job.Stage
+	}
+}
