@@ -950,7 +950,7 @@ components:
           description: The pod's name. Creating a pod requires it, a run may have one, and a deploy ignores it.
           type: string
         replicas:
-          description: How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone.
+          description: How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
           type: integer
           format: int32
           minimum: 0
@@ -1616,7 +1616,7 @@ components:
           format: int32
           nullable: true
           x-go-type-skip-optional-pointer: false
-        output_truncated: {description: Whether output that the job kept was cut., type: boolean}
+        output_truncated: {description: 'Whether the output that the job kept was cut, or may lack a part.', type: boolean}
 
     JobLog:
       description: A job's log, from a cursor on.

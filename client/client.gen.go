@@ -600,7 +600,7 @@ type Result struct {
 	// ExitCode The exit code of a pod that ran to its end.
 	ExitCode *int32 `json:"exit_code"`
 
-	// OutputTruncated Whether output that the job kept was cut.
+	// OutputTruncated Whether the output that the job kept was cut, or may lack a part.
 	OutputTruncated bool `json:"output_truncated"`
 
 	// RollbackError Why undoing the change failed.
@@ -752,7 +752,7 @@ type Workload struct {
 	// ReleaseSummary The change cause that `kubectl rollout history` shows.
 	ReleaseSummary string `json:"release_summary,omitempty,omitzero"`
 
-	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone.
+	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
 	Replicas *int32 `json:"replicas,omitempty"`
 
 	// RestartPolicy Whether a bare pod's container starts again when it ends. A deploy's always does.

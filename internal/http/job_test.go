@@ -19,7 +19,7 @@ func TestQueuedJobHasEveryField(t *testing.T) {
 		"status": "queued", "stage": "queued", "created_by": "", "created_at": "2026-03-02T12:00:00Z",
 		"started_at": null, "finished_at": null, "deadline": null,
 		"progress": {"desired": 0, "ready": 0, "terminating": 0, "blocked_by": null, "waiting_for": "ahead"},
-		"error": null, "timings": {},
+		"error": null, "warnings": [], "timings": {},
 		"result": {"rolled_back": false, "rollback_error": null, "exit_code": null, "output_truncated": false}}`)
 }
 
@@ -34,8 +34,9 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 			Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Pod: "p", Container: "c", ExitCode: new(int32(0)),
 			Events: []jobs.Event{{Time: noon(), Type: "Warning", Reason: "BackOff", Message: "again", Count: 3}}, LogTail: "bye\n",
 		},
-		Result:  jobs.Result{RolledBack: true, RollbackError: "late", ExitCode: new(int32(3)), OutputTruncated: true},
-		Timings: map[string]float64{"starting": 1.23456},
+		Result:   jobs.Result{RolledBack: true, RollbackError: "late", ExitCode: new(int32(3)), OutputTruncated: true},
+		Warnings: []jobs.JobWarning{{Reason: "SidecarFailed", Message: "it exited"}},
+		Timings:  map[string]float64{"starting": 1.23456},
 	}
 	f.get(jobPath).header("Retry-After", "").json(`{
 		"id": "` + jobID + `", "kind": "deploy", "namespace": "shop", "target": "web", "version": "v7", "image": "shop:v7",
@@ -46,7 +47,7 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 			"events": [{"time": "2026-03-02T12:00:00Z", "type": "Warning", "reason": "BackOff", "message": "again", "count": 3}],
 			"log_tail": "bye\n"},
 		"result": {"rolled_back": true, "rollback_error": "late", "exit_code": 3, "output_truncated": true},
-		"timings": {"starting": 1.235}}`)
+		"warnings": [{"reason": "SidecarFailed", "message": "it exited"}], "timings": {"starting": 1.235}}`)
 }
 
 func TestAbsentJob(t *testing.T) {

@@ -126,7 +126,7 @@ func (j *Job) SetState(state any) {
 // SetState is given something that an older podsvc would misread.
 func (j *Job) RequireFormat(format int) {
 	j.edit(func(r *Record) bool {
-		changed := format > r.Format
+		changed := format > max(r.Format, 1)
 		r.Format = max(r.Format, format)
 		return changed
 	})
@@ -177,6 +177,11 @@ func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64) erro
 		return changed
 	})
 	return nil
+}
+
+// SavedOutput returns what SaveOutput has stored, under this leader or an earlier one.
+func (j *Job) SavedOutput(ctx context.Context) ([]byte, error) {
+	return j.writer.term.Output(ctx, j.Record())
 }
 
 // edit calls change on the draft, and schedules a write if change returns true.

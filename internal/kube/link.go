@@ -25,6 +25,13 @@ func (l *Link) Recovered() time.Time {
 	return l.recovered
 }
 
+// Answering reports whether the API server has answered any request in the last few seconds.
+func (l *Link) Answering() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return time.Since(l.lastAnswer) < minOutage
+}
+
 func (l *Link) failed(sent time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

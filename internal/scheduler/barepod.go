@@ -14,23 +14,23 @@ import (
 
 // barePod is what a create and a run have in common: one pod, which the job may remove again.
 type barePod struct {
-	job     *jobs.Job
-	journal *journal
-	waiter  waiter
-	request spec.Workload
-	state   *workload.PodState
-	pod     *workload.Pod
+	job      *jobs.Job
+	recorder *recorder
+	waiter   waiter
+	request  spec.Workload
+	state    *workload.PodState
+	pod      *workload.Pod
 }
 
-func newBarePod(t *tools, request spec.Workload) barePod {
-	state := &t.journal.state.PodState
-	return barePod{t.job, t.journal, t.waiter, request, state, t.writer.Pod(request, state)}
+func newBarePod(t *parts, request spec.Workload) barePod {
+	state := &t.recorder.state.PodState
+	return barePod{job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state, pod: t.writer.Pod(request, state)}
 }
 
 // remove stores the verdict, deletes the pod if this job made it, and waits until it
 // is gone or stuck. It reports whether it deleted one.
 func (b *barePod) remove(ctx context.Context) (bool, error) {
-	if err := b.journal.startCleanUp(ctx, seconds(b.request.TerminationGrace)+diagnose.StuckAfter); err != nil {
+	if err := b.recorder.startCleanUp(ctx, seconds(b.request.TerminationGrace)+diagnose.StuckAfter); err != nil {
 		return false, err
 	}
 	uid, err := b.pod.Delete(ctx)
@@ -43,7 +43,7 @@ func (b *barePod) remove(ctx context.Context) (bool, error) {
 	removed := assess.Removed(assess.Deleted{Pods: []types.UID{uid}}, assess.IgnoreStuck)
 	// The first look finds the pod in the state that the log has already.
 	logChanges := afterFirstLook(logEveryPodState(b.job))
-	return true, ignoreFailure(b.waiter.forCleanUp(ctx, b.waiter.pod(b.request, b.pod.Name, nil), removed, logChanges))
+	return true, ignoreFailure(b.waiter.forCleanUp(ctx, b.waiter.openPod(b.request, b.pod.Name, nil), removed, logChanges))
 }
 
 func setExitCode(job *jobs.Job, code *int32) {

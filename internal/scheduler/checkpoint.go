@@ -26,6 +26,14 @@ type checkpoint struct {
 	CleanUpBy time.Time `json:"settle_by,omitzero"`
 }
 
+// format returns the record format that the checkpoint needs: 2 if the first release would misread it.
+func (c *checkpoint) format() int {
+	if c.LowerTo != nil {
+		return 2
+	}
+	return 1
+}
+
 func checkpointOf(record *jobs.Record) (checkpoint, error) {
 	var state checkpoint
 	if len(record.State) > 0 && json.Unmarshal(record.State, &state) != nil {

@@ -13,21 +13,21 @@ import (
 // create makes one bare pod, and waits until it is ready or has finished with exit code 0.
 type create struct{ barePod }
 
-func newCreate(t *tools, request spec.Workload) operation { return &create{newBarePod(t, request)} }
+func newCreate(t *parts, request spec.Workload) operation { return &create{newBarePod(t, request)} }
 
 func (c *create) run(ctx context.Context) (err error) {
 	var written *corev1.Pod
 	if c.state.Pod == nil {
 		c.job.SetStage(stageApplying)
-		c.journal.startDeadline("pod "+c.pod.Name+" to be ready", assess.BudgetOfRequest(c.request))
+		c.recorder.startDeadline("pod "+c.pod.Name+" to be ready", assess.BudgetOfRequest(c.request))
 		if written, err = c.pod.Create(ctx); err != nil {
 			return err
 		}
-		c.journal.saveSoon()
+		c.recorder.SaveSoon()
 	}
-	pod := c.waiter.pod(c.request, c.pod.Name, written)
-	pod.minReady = seconds(c.request.MinReady)
-	result, err := c.waiter.forVerdict(ctx, pod, assess.PodReady(*c.state.Pod))
+	target := c.waiter.openPod(c.request, c.pod.Name, written)
+	target.policy.MinReady = seconds(c.request.MinReady)
+	result, err := c.waiter.forVerdict(ctx, target, assess.PodReady(*c.state.Pod))
 	setExitCode(c.job, result.ExitCode)
 	return err
 }

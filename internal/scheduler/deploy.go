@@ -1,8 +1,8 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,9 +10,9 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -22,55 +22,93 @@ import (
 // rolls it out. If that fails or is canceled, it puts back what was there before.
 type deploy struct {
 	job        *jobs.Job
-	journal    *journal
+	recorder   *recorder
 	waiter     waiter
 	request    spec.Workload
 	state      *workload.DeploymentState
 	deployment *workload.Deployment
 }
 
-func newDeploy(t *tools, request spec.Workload) operation {
-	state := &t.journal.state.DeploymentState
-	return &deploy{t.job, t.journal, t.waiter, request, state, t.writer.Deployment(request.AppType, request.Patience, state)}
+func newDeploy(t *parts, request spec.Workload) operation {
+	state := &t.recorder.state.DeploymentState
+	return &deploy{
+		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
+		deployment: t.writer.Deployment(request.AppType, request.Patience, state),
+	}
 }
 
 func (d *deploy) run(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
+	// A job that is resumed after its write has the rollout in its checkpoint.
 	if d.state.Rollout == nil {
 		if written, err = d.apply(ctx); err != nil {
 			return err
 		}
 	}
-	d.request.Envs = nil // A job may wait for long, and these are its bulk.
-	pods := d.waiter.rollout(d.request.AppType, d.request.Patience, d.state.Rollout, written)
-	_, err = d.waiter.forVerdict(ctx, pods, assess.RolledOut(*d.state.Rollout), logReadyCount(d.job))
+	d.request.Envs = nil // They take much memory, and are not needed during the wait.
+	if d.deployment.HoldsCount() {
+		if written, err = d.lowerCount(ctx, written); err != nil {
+			return err
+		}
+	}
+	_, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written)
 	return err
 }
 
 // apply writes the release, and starts the deadline for its pods.
 func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
-	d.job.SetStage(stageApplying)
+	budget := assess.BudgetOfRequest(d.request)
+	d.recorder.startApplying(budget.Total())
 	applied, err := d.deployment.Apply(ctx, d.request)
 	if err != nil {
 		return nil, err
 	}
-	budget := assess.BudgetOfRequest(d.request)
+	count := *cmp.Or(d.state.LowerTo, &d.state.Rollout.Replicas)
 	if d.deployment.Replaced() {
-		budget.Batches = assess.Batches(applied.Deployment)
+		budget.Batches = assess.Batches(applied.Deployment, count)
 	}
-	d.journal.startDeadline(podsToBeReady(d.state.Rollout.Replicas, d.deployment.Name+" "+d.request.Version), budget)
+	d.recorder.startDeadline(podsToBeReady(count, d.deployment.Name+" "+d.request.Version), budget)
 	for _, note := range applied.Notes {
 		d.job.Logf(jobs.Info, "%s", note)
 	}
+	warnIfNoPods(d.job, d.state.Rollout)
 	return applied.Deployment, nil
 }
 
+// lowerCount waits for the first new pod, and only then sets the lower count, which stops old pods.
+func (d *deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*appsv1.Deployment, error) {
+	held, wanted := d.state.Rollout.Replicas, *d.state.LowerTo
+	d.job.Logf(jobs.Info, "replicas stays at %d until a new pod is ready, so that a bad release stops no old one", held)
+	result, err := d.await(ctx, assess.SafeToLower(*d.state.Rollout, wanted), written)
+	if err != nil {
+		return nil, err
+	}
+	if written, err = d.deployment.Lower(ctx); err != nil {
+		return nil, err
+	}
+	switch count := snapshot.Replicas(written); {
+	case count != wanted:
+		d.job.Logf(jobs.Warning, "someone else has set replicas to %d, so it is not lowered to %d", count, wanted)
+	case result.Cause != nil:
+		d.job.Logf(jobs.Warning, "lowering replicas to %d now, because there is no room for a new pod: %s", wanted, result.Cause.Message)
+	default:
+		d.job.Logf(jobs.Info, "a new pod is ready; lowering replicas to %d", wanted)
+	}
+	d.recorder.SaveSoon()
+	return written, nil
+}
+
+func (d *deploy) await(ctx context.Context, goal assess.Goal, written *appsv1.Deployment) (*assess.Result, error) {
+	target := d.waiter.openRollout(d.request.AppType, d.request.Patience, d.state.Rollout, written)
+	return d.waiter.forVerdict(ctx, target, goal, logReadyCount(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
+}
+
 // cleanUp undoes a deploy that did not succeed, as far as it got. A Deployment
-// that someone else has taken over is left as they made it.
+// that someone else has changed is left as they made it.
 func (d *deploy) cleanUp(ctx context.Context) error {
 	record := d.job.Record()
-	takenOver := record.Error != nil && record.Error.Reason == diagnose.Interrupted
-	if record.Verdict.Status == jobs.Succeeded || !d.request.Rollback || takenOver {
+	interrupted := record.Error != nil && record.Error.Reason == diagnose.Interrupted
+	if record.Verdict.Status == jobs.Succeeded || !d.request.Rollback || interrupted {
 		return nil
 	}
 	if d.state.Rollout == nil {
@@ -87,8 +125,9 @@ func (d *deploy) cleanUp(ctx context.Context) error {
 	if d.deployment.Replaced() {
 		undo, plan = d.restore, "rolling back to "+d.state.Previous.Version()
 	}
-	d.job.Logf(jobs.Info, "%s", plan)
-	if err := d.journal.startCleanUp(ctx, seconds(d.request.Patience.Timeout)); err != nil {
+	timeout := seconds(d.request.Patience.Timeout)
+	d.job.Logf(jobs.Info, "%s; waiting up to %s for that", plan, phrase.Seconds(timeout))
+	if err := d.recorder.startCleanUp(ctx, timeout); err != nil {
 		return err
 	}
 
@@ -110,12 +149,12 @@ func (d *deploy) restore(ctx context.Context) (err error) {
 		if written, err = d.deployment.Restore(ctx); err != nil {
 			return err
 		}
-		d.journal.saveSoon()
+		d.recorder.SaveSoon()
 	}
-	pods := d.waiter.rollout(d.request.AppType, d.request.Patience, d.state.Restored, written)
-	err = d.waiter.forCleanUp(ctx, pods, assess.RolledBack(*d.state.Restored), logPodStates(d.job))
-	if failure, ok := errors.AsType[*await.Failure](err); ok {
-		return &diagnose.Cause{Reason: failure.Cause.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Cause.Message}
+	target := d.waiter.openRollout(d.request.AppType, d.request.Patience, d.state.Restored, written)
+	err = d.waiter.forCleanUp(ctx, target, assess.RolledBack(*d.state.Restored), logPodStates(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
+	if failure := failureOf(err); failure != nil {
+		return &diagnose.Cause{Reason: failure.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Message}
 	}
 	return err
 }
@@ -125,14 +164,20 @@ func (d *deploy) remove(ctx context.Context) error {
 	if err := d.deployment.Remove(ctx); err != nil {
 		return err
 	}
-	pods := d.waiter.selected(watch.ProcessType(d.request.Namespace, d.request.AppType), d.request.Patience)
+	target := d.waiter.open(watch.ProcessType(d.request.Namespace, d.request.AppType), d.request.Patience)
 	removed := assess.Removed(assess.Deleted{Deployments: []types.UID{d.state.Rollout.UID}}, assess.IgnoreStuck)
 	// The Deployment is gone for good, so pods that are slow to stop do not fail the rollback.
-	return ignoreFailure(d.waiter.forCleanUp(ctx, pods, removed, logPodStates(d.job)))
+	return ignoreFailure(d.waiter.forCleanUp(ctx, target, removed, logPodStates(d.job)))
 }
 
 func (d *deploy) summary(record *jobs.Record) string { return readySummary(record) }
 
 func podsToBeReady(count int32, of string) string {
 	return fmt.Sprintf("%s of %s to be ready", phrase.Pods(count), of)
+}
+
+func warnIfNoPods(job *jobs.Job, rollout *assess.Rollout) {
+	if rollout.Replicas == 0 {
+		job.Warn(diagnose.NoPodsStarted, "replicas is 0, which takes effect at once and starts no pod, so nothing has been tried: the release may not work")
+	}
 }

@@ -24,19 +24,19 @@ func Stages() []string {
 
 // Outcomes returns, for each kind of job, every reason for which it can fail.
 func Outcomes() map[string][]string {
-	always := []string{diagnose.TimedOut, diagnose.Interrupted, diagnose.Rejected, jobs.ReasonInternal}
+	always := []string{diagnose.TimedOut, diagnose.Interrupted, diagnose.Rejected, diagnose.NamespaceNotFound, jobs.ReasonInternal}
 	starting := slices.Concat(always, []string{
 		diagnose.ImageNotFound, diagnose.ImagePullDenied, diagnose.ImagePullFailed, diagnose.StartFailed,
-		diagnose.CrashLoop, diagnose.OOMKilled, diagnose.LivenessFailed, diagnose.StartupFailed, diagnose.HookFailed,
+		diagnose.CrashLoop, diagnose.OOMKilled, diagnose.LivenessFailed, diagnose.StartupFailed, diagnose.HookFailed, diagnose.Evicted,
 		diagnose.Unschedulable, diagnose.ConfigMissing, diagnose.MountFailed, diagnose.SandboxFailed, diagnose.ReadinessFailed,
+		diagnose.QuotaExceeded,
 	})
-	making := slices.Concat(starting, []string{diagnose.QuotaExceeded, diagnose.NamespaceNotFound})
 	return map[string][]string{
-		KindDeploy:    slices.Concat(making, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict}),
-		KindCreate:    slices.Concat(making, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
-		KindRun:       slices.Concat(making, []string{diagnose.AlreadyExists, diagnose.NonZeroExit}),
-		KindScale:     slices.Concat(making, []string{diagnose.NotFound, diagnose.TerminationStuck}),
-		KindRestart:   slices.Concat(making, []string{diagnose.NotFound}),
+		KindDeploy:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict}),
+		KindCreate:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
+		KindRun:       slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NonZeroExit}),
+		KindScale:     slices.Concat(starting, []string{diagnose.NotFound, diagnose.TerminationStuck}),
+		KindRestart:   slices.Concat(starting, []string{diagnose.NotFound}),
 		KindWait:      slices.Concat(starting, []string{diagnose.NonZeroExit, diagnose.TerminationStuck}),
 		KindTerminate: slices.Concat(always, []string{diagnose.TerminationStuck}),
 	}

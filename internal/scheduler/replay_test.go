@@ -79,8 +79,6 @@ func endings(result replay.Result) (all []ending) {
 	for _, job := range result.Jobs {
 		end := ending{Outcome: replay.Outcome(job.Record), Result: job.Result, Printed: job.Printed}
 		end.Result.RollbackError, _, _ = strings.Cut(end.Result.RollbackError, ":")
-		// What a command prints while it is being stopped goes with its pod.
-		end.Printed = strings.TrimSuffix(end.Printed, "stopping\n")
 		if job.Error != nil {
 			end.Pod = job.Error.Pod
 		}
@@ -90,11 +88,7 @@ func endings(result replay.Result) (all []ending) {
 }
 
 func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
-	eachTimeline(t, func(t *testing.T, name string, timeline *replay.Timeline) {
-		// A takeover still forgets the time that a quota's grace was paused, and that a deploy kept its pods.
-		if name == "deploy-waits-for-room" || name == "deploy-unchanged" {
-			return
-		}
+	eachTimeline(t, func(t *testing.T, _ string, timeline *replay.Timeline) {
 		undisturbed := replay.Play(t, timeline, replay.Variation{})
 		if undisturbed.Writes == 0 {
 			t.Fatal("there is no write to crash at")
@@ -103,7 +97,13 @@ func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
 			for _, after := range []bool{false, true} {
 				crash := replay.Crash{Write: write, After: after}
 				result := replay.Play(t, timeline, replay.Variation{Crash: crash})
-				if diff := cmp.Diff(endings(undisturbed), endings(result)); diff != "" || result.Diverged != nil {
+				want, got := endings(undisturbed), endings(result)
+				// What a command prints while it is being stopped goes with its pod. The job must then say so.
+				if kept, noted := strings.CutSuffix(got[0].Printed, "[podsvc: some output may be missing here]\n"); noted &&
+					want[0].Result.ExitCode == nil && strings.HasPrefix(want[0].Printed, kept) && len(result.Jobs[0].Warnings) == 1 {
+					want[0].Printed, want[0].Result.OutputTruncated = got[0].Printed, true
+				}
+				if diff := cmp.Diff(want, got); diff != "" || result.Diverged != nil {
 					t.Fatalf("with %+v (-undisturbed +crashed): %v\n%s\n%s", crash, result.Diverged, diff, describe(timeline, result))
 				}
 				requireNoEarlySuccess(t, fmt.Sprintf("%+v", crash), timeline, undisturbed, result)

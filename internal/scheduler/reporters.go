@@ -1,12 +1,17 @@
 package scheduler
 
 import (
+	"context"
 	"fmt"
+	"time"
+
+	"go.uber.org/zap"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // maxNamedPods is the most pods whose states are logged one by one. A larger job logs only its counts and causes.
@@ -29,16 +34,50 @@ func logEveryPodState(job *jobs.Job) await.Reporter {
 			if change.From.State == "" && change.To.State == diagnose.Up {
 				continue
 			}
-			line := fmt.Sprintf("pod %s: %s", change.Pod, change.To.State)
-			if change.To.Reason != "" && (change.To.State == diagnose.Error || change.To.State == diagnose.Crashed) {
-				line += " (" + change.To.Reason + ")"
-			}
-			lines = append(lines, line)
+			lines = append(lines, "pod "+change.Pod+": "+stateInWords(change.To))
 		}
 		if lines = append(lines, look.Notes...); look.PodCount <= maxNamedPods && len(lines) <= 2*maxNamedPods {
 			for _, line := range lines {
 				job.Logf(jobs.Info, "%s", line)
 			}
+		}
+	}
+}
+
+// stateInWords returns a pod's state, with Kubernetes' reason for a fault where that says more.
+func stateInWords(status diagnose.Status) string {
+	switch faulty := status.State == diagnose.Error || status.State == diagnose.Crashed; {
+	case status.State == diagnose.Error && (status.Reason == "Error" || status.Reason == "Completed"):
+		return "a container has exited"
+	case faulty && status.Reason != "" && status.Reason != "Error":
+		return fmt.Sprintf("%s (%s)", status.State, status.Reason)
+	default:
+		return string(status.State)
+	}
+}
+
+// logDeadlineChanges logs each move of a wait's deadline. The time since the job's start makes each line a new one.
+func logDeadlineChanges(job *jobs.Job) await.Reporter {
+	return func(look *await.Look) {
+		for _, change := range look.DeadlineChanges {
+			move := "adding " + phrase.Seconds(max(change.By, time.Second)) + " to the deadline"
+			if change.By < 0 {
+				move = "taking " + phrase.Seconds(max(-change.By, time.Second)) + " off the deadline"
+			}
+			job.Logf(jobs.Info, "%s, which is now %s after the job's start: %s", move, phrase.Seconds(change.To.Sub(job.Record().StartedAt)), change.Why)
+		}
+	}
+}
+
+// wakeReplicaSet carries out a goal's wish that a Deployment's ReplicaSet tries again to create its pods.
+func wakeReplicaSet(ctx context.Context, job *jobs.Job, deployment *workload.Deployment) await.Reporter {
+	return func(look *await.Look) {
+		if !look.WantsRetry {
+			return
+		}
+		job.Logf(jobs.Info, "there may be room now, so Kubernetes is asked to try again to create the pods")
+		if err := deployment.WakeReplicaSet(ctx); err != nil && ctx.Err() == nil {
+			job.Logger.Warn("cannot wake a ReplicaSet", zap.Error(err))
 		}
 	}
 }

@@ -14,31 +14,35 @@ import (
 // restart replaces a process type's pods, and waits until the new ones are ready.
 type restart struct {
 	job        *jobs.Job
-	journal    *journal
+	recorder   *recorder
 	waiter     waiter
 	request    spec.Restart
 	state      *workload.DeploymentState
 	deployment *workload.Deployment
 }
 
-func newRestart(t *tools, request spec.Restart) operation {
-	state := &t.journal.state.DeploymentState
-	return &restart{t.job, t.journal, t.waiter, request, state, t.writer.Deployment(request.AppType, request.Patience, state)}
+func newRestart(t *parts, request spec.Restart) operation {
+	state := &t.recorder.state.DeploymentState
+	return &restart{
+		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
+		deployment: t.writer.Deployment(request.AppType, request.Patience, state),
+	}
 }
 
 func (r *restart) run(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if r.state.Rollout == nil {
-		r.job.SetStage(stageApplying)
+		r.recorder.startApplying(seconds(r.request.Patience.Timeout))
 		if written, err = r.deployment.Restart(ctx); err != nil {
 			return err
 		}
 		budget := assess.BudgetOfDeployment(written, r.request.Patience.Timeout)
-		budget.Batches = assess.Batches(written)
-		r.journal.startDeadline(podsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
+		budget.Batches = assess.Batches(written, r.state.Rollout.Replicas)
+		r.recorder.startDeadline(podsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
+		warnIfNoPods(r.job, r.state.Rollout)
 	}
-	pods := r.waiter.rollout(r.request.AppType, r.request.Patience, r.state.Rollout, written)
-	_, err = r.waiter.forVerdict(ctx, pods, assess.RolledOut(*r.state.Rollout), logReadyCount(r.job))
+	target := r.waiter.openRollout(r.request.AppType, r.request.Patience, r.state.Rollout, written)
+	_, err = r.waiter.forVerdict(ctx, target, assess.RolledOut(*r.state.Rollout), logReadyCount(r.job), wakeReplicaSet(ctx, r.job, r.deployment))
 	return err
 }
 

@@ -19,26 +19,27 @@ type run struct {
 	output *runlog.Collector
 }
 
-func newRun(t *tools, request spec.Workload) operation { return &run{newBarePod(t, request), t.output} }
+func newRun(t *parts, request spec.Workload) operation { return &run{newBarePod(t, request), t.output} }
 
 func (r *run) run(ctx context.Context) (err error) {
 	var written *corev1.Pod
 	if !r.state.GateLifted {
 		r.job.SetStage(stageApplying)
 		awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
-		r.journal.startDeadline(awaited, assess.Budget{Timeout: seconds(r.request.Patience.Timeout)})
+		r.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(r.request.Patience.Timeout)})
 		if written, err = r.pod.StartOnce(ctx); err != nil {
 			return err
 		}
-		r.journal.saveSoon()
+		r.recorder.SaveSoon()
 	}
 	followOutput := func(look *await.Look) {
 		if look.CommandRunning {
 			r.output.Follow(ctx, *r.state.Pod)
 		}
 	}
-	ended := assess.CommandEnded(*r.state.Pod, seconds(r.request.RunTimeout))
-	result, err := r.waiter.forVerdict(ctx, r.waiter.pod(r.request, r.pod.Name, written), ended, followOutput)
+	target := r.waiter.openPod(r.request, r.pod.Name, written)
+	target.policy.CommandDecides = true
+	result, err := r.waiter.forVerdict(ctx, target, assess.CommandEnded(*r.state.Pod, seconds(r.request.RunTimeout)), followOutput)
 	setExitCode(r.job, result.ExitCode)
 	return err
 }
@@ -46,20 +47,18 @@ func (r *run) run(ctx context.Context) (err error) {
 // cleanUp stores the output, and only then removes the pod that holds it. What a
 // command prints while it is being stopped is added afterwards.
 func (r *run) cleanUp(ctx context.Context) error {
-	if record := r.job.Record(); r.state.Pod != nil {
-		if record.Output == nil {
-			if err := r.output.Save(ctx, *r.state.Pod); err != nil {
-				return err
-			}
+	if r.state.Pod != nil {
+		if err := r.output.Save(ctx, *r.state.Pod); err != nil {
+			return err
 		}
-		if record.Verdict.Status != jobs.Succeeded {
+		if r.job.Record().Verdict.Status != jobs.Succeeded {
 			r.job.SetStage(assess.StageTerminating)
 		}
 	}
 	if _, err := r.remove(ctx); err != nil {
 		return err
 	}
-	if err := r.output.SaveAgain(ctx); err != nil {
+	if err := r.output.SaveRest(ctx); err != nil {
 		return err
 	}
 	// If this is refused, the garbage collector still removes the Secret.
@@ -68,7 +67,7 @@ func (r *run) cleanUp(ctx context.Context) error {
 
 func (r *run) summary(record *jobs.Record) string {
 	if record.Result.ExitCode == nil {
-		return "0 pods ran to their end"
+		return "the command did not run to its end"
 	}
-	return fmt.Sprintf("1 pod ran, with exit code %d", *record.Result.ExitCode)
+	return fmt.Sprintf("the command exited with code %d", *record.Result.ExitCode)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
@@ -21,22 +22,25 @@ import (
 // either, and waits for both.
 type scale struct {
 	job        *jobs.Job
-	journal    *journal
+	recorder   *recorder
 	waiter     waiter
 	request    spec.Scale
 	state      *workload.DeploymentState
 	deployment *workload.Deployment
 }
 
-func newScale(t *tools, request spec.Scale) operation {
-	state := &t.journal.state.DeploymentState
-	return &scale{t.job, t.journal, t.waiter, request, state, t.writer.Deployment(request.AppType, request.Patience, state)}
+func newScale(t *parts, request spec.Scale) operation {
+	state := &t.recorder.state.DeploymentState
+	return &scale{
+		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
+		deployment: t.writer.Deployment(request.AppType, request.Patience, state),
+	}
 }
 
 func (s *scale) run(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if s.state.Rollout == nil {
-		s.job.SetStage(stageApplying)
+		s.recorder.startApplying(seconds(s.request.Patience.Timeout))
 		if written, err = s.deployment.Scale(ctx, s.request.Replicas); err != nil {
 			return err
 		}
@@ -49,14 +53,15 @@ func (s *scale) run(ctx context.Context) (err error) {
 
 	rollout, stuck := *s.state.Rollout, assess.StuckPods(s.request.IgnoreStuck)
 	rollout.Replicas = s.request.Replicas // If a webhook has changed the count, the scale has not worked.
-	pods := s.waiter.rollout(s.request.AppType, s.request.Patience, &rollout, written)
+	target := s.waiter.openRollout(s.request.AppType, s.request.Patience, &rollout, written)
+	starting := []await.Reporter{logReadyCount(s.job), wakeReplicaSet(ctx, s.job, s.deployment)}
 	switch {
 	case s.isDown():
-		_, err = s.waiter.forVerdict(ctx, pods, assess.ScaledDown(rollout, stuck))
+		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledDown(rollout, stuck))
 	case s.isRepeat():
-		_, err = s.waiter.forVerdict(ctx, pods, assess.ScaledAgain(rollout, stuck, time.Now()), logReadyCount(s.job))
+		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledAgain(rollout, stuck, time.Now()), starting...)
 	default:
-		_, err = s.waiter.forVerdict(ctx, pods, assess.ScaledUp(rollout), logReadyCount(s.job))
+		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledUp(rollout), starting...)
 	}
 	return err
 }
@@ -65,14 +70,14 @@ func (s *scale) startDeadline(written *appsv1.Deployment) {
 	toStop := diagnose.GracePeriod(&written.Spec.Template.Spec) + diagnose.StuckAfter
 	if s.isDown() {
 		awaited := fmt.Sprintf("%s to be down to %s", written.Name, phrase.Pods(s.request.Replicas))
-		s.journal.startDeadline(awaited, assess.Budget{Timeout: seconds(s.request.Patience.Timeout) + toStop})
+		s.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(s.request.Patience.Timeout) + toStop})
 		return
 	}
 	budget := assess.BudgetOfDeployment(written, s.request.Patience.Timeout)
-	if s.isRepeat() && assess.MakingRoom(s.waiter.cachedPods(watch.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
+	if s.isRepeat() && assess.AnyLeaving(s.waiter.cachedPods(watch.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
 		budget.Timeout = max(budget.Timeout, toStop)
 	}
-	s.journal.startDeadline(podsToBeReady(s.request.Replicas, written.Name), budget)
+	s.recorder.startDeadline(podsToBeReady(s.request.Replicas, written.Name), budget)
 }
 
 func (s *scale) isDown() bool {

@@ -59,26 +59,24 @@ type operation interface {
 	summary(*jobs.Record) string
 }
 
-// tools is what an operation works with, for one attempt at one job.
-type tools struct {
-	job     *jobs.Job
-	journal *journal
-	writer  workload.Namespace
-	waiter  waiter
-	output  *runlog.Collector
+// parts are what an operation is built from, for one attempt at one job.
+type parts struct {
+	job      *jobs.Job
+	recorder *recorder
+	writer   workload.Writer
+	waiter   waiter
+	output   *runlog.Collector
 }
 
 // Execute implements jobs.Executor.
 func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) {
 	record := job.Record()
-	journal, err := openJournal(job, s.cluster.Link)
+	recorder, err := newRecorder(job, s.cluster.Link)
 	if err != nil {
 		return "", err
 	}
-	t := &tools{
-		job: job, journal: journal, writer: s.cluster.For(record.Namespace, record.ID, journal),
-		waiter: waiter{cache: s.cluster.Cache, inspector: s.inspector, journal: journal},
-	}
+	t := &parts{job: job, recorder: recorder, writer: s.cluster.Writer(record.Namespace, record.ID, recorder)}
+	t.waiter = waiter{cache: s.cluster.Cache, inspector: s.inspector, writer: t.writer, recorder: recorder}
 	if record.Kind == KindRun {
 		t.output = runlog.NewCollector(s.cluster.Client.CoreV1().Pods(record.Namespace), job)
 		defer t.output.Close()
@@ -99,7 +97,7 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 	return closingLine(job.Record(), op), nil
 }
 
-func newOperation(t *tools, record *jobs.Record) (operation, error) {
+func newOperation(t *parts, record *jobs.Record) (operation, error) {
 	switch record.Kind {
 	case KindDeploy:
 		return fromInput(t, record, newDeploy)
@@ -120,7 +118,7 @@ func newOperation(t *tools, record *jobs.Record) (operation, error) {
 	}
 }
 
-func fromInput[Request any](t *tools, record *jobs.Record, build func(*tools, Request) operation) (operation, error) {
+func fromInput[Request any](t *parts, record *jobs.Record, build func(*parts, Request) operation) (operation, error) {
 	var request Request
 	if json.Unmarshal(record.Input, &request) != nil {
 		// The decoder's own error could quote an env value.

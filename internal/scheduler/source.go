@@ -6,15 +6,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
-
-// liveReadTimeout bounds a live read, so that a dead connection is not waited on.
-const liveReadTimeout = time.Minute
 
 // source is a job's await.Source: a view of the shared cache, and live reads beside it.
 type source struct {
@@ -22,8 +18,10 @@ type source struct {
 	cache     *watch.Cache
 	inspector *inspect.Inspector
 	selector  watch.Selector
-	// siblings, if set, selects the pods that compete for room with the view's one pod.
+	// siblings, if set, selects further pods that compete for room with the view's.
 	siblings labels.Selector
+	// read makes a live read, and repeats it through an outage.
+	read func(ctx context.Context, read func(context.Context) error) error
 	// recovered returns the value of Snapshot.Recovered.
 	recovered func() time.Time
 }
@@ -31,35 +29,44 @@ type source struct {
 func (s *source) Snapshot() snapshot.Snapshot {
 	objects := s.view.Sync()
 	objects.Recovered = s.recovered()
-	if s.siblings == nil {
-		return objects
-	}
-	for _, pod := range objects.Pods {
-		if pod.Object.Spec.NodeName == "" {
-			objects.Siblings = s.cache.Pods(s.selector.Namespace, s.siblings)
-		}
+	if s.siblings != nil && lacksRoom(objects) {
+		objects.Siblings = s.cache.Pods(s.selector.Namespace, s.siblings)
 	}
 	return objects
 }
 
-func (s *source) Changed() <-chan struct{} { return s.view.Changed() }
-
-func (s *source) Refresh(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
-	defer cancel()
-	return s.view.Refresh(ctx)
+// lacksRoom reports whether a pod may be waiting for room, so that the siblings are worth looking up.
+func lacksRoom(objects snapshot.Snapshot) bool {
+	for _, rs := range objects.ReplicaSets {
+		if rs.Failure != "" {
+			return true
+		}
+	}
+	for _, pod := range objects.Pods {
+		if pod.Object.Spec.NodeName == "" {
+			return true
+		}
+	}
+	return false
 }
 
-// Events treats a refusal as no events: they only explain, and a verdict can do without them.
-func (s *source) Events(ctx context.Context, of *snapshot.Meta) ([]diagnose.Event, error) {
-	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
-	defer cancel()
-	events, err := s.cache.LiveEvents(ctx, s.selector.Namespace, of.Name, of.UID)
-	if kube.IsTransient(err) {
-		return nil, err
-	}
+func (s *source) Changed() <-chan struct{} { return s.view.Changed() }
+
+func (s *source) Refresh(ctx context.Context) error { return s.read(ctx, s.view.Refresh) }
+
+// Events treats a refusal as no events: a verdict can do without them.
+func (s *source) Events(ctx context.Context, of *snapshot.Meta) (events []diagnose.Event, err error) {
+	err = s.read(ctx, func(ctx context.Context) (err error) {
+		events, err = s.cache.LiveEvents(ctx, s.selector.Namespace, of.Name, of.UID)
+		return err
+	})
 	s.view.AddEvents(of.UID, events)
-	return events, nil
+	return events, ignoreFailure(err)
+}
+
+func (s *source) ClaimEvents(ctx context.Context, claim string) []diagnose.Event {
+	events, _ := s.cache.LiveClaimEvents(ctx, s.selector.Namespace, claim) // Without them, the cause only says less.
+	return events
 }
 
 func (s *source) LogTail(ctx context.Context, pod, container string, run diagnose.LogSource) string {

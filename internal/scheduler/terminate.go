@@ -24,29 +24,32 @@ const (
 
 // terminate removes one pod, a process type or the app, and waits until it is gone.
 type terminate struct {
-	job     *jobs.Job
-	journal *journal
-	waiter  waiter
-	writer  workload.Namespace
-	request spec.Terminate
-	state   *workload.TerminationState
+	job      *jobs.Job
+	recorder *recorder
+	waiter   waiter
+	writer   workload.Writer
+	request  spec.Terminate
+	state    *workload.TerminationState
 }
 
-func newTerminate(t *tools, request spec.Terminate) operation {
-	return &terminate{t.job, t.journal, t.waiter, t.writer, request, &t.journal.state.TerminationState}
+func newTerminate(t *parts, request spec.Terminate) operation {
+	return &terminate{
+		job: t.job, recorder: t.recorder, waiter: t.waiter, writer: t.writer, request: request,
+		state: &t.recorder.state.TerminationState,
+	}
 }
 
 func (t *terminate) run(ctx context.Context) error {
 	if t.state.Deleted == nil {
-		t.job.SetStage(stageApplying)
+		t.recorder.startApplying(seconds(spec.DefaultPatience().Timeout))
 		going, err := t.writer.Terminate(ctx, t.request, t.state)
 		if err != nil {
 			return err
 		}
 		t.startDeadline(going)
 	}
-	pods := t.waiter.selected(workload.TerminationSelector(t.request), spec.DefaultPatience())
-	_, err := t.waiter.forVerdict(ctx, pods, assess.Removed(*t.state.Deleted, assess.StuckPods(t.request.IgnoreStuck)))
+	target := t.waiter.open(workload.TerminationSelector(t.request), spec.DefaultPatience())
+	_, err := t.waiter.forVerdict(ctx, target, assess.Removed(*t.state.Deleted, assess.StuckPods(t.request.IgnoreStuck)))
 	return err
 }
 
@@ -56,7 +59,7 @@ func (t *terminate) startDeadline(going []*snapshot.Pod) {
 	if t.request.Pod != "" {
 		awaited = "pod " + t.request.Pod + " to be gone"
 	}
-	t.journal.startDeadline(awaited, assess.Budget{Timeout: timeout.Truncate(time.Second)})
+	t.recorder.startDeadline(awaited, assess.Budget{Timeout: timeout.Truncate(time.Second)})
 }
 
 func longestGracePeriod(pods []*snapshot.Pod) (longest time.Duration) {

@@ -16,6 +16,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // supersededCleanUp is how long a job may still clean up once another is waiting to replace its pods.
@@ -25,34 +26,44 @@ const supersededCleanUp = 5 * time.Second
 type waiter struct {
 	cache     *watch.Cache
 	inspector *inspect.Inspector
-	journal   *journal
+	writer    workload.Writer
+	recorder  *recorder
 }
 
-// target is the pods that a wait looks at, and how strictly it judges them.
+// target is an open view of the objects that a wait looks at, and the policy by which it
+// judges their pods. The wait that it is given to closes it.
 type target struct {
-	source   *source
-	patience spec.Patience
-	minReady time.Duration
+	source *source
+	policy diagnose.Policy
 }
 
-// selected returns the target of the objects that a selector picks. The wait on it closes it.
-func (w waiter) selected(selector watch.Selector, patience spec.Patience) target {
-	return target{source: &source{view: w.cache.Open(selector), cache: w.cache, inspector: w.inspector, selector: selector}, patience: patience}
+// open returns the target of the objects that a selector picks.
+func (w waiter) open(selector watch.Selector, patience spec.Patience) target {
+	writer := w.writer
+	read := func(ctx context.Context, read func(context.Context) error) error {
+		return writer.Read(ctx, patience, read)
+	}
+	return target{
+		source: &source{view: w.cache.Open(selector), cache: w.cache, inspector: w.inspector, selector: selector, read: read},
+		policy: diagnose.Policy{Patience: patience},
+	}
 }
 
-// rollout returns the target of a process type's rollout. written is the write's answer, or nil on resuming.
-func (w waiter) rollout(appType string, patience spec.Patience, rollout *assess.Rollout, written *appsv1.Deployment) target {
-	t := w.selected(watch.ProcessType(w.journal.job.Record().Namespace, appType), patience)
-	if t.minReady = rollout.MinReadyTime(); written != nil {
+// openRollout returns the target of a process type's rollout. written is the write's answer, or nil on resuming.
+func (w waiter) openRollout(appType string, patience spec.Patience, rollout *assess.Rollout, written *appsv1.Deployment) target {
+	t := w.open(watch.ProcessType(w.recorder.job.Record().Namespace, appType), patience)
+	t.policy.MinReady = rollout.MinReadyTime()
+	if written != nil {
 		t.source.view.WroteDeployment(written)
 	}
 	return t
 }
 
-// pod returns the target of a request's one pod. written is the write's answer, or nil on resuming.
-func (w waiter) pod(request spec.Workload, name string, written *corev1.Pod) target {
-	t := w.selected(watch.Selector{Namespace: request.Namespace, Pod: name}, request.Patience)
-	if t.source.siblings = labels.SelectorFromSet(watch.ProcessType(request.Namespace, request.AppType).Labels); written != nil {
+// openPod returns the target of a request's one pod. written is the write's answer, or nil on resuming.
+func (w waiter) openPod(request spec.Workload, name string, written *corev1.Pod) target {
+	t := w.open(watch.Selector{Namespace: request.Namespace, Pod: name}, request.Patience)
+	t.source.siblings = watch.ProcessType(request.Namespace, request.AppType).Siblings()
+	if written != nil {
 		t.source.view.WrotePod(written)
 	}
 	return t
@@ -67,33 +78,47 @@ func (w waiter) cachedPods(selector watch.Selector) []*snapshot.Pod {
 // on a cancel, and keeps the job's progress current. Its failure comes with evidence.
 func (w waiter) forVerdict(ctx context.Context, t target, goal assess.Goal, reporters ...await.Reporter) (*assess.Result, error) {
 	defer t.source.view.Close()
-	job, patience := w.journal.job, t.patience
+	job, patience := w.recorder.job, t.policy.Patience
 	options := w.options(t, job.Record().StartedAt)
-	options.Deadline, options.Stop = w.journal.deadline(), job.Canceled()
-	options.Reporters = append([]await.Reporter{w.journal.recordDeadline, logPodStates(job)}, reporters...)
-	options.Reporters = append(options.Reporters, func(look *await.Look) { w.journal.recordProgress(look, patience) })
+	options.Deadline, options.Stop = w.recorder.waitDeadline(), job.Canceled()
+	options.Reporters = append([]await.Reporter{logPodStates(job), logDeadlineChanges(job), w.recorder.recordDeadline}, reporters...)
+	options.Reporters = append(options.Reporters, func(look *await.Look) { w.recorder.recordProgress(look, patience) })
 
 	result, err := await.Until(ctx, goal, t.source, options)
-	if failure, ok := errors.AsType[*await.Failure](err); ok {
-		failure.AddEvidence(ctx, t.source)
-	}
-	return result, err
+	return result, w.explain(ctx, t, err)
 }
 
-// forCleanUp waits for a goal after the verdict, until the deadline of journal.startCleanUp.
+// explain adds evidence to a wait's failure, or replaces it if the whole namespace has gone.
+func (w waiter) explain(ctx context.Context, t target, err error) error {
+	failure, judged := errors.AsType[*await.Failure](err)
+	timedOutWithNoPod := judged && failure.Pod == "" && failure.Cause.Reason == diagnose.TimedOut
+	if refusedRead := !judged && failureOf(err) != nil; timedOutWithNoPod || refusedRead {
+		if cause := w.writer.CheckNamespace(ctx); cause != nil {
+			return cause
+		}
+	}
+	if judged {
+		failure.AddEvidence(ctx, t.source)
+	}
+	return err
+}
+
+// forCleanUp waits for a goal after the verdict, until the deadline of recorder.startCleanUp.
 // The job's stage and progress stay as they were at the verdict.
 func (w waiter) forCleanUp(ctx context.Context, t target, goal assess.Goal, reporters ...await.Reporter) error {
 	defer t.source.view.Close()
 	options := w.options(t, time.Now())
-	options.Deadline, options.Reporters = await.Deadline{At: w.journal.state.CleanUpBy}, reporters
-	options.Shorten, options.ShortenTo = w.journal.job.Superseded(), supersededCleanUp
+	options.Deadline, options.Reporters = await.Deadline{At: w.recorder.state.CleanUpBy}, append(reporters, logDeadlineChanges(w.recorder.job))
+	options.Shorten, options.ShortenTo = w.recorder.job.Superseded(), supersededCleanUp
+	options.ShortenWhy = "a later job is waiting to replace these pods"
 	_, err := await.Until(ctx, goal, t.source, options)
 	return err
 }
 
 // options starts a wait on a target. Exits and outages from before began do not count.
 func (w waiter) options(t target, began time.Time) await.Options {
-	journal := w.journal
-	t.source.recovered = func() time.Time { return journal.RecoveredSince(began) }
-	return await.Options{Policy: diagnose.Policy{Patience: t.patience, MinReady: t.minReady, Began: began}}
+	recorder := w.recorder
+	t.source.recovered = func() time.Time { return recorder.RecoveredSince(began) }
+	t.policy.Began = began
+	return await.Options{Policy: t.policy}
 }

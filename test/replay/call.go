@@ -49,10 +49,10 @@ func (c call) write() (*Write, error) {
 	if err := json.Unmarshal(body, &sent); err != nil {
 		return nil, err
 	}
-	// These depend on the moment at which the object was read.
+	// These depend on the moment of the write.
 	for _, path := range [][]string{
 		{"status"}, {"metadata", "resourceVersion"}, {"metadata", "managedFields"}, {"metadata", "generation"},
-		{"metadata", "annotations", "deployment.kubernetes.io/revision"},
+		{"metadata", "annotations", "deployment.kubernetes.io/revision"}, {"metadata", "annotations", "podsvc.io/retry"},
 	} {
 		unstructured.RemoveNestedField(sent, path...)
 	}

@@ -84,7 +84,8 @@ func (p *player) play(ctx context.Context) error {
 	var last int64
 	for _, step := range p.server.timeline.Steps {
 		// Each step keeps its distance from the last, so a write that comes late delays all that follows it.
-		if sleep(ctx, time.Duration(step.At-last)*time.Millisecond); ctx.Err() != nil {
+		// The nanosecond keeps a step from racing with a timer that an earlier one has started.
+		if sleep(ctx, time.Duration(step.At-last)*time.Millisecond+time.Nanosecond); ctx.Err() != nil {
 			return nil
 		}
 		last = step.At

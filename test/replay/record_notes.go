@@ -115,9 +115,8 @@ func (t notingTransport) write(c call) (*http.Response, error) {
 	}
 	sent := note{Step: Step{Write: write}, at: time.Now()}
 	response, err := t.next.RoundTrip(c.Request)
-	// A conflict is a race with a controller, or says what a replay can tell for itself: that the object exists.
-	if err != nil || response.StatusCode == http.StatusConflict {
-		return response, err
+	if err != nil {
+		return nil, err
 	}
 	body, err := io.ReadAll(response.Body)
 	if _ = response.Body.Close(); err != nil {
@@ -128,6 +127,9 @@ func (t notingTransport) write(c call) (*http.Response, error) {
 		return nil, err
 	}
 	switch {
+	case response.StatusCode == http.StatusConflict && !bytes.Contains(body, []byte("denied the request")):
+		// It is a race with a controller, or says what a replay can tell for itself: that the object exists.
+		return response, nil
 	case response.StatusCode >= http.StatusBadRequest:
 		write.Refused, write.Answer = response.StatusCode, body
 	case write.DryRun:

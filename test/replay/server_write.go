@@ -100,7 +100,10 @@ func (s *server) writeWithoutStep(write *Write) (*http.Response, error) {
 // hasSpec reports whether an object has every value of the spec that a write sends. It may also have defaults.
 func hasSpec(present *object, write *Write) bool {
 	sent := decode(write.Sent)["spec"]
-	return sent != nil && equality.Semantic.DeepDerivative(sent, decode(present.json)["spec"])
+	if sent == nil {
+		return write.Method == http.MethodPatch // It only sets an annotation.
+	}
+	return equality.Semantic.DeepDerivative(sent, decode(present.json)["spec"])
 }
 
 func decode(data []byte) (value map[string]any) {

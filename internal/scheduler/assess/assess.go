@@ -20,18 +20,18 @@ type Goal interface {
 // Result is how a goal stands at one look.
 type Result struct {
 	Met bool
-	// NeedsLiveRead means that Met rests on something not being there, which a cache
-	// that lags would show too. Confirm it by a live read.
+	// NeedsLiveRead means that Met rests on something not being there or not having
+	// happened, which a cache that lags would show too. Confirm it by a live read.
 	NeedsLiveRead bool
 
 	// Cause is the gravest thing that is wrong, if anything is. Fatal means that it fails the goal now.
 	Cause *diagnose.Cause
 	Fatal bool
-	// Pending says what is still awaited, for a time-out that has no better cause.
+	// Pending says how far the goal has come, as in "1 of 2 pods ready", for a time-out that has no better cause.
 	Pending string
 
-	// Stage and Progress say how far the pods have come. They are unset if Uncounted is true,
-	// as it is once someone else has taken the Deployment over.
+	// Stage and Progress say how far the pods have come. Uncounted means that they are
+	// unset, because someone else has changed the Deployment and its pods are no longer the job's.
 	Stage     string
 	Progress  Progress
 	Uncounted bool
@@ -41,18 +41,26 @@ type Result struct {
 	CommandRunning bool
 	// Notes are lines for the log.
 	Notes []string
+	// Warnings are what the caller should know, whatever the verdict.
+	Warnings []diagnose.Warning
 
 	// LookAgain is when the result may change by time alone; zero for never.
 	LookAgain time.Time
-	// Deadline asks for changes to the wait's deadline.
-	Deadline DeadlineWish
+	// Wish asks for changes to the wait's deadline.
+	Wish DeadlineWish
+	// WantsRetry asks for the Deployment's ReplicaSet to be woken, so that it tries again to create its pods.
+	WantsRetry bool
 	// WantsEventsOf asks for an object's events to be read live, and given to Tracker.SetEvents.
 	WantsEventsOf *snapshot.Meta
 
 	// blamed is the pod that has the Cause, and slowest the one that is furthest from the goal.
 	blamed, slowest *Pod
-	// doubted is a pod that counts as done, unless its events show that it was killed.
-	doubted *Pod
+	// completed is a pod that counts as done, unless its events show that it was told to stop.
+	completed *Pod
+	// waitsForRoom means that Cause is a lack of room, which other pods are about to make.
+	waitsForRoom bool
+	// onTimeout, if set, is the cause of a time-out when there is no Cause.
+	onTimeout *diagnose.Cause
 }
 
 // Progress counts a goal's pods.
@@ -62,11 +70,12 @@ type Progress struct{ Desired, Ready, Terminating int }
 type DeadlineWish struct {
 	// SlowPullOf names a pod whose image is taking long.
 	SlowPullOf string
-	// Allowance is the time that the pods need on top of the timeout, in all, and AllowanceFor says why.
+	// Allowance is the time that the pods need on top of the timeout, in all, and AllowanceFor explains it.
 	Allowance    time.Duration
 	AllowanceFor string
-	// At replaces the deadline. NotBefore does too, but only an earlier one.
+	// At replaces the deadline. NotBefore does too, but only an earlier one. Why explains either.
 	At, NotBefore time.Time
+	Why           string
 }
 
 // StageTerminating is the stage of a wait for pods to go. The others are those of package diagnose.
@@ -76,8 +85,8 @@ const StageTerminating = "terminating"
 func (r *Result) Suspect() *Pod {
 	switch {
 	case r.Met:
-		return r.doubted
-	case r.Cause != nil:
+		return r.completed
+	case r.causeExplains():
 		return r.blamed
 	default:
 		return r.slowest
@@ -88,18 +97,30 @@ func (r *Result) Suspect() *Pod {
 func (r *Result) countStarting(pod *Pod) {
 	if pod.Available || pod.Completed && pod.Cause == nil {
 		r.Progress.Ready++
-		if pod.MayHaveBeenKilled {
-			r.NeedsLiveRead, r.doubted = true, pod
+		r.NeedsLiveRead = r.NeedsLiveRead || pod.Timed || pod.Completed
+		if pod.Completed {
+			r.completed = pod
 		}
 		return
 	}
-	if r.slowest == nil || pod.Stage < r.slowest.Stage || pod.Stage == r.slowest.Stage && pod.Name < r.slowest.Name {
+	if r.slowest == nil || isSlower(pod, r.slowest) {
 		r.slowest = pod
 	}
+	if pod.PhaseBy.After(r.Wish.NotBefore) {
+		r.Wish.NotBefore, r.Wish.Why = pod.PhaseBy, "pod "+pod.Name+" has ended, and its node has yet to say how"
+	}
 	if pod.SlowPull {
-		r.Deadline.SlowPullOf = pod.Name
+		r.Wish.SlowPullOf = pod.Name
 	}
 	r.blame(pod.Problem, pod)
+}
+
+// isSlower orders pods by their stage. One that only waits for another to make room is not what holds things up.
+func isSlower(pod, other *Pod) bool {
+	if pod.WaitsForRoom != other.WaitsForRoom {
+		return other.WaitsForRoom
+	}
+	return pod.Stage < other.Stage || pod.Stage == other.Stage && pod.Name < other.Name
 }
 
 // blame keeps the graver of two problems. Among equals the choice does not depend
@@ -108,13 +129,13 @@ func (r *Result) blame(problem diagnose.Problem, pod *Pod) {
 	if problem.Cause == nil {
 		return
 	}
-	present := diagnose.Problem{Cause: r.Cause, Fatal: r.Fatal}
+	present := diagnose.Problem{Cause: r.Cause, Fatal: r.Fatal, WaitsForRoom: r.waitsForRoom}
 	graver := problem.Worse(present)
 	if !graver && !present.Worse(problem) && pod != nil && r.blamed != nil {
 		graver = problem.Cause.Exits > r.Cause.Exits || problem.Cause.Exits == r.Cause.Exits && pod.Name < r.blamed.Name
 	}
 	if graver {
-		r.Cause, r.Fatal, r.blamed = problem.Cause, problem.Fatal, pod
+		r.Cause, r.Fatal, r.waitsForRoom, r.blamed = problem.Cause, problem.Fatal, problem.WaitsForRoom, pod
 	}
 }
 
@@ -124,6 +145,15 @@ func (r *Result) fail(cause *diagnose.Cause, pod *Pod) {
 }
 
 func (r *Result) lookAgainAt(at time.Time) { r.LookAgain = diagnose.Earliest(r.LookAgain, at) }
+
+// lookAgainAfter is lookAgainAt for those of the times that are after now.
+func (r *Result) lookAgainAfter(now time.Time, times ...time.Time) {
+	for _, at := range times {
+		if at.After(now) {
+			r.lookAgainAt(at)
+		}
+	}
+}
 
 // startingStage is the stage of a wait for pods to be ready: that of its slowest pod.
 func (r *Result) startingStage() string {

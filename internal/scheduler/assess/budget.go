@@ -2,6 +2,7 @@ package assess
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,7 +11,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -28,6 +29,23 @@ type Budget struct {
 func (b Budget) Total() time.Duration {
 	batches := time.Duration(max(b.Batches, 1))
 	return min(b.Timeout+b.ProbeDelay+b.StartupProbe+b.MinReady, longestWait/batches) * batches
+}
+
+// String says what the total is made of.
+func (b Budget) String() string {
+	text := "the timeout of " + phrase.Seconds(b.Timeout)
+	for _, part := range []struct {
+		length time.Duration
+		what   string
+	}{{b.ProbeDelay, "before the first probe"}, {b.StartupProbe, "for the startup probe"}, {b.MinReady, "for which a pod must stay ready"}} {
+		if part.length > 0 {
+			text += ", plus " + phrase.Seconds(part.length) + " " + part.what
+		}
+	}
+	if b.Batches > 1 {
+		text += fmt.Sprintf(", for each of %d batches of pods", b.Batches)
+	}
+	return text
 }
 
 // BudgetOfRequest returns the time that a request's pods get to become ready.
@@ -68,9 +86,9 @@ func startupTime(probe *corev1.Probe) time.Duration {
 	return seconds(min(int64(probe.InitialDelaySeconds)+tries, int64(longestWait/time.Second)))
 }
 
-// Batches returns in how many rounds a Deployment replaces its pods.
-func Batches(d *appsv1.Deployment) int {
-	update, replicas := d.Spec.Strategy.RollingUpdate, int(snapshot.Replicas(d))
+// Batches returns in how many rounds a Deployment replaces its pods, if it is to have count of them.
+func Batches(d *appsv1.Deployment, count int32) int {
+	update, replicas := d.Spec.Strategy.RollingUpdate, int(count)
 	if update == nil {
 		return 1
 	}

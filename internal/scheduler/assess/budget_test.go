@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -29,7 +30,7 @@ func TestTheDeadlineOfADeploy(t *testing.T) {
 		written := manifest.Options{}.Deployment(w)
 		// A restart works from the Deployment, and must come to the same.
 		for _, b := range []Budget{BudgetOfRequest(w), BudgetOfDeployment(written, w.Patience.Timeout)} {
-			if b.Batches = Batches(written); b.Total() != want*time.Second {
+			if b.Batches = Batches(written, snapshot.Replicas(written)); b.Total() != want*time.Second {
 				t.Errorf("%s: got %s, want %ds", fields, b.Total(), want)
 			}
 		}

@@ -1,6 +1,9 @@
 package assess
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // replacementTime is how long a pod that had failed before a wait began gets to be replaced.
@@ -23,6 +27,9 @@ type enoughReady struct {
 	looked  bool
 	// endedBefore holds the pods whose app had ended by the first look.
 	endedBefore sets.Set[types.UID]
+	evictions   evictions
+	// refusals has an entry for each Deployment that has been found short of pods.
+	refusals map[types.UID]*refusals
 }
 
 func (g *enoughReady) Assess(s *State) Result {
@@ -41,7 +48,8 @@ func (g *enoughReady) Assess(s *State) Result {
 			continue
 		}
 		// A pod that has been lost is replaced by its controller.
-		if pod.Ended && pod.Owner != "" && pod.Cause != nil && (pod.Replicated || pod.Cause.Lost) {
+		if isReplaced(pod) && pod.Owner != "" && pod.Cause != nil && (pod.Replicated || pod.Cause.Lost) {
+			g.evictions.count(s, pod)
 			continue
 		}
 		r.countStarting(pod)
@@ -55,17 +63,44 @@ func (g *enoughReady) Assess(s *State) Result {
 	}
 
 	if r.Met = r.Progress.Ready >= g.desired; !r.Met {
-		r.Deadline.Allowance, r.Deadline.AllowanceFor = probeTime, "the pods' probes"
+		r.Wish.Allowance, r.Wish.AllowanceFor = probeTime, "the pods' probes need that time"
 	}
 	if r.Fatal && viableCount >= g.desired {
-		r.Cause, r.Fatal, r.blamed, r.slowest = viable.Cause, false, viable.blamed, viable.slowest
+		r.Cause, r.Fatal, r.waitsForRoom, r.blamed, r.slowest = viable.Cause, false, viable.waitsForRoom, viable.blamed, viable.slowest
 	}
 	if replaceBy := s.Policy.Began.Add(replacementTime); r.Fatal && !newFailure && s.Now.Before(replaceBy) {
 		r.Fatal = false
 		r.lookAgainAt(replaceBy)
 	}
+	if !r.Met {
+		g.evictions.explain(&r, s)
+	}
+	if viableCount < g.desired {
+		g.explainMissingPods(&r, s)
+	}
 	r.Stage, r.Pending = r.startingStage(), phrase.Ready(r.Progress.Ready, g.desired)
+	if len(s.Pods) == 0 {
+		r.Pending += ", because no pod has the labels"
+	}
 	return r
+}
+
+// explainMissingPods adds why the Deployments whose pods would count cannot make them.
+func (g *enoughReady) explainMissingPods(r *Result, s *State) {
+	byName := func(a, b *snapshot.Deployment) int { return cmp.Compare(a.Name, b.Name) }
+	for _, d := range slices.SortedFunc(maps.Values(s.Objects.Deployments), byName) {
+		rs, _ := replicaSetsOf(s, d, func(rs *snapshot.ReplicaSet) bool { return rs.Template == d.Template })
+		if d.Replicas == 0 || d.Deleting || d.Paused && rs == nil {
+			continue
+		}
+		if g.refusals == nil {
+			g.refusals = map[types.UID]*refusals{}
+		}
+		if g.refusals[d.UID] == nil {
+			g.refusals[d.UID] = &refusals{}
+		}
+		g.refusals[d.UID].explainOthers(r, s, d, rs)
+	}
 }
 
 func (g *enoughReady) noteEndedPods(s *State) {
@@ -117,11 +152,11 @@ func (g withinGracePeriods) Assess(s *State) Result {
 	if r.Met {
 		return r
 	}
-	r.Deadline.AllowanceFor = "the pods' grace period"
+	r.Wish.AllowanceFor = "the pods' grace period needs that time"
 	for _, pod := range s.Pods {
-		r.Deadline.Allowance = max(r.Deadline.Allowance, diagnose.GracePeriod(&pod.Object.Spec))
-		if pod.State == diagnose.Terminating && !s.isStuck(pod) && diagnose.StuckAt(pod.Object).After(r.Deadline.NotBefore) {
-			r.Deadline.NotBefore = diagnose.StuckAt(pod.Object)
+		r.Wish.Allowance = max(r.Wish.Allowance, diagnose.GracePeriod(&pod.Object.Spec))
+		if pod.State == diagnose.Terminating && !s.isStuck(pod) && diagnose.StuckAt(pod.Object).After(r.Wish.NotBefore) {
+			r.Wish.NotBefore, r.Wish.Why = diagnose.StuckAt(pod.Object), "pod "+pod.Name+" has been deleted, and gets its whole grace period"
 		}
 	}
 	return r

@@ -17,14 +17,16 @@ func PodReady(pod snapshot.PodRef) Goal { return podReady{pod} }
 type podReady struct{ pod snapshot.PodRef }
 
 func (g podReady) Assess(s *State) Result {
-	r, _ := assessPod(s, g.pod)
-	r.Met = r.Progress.Ready == 1
+	r, pod := assessPod(s, g.pod)
+	if r.Met = r.Progress.Ready == 1; r.Met && pod.Completed {
+		r.Warnings = diagnose.CommandWarnings(pod.Object)
+	}
 	r.Stage = r.startingStage()
 	return r
 }
 
 // CommandEnded is the goal that a pod's command has ended with exit code 0. Once
-// the command has started, its own timeout replaces the deadline.
+// the command has started, its own timeout replaces the deadline. Use it with Policy.CommandDecides.
 func CommandEnded(pod snapshot.PodRef, timeout time.Duration) Goal { return commandEnded{pod, timeout} }
 
 type commandEnded struct {
@@ -38,17 +40,21 @@ func (g commandEnded) Assess(s *State) Result {
 		return r
 	}
 	r.Met, r.slowest = pod.Completed && pod.Cause == nil, pod
-	r.Stage, r.Pending = pod.Stage.String(), "the command has not started"
+	r.Stage, r.Pending, r.Warnings = pod.Stage.String(), "the command not started", diagnose.CommandWarnings(pod.Object)
 
 	state := diagnose.AppState(pod.Object)
 	if state.Running != nil || state.Terminated != nil && state.Terminated.Reason != "StartError" {
 		r.Stage = diagnose.StageRunning.String()
 	}
 	if state.Running != nil {
-		r.CommandRunning, r.Pending = true, "the command has run for longer than run_timeout, "+phrase.Seconds(g.timeout)
+		r.CommandRunning, r.onTimeout = true, &diagnose.Cause{
+			Reason: diagnose.TimedOut, Container: g.pod.Container, Logs: diagnose.CurrentRun,
+			Message: "the command was stopped because it ran for longer than its limit of " + phrase.Seconds(g.timeout) + " (run_timeout)",
+			Hint:    "Its work may be half done. If it is only slow, allow it more time.",
+		}
 		// The timestamp is cut to a whole second, and may be missing.
 		if started := state.Running.StartedAt; !started.IsZero() {
-			r.Deadline.At = started.Add(time.Second + g.timeout)
+			r.Wish.At, r.Wish.Why = started.Add(time.Second+g.timeout), "the command has started, and may run for "+phrase.Seconds(g.timeout)
 		}
 	}
 	return r
@@ -67,7 +73,7 @@ func assessPod(s *State, ref snapshot.PodRef) (Result, *Pod) {
 	}
 	r.countStarting(pod)
 	exit := diagnose.AppState(pod.Object).Terminated
-	if exit != nil && exit.Reason != "ContainerStatusUnknown" && pod.Object.Spec.RestartPolicy != corev1.RestartPolicyAlways {
+	if exit != nil && !diagnose.ExitIsUnknown(exit) && pod.Object.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		r.ExitCode = &exit.ExitCode
 	}
 	return r, pod

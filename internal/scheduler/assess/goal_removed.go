@@ -66,12 +66,12 @@ func (g *removed) stays(s *State, deployment types.UID) bool {
 func (g *removed) countOwners(r *Result, s *State) (left int) {
 	for _, d := range s.Objects.Deployments {
 		if !g.stays(s, d.UID) {
-			left, r.Pending = left+1, "Deployment "+d.Name+" is still there"
+			left, r.Pending = left+1, "Deployment "+d.Name+" still there"
 		}
 	}
 	for _, rs := range s.Objects.ReplicaSets {
 		if !g.stays(s, rs.Owner) && (rs.Active() || rs.Owner != "") {
-			left, r.Pending = left+1, "ReplicaSet "+rs.Name+" is still there"
+			left, r.Pending = left+1, "ReplicaSet "+rs.Name+" still there"
 		}
 		if rs.Owner == "" && rs.Active() {
 			r.fail(&diagnose.Cause{

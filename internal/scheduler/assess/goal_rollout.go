@@ -1,6 +1,8 @@
 package assess
 
 import (
+	"time"
+
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
@@ -8,44 +10,82 @@ import (
 
 // RolledOut is the goal that a Deployment has its count of the rollout's own pods,
 // all ready, and that no older pod is still in service.
-func RolledOut(rollout Rollout) Goal { return &rolledOut{rollout: rollout} }
+func RolledOut(rollout Rollout) Goal { return &rolledOut{newRolloutPods(rollout)} }
 
-type rolledOut struct {
-	rollout  Rollout
-	refusals refusals
-}
+type rolledOut struct{ pods rolloutPods }
 
 func (g *rolledOut) Assess(s *State) Result {
-	d, cause := g.rollout.findWithPods(s)
+	d, cause := g.pods.rollout.findWithPods(s)
 	if cause != nil {
-		return takenOver(cause)
+		return interruptedBy(cause)
 	}
-	return assessRollout(s, d, g.rollout.hasTemplate, &g.refusals)
+	return g.pods.assess(s, d, g.pods.rollout.hasTemplate)
 }
 
 // RolledBack is the same goal for the spec that a rollback has written back.
-func RolledBack(rollout Rollout) Goal { return &rolledBack{rollout: rollout} }
+func RolledBack(rollout Rollout) Goal { return &rolledBack{newRolloutPods(rollout)} }
 
-type rolledBack struct {
-	rollout  Rollout
-	refusals refusals
-}
+type rolledBack struct{ pods rolloutPods }
 
 func (g *rolledBack) Assess(s *State) Result {
-	d, cause := g.rollout.find(s)
+	d, cause := g.pods.rollout.find(s)
 	if cause != nil {
-		return takenOver(cause)
+		return interruptedBy(cause)
 	}
-	r := assessRollout(s, d, g.rollout.hasTemplate, &g.refusals)
+	r := g.pods.assess(s, d, g.pods.rollout.hasTemplate)
 	// The old pods may be all there is just now, while the controller is still about
 	// to act on the failed template. So wait until it has seen the restored one.
 	r.Met = r.Met && d.Observed
 	return r
 }
 
-// assessRollout counts a Deployment's pods, since its own status lags. isCurrent
-// tells the ReplicaSets whose pods should be ready from those whose pods should go.
-func assessRollout(s *State, d *snapshot.Deployment, isCurrent func(*snapshot.ReplicaSet) bool, refusals *refusals) (r Result) {
+// SafeToLower is the goal that a rollout's count may be lowered to replicas, which stops
+// old pods. That is so once one new pod is ready. It is also met, with the Cause, if
+// there is no room for a new pod until old ones go.
+func SafeToLower(rollout Rollout, replicas int32) Goal {
+	return safeToLower{RolledOut(rollout), int(replicas)}
+}
+
+type safeToLower struct {
+	rolledOut Goal
+	replicas  int
+}
+
+func (g safeToLower) Assess(s *State) Result {
+	r := g.rolledOut.Assess(s)
+	if r.Uncounted {
+		return r
+	}
+	r.Progress.Desired, r.Progress.Ready = g.replicas, min(r.Progress.Ready, g.replicas)
+	r.Pending = phrase.Ready(r.Progress.Ready, g.replicas)
+	switch {
+	case r.Progress.Ready > 0 && !r.Fatal:
+		r.Met, r.Cause = true, nil
+	case r.Cause != nil && r.Cause.NoRoom && r.Cause.Fails.NeedsRoom() && !r.waitsForRoom:
+		// The cache may show the refusal of a second pod before it shows the first.
+		r.Met, r.NeedsLiveRead = true, true
+	}
+	return r
+}
+
+// rolloutPods counts a Deployment's pods, since its own status lags.
+type rolloutPods struct {
+	rollout   Rollout
+	refusals  refusals
+	evictions evictions
+	// refusalsFrom is when a ReplicaSet's failure can no longer be one left from an earlier job.
+	refusalsFrom time.Time
+	// written is the template that the job wrote, and restartedAfter how long into the wait someone else replaced it by a restart.
+	written        string
+	restartedAfter time.Duration
+}
+
+func newRolloutPods(rollout Rollout) rolloutPods {
+	return rolloutPods{rollout: rollout, written: rollout.Template}
+}
+
+// assess judges the pods of the ReplicaSets that isCurrent picks. All others' pods should go.
+func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*snapshot.ReplicaSet) bool) (r Result) {
 	r.Progress.Desired = int(d.Replicas)
 	currentSet, olderSets := replicaSetsOf(s, d, isCurrent)
 
@@ -56,12 +96,12 @@ func assessRollout(s *State, d *snapshot.Deployment, isCurrent func(*snapshot.Re
 		case owner != d.UID:
 		case pod.State == diagnose.Terminating:
 			r.Progress.Terminating++
-		case pod.Ended:
-			// An evicted pod is no failure: its replacement is followed.
-			if rs == currentSet && pod.Cause != nil && pod.Cause.Reason == diagnose.Rejected {
+		case isReplaced(pod) && rs == currentSet:
+			if p.evictions.count(s, pod); pod.Cause != nil && pod.Cause.Reason == diagnose.Rejected {
 				refusedByNode = pod
 			}
-		case isCurrent(rs):
+		case isReplaced(pod):
+		case rs == currentSet, isCurrent(rs) && rs.Active():
 			current++
 			r.countStarting(pod)
 		default:
@@ -70,22 +110,44 @@ func assessRollout(s *State, d *snapshot.Deployment, isCurrent func(*snapshot.Re
 	}
 
 	r.Met = r.Progress.Ready == r.Progress.Desired && current == r.Progress.Desired && older+olderSets == 0
+	p.evictions.explain(&r, s)
 	r.Stage, r.Pending = r.startingStage(), phrase.Ready(r.Progress.Ready, r.Progress.Desired)
 	if !r.Met && r.Progress.Ready >= r.Progress.Desired {
-		r.Stage, r.Pending = StageTerminating, r.Pending+", but others are still in service"
+		r.Stage, r.Pending, r.slowest = StageTerminating, r.Pending+", but others still in service", nil
 	}
 	if d.Paused {
-		r.Pending += "; the Deployment is paused"
+		r.Pending += ", because the Deployment is paused"
 	}
-	// A ReplicaSet's failure may be left over from before the write, so it counts
-	// only once the Deployment's controller has seen that write.
-	if current < r.Progress.Desired && (d.Observed || currentSet == nil) {
-		refusals.explainMissingPods(&r, s, d, currentSet)
+	if current < r.Progress.Desired {
+		p.explainMissingPods(&r, s, d, currentSet)
 	}
 	if refusedByNode != nil && r.Cause == nil && r.Progress.Ready < r.Progress.Desired {
-		r.Pending += "; " + refusedByNode.Cause.Message
+		r.onTimeout = refusedByNode.Cause
 	}
+	p.allowForRestart(&r, s, d)
 	return r
+}
+
+func (p *rolloutPods) explainMissingPods(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) {
+	switch {
+	case s.Now.Before(p.refusalsFrom):
+		r.lookAgainAt(p.refusalsFrom)
+	// A ReplicaSet's failure may be left over from before the write, so it counts only once
+	// the Deployment's controller has seen that write. A wake-up call does not start that anew.
+	case d.Observed || rs == nil || !p.refusals.wokenAt.IsZero():
+		p.refusals.explainOwn(r, s, d, rs)
+	}
+}
+
+// allowForRestart gives back the time that a rollout had taken when someone else restarted it. It does so once.
+func (p *rolloutPods) allowForRestart(r *Result, s *State, d *snapshot.Deployment) {
+	if d.Generation == p.rollout.Generation {
+		p.written = d.Template
+	}
+	if d.Template != p.written && p.restartedAfter == 0 {
+		p.restartedAfter = s.Now.Sub(s.Policy.Began).Truncate(time.Second) + time.Second
+	}
+	r.Wish.Allowance, r.Wish.AllowanceFor = p.restartedAfter, "someone else has restarted the rollout, and the job follows the new pods"
 }
 
 // replicaSetsOf returns a Deployment's current ReplicaSet, if it has one yet, and

@@ -8,25 +8,19 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// retryTime is how long a ReplicaSet gets to try again, after a repeated scale has woken it.
-const retryTime = 3 * time.Second
-
 // ScaledUp is the goal that a Deployment has the rollout's count of pods, all ready.
-func ScaledUp(rollout Rollout) Goal { return &scaledUp{rollout: rollout} }
+func ScaledUp(rollout Rollout) Goal { return &scaledUp{newRolloutPods(rollout)} }
 
-type scaledUp struct {
-	rollout  Rollout
-	refusals refusals
-}
+type scaledUp struct{ pods rolloutPods }
 
 func (g *scaledUp) Assess(s *State) Result {
-	d, cause := findScaled(s, &g.rollout)
+	d, cause := findScaled(s, &g.pods.rollout)
 	if cause != nil {
-		return takenOver(cause)
+		return interruptedBy(cause)
 	}
 	// A paused Deployment scales the pods that it has, whatever their template.
-	isCurrent := func(rs *snapshot.ReplicaSet) bool { return d.Paused || g.rollout.hasTemplate(rs) }
-	return assessRollout(s, d, isCurrent, &g.refusals)
+	isCurrent := func(rs *snapshot.ReplicaSet) bool { return d.Paused || g.pods.rollout.hasTemplate(rs) }
+	return g.pods.assess(s, d, isCurrent)
 }
 
 // ScaledDown is the goal that a Deployment's pods beyond the rollout's count are gone.
@@ -40,7 +34,7 @@ type scaledDown struct {
 func (g *scaledDown) Assess(s *State) Result {
 	d, cause := findScaled(s, &g.rollout)
 	if cause != nil {
-		return takenOver(cause)
+		return interruptedBy(cause)
 	}
 	return assessSurplus(s, d, func(*snapshot.ReplicaSet) bool { return true }, g.stuck)
 }
@@ -48,7 +42,9 @@ func (g *scaledDown) Assess(s *State) Result {
 // ScaledAgain is the goal of a scale, made at now, to the count that the Deployment
 // had already. It may repeat a scale up or a scale down, so it waits for both.
 func ScaledAgain(rollout Rollout, stuck StuckPods, now time.Time) Goal {
-	return &scaledAgain{scaledUp{rollout, refusals{ignoreUntil: now.Add(retryTime)}}, stuck}
+	pods := newRolloutPods(rollout)
+	pods.refusalsFrom = now.Add(retryTime) // The write has woken the ReplicaSet.
+	return &scaledAgain{scaledUp{pods}, stuck}
 }
 
 type scaledAgain struct {
@@ -61,7 +57,7 @@ func (g *scaledAgain) Assess(s *State) Result {
 		return r
 	}
 	// The terminating pods of an earlier release are not this scale's concern.
-	return assessSurplus(s, s.Objects.Deployments[g.up.rollout.UID], (*snapshot.ReplicaSet).Active, g.stuck)
+	return assessSurplus(s, s.Objects.Deployments[g.up.pods.rollout.UID], (*snapshot.ReplicaSet).Active, g.stuck)
 }
 
 // findScaled returns the Deployment, or why its count is no longer the rollout's.

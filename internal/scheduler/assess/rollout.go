@@ -19,6 +19,8 @@ type Rollout struct {
 	// Template is the hash of the pod template. The job's own pods are those of
 	// the ReplicaSet with this template.
 	Template string `json:"template"`
+	// Shape is the template's snapshot.ShapeHash. A record of the first release has none.
+	Shape    string `json:"shape,omitempty"`
 	MinReady int32  `json:"min_ready,omitempty"`
 	Replicas int32  `json:"replicas,omitempty"`
 }
@@ -27,21 +29,23 @@ type Rollout struct {
 func RolloutOf(d *appsv1.Deployment) *Rollout {
 	return &Rollout{
 		Name: d.Name, UID: d.UID, Generation: d.Generation,
-		Template: snapshot.TemplateHash(&d.Spec.Template), MinReady: minReadyOf(d), Replicas: snapshot.Replicas(d),
+		Template: snapshot.TemplateHash(&d.Spec.Template), Shape: snapshot.ShapeHash(&d.Spec.Template),
+		MinReady: minReadyOf(d), Replicas: snapshot.Replicas(d),
 	}
 }
 
 // MinReadyTime returns how long a pod must stay ready to count.
 func (r *Rollout) MinReadyTime() time.Duration { return seconds(r.MinReady) }
 
-// Matches reports whether a Deployment still has the rollout's template. An upgrade of
-// the cluster may change a template's hash by adding defaults, so the same generation
-// counts too, and the rollout then takes the new hash.
-func (r *Rollout) Matches(generation int64, template string) bool {
-	if generation == r.Generation {
-		r.Template = template
+// Follow reports whether a Deployment's template is still the rollout's, and if so takes on its hashes.
+// They may have changed in two ways that do not count: by a restart, which only adds an annotation,
+// and by an upgrade of the cluster, which adds defaults but keeps the generation.
+func (r *Rollout) Follow(generation int64, template, shape string) bool {
+	if generation != r.Generation && template != r.Template && shape != r.Shape {
+		return false
 	}
-	return template == r.Template
+	r.Template, r.Shape = template, shape
+	return true
 }
 
 // find returns the Deployment, or why it is no longer the rollout's.
@@ -50,7 +54,7 @@ func (r *Rollout) find(s *State) (*snapshot.Deployment, *diagnose.Cause) {
 	switch {
 	case d == nil || d.Deleting:
 		return nil, Interrupted("someone else removed Deployment %s", r.Name)
-	case d.Generation < r.Generation || !r.Matches(d.Generation, d.Template):
+	case d.Generation < r.Generation || !r.Follow(d.Generation, d.Template, d.Shape):
 		// An older generation is only the cache lagging, which the live read before a failure will show.
 		return nil, Interrupted("someone else changed the pod template of Deployment %s", r.Name)
 	default:
@@ -77,6 +81,6 @@ func Interrupted(format string, args ...any) *diagnose.Cause {
 	}
 }
 
-func takenOver(cause *diagnose.Cause) Result {
+func interruptedBy(cause *diagnose.Cause) Result {
 	return Result{Cause: cause, Fatal: true, Uncounted: true}
 }

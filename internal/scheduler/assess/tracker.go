@@ -2,7 +2,6 @@ package assess
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,8 +11,8 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// recoveryTime is how long after an outage or a takeover nothing counts as overdue.
-const recoveryTime = 30 * time.Second
+// RecoveryTime is how long after an outage or a change of leader nothing counts as overdue.
+const RecoveryTime = 30 * time.Second
 
 // Pod is a pod with its latest finding.
 type Pod struct {
@@ -49,6 +48,13 @@ type LiveEvents struct {
 type Tracker struct {
 	state       State
 	transitions []Transition
+	// pulled holds the images that each controller's pods have pulled. It is worked out when a look first needs it.
+	pulled map[pulledImage]bool
+}
+
+type pulledImage struct {
+	owner types.UID
+	image string
 }
 
 // NewTracker returns a tracker that judges pods by the policy.
@@ -59,6 +65,7 @@ func NewTracker(policy diagnose.Policy) *Tracker {
 // Assess takes in a snapshot, and returns how the goal stands at now.
 func (t *Tracker) Assess(goal Goal, objects snapshot.Snapshot, now time.Time) Result {
 	t.state.Now, t.state.Objects, t.state.Policy.GracesFrom = now, objects, objects.Recovered
+	t.state.Policy.NodesAddedAt, t.pulled = objects.NodesAddedAt, nil
 	t.takeInChanges()
 	lookAgain := t.judgeDuePods()
 	result := goal.Assess(&t.state)
@@ -106,11 +113,24 @@ func (t *Tracker) judgeDuePods() (lookAgain time.Time) {
 }
 
 func (t *Tracker) judge(pod *Pod) {
-	before := pod.Status
-	pod.Finding = diagnose.Pod(pod.Object, pod.Events, t.state.Now, t.state.Policy, pod.Memory)
+	before, policy := pod.Status, t.state.Policy
+	policy.PulledByAnother = func(image string) bool { return t.hasPulled(pulledImage{pod.Owner, image}) }
+	pod.Finding = diagnose.Pod(pod.Object, pod.Events, t.state.Now, policy, pod.Memory)
 	if pod.State != before.State {
 		t.transitions = append(t.transitions, Transition{pod.Name, before, pod.Status})
 	}
+}
+
+func (t *Tracker) hasPulled(wanted pulledImage) bool {
+	if t.pulled == nil {
+		t.pulled = map[pulledImage]bool{}
+		for _, pod := range t.state.Objects.Pods {
+			for _, image := range diagnose.PulledImages(pod.Object, pod.Events) {
+				t.pulled[pulledImage{pod.Owner, image}] = true
+			}
+		}
+	}
+	return t.pulled[wanted]
 }
 
 // SetOutput judges a pod again, with the output that its cause has asked for by WantsOutput.
@@ -146,16 +166,5 @@ func (s *State) recoveringUntil() time.Time {
 	if s.Objects.Recovered.IsZero() {
 		return time.Time{}
 	}
-	return s.Objects.Recovered.Add(recoveryTime)
-}
-
-func (s *State) makingRoom() bool {
-	return MakingRoom(s.Objects.Siblings, s.Now) || MakingRoom(slices.Collect(maps.Values(s.Objects.Pods)), s.Now)
-}
-
-// MakingRoom reports whether one of the pods is terminating, and not stuck at it.
-func MakingRoom(pods []*snapshot.Pod, now time.Time) bool {
-	return slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool {
-		return pod.Object.DeletionTimestamp != nil && now.Before(diagnose.StuckAt(pod.Object))
-	})
+	return s.Objects.Recovered.Add(RecoveryTime)
 }

@@ -20,8 +20,8 @@ const (
 	minRest    = time.Millisecond
 )
 
-// Source shows a wait the objects that concern it. An error from it means that the
-// API server is away, and the call is repeated later.
+// Source shows a wait the objects that concern it. Its live reads wait out an outage
+// by themselves, so an error from one ends the wait.
 type Source interface {
 	// Snapshot returns the objects as they are known now, which may lag the cluster.
 	Snapshot() snapshot.Snapshot
@@ -31,6 +31,8 @@ type Source interface {
 	Refresh(ctx context.Context) error
 	// Events reads an object's events live, oldest first. A pod's are in the next Snapshot too.
 	Events(ctx context.Context, of *snapshot.Meta) ([]diagnose.Event, error)
+	// ClaimEvents does the same for a PersistentVolumeClaim, but gives nil if they cannot be had.
+	ClaimEvents(ctx context.Context, claim string) []diagnose.Event
 	// LogTail returns the end of a container's output, or "" if it cannot be had.
 	LogTail(ctx context.Context, pod, container string, run diagnose.LogSource) string
 }
@@ -56,15 +58,16 @@ type Options struct {
 	Reporters []Reporter
 	// Stop, when it is closed, ends the wait with retry.ErrStopped.
 	Stop <-chan struct{}
-	// Shorten, when it is closed, leaves the wait at most ShortenTo more.
-	Shorten   <-chan struct{}
-	ShortenTo time.Duration
+	// Shorten, when it is closed, leaves the wait at most ShortenTo more, for the reason ShortenWhy.
+	Shorten    <-chan struct{}
+	ShortenTo  time.Duration
+	ShortenWhy string
 }
 
 // Until waits for a goal, and returns the last result. The error is nil if the goal is
 // met, a *Failure if it has failed or timed out, and otherwise why the wait was cut off.
 //
-// Snapshots lag. So a failure, and a success that rests on something being absent,
+// Snapshots lag. So a failure, and a success that rests on there being no news,
 // stand only if they still hold after a live read.
 func Until(ctx context.Context, goal assess.Goal, source Source, options Options) (*assess.Result, error) {
 	w := &wait{goal: goal, source: source, options: options, tracker: assess.NewTracker(options.Policy)}
@@ -80,37 +83,28 @@ type wait struct {
 	last    Look
 	// confirmed holds the events that the last live read got for the suspect pod.
 	confirmed podEvents
+	// endBy is set once the wait has been shortened.
+	endBy time.Time
 }
 
-func (w *wait) run(ctx context.Context) error {
-	var backoff retry.Backoff
-	for live := false; ; {
+func (w *wait) run(ctx context.Context) (err error) {
+	for live := false; err == nil; {
 		now, result := w.look(ctx), &w.last.Result
-		failing := !result.Met && (result.Fatal || !now.Before(w.deadline()))
-
-		var err error
+		failing := !result.Met && (result.Fatal || !now.Before(w.last.Deadline.At))
 		switch {
 		case result.Met && (live || !result.NeedsLiveRead):
 			return nil
+		case result.WantsEventsOf != nil:
+			err = w.readEvents(ctx, result.WantsEventsOf)
 		case failing && live:
 			return newFailure(result, w.confirmed)
 		case result.Met || failing:
-			err = w.confirm(ctx, result.Suspect())
-			live = err == nil
-		case result.WantsEventsOf != nil:
-			live, err = false, w.readEvents(ctx, result.WantsEventsOf)
+			live, err = true, w.confirm(ctx, result.Suspect())
 		default:
-			live = false
-			if err := w.sleep(ctx, diagnose.Earliest(result.LookAgain, w.deadline()), w.source.Changed()); err != nil {
-				return err
-			}
-		}
-		if err != nil {
-			if err := w.sleep(ctx, time.Now().Add(backoff.Next()), nil); err != nil {
-				return err
-			}
+			live, err = false, w.sleep(ctx, diagnose.Earliest(result.LookAgain, w.last.Deadline.At))
 		}
 	}
+	return err
 }
 
 // look assesses the goal, reports the result, and returns the time of the assessment.
@@ -126,19 +120,19 @@ func (w *wait) look(ctx context.Context) (now time.Time) {
 		w.tracker.SetOutput(pod, cause.Container, readLogTail(ctx, w.source, pod.Name, cause))
 	}
 	look.Transitions, look.PodCount = w.tracker.TakeTransitions(), w.tracker.PodCount()
-	look.DeadlineChanges = look.Deadline.grant(look.Result.Deadline)
+	look.DeadlineChanges = look.Deadline.grant(look.Wish, w.limits())
 	for _, report := range w.options.Reporters {
 		report(look)
 	}
 	return now
 }
 
-// deadline returns when the wait times out, which is never just after an outage or a takeover.
-func (w *wait) deadline() time.Time {
-	if recovering := w.tracker.RecoveringUntil(); recovering.After(w.last.Deadline.At) {
-		return recovering
+// limits keeps the wait from timing out just after an outage or a change of leader, unless it has been shortened.
+func (w *wait) limits() limits {
+	if !w.endBy.IsZero() {
+		return limits{latest: w.endBy, why: w.options.ShortenWhy}
 	}
-	return w.last.Deadline.At
+	return limits{earliest: w.tracker.RecoveringUntil(), why: "podsvc could not see the pods for a while, after an outage or a restart"}
 }
 
 // confirm reads the objects live, and the suspect's events if there is a suspect.
@@ -163,7 +157,7 @@ func (w *wait) readEvents(ctx context.Context, of *snapshot.Meta) error {
 }
 
 // sleep returns nil when it is time to look again.
-func (w *wait) sleep(ctx context.Context, until time.Time, changed <-chan struct{}) error {
+func (w *wait) sleep(ctx context.Context, until time.Time) error {
 	timer := time.NewTimer(time.Until(until))
 	defer timer.Stop()
 	select {
@@ -172,10 +166,9 @@ func (w *wait) sleep(ctx context.Context, until time.Time, changed <-chan struct
 	case <-w.options.Stop:
 		return retry.ErrStopped
 	case <-w.options.Shorten:
-		w.options.Shorten = nil
-		w.last.Deadline.At = diagnose.Earliest(w.last.Deadline.At, time.Now().Add(w.options.ShortenTo))
+		w.options.Shorten, w.endBy = nil, time.Now().Add(w.options.ShortenTo)
 	case <-timer.C:
-	case <-changed:
+	case <-w.source.Changed():
 		if rest := time.Duration(w.tracker.PodCount()) * restPerPod; rest >= minRest {
 			time.Sleep(rest)
 		}

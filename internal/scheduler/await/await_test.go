@@ -27,6 +27,7 @@ type fakeSource struct {
 	events    []diagnose.Event
 	output    string
 	refreshes int
+	refusal   error
 }
 
 func (s *fakeSource) Snapshot() snapshot.Snapshot {
@@ -40,16 +41,16 @@ func (s *fakeSource) Snapshot() snapshot.Snapshot {
 func (s *fakeSource) Changed() <-chan struct{} { return nil }
 
 func (s *fakeSource) Refresh(context.Context) error {
-	if time.Now().Before(s.awayUntil) {
-		return errors.New("away")
-	}
+	time.Sleep(time.Until(s.awayUntil))
 	s.refreshes, s.cached = s.refreshes+1, s.live
-	return nil
+	return s.refusal
 }
 
 func (s *fakeSource) Events(context.Context, *snapshot.Meta) ([]diagnose.Event, error) {
 	return s.events, nil
 }
+
+func (s *fakeSource) ClaimEvents(context.Context, string) []diagnose.Event { return nil }
 
 func (s *fakeSource) LogTail(context.Context, string, string, diagnose.LogSource) string {
 	return s.output
@@ -64,7 +65,19 @@ func podIn(state corev1.ContainerState) []*snapshot.Pod {
 }
 
 func exited(code int32) []*snapshot.Pod {
-	return podIn(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code}})
+	pods := podIn(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code}})
+	if pods[0].Object.Status.Phase = corev1.PodFailed; code == 0 {
+		pods[0].Object.Status.Phase = corev1.PodSucceeded
+	}
+	return pods
+}
+
+func ready() []*snapshot.Pod {
+	pods := podIn(corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
+	status := &pods[0].Object.Status
+	status.Phase, status.ContainerStatuses[0].Ready = corev1.PodRunning, true
+	status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	return pods
 }
 
 func starting() []*snapshot.Pod { return podIn(corev1.ContainerState{}) }
@@ -98,9 +111,27 @@ func TestAnAbsenceThatOnlyTheCacheShowsIsNoSuccess(t *testing.T) {
 
 func TestAPlainSuccessTakesNoLiveRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source := &fakeSource{cached: exited(0)}
+		source := &fakeSource{cached: ready()}
 		if _, err := waitAMinute(t, podReady(), source, Options{}); err != nil || source.refreshes > 0 {
 			t.Errorf("%v, after %d live reads", err, source.refreshes)
+		}
+	})
+}
+
+func TestAPodThatStaysReadyOnlyInAStalledWatchIsNoSuccess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := Options{Policy: diagnose.Policy{MinReady: 5 * time.Second}}
+		if _, err := waitAMinute(t, podReady(), &fakeSource{cached: ready(), live: exited(3)}, options); !diagnose.HasReason(err, diagnose.NonZeroExit) {
+			t.Error(err)
+		}
+	})
+}
+
+func TestARefusedLiveReadEndsTheWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &fakeSource{cached: starting(), refusal: &diagnose.Cause{Reason: diagnose.Rejected}}
+		if _, err := waitAMinute(t, podReady(), source, Options{}); !errors.Is(err, source.refusal) {
+			t.Error(err)
 		}
 	})
 }
@@ -130,6 +161,7 @@ func TestAWaitCanBeStoppedOrShortened(t *testing.T) {
 		if took, err := waitAMinute(t, podReady(), source, Options{Stop: closed}); !errors.Is(err, retry.ErrStopped) || took != 0 {
 			t.Errorf("stopped: after %s: %v", took, err)
 		}
+		source.recovered = time.Now()
 		for to, want := range map[time.Duration]time.Duration{5 * time.Second: 5 * time.Second, time.Hour: time.Minute} {
 			if took, err := waitAMinute(t, podReady(), source, Options{Shorten: closed, ShortenTo: to}); !diagnose.HasReason(err, diagnose.TimedOut) || took != want {
 				t.Errorf("shortened to %s: after %s: %v", to, took, err)

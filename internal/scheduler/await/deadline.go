@@ -21,32 +21,46 @@ type Deadline struct {
 	Allowance time.Duration
 }
 
-// DeadlineChange is one move of a deadline. Why is empty for one that needs no explaining.
+// DeadlineChange is one move of a deadline.
 type DeadlineChange struct {
 	By  time.Duration
+	To  time.Time
 	Why string
 }
 
-// grant moves the deadline as a goal wishes.
-func (d *Deadline) grant(wish assess.DeadlineWish) (changes []DeadlineChange) {
+// limits bound a deadline, whatever a goal wishes. Each may be zero.
+type limits struct {
+	earliest, latest time.Time
+	why              string
+}
+
+// grant moves the deadline as a goal wishes, within the limits.
+func (d *Deadline) grant(wish assess.DeadlineWish, within limits) (changes []DeadlineChange) {
 	move := func(to time.Time, why string) {
+		if to.Before(within.earliest) {
+			to, why = within.earliest, within.why
+		} else if !within.latest.IsZero() && to.After(within.latest) {
+			to, why = within.latest, within.why
+		}
 		if !to.Equal(d.At) {
-			changes, d.At = append(changes, DeadlineChange{to.Sub(d.At), why}), to
+			changes, d.At = append(changes, DeadlineChange{to.Sub(d.At), to, why}), to
 		}
 	}
 	if wish.Allowance > d.Allowance {
 		move(d.At.Add(wish.Allowance-d.Allowance), wish.AllowanceFor)
 		d.Allowance = wish.Allowance
 	}
-	if !wish.At.IsZero() {
-		move(wish.At, "")
-	}
-	if wish.NotBefore.After(d.At) {
-		move(wish.NotBefore, "")
-	}
 	if wish.SlowPullOf != "" && d.ForSlowPull > 0 {
 		move(d.At.Add(d.ForSlowPull), "pod "+wish.SlowPullOf+" has been pulling its image for over "+phrase.Seconds(diagnose.SlowPullAfter))
 		d.ForSlowPull = 0
+	}
+	switch {
+	case !wish.At.IsZero():
+		move(wish.At, wish.Why)
+	case wish.NotBefore.After(d.At):
+		move(wish.NotBefore, wish.Why)
+	default:
+		move(d.At, "")
 	}
 	return changes
 }

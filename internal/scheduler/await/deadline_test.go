@@ -22,7 +22,7 @@ func TestEachWishMovesTheDeadlineOnlyOnce(t *testing.T) {
 		"not before, earlier": {assess.DeadlineWish{NotBefore: start.Add(-time.Minute)}, 0},
 	} {
 		deadline := Deadline{At: start, ForSlowPull: SlowPullExtension, Allowance: 20 * time.Second}
-		first, second := deadline.grant(test.wish), deadline.grant(test.wish)
+		first, second := deadline.grant(test.wish, limits{}), deadline.grant(test.wish, limits{})
 		if moved := deadline.At.Sub(start); moved != test.want || len(second) > 0 || (len(first) == 1) != (test.want != 0) {
 			t.Errorf("%s: moved by %s, in %v and then %v", name, moved, first, second)
 		}

@@ -21,7 +21,7 @@ type Failure struct {
 	Cause *diagnose.Cause
 	// Pod names the pod at fault, if one is.
 	Pod string
-	// Events and LogTail are that pod's, once AddEvidence has been called.
+	// Events and LogTail are that pod's, once AddEvidence has been called. Events has the Cause's too.
 	Events  []diagnose.Event
 	LogTail string
 
@@ -46,24 +46,31 @@ func newFailure(result *assess.Result, read podEvents) *Failure {
 func (f *Failure) Error() string { return f.Cause.Error() }
 func (f *Failure) Unwrap() error { return f.Cause }
 
-// AddEvidence adds the last events of the pod at fault, and the end of its log.
-// What cannot be had in a few seconds is left out; it never changes the cause.
+// AddEvidence adds the last events of the pod at fault and the end of its log, and follows an
+// unbound claim to what its own events say. What cannot be had in a few seconds is left out.
 func (f *Failure) AddEvidence(ctx context.Context, source Source) {
-	if f.suspect == nil {
-		return
-	}
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
-	events := f.read.events
-	if f.read.pod != f.suspect.UID {
-		events, _ = source.Events(ctx, &f.suspect.Meta)
+	for _, claim := range f.Cause.Claims {
+		if explained := f.Cause.ExplainClaim(claim, source.ClaimEvents(ctx, claim)); explained != nil {
+			f.Cause = explained
+			break
+		}
 	}
-	for _, event := range events[max(len(events)-maxEvidenceEvents, 0):] {
-		f.Events = append(f.Events, diagnose.Shown(f.suspect.Object, event))
+	if f.suspect != nil {
+		events := f.read.events
+		if f.read.pod != f.suspect.UID {
+			events, _ = source.Events(ctx, &f.suspect.Meta)
+		}
+		for _, event := range events {
+			f.Events = append(f.Events, diagnose.Shown(f.suspect.Object, event))
+		}
+		if f.Cause.Logs != diagnose.NoLogs && f.Cause.Container != "" {
+			f.LogTail = readLogTail(ctx, source, f.Pod, f.Cause)
+		}
 	}
-	if f.Cause.Logs != diagnose.NoLogs && f.Cause.Container != "" {
-		f.LogTail = readLogTail(ctx, source, f.Pod, f.Cause)
-	}
+	f.Events = append(f.Events, f.Cause.Events...)
+	f.Events = f.Events[max(len(f.Events)-maxEvidenceEvents, 0):]
 }
 
 func readLogTail(ctx context.Context, source Source, pod string, cause *diagnose.Cause) string {

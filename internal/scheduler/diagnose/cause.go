@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"errors"
-	"strings"
 	"time"
 )
 
@@ -17,6 +16,7 @@ const (
 	LivenessFailed    = "LivenessFailed"
 	StartupFailed     = "StartupFailed"
 	HookFailed        = "HookFailed"
+	Evicted           = "Evicted"
 	Unschedulable     = "Unschedulable"
 	ConfigMissing     = "ConfigMissing"
 	MountFailed       = "MountFailed"
@@ -43,12 +43,20 @@ type Cause struct {
 
 	Container string
 	ExitCode  *int32
-	// Exits is how often the container has ended since the job began.
+	// Exits is how often the container has ended, or pods have been evicted, since the job began.
 	Exits int32
 	// Logs says where the container's output may tell more.
 	Logs LogSource
-	// Lost means that the pod itself was taken away, through no fault of the app.
+	// Lost means that the pod itself was taken away. If it has a controller, that replaces it.
 	Lost bool
+	// Overuse holds the kubelet's words if it evicted the pod for its own use of disk or memory.
+	Overuse string
+	// NoRoom means that the cause may end if other pods go.
+	NoRoom bool
+	// Claims names the volume claims of which one is unbound. Give their events to ExplainClaim.
+	Claims []string
+	// Events are those of another object than the pod, from which the cause was taken.
+	Events []Event
 	// WantsOutput means that the container's output may change the reason. Give it to Memory.WithOutput.
 	WantsOutput bool
 
@@ -78,14 +86,3 @@ const (
 	CurrentRun
 	PreviousRun
 )
-
-// mentions reports whether text contains any of the phrases, which are in lower case.
-func mentions(text string, phrases ...string) bool {
-	text = strings.ToLower(text)
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
-}

@@ -22,8 +22,14 @@ type Policy struct {
 	Began time.Time
 	// GracesFrom restarts every grace that began before it, as after an outage.
 	GracesFrom time.Time
-	// MakingRoom pauses the graces of faults that terminating pods may cure.
+	// MakingRoom holds back the graces of causes that end when other pods go.
 	MakingRoom bool
+	// NodesAddedAt is when an autoscaler was last seen adding nodes, for any pod; zero for never.
+	NodesAddedAt time.Time
+	// PulledByAnother, if set, reports whether another of the job's pods has pulled an image that this one lacks.
+	PulledByAnother func(image string) bool
+	// CommandDecides means that the pod is there to run its app's command, so that a sidecar's fault is none of the pod's.
+	CommandDecides bool
 }
 
 // Finding is the judgement of one pod.
@@ -33,10 +39,13 @@ type Finding struct {
 	Stage Stage
 	// Available means ready for at least MinReady.
 	Available bool
-	// Completed means that the app has finished for good, with exit code 0.
+	// Completed means that the app has finished for good, with exit code 0. Only
+	// the pod's events may show that it was told to, and so has a Cause after all.
 	Completed bool
-	// MayHaveBeenKilled means that a probe or a hook may be what ended a completed app. Only its events tell.
-	MayHaveBeenKilled bool
+	// Timed means that Available rests on nothing having changed for a while.
+	Timed bool
+	// PhaseBy is set while the app has just ended, and the pod's final phase may still show why.
+	PhaseBy time.Time
 	// Ended means that the pod's phase is final, so it takes up no room.
 	Ended bool
 	// Stuck says why a terminating pod has outlived its grace period, if it has.
@@ -56,13 +65,14 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 	if !prior.seen {
 		s.memory.seen, s.memory.earlierExits = true, s.exitsBefore(policy.Began)
 	}
-	finding := Finding{Status: StatusOf(pod), Completed: s.completed(), Ended: s.ended()}
+	finding := Finding{Status: StatusOf(pod), Ended: s.ended()}
+	s.noteReadiness(!prior.readySince.IsZero())
 
 	var availableAt, slowAt, stuckAt time.Time
-	if finding.Ready {
+	if finding.Ready && s.stoppedByKubelet() == nil {
 		minReady := s.minReady()
 		availableAt = s.readySince(prior).Add(minReady)
-		finding.Available = minReady == 0 || !now.Before(availableAt)
+		finding.Available, finding.Timed = minReady == 0 || !now.Before(availableAt), minReady > 0
 	} else {
 		s.memory.readySince = time.Time{}
 	}
@@ -77,16 +87,15 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 	}
 
 	var cause *Cause
-	var killed bool
-	if finding.Completed {
-		killed, finding.MayHaveBeenKilled = s.appKilled()
-	}
-	if !finding.Available && (!finding.Completed || killed || s.disrupted()) {
-		cause = s.cause()
+	if finding.PhaseBy = s.awaitingPhaseUntil(); finding.PhaseBy.IsZero() {
+		finding.Completed = s.completed()
+		if !finding.Available && (!finding.Completed || s.killed(s.app()) || s.disrupted()) {
+			cause = s.cause()
+		}
 	}
 	finding.Stage = s.stage(finding, cause)
 	finding.Problem = Weigh(cause, now, policy, s.memory)
-	for _, at := range []time.Time{availableAt, slowAt, stuckAt} {
+	for _, at := range []time.Time{availableAt, slowAt, stuckAt, finding.PhaseBy} {
 		if at.After(now) {
 			finding.LookAgain = Earliest(finding.LookAgain, at)
 		}

@@ -50,12 +50,18 @@ func (e Event) Explains() bool {
 	switch e.Reason {
 	case "Pulling", "Pulled", "TriggeredScaleUp", "NotTriggerScaleUp", "Nominated", "SuccessfulAttachVolume", "Killing":
 		return true
-	case "BackOff", "FailedScheduling":
+	case "BackOff":
 		return false
+	case "FailedScheduling":
+		// The scheduler's own repeats the pod's status. Karpenter's says that it cannot add a node.
+		return strings.HasPrefix(e.Message, "Failed to schedule pod")
 	default:
 		return e.Type == corev1.EventTypeWarning
 	}
 }
+
+// AddsNodes reports whether the event is an autoscaler's, which is making room for a pod.
+func (e Event) AddsNodes() bool { return e.Reason == "TriggeredScaleUp" || e.Reason == "Nominated" }
 
 // Keep returns the few events worth holding for a pod once another has come:
 // the newest of each sort. It never changes the slice that it is given.

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -16,13 +18,14 @@ import (
 
 // fixture is a file of testdata, whose README explains the fields.
 type fixture struct {
-	name    string
-	Source  string
-	Want    outcome
-	At      time.Time
-	Refusal string
-	Pod     *corev1.Pod
-	Events  []corev1.Event
+	name        string
+	Source      string
+	Want        outcome
+	At          time.Time
+	Refusal     string
+	NeedsEvents bool `json:"needs_events"`
+	Pod         *corev1.Pod
+	Events      []corev1.Event
 }
 
 type outcome struct {
@@ -108,8 +111,11 @@ func TestFixtures(t *testing.T) {
 				if c.ExitCode != nil {
 					got.ExitCode = *c.ExitCode
 				}
-				if c.Hint == "" {
-					t.Error("the cause has no hint")
+				if c.Hint == "" || strings.Contains(c.Hint, "log_tail") {
+					t.Errorf("the hint does not stand by itself: %q", c.Hint)
+				}
+				if wrapped := regexp.MustCompile(`rpc error|shim|containerd task|[0-9a-f]{32}`); utf8.RuneCountInString(c.Message) > maxMessage || wrapped.MatchString(c.Message) {
+					t.Errorf("the message is not short and plain: %s", c.Message)
 				}
 			}
 			if diff := cmp.Diff(f.Want, got); diff != "" {
@@ -128,6 +134,9 @@ func TestFixtures(t *testing.T) {
 // Events may be dropped or come late. They explain, so their absence must not turn a verdict around.
 func TestFixturesWithoutTheirEvents(t *testing.T) {
 	for _, f := range fixtures(t) {
+		if f.NeedsEvents {
+			continue
+		}
 		f.Events = nil
 		got := f.judge(0, Memory{})
 		if succeeded(got) != f.Want.Succeeded || got.State != f.Want.State || got.Fatal && f.Want.Patience != "none" {

@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"regexp"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,17 +34,6 @@ func (s *subject) killed(c container) bool {
 	return exit != nil && kill != nil && !kill.at.Before(exit.StartedAt.Time) && !kill.at.After(exit.FinishedAt.Time)
 }
 
-// appKilled reports whether a probe or a hook has ended the app, and whether one could have.
-func (s *subject) appKilled() (killed, possible bool) {
-	app := AppContainer(s.Pod)
-	for c := range containers(s.Pod) {
-		if c.spec == app {
-			return s.killed(c), app.LivenessProbe != nil || app.StartupProbe != nil || app.Lifecycle != nil
-		}
-	}
-	return false, false
-}
-
 // lastKill returns the newest time that the kubelet stopped a container for a fault, or nil.
 func (s *subject) lastKill(c container) *faultKill {
 	var newest *faultKill
@@ -65,4 +56,40 @@ func (s *subject) lastKill(c container) *faultKill {
 	default:
 		return nil
 	}
+}
+
+// hookFailed reports whether a container's exit is the work of its post-start hook. The
+// kubelet also reports a failed hook if the app has crashed before a sound one could run.
+func (s *subject) hookFailed(c container, exit *corev1.ContainerStateTerminated) bool {
+	if c.waitingFor() == "PostStartHookError" {
+		s.memory.hookErrors = with(s.memory.hookErrors, c.Name, c.State.Waiting.Message)
+	} else if s.killedFor(c, exit) != HookFailed {
+		return false
+	}
+	said := s.memory.hookErrors[c.Name]
+	switch {
+	case exit.ExitCode == 137 || exit.ExitCode == 143:
+		return true // The app was still running when the kubelet stopped it.
+	case hookExit.MatchString(said) && !mentions(said, "exited with 137") || mentions(said, `exec: "`, "executable file"):
+		return true // The hook has run, or was not there to be run.
+	default:
+		return exit.ExitCode == 0 && said == ""
+	}
+}
+
+// hookExit matches the part of the kubelet's message that has a hook's exit code and output.
+var hookExit = regexp.MustCompile(`exited with \d+: .*`)
+
+// hookError returns what went wrong in a container's hook, without the script that the kubelet quotes.
+func (s *subject) hookError(c container) string {
+	said := s.memory.hookErrors[c.Name]
+	if all := hookExit.FindString(said); all != "" {
+		said = "it " + all
+	} else if at := strings.LastIndex(said, `exec: "`); at >= 0 {
+		said = said[at:]
+	} else {
+		_, said, _ = strings.Cut(said, " failed - error: ")
+	}
+	said, _, _ = strings.Cut(said, ", message: ")
+	return strings.TrimRight(said, ": \n")
 }

@@ -37,6 +37,8 @@ type Problem struct {
 	// Cause is nil if nothing is wrong.
 	Cause *Cause
 	Fatal bool
+	// WaitsForRoom means that the cause is a lack of room, and that other pods are making some.
+	WaitsForRoom bool
 	// LookAgain is when the problem may change by time alone; zero for never.
 	LookAgain time.Time
 	Memory    Memory
@@ -50,20 +52,24 @@ type Memory struct {
 	readySince   time.Time
 	restarts     int32
 	pullErrors   map[string]string
+	denials      map[string]denials
+	hookErrors   map[string]string
+	// endedAt is when the app was first seen to have ended for good.
+	endedAt time.Time
+	// readinessLosses counts how often the container named unsteady, or another, stopped being ready while it ran.
+	readinessLosses int
+	unsteady        string
 
 	outputRead             bool
 	execErrorOf, execError string
 
-	// The grace that is running, how much of it was spent at the last look, and
-	// whether it has been paused since.
-	grace    FailTime
-	spent    time.Duration
-	lookedAt time.Time
-	paused   bool
+	// grace is the one that is running, and since says from when.
+	grace FailTime
+	since time.Time
 }
 
-// pausedLookAgain is how often a paused grace asks whether room is still being made.
-const pausedLookAgain = time.Second
+// roomLookAgain is how often a cause that waits for room asks whether room is still being made.
+const roomLookAgain = time.Second
 
 // Weigh decides whether a cause, which may be nil, has lasted long enough to be fatal.
 func Weigh(cause *Cause, now time.Time, policy Policy, memory Memory) Problem {
@@ -78,43 +84,38 @@ func Weigh(cause *Cause, now time.Time, policy Policy, memory Memory) Problem {
 		m.grace, problem.Fatal, problem.LookAgain = cause.Fails, cause.Fails == AtOnce, cause.until
 		return problem
 	}
-
-	switch {
-	case m.grace != cause.Fails || m.lookedAt.Before(policy.GracesFrom):
-		m.spent = 0
-	case !m.paused:
-		m.spent += now.Sub(m.lookedAt)
-	case cause.Fails == AfterQuotaGrace:
-		// Nothing tells a ReplicaSet that a quota has room again. It retries at
-		// doubling intervals, so its next try may be as far off as the pause was long.
-		m.spent -= now.Sub(m.lookedAt)
+	if policy.MakingRoom && cause.Fails.NeedsRoom() {
+		// The grace starts anew once no more room is on its way.
+		m.grace, problem.WaitsForRoom, problem.LookAgain = AtOnce, true, now.Add(roomLookAgain)
+		return problem
 	}
-	m.grace, m.lookedAt, m.paused = cause.Fails, now, policy.MakingRoom && cause.Fails.NeedsRoom()
-
-	switch {
-	case m.paused:
-		problem.LookAgain = now.Add(pausedLookAgain)
-	case m.spent < grace:
-		problem.LookAgain = now.Add(grace - m.spent)
-	default:
+	if m.grace != cause.Fails || m.since.Before(policy.GracesFrom) {
+		m.grace, m.since = cause.Fails, now
+	}
+	if end := m.since.Add(grace); now.Before(end) {
+		problem.LookAgain = end
+	} else {
 		problem.Fatal = !cause.retrying
 	}
 	return problem
 }
 
-// Worse reports whether v is a better answer than other to "what went wrong?".
-// A failing readiness probe is the weakest, since every other fault brings one.
-func (v Problem) Worse(other Problem) bool { return v.weight() > other.weight() }
+// Worse reports whether p is a better answer than other to "what went wrong?". A failing
+// readiness probe is a weak one, since every other fault brings one. Weaker still is a
+// lack of room that would end if only the pods ahead became ready.
+func (p Problem) Worse(other Problem) bool { return p.weight() > other.weight() }
 
-func (v Problem) weight() int {
+func (p Problem) weight() int {
 	switch {
-	case v.Cause == nil:
+	case p.Cause == nil:
 		return 0
-	case v.Fatal:
-		return 3
-	case v.Cause.Reason == ReadinessFailed:
+	case p.Fatal:
+		return 4
+	case p.WaitsForRoom:
 		return 1
-	default:
+	case p.Cause.Reason == ReadinessFailed:
 		return 2
+	default:
+		return 3
 	}
 }

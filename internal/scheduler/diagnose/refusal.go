@@ -2,24 +2,53 @@ package diagnose
 
 import "regexp"
 
-// quoted matches the names and values that a refusal repeats from the request.
-var quoted = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+var (
+	// quoted matches the names and values that a refusal repeats from the request.
+	quoted = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+	// refusalPrefix matches how controllers and the API server introduce a refusal.
+	refusalPrefix = regexp.MustCompile(`^(\(combined from similar events\): )?(Error creating: |Failed to create new replica set "[^"]*": )?` +
+		`([a-z.]+ "[^"]*" is forbidden: )?(Internal error occurred: )?`)
+	// howToComply matches the advice that Pod Security adds to each rule that it names.
+	howToComply = regexp.MustCompile(` \([^()]*\)`)
+)
 
-// Refusal names the cause when the API server will not create an object, from
-// its message as podsvc or a controller got it. It returns nil for a message
-// that may be only a passing fault of the server's.
+// IsDenial reports whether a message is that of an admission webhook or policy that has
+// said no. A webhook may give its denial any status code, even that of an outage.
+func IsDenial(said string) bool {
+	return mentions(quoted.ReplaceAllString(said, `""`), "denied the request", "denied request:")
+}
+
+// IsOutage reports whether a message says that the API server or its storage was too slow
+// or too busy. That says nothing about the request, whatever the status code.
+func IsOutage(said string) bool {
+	said = quoted.ReplaceAllString(said, `""`)
+	return !IsDenial(said) && !mentions(said, "failed calling webhook") && mentions(said,
+		"not yet ready to handle request", "timed out", "timeout", "deadline exceeded", "too many requests", "unable to handle the request",
+		"connection refused", "connection reset", "connection lost", "leader changed", "no leader", "shutting down")
+}
+
+// ServerError is the cause for an error that the API server keeps giving, and that Refusal does not know.
+func ServerError(said string) *Cause {
+	return &Cause{
+		Reason: Rejected, Fails: AfterConfigGrace, Message: "the API server keeps failing the request: " + refusalPrefix.ReplaceAllString(said, ""),
+		Hint: "The cluster cannot process or store this. If it is too large, send less; otherwise have the cluster's admission webhooks checked.",
+	}
+}
+
+// Refusal names the cause when the API server will not create an object, from its message
+// as podsvc or a controller got it. It returns nil for a message that it does not know.
 func Refusal(said string) *Cause {
-	cause := &Cause{Reason: Rejected, Message: said}
+	cause := &Cause{Reason: Rejected, Message: refusalPrefix.ReplaceAllString(said, "")}
 	// Every phrase has a space in it, so no name that is left unquoted can match one.
 	switch said := quoted.ReplaceAllString(said, `""`); {
-	case mentions(said, "denied the request", "denied request:"):
+	case IsDenial(said):
 		cause.Hint = "An admission policy of the cluster refuses this. Change the request to suit it."
 	case mentions(said, "exceeded quota:", "status unknown for quota:"):
-		cause.Reason, cause.Fails = QuotaExceeded, AfterQuotaGrace
+		cause.Reason, cause.Fails, cause.NoRoom = QuotaExceeded, AfterQuotaGrace, true
 		cause.Hint = "Raise the namespace's ResourceQuota, or ask for less. A rollout needs room for its new pods beside the old ones."
 	case mentions(said, "failed calling webhook"):
 		cause.Fails = AfterConfigGrace
-		cause.Hint = "An admission webhook of the cluster cannot be reached. Mend it, and try again."
+		cause.Hint = "An admission webhook of the cluster cannot be reached. Have it fixed, and try again."
 	case mentions(said, "error looking up service account"):
 		cause.Fails = AfterConfigGrace
 		cause.Hint = "The namespace lacks that ServiceAccount. If it is the default one, check the controller manager."
@@ -29,7 +58,8 @@ func Refusal(said string) *Cause {
 	case mentions(said, "not yet ready to handle request"):
 		return nil
 	case mentions(said, "violates podsecurity"):
-		cause.Hint = "Set restricted to true, and run_as_user unless the image has a numeric USER."
+		cause.Message = "the pod " + howToComply.ReplaceAllString(cause.Message, "")
+		cause.Hint = "This namespace takes only pods without privileges. Ask for that (restricted), and for a user (run_as_user) unless the image has a numeric USER."
 	case mentions(said, "failed quota:") && mentions(said, "must specify"):
 		cause.Hint = "The namespace's ResourceQuota requires cpu or memory to be set."
 	case mentions(said, `is forbidden: user "" cannot `):

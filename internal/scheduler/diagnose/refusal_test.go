@@ -39,7 +39,7 @@ func TestRefusalWordings(t *testing.T) {
 			said := strings.ReplaceAll(test.said, "NAME", name)
 			switch cause := Refusal(said); {
 			case cause == nil && test.reason == "":
-			case cause == nil, cause.Reason != test.reason, cause.Fails != test.patience, cause.Message != said, cause.Hint == "":
+			case cause == nil, cause.Reason != test.reason, cause.Fails != test.patience, !strings.HasSuffix(said, strings.TrimPrefix(cause.Message, "the pod ")), cause.Hint == "":
 				t.Errorf("%s: got %+v, want %q with patience %d, for %s", test.from, cause, test.reason, test.patience, said)
 			}
 		}

@@ -61,14 +61,12 @@ func (s *subject) exited(c container) *Cause {
 	if exits > 1 {
 		cause.Message += fmt.Sprintf(", %d times", exits)
 	}
-	if why.detail != "" {
-		cause.Message += ": " + why.detail
-	}
+	cause.Message = withDetail(cause.Message, why.detail)
 	if c.State.Terminated != nil {
 		cause.Logs = CurrentRun
 	}
 	if final && cause.Reason == CrashLoop {
-		cause.Reason = NonZeroExit
+		cause.Reason, cause.Hint = NonZeroExit, "The command has failed. Its last lines of output usually say why."
 	}
 	if final || cause.Exits > s.policy.MaxRestarts {
 		return cause
@@ -96,11 +94,9 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 		return c.outOfMemory()
 	case exit.Reason == "StartError":
 		return ending{StartFailed, "could not be started", c.runtimeError(exit.Message),
-			"The node's container runtime could not start the container; check its log."}
-	case c.waitingFor() == "PostStartHookError":
-		return ending{HookFailed, "was stopped because its post-start hook failed", c.State.Waiting.Message, hookHint}
-	case killed == HookFailed:
-		return ending{HookFailed, "was stopped because its post-start hook failed", "", hookHint}
+			"This is likely the node's fault, not the app's. Try again, or have the node's container runtime checked."}
+	case s.hookFailed(c, exit):
+		return ending{HookFailed, "was stopped because its post-start hook failed", s.hookError(c), hookHint}
 	case killed == LivenessFailed:
 		return ending{LivenessFailed, "was stopped for failing its liveness probe", s.probeOutput(c, "Liveness"),
 			"Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
@@ -108,10 +104,10 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 		return ending{StartupFailed, "was stopped for failing its startup probe", s.probeOutput(c, "Startup"), startupHint}
 	case exit.ExitCode == 0:
 		return ending{CrashLoop, "exited with code 0", "",
-			"This process must keep running: do not let it go into the background, and use run for one-off commands."}
+			"This process must keep running: do not let it go into the background, and use a one-off run for a command that ends."}
 	default:
 		return ending{CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
-			"The end of the container's output is in log_tail."}
+			"The process keeps ending after it starts. Its last lines of output usually say why."}
 	}
 }
 
@@ -120,7 +116,7 @@ func (c container) outOfMemory() ending {
 	if limit, set := c.spec.Resources.Limits[corev1.ResourceMemory]; set {
 		what = "was killed for using more than its memory limit of " + limit.String()
 	}
-	return ending{OOMKilled, what, "", "Raise memory, or make the app use less."}
+	return ending{OOMKilled, what, "", "Give the app more memory, or make it use less."}
 }
 
 // tooSmallToStart reports whether runc or crun ran out of memory inside the container's limit.
@@ -129,6 +125,6 @@ func tooSmallToStart(said string) bool {
 }
 
 const (
-	hookHint    = "Check lifecycle_post_start. It is run by /bin/bash, which the image must have."
+	hookHint    = "Check the post-start hook (lifecycle_post_start). It is run by /bin/bash, which the image must have."
 	startupHint = "Check the probe's port and path, or raise its failureThreshold."
 )

@@ -82,7 +82,7 @@ func TestAnExitIsNamedByWhyItHappened(t *testing.T) {
 func TestExitZeroIsNoSuccessIfTheKubeletAskedForIt(t *testing.T) {
 	pod := podWith(oneOff, inPhase(corev1.PodSucceeded), appIs(ran(10, 20, 0)))
 	pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{}
-	if f := firstLook(pod, 21); !succeeded(f) || !f.MayHaveBeenKilled {
+	if f := firstLook(pod, 21); !succeeded(f) {
 		t.Errorf("with no event: %+v", f)
 	}
 	failed, stopped := appEvent(18, "Unhealthy", "Liveness probe failed: 404"), appEvent(19, "Killing", "Stopping container shop-web")
@@ -95,6 +95,28 @@ func TestExitZeroIsNoSuccessIfTheKubeletAskedForIt(t *testing.T) {
 		}
 		if f := firstLook(pod, 21, appEvent(5, "Killing", message)); !succeeded(f) {
 			t.Errorf("%s, in an earlier run: got %+v", message, f.Cause)
+		}
+	}
+}
+
+func TestAHookIsBlamedOnlyIfTheAppWasStillRunning(t *testing.T) {
+	const hook = `Exec lifecycle hook ([/bin/bash -c warm]) for Container "shop-web" in Pod "a" failed - error: `
+	for _, test := range []struct {
+		code       int32
+		said, want string
+	}{
+		{3, "", CrashLoop}, {137, "", HookFailed}, {0, "", HookFailed},
+		{3, hook + "rpc error: code = Unknown desc = failed to exec in container: container is in CONTAINER_EXITED state", CrashLoop},
+		{0, hook + "failed to create exec: cannot exec in a stopped state", CrashLoop},
+		{3, hook + `command '/bin/bash -c warm' exited with 137: , message: ""`, CrashLoop},
+		{1, hook + `command '/bin/bash -c warm' exited with 4: no cache, message: ""`, HookFailed},
+	} {
+		pod := podWith(appIs(ran(10, 11, test.code)))
+		if test.said != "" {
+			pod = podWith(appIs(waits("PostStartHookError", test.said)), restarted(0, ran(10, 11, test.code)))
+		}
+		if f := firstLook(pod, 12, appEvent(11, "Killing", "FailedPostStartHook")); reasonOf(f) != test.want {
+			t.Errorf("exit %d after %q: got %+v", test.code, test.said, f.Cause)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // pullFailed names the faults of getting an image.
@@ -13,10 +15,10 @@ func (s *subject) pullFailed(c container) *Cause {
 	switch c.waitingFor() {
 	case "ErrImageNeverPull":
 		cause.Message = fmt.Sprintf("image %s is not on node %s, and the pull policy is Never", c.spec.Image, s.Spec.NodeName)
-		cause.Hint = "Load the image onto the node, or set image_pull_policy to IfNotPresent."
+		cause.Hint = "Load the image onto the node, or let the node pull it (image_pull_policy)."
 		return cause
 	case "InvalidImageName":
-		cause.Message = fmt.Sprintf("image %s has a name that the node cannot use: %s", c.spec.Image, c.State.Waiting.Message)
+		cause.Message = withDetail("image "+c.spec.Image+" has a name that the node cannot use", c.State.Waiting.Message)
 		cause.Hint = "Correct the image reference."
 		return cause
 	case "ErrImagePull", "ImagePullBackOff", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
@@ -27,11 +29,18 @@ func (s *subject) pullFailed(c container) *Cause {
 	said := s.pullError(c)
 	switch cause.Reason = pullReason(said); cause.Reason {
 	case ImageNotFound:
-		cause.Message = fmt.Sprintf("the registry has no image %s: %s", c.spec.Image, said)
+		cause.Message = withDetail("the registry has no image "+c.spec.Image, strings.ReplaceAll(said, c.spec.Image+": ", ""))
 		cause.Hint = "Check the image's name and tag, and that it was pushed for the node's platform."
 	case ImagePullDenied:
-		cause.Message = fmt.Sprintf("the registry refuses image %s: %s", c.spec.Image, said)
-		cause.Hint = "Check image_pull_secret_name and the credentials in it. Most registries also answer this way for a repository that does not exist."
+		cause.Message = withDetail("the registry refuses image "+c.spec.Image, said)
+		cause.Hint = "Check the registry's credentials (image_pull_secret_name). Most registries also answer this way for a repository that does not exist."
+		// If a node's credential plugin fails for a moment, the kubelet pulls without credentials.
+		if s.countDenials(c) < 2 || s.policy.PulledByAnother != nil && s.policy.PulledByAnother(c.spec.Image) {
+			cause.Fails = AfterImagePullGrace
+		}
+		if cause.retrying = s.pullUnderWay(c) != nil; cause.retrying {
+			cause.Fails = AfterImagePullGrace
+		}
 	default:
 		// Keep the first error, unless it was only the kubelet's own rate limit.
 		first := s.memory.pullErrors[c.Name]
@@ -40,10 +49,52 @@ func (s *subject) pullFailed(c container) *Cause {
 			s.memory.pullErrors = with(s.memory.pullErrors, c.Name, first)
 		}
 		cause.Fails, cause.retrying = AfterImagePullGrace, s.pullUnderWay(c) != nil
-		cause.Message = fmt.Sprintf("image %s cannot be pulled: %s", c.spec.Image, cmp.Or(first, c.State.Waiting.Message))
-		cause.Hint = "Check that the node can reach the registry, and that the registry is up and not limiting it. Raise grace.image_pull to wait longer."
+		cause.Message = withDetail("image "+c.spec.Image+" cannot be pulled", cmp.Or(first, c.State.Waiting.Message))
+		cause.Hint = "Check that the node can reach the registry, and that the registry is up and not limiting it. podsvc can wait longer for it (grace.image_pull)."
 	}
 	return cause
+}
+
+// denials counts a container's denied pulls twice over, since either count may miss some.
+type denials struct {
+	// inStatus counts the times that the status turned to ErrImagePull, and backingOff is what it said last.
+	inStatus   int32
+	backingOff bool
+	// inEvents counts by the events, of which lastEvent is the latest.
+	inEvents  int32
+	lastEvent Event
+}
+
+// countDenials returns how often the registry has denied the pull of a container whose last pull it denied.
+func (s *subject) countDenials(c container) int32 {
+	d, backingOff := s.memory.denials[c.Name], c.waitingFor() == "ImagePullBackOff"
+	if d.inStatus == 0 || d.backingOff && !backingOff {
+		d.inStatus++
+	}
+	d.backingOff = backingOff
+	// Two denials are one event with a count, unless their wording differs, as it does with a request's id.
+	if e := s.latest(c.Name, "Failed to pull image", "Failed"); e != nil && *e != d.lastEvent && pullReason(afterImageName(e.Message)) == ImagePullDenied {
+		d.inEvents, d.lastEvent = max(d.inEvents+1, e.Count), *e
+	}
+	s.memory.denials = with(s.memory.denials, c.Name, d)
+	return max(d.inStatus, d.inEvents)
+}
+
+// PulledImages returns the images that a pod's node has got for it.
+func PulledImages(pod *corev1.Pod, events []Event) (images []string) {
+	s := subject{Pod: pod, events: events}
+	for c := range containers(pod) {
+		if c.started() || c.lastExit() != nil || s.latest(c.Name, "", "Pulled") != nil {
+			images = append(images, c.spec.Image)
+		}
+	}
+	return images
+}
+
+// afterImageName returns the runtime's error from a message of the kubelet's that begins by quoting the image.
+func afterImageName(message string) string {
+	_, said, _ := strings.Cut(message, `": `)
+	return said
 }
 
 // pullError returns what the last pull failed with, or "". While it backs off,
@@ -51,17 +102,17 @@ func (s *subject) pullFailed(c container) *Cause {
 func (s *subject) pullError(c container) string {
 	said := c.State.Waiting.Message
 	if c.waitingFor() == "ImagePullBackOff" {
-		_, said, _ = strings.Cut(said, `": `)
+		said = afterImageName(said)
 	}
 	if event := s.latest(c.Name, "Failed to pull image", "Failed"); said == "" && event != nil {
-		_, said, _ = strings.Cut(event.Message, `": `)
+		said = afterImageName(event.Message)
 	}
 	return strings.TrimPrefix(said, "ErrImagePull: ")
 }
 
 // with returns a copy of m with one more entry, since the caller's Memory shares m.
-func with(m map[string]string, key, value string) map[string]string {
-	copied := make(map[string]string, len(m)+1)
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	copied := make(map[string]V, len(m)+1)
 	maps.Copy(copied, m)
 	copied[key] = value
 	return copied

@@ -2,31 +2,34 @@ package diagnose
 
 import (
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// probeFailing names a running container that a probe keeps from being ready.
+// probeFailing names a running container that a probe has been seen to keep from being ready.
 func (s *subject) probeFailing(c container) *Cause {
 	if c.State.Running == nil || c.Ready {
 		return nil
 	}
+	if cause, seen := s.notReady(c); seen {
+		return cause
+	}
+	return nil
+}
+
+// notReady returns the cause for a running container that is not ready, and whether an event shows its probe failing.
+func (s *subject) notReady(c container) (cause *Cause, seen bool) {
 	probe, cause := "Readiness", &Cause{
-		Reason: ReadinessFailed,
-		Hint:   "Check the probe's port and path, and that the app listens on all addresses, not only on localhost. If it is only slow, raise deploy_timeout.",
+		Reason: ReadinessFailed, Message: "container " + c.Name + " is not ready",
+		Hint: "Check the probe's port and path, and that the app listens on all addresses, not only on localhost. " +
+			"If it is only slow, allow more time (deploy_timeout).",
 	}
 	if c.spec.StartupProbe != nil && (c.Started == nil || !*c.Started) {
-		probe, cause = "Startup", &Cause{Reason: StartupFailed, Hint: startupHint}
+		probe, cause = "Startup", &Cause{Reason: StartupFailed, Message: "container " + c.Name + " has not passed its startup probe", Hint: startupHint}
 	}
-	event := s.latest(c.Name, probe+" probe", "Unhealthy")
-	if event == nil {
-		return nil
-	}
-	cause.Fails, cause.Logs = AtDeadline, CurrentRun
-	cause.Message = fmt.Sprintf("container %s is not ready; last recorded at %s: %s",
-		c.Name, event.Time.UTC().Format(time.RFC3339), event.Message)
-	return cause
+	output := s.probeOutput(c, probe)
+	cause.Fails, cause.Logs, cause.Message = AtDeadline, CurrentRun, withDetail(cause.Message, output)
+	return cause, output != ""
 }
 
 func (s *subject) probeOutput(c container, probe string) string {
@@ -34,6 +37,37 @@ func (s *subject) probeOutput(c container, probe string) string {
 		return event.Message
 	}
 	return ""
+}
+
+// noteReadiness counts each time that a container which keeps running loses its readiness.
+func (s *subject) noteReadiness(wasReady bool) {
+	if !wasReady || s.DeletionTimestamp != nil {
+		return
+	}
+	for c := range containers(s.Pod) {
+		if c.State.Running != nil && !c.Ready && c.spec.ReadinessProbe != nil && Restarts(s.Pod) == s.memory.restarts {
+			s.memory.readinessLosses, s.memory.unsteady = s.memory.readinessLosses+1, c.Name
+			return
+		}
+	}
+}
+
+// flapping names a pod that has been ready, but never for long enough. It may be ready just now.
+func (s *subject) flapping() *Cause {
+	for c := range containers(s.Pod) {
+		if c.Name != s.memory.unsteady || s.memory.readinessLosses == 0 {
+			continue
+		}
+		what := "container " + c.Name + " does not stay ready"
+		if s.memory.readinessLosses > 1 {
+			what += fmt.Sprintf(" (it has lost its readiness %d times)", s.memory.readinessLosses)
+		}
+		return &Cause{
+			Reason: ReadinessFailed, Fails: AtDeadline, Message: withDetail(what, s.probeOutput(c, "Readiness")), Container: c.Name, Logs: CurrentRun,
+			Hint: "The readiness probe passes and then fails again. Check what the app depends on, or give the probe a longer timeout.",
+		}
+	}
+	return nil
 }
 
 // gateClosed names a readiness gate that alone keeps the pod from being ready.

@@ -22,30 +22,33 @@ func (s *subject) startFailed(c container) *Cause {
 		return nil
 	}
 
-	cause := &Cause{Reason: StartFailed, Message: fmt.Sprintf("container %s cannot be started: %s", c.Name, c.runtimeError(said))}
+	cause := &Cause{Reason: StartFailed, Message: withDetail("container "+c.Name+" cannot be started", kubeletAside.ReplaceAllString(c.runtimeError(said), ""))}
 	if exit := c.lastExit(); exit != nil {
 		cause.ExitCode = &exit.ExitCode
 	}
 	switch {
 	case mentions(said, "container has runasnonroot"):
-		cause.Hint = "The pod must not run as root. Set run_as_user, or give the image a numeric USER."
+		cause.Hint = "The pod must not run as root. Give the image a numeric USER, or have the app run as one (run_as_user)."
 	case mentions(said, "no command specified", "executable file not found", "executable file `"),
 		mentions(said, "` exists but it is not executable", "` is not a regular file"),
 		mentions(said, `exec: "`, "open executable") &&
 			mentions(said, "no such file", "permission denied", "is a directory", "not a directory", "not permitted"):
-		cause.Hint = "Check that command, or the image's entrypoint, names an executable file in the image."
+		cause.Hint = "Check that the command, or the image's entrypoint, names an executable file in the image."
 	case c.waitingFor() == "CreateContainerError" && tooSmallToStart(said):
 		// CRI-O starts the container's first process while creating it, so no exit is counted.
 		why := c.outOfMemory()
 		cause.Reason, cause.Fails, cause.Message, cause.Hint = why.reason, AfterConfigGrace, "container "+c.Name+" "+why.what, why.hint
 	case c.waitingFor() == "CreateContainerError":
 		cause.Fails = AfterConfigGrace
-		cause.Hint = "The node's container runtime could not create the container; check its log."
+		cause.Hint = "This is likely the node's fault, not the app's. Try again, or have the node's container runtime checked."
 	default:
 		return nil
 	}
 	return cause
 }
+
+// kubeletAside matches the ids with which the kubelet ends its refusal to start a container.
+var kubeletAside = regexp.MustCompile(` \(pod: "[^"]*", container: [^)]*\)`)
 
 // namesProgram matches the errors in which runc or crun may quote the program.
 var namesProgram = regexp.MustCompile("(^|\\s)exec[: ]|executable |`")
@@ -66,8 +69,8 @@ func (s *subject) configMissing(c container) *Cause {
 	}
 	return &Cause{
 		Reason: ConfigMissing, Fails: AfterConfigGrace,
-		Message: fmt.Sprintf("container %s lacks its configuration: %s", c.Name, c.State.Waiting.Message),
-		Hint:    "Create the Secret, ConfigMap or key. Deploying with envs writes the release's own Secret again.",
+		Message: withDetail("container "+c.Name+" lacks its configuration", c.State.Waiting.Message),
+		Hint:    "Create the Secret, ConfigMap or key. If it is the release's own Secret, deploy the release with its configuration again.",
 	}
 }
 

@@ -1,5 +1,7 @@
 package diagnose
 
+import "cmp"
+
 // podRules name the causes that concern a pod as a whole. Each returns nil if
 // its cause is absent. The first that finds one wins.
 func (s *subject) podRules() []func() *Cause {
@@ -19,22 +21,30 @@ func (s *subject) cause() *Cause {
 		}
 	}
 	var worst Problem
-	app := AppContainer(s.Pod)
+	app := s.app()
 	for c := range containers(s.Pod) {
+		// Only an init container can keep a command from starting, and nothing can fail it from beside it.
+		if s.policy.CommandDecides && c.spec != app.spec && (!c.init || app.started()) {
+			continue
+		}
 		for _, rule := range s.containerRules() {
 			cause := rule(c)
 			if cause == nil {
 				continue
 			}
 			cause.Container = c.Name
-			if found := (Problem{Cause: cause, Fatal: cause.Fails == AtOnce}); found.Worse(worst) || c.spec == app && !worst.Worse(found) {
+			if found := (Problem{Cause: cause, Fatal: cause.Fails == AtOnce}); found.Worse(worst) || c.spec == app.spec && !worst.Worse(found) {
 				worst = found
 			}
 			break
 		}
 	}
-	if worst.Cause != nil {
+	switch {
+	case worst.Cause != nil && worst.Cause.Reason != ReadinessFailed:
 		return worst.Cause
+	case s.policy.CommandDecides && app.started():
+		return nil // A command need not be ready.
+	default:
+		return cmp.Or(s.flapping(), worst.Cause, s.gateClosed())
 	}
-	return s.gateClosed()
 }

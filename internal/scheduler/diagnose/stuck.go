@@ -35,10 +35,10 @@ func stuck(pod *corev1.Pod) *Cause {
 	overdue := fmt.Sprintf("pod %s has outlived its grace period by %s", pod.Name, StuckAfter)
 	if len(pod.Finalizers) > 0 {
 		cause.Message = fmt.Sprintf("%s, held by finalizer %s", overdue, strings.Join(pod.Finalizers, ", "))
-		cause.Hint = "Mend the controller that owns the finalizer, or remove the finalizer. Send ignore_stuck to count such pods as gone."
+		cause.Hint = "Fix the controller that owns the finalizer, or remove the finalizer. podsvc can count such a pod as gone (ignore_stuck)."
 	} else {
 		cause.Message = fmt.Sprintf("%s: node %s has not confirmed that it stopped", overdue, pod.Spec.NodeName)
-		cause.Hint = "Check the node and its kubelet; the containers may still be running. Send ignore_stuck to count such pods as gone."
+		cause.Hint = "Check the node and its kubelet; the containers may still be running. podsvc can count such a pod as gone (ignore_stuck)."
 	}
 	return cause
 }

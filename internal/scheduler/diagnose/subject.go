@@ -53,6 +53,20 @@ func (c container) sidecar() bool {
 	return c.init && c.spec.RestartPolicy != nil && *c.spec.RestartPolicy == corev1.ContainerRestartPolicyAlways
 }
 
+// app returns the app's container. Its spec is nil if the pod has none.
+func (s *subject) app() container {
+	app := AppContainer(s.Pod)
+	for c := range containers(s.Pod) {
+		if c.spec == app {
+			return c
+		}
+	}
+	return container{ContainerStatus: &corev1.ContainerStatus{}}
+}
+
+// started reports whether the container is running or has ended.
+func (c container) started() bool { return c.State.Running != nil || c.State.Terminated != nil }
+
 func (c container) waitingFor() string {
 	if c.State.Waiting == nil {
 		return ""

@@ -1,144 +1,250 @@
 package runlog
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/podsvc/podsvc/internal/excerpt"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 const (
-	// lastReadTimeout is how long a kubelet gets to hand over the rest of the output.
-	lastReadTimeout = 30 * time.Second
-	// catchUpTime is the same for a command that is being stopped.
-	catchUpTime = 3 * time.Second
+	// Once the command has ended, a stream gets up to drainLimit to hand over the rest,
+	// unless it gives nothing for drainIdle. An open stream still reads a file that has
+	// been rotated away or deleted, which no new request can.
+	drainIdle  = 10 * time.Second
+	drainLimit = 5 * time.Minute
+	// A command that is to be stopped is kept running for at most catchUpLimit, until
+	// its stream has given nothing for catchUpIdle.
+	catchUpIdle  = 500 * time.Millisecond
+	catchUpLimit = 3 * time.Second
+	// retryLimit is how long a kubelet or an API server that does not answer is tried.
+	retryLimit = 30 * time.Second
 )
 
-// Collector gathers a run's output while its pod is there, since a pod that is
-// deleted takes its log along, and stores it with the job. Close it when done.
+// Collector gathers a run's output while its pod is there, since a pod that is deleted
+// takes its log along, and stores it with the job. Where it may have missed some, it
+// says so in the output and in a warning. Close it when done.
 type Collector struct {
 	pods typedcorev1.PodInterface
 	job  *jobs.Job
 
-	cursor cursor
-	// output is nil until the log is first read.
-	output *excerpt.Writer
-	// stopFollowing is set while the log is followed.
-	stopFollowing func(drain time.Duration)
+	output buffer
+	// cursor belongs to the follower while there is one.
+	cursor   cursor
+	follower *follower
+	// firstReadAt is when this collector first asked for the log, and firstLineAt the time of the first line that it got.
+	firstReadAt, firstLineAt time.Time
 }
 
 // NewCollector returns a collector for a job whose pod is among pods.
 func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job) *Collector {
-	return &Collector{pods: pods, job: job}
+	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt()}}
+	c.cursor.onFirstLine = func(at time.Time) bool {
+		// An earlier leader may have seen lines that the node has rotated away since.
+		c.firstLineAt = at
+		job.SetFirstOutputAt(at)
+		return !at.After(job.Record().FirstOutputAt)
+	}
+	return c
 }
 
 // Follow starts to read the pod's log in the background, unless it has already.
 func (c *Collector) Follow(ctx context.Context, pod snapshot.PodRef) {
-	if c.stopFollowing != nil {
+	if c.follower != nil {
 		return
 	}
-	if c.output == nil {
-		c.output = newExcerpt()
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	last, done := make(chan struct{}), make(chan struct{})
-	c.stopFollowing = func(drain time.Duration) {
-		close(last)
-		timer := time.AfterFunc(drain, cancel)
-		<-done
-		timer.Stop()
-		cancel()
-	}
-	go func() {
-		defer close(done)
+	c.follower = follow(ctx, func(ctx context.Context) {
 		err := jobs.Guard(func() error {
-			for {
-				_ = c.cursor.read(ctx, c.pods, pod, true, c.output) // What it misses, the next read gets.
-				select {
-				case <-last:
-					return nil
-				case <-time.After(refollowPause):
-				}
-			}
+			_ = c.read(ctx, pod, true) // What it misses, the next read gets or notes.
+			return nil
 		})
 		if err != nil {
 			c.job.Logger.Error("following a run's output", zap.Error(err))
 		}
-	}()
+	})
+}
+
+func (c *Collector) read(ctx context.Context, pod snapshot.PodRef, follow bool) error {
+	if c.firstLineAt.IsZero() && !c.cursor.ended {
+		c.firstReadAt = time.Now()
+	}
+	return c.cursor.read(ctx, c.pods, pod, follow, &c.output)
 }
 
 // Close ends the following, if there is any.
-func (c *Collector) Close() { c.drain(0) }
-
-// drain ends the following, after giving the read that is under way some time to end by itself.
-func (c *Collector) drain(limit time.Duration) {
-	if c.stopFollowing != nil {
-		c.stopFollowing(limit)
-		c.stopFollowing = nil
+func (c *Collector) Close() {
+	if c.follower != nil {
+		c.follower.stop()
+		c.follower = nil
 	}
 }
 
-// Save reads the rest of the log, and stores the output. If the command is still
-// running, it then follows the log again, for SaveAgain.
-func (c *Collector) Save(ctx context.Context, pod snapshot.PodRef) error {
-	if c.drain(0); c.output == nil {
-		c.output = newExcerpt()
+// drain ends the following once the stream that is open has ended by itself, or has stalled.
+func (c *Collector) drain(ctx context.Context) {
+	if c.follower != nil {
+		close(c.follower.last)
+		c.output.awaitIdle(ctx, time.Now(), drainIdle, drainLimit, c.follower.done)
+		c.Close()
 	}
-	running, err := c.readRest(ctx, pod)
-	if ctx.Err() != nil {
+}
+
+// Save stores the output, before the pod is deleted. If the command is still running,
+// it stores what there is so far and goes on following, for SaveRest.
+func (c *Collector) Save(ctx context.Context, ref snapshot.PodRef) error {
+	saved := c.job.Record().Output != nil
+	if saved && c.job.Record().Result.ExitCode != nil {
+		return nil // An earlier leader has stored all of it.
+	}
+	pod, err := c.getPod(ctx, ref)
+	switch {
+	case ctx.Err() != nil:
 		return ctx.Err()
-	}
-	if err != nil {
-		c.job.Logf(jobs.Warning, "the end of the output could not be read: %v", err)
-		c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
-	}
-	if err = c.store(ctx); running {
-		c.Follow(ctx, pod)
-	}
-	return err
-}
-
-// SaveAgain adds what the command has printed since Save, while it was being stopped. Call it once the pod is gone.
-func (c *Collector) SaveAgain(ctx context.Context) error {
-	if c.drain(catchUpTime); c.output == nil || c.output.Total() == c.job.Record().Output.Printed {
-		return nil
+	case err == nil && pod != nil && diagnose.AppState(pod).Running != nil:
+		c.Follow(ctx, ref)
+		c.output.awaitIdle(ctx, c.follower.began, catchUpIdle, catchUpLimit, nil)
+	case err == nil && pod != nil && hasLog(pod):
+		c.drain(ctx)
+		c.readToEnd(ctx, ref, diagnose.AppState(pod).Terminated)
+	case err == nil && pod != nil && c.follower == nil:
+		// The command has not started.
+	default:
+		c.drain(ctx)
+		c.checkEnded()
 	}
 	return c.store(ctx)
 }
 
-func (c *Collector) store(ctx context.Context) error {
-	c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = result.OutputTruncated || c.output.Omitted() > 0 })
-	return c.job.SaveOutput(ctx, storedForm(c.output), c.output.Total())
+// SaveRest adds what the command has printed since Save, while it was being stopped. Call it once the pod is gone.
+func (c *Collector) SaveRest(ctx context.Context) error {
+	if c.follower == nil {
+		return nil
+	}
+	c.drain(ctx)
+	c.checkEnded()
+	return c.store(ctx)
 }
 
-func (c *Collector) readRest(ctx context.Context, ref snapshot.PodRef) (running bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, lastReadTimeout)
-	defer cancel()
+// getPod returns the pod, or nil if it is gone. Logs are read by name, which another pod may have by now.
+func (c *Collector) getPod(ctx context.Context, ref snapshot.PodRef) (pod *corev1.Pod, err error) {
+	err = retryBriefly(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, retryLimit)
+		defer cancel()
+		if pod, err = c.pods.Get(ctx, ref.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) || err == nil && pod.UID != ref.UID {
+			pod, err = nil, nil
+		}
+		return err
+	})
+	return pod, err
+}
+
+// readToEnd reads what is left of the log of a container that has ended.
+func (c *Collector) readToEnd(ctx context.Context, ref snapshot.PodRef, exit *corev1.ContainerStateTerminated) {
+	wasComplete := c.cursor.ended
+	err := retryBriefly(ctx, func() (err error) {
+		c.follower = follow(ctx, func(ctx context.Context) { err = c.read(ctx, ref, false) })
+		c.drain(ctx)
+		if wasComplete && errors.Is(err, errNoTimestamp) {
+			return nil // The container has been removed.
+		}
+		return err
+	})
+	// A pod that someone has deleted may lose its log just after the stream has reached its end.
+	if err != nil && !c.cursor.ended && ctx.Err() == nil {
+		c.job.Logf(jobs.Warning, "the end of the output could not be read: %v", err)
+		_ = c.cursor.noteGap(&c.output) // The buffer never fails.
+	}
+	if err != nil {
+		return
+	}
+	_ = c.cursor.finish(&c.output, exit.FinishedAt.Time)
+	c.checkStart(exit.StartedAt.Time)
+}
+
+// checkStart looks for a loss before the first line, if the log was first read long after the command had started.
+func (c *Collector) checkStart(startedAt time.Time) {
+	unread := c.firstReadAt.Sub(startedAt)
+	seenBefore := c.job.Record().FirstOutputAt
+	switch {
+	case c.firstLineAt.IsZero() && !seenBefore.IsZero():
+		_ = c.cursor.noteGap(&c.output) // All that an earlier leader saw has been rotated away.
+	case unread < rotationPeriod || !c.firstLineAt.IsZero() && c.firstLineAt.Sub(startedAt) < 2*behind:
+	case c.cursor.gaps.fileBytes >= rotationSize/8:
+		// The command prints enough to have filled an earlier file. The note cannot go in front any more.
+		_, _ = fmt.Fprintf(&c.output, "[podsvc: the output of the first %s may be missing]\n", phrase.Seconds(unread))
+		c.cursor.gaps.found = true
+	default:
+		// Most likely the command was only quiet, so its output is left as it is.
+		c.job.Warn(diagnose.OutputIncomplete, "podsvc could not read the output for the command's first "+phrase.Seconds(unread)+
+			"; if it printed more in that time than its node keeps, about 10 MiB, the start is missing")
+	}
+}
+
+// checkEnded notes a loss if the log is gone, and the last stream had not reached its end.
+func (c *Collector) checkEnded() {
+	mayHaveRun := !c.firstReadAt.IsZero() || c.job.Resumed() && c.job.Record().Verdict.Stage == diagnose.StageRunning.String()
+	if mayHaveRun && !c.cursor.ended {
+		_ = c.cursor.noteGap(&c.output) // The buffer never fails.
+	}
+}
+
+// store saves the output, unless an earlier leader has saved more of it.
+func (c *Collector) store(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	output, total := c.output.stored()
+	incomplete := c.follower == nil && c.cursor.gaps.found
+	if incomplete {
+		c.job.Warn(diagnose.OutputIncomplete, "some of the command's output may be missing, because its node no longer had it when podsvc read it")
+	}
+	if incomplete || total > int64(len(output)) {
+		c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
+	}
+	switch saved := c.job.Record().Output; {
+	case saved == nil, saved.Printed < total && !c.firstLineAt.IsZero():
+		return c.job.SaveOutput(ctx, output, total)
+	case incomplete:
+		return c.markSaved(ctx, saved.Printed)
+	default:
+		return nil
+	}
+}
+
+// markSaved ends the output that an earlier leader has stored with the note on a loss.
+func (c *Collector) markSaved(ctx context.Context, printed int64) error {
+	saved, err := c.job.SavedOutput(ctx)
+	if err != nil || bytes.HasSuffix(saved, []byte(gapNote)) {
+		return ctx.Err() // The warning has to do.
+	}
+	note := gapNote
+	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
+		note = "\n" + note
+	}
+	return c.job.SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)))
+}
+
+// retryBriefly repeats a call for up to retryLimit, unless it is refused.
+func retryBriefly(ctx context.Context, call func() error) error {
 	var backoff retry.Backoff
-	for {
-		// Logs are read by name, which another pod may have by now.
-		pod, err := c.pods.Get(ctx, ref.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) || err == nil && (pod.UID != ref.UID || !hasLog(pod)) {
-			return false, nil
-		}
-		if running = err == nil && diagnose.AppState(pod).Running != nil; running {
-			// Its log may have no end, and the command is not to be kept running for it.
-			defer time.AfterFunc(catchUpTime, cancel).Stop()
-		}
-		if err == nil {
-			err = c.cursor.read(ctx, c.pods, ref, false, c.output)
-		}
-		if err == nil || running || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || backoff.Sleep(ctx) != nil {
-			return running, err
+	for until := time.Now().Add(retryLimit); ; {
+		err := call()
+		if err == nil || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) ||
+			time.Now().After(until) || backoff.Sleep(ctx) != nil {
+			return err
 		}
 	}
 }

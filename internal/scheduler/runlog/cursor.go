@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
@@ -17,12 +18,24 @@ import (
 var errNoTimestamp = errors.New("the kubelet sent a message in place of the log")
 
 // cursor reads one container's log across many requests, each byte once. A
-// followed log ends at rotation and with the connection, and a new request can
-// start only at a whole second, so lines are told apart by their timestamps.
+// followed log ends with the connection, and a new request can start only at a
+// whole second, so lines are told apart by their timestamps. Where output may have
+// been lost, the cursor writes a note in its place.
 type cursor struct {
+	// onFirstLine, if set, is given the time of the first line that the cursor reads. If that is
+	// not the start of the output, it returns false.
+	onFirstLine func(time.Time) bool
+
 	// newest is the latest timestamp passed on, and passed the bytes that had it.
 	newest time.Time
 	passed int
+	// inLine means that what was passed on does not end with a newline.
+	inLine bool
+	// lostNewest means that the last stream was empty, though it should have begun with the newest line.
+	lostNewest bool
+	// ended means that the last stream has reached the end of the log, or of a container's run.
+	ended bool
+	gaps  gaps
 }
 
 // read copies to w what the log has gained, and with follow what it gains.
@@ -33,10 +46,133 @@ func (c *cursor) read(ctx context.Context, pods typedcorev1.PodInterface, pod sn
 	}
 	stream, err := pods.GetLogs(pod.Name, options).Stream(ctx)
 	if err != nil {
+		// A pod that is gone, or whose container is, has printed nothing more.
+		c.ended = c.ended && (apierrors.IsNotFound(err) || apierrors.IsBadRequest(err) || ctx.Err() != nil)
 		return err
 	}
 	defer func() { _ = stream.Close() }()
 	return c.copy(w, stream)
+}
+
+// finish is called after the last read of a container that ended at a time.
+func (c *cursor) finish(w io.Writer, endedAt time.Time) error {
+	if c.lostNewest && c.gaps.afterRotation(endedAt.Sub(c.newest)) {
+		return c.noteGap(w)
+	}
+	return nil
+}
+
+func (c *cursor) noteGap(w io.Writer) error {
+	note := gapNote
+	if c.inLine {
+		note = "\n" + note
+	}
+	c.inLine, c.gaps.found = false, true
+	_, err := io.WriteString(w, note)
+	return err
+}
+
+func (c *cursor) copy(w io.Writer, stream io.Reader) error {
+	lines, err := c.copyLines(w, bufio.NewReader(stream))
+	if lines == 0 && errors.Is(err, errNoTimestamp) {
+		return err // The kubelet has no log to give, which says nothing of the last stream.
+	}
+	c.ended, c.lostNewest = err == nil, err == nil && lines == 0 && !c.newest.IsZero()
+	// An empty stream is of a later file, and leaves open how the reading of the last one ended.
+	if lines > 0 {
+		c.gaps.broken = err != nil
+	}
+	return err
+}
+
+// copyLines returns how many lines the stream had, repeated ones included.
+func (c *cursor) copyLines(w io.Writer, stream *bufio.Reader) (lines int, err error) {
+	if !c.newest.IsZero() {
+		if err := skipPartialLine(stream); err != nil {
+			return 0, err
+		}
+	}
+	// Only the start of a stream repeats. Later, an older timestamp is just stdout
+	// and stderr overtaking each other.
+	repeating, skip := true, c.passed
+	for ; ; lines++ {
+		stamp, err := readTimestamp(stream)
+		if errors.Is(err, io.EOF) {
+			return lines, nil
+		}
+		if err != nil {
+			return lines, err
+		}
+		if stamp.After(c.newest) {
+			if c.missesOutputBefore(stamp, lines == 0) {
+				if err := c.noteGap(w); err != nil {
+					return lines, err
+				}
+			}
+			c.newest, c.passed, repeating = stamp, 0, false
+			c.gaps.sawLine(stamp)
+		}
+
+		for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+			var piece []byte
+			piece, err = stream.ReadSlice('\n')
+			if repeating && stamp.Before(c.newest) {
+				continue
+			}
+			if repeating {
+				known := min(skip, len(piece))
+				skip, piece = skip-known, piece[known:]
+			}
+			if err := c.pass(w, stamp, piece); err != nil {
+				return lines, err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return lines + 1, nil
+		}
+		if err != nil {
+			return lines + 1, err
+		}
+	}
+}
+
+func (c *cursor) missesOutputBefore(stamp time.Time, opensStream bool) bool {
+	switch {
+	case c.newest.IsZero():
+		return c.onFirstLine != nil && !c.onFirstLine(stamp)
+	case opensStream:
+		return c.gaps.afterRotation(stamp.Sub(c.newest))
+	default:
+		return c.gaps.afterPause(stamp.Sub(c.newest))
+	}
+}
+
+func (c *cursor) pass(w io.Writer, stamp time.Time, piece []byte) error {
+	if len(piece) == 0 {
+		return nil
+	}
+	if stamp.Equal(c.newest) {
+		c.passed += len(piece)
+	}
+	c.inLine, c.gaps.fileBytes = piece[len(piece)-1] != '\n', c.gaps.fileBytes+int64(len(piece))
+	_, err := w.Write(piece)
+	return err
+}
+
+// readTimestamp reads the time that opens a line. It returns io.EOF only at the very end of the stream.
+func readTimestamp(stream *bufio.Reader) (time.Time, error) {
+	prefix, err := stream.ReadSlice(' ')
+	if errors.Is(err, io.EOF) && len(prefix) > 0 {
+		return time.Time{}, io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return time.Time{}, err
+	}
+	stamp, err := time.Parse(time.RFC3339Nano, string(prefix[:len(prefix)-1]))
+	if err != nil {
+		return time.Time{}, errNoTimestamp
+	}
+	return stamp, nil
 }
 
 // skipPartialLine drops the end of a line that began before the stream's first
@@ -56,56 +192,4 @@ func skipPartialLine(lines *bufio.Reader) error {
 		return errNoTimestamp
 	}
 	return err
-}
-
-func (c *cursor) copy(w io.Writer, stream io.Reader) error {
-	lines := bufio.NewReader(stream)
-	if !c.newest.IsZero() {
-		if err := skipPartialLine(lines); err != nil {
-			return err
-		}
-	}
-	// Only the start of a stream repeats. Later, an older timestamp is just stdout
-	// and stderr overtaking each other.
-	repeating, skip := true, c.passed
-	for {
-		prefix, err := lines.ReadSlice(' ')
-		if errors.Is(err, io.EOF) && len(prefix) == 0 {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		stamp, err := time.Parse(time.RFC3339Nano, string(prefix[:len(prefix)-1]))
-		if err != nil {
-			return errNoTimestamp
-		}
-		if stamp.After(c.newest) {
-			c.newest, c.passed, repeating = stamp, 0, false
-		}
-
-		for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-			var piece []byte
-			piece, err = lines.ReadSlice('\n')
-			if repeating && stamp.Before(c.newest) {
-				continue
-			}
-			if repeating {
-				known := min(skip, len(piece))
-				skip, piece = skip-known, piece[known:]
-			}
-			if stamp.Equal(c.newest) {
-				c.passed += len(piece)
-			}
-			if _, err := w.Write(piece); err != nil {
-				return err
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

@@ -26,6 +26,8 @@ type Snapshot struct {
 	Siblings []*Pod
 	// Recovered is when the wait's last outage or takeover ended; zero if it has had none.
 	Recovered time.Time
+	// NodesAddedAt is when an autoscaler was last seen adding nodes to the cluster; zero for never.
+	NodesAddedAt time.Time
 }
 
 // Kind is the kind of an object.
@@ -50,7 +52,7 @@ type Meta struct {
 	Revision        uint64
 	// Owner is the UID of the object's controller, if it has one.
 	Owner types.UID
-	// Labels are a pod's own, and the selector of a Deployment or ReplicaSet.
+	// Labels are a pod's own, and those that a Deployment or ReplicaSet gives its pods.
 	Labels map[string]string
 }
 
@@ -76,8 +78,8 @@ type PodRef struct {
 // Deployment is what jobs need to know of one.
 type Deployment struct {
 	Meta
-	// Template is the TemplateHash of the pod template.
-	Template string
+	// Template and Shape are the TemplateHash and the ShapeHash of the pod template.
+	Template, Shape string
 	// Version is the release in the template.
 	Version    string
 	Generation int64
@@ -86,7 +88,9 @@ type Deployment struct {
 	Paused     bool
 	// Observed means that the controller has acted on this generation.
 	Observed bool
-	// Mislabelled means that it lacks a label of its own selector.
+	// HasOlderPods means that pods of an earlier template are still in service, as its status has it.
+	HasOlderPods bool
+	// Mislabelled means that it lacks the app or type label of its pods.
 	Mislabelled bool
 }
 
@@ -96,8 +100,10 @@ type ReplicaSet struct {
 	Template string
 	// Replicas is how many pods it is meant to have.
 	Replicas int32
-	// Failure is why it cannot create pods, if so, as of its present generation.
-	Failure string
+	// Failure is set if it cannot create pods, as of its present generation. It is
+	// what the API server said at FailingSince, and the reason may have changed since.
+	Failure      string
+	FailingSince time.Time
 }
 
 // Active reports whether it is meant to have pods.

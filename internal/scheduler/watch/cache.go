@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -26,6 +28,9 @@ type Cache struct {
 	heritage string
 	scopes   []string
 	synced   chan struct{}
+
+	// nodesAddedAt is when an autoscaler last said that it adds nodes, for a pod of any owner.
+	nodesAddedAt atomic.Pointer[time.Time]
 
 	mu              sync.RWMutex
 	namespaces      map[string]*namespaceCache

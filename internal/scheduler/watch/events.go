@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,12 +53,30 @@ func (c *Cache) FollowEvents(ctx context.Context, listed func()) {
 }
 
 func (c *Cache) trimEvent(event *corev1.Event, listed bool) (podEvent, bool) {
+	c.noteAutoscaler(event)
 	about := event.InvolvedObject
 	if listed && c.Pod(event.Namespace, about.Name) == nil {
 		return podEvent{}, false
 	}
 	trimmed := podEvent{event.Namespace, about.Name, about.UID, diagnose.EventOf(event)}
 	return trimmed, trimmed.event.Explains()
+}
+
+func (c *Cache) noteAutoscaler(event *corev1.Event) {
+	if !(diagnose.Event{Reason: event.Reason}).AddsNodes() {
+		return
+	}
+	// An event's time is up to its writer, and one in the future would never lapse.
+	if at := diagnose.Earliest(diagnose.EventOf(event).Time, time.Now()); at.After(c.nodesAdded()) {
+		c.nodesAddedAt.Store(&at)
+	}
+}
+
+func (c *Cache) nodesAdded() time.Time {
+	if at := c.nodesAddedAt.Load(); at != nil {
+		return *at
+	}
+	return time.Time{}
 }
 
 func (c *Cache) attach(e podEvent) {
@@ -78,9 +97,16 @@ func (c *Cache) attach(e podEvent) {
 
 // LiveEvents reads all events of one object from the API server, oldest first.
 func (c *Cache) LiveEvents(ctx context.Context, namespace, name string, uid types.UID) ([]diagnose.Event, error) {
-	list, err := c.client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{
-		FieldSelector: fields.Set{"involvedObject.name": name, "involvedObject.uid": string(uid)}.String(),
-	})
+	return c.listEvents(ctx, namespace, fields.Set{"involvedObject.name": name, "involvedObject.uid": string(uid)})
+}
+
+// LiveClaimEvents does the same for a PersistentVolumeClaim, which a pod knows only by name.
+func (c *Cache) LiveClaimEvents(ctx context.Context, namespace, name string) ([]diagnose.Event, error) {
+	return c.listEvents(ctx, namespace, fields.Set{"involvedObject.name": name, "involvedObject.kind": "PersistentVolumeClaim"})
+}
+
+func (c *Cache) listEvents(ctx context.Context, namespace string, about fields.Set) ([]diagnose.Event, error) {
+	list, err := c.client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,11 @@
 package watch
 
 import (
+	"maps"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
@@ -12,7 +13,7 @@ import (
 )
 
 // podOf keeps of a pod what package diagnose and the pod routes read. The rest,
-// above all managedFields, env and volumes, is most of a pod's size.
+// above all managedFields, env and most volumes, is most of a pod's size.
 func podOf(pod *corev1.Pod) *snapshot.Pod {
 	trimmed := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
@@ -24,6 +25,7 @@ func podOf(pod *corev1.Pod) *snapshot.Pod {
 			InitContainers: trimContainers(pod.Spec.InitContainers), Containers: trimContainers(pod.Spec.Containers),
 			RestartPolicy: pod.Spec.RestartPolicy, TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 			NodeName: pod.Spec.NodeName, ReadinessGates: pod.Spec.ReadinessGates, SchedulingGates: pod.Spec.SchedulingGates,
+			Volumes: trimVolumes(pod.Spec.Volumes),
 		},
 		Status: corev1.PodStatus{
 			Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message, Conditions: pod.Status.Conditions,
@@ -60,6 +62,20 @@ func trimContainers(containers []corev1.Container) []corev1.Container {
 	return trimmed
 }
 
+// trimVolumes keeps the volumes that have a claim, without an ephemeral one's template.
+func trimVolumes(volumes []corev1.Volume) (trimmed []corev1.Volume) {
+	for i := range volumes {
+		source := corev1.VolumeSource{PersistentVolumeClaim: volumes[i].PersistentVolumeClaim}
+		if volumes[i].Ephemeral != nil {
+			source.Ephemeral = &corev1.EphemeralVolumeSource{}
+		}
+		if source.PersistentVolumeClaim != nil || source.Ephemeral != nil {
+			trimmed = append(trimmed, corev1.Volume{Name: volumes[i].Name, VolumeSource: source})
+		}
+	}
+	return trimmed
+}
+
 func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 	trimmed := make([]corev1.ContainerStatus, len(statuses))
 	for i := range statuses {
@@ -73,18 +89,19 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 }
 
 func deploymentOf(d *appsv1.Deployment) *snapshot.Deployment {
+	template := &d.Spec.Template
 	return &snapshot.Deployment{
-		Meta: metaOf(snapshot.DeploymentKind, d, matchLabels(d.Spec.Selector)), Template: snapshot.TemplateHash(&d.Spec.Template),
-		Generation: d.Generation, Replicas: snapshot.Replicas(d), Deleting: d.DeletionTimestamp != nil,
-		Version: d.Spec.Template.Labels[manifest.LabelVersion], Observed: d.Status.ObservedGeneration >= d.Generation,
-		Paused: d.Spec.Paused, Mislabelled: !labels.ValidatedSetSelector(matchLabels(d.Spec.Selector)).Matches(labels.Set(d.Labels)),
+		Meta: metaOf(snapshot.DeploymentKind, d, template.Labels), Template: snapshot.TemplateHash(template), Shape: snapshot.ShapeHash(template),
+		Version: template.Labels[manifest.LabelVersion], Generation: d.Generation, Replicas: snapshot.Replicas(d),
+		Deleting: d.DeletionTimestamp != nil, Paused: d.Spec.Paused,
+		Observed: d.Status.ObservedGeneration >= d.Generation, HasOlderPods: d.Status.Replicas > d.Status.UpdatedReplicas,
+		Mislabelled: !maps.Equal(appAndType(d.Labels), appAndType(template.Labels)),
 	}
 }
 
 func replicaSetOf(rs *appsv1.ReplicaSet) *snapshot.ReplicaSet {
 	trimmed := &snapshot.ReplicaSet{
-		Meta: metaOf(snapshot.ReplicaSetKind, rs, matchLabels(rs.Spec.Selector)), Template: snapshot.TemplateHash(&rs.Spec.Template),
-		Replicas: 1,
+		Meta: metaOf(snapshot.ReplicaSetKind, rs, rs.Spec.Template.Labels), Template: snapshot.TemplateHash(&rs.Spec.Template), Replicas: 1,
 	}
 	if rs.Spec.Replicas != nil {
 		trimmed.Replicas = *rs.Spec.Replicas
@@ -92,17 +109,17 @@ func replicaSetOf(rs *appsv1.ReplicaSet) *snapshot.ReplicaSet {
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue &&
 			c.Reason == "FailedCreate" && rs.Status.ObservedGeneration >= rs.Generation {
-			trimmed.Failure = c.Message
+			trimmed.Failure, trimmed.FailingSince = c.Message, c.LastTransitionTime.Time
 		}
 	}
 	return trimmed
 }
 
-func matchLabels(selector *metav1.LabelSelector) map[string]string {
-	if selector == nil {
-		return nil
-	}
-	return selector.MatchLabels
+// appAndType returns those of the labels that a Deployment shares with all its pods.
+func appAndType(labels map[string]string) map[string]string {
+	shared := maps.Clone(labels)
+	maps.DeleteFunc(shared, func(key, _ string) bool { return key != manifest.LabelApp && key != manifest.LabelType })
+	return shared
 }
 
 func metaOf(k snapshot.Kind, object metav1.Object, matched map[string]string) snapshot.Meta {

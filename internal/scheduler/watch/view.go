@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
@@ -20,18 +21,21 @@ type Selector struct {
 	// Labels must all match. Pod, if set, must be the pod's name.
 	Labels map[string]string
 	Pod    string
-	// Workloads includes the Deployments and ReplicaSets whose selectors have the labels.
+	// Workloads includes the Deployments and ReplicaSets whose pods get the labels.
 	Workloads bool
 }
 
 // ProcessType selects the pods, Deployment and ReplicaSets of one process type or, given "", of the whole app.
 func ProcessType(namespace, appType string) Selector {
-	labels := map[string]string{manifest.LabelApp: namespace}
+	match := map[string]string{manifest.LabelApp: namespace}
 	if appType != "" {
-		labels[manifest.LabelType] = appType
+		match[manifest.LabelType] = appType
 	}
-	return Selector{Namespace: namespace, Labels: labels, Workloads: true}
+	return Selector{Namespace: namespace, Labels: match, Workloads: true}
 }
+
+// Siblings selects all pods of the process type whose pods s selects. They compete for the same room.
+func (s Selector) Siblings() labels.Selector { return labels.SelectorFromSet(appAndType(s.Labels)) }
 
 func (s Selector) sorted() []label { return sortedLabels(s.Labels, s.Pod) }
 
@@ -104,6 +108,7 @@ func (v *View) Sync() snapshot.Snapshot {
 		}
 	}
 	current := v.objects
+	current.NodesAddedAt = v.cache.nodesAdded()
 	v.objects.Changed = nil
 	return current
 }
@@ -137,7 +142,7 @@ func (v *View) Refresh(ctx context.Context) error {
 	if s.Workloads {
 		deployments := c.deployments(s.Namespace)
 		if !c.anyMislabelled(s) {
-			deployments.Labels = c.LabelSelector(s.Labels)
+			deployments.Labels = c.LabelSelector(appAndType(s.Labels))
 		}
 		lists[snapshot.DeploymentKind], lists[snapshot.ReplicaSetKind] = deployments.List, c.replicaSets(s.Namespace, s).List
 	}

@@ -24,7 +24,7 @@ type Applied struct {
 // Apply writes a release's env Secret, and creates or updates the Deployment.
 func (d *Deployment) Apply(ctx context.Context, request spec.Workload) (applied Applied, err error) {
 	err = d.retry.do(ctx, func(ctx context.Context) error {
-		return d.namespace.withEnvSecret(ctx, request, func(env envSecret) (err error) {
+		return d.writer.withEnvSecret(ctx, request, func(env envSecret) (err error) {
 			applied, err = d.createOrUpdate(ctx, request, env)
 			return err
 		})
@@ -41,7 +41,7 @@ func (d *Deployment) Replaced() bool { return d.state.Previous.describes(d.state
 // createOrUpdate saves no checkpoint before a first deploy: the stamp on a Deployment
 // for which no previous spec is stored shows that this job made it.
 func (d *Deployment) createOrUpdate(ctx context.Context, request spec.Workload, env envSecret) (Applied, error) {
-	if d.namespace.cluster.Cache.Deployment(d.namespace.name, d.Name) == nil {
+	if d.writer.cluster.Cache.Deployment(d.writer.namespace, d.Name) == nil {
 		if applied, err := d.create(ctx, request); !apierrors.IsAlreadyExists(err) {
 			return applied, err
 		}
@@ -50,31 +50,32 @@ func (d *Deployment) createOrUpdate(ctx context.Context, request spec.Workload, 
 	if apierrors.IsNotFound(err) {
 		applied, err := d.create(ctx, request)
 		if apierrors.IsAlreadyExists(err) {
-			err = errRaced
+			err = raced(err)
 		}
 		return applied, err
 	}
 	if err != nil {
 		return Applied{}, err
 	}
-	wanted := d.namespace.cluster.Manifest.Deployment(request)
+	wanted := d.writer.cluster.Manifest.Deployment(request)
 	if err := d.checkAdoptable(live, wanted); err != nil {
 		return Applied{}, err
 	}
-	return d.update(ctx, live, merge(live, wanted, request.Annotations), env)
+	return d.update(ctx, request, live, merge(live, wanted, request.Annotations), env)
 }
 
 func (d *Deployment) create(ctx context.Context, request spec.Workload) (Applied, error) {
-	wanted := d.namespace.cluster.Manifest.Deployment(request)
+	wanted := d.writer.cluster.Manifest.Deployment(request)
 	listOwnAnnotations(wanted, request.Annotations)
-	d.namespace.stamp(&wanted.Spec.Template.ObjectMeta)
-	written, err := d.namespace.deployments().Create(ctx, wanted, metav1.CreateOptions{})
+	d.writer.stamp(&wanted.Spec.Template.ObjectMeta)
+	written, err := d.writer.deployments().Create(ctx, wanted, metav1.CreateOptions{})
+	written, err = d.unlessLanded(ctx, written, err, d.hasOwnStamp)
 	return Applied{Deployment: written}, err
 }
 
-// checkAdoptable returns the cause why a Deployment that is in the way cannot be taken over, or nil.
+// checkAdoptable returns the cause why a Deployment that is in the way cannot be adopted, or nil.
 func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
-	cache := d.namespace.cluster.Cache
+	cache := d.writer.cluster.Cache
 	cause := &diagnose.Cause{Reason: diagnose.AlreadyExists, Hint: "Remove that Deployment, or choose another app_type."}
 	switch {
 	case !cache.Covers(live):
@@ -91,9 +92,10 @@ func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 	return cause
 }
 
-// update replaces live by next, after saving what a rollback needs.
-func (d *Deployment) update(ctx context.Context, live, next *appsv1.Deployment, env envSecret) (applied Applied, err error) {
-	if snapshot.Replicas(next) != snapshot.Replicas(live) {
+// update replaces live by next.
+func (d *Deployment) update(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env envSecret) (applied Applied, err error) {
+	// An autoscaler does nothing while the count is 0.
+	if count := snapshot.Replicas(live); count != snapshot.Replicas(next) && count > 0 {
 		autoscaler, err := d.autoscaler(ctx)
 		if err != nil {
 			return applied, err
@@ -104,34 +106,60 @@ func (d *Deployment) update(ctx context.Context, live, next *appsv1.Deployment, 
 		}
 	}
 
-	// With the job's stamp on it, live is what an earlier attempt wrote, and Previous is saved already.
-	if !d.namespace.stamped(&live.Spec.Template.ObjectMeta) {
-		keep, err := d.canKeepPods(ctx, live, next, env)
+	landed := d.hasOwnStamp
+	// With the job's stamp on it, live is what an earlier attempt wrote, and the state is saved already.
+	if !d.hasOwnStamp(live) {
+		kept, err := d.prepare(ctx, request, live, next, env)
 		if err != nil {
 			return applied, err
 		}
-		if keep {
-			next.Spec.Template = live.Spec.Template
-			applied.Notes = append(applied.Notes, "the pod template is unchanged and its pods are ready, so they are kept")
-		} else {
-			d.namespace.stamp(&next.Spec.Template.ObjectMeta)
+		if kept {
+			landed = d.state.Previous.keptBy
+			applied.Notes = append(applied.Notes, "the pods that serve have this very template and are ready, so they are kept")
 		}
-		// An earlier attempt that kept the template may have changed the rest already.
-		if !d.state.Previous.describes(live.UID) || d.state.Previous.Template != snapshot.TemplateHash(&live.Spec.Template) {
-			d.state.Previous = previousOf(live, next)
-		}
-		if err := d.namespace.job.Save(ctx); err != nil {
-			return applied, err
+	}
+	if d.state.LowerTo != nil {
+		next.Spec.Replicas = live.Spec.Replicas
+	}
+
+	written, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{})
+	applied.Deployment, err = d.unlessLanded(ctx, written, err, landed)
+	return applied, retryIfNotFound(err)
+}
+
+// prepare decides whether the pods that serve are kept, and gives next their template or the job's
+// stamp. It then saves what a rollback needs, which the cluster will no longer show after the write.
+func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env envSecret) (keep bool, err error) {
+	servingSet, err := d.servingSet(ctx, live)
+	if err != nil {
+		return false, err
+	}
+	serving := withReleaseOf(live, servingSet)
+	// Pods that started from a Secret that has since been deleted may hold other values.
+	if !env.madeByThisJob {
+		if keep, err = d.canKeepPods(ctx, request, live, servingSet); err != nil {
+			return false, err
 		}
 	}
 
-	applied.Deployment, err = d.namespace.deployments().Update(ctx, next, metav1.UpdateOptions{})
-	return applied, retryIfNotFound(err)
+	if d.state.LowerTo = nil; keep {
+		next.Spec.Template = serving.Spec.Template
+	} else {
+		d.writer.stamp(&next.Spec.Template.ObjectMeta)
+		if count := snapshot.Replicas(next); count > 0 && count < snapshot.Replicas(live) {
+			d.state.LowerTo = &count
+		}
+	}
+	// An earlier attempt that kept the template may have changed the rest already.
+	if !d.state.Previous.keptBy(live) {
+		d.state.Previous = previousOf(serving, next)
+	}
+	return keep, d.writer.job.Save(ctx)
 }
 
 // autoscaler returns the name of a HorizontalPodAutoscaler that targets the Deployment, or "".
 func (d *Deployment) autoscaler(ctx context.Context) (string, error) {
-	list, err := d.namespace.cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(d.namespace.name).List(ctx, metav1.ListOptions{})
+	list, err := d.writer.cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(d.writer.namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return "", err
 	}

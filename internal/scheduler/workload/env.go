@@ -3,13 +3,12 @@ package workload
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -20,37 +19,36 @@ type envSecret struct{ madeByThisJob bool }
 // withEnvSecret puts a request's envs into its release's Secret, and then calls write,
 // which makes what uses them. The Secret is locked throughout: in between, another job
 // could not see that the values are in use, and might change them.
-func (n Namespace) withEnvSecret(ctx context.Context, request spec.Workload, write func(envSecret) error) error {
-	wanted := n.cluster.Manifest.EnvSecret(request, manifest.EnvSecretName(n.name, request.Version))
+func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, write func(envSecret) error) error {
+	wanted := w.cluster.Manifest.EnvSecret(request, manifest.EnvSecretName(w.namespace, request.Version))
 	if wanted == nil {
 		return write(envSecret{})
 	}
-	n.stamp(&wanted.ObjectMeta)
-	defer n.cluster.envLocks.lock(n.name + "/" + wanted.Name)()
+	w.stamp(&wanted.ObjectMeta)
+	defer w.cluster.envLocks.lock(w.namespace + "/" + wanted.Name)()
 
-	_, err := n.secrets().Create(ctx, wanted, metav1.CreateOptions{})
+	_, err := w.secrets().Create(ctx, wanted, metav1.CreateOptions{})
 	if err == nil {
 		return write(envSecret{madeByThisJob: true})
 	}
-	// A quota is checked before the name is, so a refusal does not mean that the Secret is absent.
-	if !apierrors.IsAlreadyExists(err) && !apierrors.IsForbidden(err) {
+	if !mayExist(err) {
 		return secretFailed("create", wanted.Name, err)
 	}
-	live, readErr := n.secrets().Get(ctx, wanted.Name, metav1.GetOptions{})
-	if readErr != nil && apierrors.IsForbidden(err) && !kube.IsTransient(readErr) {
+	live, readErr := w.secrets().Get(ctx, wanted.Name, metav1.GetOptions{})
+	if readErr != nil && errors.Is(afterCreate(err, readErr), err) {
 		return secretFailed("create", wanted.Name, err)
 	}
 	if readErr != nil {
 		return secretFailed("get", wanted.Name, retryIfNotFound(readErr))
 	}
-	if err := n.updateEnvSecret(ctx, request, live, wanted); err != nil {
+	if err := w.updateEnvSecret(ctx, request, live, wanted); err != nil {
 		return err
 	}
-	return write(envSecret{madeByThisJob: n.stamped(&live.ObjectMeta)})
+	return write(envSecret{madeByThisJob: w.stamped(&live.ObjectMeta)})
 }
 
 // updateEnvSecret adds wanted's values to live. It changes only values that nothing uses.
-func (n Namespace) updateEnvSecret(ctx context.Context, request spec.Workload, live, wanted *corev1.Secret) error {
+func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, live, wanted *corev1.Secret) error {
 	changed, added := map[string]string{}, false
 	for name, key := range manifest.EnvKeys(request.Envs) {
 		if value, present := live.Data[key]; !present {
@@ -60,7 +58,7 @@ func (n Namespace) updateEnvSecret(ctx context.Context, request spec.Workload, l
 		}
 	}
 	if len(changed) > 0 {
-		if err := n.checkUnused(ctx, request.Version, live.Name, changed); err != nil {
+		if err := w.checkUnused(ctx, request.Version, live.Name, changed); err != nil {
 			return err
 		}
 	} else if !added {
@@ -74,6 +72,6 @@ func (n Namespace) updateEnvSecret(ctx context.Context, request spec.Workload, l
 	for key, value := range wanted.Labels {
 		metav1.SetMetaDataLabel(&live.ObjectMeta, key, value)
 	}
-	_, err := n.secrets().Update(ctx, live, metav1.UpdateOptions{})
+	_, err := w.secrets().Update(ctx, live, metav1.UpdateOptions{})
 	return secretFailed("update", live.Name, retryIfNotFound(err))
 }

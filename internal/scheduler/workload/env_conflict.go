@@ -15,7 +15,7 @@ import (
 
 // checkUnused returns a ReleaseConflict if a Deployment or pod may still start a
 // container with one of the changed keys, which map to their variables' names.
-func (n Namespace) checkUnused(ctx context.Context, version, secret string, changed map[string]string) error {
+func (w Writer) checkUnused(ctx context.Context, version, secret string, changed map[string]string) error {
 	conflict := func(user string, pod *corev1.PodSpec) *diagnose.Cause {
 		for _, key := range slices.Sorted(maps.Keys(changed)) {
 			if usesKey(pod, secret, key) {
@@ -29,8 +29,8 @@ func (n Namespace) checkUnused(ctx context.Context, version, secret string, chan
 		return nil
 	}
 
-	ours := metav1.ListOptions{LabelSelector: n.cluster.Cache.LabelSelector(nil)}
-	deployments, err := n.deployments().List(ctx, ours)
+	ours := metav1.ListOptions{LabelSelector: w.cluster.Cache.LabelSelector(nil)}
+	deployments, err := w.deployments().List(ctx, ours)
 	if err != nil {
 		return err
 	}
@@ -40,8 +40,8 @@ func (n Namespace) checkUnused(ctx context.Context, version, secret string, chan
 			return cause
 		}
 	}
-	ours.LabelSelector = n.cluster.Cache.LabelSelector(map[string]string{manifest.LabelVersion: version})
-	pods, err := n.pods().List(ctx, ours)
+	ours.LabelSelector = w.cluster.Cache.LabelSelector(map[string]string{manifest.LabelVersion: version})
+	pods, err := w.pods().List(ctx, ours)
 	if err != nil {
 		return err
 	}

@@ -10,32 +10,45 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
-// canKeepPods reports whether next has live's template, and live's pods are all ready.
-func (d *Deployment) canKeepPods(ctx context.Context, live, next *appsv1.Deployment, env envSecret) (bool, error) {
-	sameVersion := live.Spec.Template.Labels[manifest.LabelVersion] == next.Spec.Template.Labels[manifest.LabelVersion]
-	// Pods that started from a Secret that has since been deleted may hold other values.
-	if !sameVersion || env.madeByThisJob {
+// canKeepPods reports whether a request asks for the template of the pods that serve, and
+// those are all ready. serving is their ReplicaSet, or nil if they have live's template.
+func (d *Deployment) canKeepPods(ctx context.Context, request spec.Workload, live *appsv1.Deployment, serving *appsv1.ReplicaSet) (bool, error) {
+	same, err := d.hasTemplateOf(ctx, request, withReleaseOf(live, serving))
+	switch {
+	case err != nil || !same:
+		return false, err
+	case serving != nil:
+		return serving.Status.AvailableReplicas >= wantedPods(serving), nil
+	case d.state.Previous.keptBy(live):
+		return true, nil // An earlier attempt has decided so, and may have added pods that are still starting.
+	default:
+		return d.allReady(ctx, live)
+	}
+}
+
+func (d *Deployment) hasTemplateOf(ctx context.Context, request spec.Workload, present *appsv1.Deployment) (bool, error) {
+	template := &present.Spec.Template
+	if template.Labels[manifest.LabelVersion] != request.Version {
 		return false, nil
 	}
-	// A dry run gives next the defaults and the webhooks' changes that live has had.
-	stored, err := d.namespace.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+	// A dry run gives the request the defaults and the webhooks' changes that the template has had.
+	next := merge(present, d.writer.cluster.Manifest.Deployment(request), request.Annotations)
+	stored, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil {
 		return false, retryIfNotFound(err)
 	}
 	// A template's own name and namespace reach no pod, so a difference in them does not count.
-	stored.Spec.Template.Name, stored.Spec.Template.Namespace = live.Spec.Template.Name, live.Spec.Template.Namespace
-	if !equality.Semantic.DeepEqual(stored.Spec.Template, live.Spec.Template) {
-		return false, nil
-	}
-	return d.allReady(ctx, live)
+	stored.Spec.Template.Name, stored.Spec.Template.Namespace = template.Name, template.Namespace
+	return equality.Semantic.DeepEqual(&stored.Spec.Template, template), nil
 }
 
 // allReady counts the pods, as a verdict does. Since "no" replaces them all, it is confirmed by a live read.
 func (d *Deployment) allReady(ctx context.Context, live *appsv1.Deployment) (bool, error) {
-	view := d.namespace.cluster.Cache.Open(watch.ProcessType(d.namespace.name, d.retry.appType))
+	view := d.writer.cluster.Cache.Open(watch.ProcessType(d.writer.namespace, d.retry.appType))
 	defer view.Close()
 	template := snapshot.TemplateHash(&live.Spec.Template)
 	enough := func() bool { return assess.ReadyPods(view.Sync(), live.UID, template) >= snapshot.Replicas(live) }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,27 +26,27 @@ type PodState struct {
 type Pod struct {
 	Name string
 
-	namespace Namespace
-	retry     retrier
-	request   spec.Workload
-	state     *PodState
+	writer  Writer
+	retry   retrier
+	request spec.Workload
+	state   *PodState
 }
 
 // Pod returns the writer of a request's pod, which keeps its state in state.
-func (n Namespace) Pod(request spec.Workload, state *PodState) *Pod {
-	p := &Pod{Name: request.Name, namespace: n, retry: retrier{n, request.AppType, request.Patience}, request: request, state: state}
+func (w Writer) Pod(request spec.Workload, state *PodState) *Pod {
+	p := &Pod{Name: request.Name, writer: w, retry: retrier{w, request.AppType, request.Patience}, request: request, state: state}
 	if p.Name == "" {
-		p.Name = n.generatePodName(request.AppType)
+		p.Name = w.generatePodName(request.AppType)
 	}
 	return p
 }
 
 // Create writes the release's env Secret and the pod, and returns the pod as written.
 func (p *Pod) Create(ctx context.Context) (written *corev1.Pod, err error) {
-	n := p.namespace
-	wanted := n.cluster.Manifest.Pod(p.request, p.Name, manifest.EnvSecretName(n.name, p.request.Version))
+	w := p.writer
+	wanted := w.cluster.Manifest.Pod(p.request, p.Name, manifest.EnvSecretName(w.namespace, p.request.Version))
 	err = p.retry.do(ctx, func(ctx context.Context) error {
-		return n.withEnvSecret(ctx, p.request, func(envSecret) (err error) {
+		return w.withEnvSecret(ctx, p.request, func(envSecret) (err error) {
 			written, err = p.createOrFind(ctx, wanted)
 			return err
 		})
@@ -57,10 +56,9 @@ func (p *Pod) Create(ctx context.Context) (written *corev1.Pod, err error) {
 
 // createOrFind creates the pod, or finds it if an earlier attempt has, and notes it in the state.
 func (p *Pod) createOrFind(ctx context.Context, wanted *corev1.Pod) (*corev1.Pod, error) {
-	p.namespace.stamp(&wanted.ObjectMeta)
-	pod, err := p.namespace.pods().Create(ctx, wanted, metav1.CreateOptions{})
-	// A quota is checked before the name is, and the job's own pod may be what fills it.
-	if apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) {
+	p.writer.stamp(&wanted.ObjectMeta)
+	pod, err := p.writer.pods().Create(ctx, wanted, metav1.CreateOptions{})
+	if mayExist(err) {
 		pod, err = p.findOwn(ctx, err)
 	}
 	if err != nil {
@@ -70,14 +68,12 @@ func (p *Pod) createOrFind(ctx context.Context, wanted *corev1.Pod) (*corev1.Pod
 	return pod, nil
 }
 
-// findOwn returns the job's own pod, after its creation has been refused.
+// findOwn returns the job's own pod, after its creation has failed.
 func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
 	switch live, err := p.get(ctx); {
-	case apierrors.IsForbidden(refusal) && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)):
-		return nil, refusal
 	case err != nil:
-		return nil, retryIfNotFound(err)
-	case p.namespace.stamped(&live.ObjectMeta):
+		return nil, afterCreate(refusal, err)
+	case p.writer.stamped(&live.ObjectMeta):
 		return live, nil
 	default:
 		return nil, &diagnose.Cause{
@@ -96,18 +92,18 @@ func (p *Pod) Delete(ctx context.Context) (uid types.UID, err error) {
 		if uid == "" {
 			// The pod may have been made although the job never got the answer.
 			live, err := p.get(ctx)
-			if err != nil || !p.namespace.stamped(&live.ObjectMeta) {
+			if err != nil || !p.writer.stamped(&live.ObjectMeta) {
 				return ignoreGone(err)
 			}
 			uid = live.UID
 		}
-		return ignoreGone(p.namespace.pods().Delete(ctx, p.Name, deleteOptions(uid)))
+		return ignoreGone(p.writer.pods().Delete(ctx, p.Name, deleteOptions(uid)))
 	})
 	return uid, err
 }
 
 func (p *Pod) get(ctx context.Context) (*corev1.Pod, error) {
-	return p.namespace.pods().Get(ctx, p.Name, metav1.GetOptions{})
+	return p.writer.pods().Get(ctx, p.Name, metav1.GetOptions{})
 }
 
 // DeletePod makes one attempt to delete a pod for which no job is left.

@@ -9,7 +9,8 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// Previous is a Deployment as a deploy found it. Its JSON is part of the record format.
+// Previous is a Deployment as a deploy found it, but with the release whose pods were serving.
+// Its JSON is part of the record format.
 type Previous struct {
 	UID        types.UID `json:"uid"`
 	Generation int64     `json:"generation"`
@@ -25,7 +26,23 @@ func (p *Previous) Version() string { return p.Spec.Template.Labels[manifest.Lab
 
 func (p *Previous) describes(deployment types.UID) bool { return p != nil && p.UID == deployment }
 
+// keptBy reports whether live has been written since, and has the previous template all the same.
+func (p *Previous) keptBy(live *appsv1.Deployment) bool {
+	return p.describes(live.UID) && live.Generation > p.Generation && snapshot.TemplateHash(&live.Spec.Template) == p.Template
+}
+
 func writtenAnnotations() []string { return []string{manifest.AnnotationChangeCause, annotationOwn} }
+
+// copyWrittenAnnotations makes the annotations that a deploy writes the same in d as in from.
+func copyWrittenAnnotations(d *appsv1.Deployment, from map[string]string) {
+	for _, key := range writtenAnnotations() {
+		if value, set := from[key]; set {
+			metav1.SetMetaDataAnnotation(&d.ObjectMeta, key, value)
+		} else {
+			delete(d.Annotations, key)
+		}
+	}
+}
 
 func previousOf(live, next *appsv1.Deployment) *Previous {
 	p := &Previous{
@@ -45,19 +62,15 @@ func previousOf(live, next *appsv1.Deployment) *Previous {
 	return p
 }
 
-// restoreOver returns live with the previous spec. A count other than the one that
-// the deploy wrote is someone else's, and stays.
-func (p *Previous) restoreOver(live *appsv1.Deployment, wrote int32) *appsv1.Deployment {
+// restoreOver returns live with the previous spec. A count that the deploy did not write is someone else's, and stays.
+func (p *Previous) restoreOver(live *appsv1.Deployment, state *DeploymentState) *appsv1.Deployment {
 	restored := live.DeepCopy()
 	restored.Spec = *p.Spec.DeepCopy()
-	if p.Spec.Replicas == nil || snapshot.Replicas(live) != wrote {
+	count := snapshot.Replicas(live)
+	wroteCount := count == state.Rollout.Replicas || state.LowerTo != nil && count == *state.LowerTo
+	if p.Spec.Replicas == nil || !wroteCount {
 		restored.Spec.Replicas = live.Spec.Replicas
 	}
-	for _, key := range writtenAnnotations() {
-		delete(restored.Annotations, key)
-	}
-	for key, value := range p.Annotations {
-		metav1.SetMetaDataAnnotation(&restored.ObjectMeta, key, value)
-	}
+	copyWrittenAnnotations(restored, p.Annotations)
 	return restored
 }

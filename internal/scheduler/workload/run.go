@@ -31,13 +31,13 @@ func Gated(pod *corev1.Pod) bool {
 func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
 	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
 		if p.state.Pod == nil {
-			wanted := p.namespace.cluster.Manifest.Pod(p.request, p.Name, p.runSecretName())
+			wanted := p.writer.cluster.Manifest.Pod(p.request, p.Name, p.runSecretName())
 			wanted.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: runGate}}
 			if _, err := p.createOrFind(ctx, wanted); err != nil {
 				return err
 			}
 		}
-		if err := p.namespace.job.Save(ctx); err != nil {
+		if err := p.writer.job.Save(ctx); err != nil {
 			return err
 		}
 		if err := p.createRunSecret(ctx); err != nil {
@@ -54,7 +54,7 @@ func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
 func (p *Pod) liftGate(ctx context.Context) (*corev1.Pod, error) {
 	uid := p.state.Pod.UID
 	lift := mergePatch{"spec": mergePatch{"schedulingGates": []mergePatch{{"$patch": "delete", "name": runGate}}}}
-	pod, err := p.namespace.pods().Patch(ctx, p.Name, types.StrategicMergePatchType, lift.encodeFor(uid), metav1.PatchOptions{})
+	pod, err := p.writer.pods().Patch(ctx, p.Name, types.StrategicMergePatchType, lift.encodeFor(uid), metav1.PatchOptions{})
 	if err == nil {
 		return pod, nil
 	}
@@ -73,20 +73,19 @@ func (p *Pod) liftGate(ctx context.Context) (*corev1.Pod, error) {
 // createRunSecret makes the run's env Secret. The pod owns it, so that it goes
 // with the pod even if podsvc does not get to delete it.
 func (p *Pod) createRunSecret(ctx context.Context) error {
-	secret := p.namespace.cluster.Manifest.EnvSecret(p.request, p.runSecretName())
+	secret := p.writer.cluster.Manifest.EnvSecret(p.request, p.runSecretName())
 	if secret == nil {
 		return nil
 	}
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: p.Name, UID: p.state.Pod.UID}}
-	_, err := p.namespace.secrets().Create(ctx, secret, metav1.CreateOptions{})
-	if apierrors.IsForbidden(err) {
-		// An earlier attempt's Secret may be what fills the quota.
-		if _, readErr := p.namespace.secrets().Get(ctx, secret.Name, metav1.GetOptions{}); readErr == nil {
-			return nil
-		}
-	}
+	_, err := p.writer.secrets().Create(ctx, secret, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
+	}
+	if mayExist(err) {
+		if _, readErr := p.writer.secrets().Get(ctx, secret.Name, metav1.GetOptions{}); readErr == nil {
+			return nil
+		}
 	}
 	return secretFailed("create", secret.Name, err)
 }
@@ -98,16 +97,16 @@ func (p *Pod) DeleteRunSecret(ctx context.Context) error {
 	}
 	name := p.runSecretName()
 	return p.retry.do(ctx, func(ctx context.Context) error {
-		return secretFailed("delete", name, ignoreGone(p.namespace.secrets().Delete(ctx, name, metav1.DeleteOptions{})))
+		return secretFailed("delete", name, ignoreGone(p.writer.secrets().Delete(ctx, name, metav1.DeleteOptions{})))
 	})
 }
 
-func (p *Pod) runSecretName() string { return "run-" + p.namespace.jobID + "-env" }
+func (p *Pod) runSecretName() string { return "run-" + p.writer.jobID + "-env" }
 
 // generatePodName gives each job another name, and each attempt at one job the same.
-func (n Namespace) generatePodName(appType string) string {
+func (w Writer) generatePodName(appType string) string {
 	// The end of an id is its random part. A pod's name is also its host name, hence the limit.
 	const maxName, randomPart = 63, 12
-	prefix, suffix := manifest.WorkloadName(n.name, appType), "-"+n.jobID[len(n.jobID)-randomPart:]
+	prefix, suffix := manifest.WorkloadName(w.namespace, appType), "-"+w.jobID[len(w.jobID)-randomPart:]
 	return strings.TrimRight(prefix[:min(len(prefix), maxName-len(suffix))], "-") + suffix
 }

@@ -34,26 +34,26 @@ func TerminationSelector(request spec.Terminate) watch.Selector {
 }
 
 // Terminate deletes a pod, a process type, or the app with its env Secrets. It returns the pods that will go.
-func (n Namespace) Terminate(ctx context.Context, request spec.Terminate, state *TerminationState) (pods []*snapshot.Pod, err error) {
-	view := n.cluster.Cache.Open(TerminationSelector(request))
+func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *TerminationState) (pods []*snapshot.Pod, err error) {
+	view := w.cluster.Cache.Open(TerminationSelector(request))
 	defer view.Close()
-	err = retrier{n, request.AppType, spec.DefaultPatience()}.do(ctx, func(ctx context.Context) error {
+	err = retrier{w, request.AppType, spec.DefaultPatience()}.do(ctx, func(ctx context.Context) error {
 		// The cache may lack what was made a moment ago.
 		if err := view.Refresh(ctx); err != nil {
 			return err
 		}
 		objects := view.Sync()
 		if request.All {
-			if err := n.saveVersions(ctx, objects, state); err != nil {
+			if err := w.saveVersions(ctx, objects, state); err != nil {
 				return err
 			}
 		}
 		var deleted assess.Deleted
-		if pods, err = n.deleteObjects(ctx, request, objects, &deleted); err != nil {
+		if pods, err = w.deleteObjects(ctx, request, objects, &deleted); err != nil {
 			return err
 		}
 		for _, version := range state.Versions {
-			if err := n.deleteEnvSecret(ctx, manifest.EnvSecretName(n.name, version)); err != nil {
+			if err := w.deleteEnvSecret(ctx, manifest.EnvSecretName(w.namespace, version)); err != nil {
 				return err
 			}
 		}
@@ -63,12 +63,12 @@ func (n Namespace) Terminate(ctx context.Context, request spec.Terminate, state 
 	return pods, err
 }
 
-func (n Namespace) deleteObjects(ctx context.Context, request spec.Terminate, objects snapshot.Snapshot, deleted *assess.Deleted) ([]*snapshot.Pod, error) {
+func (w Writer) deleteObjects(ctx context.Context, request spec.Terminate, objects snapshot.Snapshot, deleted *assess.Deleted) ([]*snapshot.Pod, error) {
 	var deletes errgroup.Group
 	deletes.SetLimit(parallelDeletes)
 	for _, d := range objects.Deployments {
 		deleted.Deployments = append(deleted.Deployments, d.UID)
-		deletes.Go(func() error { return ignoreGone(n.deployments().Delete(ctx, d.Name, deleteOptions(d.UID))) })
+		deletes.Go(func() error { return ignoreGone(w.deployments().Delete(ctx, d.Name, deleteOptions(d.UID))) })
 	}
 	var going []*snapshot.Pod
 	for _, pod := range objects.Pods {
@@ -79,14 +79,14 @@ func (n Namespace) deleteObjects(ctx context.Context, request spec.Terminate, ob
 		// A ReplicaSet would only replace its pod, which goes when the ReplicaSet does.
 		if request.Pod != "" || !pod.Replicated {
 			deleted.Pods = append(deleted.Pods, pod.UID)
-			deletes.Go(func() error { return ignoreGone(n.pods().Delete(ctx, pod.Name, deleteOptions(pod.UID))) })
+			deletes.Go(func() error { return ignoreGone(w.pods().Delete(ctx, pod.Name, deleteOptions(pod.UID))) })
 		}
 	}
 	return going, deletes.Wait()
 }
 
 // saveVersions notes whose Secrets go, while the objects that say so are still there.
-func (n Namespace) saveVersions(ctx context.Context, objects snapshot.Snapshot, state *TerminationState) error {
+func (w Writer) saveVersions(ctx context.Context, objects snapshot.Snapshot, state *TerminationState) error {
 	note := func(version string) {
 		if version != "" && !slices.Contains(state.Versions, version) {
 			state.Versions = append(state.Versions, version)
@@ -101,17 +101,17 @@ func (n Namespace) saveVersions(ctx context.Context, objects snapshot.Snapshot, 
 	if len(state.Versions) == 0 {
 		return nil
 	}
-	return n.job.Save(ctx)
+	return w.job.Save(ctx)
 }
 
 // deleteEnvSecret spares a Secret whose label says that it is another platform's.
-func (n Namespace) deleteEnvSecret(ctx context.Context, name string) error {
-	secret, err := n.secrets().Get(ctx, name, metav1.GetOptions{})
+func (w Writer) deleteEnvSecret(ctx context.Context, name string) error {
+	secret, err := w.secrets().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return secretFailed("get", name, ignoreGone(err))
 	}
-	if _, labelled := secret.Labels[manifest.LabelHeritage]; labelled && !n.cluster.Cache.Covers(secret) {
+	if _, labelled := secret.Labels[manifest.LabelHeritage]; labelled && !w.cluster.Cache.Covers(secret) {
 		return nil
 	}
-	return secretFailed("delete", name, ignoreGone(n.secrets().Delete(ctx, name, deleteOptions(secret.UID))))
+	return secretFailed("delete", name, ignoreGone(w.secrets().Delete(ctx, name, deleteOptions(secret.UID))))
 }

@@ -19,10 +19,7 @@ func (d *Deployment) FindLostWrite(ctx context.Context) error {
 		if err != nil {
 			return ignoreGone(err)
 		}
-		previous := d.state.Previous
-		keptTemplate := previous.describes(live.UID) && live.Generation > previous.Generation &&
-			snapshot.TemplateHash(&live.Spec.Template) == previous.Template
-		if d.namespace.stamped(&live.Spec.Template.ObjectMeta) || keptTemplate {
+		if d.hasOwnStamp(live) || d.state.Previous.keptBy(live) {
 			d.state.Rollout = assess.RolloutOf(live)
 		}
 		return nil
@@ -37,13 +34,16 @@ func (d *Deployment) Restore(ctx context.Context) (written *appsv1.Deployment, e
 		case err != nil:
 			return err
 		case unchanged:
-			written, err = d.namespace.deployments().Update(ctx, previous.restoreOver(live, d.state.Rollout.Replicas), metav1.UpdateOptions{})
+			written, err = d.writer.deployments().Update(ctx, previous.restoreOver(live, d.state), metav1.UpdateOptions{})
+			written, err = d.unlessLanded(ctx, written, err, func(now *appsv1.Deployment) bool {
+				return now.Generation > live.Generation && previous.keptBy(now)
+			})
 			return retryIfNotFound(err)
 		case live != nil && snapshot.TemplateHash(&live.Spec.Template) == previous.Template:
 			written = live // An earlier attempt got this far.
 			return nil
 		default:
-			return d.takenOver()
+			return d.changedByOthers()
 		}
 	})
 	if err == nil {
@@ -59,9 +59,9 @@ func (d *Deployment) Remove(ctx context.Context) error {
 		case live == nil:
 			return err
 		case !unchanged:
-			return d.takenOver()
+			return d.changedByOthers()
 		default:
-			return ignoreGone(d.namespace.deployments().Delete(ctx, d.Name, deleteOptions(live.UID)))
+			return ignoreGone(d.writer.deployments().Delete(ctx, d.Name, deleteOptions(live.UID)))
 		}
 	})
 }
@@ -76,9 +76,10 @@ func (d *Deployment) getWritten(ctx context.Context) (live *appsv1.Deployment, u
 	if err != nil {
 		return nil, false, err
 	}
-	return live, d.state.Rollout.Matches(live.Generation, snapshot.TemplateHash(&live.Spec.Template)), nil
+	template := &live.Spec.Template
+	return live, d.state.Rollout.Follow(live.Generation, snapshot.TemplateHash(template), snapshot.ShapeHash(template)), nil
 }
 
-func (d *Deployment) takenOver() error {
+func (d *Deployment) changedByOthers() error {
 	return assess.Interrupted("someone else changed or removed Deployment %s, so it was left as it is", d.Name)
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -36,42 +37,62 @@ type Cluster struct {
 type Job interface {
 	// Save stores the checkpoint before it returns. After an error, the write that needs it must not be made.
 	Save(ctx context.Context) error
+	// SaveSoon has the checkpoint stored in the background.
+	SaveSoon()
+	// Deadline is when a write that does not get through fails the job; zero for never.
+	Deadline() time.Time
 	// Canceled is closed when the job is asked to stop. It is nil once the job has its verdict.
 	Canceled() <-chan struct{}
-	// RecoveredSince returns when the job's last outage or takeover after a time ended, or the zero time.
+	// RecoveredSince returns when the job's last outage or change of leader after a time ended, or the zero time.
 	RecoveredSince(time.Time) time.Time
-	// Blocked is told of a refusal that may yet pass, and Retrying of any other error.
+	// Blocked is told of a refusal that may yet pass, and Retrying of an outage.
 	Blocked(*diagnose.Cause, spec.Patience)
 	Retrying(attempt int, err error)
 }
 
-// Namespace is one job's way to write into its app's namespace.
-type Namespace struct {
-	cluster     *Cluster
-	name, jobID string
-	job         Job
+// Writer writes into one app's namespace, for one job.
+type Writer struct {
+	cluster          *Cluster
+	namespace, jobID string
+	job              Job
 }
 
-// For returns the namespace as one job writes into it.
-func (c *Cluster) For(namespace, jobID string, job Job) Namespace {
-	return Namespace{cluster: c, name: namespace, jobID: jobID, job: job}
+// Writer returns a job's writer.
+func (c *Cluster) Writer(namespace, jobID string, job Job) Writer {
+	return Writer{cluster: c, namespace: namespace, jobID: jobID, job: job}
 }
 
-func (n Namespace) deployments() typedappsv1.DeploymentInterface {
-	return n.cluster.Client.AppsV1().Deployments(n.name)
+// CheckNamespace returns the cause NamespaceNotFound if the namespace is missing or being deleted. It
+// returns nil if it is not, and also if that cannot be read, since it only makes another cause more exact.
+func (w Writer) CheckNamespace(ctx context.Context) *diagnose.Cause {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	namespace, err := w.cluster.Client.CoreV1().Namespaces().Get(ctx, w.namespace, metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) && (err != nil || namespace.DeletionTimestamp == nil) {
+		return nil
+	}
+	cause := w.notFound()
+	if err == nil {
+		cause.Message, cause.Hint = "namespace "+w.namespace+" is being deleted", "Wait until it is gone, and create it again."
+	}
+	return cause
 }
-func (n Namespace) pods() typedcorev1.PodInterface { return n.cluster.Client.CoreV1().Pods(n.name) }
-func (n Namespace) secrets() typedcorev1.SecretInterface {
-	return n.cluster.Client.CoreV1().Secrets(n.name)
+
+func (w Writer) deployments() typedappsv1.DeploymentInterface {
+	return w.cluster.Client.AppsV1().Deployments(w.namespace)
+}
+func (w Writer) pods() typedcorev1.PodInterface { return w.cluster.Client.CoreV1().Pods(w.namespace) }
+func (w Writer) secrets() typedcorev1.SecretInterface {
+	return w.cluster.Client.CoreV1().Secrets(w.namespace)
 }
 
 // stamp marks an object as this job's, so that a later attempt can recognize it.
-func (n Namespace) stamp(object *metav1.ObjectMeta) {
-	metav1.SetMetaDataAnnotation(object, manifest.AnnotationJob, n.jobID)
+func (w Writer) stamp(object *metav1.ObjectMeta) {
+	metav1.SetMetaDataAnnotation(object, manifest.AnnotationJob, w.jobID)
 }
 
-func (n Namespace) stamped(object *metav1.ObjectMeta) bool {
-	return object.Annotations[manifest.AnnotationJob] == n.jobID
+func (w Writer) stamped(object *metav1.ObjectMeta) bool {
+	return object.Annotations[manifest.AnnotationJob] == w.jobID
 }
 
 // deleteOptions deletes only the object with this UID, and in the background. In the

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestPatience(t *testing.T) {
+func TestWhenACauseBecomesFatal(t *testing.T) {
 	const fatal, never = -1, 0
 	// At each look, the verdict is fatal or asks for the next look at that second.
 	type look struct {
@@ -33,12 +33,9 @@ func TestPatience(t *testing.T) {
 			{patience: AfterConfigGrace, want: 35}, {now: 35, patience: AfterConfigGrace, want: fatal},
 			{now: 51, patience: AfterConfigGrace, outageEnd: 50, want: 86}, {now: 60, patience: AfterConfigGrace, outageEnd: 50, want: 86},
 		},
-		"making room pauses the wait for a node": {
+		"a grace starts anew once no more room is being made": {
 			{patience: AfterUnschedulableGrace, want: 61}, {now: 10, patience: AfterUnschedulableGrace, makingRoom: true, want: 11},
-			{now: 200, patience: AfterUnschedulableGrace, want: 251},
-		},
-		"a quota also gets back the length of its pause": {
-			{patience: AfterQuotaGrace, want: 15}, {now: 10, patience: AfterQuotaGrace, makingRoom: true, want: 11}, {now: 40, patience: AfterQuotaGrace, want: 75},
+			{now: 200, patience: AfterUnschedulableGrace, want: 261},
 		},
 		"making room does not pause a pull": {{patience: AfterImagePullGrace, makingRoom: true, want: 60}},
 		"a retry holds the verdict back": {
@@ -75,13 +72,13 @@ func TestAGraceEndsExactlyAtLookAgain(t *testing.T) {
 		verdict := Weigh(cause, now, policy, Memory{})
 		for range rapid.IntRange(0, 8).Draw(t, "looks") {
 			step := time.Duration(rapid.IntRange(0, 9000).Draw(t, "milliseconds")) * time.Millisecond
-			switch {
-			case !policy.MakingRoom || !cause.Fails.NeedsRoom():
+			if !policy.MakingRoom || !cause.Fails.NeedsRoom() {
 				left -= step
-			case cause.Fails == AfterQuotaGrace:
-				left += step
 			}
 			now, policy.MakingRoom = now.Add(step), rapid.Bool().Draw(t, "making room")
+			if policy.MakingRoom && cause.Fails.NeedsRoom() {
+				left, _ = cause.Fails.Grace(policy.Grace)
+			}
 			verdict = Weigh(cause, now, policy, verdict.Memory)
 		}
 		policy.MakingRoom = false
@@ -99,7 +96,7 @@ func TestAGraceEndsExactlyAtLookAgain(t *testing.T) {
 }
 
 func TestWorse(t *testing.T) {
-	ascending := []Problem{{}, {Cause: &Cause{Reason: ReadinessFailed}}, {Cause: &Cause{Reason: CrashLoop}}, {Cause: &Cause{}, Fatal: true}}
+	ascending := []Problem{{}, {Cause: &Cause{}, WaitsForRoom: true}, {Cause: &Cause{Reason: ReadinessFailed}}, {Cause: &Cause{Reason: CrashLoop}}, {Cause: &Cause{}, Fatal: true}}
 	for i, a := range ascending {
 		for j, b := range ascending {
 			if a.Worse(b) != (i > j) {

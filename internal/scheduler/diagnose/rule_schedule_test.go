@@ -1,0 +1,34 @@
+package diagnose
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestAPodWaitsForAnAutoscalerThatIsAtWorkUnlessThatDeclinesIt(t *testing.T) {
+	pod := podWith(noStatus)
+	pod.Spec.NodeName = ""
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+	for name, test := range map[string]struct {
+		nodesAddedAt int
+		event        Event
+		want         FailTime
+	}{
+		"it added nodes lately":   {-300, Event{}, AtDeadline},
+		"it added nodes long ago": {-3600, Event{}, AfterUnschedulableGrace},
+		"it declines this pod":    {0, Event{Reason: "NotTriggerScaleUp", Message: "pod didn't trigger scale-up: 1 Insufficient cpu"}, AfterUnschedulableGrace},
+		"Karpenter declines it":   {0, Event{Reason: "FailedScheduling", Message: "Failed to schedule pod, incompatible with nodepool"}, AfterUnschedulableGrace},
+		"the scheduler has tried": {0, Event{Reason: "FailedScheduling", Message: "0/1 nodes are available"}, AtDeadline},
+	} {
+		policy := defaults()
+		policy.NodesAddedAt = at(test.nodesAddedAt)
+		var events []Event
+		if test.event.Explains() {
+			events = append(events, test.event)
+		}
+		if f := Pod(pod, events, at(1), policy, Memory{}); f.Cause.Fails != test.want {
+			t.Errorf("%s: got %+v", name, f.Cause)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package diagnose
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func (s *subject) mountFailed() *Cause {
+	event := s.setupFault("FailedMount", "FailedAttachVolume", "FailedMapVolume")
+	if event == nil {
+		return nil
+	}
+	return &Cause{
+		Reason: MountFailed, Fails: AfterConfigGrace, Message: withDetail("a volume cannot be mounted", event.Message),
+		Hint: "Create the Secret, ConfigMap or claim that the volume refers to. A buildpack app needs Secret objectstorage-keyfile in its namespace.",
+	}
+}
+
+func (s *subject) sandboxFailed() *Cause {
+	event := s.setupFault("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer")
+	if event == nil {
+		return nil
+	}
+	return &Cause{
+		Reason: SandboxFailed, Fails: AfterConfigGrace,
+		Message: withDetail(fmt.Sprintf("node %s cannot set up the pod's network or sandbox", s.Spec.NodeName), event.Message),
+		Hint:    "This is the node's fault, not the app's: check its network plugin, its free addresses and its container runtime.",
+	}
+}
+
+// setupFault returns the newest event of these reasons, unless the pod has got
+// further since. Mounts come before the sandbox, and both before any pull.
+func (s *subject) setupFault(reasons ...string) *Event {
+	fault := s.latest("", "", reasons...)
+	if fault == nil || holds(s.Pod, corev1.PodReadyToStartContainers) {
+		return nil
+	}
+	for c := range containers(s.Pod) {
+		if !c.beingMade() {
+			return nil
+		}
+	}
+	further := []string{"Pulling", "Pulled"}
+	switch fault.Reason {
+	case "FailedAttachVolume":
+		further = append(further, "SuccessfulAttachVolume")
+		fallthrough
+	case "FailedMount", "FailedMapVolume":
+		further = append(further, "FailedCreatePodSandBox")
+	}
+	if later := s.latest("", "", further...); later != nil && !later.Time.Before(fault.Time) {
+		return nil
+	}
+	return fault
+}

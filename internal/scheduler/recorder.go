@@ -1,0 +1,201 @@
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/await"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// recorder keeps a job's checkpoint, deadline and progress in its record. It implements workload.Job.
+type recorder struct {
+	job   *jobs.Job
+	link  *kube.Link
+	state checkpoint
+	// resumedAt is when this attempt took over from another; zero for the first.
+	resumedAt time.Time
+	// blocker identifies the cause that was last reported.
+	blocker blockerKey
+}
+
+type blockerKey struct {
+	reason string
+	exits  int32
+}
+
+func newRecorder(job *jobs.Job, link *kube.Link) (r *recorder, err error) {
+	r = &recorder{job: job, link: link}
+	if job.Resumed() {
+		r.resumedAt = time.Now()
+	}
+	r.state, err = checkpointOf(job.Record())
+	return r, err
+}
+
+// SaveSoon has the checkpoint stored in the background, within moments.
+func (r *recorder) SaveSoon() {
+	if !reflect.ValueOf(r.state).IsZero() {
+		r.job.RequireFormat(r.state.format())
+		r.job.SetState(r.state)
+	}
+}
+
+// Save stores the checkpoint before it returns.
+func (r *recorder) Save(ctx context.Context) error {
+	r.SaveSoon()
+	return r.job.Checkpoint(ctx)
+}
+
+// Deadline returns the job's deadline or, after the verdict, that of its cleaning up.
+func (r *recorder) Deadline() time.Time {
+	if record := r.job.Record(); record.Verdict == nil {
+		return record.Deadline
+	}
+	return r.state.CleanUpBy
+}
+
+// Canceled is nil once the job has its verdict, since cleaning up cannot be canceled.
+func (r *recorder) Canceled() <-chan struct{} {
+	if r.job.Record().Verdict != nil {
+		return nil
+	}
+	return r.job.Canceled()
+}
+
+// RecoveredSince returns when this attempt took over or, if that is later, when an outage ended after since.
+func (r *recorder) RecoveredSince(since time.Time) time.Time {
+	if recovered := r.link.Recovered(); recovered.After(since) && recovered.After(r.resumedAt) {
+		return recovered
+	}
+	return r.resumedAt
+}
+
+// Retrying logs every tenth attempt at a write that the API server does not answer.
+func (r *recorder) Retrying(attempt int, err error) {
+	if attempt%10 == 0 {
+		r.job.Logger.Warn("a step keeps failing; retrying", zap.Int("attempts", attempt), zap.Error(err))
+		r.job.Logf(jobs.Warning, "the API server is not answering as it should; retrying")
+	}
+}
+
+// Blocked reports a refused write that is being retried.
+func (r *recorder) Blocked(cause *diagnose.Cause, patience spec.Patience) {
+	r.setProgress(r.job.Record().Progress, cause, patience)
+}
+
+// startApplying enters the stage in which a job writes. Its deadline runs from now, so
+// that a write which never gets through ends the job too. startDeadline starts it anew.
+func (r *recorder) startApplying(timeout time.Duration) {
+	r.job.SetStage(stageApplying)
+	if r.job.Record().Deadline.IsZero() {
+		r.job.SetDeadline(time.Now().Add(timeout))
+	}
+}
+
+// startDeadline sets the job's deadline, and opens its log with what is awaited and for how long.
+// The checkpoint is stored along with them.
+func (r *recorder) startDeadline(awaited string, budget assess.Budget) {
+	r.job.SetDeadline(time.Now().Add(budget.Total()))
+	r.job.Logf(jobs.Info, "waiting up to %s for %s", phrase.Seconds(budget.Total()), awaited)
+	if budget.Total() != budget.Timeout {
+		r.job.Logf(jobs.Info, "that is %s", budget)
+	}
+	r.SaveSoon()
+}
+
+// waitDeadline returns the job's deadline as it was last reported, for a wait to go on from.
+func (r *recorder) waitDeadline() await.Deadline {
+	deadline := await.Deadline{At: r.job.Record().Deadline, Allowance: seconds(r.state.Allowance)}
+	if !r.state.SlowPull {
+		deadline.ForSlowPull = await.SlowPullExtension
+	}
+	return deadline
+}
+
+// startCleanUp gives what follows the verdict a deadline of its own, unless it has one. It
+// then stores the verdict and its evidence, before the pods that show them are removed.
+func (r *recorder) startCleanUp(ctx context.Context, within time.Duration) error {
+	if r.state.CleanUpBy.IsZero() {
+		r.state.CleanUpBy = time.Now().Add(within).UTC()
+	}
+	return r.Save(ctx)
+}
+
+// recordDeadline puts a look's changes of the deadline into the record.
+func (r *recorder) recordDeadline(look *await.Look) {
+	if len(look.DeadlineChanges) > 0 {
+		r.job.SetDeadline(look.Deadline.At)
+		r.state.SlowPull, r.state.Allowance = look.Deadline.ForSlowPull == 0, int64(look.Deadline.Allowance/time.Second)
+		r.SaveSoon()
+	}
+}
+
+// recordProgress puts a look's stage, progress and warnings into the record.
+func (r *recorder) recordProgress(look *await.Look, patience spec.Patience) {
+	for _, warning := range look.Warnings {
+		r.job.Warn(warning.Reason, warning.Message)
+	}
+	if look.Stage != "" {
+		r.job.SetStage(look.Stage)
+	}
+	progress, blocker := r.job.Record().Progress, look.Cause
+	if !look.Uncounted {
+		progress = jobs.Progress{Desired: look.Progress.Desired, Ready: look.Progress.Ready, Terminating: look.Progress.Terminating}
+	}
+	if look.Met || look.Fatal {
+		blocker = nil
+	}
+	r.setProgress(progress, blocker, patience)
+}
+
+// setProgress sets the job's progress, with the cause that blocks it but is not yet
+// fatal, if there is one. A cause is logged when it appears, and when its container
+// ends again. Its wording alone changes too often to be worth a write.
+func (r *recorder) setProgress(progress jobs.Progress, cause *diagnose.Cause, patience spec.Patience) {
+	stored := r.job.Record().Progress.BlockedBy
+	progress.BlockedBy = jobs.Blocker{}
+	var key blockerKey
+	if cause != nil {
+		key = blockerKey{cause.Reason, cause.Exits}
+		progress.BlockedBy = stored
+		loggedBeforeResuming := r.blocker == blockerKey{} && stored.Reason == cause.Reason
+		if key != r.blocker && !loggedBeforeResuming {
+			progress.BlockedBy = jobs.Blocker{Reason: cause.Reason, Message: jobs.Clip(cause.Message, maxMessageBytes)}
+			r.job.Logf(jobs.Warning, "%s (%s)", cause.Message, whenItFails(cause, patience))
+		}
+	}
+	r.blocker = key
+	r.job.SetProgress(progress)
+}
+
+// whenItFails says how long a cause may last before it fails the job.
+func whenItFails(cause *diagnose.Cause, patience spec.Patience) string {
+	fails := "the job fails as " + cause.Reason
+	grace, timed := cause.Fails.Grace(patience.Grace)
+	switch left := patience.MaxRestarts + 1 - cause.Exits; {
+	case timed && cause.Fails.NeedsRoom():
+		return fails + " if this lasts " + phrase.Seconds(grace) + " with no room on its way"
+	case cause.Reason == diagnose.ImagePullDenied:
+		return fails + " if this happens again, or lasts " + phrase.Seconds(grace)
+	case timed:
+		return fails + " if this lasts " + phrase.Seconds(grace)
+	case cause.Exits > 0 && left == 1:
+		return fails + " if this happens once more"
+	case cause.Exits > 0:
+		return fmt.Sprintf("%s if this happens %d more times", fails, left)
+	default:
+		return fails + " if this is still so at its deadline"
+	}
+}
+
+func seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }

@@ -1,0 +1,55 @@
+package runlog
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/excerpt"
+)
+
+// buffer is the output so far. One goroutine may write to it while another looks at it.
+type buffer struct {
+	mu        sync.Mutex
+	kept      *excerpt.Writer
+	writtenAt time.Time
+}
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.writtenAt = time.Now()
+	return b.kept.Write(p)
+}
+
+// stored returns the output as it is stored, and how many bytes it had in all.
+func (b *buffer) stored() (output []byte, total int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return storedForm(b.kept), b.kept.Total()
+}
+
+// awaitIdle returns once nothing has been written for idle, counted from since at the
+// earliest. It also returns at the latest after limit, and when done is closed or ctx ends.
+func (b *buffer) awaitIdle(ctx context.Context, since time.Time, idle, limit time.Duration, done <-chan struct{}) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for {
+		b.mu.Lock()
+		if b.writtenAt.After(since) {
+			since = b.writtenAt
+		}
+		b.mu.Unlock()
+		left := time.Until(since.Add(idle))
+		if left <= 0 {
+			return
+		}
+		select {
+		case <-time.After(left):
+		case <-done:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package runlog
+
+import "time"
+
+// A node rotates a container's log file once it has grown large, and serves only the
+// newest file. A stream that is open reads its own file to the end, and then jumps to the
+// newest. Nothing in the stream shows a jump, so it has to be told from the times of the lines.
+const (
+	// rotationPeriod is how often the kubelet looks for files to rotate, so no file is the newest for less.
+	rotationPeriod = 10 * time.Second
+	// rotationSize is a little under the size from which it rotates a file by default, 10 MiB.
+	rotationSize = 8 << 20
+	// lineOverhead is what a line takes in that file beyond its text.
+	lineOverhead = 40
+	// behind is how old a line must be when it is read for the reader to count as behind the writer.
+	behind = time.Second
+
+	gapNote = "[podsvc: some output may be missing here]\n"
+)
+
+// gaps works out where a loss of output cannot be ruled out. The zero value is ready to use.
+type gaps struct {
+	// found means that there has been such a place.
+	found bool
+	// broken means that the last stream did not reach the end of its file.
+	broken bool
+	// wasBehind is about the last line read, and fileBytes is what the lines since the last known rotation take on disk.
+	wasBehind bool
+	fileBytes int64
+}
+
+// sawLine notes a line that was written at stamp.
+func (g *gaps) sawLine(stamp time.Time) {
+	g.wasBehind, g.fileBytes = time.Since(stamp) >= behind, g.fileBytes+lineOverhead
+}
+
+// afterPause reports whether output may be missing between two lines of one stream. A whole
+// file can lie between them if it had the time to be rotated away while the reader was behind.
+func (g *gaps) afterPause(pause time.Duration) bool {
+	return g.fileBytes >= rotationSize && g.wasBehind && pause >= rotationPeriod && g.rotated(true)
+}
+
+// afterRotation is for a new stream that lacks the last line read, so that the log has been rotated.
+// pause is the time from that line to the next, or to the end of the container.
+func (g *gaps) afterRotation(pause time.Duration) bool {
+	return g.rotated(g.broken || g.wasBehind && pause >= rotationPeriod)
+}
+
+func (g *gaps) rotated(withLoss bool) bool {
+	g.fileBytes, g.wasBehind, g.broken, g.found = 0, false, false, g.found || withLoss
+	return withLoss
+}
