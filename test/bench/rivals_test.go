@@ -79,9 +79,10 @@ func (r rivals) withKubectl(d *appsv1.Deployment, timeout time.Duration) rollout
 	}
 }
 
-func (r rivals) withHelm(d *appsv1.Deployment, timeout time.Duration) rollout {
+// withHelm runs helm's verb, which is install or upgrade.
+func (r rivals) withHelm(verb string, d *appsv1.Deployment, timeout time.Duration) rollout {
 	chart, _ := r.chart(d)
 	return func(ctx context.Context) (string, error) {
-		return r.run(ctx, r.helm, "install", d.Name, chart, "-n", d.Namespace, "--wait", "--timeout", timeout.String())
+		return r.run(ctx, r.helm, verb, d.Name, chart, "-n", d.Namespace, "--wait", "--timeout", timeout.String())
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -17,7 +16,7 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-// scenario is a first deploy of a web server, changed in one way. The scenarios
+// scenario is a deploy of a web server, changed in one way. The scenarios
 // and their right answers are model-labelled.
 type scenario struct {
 	name string
@@ -25,6 +24,8 @@ type scenario struct {
 	// tool has named the cause if its output matches this expression.
 	cause  string
 	change func(*client.Workload)
+	// earlier, if set, describes a healthy release that is there before. change is then made to that.
+	earlier func(*client.Workload)
 	// before and cure act on one tool's app: before the deploy, and so long after it began.
 	before, cure func(context.Context, *rig.App) error
 	after        time.Duration
@@ -65,7 +66,7 @@ func scenarios(r *rig.Rig) []scenario {
 		{name: "liveness kills it", cause: "[Ll]iveness", change: func(w *client.Workload) { w.Args, w.Healthcheck.LivenessProbe = []string{rig.Idle}, rig.Probe("/") }},
 		{name: "never ready", cause: "404|[Rr]eadiness", change: func(w *client.Workload) { w.Healthcheck.ReadinessProbe, w.DeployTimeout = rig.Probe("/missing"), 20 }},
 		{name: "a Secret never comes", cause: "objectstorage-keyfile", change: buildpack},
-		{name: "quota forbids pods", cause: "[Qq]uota", before: forbidPods, change: func(*client.Workload) {}},
+		{name: "quota forbids pods", cause: "[Qq]uota", before: limitPods("0"), change: func(*client.Workload) {}},
 		{name: "Pod Security forbids it", cause: "PodSecurity", before: restrict, change: func(*client.Workload) {}},
 	}
 }
@@ -87,15 +88,11 @@ func deletePods(ctx context.Context, app *rig.App) error {
 	return app.Kube.CoreV1().Pods(app.Name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 }
 
-func forbidPods(ctx context.Context, app *rig.App) error {
-	quotas := app.Kube.CoreV1().ResourceQuotas(app.Name)
-	quota, err := quotas.Create(ctx, &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Name: "none"}, Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"pods": resource.MustParse("0")}},
-	}, metav1.CreateOptions{})
-	for ; err == nil && len(quota.Status.Hard) == 0; time.Sleep(100 * time.Millisecond) {
-		quota, err = quotas.Get(ctx, "none", metav1.GetOptions{})
+func limitPods(count string) func(context.Context, *rig.App) error {
+	return func(_ context.Context, app *rig.App) error {
+		app.Limit("pods", count)
+		return nil
 	}
-	return err
 }
 
 func restrict(ctx context.Context, app *rig.App) error {

@@ -45,7 +45,7 @@ func BenchmarkOneDeploy(b *testing.B) {
 			return func(context.Context) (string, error) { _, err := s.post("deploy", w, true); return "", err }
 		}},
 		{"kubectl apply, rollout status", func(w client.Workload) rollout { return tools.withKubectl(rendered(s.App, w), time.Minute) }},
-		{"helm install --wait", func(w client.Workload) rollout { return tools.withHelm(rendered(s.App, w), time.Minute) }},
+		{"helm install --wait", func(w client.Workload) rollout { return tools.withHelm("install", rendered(s.App, w), time.Minute) }},
 		{"a poll each second", direct(f.deployAndPoll)},
 	}
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -52,20 +53,31 @@ func withPodsvc(app *rig.App, w client.Workload) rollout {
 func BenchmarkVerdicts(b *testing.B) {
 	const scenariosAtOnce = 6
 	r := start(b, cluster.Real)
-	s, rivals, all := leader(b, r), newRivals(b, r), scenarios(r)
+	s, rivals, all := leader(b, r), newRivals(b, r), slices.Concat(scenarios(r), productionScenarios(r))
 	tools := []string{"podsvc", "kubectl", "helm"}
 
 	attempts := make([][]attempt, len(all))
 	for i, scenario := range all {
 		for _, tool := range tools {
 			a := attempt{app: s.NewApp(b)}
-			w := a.app.Web(rig.Serve)
-			w.DeployTimeout = 120
-			if scenario.change(&w); scenario.before != nil {
+			deploy := func(helmVerb string, changes ...func(*client.Workload)) rollout {
+				w := a.app.Web(rig.Serve)
+				w.DeployTimeout = 120
+				for _, change := range changes {
+					change(&w)
+				}
+				d, timeout := rendered(a.app, w), time.Duration(w.DeployTimeout)*time.Second
+				return map[string]rollout{
+					"podsvc": withPodsvc(a.app, w), "kubectl": rivals.withKubectl(d, timeout), "helm": rivals.withHelm(helmVerb, d, timeout),
+				}[tool]
+			}
+			if a.deploy = deploy("install", scenario.change); scenario.earlier != nil {
+				rig.Must(deploy("install", scenario.earlier)(b.Context()))(b)
+				a.deploy = deploy("upgrade", scenario.earlier, scenario.change, func(w *client.Workload) { w.Version = "v2" })
+			}
+			if scenario.before != nil {
 				must(b, scenario.before(b.Context(), a.app))
 			}
-			d, timeout := rendered(a.app, w), time.Duration(w.DeployTimeout)*time.Second
-			a.deploy = map[string]rollout{"podsvc": withPodsvc(a.app, w), "kubectl": rivals.withKubectl(d, timeout), "helm": rivals.withHelm(d, timeout)}[tool]
 			attempts[i] = append(attempts[i], a)
 		}
 	}
@@ -75,10 +87,17 @@ func BenchmarkVerdicts(b *testing.B) {
 	for i, scenario := range all {
 		say("%-28s %-10s %-21v %-21v %v", scenario.name, map[bool]string{true: "succeed", false: "fail"}[scenario.cause == ""], attempts[i][0], attempts[i][1], attempts[i][2])
 	}
+	basic := len(scenarios(r))
+	summarize("the basic scenarios", tools, all[:basic], attempts[:basic])
+	summarize("those of a production cluster", tools, all[basic:], attempts[basic:])
+}
+
+func summarize(title string, tools []string, scenarios []scenario, attempts [][]attempt) {
+	say("%s:", title)
 	for t, tool := range tools {
 		var right, named int
 		var failing []time.Duration
-		for i, scenario := range all {
+		for i, scenario := range scenarios {
 			if attempts[i][t].right {
 				right++
 			}
@@ -90,7 +109,7 @@ func BenchmarkVerdicts(b *testing.B) {
 			}
 		}
 		say("%-8s right in %d of %d; of %d that must fail, named the cause in %d and took a median of %.0f s",
-			tool, right, len(all), len(failing), named, quantile(failing, 0.5).Seconds())
+			tool, right, len(scenarios), len(failing), named, quantile(failing, 0.5).Seconds())
 	}
 }
 

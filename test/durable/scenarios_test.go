@@ -58,6 +58,12 @@ func scenarios() []scenario {
 		{name: "failed deploy", outcome: "Unschedulable", prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", hopeless(app, "v2")) })},
 		{name: "canceled deploy", outcome: "canceled", cancelWhen: blocked,
 			prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", app.Stalled("v2")) })},
+		{name: "deploy with fewer pods", outcome: "succeeded", prepare: func(app *rig.App) rig.Request {
+			before, after := quick(app, "v1"), quick(app, "v2")
+			before.Replicas, after.Replicas = new(int32(2)), new(int32(1))
+			app.Succeed(app.Deploy(before))
+			return post("deploy", after)
+		}},
 		{name: "unchanged deploy", outcome: "succeeded", changesNothing: true,
 			prepare: overV1(func(app *rig.App) rig.Request { return post("deploy", quick(app, "v1")) })},
 		{name: "scale up", outcome: "succeeded",

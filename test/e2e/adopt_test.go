@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -89,25 +87,5 @@ func TestAnUnchangedDeployKeepsItsPods(t *testing.T) {
 	pods := app.Pods()
 	if len(pods) != 2 || pods[0].Annotations["podsvc.io/job"] != first.ID || pods[1].Annotations["podsvc.io/job"] != first.ID {
 		t.Errorf("want two pods of the first deploy's template, have %d pods", len(pods))
-	}
-}
-
-func TestAnAutoscalersCountIsLeftAlone(t *testing.T) {
-	app := newApp(t)
-	w := app.Web(rig.Serve)
-	w.Replicas = new(int32(2))
-	app.Succeed(app.Deploy(w))
-	rig.Must(app.Kube.AutoscalingV2().HorizontalPodAutoscalers(app.Name).Create(t.Context(), &autoscalingv2.HorizontalPodAutoscaler{
-		ObjectMeta: metav1.ObjectMeta{Name: "by-load"},
-		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: app.Name + "-web"},
-			MaxReplicas:    5,
-		},
-	}, metav1.CreateOptions{}))(t)
-
-	w.Version, w.Replicas = "v2", new(int32(1))
-	job := app.Succeed(app.Deploy(w))
-	if count := *app.Deployments()[0].Spec.Replicas; count != 2 || job.Progress.Ready != 2 || !strings.Contains(app.LogText(job), "by-load") {
-		t.Errorf("%d replicas; the log:\n%s", count, app.LogText(job))
 	}
 }

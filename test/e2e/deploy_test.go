@@ -65,7 +65,7 @@ func TestANewReleaseReplacesTheOldAndKeepsTheCount(t *testing.T) {
 	if pods := app.LivePods(); len(pods) != 2 || pods[0].Labels["version"] != "v2" || pods[1].Labels["version"] != "v2" {
 		t.Errorf("%d pods are in service, or not all of v2", len(pods))
 	}
-	if log := app.LogText(job); !strings.Contains(log, "up to 240s") || !strings.Contains(log, "2 batches") {
+	if log := app.LogText(job); !strings.Contains(log, "up to 240s") || !strings.Contains(log, "each of 2 batches") {
 		t.Errorf("the deadline is not that of two batches:\n%s", log)
 	}
 }

@@ -74,6 +74,17 @@ func TestLongOutputStreamsWholeAndIsKeptByItsEnds(t *testing.T) {
 	}
 }
 
+// The lines fill more than one log file, and the kubelet rotates it while the command sleeps.
+func TestOutputThatOutgrowsALogFileKeepsItsEnd(t *testing.T) {
+	app := realApp(t)
+	job := app.Succeed(app.Run(app.Script("seq 1 30000 | xargs printf '%0400d\\n'; sleep 12; echo last; sleep 1")))
+	output := app.Output(job)
+	noted := strings.Contains(output, "[podsvc: some output may be missing here]")
+	if !strings.HasSuffix(output, "last\n") || !strings.Contains(output, "0030000\n") && !noted || noted != (len(job.Warnings) > 0) {
+		t.Errorf("it ends with %q, and has the warnings %v", output[max(len(output)-100, 0):], job.Warnings)
+	}
+}
+
 func TestARunThatIsStoppedKeepsItsOutputAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	for outcome, stop := range map[string]func(*rig.App, client.Job){

@@ -38,7 +38,7 @@ func TestAnAbsentTypeCanOnlyBeScaledToNothing(t *testing.T) {
 func TestAFailedScaleOrRestartIsNotReverted(t *testing.T) {
 	app := newApp(t)
 	app.Succeed(app.Deploy(app.Web(rig.Serve)))
-	limit(app, "pods", "1")
+	app.Limit("pods", "1")
 	grace := client.Grace{Quota: new(int32(1))}
 	app.Expect(app.Scale(client.Scaling{AppType: "web", Replicas: 2, Grace: grace}), "QuotaExceeded")
 	job := app.Expect(app.RestartType(client.Restart{AppType: "web", Grace: grace}), "QuotaExceeded")

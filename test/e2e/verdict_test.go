@@ -3,8 +3,6 @@ package e2e
 import (
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -12,18 +10,6 @@ import (
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
 )
-
-func limit(app *rig.App, name corev1.ResourceName, amount string) {
-	app.T.Helper()
-	quotas := app.Kube.CoreV1().ResourceQuotas(app.Name)
-	rig.Must(quotas.Create(app.T.Context(), &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Name: "limit"},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{name: resource.MustParse(amount)}},
-	}, metav1.CreateOptions{}))(app.T)
-	rig.Eventually(app.T, "the quota counts", func() bool {
-		return len(rig.Must(quotas.Get(app.T.Context(), "limit", metav1.GetOptions{}))(app.T).Status.Used) > 0
-	})
-}
 
 func enforceRestricted(app *rig.App) {
 	patch := []byte(`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
@@ -62,7 +48,7 @@ func TestAHopelessStartFailsBeforeItsDeadlineWithTheCause(t *testing.T) {
 		{"HookFailed", "post-start", func(_ *rig.App, w *client.Workload) { w.LifecyclePostStart = map[string]string{"web": "exit 1"} }},
 		{"Unschedulable", "Insufficient cpu", func(_ *rig.App, w *client.Workload) { w.CPU = "1000" }},
 		{"MountFailed", "objectstorage-keyfile", func(_ *rig.App, w *client.Workload) { w.BuildType = "buildpack" }},
-		{"QuotaExceeded", "pods=0", func(app *rig.App, _ *client.Workload) { limit(app, "pods", "0") }},
+		{"QuotaExceeded", "pods=0", func(app *rig.App, _ *client.Workload) { app.Limit("pods", "0") }},
 		{"Rejected", "restricted", func(app *rig.App, _ *client.Workload) { enforceRestricted(app) }},
 	} {
 		t.Run(tt.reason, func(t *testing.T) {

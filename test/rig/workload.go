@@ -1,6 +1,12 @@
 package rig
 
-import "github.com/podsvc/podsvc/client"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/client"
+)
 
 // Scripts for busybox. Both stop at once when they are told to.
 const (
@@ -35,4 +41,17 @@ func (a *App) Stalled(version string) client.Workload {
 	w := a.Web(Serve)
 	w.Version, w.Tags, w.Grace.Unschedulable, w.DeployTimeout = version, map[string]string{"pool": "none"}, new(int32(3600)), 3600
 	return w
+}
+
+// Limit gives the namespace a ResourceQuota, and waits until that counts.
+func (a *App) Limit(name corev1.ResourceName, amount string) {
+	a.T.Helper()
+	quotas := a.Kube.CoreV1().ResourceQuotas(a.Name)
+	Must(quotas.Create(a.T.Context(), &corev1.ResourceQuota{
+		ObjectMeta: metav1.ObjectMeta{Name: "limit"},
+		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{name: resource.MustParse(amount)}},
+	}, metav1.CreateOptions{}))(a.T)
+	Eventually(a.T, "the quota counts", func() bool {
+		return len(Must(quotas.Get(a.T.Context(), "limit", metav1.GetOptions{}))(a.T).Status.Used) > 0
+	})
 }

@@ -33,6 +33,9 @@ func (s *subject) unschedulable() *Cause {
 		Reason: Unschedulable, Fails: AfterUnschedulableGrace,
 		Hint: "Ask for less cpu or memory, check that some node has the labels that the app asks for (tags), or add a node.",
 	}
+	if mentions(said, "persistentvolumeclaim ") {
+		cause.Hint = "Create the volume claim, or wait until it has been deleted and create it again."
+	}
 	cause.NoRoom = mentions(said, "insufficient ", "too many pods", "free ports", "anti-affinity", "topology spread")
 
 	const lateNode = "The new node did not come in time. Allow more time (deploy_timeout), or check the cluster's autoscaler."

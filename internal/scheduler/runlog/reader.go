@@ -42,7 +42,7 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error)
 			readCtx, cancel := context.WithTimeout(ctx, inspect.ReadTimeout)
 			defer cancel()
 			output := newExcerpt()
-			err := new(cursor).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false, output)
+			err := cursorFor(record).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false, output)
 			if err == nil {
 				return storedForm(output), nil
 			}
@@ -87,7 +87,7 @@ func (r Reader) FollowOutput(ctx context.Context, id string, w io.Writer) error 
 func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapshot.PodRef, w *countingWriter) (*jobs.Record, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	namespace, finished := record.Namespace, make(chan struct{})
+	namespace, position, finished := record.Namespace, cursorFor(record), make(chan struct{})
 	var err error
 	go func() {
 		record, err = r.Jobs.Await(ctx, record.ID, never)
@@ -101,7 +101,6 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 
 	view := r.Cache.Open(watch.Selector{Namespace: namespace, Pod: ref.Name})
 	defer view.Close()
-	var position cursor
 	for {
 		pod := view.Sync().Pods[ref.UID]
 		changed, again := view.Changed(), (<-chan time.Time)(nil)
@@ -120,6 +119,12 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 		case <-again:
 		}
 	}
+}
+
+// cursorFor returns a cursor that notes it if the node no longer has the start of a run's output.
+func cursorFor(record *jobs.Record) *cursor {
+	began := record.FirstOutputAt
+	return &cursor{onFirstLine: func(at time.Time) bool { return began.IsZero() || !at.After(began) }}
 }
 
 func never(*jobs.Record) bool { return false }

@@ -57,13 +57,14 @@ func (r retrier) until(ctx context.Context, deadline time.Time, try attempt) err
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		switch problem := failures.weigh(err); {
-		case problem.Fatal:
-			return problem.Cause
-		case problem.Cause != nil:
-			r.writer.job.Blocked(problem.Cause, r.patience)
-		default:
+		cause := r.writer.causeOf(err)
+		switch problem := failures.weigh(cause, err); {
+		case cause == nil:
 			r.writer.job.Retrying(count, err)
+		case problem.Fatal:
+			return cause
+		case problem.Cause != nil:
+			r.writer.job.Blocked(cause, r.patience)
 		}
 
 		select {
@@ -86,8 +87,9 @@ type failures struct {
 	since  time.Time
 }
 
-func (f *failures) weigh(err error) diagnose.Problem {
-	now, cause := time.Now(), f.writer.causeOf(err)
+// weigh takes in an attempt's error and its cause, which is nil for an outage. The problem has no Cause while it may be chance.
+func (f *failures) weigh(cause *diagnose.Cause, err error) diagnose.Problem {
+	now := time.Now()
 	if cause == nil {
 		f.reason, f.memory = "", diagnose.Memory{}
 		return diagnose.Problem{}
