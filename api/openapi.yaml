@@ -1559,7 +1559,7 @@ components:
       required: [reason, message]
       properties:
         reason:
-          description: 'For programs: `NoPodsStarted`, `OutputIncomplete`, `OOMKilled` or `SidecarFailed`. Later releases may add others.'
+          description: 'For programs: `NoPodsStarted`, `OutputIncomplete`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.'
           type: string
         message: {description: The same in a sentence., type: string}
       example:

@@ -24,9 +24,9 @@ type Job struct {
 	// Logger writes to podsvc's own log, with the job's id.
 	Logger *zap.Logger
 
-	writer               *writer
-	resumed              bool
-	canceled, superseded <-chan struct{}
+	writer   *writer
+	resumed  bool
+	canceled <-chan struct{}
 
 	mu    sync.Mutex
 	draft Record
@@ -49,7 +49,7 @@ func (j *Job) Canceled() <-chan struct{} { return j.canceled }
 
 // Superseded is closed when a later job that supersedes this one is waiting for its
 // turn, whoever canceled this one first.
-func (j *Job) Superseded() <-chan struct{} { return j.superseded }
+func (j *Job) Superseded() <-chan struct{} { return j.writer.term.supersededSignal(j.Record().ID) }
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {

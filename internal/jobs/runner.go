@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -61,14 +62,7 @@ func (r *runner) attempt(ctx context.Context) error {
 		r.cancel()
 	}
 
-	job := &Job{
-		Logger: r.Log.WithLazy(
-			zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace)),
-		draft: *record, resumed: record.Status == Running, canceled: r.canceled, superseded: r.supersededSignal(r.id),
-	}
-	// The draft appends to its log, and must not write into the shared record's.
-	job.draft.Log = record.Log[:len(record.Log):len(record.Log)]
-	job.writer = newWriter(ctx, r.term, record, job.Record)
+	job := r.newJob(ctx, record)
 	defer job.writer.close()
 	ctx = job.writer.ctx
 
@@ -82,6 +76,18 @@ func (r *runner) attempt(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	return r.finish(ctx, job, closing)
+}
+
+func (r *runner) newJob(ctx context.Context, record *Record) *Job {
+	job := &Job{
+		Logger: r.Log.WithLazy(
+			zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace)),
+		draft: *record, resumed: record.Status == Running, canceled: r.canceled,
+	}
+	// The draft appends to its log, and must not write into the shared record's.
+	job.draft.Log = slices.Clip(record.Log)
+	job.writer = newWriter(ctx, r.term, record, job.Record)
+	return job
 }
 
 // waitForTurn waits until no job is ahead, and returns false if the job was

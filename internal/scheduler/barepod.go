@@ -16,7 +16,7 @@ import (
 type barePod struct {
 	job      *jobs.Job
 	recorder *recorder
-	waiter   waiter
+	waiter   *waiter
 	request  spec.Workload
 	state    *workload.PodState
 	pod      *workload.Pod
@@ -35,7 +35,7 @@ func (b *barePod) remove(ctx context.Context) (bool, error) {
 	}
 	uid, err := b.pod.Delete(ctx)
 	if failure := failureOf(err); failure != nil && uid != "" {
-		b.job.Logf(jobs.Error, "pod %s could not be removed: %s", b.pod.Name, failure.Message)
+		b.job.Warn(diagnose.PodNotRemoved, "pod "+b.pod.Name+" could not be removed, and may still be running: "+failure.Message)
 	}
 	if err != nil || uid == "" {
 		return false, ignoreFailure(err)

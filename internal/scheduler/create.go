@@ -26,7 +26,7 @@ func (c *create) run(ctx context.Context) (err error) {
 		c.recorder.SaveSoon()
 	}
 	target := c.waiter.openPod(c.request, c.pod.Name, written)
-	target.policy.MinReady = seconds(c.request.MinReady)
+	target.options.Policy.MinReady = seconds(c.request.MinReady)
 	result, err := c.waiter.forVerdict(ctx, target, assess.PodReady(*c.state.Pod))
 	setExitCode(c.job, result.ExitCode)
 	return err

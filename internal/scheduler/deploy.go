@@ -23,7 +23,7 @@ import (
 type deploy struct {
 	job        *jobs.Job
 	recorder   *recorder
-	waiter     waiter
+	waiter     *waiter
 	request    spec.Workload
 	state      *workload.DeploymentState
 	deployment *workload.Deployment
@@ -104,11 +104,11 @@ func (d *deploy) await(ctx context.Context, goal assess.Goal, written *appsv1.De
 }
 
 // cleanUp undoes a deploy that did not succeed, as far as it got. A Deployment
-// that someone else has changed is left as they made it.
+// that someone else has changed, or whose namespace is going, is left as it is.
 func (d *deploy) cleanUp(ctx context.Context) error {
 	record := d.job.Record()
-	interrupted := record.Error != nil && record.Error.Reason == diagnose.Interrupted
-	if record.Verdict.Status == jobs.Succeeded || !d.request.Rollback || interrupted {
+	notOurs := record.Error != nil && (record.Error.Reason == diagnose.Interrupted || record.Error.Reason == diagnose.NamespaceNotFound)
+	if record.Verdict.Status == jobs.Succeeded || !d.request.Rollback || notOurs {
 		return nil
 	}
 	if d.state.Rollout == nil {

@@ -30,8 +30,8 @@ func logEveryPodState(job *jobs.Job) await.Reporter {
 	return func(look *await.Look) {
 		var lines []string
 		for _, change := range look.Transitions {
-			// A pod that is up at first sight is no news.
-			if change.From.State == "" && change.To.State == diagnose.Up {
+			// A pod that is up at first sight is no news, and one whose app has ended is not starting.
+			if change.From.State == "" && change.To.State == diagnose.Up || look.ExitCode != nil && change.To.State == diagnose.Starting {
 				continue
 			}
 			lines = append(lines, "pod "+change.Pod+": "+stateInWords(change.To))

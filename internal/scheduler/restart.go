@@ -15,7 +15,7 @@ import (
 type restart struct {
 	job        *jobs.Job
 	recorder   *recorder
-	waiter     waiter
+	waiter     *waiter
 	request    spec.Restart
 	state      *workload.DeploymentState
 	deployment *workload.Deployment

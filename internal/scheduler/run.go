@@ -38,7 +38,7 @@ func (r *run) run(ctx context.Context) (err error) {
 		}
 	}
 	target := r.waiter.openPod(r.request, r.pod.Name, written)
-	target.policy.CommandDecides = true
+	target.options.Policy.CommandDecides = true
 	result, err := r.waiter.forVerdict(ctx, target, assess.CommandEnded(*r.state.Pod, seconds(r.request.RunTimeout)), followOutput)
 	setExitCode(r.job, result.ExitCode)
 	return err

@@ -23,7 +23,7 @@ import (
 type scale struct {
 	job        *jobs.Job
 	recorder   *recorder
-	waiter     waiter
+	waiter     *waiter
 	request    spec.Scale
 	state      *workload.DeploymentState
 	deployment *workload.Deployment

@@ -64,7 +64,7 @@ type parts struct {
 	job      *jobs.Job
 	recorder *recorder
 	writer   workload.Writer
-	waiter   waiter
+	waiter   *waiter
 	output   *runlog.Collector
 }
 
@@ -76,7 +76,7 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 		return "", err
 	}
 	t := &parts{job: job, recorder: recorder, writer: s.cluster.Writer(record.Namespace, record.ID, recorder)}
-	t.waiter = waiter{cache: s.cluster.Cache, inspector: s.inspector, writer: t.writer, recorder: recorder}
+	t.waiter = &waiter{cache: s.cluster.Cache, inspector: s.inspector, writer: t.writer, recorder: recorder}
 	if record.Kind == KindRun {
 		t.output = runlog.NewCollector(s.cluster.Client.CoreV1().Pods(record.Namespace), job)
 		defer t.output.Close()

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
@@ -18,8 +16,8 @@ type source struct {
 	cache     *watch.Cache
 	inspector *inspect.Inspector
 	selector  watch.Selector
-	// siblings, if set, selects further pods that compete for room with the view's.
-	siblings labels.Selector
+	// siblingsOf, if set, has the labels of the process type whose pods compete for room with the view's.
+	siblingsOf map[string]string
 	// read makes a live read, and repeats it through an outage.
 	read func(ctx context.Context, read func(context.Context) error) error
 	// recovered returns the value of Snapshot.Recovered.
@@ -29,8 +27,8 @@ type source struct {
 func (s *source) Snapshot() snapshot.Snapshot {
 	objects := s.view.Sync()
 	objects.Recovered = s.recovered()
-	if s.siblings != nil && lacksRoom(objects) {
-		objects.Siblings = s.cache.Pods(s.selector.Namespace, s.siblings)
+	if s.siblingsOf != nil && lacksRoom(objects) {
+		objects.Siblings = s.cache.Pods(s.selector.Namespace, watch.Selector{Labels: s.siblingsOf}.Siblings())
 	}
 	return objects
 }

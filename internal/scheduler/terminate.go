@@ -26,7 +26,7 @@ const (
 type terminate struct {
 	job      *jobs.Job
 	recorder *recorder
-	waiter   waiter
+	waiter   *waiter
 	writer   workload.Writer
 	request  spec.Terminate
 	state    *workload.TerminationState

@@ -20,7 +20,7 @@ import (
 type wait struct {
 	job      *jobs.Job
 	recorder *recorder
-	waiter   waiter
+	waiter   *waiter
 	request  spec.Wait
 }
 
@@ -42,7 +42,7 @@ func (w *wait) run(ctx context.Context) error {
 		_, err := w.waiter.forVerdict(ctx, target, goal)
 		return err
 	}
-	target.source.siblings = selector.Siblings()
+	target.source.siblingsOf = selector.Labels
 	result, err := w.waiter.forVerdict(ctx, target, assess.EnoughReady(desired), logReadyCount(w.job))
 	if diagnose.HasReason(err, diagnose.NonZeroExit) {
 		setExitCode(w.job, result.Cause.ExitCode)

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
@@ -26,7 +25,7 @@ type enoughReady struct {
 	desired int
 	looked  bool
 	// endedBefore holds the pods whose app had ended by the first look.
-	endedBefore sets.Set[types.UID]
+	endedBefore []types.UID
 	evictions   evictions
 	// refusals has an entry for each Deployment that has been found short of pods.
 	refusals map[types.UID]*refusals
@@ -56,7 +55,7 @@ func (g *enoughReady) Assess(s *State) Result {
 		if !pod.Fatal {
 			viableCount++
 			viable.countStarting(pod)
-		} else if !g.endedBefore.Has(pod.UID) {
+		} else if !slices.Contains(g.endedBefore, pod.UID) {
 			newFailure = true
 		}
 		probeTime = max(probeTime, budgetOfPod(pod.Object).Total())
@@ -107,11 +106,11 @@ func (g *enoughReady) noteEndedPods(s *State) {
 	if g.looked {
 		return
 	}
-	g.looked, g.endedBefore = true, sets.New[types.UID]()
+	g.looked = true
 	for uid, pod := range s.Pods {
 		// The pod's phase shows only later that an app which is not restarted has ended.
 		if pod.Ended || pod.Object.Spec.RestartPolicy == corev1.RestartPolicyNever && diagnose.AppState(pod.Object).Terminated != nil {
-			g.endedBefore.Insert(uid)
+			g.endedBefore = append(g.endedBefore, uid)
 		}
 	}
 }

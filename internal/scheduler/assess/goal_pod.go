@@ -49,8 +49,8 @@ func (g commandEnded) Assess(s *State) Result {
 	if state.Running != nil {
 		r.CommandRunning, r.onTimeout = true, &diagnose.Cause{
 			Reason: diagnose.TimedOut, Container: g.pod.Container, Logs: diagnose.CurrentRun,
-			Message: "the command was stopped because it ran for longer than its limit of " + phrase.Seconds(g.timeout) + " (run_timeout)",
-			Hint:    "Its work may be half done. If it is only slow, allow it more time.",
+			Message: "the command has run for longer than its limit of " + phrase.Seconds(g.timeout) + " (run_timeout)",
+			Hint:    "The command's work may be half done. If it is only slow, allow it more time.",
 		}
 		// The timestamp is cut to a whole second, and may be missing.
 		if started := state.Running.StartedAt; !started.IsZero() {

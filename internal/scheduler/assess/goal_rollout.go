@@ -73,6 +73,7 @@ type rolloutPods struct {
 	rollout   Rollout
 	refusals  refusals
 	evictions evictions
+	rounds    extraRounds
 	// refusalsFrom is when a ReplicaSet's failure can no longer be one left from an earlier job.
 	refusalsFrom time.Time
 	// written is the template that the job wrote, and restartedAfter how long into the wait someone else replaced it by a restart.
@@ -104,6 +105,7 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*s
 		case rs == currentSet, isCurrent(rs) && rs.Active():
 			current++
 			r.countStarting(pod)
+			p.rounds.count(pod)
 		default:
 			older++
 		}
@@ -124,6 +126,7 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*s
 	if refusedByNode != nil && r.Cause == nil && r.Progress.Ready < r.Progress.Desired {
 		r.onTimeout = refusedByNode.Cause
 	}
+	p.rounds.allow(&r, s, p.refusals.roomMadeAt)
 	p.allowForRestart(&r, s, d)
 	return r
 }

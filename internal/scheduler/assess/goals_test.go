@@ -270,3 +270,24 @@ func TestAnExitCodeThatTheNodeMadeUpIsNotTheCommands(t *testing.T) {
 		}
 	}
 }
+
+func TestEachRoundOfARolloutThatLacksRoomGetsItsOwnTime(t *testing.T) {
+	w := newWorld(3)
+	goal := RolledOut(w.rollout())
+	w.deployment.HasOlderPods = true
+	w.replicaSet("own", "new", 3)
+	w.pod("a", "own", starting)
+	w.pod("b", "own", unschedulable)
+	if r := w.assess(goal, 0); !r.Wish.NotBefore.IsZero() {
+		t.Errorf("before any pod is ready it asks for %s", r.Wish.NotBefore)
+	}
+	// A round is the timeout of 120 s, and 30 s for an old pod to stop.
+	w.pod("a", "own")
+	first := w.assess(goal, 100).Wish.NotBefore
+	w.pod("a", "own", starting)
+	w.assess(goal, 110)
+	w.pod("a", "own")
+	if again := w.assess(goal, 120).Wish.NotBefore; !first.Equal(at(250)) || !again.Equal(first) {
+		t.Errorf("it asks for %s, and for %s when the same pod is ready again", first, again)
+	}
+}

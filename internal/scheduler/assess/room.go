@@ -38,3 +38,34 @@ func AnyLeaving(pods []*snapshot.Pod, now time.Time) bool {
 func isLeaving(pod *snapshot.Pod, now time.Time) bool {
 	return pod.Object.DeletionTimestamp != nil && now.Before(diagnose.StuckAt(pod.Object))
 }
+
+// extraRounds gives more time to a rollout that a lack of room has split into more rounds than
+// its deadline allows for. Each further pod that becomes ready starts a round, so there are no
+// more of them than pods. The zero value is ready to use.
+type extraRounds struct {
+	waitedForRoom bool
+	// readyPod is one of the pods that are ready, and mostReady how many have been at once.
+	readyPod  *Pod
+	mostReady int
+	endsAt    time.Time
+}
+
+// count takes in one of the rollout's own pods.
+func (e *extraRounds) count(pod *Pod) {
+	if e.waitedForRoom = e.waitedForRoom || pod.WaitsForRoom; pod.Available {
+		e.readyPod = pod
+	}
+}
+
+// allow asks for the time of the present round. roomMadeAt is when a refused pod last waited for room, if one has.
+func (e *extraRounds) allow(r *Result, s *State, roomMadeAt time.Time) {
+	if (e.waitedForRoom || !roomMadeAt.IsZero()) && r.Progress.Ready > e.mostReady && e.readyPod != nil {
+		round := budgetOfPod(e.readyPod.Object)
+		round.Timeout, round.MinReady = seconds(s.Policy.Timeout), s.Policy.MinReady
+		// An old pod has to stop before the next new one can start.
+		e.mostReady, e.endsAt = r.Progress.Ready, s.Now.Add(diagnose.GracePeriod(&e.readyPod.Object.Spec)+round.Total())
+	}
+	if r.Progress.Ready < r.Progress.Desired && e.endsAt.After(r.Wish.NotBefore) {
+		r.Wish.NotBefore, r.Wish.Why = e.endsAt, "a new pod is ready, and for lack of room the next starts only now"
+	}
+}

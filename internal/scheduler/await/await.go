@@ -69,7 +69,7 @@ type Options struct {
 //
 // Snapshots lag. So a failure, and a success that rests on there being no news,
 // stand only if they still hold after a live read.
-func Until(ctx context.Context, goal assess.Goal, source Source, options Options) (*assess.Result, error) {
+func Until(ctx context.Context, goal assess.Goal, source Source, options *Options) (*assess.Result, error) {
 	w := &wait{goal: goal, source: source, options: options, tracker: assess.NewTracker(options.Policy)}
 	w.last.Deadline = options.Deadline
 	return &w.last.Result, w.run(ctx)
@@ -78,7 +78,7 @@ func Until(ctx context.Context, goal assess.Goal, source Source, options Options
 type wait struct {
 	goal    assess.Goal
 	source  Source
-	options Options
+	options *Options
 	tracker *assess.Tracker
 	last    Look
 	// confirmed holds the events that the last live read got for the suspect pod.
@@ -160,13 +160,17 @@ func (w *wait) readEvents(ctx context.Context, of *snapshot.Meta) error {
 func (w *wait) sleep(ctx context.Context, until time.Time) error {
 	timer := time.NewTimer(time.Until(until))
 	defer timer.Stop()
+	shorten := w.options.Shorten
+	if !w.endBy.IsZero() {
+		shorten = nil
+	}
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-w.options.Stop:
 		return retry.ErrStopped
-	case <-w.options.Shorten:
-		w.options.Shorten, w.endBy = nil, time.Now().Add(w.options.ShortenTo)
+	case <-shorten:
+		w.endBy = time.Now().Add(w.options.ShortenTo)
 	case <-timer.C:
 	case <-w.source.Changed():
 		if rest := time.Duration(w.tracker.PodCount()) * restPerPod; rest >= minRest {

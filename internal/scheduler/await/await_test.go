@@ -88,7 +88,7 @@ func podReady() assess.Goal { return assess.PodReady(snapshot.PodRef{Name: "one"
 func waitAMinute(t *testing.T, goal assess.Goal, source Source, options Options) (time.Duration, error) {
 	began := time.Now()
 	options.Deadline.At = began.Add(time.Minute)
-	_, err := Until(t.Context(), goal, source, options)
+	_, err := Until(t.Context(), goal, source, &options)
 	return time.Since(began), err
 }
 

@@ -23,7 +23,9 @@ func IsDenial(said string) bool {
 func IsOutage(said string) bool {
 	said = quoted.ReplaceAllString(said, `""`)
 	return !IsDenial(said) && !mentions(said, "failed calling webhook") && mentions(said,
-		"not yet ready to handle request", "timed out", "timeout", "deadline exceeded", "too many requests", "unable to handle the request",
+		// Each phrase has a space in it, so that no field's name or path can match one.
+		"not yet ready to handle request", "timed out", "i/o timeout", "timeout: request", "timeout exceeded", "deadline exceeded",
+		"could not be completed at this time", "too many requests", "unable to handle the request",
 		"connection refused", "connection reset", "connection lost", "leader changed", "no leader", "shutting down")
 }
 

@@ -34,7 +34,10 @@ func (s *subject) unschedulable() *Cause {
 		Hint: "Ask for less cpu or memory, check that some node has the labels that the app asks for (tags), or add a node.",
 	}
 	if mentions(said, "persistentvolumeclaim ") {
-		cause.Hint = "Create the volume claim, or wait until it has been deleted and create it again."
+		// No new node would help.
+		cause.Message = withDetail("the pod cannot have its volume", strings.TrimSuffix(nodeTally.ReplaceAllString(said, ""), ". not found"))
+		cause.Hint = "Create the volume claim. If it is being deleted, wait until it is gone and create it again."
+		return cause
 	}
 	cause.NoRoom = mentions(said, "insufficient ", "too many pods", "free ports", "anti-affinity", "topology spread")
 

@@ -6,6 +6,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+func TestAMissingClaimIsNotLeftToAnAutoscaler(t *testing.T) {
+	pod, policy := podWith(noStatus), defaults()
+	pod.Spec.NodeName, policy.NodesAddedAt = "", at(0)
+	pod.Status.Conditions = []corev1.PodCondition{{
+		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable,
+		Message: `0/1 nodes are available: persistentvolumeclaim "uploads" not found. not found`,
+	}}
+	cause := Pod(pod, nil, at(1), policy, Memory{}).Cause
+	if cause.Fails != AfterUnschedulableGrace || cause.Message != `the pod cannot have its volume: persistentvolumeclaim "uploads" not found` {
+		t.Errorf("got %v, which fails at %d", cause, cause.Fails)
+	}
+}
+
 func TestAPodWaitsForAnAutoscalerThatIsAtWorkUnlessThatDeclinesIt(t *testing.T) {
 	pod := podWith(noStatus)
 	pod.Spec.NodeName = ""

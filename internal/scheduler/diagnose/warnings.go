@@ -10,6 +10,7 @@ import (
 const (
 	NoPodsStarted    = "NoPodsStarted"
 	OutputIncomplete = "OutputIncomplete"
+	PodNotRemoved    = "PodNotRemoved"
 	SidecarFailed    = "SidecarFailed"
 )
 

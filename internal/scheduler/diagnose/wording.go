@@ -19,7 +19,7 @@ var noise = regexp.MustCompile(strings.Join([]string{
 	`failed to pull and unpack image "[^"]*": `, `failed to resolve (reference|image)( "[^"]*")?: `,
 	`failed to do request: \w+ "[^"]*": `, `failed to authorize: `, `(initializing source|pinging container registry) \S+: `,
 	`Failed to create pod sandbox: `, `MountVolume\.\w+ failed for `, `\(combined from similar events\): `,
-	`: unknown$`, ` ?"?\b[0-9a-f]{64}\b"?`,
+	` or manually (created )?by (the )?system administrator.*`, `: unknown$`, ` ?"?\b[0-9a-f]{64}\b"?`,
 }, "|"))
 
 // plain returns what a runtime or the kubelet said, on one line and without its wrappers.

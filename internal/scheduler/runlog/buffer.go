@@ -10,17 +10,20 @@ import (
 
 // buffer is the output so far. One goroutine may write to it while another looks at it.
 type buffer struct {
-	mu        sync.Mutex
-	kept      *excerpt.Writer
-	writtenAt time.Time
+	mu       sync.Mutex
+	kept     *excerpt.Writer
+	activeAt time.Time
 }
 
 func (b *buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.writtenAt = time.Now()
+	b.activeAt = time.Now()
 	return b.kept.Write(p)
 }
+
+// touch notes that the log is still being read, although that adds nothing.
+func (b *buffer) touch() { _, _ = b.Write(nil) }
 
 // stored returns the output as it is stored, and how many bytes it had in all.
 func (b *buffer) stored() (output []byte, total int64) {
@@ -36,8 +39,8 @@ func (b *buffer) awaitIdle(ctx context.Context, since time.Time, idle, limit tim
 	defer cancel()
 	for {
 		b.mu.Lock()
-		if b.writtenAt.After(since) {
-			since = b.writtenAt
+		if b.activeAt.After(since) {
+			since = b.activeAt
 		}
 		b.mu.Unlock()
 		left := time.Until(since.Add(idle))

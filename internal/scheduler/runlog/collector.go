@@ -1,11 +1,8 @@
 package runlog
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -17,7 +14,6 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
@@ -31,6 +27,8 @@ const (
 	// its stream has given nothing for catchUpIdle.
 	catchUpIdle  = 500 * time.Millisecond
 	catchUpLimit = 3 * time.Second
+	// startSlack is too short for a command to fill a log file. Its start is known only to the second.
+	startSlack = 2 * time.Second
 	// retryLimit is how long a kubelet or an API server that does not answer is tried.
 	retryLimit = 30 * time.Second
 )
@@ -48,14 +46,17 @@ type Collector struct {
 	follower *follower
 	// firstReadAt is when this collector first asked for the log, and firstLineAt the time of the first line that it got.
 	firstReadAt, firstLineAt time.Time
+	// confirmedStart means that an earlier leader saw the same first line.
+	confirmedStart bool
 }
 
 // NewCollector returns a collector for a job whose pod is among pods.
 func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job) *Collector {
 	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt()}}
+	c.cursor.onLine = c.output.touch
 	c.cursor.onFirstLine = func(at time.Time) bool {
 		// An earlier leader may have seen lines that the node has rotated away since.
-		c.firstLineAt = at
+		c.firstLineAt, c.confirmedStart = at, at.Equal(job.Record().FirstOutputAt)
 		job.SetFirstOutputAt(at)
 		return !at.After(job.Record().FirstOutputAt)
 	}
@@ -171,34 +172,7 @@ func (c *Collector) readToEnd(ctx context.Context, ref snapshot.PodRef, exit *co
 		return
 	}
 	_ = c.cursor.finish(&c.output, exit.FinishedAt.Time)
-	c.checkStart(exit.StartedAt.Time)
-}
-
-// checkStart looks for a loss before the first line, if the log was first read long after the command had started.
-func (c *Collector) checkStart(startedAt time.Time) {
-	unread := c.firstReadAt.Sub(startedAt)
-	seenBefore := c.job.Record().FirstOutputAt
-	switch {
-	case c.firstLineAt.IsZero() && !seenBefore.IsZero():
-		_ = c.cursor.noteGap(&c.output) // All that an earlier leader saw has been rotated away.
-	case unread < rotationPeriod || !c.firstLineAt.IsZero() && c.firstLineAt.Sub(startedAt) < 2*behind:
-	case c.cursor.gaps.fileBytes >= rotationSize/8:
-		// The command prints enough to have filled an earlier file. The note cannot go in front any more.
-		_, _ = fmt.Fprintf(&c.output, "[podsvc: the output of the first %s may be missing]\n", phrase.Seconds(unread))
-		c.cursor.gaps.found = true
-	default:
-		// Most likely the command was only quiet, so its output is left as it is.
-		c.job.Warn(diagnose.OutputIncomplete, "podsvc could not read the output for the command's first "+phrase.Seconds(unread)+
-			"; if it printed more in that time than its node keeps, about 10 MiB, the start is missing")
-	}
-}
-
-// checkEnded notes a loss if the log is gone, and the last stream had not reached its end.
-func (c *Collector) checkEnded() {
-	mayHaveRun := !c.firstReadAt.IsZero() || c.job.Resumed() && c.job.Record().Verdict.Stage == diagnose.StageRunning.String()
-	if mayHaveRun && !c.cursor.ended {
-		_ = c.cursor.noteGap(&c.output) // The buffer never fails.
-	}
+	c.checkStart(exit)
 }
 
 // store saves the output, unless an earlier leader has saved more of it.
@@ -209,7 +183,7 @@ func (c *Collector) store(ctx context.Context) error {
 	output, total := c.output.stored()
 	incomplete := c.follower == nil && c.cursor.gaps.found
 	if incomplete {
-		c.job.Warn(diagnose.OutputIncomplete, "some of the command's output may be missing, because its node no longer had it when podsvc read it")
+		c.job.Warn(diagnose.OutputIncomplete, "podsvc could not read all of the command's output, so some may be missing")
 	}
 	if incomplete || total > int64(len(output)) {
 		c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
@@ -222,19 +196,6 @@ func (c *Collector) store(ctx context.Context) error {
 	default:
 		return nil
 	}
-}
-
-// markSaved ends the output that an earlier leader has stored with the note on a loss.
-func (c *Collector) markSaved(ctx context.Context, printed int64) error {
-	saved, err := c.job.SavedOutput(ctx)
-	if err != nil || bytes.HasSuffix(saved, []byte(gapNote)) {
-		return ctx.Err() // The warning has to do.
-	}
-	note := gapNote
-	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
-		note = "\n" + note
-	}
-	return c.job.SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)))
 }
 
 // retryBriefly repeats a call for up to retryLimit, unless it is refused.

@@ -25,6 +25,8 @@ type cursor struct {
 	// onFirstLine, if set, is given the time of the first line that the cursor reads. If that is
 	// not the start of the output, it returns false.
 	onFirstLine func(time.Time) bool
+	// onLine, if set, is called for each line of a stream, even one that is only a repeat.
+	onLine func()
 
 	// newest is the latest timestamp passed on, and passed the bytes that had it.
 	newest time.Time
@@ -62,8 +64,10 @@ func (c *cursor) finish(w io.Writer, endedAt time.Time) error {
 	return nil
 }
 
-func (c *cursor) noteGap(w io.Writer) error {
-	note := gapNote
+func (c *cursor) noteGap(w io.Writer) error { return c.note(w, gapNote) }
+
+// note writes a line on a possible loss.
+func (c *cursor) note(w io.Writer, note string) error {
 	if c.inLine {
 		note = "\n" + note
 	}
@@ -102,6 +106,9 @@ func (c *cursor) copyLines(w io.Writer, stream *bufio.Reader) (lines int, err er
 		}
 		if err != nil {
 			return lines, err
+		}
+		if c.onLine != nil {
+			c.onLine()
 		}
 		if stamp.After(c.newest) {
 			if c.missesOutputBefore(stamp, lines == 0) {

@@ -6,7 +6,7 @@ import "time"
 // newest file. A stream that is open reads its own file to the end, and then jumps to the
 // newest. Nothing in the stream shows a jump, so it has to be told from the times of the lines.
 const (
-	// rotationPeriod is how often the kubelet looks for files to rotate, so no file is the newest for less.
+	// rotationPeriod is how often the kubelet looks for files to rotate, so that is the least time between two rotations.
 	rotationPeriod = 10 * time.Second
 	// rotationSize is a little under the size from which it rotates a file by default, 10 MiB.
 	rotationSize = 8 << 20

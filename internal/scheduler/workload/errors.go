@@ -51,7 +51,9 @@ func (w Writer) causeOf(err error) *diagnose.Cause {
 		cause = &diagnose.Cause{Reason: diagnose.Rejected, Message: status.Message, Hint: "The cluster refuses the request, for the reason given."}
 	}
 	if secret, ok := errors.AsType[*secretError](err); ok {
-		cause.Message = secret.Error()
+		if cause.Message, cause.NoRoom = secret.Error(), false; cause.Reason == diagnose.QuotaExceeded {
+			cause.Hint = "Raise the namespace's ResourceQuota, or delete the Secrets of releases that are no longer needed."
+		}
 	}
 	return cause
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
-// canKeepPods reports whether a request asks for the template of the pods that serve, and
-// those are all ready. serving is their ReplicaSet, or nil if they have live's template.
+// canKeepPods reports whether a request asks for the template of the pods that serve, and those
+// work. serving is their ReplicaSet, or nil if they have live's template; then all must be ready.
 func (d *Deployment) canKeepPods(ctx context.Context, request spec.Workload, live *appsv1.Deployment, serving *appsv1.ReplicaSet) (bool, error) {
 	same, err := d.hasTemplateOf(ctx, request, withReleaseOf(live, serving))
 	switch {
 	case err != nil || !same:
 		return false, err
 	case serving != nil:
-		return serving.Status.AvailableReplicas >= wantedPods(serving), nil
+		return serves(serving), nil
 	case d.state.Previous.keptBy(live):
 		return true, nil // An earlier attempt has decided so, and may have added pods that are still starting.
 	default:

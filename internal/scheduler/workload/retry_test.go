@@ -55,6 +55,7 @@ func TestAnErrorThatKeepsComingEndsTheWriteUnlessItIsAnOutage(t *testing.T) {
 		{status(500, denial), 404, atOnce}, {status(429, denial), 404, atOnce}, {status(409, denial), 404, atOnce}, {raced(status(404, denial)), 404, atOnce},
 		{status(403, `pods is forbidden: User "podsvc" cannot list resource "pods"`), 404, atOnce}, {status(413, "too large"), 404, atOnce},
 		{status(500, tooLarge), 404, afterGrace}, {status(500, `failed calling webhook "policy": context deadline exceeded`), 404, afterGrace},
+		{status(500, "Internal error occurred: replace operation does not apply: doc is missing path: /livenessProbe/timeoutSeconds"), 404, afterGrace},
 		{status(409, "the object has been modified"), 404, atDeadline},
 		{status(500, tooLarge), 500, never}, {status(500, "etcdserver: request timed out"), 404, never}, {errors.New("connection refused"), 404, never},
 		{status(401, ""), 404, never}, {status(408, ""), 404, never}, {status(429, ""), 404, never}, {status(503, ""), 404, never}, {status(504, ""), 404, never},

@@ -56,6 +56,8 @@ func (e *secretError) why() string {
 		return "it is immutable, so give the change a new version"
 	case apierrors.IsRequestEntityTooLargeError(e.err), strings.Contains(message, "data: Too long"), strings.Contains(message, "request is too large"):
 		return "it would be too large: a Secret holds at most 1 MiB"
+	case strings.Contains(message, "operation does not apply"):
+		return "an admission webhook sends a patch that does not apply"
 	case strings.Contains(message, "because it is being terminated"):
 		return "its namespace is being deleted"
 	case strings.Contains(message, "status unknown for quota"):

@@ -20,13 +20,16 @@ func (d *Deployment) servingSet(ctx context.Context, live *appsv1.Deployment) (*
 	if err != nil {
 		return nil, err
 	}
-	// A rollout that finishes leaves no older ReplicaSet with pods. So of those that
-	// still have available pods, the oldest is the last release that worked.
+	// A rollout that finishes leaves no older ReplicaSet with pods. So of those that still have
+	// available pods, the oldest is the last release that worked. If none has any, that one
+	// may only be unready for a moment.
 	var oldest *appsv1.ReplicaSet
 	for i := range list.Items {
 		rs := &list.Items[i]
-		serves := metav1.IsControlledBy(rs, live) && rs.Status.AvailableReplicas > 0 && wantedPods(rs) > 0
-		if serves && (oldest == nil || rs.CreationTimestamp.Before(&oldest.CreationTimestamp)) {
+		if !metav1.IsControlledBy(rs, live) || rs.Spec.Replicas != nil && *rs.Spec.Replicas == 0 {
+			continue
+		}
+		if oldest == nil || serves(rs) && !serves(oldest) || serves(rs) == serves(oldest) && rs.CreationTimestamp.Before(&oldest.CreationTimestamp) {
 			oldest = rs
 		}
 	}
@@ -36,12 +39,7 @@ func (d *Deployment) servingSet(ctx context.Context, live *appsv1.Deployment) (*
 	return oldest, nil
 }
 
-func wantedPods(rs *appsv1.ReplicaSet) int32 {
-	if rs.Spec.Replicas == nil {
-		return 1
-	}
-	return *rs.Spec.Replicas
-}
+func serves(rs *appsv1.ReplicaSet) bool { return rs.Status.AvailableReplicas > 0 }
 
 // withReleaseOf returns live as it was when it made the ReplicaSet, as far as that remembers. For nil it returns live.
 func withReleaseOf(live *appsv1.Deployment, rs *appsv1.ReplicaSet) *appsv1.Deployment {
