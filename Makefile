@@ -14,7 +14,7 @@ export CGO_ENABLED = 0
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test test-unit cover test-ship soak bench bench-verdicts fuzz fixtures generate lint
+.PHONY: help build run test test-unit test-replays cover test-ship soak bench bench-verdicts fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +33,9 @@ test: ## Run all tests with the race detector; narrow them with PACKAGES and TES
 # Most of its time goes into linking and into short-lived garbage, hence GOGC.
 test-unit: ## Run the tests that need no cluster, the replays of recorded jobs among them
 	GOGC=400 go test -short -vet=off $(TESTFLAGS) $(UNIT_PACKAGES)
+
+test-replays: ## Replay each recorded job with a takeover at every write; the other targets try a sample
+	GOGC=400 go test -count=1 ./internal/scheduler -stride 1 -seeds 12
 
 cover: ## Show how much of each of the scheduler's packages those tests cover
 	rm -rf bin/cover && mkdir -p bin/cover

@@ -19,7 +19,8 @@ import (
 
 var (
 	update = flag.Bool("update", false, "rewrite the golden files of the replays")
-	seeds  = flag.Int("seeds", 8, "how many variations of each timeline to play")
+	seeds  = flag.Int("seeds", 4, "how many variations of each timeline to play")
+	stride = flag.Int("stride", 5, "crash the leader at only one in this many of the moments around its writes")
 	loaded sync.Map
 )
 
@@ -87,27 +88,34 @@ func endings(result replay.Result) (all []ending) {
 	return all
 }
 
+// crashes returns one in *stride of the moments before and after the writes, starting at offset.
+func crashes(writes, offset int) (chosen []replay.Crash) {
+	moments := 2 * writes
+	for moment := offset % min(*stride, moments); moment < moments; moment += *stride {
+		chosen = append(chosen, replay.Crash{Write: moment/2 + 1, After: moment%2 == 1})
+	}
+	return chosen
+}
+
 func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
-	eachTimeline(t, func(t *testing.T, _ string, timeline *replay.Timeline) {
+	eachTimeline(t, func(t *testing.T, name string, timeline *replay.Timeline) {
 		undisturbed := replay.Play(t, timeline, replay.Variation{})
 		if undisturbed.Writes == 0 {
 			t.Fatal("there is no write to crash at")
 		}
-		for write := 1; write <= undisturbed.Writes; write++ {
-			for _, after := range []bool{false, true} {
-				crash := replay.Crash{Write: write, After: after}
-				result := replay.Play(t, timeline, replay.Variation{Crash: crash})
-				want, got := endings(undisturbed), endings(result)
-				// What a command prints while it is being stopped goes with its pod. The job must then say so.
-				if kept, noted := strings.CutSuffix(got[0].Printed, "[podsvc: some output may be missing here]\n"); noted &&
-					want[0].Result.ExitCode == nil && strings.HasPrefix(want[0].Printed, kept) && len(result.Jobs[0].Warnings) == 1 {
-					want[0].Printed, want[0].Result.OutputTruncated = got[0].Printed, true
-				}
-				if diff := cmp.Diff(want, got); diff != "" || result.Diverged != nil {
-					t.Fatalf("with %+v (-undisturbed +crashed): %v\n%s\n%s", crash, result.Diverged, diff, describe(timeline, result))
-				}
-				requireNoEarlySuccess(t, fmt.Sprintf("%+v", crash), timeline, undisturbed, result)
+		// Timelines that are alike crash at different moments.
+		for _, crash := range crashes(undisturbed.Writes, len(name)) {
+			result := replay.Play(t, timeline, replay.Variation{Crash: crash})
+			want, got := endings(undisturbed), endings(result)
+			// What a command prints while it is being stopped goes with its pod. The job must then say so.
+			if kept, noted := strings.CutSuffix(got[0].Printed, "[podsvc: some output may be missing here]\n"); noted &&
+				want[0].Result.ExitCode == nil && strings.HasPrefix(want[0].Printed, kept) && len(result.Jobs[0].Warnings) == 1 {
+				want[0].Printed, want[0].Result.OutputTruncated = got[0].Printed, true
 			}
+			if diff := cmp.Diff(want, got); diff != "" || result.Diverged != nil {
+				t.Fatalf("with %+v (-undisturbed +crashed): %v\n%s\n%s", crash, result.Diverged, diff, describe(timeline, result))
+			}
+			requireNoEarlySuccess(t, fmt.Sprintf("%+v", crash), timeline, undisturbed, result)
 		}
 	})
 }
