@@ -291,3 +291,16 @@ func TestEachRoundOfARolloutThatLacksRoomGetsItsOwnTime(t *testing.T) {
 		t.Errorf("it asks for %s, and for %s when the same pod is ready again", first, again)
 	}
 }
+
+func TestACountIsNotLoweredWhileANewPodIsHopelessBesideAReadyOne(t *testing.T) {
+	w := newWorld(3)
+	goal := SafeToLower(w.rollout(), 1)
+	w.replicaSet("own", "new", 3)
+	w.pod("a", "own")
+	w.pod("b", "own", starting)
+	want(t, "beside a starting pod", w.assess(goal, 1), "met")
+	w.pod("b", "own", inState(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "InvalidImageName", Message: "invalid reference format"}}))
+	if r := w.assess(goal, 2); r.Met || !r.Fatal {
+		t.Errorf("beside a hopeless pod: %+v", r)
+	}
+}
