@@ -60,3 +60,16 @@ func TestOfPodsEvictedInTheSameSecondTheSameOneIsAlwaysBlamed(t *testing.T) {
 		r = w.assess(goal, 3)
 	}
 }
+
+func TestReadyPodsCountsOnlyTheReadyPodsOfOneTemplate(t *testing.T) {
+	w := newWorld(2)
+	w.replicaSet("own", "new", 2)
+	w.replicaSet("old", "old", 1)
+	w.pod("ready", "own")
+	w.pod("starting", "own", starting)
+	w.pod("older", "old")
+	w.pod("bare", "")
+	if got := ReadyPods(w.Snapshot, "web", "new"); got != 1 {
+		t.Errorf("got %d, want 1", got)
+	}
+}
