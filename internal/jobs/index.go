@@ -140,6 +140,10 @@ func (x *index) set(record *Record, olderJobsKnown bool) {
 	// An idempotency key that is used again after its job has expired gives a new job with the old id.
 	same := known && old.UID == record.UID
 	if known && old.Revision >= record.Revision {
+		if same && !olderJobsKnown && old.Revision == record.Revision && old.Order == record.Order {
+			// A write's response shares most of its memory with the job's draft, which the feed's copy does not.
+			old.Record = record.Summary()
+		}
 		old.olderJobsKnown = old.olderJobsKnown || same && olderJobsKnown
 		x.entries[record.ID] = old
 		return

@@ -21,9 +21,6 @@ const maxWarnings = 16
 // record, which is stored in the background within moments, or at once by
 // Checkpoint. Readers see only what is stored. It is safe for concurrent use.
 type Job struct {
-	// Logger writes to podsvc's own log, with the job's id.
-	Logger *zap.Logger
-
 	writer   *writer
 	resumed  bool
 	canceled <-chan struct{}
@@ -38,6 +35,13 @@ func (j *Job) Record() *Record {
 	defer j.mu.Unlock()
 	record := j.draft
 	return &record
+}
+
+// Logger returns podsvc's own log, with the job's id. It is made anew each time,
+// since a job seldom logs and thousands may be waiting.
+func (j *Job) Logger() *zap.Logger {
+	record := j.Record()
+	return j.writer.term.Log.With(zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace))
 }
 
 // Resumed reports whether an earlier runner had stored progress on this job. A

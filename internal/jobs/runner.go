@@ -6,37 +6,43 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	"go.uber.org/zap"
 
 	"github.com/podsvc/podsvc/internal/retry"
 )
 
-// runner is the goroutine of one job.
+// errNothingToRun stops a runner whose job has finished, or whose record can no longer be read.
+var errNothingToRun = errors.New("the job is no longer there to be run")
+
+// runner is the goroutine of one attempt at one job.
 type runner struct {
 	*term
 	id, uid string
-	// stop ends the goroutine, and leaves the job without a verdict.
-	stop context.CancelFunc
-	// cancel closes canceled, which asks the executor to end the job as canceled.
-	cancel   func()
-	canceled chan struct{}
+	// stop ends the attempt, and leaves the job without a verdict.
+	stop context.CancelCauseFunc
+	// canceled is closed, by cancel, to ask the executor to end the job as canceled.
+	canceled   chan struct{}
+	cancelOnce sync.Once
+	// backoff is passed on from one attempt to the next.
+	backoff retry.Backoff
 }
 
-// run returns when the job has finished or ctx has ended. If another runner
-// wrote the record meanwhile, it starts over from that record.
+func (r *runner) cancel() { r.cancelOnce.Do(func() { close(r.canceled) }) }
+
+// run makes the attempt. If that fails, as when another runner has written the record
+// meanwhile, it pauses before it returns, since the term then starts the next at once.
 func (r *runner) run(ctx context.Context) {
-	var backoff retry.Backoff
-	for {
-		err := r.attempt(ctx)
-		if err == nil || backoff.Sleep(ctx) != nil {
-			return
-		}
-		if errors.Is(err, ErrUnavailable) {
-			r.warnUnavailable(err)
-		} else {
-			r.Log.Warn("taking a job up again from its record", zap.String("job_id", r.id), zap.Error(err))
-		}
+	err := r.attempt(ctx)
+	r.stop(nil)
+	if err == nil || r.current() == nil || r.backoff.Sleep(r.ctx) != nil {
+		return
+	}
+	if errors.Is(err, ErrUnavailable) {
+		r.warnUnavailable(err)
+	} else {
+		r.Log.Warn("taking a job up again from its record", zap.String("job_id", r.id), zap.Error(err))
 	}
 }
 
@@ -64,7 +70,6 @@ func (r *runner) attempt(ctx context.Context) error {
 
 	job := r.newJob(ctx, record)
 	defer job.writer.close()
-	ctx = job.writer.ctx
 
 	closing := "canceled before its turn came"
 	if job.resumed || r.waitForTurn(ctx, record) {
@@ -79,14 +84,10 @@ func (r *runner) attempt(ctx context.Context) error {
 }
 
 func (r *runner) newJob(ctx context.Context, record *Record) *Job {
-	job := &Job{
-		Logger: r.Log.WithLazy(
-			zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace)),
-		draft: *record, resumed: record.Status == Running, canceled: r.canceled,
-	}
+	job := &Job{draft: *record, resumed: record.Status == Running, canceled: r.canceled}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = slices.Clip(record.Log)
-	job.writer = newWriter(ctx, r.term, record, job.Record)
+	job.writer = newWriter(ctx, r.stop, r.term, record, job.Record)
 	return job
 }
 
@@ -198,7 +199,7 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 	if record.Error != nil {
 		fields = append(fields, zap.String("reason", record.Error.Reason))
 	}
-	job.Logger.Info("job finished", fields...)
+	job.Logger().Info("job finished", fields...)
 	return nil
 }
 
@@ -215,7 +216,7 @@ func Guard(work func() error) (err error) {
 // Fault logs an error of podsvc's own and, unless the job has its verdict,
 // fails it as Internal. The error's text stays out of the record.
 func (j *Job) Fault(err error) {
-	j.Logger.Error("a job hit a fault of podsvc's own", zap.Error(err))
+	j.Logger().Error("a job hit a fault of podsvc's own", zap.Error(err))
 	j.Decide(Failed, &Failure{
 		Reason:  ReasonInternal,
 		Message: "podsvc hit a fault of its own",

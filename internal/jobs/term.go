@@ -5,28 +5,23 @@ import (
 	"crypto/rand"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
-)
 
-// progressWritesPerSecond bounds the progress writes of all jobs together.
-// Checkpoints and verdicts do not count against it.
-const progressWritesPerSecond = 100
+	"github.com/podsvc/podsvc/internal/retry"
+)
 
 // term is one unbroken time of leadership.
 type term struct {
 	*Service
 	ctx context.Context
 	// id is the prefix of the WriteID of each of the term's writes.
-	id            string
-	handover      *handover
-	progressLimit *rate.Limiter
-	// pendingWrites counts the jobs whose progress write is planned, but not yet due.
-	pendingWrites atomic.Int64
-	warnings      rate.Sometimes
+	id       string
+	handover *handover
+	progress *progressQueue
+	warnings rate.Sometimes
 
 	mu      sync.Mutex
 	runners map[string]*runner
@@ -49,8 +44,8 @@ func (s *Service) Lead(ctx context.Context) {
 	}
 	t := &term{
 		Service: s, ctx: ctx, id: rand.Text()[:8], handover: handover, runners: map[string]*runner{}, superseded: map[string]chan struct{}{},
-		progressLimit: rate.NewLimiter(progressWritesPerSecond, progressWritesPerSecond/5),
-		warnings:      rate.Sometimes{Interval: 10 * time.Second},
+		progress: newProgressQueue(ctx),
+		warnings: rate.Sometimes{Interval: 10 * time.Second},
 	}
 	s.term.Store(t)
 	runnable := s.index.where((*Record).runnable)
@@ -77,38 +72,43 @@ func (t *term) reconcile(id string) {
 	switch {
 	case r == nil:
 		if entry.Record != nil && entry.runnable() && entry.olderJobsKnown && t.ctx.Err() == nil {
-			t.start(entry.Record)
+			t.start(entry.Record, retry.Backoff{})
 		}
 	case entry.Record == nil || entry.Damage != "" || entry.UID != r.uid:
-		r.stop()
+		r.stop(errNothingToRun)
 	case entry.Status.Finished():
 		// An earlier leader's final write may land late, and then the runner must stop.
 		// If this term's runner finished the job, it is about to return anyway.
 		if !strings.HasPrefix(entry.WriteID, t.id) {
-			r.stop()
+			r.stop(errNothingToRun)
 		}
 	case entry.CanceledBy != "":
 		r.cancel()
 	}
 }
 
-func (t *term) start(record *Record) {
-	id := record.ID
-	ctx, stop := context.WithCancel(t.ctx)
-	r := &runner{term: t, id: id, uid: record.UID, stop: stop, canceled: make(chan struct{})}
-	r.cancel = sync.OnceFunc(func() { close(r.canceled) })
-	t.runners[id] = r
+func (t *term) start(record *Record, backoff retry.Backoff) {
+	ctx, stop := context.WithCancelCause(t.ctx)
+	r := &runner{term: t, id: record.ID, uid: record.UID, stop: stop, canceled: make(chan struct{}), backoff: backoff}
+	t.runners[r.id] = r
 	t.done.Go(func() {
 		r.run(ctx)
-		stop()
-		t.mu.Lock()
-		delete(t.runners, id)
-		delete(t.superseded, id)
-		t.mu.Unlock()
-		// The job may need a runner again: its damaged record was repaired by hand, or
-		// its idempotency key was used for a new job.
-		t.reconcile(id)
+		t.afterAttempt(r)
 	})
+}
+
+// afterAttempt starts the next attempt if the job is still unfinished, and otherwise forgets it.
+func (t *term) afterAttempt(r *runner) {
+	t.mu.Lock()
+	if record := r.current(); record != nil && t.ctx.Err() == nil {
+		t.start(record, r.backoff)
+	} else {
+		delete(t.runners, r.id)
+		delete(t.superseded, r.id)
+	}
+	t.mu.Unlock()
+	// The job's idempotency key may have been used for a new job meanwhile.
+	t.reconcile(r.id)
 }
 
 // supersededSignal returns the channel that markSuperseded closes.

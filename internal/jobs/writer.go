@@ -16,12 +16,6 @@ const (
 	progressDelay = 250 * time.Millisecond
 	// progressInterval is the least time between a job's progress writes.
 	progressInterval = time.Second
-	// When many jobs make progress at once, the API server is busy with their pods,
-	// and progress writes would slow it further. So a write waits delayPerPendingWrite
-	// for each job that has one pending, up to maxProgressDelay. Most jobs then end
-	// before they have written any progress.
-	delayPerPendingWrite = 25 * time.Millisecond
-	maxProgressDelay     = 5 * time.Second
 )
 
 // errStaleDraft means that another runner has written the record, so this
@@ -33,9 +27,9 @@ type writer struct {
 	term  *term
 	draft func() *Record
 	// ctx bounds the background writes; abort ends it, and the executor with it.
-	ctx   context.Context
-	abort context.CancelCauseFunc
-	id    string
+	ctx           context.Context
+	abort         context.CancelCauseFunc
+	id, namespace string
 
 	// edits counts the changes to the draft, and saved those of them that are stored.
 	edits, saved atomic.Uint64
@@ -46,14 +40,26 @@ type writer struct {
 	// writeLock is held for the length of a write, and guards the fields below. It is a
 	// channel so that waiting for it can end with a context.
 	writeLock chan struct{}
-	stored    *Record
+	stored    version
 	attempts  int
 }
 
-func newWriter(ctx context.Context, t *term, stored *Record, draft func() *Record) *writer {
-	w := &writer{term: t, draft: draft, stored: stored, id: t.id + rand.Text()[:6], writeLock: make(chan struct{}, 1)}
-	w.ctx, w.abort = context.WithCancelCause(ctx)
-	return w
+// version is what a writer must know of the record that it last read or wrote.
+type version struct {
+	revision            uint64
+	writeID, canceledBy string
+	finished            bool
+}
+
+func versionOf(record *Record) version {
+	return version{revision: record.Revision, writeID: record.WriteID, canceledBy: record.CanceledBy, finished: record.Status.Finished()}
+}
+
+func newWriter(ctx context.Context, abort context.CancelCauseFunc, t *term, stored *Record, draft func() *Record) *writer {
+	return &writer{
+		term: t, draft: draft, ctx: ctx, abort: abort, id: t.id + rand.Text()[:6], namespace: stored.Namespace,
+		stored: versionOf(stored), writeLock: make(chan struct{}, 1),
+	}
 }
 
 // markDirty notes an edit, and sees to it that a progress write follows.
@@ -72,27 +78,16 @@ func (w *writer) schedule() {
 	if last := w.lastWrite.Load(); last != nil {
 		delay = max(delay, progressInterval-time.Since(*last))
 	}
-	w.term.pendingWrites.Add(1)
-	w.writeProgressAfter(0, delay)
+	w.term.progress.add(w.namespace, delay, w)
 }
 
-// writeProgressAfter calls writeProgress once delay has passed, of which waited already has.
-// It waits longer if more jobs have a write pending by then.
-func (w *writer) writeProgressAfter(waited, delay time.Duration) {
-	time.AfterFunc(delay-waited, func() {
-		if longer := min(time.Duration(w.term.pendingWrites.Load())*delayPerPendingWrite, maxProgressDelay); longer > delay && w.ctx.Err() == nil {
-			w.writeProgressAfter(delay, longer)
-			return
-		}
-		w.term.pendingWrites.Add(-1)
-		w.writeProgress()
-	})
-}
+// wantsWrite reports whether a progress write that has come due is still needed.
+func (w *writer) wantsWrite() bool { return w.ctx.Err() == nil && w.dirty() }
 
 func (w *writer) writeProgress() {
 	if w.dirty() {
-		// No retry is needed: after an error from either call, the job has been stopped.
-		if w.term.progressLimit.Wait(w.ctx) != nil || w.write(w.ctx) != nil {
+		// No retry is needed: after an error, the job has been stopped.
+		if w.write(w.ctx) != nil {
 			return
 		}
 		now := time.Now()
@@ -114,7 +109,7 @@ func (w *writer) write(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	edits := w.edits.Load()
-	if edits == w.saved.Load() || w.stored.Status.Finished() {
+	if edits == w.saved.Load() || w.stored.finished {
 		return nil
 	}
 	if w.ctx.Err() != nil {
@@ -126,7 +121,7 @@ func (w *writer) write(ctx context.Context) error {
 	next.WriteID = fmt.Sprintf("%s.%d", w.id, w.attempts)
 	stored, err := retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return w.update(ctx, next) })
 	if errors.Is(err, ErrNotFound) {
-		w.term.index.markDeleted(w.stored)
+		w.term.index.markDeleted(next)
 	}
 	if err != nil {
 		if ctx.Err() == nil {
@@ -134,7 +129,7 @@ func (w *writer) write(ctx context.Context) error {
 		}
 		return err
 	}
-	w.stored = stored
+	w.stored = versionOf(stored)
 	w.saved.Store(edits)
 	if stored.Status.Finished() {
 		// Before readers hear of it, so that whoever saw the verdict finds it counted.
@@ -148,7 +143,7 @@ func (w *writer) write(ctx context.Context) error {
 // change was only a cancel request or an earlier write of this writer's own.
 func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 	for {
-		next.Revision, next.CanceledBy = w.stored.Revision, w.stored.CanceledBy
+		next.Revision, next.CanceledBy = w.stored.revision, w.stored.canceledBy
 		stored, err := w.term.Store.Update(ctx, next)
 		if !errors.Is(err, ErrConflict) {
 			if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
@@ -164,9 +159,9 @@ func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 			return nil, errSpuriousConflict
 		case live.WriteID == next.WriteID:
 			return live, nil // This very write, whose answer was lost.
-		case live.Damage == "" && live.UID == w.stored.UID &&
-			(live.WriteID == w.stored.WriteID || strings.HasPrefix(live.WriteID, w.id)):
-			w.stored = live
+		case live.Damage == "" && live.UID == next.UID &&
+			(live.WriteID == w.stored.writeID || strings.HasPrefix(live.WriteID, w.id)):
+			w.stored = versionOf(live)
 		default:
 			w.term.index.putFromResponse(false, live)
 			return nil, errStaleDraft

@@ -83,7 +83,7 @@ func (r *recorder) RecoveredSince(since time.Time) time.Time {
 // Retrying logs every tenth attempt at a write that the API server does not answer.
 func (r *recorder) Retrying(attempt int, err error) {
 	if attempt%10 == 0 {
-		r.job.Logger.Warn("a step keeps failing; retrying", zap.Int("attempts", attempt), zap.Error(err))
+		r.job.Logger().Warn("a step keeps failing; retrying", zap.Int("attempts", attempt), zap.Error(err))
 		r.job.Logf(jobs.Warning, "the API server is not answering as it should; retrying")
 	}
 }

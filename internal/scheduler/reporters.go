@@ -77,7 +77,7 @@ func wakeReplicaSet(ctx context.Context, job *jobs.Job, deployment *workload.Dep
 		}
 		job.Logf(jobs.Info, "there may be room now, so Kubernetes is asked to try again to create the pods")
 		if err := deployment.WakeReplicaSet(ctx); err != nil && ctx.Err() == nil {
-			job.Logger.Warn("cannot wake a ReplicaSet", zap.Error(err))
+			job.Logger().Warn("cannot wake a ReplicaSet", zap.Error(err))
 		}
 	}
 }

@@ -74,7 +74,7 @@ func (c *Collector) Follow(ctx context.Context, pod snapshot.PodRef) {
 			return nil
 		})
 		if err != nil {
-			c.job.Logger.Error("following a run's output", zap.Error(err))
+			c.job.Logger().Error("following a run's output", zap.Error(err))
 		}
 	})
 }
