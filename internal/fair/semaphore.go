@@ -1,0 +1,82 @@
+package fair
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// Semaphore hands out amounts of something by the rule of Holdings.Admits. It is safe for concurrent use.
+type Semaphore struct {
+	limit int64
+
+	mu      sync.Mutex
+	held    Holdings
+	waiting []*request
+}
+
+type request struct {
+	namespace string
+	amount    int64
+	granted   chan struct{}
+}
+
+// NewSemaphore returns a semaphore with a limit above zero.
+func NewSemaphore(limit int64) *Semaphore { return &Semaphore{limit: limit} }
+
+// TryAcquire takes an amount for a namespace if there is room, and reports whether there was.
+func (s *Semaphore) TryAcquire(namespace string, amount int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.take(namespace, amount)
+}
+
+// Acquire waits until it has taken an amount, or until ctx ends. Those who wait are served
+// in the order in which they came, except that none waits behind one for which there is no room.
+func (s *Semaphore) Acquire(ctx context.Context, namespace string, amount int64) error {
+	s.mu.Lock()
+	if s.take(namespace, amount) {
+		s.mu.Unlock()
+		return nil
+	}
+	own := &request{namespace, amount, make(chan struct{})}
+	s.waiting = append(s.waiting, own)
+	s.mu.Unlock()
+
+	select {
+	case <-own.granted:
+		return nil
+	case <-ctx.Done():
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.Index(s.waiting, own)
+	if at < 0 {
+		return nil // It was granted at the same moment.
+	}
+	s.waiting = slices.Delete(s.waiting, at, at+1)
+	return ctx.Err()
+}
+
+// Release gives back an amount that the namespace has taken.
+func (s *Semaphore) Release(namespace string, amount int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held.Add(namespace, -amount)
+	s.waiting = slices.DeleteFunc(s.waiting, func(r *request) bool {
+		granted := s.take(r.namespace, r.amount)
+		if granted {
+			close(r.granted)
+		}
+		return granted
+	})
+}
+
+// take lets even an amount above the limit have its turn, once nothing else is held.
+func (s *Semaphore) take(namespace string, amount int64) bool {
+	if s.held.Total() > 0 && !s.held.Admits(namespace, amount, s.limit) {
+		return false
+	}
+	s.held.Add(namespace, amount)
+	return true
+}
