@@ -63,6 +63,10 @@ podDisruptionBudget:
   # Let a drain evict only one replica at a time.
   enabled: true
 
+flowSchema:
+  # Give the calls for podsvc's Lease the API server's leader-election priority, so that an overload does not stop the jobs.
+  enabled: false
+
 # More annotations of the pods.
 podAnnotations: {}
 # More labels of the pods. They cannot replace the chart's own.

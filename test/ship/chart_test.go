@@ -18,7 +18,7 @@ import (
 
 func TestLint(t *testing.T) {
 	t.Parallel()
-	all := "serviceMonitor.enabled=true,prometheusRule.enabled=true,dashboard.enabled=true,networkPolicy.enabled=true," +
+	all := "serviceMonitor.enabled=true,prometheusRule.enabled=true,dashboard.enabled=true,networkPolicy.enabled=true,flowSchema.enabled=true," +
 		"tls.secretName=tls,auth.mode=token,auth.tokenSecret=callers,namespaces={shop,blog}"
 	for _, values := range []string{"image.tag=1", all} {
 		contains(t, rig.Must(helm(t, os.DevNull, "lint", "--strict", chart, "--set", values))(t), "0 chart(s) failed")
@@ -42,10 +42,10 @@ func TestValues(t *testing.T) {
 			},
 			"Service":             {`"name":"podsvc"`, `{"name":"http","port":8080,"targetPort":"api"}`},
 			"Pod":                 {`"http://podsvc.paas.svc:8080/readyz"`},
-			"Namespace":           {`"name":"paas-podsvc-state"`, `"helm.sh/resource-policy":"keep"`},
+			"Namespace":           {`"name":"paas-podsvc-state"`, `"helm.sh/resource-policy":"keep"`, `"velero.io/exclude-from-backup":"true"`},
 			"PodDisruptionBudget": {`"maxUnavailable":1`},
 			"ClusterRole":         {"deployments", "tokenreviews", "!*"},
-			"NetworkPolicy":       none, "ServiceMonitor": none, "PrometheusRule": none, "ConfigMap": none,
+			"NetworkPolicy":       none, "ServiceMonitor": none, "PrometheusRule": none, "ConfigMap": none, "FlowSchema": none,
 		}},
 		"namespaces": {"namespaces: [shop, blog]", kinds{
 			"Deployment":  {`"--namespaces=shop,blog"`},
@@ -55,6 +55,9 @@ func TestValues(t *testing.T) {
 		"tokens": {"{namespaces: [shop], auth: {mode: token, tokenSecret: callers}}", kinds{
 			"Deployment":  {`"--auth=token"`, "--token-file=", `"secretName":"callers"`},
 			"ClusterRole": none, "ClusterRoleBinding": none,
+		}},
+		"flow schema": {"flowSchema: {enabled: true}", kinds{
+			"FlowSchema": {`"name":"leader-election"`, `"name":"podsvc","namespace":"paas"`, `"namespaces":["paas-podsvc-state"]`, `"resources":["leases"]`},
 		}},
 		"no auth": {"auth: {mode: none}", kinds{"Deployment": {`"--auth=none"`}, "ClusterRole": {"!tokenreviews"}}},
 		"TLS": {"{tls: {secretName: cert}, serviceMonitor: {enabled: true}}", kinds{

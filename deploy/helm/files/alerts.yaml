@@ -77,3 +77,31 @@ groups:
         annotations:
           summary: podsvc cannot read some of its job records.
           description: "Records that are damaged or of a newer format: {{ $value }}. Upgrade podsvc, or delete the Secrets that its log names."
+
+      # The second part is as in PodsvcInternalErrors.
+      - alert: PodsvcJobsRemovedEarly
+        expr: |
+          sum by (namespace, limit) (
+            increase(podsvc_jobs_removed_early_total[15m]) > 0
+            or
+            (podsvc_jobs_removed_early_total > 0 unless last_over_time(podsvc_jobs_removed_early_total[1d] offset 15m))
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: podsvc removes finished jobs before their time.
+          description: "The limit {{ $labels.limit }} is reached, so verdicts and idempotency keys are forgotten early. The leader's log names the app."
+
+      # Outages are left to PodsvcAPIServerErrors.
+      - alert: PodsvcStoreRefusesWrites
+        expr: |
+          sum by (namespace, cause) (
+            increase(podsvc_store_write_failures_total{cause!="unavailable"}[15m]) > 0
+            or
+            (podsvc_store_write_failures_total{cause!="unavailable"} > 0 unless last_over_time(podsvc_store_write_failures_total[1d] offset 15m))
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: podsvc cannot write to its state namespace.
+          description: "Writes fail with the cause {{ $labels.cause }}. New jobs get 503, and the output of runs is lost. Check the namespace, its quota and podsvc's Role."

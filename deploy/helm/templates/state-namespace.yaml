@@ -12,6 +12,8 @@ metadata:
   labels:
     {{- include "podsvc.labels" . | nindent 4 }}
     pod-security.kubernetes.io/enforce: restricted
+    # An unfinished job that came back from a backup would be carried out again.
+    velero.io/exclude-from-backup: "true"
   annotations:
     # The jobs outlast the release.
     helm.sh/resource-policy: keep

@@ -158,3 +158,36 @@ tests:
             exp_annotations:
               summary: podsvc cannot read some of its job records.
               description: "Records that are damaged or of a newer format: 2. Upgrade podsvc, or delete the Secrets that its log names."
+
+  - name: jobs removed early
+    interval: 1m
+    input_series:
+      - {series: 'podsvc_jobs_removed_early_total{namespace="roomy", limit="store_size"}', values: 0x60}
+      - {series: 'podsvc_jobs_removed_early_total{namespace="full", limit="finished_jobs"}', values: 0x20 7x39}
+      - {series: 'podsvc_jobs_removed_early_total{namespace="full at its first scrape", limit="store_size"}', values: _x20 7x39}
+    promql_expr_test:
+      - expr: group by (namespace) (last_over_time(ALERTS{alertname="PodsvcJobsRemovedEarly", alertstate="firing"}[1h]))
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{namespace="full"}', value: 1}
+          - {labels: '{namespace="full at its first scrape"}', value: 1}
+      - expr: ALERTS{alertname="PodsvcJobsRemovedEarly"}
+        eval_time: 60m
+        exp_samples: []
+
+  - name: a store that refuses writes
+    interval: 1m
+    input_series:
+      - {series: 'podsvc_store_write_failures_total{namespace="outage", cause="unavailable"}', values: 0+10x60}
+      - {series: 'podsvc_store_write_failures_total{namespace="outage", cause="refused"}', values: 0x60}
+      - {series: 'podsvc_store_write_failures_total{namespace="quota", cause="refused"}', values: 0x20 8x39}
+      - {series: 'podsvc_store_write_failures_total{namespace="deleted", cause="gone"}', values: 0x20 0+40x39}
+    promql_expr_test:
+      - expr: group by (namespace) (last_over_time(ALERTS{alertname="PodsvcStoreRefusesWrites", alertstate="firing"}[1h]))
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{namespace="quota"}', value: 1}
+          - {labels: '{namespace="deleted"}', value: 1}
+      - expr: group by (namespace) (ALERTS{alertname="PodsvcStoreRefusesWrites"})
+        eval_time: 60m
+        exp_samples: [{labels: '{namespace="deleted"}', value: 1}]
