@@ -42,8 +42,8 @@ cover: ## Show how much of each of the scheduler's packages those tests cover
 	go test -short -count=1 -coverpkg=./internal/scheduler/... ./internal/scheduler/... -args -test.gocoverdir=$(CURDIR)/bin/cover >/dev/null
 	go tool covdata percent -i bin/cover
 
-test-ship: ## Test the chart, the alerts and dashboard, and go install of the last commit
-	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install | go run ./test/cluster/cmd/report
+test-ship: ## Test the chart, the alerts and dashboard, go install of the last commit, and upgrades from the first release
+	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install ./test/upgrade | go run ./test/cluster/cmd/report
 
 soak: ## Run 500 jobs on two replicas under random kills, pauses and API faults
 	CGO_ENABLED=1 go test -tags soak -count=1 -timeout=40m -run Soak -v ./test/durable

@@ -81,6 +81,7 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/scale:
@@ -113,6 +114,7 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/restart:
@@ -144,6 +146,7 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/run:
@@ -176,6 +179,7 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/wait:
@@ -207,6 +211,7 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/terminate:
@@ -245,6 +250,7 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/render:
@@ -349,6 +355,7 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/namespaces/{namespace}/pods/{name}:
@@ -668,7 +675,8 @@ paths:
       summary: Ask for a job to stop
       description: |
         A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
-        and what they have changed stays. A job that reaches its verdict first keeps it.
+        and what they have changed stays; the job's log says what that is. A job that reaches its verdict
+        first keeps it. Canceling someone else's run or create also takes the right to delete pods.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
@@ -901,7 +909,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     Full:
-      description: podsvc has as many jobs, or as many open streams and held answers, as it may. Nothing was done.
+      description: podsvc has as many jobs, or as many open streams and held answers, as it may, and this namespace has its share of them. Nothing was done.
       headers:
         Retry-After: {$ref: '#/components/headers/RetryAfter'}
       content:
@@ -918,7 +926,7 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     Unavailable:
-      description: podsvc is starting or stopping, the cluster does not answer, or the caller cannot be checked.
+      description: podsvc is starting or stopping, the cluster does not answer, the caller cannot be checked, or the request needs an upgrade of podsvc that is still under way.
       headers:
         Retry-After: {$ref: '#/components/headers/RetryAfter'}
       content:
@@ -1559,7 +1567,7 @@ components:
       required: [reason, message]
       properties:
         reason:
-          description: 'For programs: `NoPodsStarted`, `OutputIncomplete`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.'
+          description: 'For programs: `NoPodsStarted`, `OutputIncomplete`, `OutputLost`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.'
           type: string
         message: {description: The same in a sentence., type: string}
       example:

@@ -339,7 +339,7 @@ type JobWarning struct {
 	// Message The same in a sentence.
 	Message string `json:"message"`
 
-	// Reason For programs: `NoPodsStarted`, `OutputIncomplete`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.
+	// Reason For programs: `NoPodsStarted`, `OutputIncomplete`, `OutputLost`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.
 	Reason string `json:"reason"`
 }
 
@@ -1252,7 +1252,8 @@ type ClientInterface interface {
 	// CancelJob Ask for a job to stop
 	//
 	// A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
-	// and what they have changed stays. A job that reaches its verdict first keeps it.
+	// and what they have changed stays; the job's log says what that is. A job that reaches its verdict
+	// first keeps it. Canceling someone else's run or create also takes the right to delete pods.
 	//
 	// Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
 	CancelJob(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -1613,7 +1614,8 @@ func (c *Client) GetJob(ctx context.Context, id JobID, params *GetJobParams, req
 // CancelJob Ask for a job to stop
 //
 // A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
-// and what they have changed stays. A job that reaches its verdict first keeps it.
+// and what they have changed stays; the job's log says what that is. A job that reaches its verdict
+// first keeps it. Canceling someone else's run or create also takes the right to delete pods.
 //
 // Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
 func (c *Client) CancelJob(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3810,7 +3812,8 @@ type ClientWithResponsesInterface interface {
 	// CancelJobWithResponse Ask for a job to stop
 	//
 	// A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
-	// and what they have changed stays. A job that reaches its verdict first keeps it.
+	// and what they have changed stays; the job's log says what that is. A job that reaches its verdict
+	// first keeps it. Canceling someone else's run or create also takes the right to delete pods.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -4880,6 +4883,8 @@ type DeployResponse struct {
 	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers202 the parsed response headers for an HTTP 202 response
@@ -4935,6 +4940,11 @@ func (r DeployResponse) GetApplicationProblemJSON429() *Full {
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
 func (r DeployResponse) GetApplicationProblemJSON500() *Fault {
 	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r DeployResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
 }
 
 // GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
@@ -5111,6 +5121,8 @@ type CreatePodResponse struct {
 	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers202 the parsed response headers for an HTTP 202 response
@@ -5166,6 +5178,11 @@ func (r CreatePodResponse) GetApplicationProblemJSON429() *Full {
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
 func (r CreatePodResponse) GetApplicationProblemJSON500() *Fault {
 	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r CreatePodResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
 }
 
 // GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
@@ -5809,6 +5826,8 @@ type RestartResponse struct {
 	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers202 the parsed response headers for an HTTP 202 response
@@ -5864,6 +5883,11 @@ func (r RestartResponse) GetApplicationProblemJSON429() *Full {
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
 func (r RestartResponse) GetApplicationProblemJSON500() *Fault {
 	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r RestartResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
 }
 
 // GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
@@ -5943,6 +5967,8 @@ type RunResponse struct {
 	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers202 the parsed response headers for an HTTP 202 response
@@ -5998,6 +6024,11 @@ func (r RunResponse) GetApplicationProblemJSON429() *Full {
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
 func (r RunResponse) GetApplicationProblemJSON500() *Fault {
 	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r RunResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
 }
 
 // GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
@@ -6077,6 +6108,8 @@ type ScaleResponse struct {
 	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers202 the parsed response headers for an HTTP 202 response
@@ -6132,6 +6165,11 @@ func (r ScaleResponse) GetApplicationProblemJSON429() *Full {
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
 func (r ScaleResponse) GetApplicationProblemJSON500() *Fault {
 	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r ScaleResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
 }
 
 // GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
@@ -6211,6 +6249,8 @@ type TerminateResponse struct {
 	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers202 the parsed response headers for an HTTP 202 response
@@ -6266,6 +6306,11 @@ func (r TerminateResponse) GetApplicationProblemJSON429() *Full {
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
 func (r TerminateResponse) GetApplicationProblemJSON500() *Fault {
 	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r TerminateResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
 }
 
 // GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
@@ -6345,6 +6390,8 @@ type WaitForPodsResponse struct {
 	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers202 the parsed response headers for an HTTP 202 response
@@ -6400,6 +6447,11 @@ func (r WaitForPodsResponse) GetApplicationProblemJSON429() *Full {
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
 func (r WaitForPodsResponse) GetApplicationProblemJSON500() *Fault {
 	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r WaitForPodsResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
 }
 
 // GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
@@ -6560,7 +6612,8 @@ func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, id JobID, 
 // CancelJobWithResponse Ask for a job to stop
 //
 // A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
-// and what they have changed stays. A job that reaches its verdict first keeps it.
+// and what they have changed stays; the job's log says what that is. A job that reaches its verdict
+// first keeps it. Canceling someone else's run or create also takes the right to delete pods.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -7720,6 +7773,13 @@ func ParseDeployResponse(rsp *http.Response) (*DeployResponse, error) {
 		}
 		response.ApplicationProblemJSON500 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
 		var dest Unavailable
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
@@ -7956,6 +8016,13 @@ func ParseCreatePodResponse(rsp *http.Response) (*CreatePodResponse, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
 		var dest Unavailable
@@ -8658,6 +8725,13 @@ func ParseRestartResponse(rsp *http.Response) (*RestartResponse, error) {
 		}
 		response.ApplicationProblemJSON500 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
 		var dest Unavailable
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
@@ -8803,6 +8877,13 @@ func ParseRunResponse(rsp *http.Response) (*RunResponse, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
 		var dest Unavailable
@@ -8950,6 +9031,13 @@ func ParseScaleResponse(rsp *http.Response) (*ScaleResponse, error) {
 		}
 		response.ApplicationProblemJSON500 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
 		var dest Unavailable
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
@@ -9096,6 +9184,13 @@ func ParseTerminateResponse(rsp *http.Response) (*TerminateResponse, error) {
 		}
 		response.ApplicationProblemJSON500 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
 		var dest Unavailable
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
@@ -9241,6 +9336,13 @@ func ParseWaitForPodsResponse(rsp *http.Response) (*WaitForPodsResponse, error) 
 			return nil, err
 		}
 		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
 		var dest Unavailable

@@ -53,9 +53,10 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 		return nil, err
 	}
 	r.store = kubestore.New(r.clients.Records, o.stateNamespace)
+	r.store.OnFailedWrite = r.metrics.FailedWrite
 	r.cache = watch.NewCache(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{
-		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(),
+		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(), Installation: o.stateNamespace,
 	})
 	r.jobs, err = jobs.NewService(jobs.Config{Store: r.store, Executor: r.scheduler, Observer: r.metrics, Log: log, Limits: o.limits})
 	return r, err
@@ -81,7 +82,10 @@ func (r *replica) campaign(ctx context.Context, identity string) error {
 	close(r.synced)
 	r.log.Info("ready")
 
-	candidate := lease.Candidate{Client: r.clients.Lease, Namespace: r.options.stateNamespace, Identity: identity, Log: r.log}
+	candidate := lease.Candidate{
+		Client: r.clients.Lease, Namespace: r.options.stateNamespace, Identity: identity, Log: r.log,
+		Notes: r.jobs, OnNamespaceGone: func() { r.metrics.FailedWrite(kubestore.CauseGone) },
+	}
 	return candidate.Campaign(ctx, func(ctx context.Context) { r.scheduler.Lead(ctx, r.jobs, r.jobs.Lead) })
 }
 

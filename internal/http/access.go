@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/podsvc/podsvc/internal/http/auth"
@@ -24,6 +25,9 @@ const (
 	getPodLogs = "get pods/log"
 	listEvents = "list events"
 )
+
+// grant is a right in a namespace.
+type grant struct{ namespace, right string }
 
 // allowAnyone is the rule of a route that needs no token.
 func allowAnyone(*http.Request) error { return nil }
@@ -61,21 +65,36 @@ func (s *server) require(r *http.Request, namespace string, rights []string) err
 	if len(rights) == 0 {
 		return fmt.Errorf("%w: podsvc does not know what rights it takes", auth.ErrForbidden)
 	}
-	var missing []string
-	for _, right := range rights {
-		allowed, err := s.allows(r, namespace, right)
-		if err != nil {
-			return err
-		}
-		if !allowed {
-			missing = append(missing, right)
-		}
+	held, err := s.rightsAmong(r, namespace, rights)
+	if err != nil {
+		return err
 	}
+	missing := slices.DeleteFunc(slices.Clone(rights), func(right string) bool { return slices.Contains(held, right) })
 	if len(missing) > 0 {
 		return fmt.Errorf("%w: %s may not %s in namespace %s",
 			auth.ErrForbidden, traceOf(r).caller.Name, strings.Join(missing, " or "), namespace)
 	}
+	t := traceOf(r)
+	for _, right := range rights {
+		if own := (grant{namespace, right}); !slices.Contains(t.required, own) {
+			t.required = append(t.required, own)
+		}
+	}
 	return nil
+}
+
+// rightsAmong returns those of the rights that the caller has.
+func (s *server) rightsAmong(r *http.Request, namespace string, rights []string) (held []string, err error) {
+	for _, right := range rights {
+		allowed, err := s.allows(r, namespace, right)
+		if err != nil {
+			return nil, err
+		}
+		if allowed {
+			held = append(held, right)
+		}
+	}
+	return held, nil
 }
 
 func (s *server) allows(r *http.Request, namespace, right string) (bool, error) {

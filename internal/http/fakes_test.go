@@ -102,11 +102,15 @@ type fakePods struct {
 	events []jobs.Event
 	// err fails every call that can fail.
 	err error
+	// refused holds the namespaces that podsvc itself may not read.
+	refused map[string]error
 	// log replaces the one line that every pod has printed.
 	log func(context.Context) io.ReadCloser
 
 	logOptions inspect.LogOptions
 }
+
+func (f *fakePods) CheckAccess(namespace string) error { return f.refused[namespace] }
 
 func (f *fakePods) Pods(namespace string, selector labels.Selector) []inspect.Pod {
 	var pods []inspect.Pod

@@ -40,7 +40,15 @@ func preferredWait(header http.Header) int {
 func (s *server) writeJob(w http.ResponseWriter, r *http.Request, status int, job *jobs.Record, hold time.Duration) error {
 	if hold > 0 {
 		w.Header().Set("Preference-Applied", "wait="+strconv.Itoa(int(hold.Seconds())))
-		job = s.awaitVerdict(r, job, hold)
+		ctx, stop := s.whileAllowed(r, s.Draining)
+		defer stop()
+		newest := s.awaitVerdict(ctx, r, job, hold)
+		// A caller who has lost its rights learns nothing new, but must still learn that its job was accepted.
+		if err := revocation(ctx); err == nil {
+			job = newest
+		} else if status != http.StatusAccepted {
+			return err
+		}
 	}
 	redacted, err := s.redactedJob(r, job)
 	if err != nil && status != http.StatusAccepted {
@@ -55,12 +63,10 @@ func (s *server) writeJob(w http.ResponseWriter, r *http.Request, status int, jo
 
 // awaitVerdict returns the newest state of job. If that cannot be had it returns
 // job itself: an error would make the caller start an accepted job once more.
-func (s *server) awaitVerdict(r *http.Request, job *jobs.Record, hold time.Duration) *jobs.Record {
+func (s *server) awaitVerdict(ctx context.Context, r *http.Request, job *jobs.Record, hold time.Duration) *jobs.Record {
 	if job.Status.Finished() {
 		return job
 	}
-	ctx, stop := s.untilDraining(r.Context())
-	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, hold)
 	defer cancel()
 	newest, err := s.Jobs.Await(ctx, job.ID, func(job *jobs.Record) bool { return job.Status.Finished() })

@@ -12,7 +12,6 @@ import (
 // These return the rights that an action on a job takes in its namespace, for jobOf.
 func toRead(*jobs.Record) []string       { return []string{listPods} }
 func toReadOutput(*jobs.Record) []string { return []string{getPodLogs} }
-func toCancel(job *jobs.Record) []string { return job.Rights }
 
 // jobOf returns the job that r's path names, if the caller has the rights that
 // needs returns. A caller who lacks them gets 403, or 404 if it may not list pods

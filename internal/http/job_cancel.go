@@ -1,6 +1,11 @@
 package httpapi
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
+)
 
 func (s *server) cancelJob(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
@@ -8,11 +13,11 @@ func (s *server) cancelJob(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	job, err := s.jobOf(r, toCancel)
+	job, err := s.jobOf(r, func(job *jobs.Record) []string { return scheduler.RightsToCancel(job, traceOf(r).caller.Name) })
 	if err != nil {
 		return err
 	}
-	release, err := s.slots.take(hold > 0)
+	release, err := s.takeSlot(job.Namespace, hold > 0)
 	if err != nil {
 		return err
 	}

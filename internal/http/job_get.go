@@ -12,7 +12,7 @@ func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	release, err := s.slots.take(hold > 0 && !job.Status.Finished())
+	release, err := s.takeSlot(job.Namespace, hold > 0 && !job.Status.Finished())
 	if err != nil {
 		return err
 	}

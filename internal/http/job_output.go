@@ -23,12 +23,12 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	if follow && !job.Status.Finished() {
-		release, err := s.slots.take(true)
+		release, err := s.takeSlot(job.Namespace, true)
 		if err != nil {
 			return err
 		}
 		defer release()
-		ctx, stop := s.untilDraining(r.Context())
+		ctx, stop := s.whileAllowed(r, s.Draining)
 		defer stop()
 		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, out) })
 		return nil

@@ -33,12 +33,12 @@ func acceptsEvents(r *http.Request) bool {
 
 // streamJobLog sends the lines after a cursor as they are stored, until the job has finished.
 func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.Record, after int, format logFormat) error {
-	release, err := s.slots.take(!job.Status.Finished())
+	release, err := s.takeSlot(job.Namespace, !job.Status.Finished())
 	if err != nil {
 		return err
 	}
 	defer release()
-	ctx, stop := s.untilDraining(r.Context())
+	ctx, stop := s.whileAllowed(r, s.Draining)
 	defer stop()
 	stream(ctx, w, r, format.contentType(), func(out io.Writer) (err error) {
 		for due := time.Now().Add(waitingLineInterval); ; {

@@ -29,8 +29,10 @@ type trace struct {
 	// route is the pattern that matched.
 	route string
 	// caller is set once the route's rule has authenticated it.
-	caller  auth.Caller
-	attempt attempt
+	caller auth.Caller
+	// required are the rights that the request has been found to need, and its caller to have.
+	required []grant
+	attempt  attempt
 	// job is the id of the job that the request started or read.
 	job string
 	// cause is what went wrong on podsvc's side. The answer may leave it out.

@@ -18,7 +18,7 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	release, err := s.slots.take(hold > 0)
+	release, err := s.takeSlot(namespaceOf(r), hold > 0)
 	if err != nil {
 		return err
 	}

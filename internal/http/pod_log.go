@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"strings"
@@ -15,21 +16,21 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	release, err := s.slots.take(true)
+	release, err := s.takeSlot(namespaceOf(r), true)
 	if err != nil {
 		return err
 	}
 	defer release()
-	ctx := r.Context()
+	var draining <-chan struct{}
 	if options.Follow {
 		// Only a log with no end is cut short by a shutdown; any other would pass for whole.
-		followed, stop := s.untilDraining(ctx)
-		defer stop()
-		ctx = followed
+		draining = s.Draining
 	}
+	ctx, stop := s.whileAllowed(r, draining)
+	defer stop()
 	log, err := s.Pods.Logs(ctx, namespaceOf(r), name, options)
 	if err != nil && ctx.Err() != nil {
-		return refusal{http.StatusServiceUnavailable, "podsvc is stopping; try again shortly"}
+		return cmp.Or(revocation(ctx), error(refusal{http.StatusServiceUnavailable, "podsvc is stopping; try again shortly"}))
 	}
 	if err != nil {
 		return err

@@ -91,7 +91,7 @@ func statusOf(err error) (status int, known bool) {
 		return http.StatusInternalServerError, true
 	case errors.Is(err, inspect.ErrRefused):
 		return http.StatusBadGateway, true
-	case errors.Is(err, jobs.ErrUnavailable):
+	case errors.Is(err, jobs.ErrUnavailable), errors.Is(err, jobs.ErrOldLeader):
 		return http.StatusServiceUnavailable, true
 	default:
 		return 0, false

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/metrics"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
@@ -30,6 +31,7 @@ type Jobs interface {
 
 // Pods is what the API needs of an *inspect.Inspector.
 type Pods interface {
+	CheckAccess(namespace string) error
 	Pods(namespace string, selector labels.Selector) []inspect.Pod
 	Pod(ctx context.Context, namespace, name string) (inspect.Pod, error)
 	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)
@@ -59,6 +61,7 @@ type Config struct {
 	Audit *zap.Logger
 	// MaxStreams limits open streams and held answers together. Each costs a
 	// connection and some memory; past the limit, a request for one gets 429.
+	// The namespaces share it as package fair describes.
 	MaxStreams int
 	// Namespaces limits the apps that callers can reach.
 	Namespaces Namespaces
@@ -74,25 +77,11 @@ type Config struct {
 
 type server struct {
 	Config
-	slots slots
+	slots *fair.Semaphore
 }
 
 // New returns the API's handler. NewServer adds the limits on connections.
 func New(cfg Config) http.Handler {
-	s := &server{cfg, make(slots, cfg.MaxStreams)}
+	s := &server{cfg, fair.NewSemaphore(int64(cfg.MaxStreams))}
 	return s.observe(s.router())
-}
-
-// untilDraining returns a context that ends with ctx, or when podsvc shuts down.
-// The caller must cancel it.
-func (s *server) untilDraining(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-s.Draining:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
 }

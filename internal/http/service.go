@@ -7,11 +7,11 @@ import (
 )
 
 // requireReady refuses a request that empty caches would answer wrongly.
-func (s *server) requireReady(*http.Request) error {
+func (s *server) requireReady(r *http.Request) error {
 	if !s.Ready() {
 		return refusal{http.StatusServiceUnavailable, "podsvc is starting; try again shortly. If this lasts, its log names the right or the connection that it lacks"}
 	}
-	return nil
+	return s.Pods.CheckAccess(namespaceOf(r))
 }
 
 // requireInService refuses unless a load balancer should send requests here.

@@ -5,21 +5,16 @@ import (
 	"net/http"
 )
 
-// slots is a semaphore that limits how many streams and held answers are open at once.
-type slots chan struct{}
-
-// take takes a slot if one is needed, and never waits. After a nil error the
-// caller must call release.
-func (s slots) take(needed bool) (release func(), err error) {
+// takeSlot takes, if it is needed, one of the slots that limit how many streams and held answers
+// are open at once. It never waits. After a nil error the caller must call release.
+func (s *server) takeSlot(namespace string, needed bool) (release func(), err error) {
 	if !needed {
 		return func() {}, nil
 	}
-	select {
-	case s <- struct{}{}:
-		return func() { <-s }, nil
-	default:
+	if !s.slots.TryAcquire(namespace, 1) {
 		return nil, refusal{http.StatusTooManyRequests, fmt.Sprintf(
 			"%d streams and held answers are open, which is all that --max-streams allows, and nothing was done; "+
-				"try again shortly, or poll instead of waiting", cap(s))}
+				"try again shortly, or poll instead of waiting", s.MaxStreams)}
 	}
+	return func() { s.slots.Release(namespace, 1) }, nil
 }

@@ -47,7 +47,7 @@ func startFromBody[T any](s *server, w http.ResponseWriter, r *http.Request,
 	if err != nil {
 		return err
 	}
-	release, err := s.slots.take(hold > 0)
+	release, err := s.takeSlot(namespaceOf(r), hold > 0)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,7 +14,7 @@ import (
 const lastWriteGrace = time.Second
 
 // stream answers 200 and sends each write of produce at once. produce must
-// return when ctx ends. If it fails, the answer is marked as broken.
+// return when ctx ends. If it fails, or the caller has lost its rights, the answer is marked as broken.
 func stream(ctx context.Context, w http.ResponseWriter, r *http.Request, contentType string, produce func(io.Writer) error) {
 	out := &streamWriter{w: w, control: http.NewResponseController(w)}
 	defer out.close()
@@ -27,9 +28,9 @@ func stream(ctx context.Context, w http.ResponseWriter, r *http.Request, content
 	if _, err := out.Write(nil); err != nil {
 		return
 	}
-	if err := produce(out); err != nil && out.err == nil && r.Context().Err() == nil {
+	if err := produce(out); cmp.Or(revocation(ctx), err) != nil && out.err == nil && r.Context().Err() == nil {
 		t := traceOf(r)
-		t.cause, t.broken = fmt.Errorf("the stream broke off: %w", err), true
+		t.cause, t.broken = fmt.Errorf("the stream broke off: %w", cmp.Or(revocation(ctx), err)), true
 	}
 }
 

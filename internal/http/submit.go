@@ -8,6 +8,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
 )
 
 // submit stores a job that the caller has the rights for, or finds the one that an
@@ -21,6 +22,12 @@ func (s *server) submit(r *http.Request, sub jobs.Submission, key string) (*jobs
 	}
 	if err := s.requireRightsToSupersede(r, sub); err != nil {
 		return nil, err
+	}
+	if sub.Supersede {
+		var err error
+		if sub.CallerRights, err = s.rightsAmong(r, sub.Namespace, scheduler.RightsOfQueuedJobs()); err != nil {
+			return nil, err
+		}
 	}
 	job, replayed, err := s.Jobs.Submit(r.Context(), sub)
 	if err == nil && replayed {
@@ -39,7 +46,8 @@ func (s *server) replay(r *http.Request, job *jobs.Record) (*jobs.Record, error)
 }
 
 // requireRightsToSupersede refuses a submission that would cancel a job which the caller
-// could not cancel itself.
+// could not cancel itself. Jobs that this replica has yet to hear of are left to the leader,
+// which goes by the submission's CallerRights.
 func (s *server) requireRightsToSupersede(r *http.Request, sub jobs.Submission) error {
 	var rights []string
 	for _, job := range s.Jobs.Superseded(sub) {

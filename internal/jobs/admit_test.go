@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
-	"time"
 )
 
 func sized(bytes int) Submission {
@@ -82,14 +81,11 @@ func TestOldestFinishedJobsMakeRoomForANewOne(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.limits.Bytes = 100_000
 		r := w.leaderWith(printing(25_000))
-		var ids []string
-		for range 3 {
-			ids = append(ids, r.submit(free()))
-			pass(time.Minute)
-		}
+		ids := r.submitMany(3, free())
 		r.resign()
 		w.follower().submit(sized(40_000))
-		if w.read(ids[0]) != nil {
+		w.leader()
+		if pass(expireInterval); w.read(ids[0]) != nil {
 			w.Error("the oldest job was kept")
 		}
 		w.wantStatus(Succeeded, ids[1:]...)

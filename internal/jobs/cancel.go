@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 )
 
 // Cancel asks for a job to stop, in the name of by, and returns its record. The
@@ -15,18 +14,18 @@ func (s *Service) Cancel(ctx context.Context, id, by string) (*Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
 
-	record, err := s.Get(ctx, id)
+	record, err := s.stored(ctx, id)
 	for tried := false; err == nil; tried = true {
 		// If the response to our update was lost, the update may have ended the job
 		// already. That is a success, and not ErrFinished.
 		if record.CanceledBy != "" && (tried || !record.Status.Finished()) {
-			return s.withWaitingFor(record), nil
+			return s.shown(record), nil
 		}
 		if record.Status.Finished() {
 			return nil, fmt.Errorf("%w: it %s", ErrFinished, pastTense(record.Status))
 		}
 		flagged := *record
-		flagged.CanceledBy, flagged.Progress.WaitingFor = cmp.Or(by, "anonymous"), ""
+		flagged.CanceledBy = cmp.Or(by, "anonymous")
 		record, err = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.storeCancelRequest(ctx, &flagged) })
 	}
 	return nil, err
@@ -46,14 +45,6 @@ func (s *Service) storeCancelRequest(ctx context.Context, flagged *Record) (*Rec
 	}
 	s.index.putFromResponse(false, record)
 	return record, record.readable()
-}
-
-// Superseded returns the jobs that a submission would cancel, as of now.
-func (s *Service) Superseded(submission Submission) []*Record {
-	if !submission.Supersede || submission.Lock == nil {
-		return nil
-	}
-	return s.index.ahead(submission.Namespace, *submission.Lock, math.MaxUint64)
 }
 
 func pastTense(status Status) string {

@@ -3,14 +3,24 @@ package jobs
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
 )
 
-// expireInterval is how often the index, not the store, is searched for records to remove.
-const expireInterval = 2 * time.Second
+const (
+	// expireInterval is how often the index, not the store, is searched for records to remove.
+	expireInterval = 2 * time.Second
+	// parallelRemovals lets the removals keep up with a caller who starts jobs as fast as it can.
+	parallelRemovals = 8
+)
+
+// The limits for which a finished job can be removed before its TTL is over.
+const (
+	LimitFinishedJobs = "finished_jobs"
+	LimitStoreSize    = "store_size"
+)
 
 // expire removes the finished jobs that Limits no longer allows, until the term ends.
 func (t *term) expire() {
@@ -21,51 +31,54 @@ func (t *term) expire() {
 		case <-t.ctx.Done():
 			return
 		case now := <-ticker.C:
-			for _, record := range t.jobsToExpire(now) {
-				if err := t.remove(t.ctx, record); err != nil {
-					if t.ctx.Err() == nil {
-						t.Log.Warn("cannot remove a finished job yet", zap.String("job_id", record.ID), zap.Error(err))
-					}
-					break
-				}
+			if err := t.expireOnce(now); err != nil && t.ctx.Err() == nil {
+				t.Log.Warn("cannot remove a finished job yet", zap.Error(err))
 			}
 		}
 	}
 }
 
-// jobsToExpire returns the finished jobs to remove, oldest first. It keeps a tenth
-// of Limits.Bytes free, so that a submission seldom has to make room for itself.
-func (s *Service) jobsToExpire(now time.Time) []*Record {
-	used := s.index.used(nil)
-	overLimit := func() bool { return used.finished > s.Limits.Finished || used.bytes > s.Limits.Bytes/10*9 }
-	expired := func(r *Record) bool { return now.Sub(r.FinishedAt) >= s.Limits.TTL }
-
-	all := overLimit()
-	records := s.finished(func(r *Record) bool { return all || expired(r) })
-	for i, record := range records {
-		if !expired(record) && !overLimit() {
-			return records[:i]
-		}
-		used.finished--
-		used.bytes -= record.bytes()
+func (t *term) expireOnce(now time.Time) error {
+	expired := t.index.where(func(r *Record) bool { return r.Status.Finished() && now.Sub(r.FinishedAt) >= t.Limits.TTL })
+	if err := t.removeAll(expired, ""); err != nil {
+		return err
 	}
-	return records
+	if err := t.removeAll(t.overCount(), LimitFinishedJobs); err != nil {
+		return err
+	}
+	return t.removeAll(t.overSize(), LimitStoreSize)
 }
 
-// finished returns the finished jobs that match, oldest first.
-func (s *Service) finished(match func(*Record) bool) []*Record {
-	records := s.index.where(func(r *Record) bool { return r.Status.Finished() && match(r) })
-	slices.SortFunc(records, func(a, b *Record) int { return a.FinishedAt.Compare(b.FinishedAt) })
-	return records
+// removeAll stops at the first error. limit names the one that the jobs exceed, or is "" if their time is up.
+func (t *term) removeAll(records []*Record, limit string) error {
+	if limit != "" && len(records) > 0 {
+		t.Log.Warn("removing finished jobs before their time, to stay within a limit",
+			zap.String("limit", limit), zap.Int("jobs", len(records)), zap.String("first_namespace", records[0].Namespace))
+	}
+	removals, ctx := errgroup.WithContext(t.ctx)
+	removals.SetLimit(parallelRemovals)
+	for _, record := range records {
+		if ctx.Err() != nil {
+			break
+		}
+		removals.Go(func() error {
+			err := t.remove(record)
+			if err == nil && limit != "" {
+				t.Observer.RemovedEarly(limit)
+			}
+			return err
+		})
+	}
+	return removals.Wait()
 }
 
-func (s *Service) remove(ctx context.Context, record *Record) error {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+func (t *term) remove(record *Record) error {
+	ctx, cancel := context.WithTimeout(t.ctx, attemptTimeout)
 	defer cancel()
-	err := s.Store.Delete(ctx, record)
+	err := t.Store.Delete(ctx, record)
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrConflict) {
 		return err
 	}
-	s.index.markDeleted(record)
+	t.index.markDeleted(record)
 	return nil
 }

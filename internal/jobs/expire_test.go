@@ -41,15 +41,15 @@ func TestJobsThatFinishedFirstGoFirst(t *testing.T) {
 func TestOutputCountsAgainstTheBytes(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.limits.Bytes = 100_000
-		r := w.leaderWith(printing(31_000))
+		r := w.leaderWith(printing(34_000))
 		var ids []string
 		for range 3 {
 			ids = append(ids, r.submit(free()))
 			pass(expireInterval)
 		}
 		w.wantStatus(Succeeded, ids[1:]...)
-		if w.read(ids[0]) != nil {
-			w.Error("the oldest job was kept, with over nine tenths of the bytes in use")
+		if w.read(ids[0]) != nil || r.seen().removedEarly[0] != LimitStoreSize {
+			w.Error("the oldest job was kept, or not counted")
 		}
 	})
 }
@@ -67,9 +67,9 @@ func TestExpiryOutlastsAnOutageAndLeavesNothingInMemory(t *testing.T) {
 		pass(2 * expireInterval)
 
 		x := r.index
-		left := w.count() + len(x.entries) + len(x.queues) + len(x.watchers) + len(x.tombstones) +
-			len(r.reservations) + len(r.term.Load().runners)
-		if left != 0 || x.usage != (usage{}) {
+		left := w.count() + len(x.entries) + len(x.order.unfinished) + len(x.order.started) + len(x.watchers) + len(x.tombstones) +
+			len(x.usage.reservations) + len(r.term.Load().runners) + len(r.term.Load().progress.due)
+		if u := &x.usage; left != 0 || u.unfinished.Total()+u.unfinishedBytes.Total()+u.finished.Total()+u.bytes.Total() != 0 {
 			w.Errorf("%d things are left; the index is %+v", left, x)
 		}
 	})

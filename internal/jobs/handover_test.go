@@ -11,9 +11,9 @@ func TestNewLeaderResumesFromTheCheckpoint(t *testing.T) {
 		next.store.lag()
 		running, queued := old.submit(locking("web")), old.submit(locking("web"))
 		job := old.job(running)
-		job.SetState("stored")
+		job.SetState([]byte(`"stored"`))
 		w.wantError(job.Checkpoint(w.Context()), nil)
-		job.SetState("lost")
+		job.SetState([]byte(`"lost"`))
 		old.resign()
 
 		pass(time.Minute)

@@ -1,7 +1,9 @@
 package jobs
 
 import (
+	"context"
 	"maps"
+	"math"
 	"sync"
 )
 
@@ -19,11 +21,13 @@ type index struct {
 
 	mu       sync.RWMutex
 	entries  map[string]entry
-	queues   queues
+	order    lockOrder
 	watchers map[string][]*watcher
 	usage    usage
 	// feedRevision is the revision up to which the feed has been applied.
 	feedRevision uint64
+	// feedMoved, if someone waits for it, is closed when feedRevision changes.
+	feedMoved chan struct{}
 	// tombstones holds, by id, the records that are known to be deleted, until the
 	// feed reports the deletion too. Without them, a feed that lags would put an old
 	// version of such a record back, and its job would run again.
@@ -44,22 +48,18 @@ type entry struct {
 	olderJobsKnown bool
 }
 
-type usage struct {
-	unfinished, finished, unreadable int
-	bytes                            int64
-}
-
 func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
 		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}),
-		entries: map[string]entry{}, queues: queues{}, watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{},
+		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}, queues{}}, usage: usage{reservations: map[string]*reservation{}},
+		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{},
 	}
 }
 
 // Put implements Feed.
 func (x *index) Put(record *Record) {
 	x.mu.Lock()
-	x.feedRevision = record.Revision
+	x.moveFeed(record.Revision)
 	x.set(record, true)
 	x.mu.Unlock()
 	x.onChange(record.ID)
@@ -68,7 +68,7 @@ func (x *index) Put(record *Record) {
 // Drop implements Feed.
 func (x *index) Drop(record *Record) {
 	x.mu.Lock()
-	x.feedRevision = record.Revision
+	x.moveFeed(record.Revision)
 	x.unset(record.ID, record.Revision)
 	if x.tombstones[record.ID].uid == record.UID {
 		delete(x.tombstones, record.ID)
@@ -77,19 +77,28 @@ func (x *index) Drop(record *Record) {
 	x.onChange(record.ID)
 }
 
-// Replace implements Feed.
+// Replace implements Feed. It keeps only what the index has learned since the list was made.
 func (x *index) Replace(records []*Record, revision uint64) {
 	touched := make(map[string]bool, len(records))
 	x.mu.Lock()
-	x.feedRevision = revision
+	// After a restore from a backup, all that the index knows is of a history that is gone.
+	believeUpTo := revision
+	if revision < x.feedRevision {
+		believeUpTo = math.MaxUint64
+		clear(x.tombstones)
+	}
+	x.moveFeed(revision)
 	for _, record := range records {
+		if old := x.entries[record.ID].Record; old != nil && (old.Revision > record.Revision || old.UID != record.UID) {
+			x.unset(record.ID, believeUpTo)
+		}
 		x.set(record, true)
 		touched[record.ID] = true
 	}
 	maps.DeleteFunc(x.tombstones, func(id string, dead tombstone) bool { return !touched[id] && dead.revision <= revision })
 	for id := range x.entries {
 		if !touched[id] {
-			x.unset(id, revision)
+			x.unset(id, believeUpTo)
 			touched[id] = true
 		}
 	}
@@ -101,6 +110,42 @@ func (x *index) Replace(records []*Record, revision uint64) {
 	x.mu.Unlock()
 	for id := range touched {
 		x.onChange(id)
+	}
+}
+
+func (x *index) moveFeed(revision uint64) {
+	x.feedRevision = revision
+	if x.feedMoved != nil {
+		close(x.feedMoved)
+		x.feedMoved = nil
+	}
+}
+
+// feedPosition returns the revision up to which the feed has been applied.
+func (x *index) feedPosition() uint64 {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.feedRevision
+}
+
+// awaitFeed returns once the index has every change up to a revision, or ctx has ended.
+func (x *index) awaitFeed(ctx context.Context, revision uint64) error {
+	for {
+		x.mu.Lock()
+		if x.feedRevision >= revision {
+			x.mu.Unlock()
+			return nil
+		}
+		if x.feedMoved == nil {
+			x.feedMoved = make(chan struct{})
+		}
+		moved := x.feedMoved
+		x.mu.Unlock()
+		select {
+		case <-moved:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
 }
 
@@ -140,7 +185,7 @@ func (x *index) set(record *Record, olderJobsKnown bool) {
 	// An idempotency key that is used again after its job has expired gives a new job with the old id.
 	same := known && old.UID == record.UID
 	if known && old.Revision >= record.Revision {
-		if same && !olderJobsKnown && old.Revision == record.Revision && old.Order == record.Order {
+		if same && !olderJobsKnown && old.Revision == record.Revision && old.Order == record.Order && old.Size == record.Size {
 			// A write's response shares most of its memory with the job's draft, which the feed's copy does not.
 			old.Record = record.Summary()
 		}
@@ -148,7 +193,7 @@ func (x *index) set(record *Record, olderJobsKnown bool) {
 		x.entries[record.ID] = old
 		return
 	}
-	if same && old.Damage == "" && old.Order < record.Order {
+	if same && old.Order < record.Order {
 		// Until podsvc first updates a record, its order is read from its revision. An
 		// edit by someone else raises that, but must not cost the job its place.
 		corrected := *record
@@ -173,24 +218,13 @@ func (x *index) unset(id string, revision uint64) {
 }
 
 // count adds a record to the totals and the queues (+1), or takes it out (-1).
-func (x *index) count(record *Record, sign int) {
-	x.usage.bytes += int64(sign) * record.bytes()
-	switch {
-	case record.Damage != "":
-		x.usage.unreadable += sign
-		if sign < 0 {
-			record = nil
-		}
+func (x *index) count(record *Record, sign int64) {
+	x.usage.count(record, sign)
+	x.order.count(record, sign)
+	if record.Damage != "" && sign > 0 {
 		x.onDamaged(record, x.usage.unreadable)
-	case record.Status.Finished():
-		x.usage.finished += sign
-	default:
-		x.usage.unfinished += sign
-		if record.Lock != nil && sign > 0 {
-			x.queues.add(record)
-		} else if record.Lock != nil {
-			x.queues.remove(record)
-		}
+	} else if record.Damage != "" {
+		x.onDamaged(nil, x.usage.unreadable)
 	}
 }
 
@@ -199,20 +233,6 @@ func (x *index) get(id string) entry {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	return x.entries[id]
-}
-
-// used returns the totals as they will be once the drafts, by id, are stored too.
-func (x *index) used(drafts map[string]reservation) usage {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	used := x.usage
-	for id, draft := range drafts {
-		if _, stored := x.entries[id]; !stored {
-			used.unfinished++
-			used.bytes += draft.bytes
-		}
-	}
-	return used
 }
 
 // where returns the readable records that match, in no order. match must not block.
@@ -224,24 +244,6 @@ func (x *index) where(match func(*Record) bool) []*Record {
 		if each.Damage == "" && match(each.Record) {
 			records = append(records, each.Record)
 		}
-	}
-	return records
-}
-
-// directlyAhead returns the id of the job directly ahead of record, if any.
-func (x *index) directlyAhead(record *Record) string {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	return x.queues.directlyAhead(record)
-}
-
-// ahead returns all jobs ahead of a place in a queue, nearest first.
-func (x *index) ahead(namespace string, lock Lock, order uint64) []*Record {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	var records []*Record
-	for _, each := range x.queues.ahead(namespace, lock, order) {
-		records = append(records, x.entries[each.id].Record)
 	}
 	return records
 }

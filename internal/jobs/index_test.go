@@ -64,8 +64,8 @@ func TestOlderVersionNeverReplacesANewerOne(t *testing.T) {
 	x.putFromResponse(false, version(5))
 	x.Put(version(2))
 	x.Replace(nil, 4)
-	if got := x.get("a"); got.Record == nil || got.Revision != 5 || x.used(nil) != (usage{unfinished: 1, bytes: 5}) {
-		t.Fatalf("the index holds %+v, and counts %+v", got.Record, x.used(nil))
+	if got := x.get("a"); got.Record == nil || got.Revision != 5 || x.usage.unfinished.Total() != 1 || x.usage.bytes.Total() != 5 {
+		t.Fatalf("the index holds %+v, and counts %+v", got.Record, x.usage)
 	}
 	x.Drop(version(6))
 	x.putFromResponse(false, version(5))

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,9 +10,12 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/podsvc/podsvc/internal/retry"
 )
 
 // maxWarnings bounds a job's warnings, which every replica keeps in memory.
@@ -21,9 +25,11 @@ const maxWarnings = 16
 // record, which is stored in the background within moments, or at once by
 // Checkpoint. Readers see only what is stored. It is safe for concurrent use.
 type Job struct {
-	writer   *writer
-	resumed  bool
-	canceled <-chan struct{}
+	runner  *runner
+	writer  *writer
+	resumed bool
+	// inputInHand is the size of a large input, from Input until ReleaseInput.
+	inputInHand atomic.Int32
 
 	mu    sync.Mutex
 	draft Record
@@ -41,7 +47,7 @@ func (j *Job) Record() *Record {
 // since a job seldom logs and thousands may be waiting.
 func (j *Job) Logger() *zap.Logger {
 	record := j.Record()
-	return j.writer.term.Log.With(zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace))
+	return j.runner.Log.With(zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace))
 }
 
 // Resumed reports whether an earlier runner had stored progress on this job. A
@@ -49,11 +55,11 @@ func (j *Job) Logger() *zap.Logger {
 func (j *Job) Resumed() bool { return j.resumed }
 
 // Canceled is closed when someone has asked for the job to stop.
-func (j *Job) Canceled() <-chan struct{} { return j.canceled }
+func (j *Job) Canceled() <-chan struct{} { return j.runner.canceled }
 
 // Superseded is closed when a later job that supersedes this one is waiting for its
 // turn, whoever canceled this one first.
-func (j *Job) Superseded() <-chan struct{} { return j.writer.term.supersededSignal(j.Record().ID) }
+func (j *Job) Superseded() <-chan struct{} { return j.runner.supersededSignal(j.Record().ID) }
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {
@@ -113,12 +119,7 @@ func (j *Job) SetResult(change func(*Result)) {
 }
 
 // SetState replaces what the executor will find in Record.State on resuming.
-// It panics if state cannot be encoded as JSON.
-func (j *Job) SetState(state any) {
-	encoded, err := json.Marshal(state)
-	if err != nil {
-		panic(err)
-	}
+func (j *Job) SetState(encoded json.RawMessage) {
 	j.edit(func(r *Record) bool {
 		changed := string(r.State) != string(encoded)
 		r.State = encoded
@@ -130,9 +131,11 @@ func (j *Job) SetState(state any) {
 // SetState is given something that an older podsvc would misread.
 func (j *Job) RequireFormat(format int) {
 	j.edit(func(r *Record) bool {
-		changed := format > max(r.Format, 1)
-		r.Format = max(r.Format, format)
-		return changed
+		if format <= max(r.Format, 1) {
+			return false
+		}
+		r.Format, r.RaisedFrom = format, cmp.Or(r.RaisedFrom, r.Format, 1)
+		return true
 	})
 }
 
@@ -163,29 +166,24 @@ func (j *Job) Decide(status Status, failure *Failure) {
 // an error the executor must not act on what it was about to store.
 func (j *Job) Checkpoint(ctx context.Context) error { return j.writer.write(ctx) }
 
-// SaveOutput stores the job's output beside the record, and notes its size in the
-// draft. printed is how many bytes the job printed, which may be more than output holds.
-func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64) error {
-	if len(output) > 0 {
-		_, err := retryWhileUnavailable(ctx, func(ctx context.Context) (struct{}, error) {
-			return struct{}{}, j.writer.term.Store.PutOutput(ctx, j.Record(), output)
-		})
-		if err != nil {
+// CheckpointAndConfirm is Checkpoint before a change that a cancel could not undo. It returns
+// retry.ErrStopped if a cancel, or a job that supersedes this one, was accepted before the checkpoint.
+func (j *Job) CheckpointAndConfirm(ctx context.Context) error {
+	if err := j.Checkpoint(ctx); err != nil {
+		return err
+	}
+	if stored := j.runner.current(); stored != nil {
+		if err := j.runner.index.awaitFeed(ctx, stored.Revision); err != nil {
 			return err
 		}
 	}
-	size := OutputSize{Stored: len(output), Printed: printed}
-	j.edit(func(r *Record) bool {
-		changed := r.Output == nil || *r.Output != size
-		r.Output = &size
-		return changed
-	})
-	return nil
-}
-
-// SavedOutput returns what SaveOutput has stored, under this leader or an earlier one.
-func (j *Job) SavedOutput(ctx context.Context) ([]byte, error) {
-	return j.writer.term.Output(ctx, j.Record())
+	j.runner.stopIfAsked(ctx)
+	select {
+	case <-j.Canceled():
+		return retry.ErrStopped
+	default:
+		return ctx.Err()
+	}
 }
 
 // edit calls change on the draft, and schedules a write if change returns true.

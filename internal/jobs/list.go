@@ -62,22 +62,27 @@ func (s *Service) List(filter Filter) Page {
 		if _, asked := visible[record.Namespace]; !asked {
 			visible[record.Namespace] = filter.Visible == nil || filter.Visible(record.Namespace)
 		}
-		if !visible[record.Namespace] {
+		if record = s.shown(record); !visible[record.Namespace] || !filter.hasStatus(record.Status) {
 			continue
 		}
 		if filter.Limit > 0 && len(page.Items) == filter.Limit {
 			page.Next = Cursor{page.Items[len(page.Items)-1].Order}
 			break
 		}
-		page.Items = append(page.Items, s.withWaitingFor(record.withoutDetails()))
+		page.Items = append(page.Items, record.withoutDetails())
 	}
 	return page
 }
 
+func (f Filter) hasStatus(status Status) bool {
+	return len(f.Statuses) == 0 || slices.Contains(f.Statuses, status)
+}
+
+// matches lets in a queued job that may yet be shown as running.
 func (f Filter) matches(r *Record) bool {
 	return (f.Namespace == "" || f.Namespace == r.Namespace) &&
 		(f.Target == "" || f.Target == r.Target) &&
 		(f.Kind == "" || f.Kind == r.Kind) &&
-		(len(f.Statuses) == 0 || slices.Contains(f.Statuses, r.Status)) &&
+		(f.hasStatus(r.Status) || r.Status == Queued && f.hasStatus(Running)) &&
 		(f.Cursor.before == 0 || r.Order < f.Cursor.before)
 }

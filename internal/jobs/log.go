@@ -50,10 +50,11 @@ func appendLine(log []Line, level Level, message string) []Line {
 }
 
 // oneLine makes text safe as one line of a stream or a terminal. Messages quote
-// what containers, probes and registries said.
+// what containers, probes and registries said, in which a bidirectional control
+// character could make the line read as something else.
 func oneLine(text string) string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
+		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 	})
 	return Clip(strings.Join(words, " "), maxLineBytes)
 }

@@ -59,6 +59,12 @@ func TestAnyTextBecomesOneSafeLine(t *testing.T) {
 	})
 }
 
+func TestALineCannotBeMadeToReadBackwards(t *testing.T) {
+	if got := oneLine("probe said \u202edeliaf\u202c\u2066 \u200fok, שלום"); got != "probe said deliaf ok, שלום" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestClip(t *testing.T) {
 	for limit, want := range map[int]string{0: "", 2: "", 3: "…", 5: "a…", 6: "aé…", 7: "aé…", 9: "aéééé"} {
 		if got := Clip("aéééé", limit); got != want {

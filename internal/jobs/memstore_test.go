@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -20,14 +21,17 @@ type memory struct {
 	rows     map[string]row
 	outputs  map[string][]byte
 	history  []change
+	// claimedInputSize, if set, makes each record look like one whose large input the store has left out.
+	claimedInputSize int
 	// moved is closed, and replaced, whenever a feed may have more to do.
 	moved chan struct{}
 }
 
 type row struct {
-	id, uid  string
-	revision uint64
-	data     []byte
+	id, uid           string
+	revision          uint64
+	data              []byte
+	format, inputSize int
 }
 
 type change struct {
@@ -41,8 +45,11 @@ func newMemory() *memory {
 
 func (r row) decode() *Record {
 	record := &Record{}
+	record.Format, record.InputSize = r.format, r.inputSize
 	if json.Unmarshal(r.data, record) != nil {
 		record = &Record{ID: r.id, Damage: "it is not JSON"}
+	} else if r.format > NewestFormat {
+		record = &Record{ID: r.id, Damage: "it is too new", Namespace: record.Namespace, Status: record.Status, Lock: record.Lock, Order: record.Order}
 	}
 	record.UID, record.Revision, record.Size = r.uid, r.revision, len(r.data)
 	record.Order = cmp.Or(record.Order, r.revision)
@@ -62,9 +69,9 @@ func (m *memory) wakeFeeds() {
 	m.moved = make(chan struct{})
 }
 
-func (m *memory) put(id string, data []byte) *Record {
+func (m *memory) put(id string, data []byte, format int) *Record {
 	m.revision++
-	m.rows[id] = row{id, cmp.Or(m.rows[id].uid, fmt.Sprint("uid-", m.revision)), m.revision, data}
+	m.rows[id] = row{id, cmp.Or(m.rows[id].uid, fmt.Sprint("uid-", m.revision)), m.revision, data, format, m.claimedInputSize}
 	m.history = append(m.history, change{row: m.rows[id]})
 	m.wakeFeeds()
 	return m.rows[id].decode()
@@ -85,8 +92,26 @@ func (m *memory) overwrite(id string, data []byte) []byte {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	old := m.rows[id].data
-	m.put(id, data)
+	m.put(id, data, 0)
 	return old
+}
+
+// makeNewer gives a record a format that podsvc does not know, and returns its data.
+func (m *memory) makeNewer(id string) []byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.put(id, m.rows[id].data, NewestFormat+1)
+	return m.rows[id].data
+}
+
+// backUp returns a function that puts the store back to its present state, and has a replica list it again.
+func (m *memory) backUp() (restore func(*memStore)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	revision, rows := m.revision, maps.Clone(m.rows)
+	return func(replica *memStore) {
+		replica.set(func() { m.revision, m.rows, m.history, replica.relist = revision, rows, m.history[:revision], true })
+	}
 }
 
 func (m *memory) erase(id string) {
@@ -218,7 +243,7 @@ func (s *memStore) Create(ctx context.Context, record *Record) (*Record, error) 
 		if _, exists := s.rows[record.ID]; exists {
 			return nil, ErrConflict
 		}
-		return s.put(record.ID, encoded(record)), nil
+		return s.put(record.ID, encoded(record), record.Format), nil
 	})
 }
 
@@ -239,7 +264,7 @@ func (s *memStore) Update(ctx context.Context, record *Record) (*Record, error) 
 			return nil, ErrConflict
 		}
 		// As in kubestore, the answer is the caller's record, with the fields that are not stored.
-		answer, stored := *record, s.put(record.ID, encoded(record))
+		answer, stored := *record, s.put(record.ID, encoded(record), record.Format)
 		answer.Revision, answer.Size = stored.Revision, stored.Size
 		return &answer, nil
 	})
@@ -300,6 +325,10 @@ func (s *memStore) Follow(ctx context.Context, feed Feed) {
 			}
 		}
 	}
+}
+
+func (s *memStore) Input(ctx context.Context, record *Record) ([]byte, error) {
+	return call(ctx, s, "get input", func() ([]byte, error) { return record.Input, nil })
 }
 
 func (s *memStore) PutOutput(ctx context.Context, record *Record, output []byte) error {

@@ -28,6 +28,8 @@ type progressQueue struct {
 	limit *rate.Limiter
 	// pending counts the writes that are planned, but not yet due.
 	pending atomic.Int64
+	// unstarted counts those, and the ones that are due and wait for their turn.
+	unstarted atomic.Int64
 
 	mu sync.Mutex
 	// due holds, by namespace, the writers that wait for their turn. A namespace is
@@ -42,7 +44,13 @@ func newProgressQueue(ctx context.Context) *progressQueue {
 // add has w.writeProgress called after delay, or later if many jobs have progress to write.
 func (q *progressQueue) add(namespace string, delay time.Duration, w *writer) {
 	q.pending.Add(1)
+	q.unstarted.Add(1)
 	q.wait(namespace, 0, delay, w)
+}
+
+// behind reports whether so many writes are planned that a new one would wait for over a second.
+func (q *progressQueue) behind() bool {
+	return time.Duration(q.unstarted.Load())*delayPerPendingWrite > time.Second
 }
 
 // wait lets the rest of delay pass, of which waited already has, and more if the crowd has grown by then.
@@ -69,6 +77,7 @@ func (q *progressQueue) drain(namespace string) {
 		if !w.wantsWrite() || q.limit.Wait(q.ctx) == nil {
 			go w.writeProgress()
 		}
+		q.unstarted.Add(-1)
 	}
 }
 

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -11,24 +12,22 @@ type ticket struct {
 	id    string
 }
 
-func byOrder(a, b ticket) int { return cmp.Compare(a.order, b.order) }
+func byOrder(a, b ticket) int { return cmp.Or(cmp.Compare(a.order, b.order), cmp.Compare(a.id, b.id)) }
 
-// queues holds the tickets of the unfinished jobs that have a lock: by
-// namespace, then by the lock's name, oldest first.
+// queues holds the tickets of jobs that have a lock: by namespace, then by the lock's name, oldest first.
 type queues map[string]map[string][]ticket
 
-func (q queues) add(record *Record) {
+// count adds a job's ticket (+1), or takes it out (-1).
+func (q queues) count(record *Record, sign int64) {
 	if q[record.Namespace] == nil {
 		q[record.Namespace] = map[string][]ticket{}
 	}
-	queue, own := q[record.Namespace][record.Lock.Name], ticket{record.Order, record.ID}
-	at, _ := slices.BinarySearchFunc(queue, own, byOrder)
-	q[record.Namespace][record.Lock.Name] = slices.Insert(queue, at, own)
-}
-
-func (q queues) remove(record *Record) {
-	byLock, name := q[record.Namespace], record.Lock.Name
-	byLock[name] = slices.DeleteFunc(byLock[name], func(t ticket) bool { return t.id == record.ID })
+	byLock, name, own := q[record.Namespace], record.Lock.Name, ticket{record.Order, record.ID}
+	if at, found := slices.BinarySearchFunc(byLock[name], own, byOrder); sign > 0 {
+		byLock[name] = slices.Insert(byLock[name], at, own)
+	} else if found {
+		byLock[name] = slices.Delete(byLock[name], at, at+1)
+	}
 	if len(byLock[name]) == 0 {
 		delete(byLock, name)
 	}
@@ -37,42 +36,63 @@ func (q queues) remove(record *Record) {
 	}
 }
 
-// visitAhead calls visit once for each queue whose lock conflicts with this one,
-// with those of its tickets that are older than order. It skips a queue with none.
-func (q queues) visitAhead(namespace string, lock Lock, order uint64, visit func([]ticket)) {
-	visitOlder := func(queue []ticket) {
-		if at, _ := slices.BinarySearchFunc(queue, ticket{order: order}, byOrder); at > 0 {
-			visit(queue[:at])
+// around splits each queue whose lock conflicts with this one into its tickets before an order, and those after it.
+func (q queues) around(namespace string, lock Lock, order uint64) iter.Seq2[[]ticket, []ticket] {
+	return func(yield func(before, after []ticket) bool) {
+		split := func(queue []ticket) bool {
+			at, _ := slices.BinarySearchFunc(queue, ticket{order: order}, byOrder)
+			after := queue[at:]
+			for len(after) > 0 && after[0].order == order {
+				after = after[1:]
+			}
+			return yield(queue[:at], after)
 		}
-	}
-	byLock := q[namespace]
-	if lock.Name != "" {
-		visitOlder(byLock[lock.Name])
-		visitOlder(byLock[""])
-		return
-	}
-	for _, queue := range byLock {
-		visitOlder(queue)
+		byLock := q[namespace]
+		if lock.Name != "" {
+			_ = split(byLock[lock.Name]) && split(byLock[""])
+			return
+		}
+		for _, queue := range byLock {
+			if !split(queue) {
+				return
+			}
+		}
 	}
 }
 
 // directlyAhead returns the id of the job directly ahead of record, or "" if it is record's turn.
 func (q queues) directlyAhead(record *Record) string {
+	if record.Lock == nil {
+		return ""
+	}
 	var nearest ticket
-	if record.Lock != nil {
-		q.visitAhead(record.Namespace, *record.Lock, record.Order, func(queue []ticket) {
-			if last := queue[len(queue)-1]; last.order > nearest.order {
-				nearest = last
-			}
-		})
+	for before := range q.around(record.Namespace, *record.Lock, record.Order) {
+		if len(before) > 0 && before[len(before)-1].order > nearest.order {
+			nearest = before[len(before)-1]
+		}
 	}
 	return nearest.id
 }
 
 // ahead returns the tickets of all jobs ahead of a place, nearest first.
-func (q queues) ahead(namespace string, lock Lock, order uint64) []ticket {
-	var tickets []ticket
-	q.visitAhead(namespace, lock, order, func(queue []ticket) { tickets = append(tickets, queue...) })
+func (q queues) ahead(namespace string, lock Lock, order uint64) (tickets []ticket) {
+	for before := range q.around(namespace, lock, order) {
+		tickets = append(tickets, before...)
+	}
 	slices.SortFunc(tickets, func(a, b ticket) int { return byOrder(b, a) })
 	return tickets
+}
+
+// firstBehind returns the id of the nearest job behind record that matches, or "".
+func (q queues) firstBehind(record *Record, match func(id string) bool) string {
+	if record.Lock == nil {
+		return ""
+	}
+	var nearest ticket
+	for _, after := range q.around(record.Namespace, *record.Lock, record.Order) {
+		if at := slices.IndexFunc(after, func(t ticket) bool { return match(t.id) }); at >= 0 && (nearest.id == "" || after[at].order < nearest.order) {
+			nearest = after[at]
+		}
+	}
+	return nearest.id
 }

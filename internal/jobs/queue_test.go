@@ -21,17 +21,27 @@ func TestQueuesAgreeWithAPlainSearch(t *testing.T) {
 		q, queued := queues{}, map[*Record]bool{}
 		for _, i := range rapid.SliceOf(rapid.IntRange(0, len(records)-1)).Draw(t, "toggles") {
 			if queued[records[i]] = !queued[records[i]]; queued[records[i]] {
-				q.add(records[i])
+				q.count(records[i], +1)
 			} else {
-				q.remove(records[i])
+				q.count(records[i], -1)
 			}
 		}
 
 		for i, record := range records {
 			var want []ticket
+			clashes := func(other *Record) bool {
+				sameLock := other.Lock.Name == record.Lock.Name || other.Lock.Name == "" || record.Lock.Name == ""
+				return queued[other] && other.Namespace == record.Namespace && sameLock
+			}
+			var behind string
+			if at := slices.IndexFunc(records[i+1:], clashes); at >= 0 {
+				behind = records[i+1+at].ID
+			}
+			if got := q.firstBehind(record, func(string) bool { return true }); got != behind {
+				t.Fatalf("behind %s is %q, want %q", record.ID, got, behind)
+			}
 			for _, other := range slices.Backward(records[:i]) {
-				clash := other.Lock.Name == record.Lock.Name || other.Lock.Name == "" || record.Lock.Name == ""
-				if queued[other] && other.Namespace == record.Namespace && clash {
+				if clashes(other) {
 					want = append(want, ticket{other.Order, other.ID})
 				}
 			}
@@ -45,7 +55,7 @@ func TestQueuesAgreeWithAPlainSearch(t *testing.T) {
 
 		for record, is := range queued {
 			if is {
-				q.remove(record)
+				q.count(record, -1)
 			}
 		}
 		if len(q) != 0 {

@@ -10,6 +10,15 @@ import (
 // Get returns a job's whole record. An unfinished job comes from memory; a
 // finished one, or one that this replica has yet to hear of, from the store.
 func (s *Service) Get(ctx context.Context, id string) (*Record, error) {
+	record, err := s.stored(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.shown(record), nil
+}
+
+// stored returns a job's whole record exactly as it is stored.
+func (s *Service) stored(ctx context.Context, id string) (*Record, error) {
 	record := s.index.get(id).Record
 	if record == nil || record.isSummary {
 		var err error
@@ -17,10 +26,7 @@ func (s *Service) Get(ctx context.Context, id string) (*Record, error) {
 			return nil, err
 		}
 	}
-	if err := record.readable(); err != nil {
-		return nil, err
-	}
-	return s.withWaitingFor(record), nil
+	return record, record.readable()
 }
 
 func (r *Record) readable() error {
@@ -41,12 +47,12 @@ func (s *Service) Await(ctx context.Context, id string, until func(*Record) bool
 	for err == nil && !record.Status.Finished() && !until(record) {
 		select {
 		case <-ctx.Done():
-			return s.withWaitingFor(record), nil
+			return s.shown(record), nil
 		case next := <-w.updates:
-			if next == nil || next.isSummary || next.Damage != "" {
+			if next == nil || next.isSummary || next.Damage != "" || next.Revision < record.Revision {
 				record, err = s.Get(readCtx, id)
 			} else if next.Revision > record.Revision {
-				record = s.withWaitingFor(next)
+				record = s.shown(next)
 			}
 		}
 	}
@@ -77,12 +83,16 @@ func (s *Service) fetch(ctx context.Context, id string) (*Record, error) {
 	return record, err
 }
 
-// withWaitingFor returns the record with Progress.WaitingFor set to the job ahead of it, if it is queued.
-func (s *Service) withWaitingFor(record *Record) *Record {
+// shown returns a record as readers see it. A queued job names the one ahead of it, or
+// shows as running if the leader has started it and has yet to store that.
+func (s *Service) shown(record *Record) *Record {
 	if record.Status != Queued {
 		return record
 	}
-	queued := *record
-	queued.Progress.WaitingFor = s.index.directlyAhead(record)
-	return &queued
+	shown := *record
+	shown.Progress.WaitingFor = s.index.directlyAhead(record)
+	if leader := s.leader.Load(); leader != nil && record.Order <= leader.StartedUpTo && record.WriteID == "" && shown.Progress.WaitingFor == "" {
+		shown.Status, shown.Stage, shown.StartedAt = Running, StageApplying, record.CreatedAt
+	}
+	return &shown
 }

@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// NewestFormat is the highest record format that this release reads and runs.
+const NewestFormat = 2
+
 // Status is where a job stands.
 type Status string
 
@@ -23,10 +26,14 @@ const (
 func (s Status) Finished() bool { return s == Succeeded || s == Failed || s == Canceled }
 
 const (
-	// StageQueued is every job's first stage. The executor names the others.
-	StageQueued = "queued"
+	// StageQueued is every job's first stage, and StageApplying the one in which it gets
+	// going. The executor names the others.
+	StageQueued   = "queued"
+	StageApplying = "applying"
 	// ReasonInternal is the reason of a job that ended on a fault of podsvc's own.
 	ReasonInternal = "Internal"
+	// ReasonInterrupted is the reason of a job that a later one has overtaken.
+	ReasonInterrupted = "Interrupted"
 )
 
 // Record is all that is known of a job. Its JSON form is the stored format: add
@@ -65,6 +72,9 @@ type Record struct {
 	Supersede bool   `json:"supersede,omitempty"`
 	// Rights names what a caller must be allowed to do to start or cancel the job.
 	Rights []string `json:"rights,omitempty"`
+	// CallerRights are further rights that the caller of a superseding job was found to have.
+	// The job cancels only those ahead whose Rights its caller has.
+	CallerRights []string `json:"caller_rights,omitempty"`
 	// Fingerprint identifies the request of a job with an idempotency key.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// CanceledBy names who asked for the job to stop. Apart from Order, it is the
@@ -89,14 +99,21 @@ type Record struct {
 	// Format is the format in which the record must be stored, if that is above the
 	// first. A podsvc that does not know a format leaves the record alone.
 	Format int `json:"-"`
+	// RaisedFrom is the format to go back to when the job finishes, if only its State needs Format.
+	RaisedFrom int `json:"raised_from,omitempty"`
 
 	// The store sets these: its own id and version of the record, and the
 	// record's encoded length.
 	UID      string `json:"-"`
 	Revision uint64 `json:"-"`
 	Size     int    `json:"-"`
-	// Damage says why a stored record cannot be read. Only the ID and the store's
-	// own fields are set beside it.
+	// InputSize is set, in place of Input, if the store has left a large input out to
+	// save memory. Store.Input reads it, and Store.Update keeps it.
+	InputSize int `json:"-"`
+	// Unknown holds the parts of the stored record that a newer podsvc has added, for the store to write back.
+	Unknown any `json:"-"`
+	// Damage says why a stored record cannot be read. Beside it are only the store's own fields
+	// and, if the store knows them, those that keep its place: Namespace, Status and Lock.
 	Damage string `json:"-"`
 
 	// isSummary marks a copy made by Summary, which lacks the log and the evidence.
@@ -117,7 +134,7 @@ func (r *Record) Summary() *Record {
 // withoutDetails returns a copy without the large parts: the log, input, state and evidence.
 func (r *Record) withoutDetails() *Record {
 	trimmed := *r
-	trimmed.Log, trimmed.Input, trimmed.State = nil, nil, nil
+	trimmed.Log, trimmed.Input, trimmed.State, trimmed.Unknown = nil, nil, nil, nil
 	if r.Error != nil {
 		failure := *r.Error
 		failure.Events, failure.LogTail = nil, ""

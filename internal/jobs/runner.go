@@ -13,13 +13,18 @@ import (
 	"github.com/podsvc/podsvc/internal/retry"
 )
 
-// errNothingToRun stops a runner whose job has finished, or whose record can no longer be read.
-var errNothingToRun = errors.New("the job is no longer there to be run")
+// These say why a runner was stopped. The cause for a deleted record is ErrNotFound.
+var (
+	errNothingToRun = errors.New("the job has finished, or its record can no longer be read")
+	errWentBack     = errors.New("the job's record has gone back to an earlier version")
+)
 
 // runner is the goroutine of one attempt at one job.
 type runner struct {
 	*term
 	id, uid string
+	// revision is the newest of the record that the term has seen. Its mutex guards it.
+	revision uint64
 	// stop ends the attempt, and leaves the job without a verdict.
 	stop context.CancelCauseFunc
 	// canceled is closed, by cancel, to ask the executor to end the job as canceled.
@@ -71,11 +76,16 @@ func (r *runner) attempt(ctx context.Context) error {
 	job := r.newJob(ctx, record)
 	defer job.writer.close()
 
-	closing := "canceled before its turn came"
-	if job.resumed || r.waitForTurn(ctx, record) {
+	var closing string
+	switch overtaken := r.overtaken(record); {
+	case overtaken != nil:
+		closing = giveUp(job, overtaken)
+	case job.resumed || r.waitForTurn(ctx, job):
+		r.stopIfAsked(ctx)
 		closing = r.execute(ctx, job)
-	} else if ctx.Err() == nil {
+	case ctx.Err() == nil:
 		job.Decide(Canceled, nil)
+		closing = "canceled before its turn came"
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -84,67 +94,28 @@ func (r *runner) attempt(ctx context.Context) error {
 }
 
 func (r *runner) newJob(ctx context.Context, record *Record) *Job {
-	job := &Job{draft: *record, resumed: record.Status == Running, canceled: r.canceled}
+	job := &Job{draft: *record, resumed: record.Status == Running, runner: r}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = slices.Clip(record.Log)
 	job.writer = newWriter(ctx, r.stop, r.term, record, job.Record)
 	return job
 }
 
-// waitForTurn waits until no job is ahead, and returns false if the job was
-// canceled or stopped first. A canceled job whose turn it is still goes to the
-// executor, since an earlier leader may have acted on it without a trace.
-func (r *runner) waitForTurn(ctx context.Context, record *Record) bool {
-	r.Observer.Active(record.Kind, Queued, +1)
-	defer r.Observer.Active(record.Kind, Queued, -1)
-
-	if record.Supersede && record.Lock != nil && record.CanceledBy == "" {
-		r.supersede(ctx, record)
+// giveUp ends an overtaken job without a call of the executor, and returns its closing line.
+// A verdict that it had reached before stands, but nothing is cleaned up after it.
+func giveUp(job *Job, why *Failure) string {
+	if job.Record().CanceledBy != "" {
+		job.Decide(Canceled, nil)
 	}
-	for {
-		ahead := r.index.directlyAhead(record)
-		if ahead == "" {
-			return ctx.Err() == nil
-		}
-		if !r.waitUntilNotAhead(ctx, ahead, record.Order) {
-			return false
-		}
-	}
-}
-
-// waitUntilNotAhead waits until the job with this id has finished, is gone, or no longer
-// comes before order. It returns false if this job is canceled or stopped first.
-func (r *runner) waitUntilNotAhead(ctx context.Context, id string, order uint64) bool {
-	w, stop := r.index.watch(id)
-	defer stop()
-	for other := r.index.get(id).Record; other != nil && other.runnable() && other.Order < order; {
-		select {
-		case other = <-w.updates:
-		case <-r.canceled:
-			return false
-		case <-ctx.Done():
-			return false
-		}
-	}
-	return true
-}
-
-// supersede cancels the jobs ahead, nearest first, so that none of them starts
-// because the one before it has stopped.
-func (r *runner) supersede(ctx context.Context, record *Record) {
-	for _, ahead := range r.index.ahead(record.Namespace, *record.Lock, record.Order) {
-		r.markSuperseded(ahead.ID)
-		// The error can be ignored: outages are retried, and any other means that nothing is left to cancel.
-		_, _ = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) {
-			return r.Cancel(ctx, ahead.ID, "job "+record.ID+", which supersedes it")
-		})
-	}
+	job.Decide(Failed, why)
+	return fmt.Sprintf("%s, and changes nothing more: %s", job.Record().Verdict.Status, why.Message)
 }
 
 func (r *runner) execute(ctx context.Context, job *Job) string {
 	kind := job.Record().Kind
 	r.Observer.Active(kind, Running, +1)
 	defer r.Observer.Active(kind, Running, -1)
+	defer job.ReleaseInput()
 
 	job.edit(func(record *Record) bool {
 		if record.Status == Running {
@@ -187,8 +158,10 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 		record.enterStage(record.Verdict.Stage, record.FinishedAt)
 		record.Log = appendLine(record.Log, level, closing)
 		record.Status, record.Progress.BlockedBy = record.Verdict.Status, Blocker{}
-		// Only the input and the state can call for a later format.
-		record.Input, record.State, record.Verdict, record.Format = nil, nil, nil, 0
+		record.Input, record.InputSize, record.State, record.Verdict, record.CallerRights = nil, 0, nil, nil, nil
+		if record.RaisedFrom != 0 {
+			record.Format, record.RaisedFrom = record.RaisedFrom, 0 // The state that called for more is gone.
+		}
 		return true
 	})
 	if err := job.Checkpoint(ctx); err != nil {

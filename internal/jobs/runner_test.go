@@ -101,7 +101,7 @@ func TestFinishedRecordTellsTheWholeStory(t *testing.T) {
 		r := w.follower()
 		r.script = func(_ context.Context, job *Job) (string, error) {
 			job.SetStage("starting")
-			job.SetState(map[string]string{"previous": "hunter2"})
+			job.SetState([]byte(`{"previous":"hunter2"}`))
 			job.SetProgress(Progress{Desired: 3, BlockedBy: Blocker{Reason: "Unschedulable"}})
 			job.Logf(Info, "it failed")
 			time.Sleep(3 * time.Second)

@@ -3,11 +3,12 @@ package jobs
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/podsvc/podsvc/internal/fair"
 )
 
 // Executor does the work of jobs.
@@ -26,10 +27,12 @@ type Observer interface {
 	Leading(bool)
 	Active(kind string, status Status, delta int)
 	Finished(*Record)
+	// RemovedEarly is told of each finished job that is removed before its TTL is over, for a limit.
+	RemovedEarly(limit string)
 	Unreadable(count int)
 }
 
-// Limits bound what the store holds.
+// Limits bound what the store holds. The namespaces share them as package fair describes.
 type Limits struct {
 	// TTL is how long a finished job is kept. It is also how long an idempotency
 	// key is remembered, so keep it above the time for which clients retry.
@@ -37,10 +40,10 @@ type Limits struct {
 	// Unfinished is the most jobs that may be queued or running. Each costs
 	// memory on every replica; past it, submissions get ErrFull.
 	Unfinished int
-	// Finished is the most finished jobs kept. Past it, the oldest go early.
+	// Finished is the most finished jobs kept. Past it, some go early.
 	Finished int
-	// Bytes bounds records and output together, which protects etcd. Near it the
-	// oldest finished jobs go early; once the others fill it, submissions get ErrFull.
+	// Bytes bounds records and output together, which protects etcd. Past it,
+	// finished jobs go early; once the others fill it, submissions get ErrFull.
 	Bytes int64
 }
 
@@ -59,10 +62,11 @@ type Service struct {
 	index *index
 	// term is set while this replica leads.
 	term atomic.Pointer[term]
-
-	reservationsMu sync.Mutex
-	// reservations holds, by id, the room promised to submissions that are under way.
-	reservations map[string]reservation
+	// leader is what the Lease last said of its holder. heardLeader is closed once that is set.
+	leader      atomic.Pointer[LeaderNote]
+	heardLeader chan struct{}
+	// largeInputs bounds the bytes of the large inputs that executors have in hand.
+	largeInputs *fair.Semaphore
 }
 
 // NewService checks the config. The service works once Follow has synced.
@@ -70,7 +74,7 @@ func NewService(config Config) (*Service, error) {
 	if limits := config.Limits; limits.TTL <= 0 || limits.Unfinished <= 0 || limits.Finished <= 0 || limits.Bytes <= 0 {
 		return nil, errors.New("the job TTL and every job limit must be above zero")
 	}
-	s := &Service{Config: config, reservations: map[string]reservation{}}
+	s := &Service{Config: config, heardLeader: make(chan struct{}), largeInputs: fair.NewSemaphore(maxLargeInputBytes)}
 	s.index = newIndex(
 		func(id string) {
 			if t := s.term.Load(); t != nil {

@@ -17,6 +17,10 @@ var (
 	ErrKeyReused   = errors.New("this Idempotency-Key was used for another request")
 	ErrFinished    = errors.New("the job has already finished")
 	ErrUnreadable  = errors.New("the job's record cannot be read")
+	// ErrOldLeader refuses a job that the leader could not run, as during an upgrade.
+	ErrOldLeader = errors.New("the replica that runs the jobs is too old for this request")
+	// ErrOutputRefused means that the store takes a job's record, but not its output.
+	ErrOutputRefused = errors.New("the output cannot be stored")
 	// ErrConflict is a Store's answer to creating a record that exists, and to
 	// changing one that has changed since it was read.
 	ErrConflict = errors.New("the job's record has changed")
@@ -42,6 +46,8 @@ type Store interface {
 	// Follow feeds every change, in the order of the revisions, until ctx ends.
 	Follow(ctx context.Context, feed Feed)
 
+	// Input reads the input that the store has left out of a record.
+	Input(ctx context.Context, record *Record) ([]byte, error)
 	PutOutput(ctx context.Context, record *Record, output []byte) error
 	Output(ctx context.Context, id string) ([]byte, error)
 }
@@ -49,6 +55,7 @@ type Store interface {
 // Feed receives a Store's changes.
 type Feed interface {
 	// Replace gives all records as of a revision. Finished ones may be summaries.
+	// The revision is below an earlier one only after the store has been restored from a backup.
 	Replace(records []*Record, revision uint64)
 	Put(record *Record)
 	Drop(record *Record)

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -20,10 +21,11 @@ const callerTimeout = 5 * time.Second
 type Submission struct {
 	Kind, Namespace, Target, Version, Image string
 
-	Lock      *Lock
-	Supersede bool
-	Rights    []string
-	Input     json.RawMessage
+	Lock                 *Lock
+	Supersede            bool
+	Rights, CallerRights []string
+	Format               int
+	Input                json.RawMessage
 
 	CreatedBy string
 	// IdempotencyKey, if set, makes a repeat by the same caller in the same
@@ -48,9 +50,12 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 		}
 	}
 
-	release, err := s.admit(ctx, draft)
-	if errors.Is(err, ErrFull) && submission.IdempotencyKey != "" {
-		// A repeat needs no room, and this replica may not have heard of the first job yet.
+	var release func()
+	if err = s.checkLeader(ctx, draft.Format); err == nil {
+		release, err = s.admit(draft)
+	}
+	if err != nil && submission.IdempotencyKey != "" {
+		// A repeat starts nothing, and this replica may not have heard of the first job yet.
 		if record, err := s.replay(ctx, draft); !errors.Is(err, ErrNotFound) {
 			return record, err == nil, err
 		}
@@ -73,7 +78,7 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 		return nil, false, err
 	}
 	s.index.putFromResponse(false, record)
-	return s.withWaitingFor(record), false, nil
+	return s.shown(record), false, nil
 }
 
 // Replay returns the job that the caller's earlier submission with this key
@@ -95,7 +100,7 @@ func (s Submission) record() (*Record, error) {
 	record := &Record{
 		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image,
 		Status: Queued, Stage: StageQueued, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
-		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, Input: s.Input,
+		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Format: s.Format, Input: s.Input,
 	}
 	if s.IdempotencyKey == "" {
 		id, err := uuid.NewV7()
@@ -108,7 +113,10 @@ func (s Submission) record() (*Record, error) {
 	// record cannot use it to test guesses at the secrets in the input.
 	mac := hmac.New(sha256.New, []byte(s.IdempotencyKey))
 	mac.Write([]byte(s.Kind))
-	mac.Write(s.Input)
+	// The first release has fingerprints of the input with <, > and & escaped.
+	var escaped bytes.Buffer
+	json.HTMLEscape(&escaped, s.Input)
+	mac.Write(escaped.Bytes())
 	record.Fingerprint = hex.EncodeToString(mac.Sum(nil)[:16])
 	return record, nil
 }

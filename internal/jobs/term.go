@@ -74,22 +74,28 @@ func (t *term) reconcile(id string) {
 		if entry.Record != nil && entry.runnable() && entry.olderJobsKnown && t.ctx.Err() == nil {
 			t.start(entry.Record, retry.Backoff{})
 		}
-	case entry.Record == nil || entry.Damage != "" || entry.UID != r.uid:
+	case entry.Record == nil || entry.UID != r.uid:
+		r.stop(ErrNotFound)
+	case entry.Damage != "":
 		r.stop(errNothingToRun)
+	case entry.Revision < r.revision:
+		r.stop(errWentBack)
 	case entry.Status.Finished():
 		// An earlier leader's final write may land late, and then the runner must stop.
 		// If this term's runner finished the job, it is about to return anyway.
 		if !strings.HasPrefix(entry.WriteID, t.id) {
 			r.stop(errNothingToRun)
 		}
-	case entry.CanceledBy != "":
-		r.cancel()
+	default:
+		if r.revision = entry.Revision; entry.CanceledBy != "" {
+			r.cancel()
+		}
 	}
 }
 
 func (t *term) start(record *Record, backoff retry.Backoff) {
 	ctx, stop := context.WithCancelCause(t.ctx)
-	r := &runner{term: t, id: record.ID, uid: record.UID, stop: stop, canceled: make(chan struct{}), backoff: backoff}
+	r := &runner{term: t, id: record.ID, uid: record.UID, revision: record.Revision, stop: stop, canceled: make(chan struct{}), backoff: backoff}
 	t.runners[r.id] = r
 	t.done.Go(func() {
 		r.run(ctx)
@@ -109,33 +115,6 @@ func (t *term) afterAttempt(r *runner) {
 	t.mu.Unlock()
 	// The job's idempotency key may have been used for a new job meanwhile.
 	t.reconcile(r.id)
-}
-
-// supersededSignal returns the channel that markSuperseded closes.
-func (t *term) supersededSignal(id string) <-chan struct{} {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.superseded[id] == nil {
-		t.superseded[id] = make(chan struct{})
-	}
-	return t.superseded[id]
-}
-
-// markSuperseded tells an unfinished job that another is waiting to replace it. Its runner may not have started yet.
-func (t *term) markSuperseded(id string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if record := t.index.get(id).Record; record == nil || !record.runnable() {
-		return
-	}
-	if t.superseded[id] == nil {
-		t.superseded[id] = make(chan struct{})
-	}
-	select {
-	case <-t.superseded[id]:
-	default:
-		close(t.superseded[id])
-	}
 }
 
 // warnUnavailable logs that the store is unavailable, without a line for every job.

@@ -112,11 +112,11 @@ type replica struct {
 
 // sightings is what a replica's executor and observer have been told.
 type sightings struct {
-	started    []string
-	leading    bool
-	active     map[Status]int
-	counted    []string
-	unreadable int
+	started               []string
+	leading               bool
+	active                map[Status]int
+	counted, removedEarly []string
+	unreadable            int
 }
 
 type execution struct {
@@ -184,6 +184,9 @@ func (r *replica) Active(_ string, status Status, delta int) {
 }
 func (r *replica) Finished(record *Record) {
 	r.locked(func() { r.counted = append(r.counted, record.ID) })
+}
+func (r *replica) RemovedEarly(limit string) {
+	r.locked(func() { r.removedEarly = append(r.removedEarly, limit) })
 }
 func (r *replica) Unreadable(count int) { r.locked(func() { r.unreadable = count }) }
 

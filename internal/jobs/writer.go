@@ -49,10 +49,11 @@ type version struct {
 	revision            uint64
 	writeID, canceledBy string
 	finished            bool
+	unknown             any
 }
 
 func versionOf(record *Record) version {
-	return version{revision: record.Revision, writeID: record.WriteID, canceledBy: record.CanceledBy, finished: record.Status.Finished()}
+	return version{revision: record.Revision, writeID: record.WriteID, canceledBy: record.CanceledBy, finished: record.Status.Finished(), unknown: record.Unknown}
 }
 
 func newWriter(ctx context.Context, abort context.CancelCauseFunc, t *term, stored *Record, draft func() *Record) *writer {
@@ -143,7 +144,7 @@ func (w *writer) write(ctx context.Context) error {
 // change was only a cancel request or an earlier write of this writer's own.
 func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 	for {
-		next.Revision, next.CanceledBy = w.stored.revision, w.stored.canceledBy
+		next.Revision, next.CanceledBy, next.Unknown = w.stored.revision, w.stored.canceledBy, w.stored.unknown
 		stored, err := w.term.Store.Update(ctx, next)
 		if !errors.Is(err, ErrConflict) {
 			if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {

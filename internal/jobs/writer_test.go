@@ -101,7 +101,7 @@ func TestCheckpointEndsWithItsContextAndCanBeRepeated(t *testing.T) {
 		r.store.fail(always(outage))
 		pass(time.Second) // A progress write is now stuck.
 		job := r.job(id)
-		job.SetState(1)
+		job.SetState([]byte("1"))
 		ctx, cancel := context.WithTimeout(w.Context(), time.Minute)
 		defer cancel()
 		w.wantError(job.Checkpoint(ctx), context.DeadlineExceeded)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
@@ -33,4 +34,9 @@ func Terse(err error) string {
 	}
 	code := int(status.Status().Code)
 	return fmt.Sprintf("the API server answered %d %s", code, http.StatusText(code))
+}
+
+// IsNamespaceGone reports whether the error of a create says that its namespace is missing or being deleted.
+func IsNamespaceGone(err error) bool {
+	return apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }

@@ -1,22 +1,26 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
 
 const (
-	pageSize    = 250
-	pageTimeout = time.Minute
+	defaultPageSize = 250
+	pageTimeout     = time.Minute
 )
 
 // Collection is the part of a typed client that an Informer needs.
@@ -35,6 +39,8 @@ type Informer[L, O runtime.Object, T any] struct {
 	Name           string
 	Client         Collection[L]
 	Labels, Fields string
+	// PageSize may be 0 for a default.
+	PageSize int64
 
 	// Trim makes an object into what is kept of it, or returns false to skip it.
 	// listed tells an object of a list from one of a watch.
@@ -42,6 +48,8 @@ type Informer[L, O runtime.Object, T any] struct {
 	Replace func(items []T, revision uint64)
 	Put     func(T)
 	Drop    func(T)
+	// Refused, if set, is told of each list that podsvc lacks the right for.
+	Refused func()
 }
 
 // Run lists and watches until ctx ends, retrying every error.
@@ -52,7 +60,13 @@ func (i Informer[L, O, T]) Run(ctx context.Context) {
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.LabelSelector, options.FieldSelector = i.Labels, i.Fields
-			return i.Client.Watch(ctx, options)
+			watcher, err := i.Client.Watch(ctx, options)
+			if utilnet.IsConnectionRefused(err) {
+				// The Reflector would go on from its last revision without a list. But the API server may have been
+				// down for a restore of etcd, and a watch from a revision that is yet to come stays silent.
+				err = errors.New(err.Error())
+			}
+			return watcher, err
 		},
 	}}
 	var example O
@@ -66,7 +80,7 @@ func (i Informer[L, O, T]) Run(ctx context.Context) {
 // List reads the collection once, as of now.
 func (i Informer[L, O, T]) List(ctx context.Context) ([]T, uint64, error) {
 	var items []T
-	options := metav1.ListOptions{LabelSelector: i.Labels, FieldSelector: i.Fields, Limit: pageSize}
+	options := metav1.ListOptions{LabelSelector: i.Labels, FieldSelector: i.Fields, Limit: cmp.Or(i.PageSize, defaultPageSize)}
 	for {
 		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
 		page, err := i.Client.List(pageCtx, options)
@@ -97,6 +111,9 @@ func (i Informer[L, O, T]) List(ctx context.Context) ([]T, uint64, error) {
 // list wraps the trimmed items as a list of one, which is how they pass through the Reflector.
 func (i Informer[L, O, T]) list(ctx context.Context) (runtime.Object, error) {
 	items, revision, err := i.List(ctx)
+	if apierrors.IsForbidden(err) && i.Refused != nil {
+		i.Refused()
+	}
 	if err != nil {
 		return nil, err
 	}

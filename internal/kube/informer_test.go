@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -39,6 +40,8 @@ type collection struct {
 	revision string
 	// broken makes pages after the first fail.
 	broken bool
+	// down makes the next watch find no API server.
+	down atomic.Bool
 }
 
 type opened struct {
@@ -85,6 +88,9 @@ func (c *collection) List(_ context.Context, options metav1.ListOptions) (*corev
 
 func (c *collection) Watch(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	c.checkSelectors(options)
+	if c.down.Swap(false) {
+		return nil, syscall.ECONNREFUSED
+	}
 	watcher := opened{watch.NewRaceFreeFake(), options.ResourceVersion}
 	c.watches <- watcher
 	return watcher, nil
@@ -157,5 +163,20 @@ func TestInformerListsAgainSoonAfterAnOutageAndNeverShowsHalfAList(t *testing.T)
 		time.Sleep(4 * time.Second)
 		c.want("replace [b:true c:true] at 30")
 		c.watchedFrom("30")
+	})
+}
+
+func TestInformerListsAgainAfterTheAPIServerWasDownInCaseItWasRestored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := informed(t, "a")
+		watcher := c.watchedFrom("10")
+		watcher.Add(object("b", "11"))
+		c.want("replace [a:true] at 10", "put b:false")
+
+		c.hold("5", false)
+		c.down.Store(true)
+		watcher.Stop()
+		c.watchedFrom("5")
+		c.want("replace [] at 5")
 	})
 }

@@ -5,15 +5,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/jobs/kubestore"
 )
 
 type jobMetrics struct {
-	finished   *prometheus.CounterVec
-	active     *prometheus.GaugeVec
-	duration   *prometheus.HistogramVec
-	stages     *prometheus.HistogramVec
-	leader     prometheus.Gauge
-	unreadable prometheus.Gauge
+	finished     *prometheus.CounterVec
+	active       *prometheus.GaugeVec
+	duration     *prometheus.HistogramVec
+	stages       *prometheus.HistogramVec
+	leader       prometheus.Gauge
+	unreadable   prometheus.Gauge
+	removedEarly *prometheus.CounterVec
+	failedWrites *prometheus.CounterVec
 }
 
 func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
@@ -45,6 +48,20 @@ func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
 			Name: "podsvc_job_records_unreadable",
 			Help: "Stored jobs that are damaged, or of a newer format than this release reads.",
 		}),
+		removedEarly: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "podsvc_jobs_removed_early_total",
+			Help: "Finished jobs that were removed before their time was up, by the limit that they exceeded.",
+		}, []string{"limit"}),
+		failedWrites: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "podsvc_store_write_failures_total",
+			Help: "Writes to the state namespace that failed, because it refused them, is gone or was unavailable.",
+		}, []string{"cause"}),
+	}
+	for _, limit := range []string{jobs.LimitFinishedJobs, jobs.LimitStoreSize} {
+		m.removedEarly.WithLabelValues(limit)
+	}
+	for _, cause := range []string{kubestore.CauseRefused, kubestore.CauseGone, kubestore.CauseUnavailable} {
+		m.failedWrites.WithLabelValues(cause)
 	}
 	for kind, reasons := range cfg.Outcomes {
 		m.initSeries(kind, reasons, cfg.Stages)
@@ -104,3 +121,9 @@ func (m *Metrics) Finished(job *jobs.Record) {
 
 // Unreadable records how many stored jobs cannot be read.
 func (m *Metrics) Unreadable(count int) { m.jobs.unreadable.Set(float64(count)) }
+
+// RemovedEarly counts a finished job that a limit had no room for.
+func (m *Metrics) RemovedEarly(limit string) { m.jobs.removedEarly.WithLabelValues(limit).Inc() }
+
+// FailedWrite counts a write to the state namespace that has failed, by one of package kubestore's causes.
+func (m *Metrics) FailedWrite(cause string) { m.jobs.failedWrites.WithLabelValues(cause).Inc() }

@@ -27,12 +27,20 @@ func newBarePod(t *parts, request spec.Workload) barePod {
 	return barePod{job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state, pod: t.writer.Pod(request, state)}
 }
 
-// remove stores the verdict, deletes the pod if this job made it, and waits until it
-// is gone or stuck. It reports whether it deleted one.
+// dropContent frees most of the request's memory, which nothing needs once the pod is written.
+func (b *barePod) dropContent() {
+	b.request = b.request.WithoutContent()
+	b.pod.DropContent()
+	b.job.ReleaseInput()
+}
+
+// startCleanUp stores the verdict, with a deadline for the pod's removal.
+func (b *barePod) startCleanUp(ctx context.Context) error {
+	return b.recorder.startCleanUp(ctx, seconds(b.request.TerminationGrace)+diagnose.StuckAfter)
+}
+
+// remove deletes the pod if this job made it, and waits until it is gone or stuck. It reports whether it deleted one.
 func (b *barePod) remove(ctx context.Context) (bool, error) {
-	if err := b.recorder.startCleanUp(ctx, seconds(b.request.TerminationGrace)+diagnose.StuckAfter); err != nil {
-		return false, err
-	}
 	uid, err := b.pod.Delete(ctx)
 	if failure := failureOf(err); failure != nil && uid != "" {
 		b.job.Warn(diagnose.PodNotRemoved, "pod "+b.pod.Name+" could not be removed, and may still be running: "+failure.Message)

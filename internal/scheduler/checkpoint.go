@@ -1,11 +1,11 @@
 package scheduler
 
 import (
-	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -24,6 +24,8 @@ type checkpoint struct {
 	Allowance int64 `json:"allowance,omitempty"`
 	// CleanUpBy is the deadline of what follows the verdict.
 	CleanUpBy time.Time `json:"settle_by,omitzero"`
+
+	unknown *jsonrest.Rest
 }
 
 // format returns the record format that the checkpoint needs: 2 if the first release would misread it.
@@ -34,9 +36,21 @@ func (c *checkpoint) format() int {
 	return 1
 }
 
-func checkpointOf(record *jobs.Record) (checkpoint, error) {
-	var state checkpoint
-	if len(record.State) > 0 && json.Unmarshal(record.State, &state) != nil {
+// encode returns the checkpoint's JSON, with the fields that a newer podsvc had added.
+func (c *checkpoint) encode() []byte {
+	encoded, err := jsonrest.Marshal(c, c.unknown)
+	if err != nil {
+		panic(err) // Its types always encode.
+	}
+	return encoded
+}
+
+func checkpointOf(record *jobs.Record) (state checkpoint, err error) {
+	if len(record.State) == 0 {
+		return state, nil
+	}
+	unknown, err := jsonrest.Unmarshal(record.State, &state)
+	if state.unknown = unknown; err != nil {
 		return state, errors.New("the job's checkpoint cannot be read")
 	}
 	return state, nil

@@ -25,6 +25,7 @@ func (c *create) run(ctx context.Context) (err error) {
 		}
 		c.recorder.SaveSoon()
 	}
+	c.dropContent()
 	target := c.waiter.openPod(c.request, c.pod.Name, written)
 	target.options.Policy.MinReady = seconds(c.request.MinReady)
 	result, err := c.waiter.forVerdict(ctx, target, assess.PodReady(*c.state.Pod))
@@ -34,12 +35,29 @@ func (c *create) run(ctx context.Context) (err error) {
 
 // cleanUp removes the pod of a canceled job. One that failed stays, to be looked at.
 func (c *create) cleanUp(ctx context.Context) error {
+	c.dropContent()
 	if c.job.Record().Verdict.Status != jobs.Canceled || !c.request.Rollback {
 		return nil
+	}
+	if err := c.startCleanUp(ctx); err != nil {
+		return err
 	}
 	removed, err := c.remove(ctx)
 	c.job.SetResult(func(result *jobs.Result) { result.RolledBack = removed })
 	return err
+}
+
+func (c *create) changes() string {
+	switch {
+	case c.job.Record().Result.RolledBack:
+		return "had created pod " + c.pod.Name
+	case c.state.Pod != nil:
+		return "had created pod " + c.pod.Name + ", which stays"
+	case !c.request.Rollback && !c.job.Record().Deadline.IsZero():
+		return "may have created pod " + c.pod.Name
+	default:
+		return ""
+	}
 }
 
 func (c *create) summary(record *jobs.Record) string { return readySummary(record) }

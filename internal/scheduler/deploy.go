@@ -45,7 +45,7 @@ func (d *deploy) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	d.request.Envs = nil // They take much memory, and are not needed during the wait.
+	d.dropContent()
 	if d.deployment.HoldsCount() {
 		if written, err = d.lowerCount(ctx, written); err != nil {
 			return err
@@ -53,6 +53,12 @@ func (d *deploy) run(ctx context.Context) (err error) {
 	}
 	_, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written)
 	return err
+}
+
+// dropContent frees most of the request's memory, which nothing needs once the release is written.
+func (d *deploy) dropContent() {
+	d.request = d.request.WithoutContent()
+	d.job.ReleaseInput()
 }
 
 // apply writes the release, and starts the deadline for its pods.
@@ -106,15 +112,19 @@ func (d *deploy) await(ctx context.Context, goal assess.Goal, written *appsv1.De
 // cleanUp undoes a deploy that did not succeed, as far as it got. A Deployment
 // that someone else has changed, or whose namespace is going, is left as it is.
 func (d *deploy) cleanUp(ctx context.Context) error {
+	d.dropContent()
 	record := d.job.Record()
 	notOurs := record.Error != nil && (record.Error.Reason == diagnose.Interrupted || record.Error.Reason == diagnose.NamespaceNotFound)
-	if record.Verdict.Status == jobs.Succeeded || !d.request.Rollback || notOurs {
+	if record.Verdict.Status == jobs.Succeeded || notOurs {
 		return nil
 	}
-	if d.state.Rollout == nil {
-		if err := ignoreFailure(d.deployment.FindLostWrite(ctx)); err != nil || d.state.Rollout == nil {
+	if d.state.Rollout == nil && (d.request.Rollback || record.Verdict.Status == jobs.Canceled) {
+		if err := ignoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
 			return err
 		}
+	}
+	if d.state.Rollout == nil || !d.request.Rollback {
+		return nil
 	}
 
 	d.job.SetStage(stageRollingBack)
@@ -168,6 +178,20 @@ func (d *deploy) remove(ctx context.Context) error {
 	removed := assess.Removed(assess.Deleted{Deployments: []types.UID{d.state.Rollout.UID}}, assess.IgnoreStuck)
 	// The Deployment is gone for good, so pods that are slow to stop do not fail the rollback.
 	return ignoreFailure(d.waiter.forCleanUp(ctx, target, removed, logPodStates(d.job)))
+}
+
+func (d *deploy) changes() string {
+	written := "had written " + d.request.Version + " to Deployment " + d.deployment.Name
+	switch {
+	case d.state.Rollout != nil && d.request.Rollback:
+		return written
+	case d.state.Rollout != nil:
+		return written + "; rollback is off, so Kubernetes goes on rolling it out"
+	case !d.job.Record().Deadline.IsZero():
+		return "had changed no Deployment" // It may have written its env Secret.
+	default:
+		return ""
+	}
 }
 
 func (d *deploy) summary(record *jobs.Record) string { return readySummary(record) }

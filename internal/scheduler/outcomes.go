@@ -10,7 +10,7 @@ import (
 
 // The stages that are a job's own. The others are those of its slowest pod.
 const (
-	stageApplying    = "applying"
+	stageApplying    = jobs.StageApplying
 	stageRollingBack = "rolling_back"
 )
 

@@ -2,10 +2,10 @@ package scheduler
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -35,6 +35,20 @@ const (
 	updateSecrets     = "update secrets"
 	deleteSecrets     = "delete secrets"
 )
+
+// RightsToCancel returns what a caller must be allowed to do to cancel a job: all that it took to start it.
+// Canceling a run or a create deletes a pod, which anyone but the job's own caller must be allowed too.
+func RightsToCancel(job *jobs.Record, caller string) []string {
+	if (job.Kind == KindRun || job.Kind == KindCreate) && job.CreatedBy != caller {
+		return append(slices.Clip(job.Rights), deletePods)
+	}
+	return job.Rights
+}
+
+// RightsOfQueuedJobs returns every right that a job with a lock can take, and so canceling one.
+func RightsOfQueuedJobs() []string {
+	return []string{createDeployments, updateDeployments, scaleDeployments, deleteDeployments, deletePods, createSecrets, updateSecrets, deleteSecrets}
+}
 
 // PlanDeploy returns the submission of a deploy.
 func PlanDeploy(w spec.Workload) jobs.Submission {
@@ -93,6 +107,6 @@ func planWorkload(kind string, w spec.Workload, rights ...string) jobs.Submissio
 }
 
 func plan(kind, namespace, target string, request any, rights ...string) jobs.Submission {
-	input, _ := json.Marshal(request) // The types of package spec always encode.
+	input, _ := jsonrest.Marshal(request, nil) // The types of package spec always encode.
 	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: input, Rights: rights}
 }

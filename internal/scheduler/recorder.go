@@ -24,6 +24,8 @@ type recorder struct {
 	state checkpoint
 	// resumedAt is when this attempt took over from another; zero for the first.
 	resumedAt time.Time
+	// mayHaveWritten means that this attempt or an earlier one has got past the Save that comes before its write.
+	mayHaveWritten bool
 	// blocker identifies the cause that was last reported.
 	blocker blockerKey
 }
@@ -36,7 +38,7 @@ type blockerKey struct {
 func newRecorder(job *jobs.Job, link *kube.Link) (r *recorder, err error) {
 	r = &recorder{job: job, link: link}
 	if job.Resumed() {
-		r.resumedAt = time.Now()
+		r.resumedAt, r.mayHaveWritten = time.Now(), !job.Record().Deadline.IsZero()
 	}
 	r.state, err = checkpointOf(job.Record())
 	return r, err
@@ -46,14 +48,20 @@ func newRecorder(job *jobs.Job, link *kube.Link) (r *recorder, err error) {
 func (r *recorder) SaveSoon() {
 	if !reflect.ValueOf(r.state).IsZero() {
 		r.job.RequireFormat(r.state.format())
-		r.job.SetState(r.state)
+		r.job.SetState(r.state.encode())
 	}
 }
 
-// Save stores the checkpoint before it returns.
+// Save stores the checkpoint before it returns. Until the verdict, it returns retry.ErrStopped
+// if the job has been canceled or superseded by then, so that the next write is not made.
 func (r *recorder) Save(ctx context.Context) error {
 	r.SaveSoon()
-	return r.job.Checkpoint(ctx)
+	if r.job.Record().Verdict != nil {
+		return r.job.Checkpoint(ctx)
+	}
+	err := r.job.CheckpointAndConfirm(ctx)
+	r.mayHaveWritten = r.mayHaveWritten || err == nil
+	return err
 }
 
 // Deadline returns the job's deadline or, after the verdict, that of its cleaning up.
@@ -120,6 +128,18 @@ func (r *recorder) waitDeadline() await.Deadline {
 		deadline.ForSlowPull = await.SlowPullExtension
 	}
 	return deadline
+}
+
+// change words a write for operation.changes: as made, as one whose answer the job never got, or as "".
+func (r *recorder) change(made bool, what string) string {
+	switch {
+	case made:
+		return "had " + what
+	case r.mayHaveWritten:
+		return "may have " + what
+	default:
+		return ""
+	}
 }
 
 // startCleanUp gives what follows the verdict a deadline of its own, unless it has one. It

@@ -48,4 +48,8 @@ func (r *restart) run(ctx context.Context) (err error) {
 
 func (r *restart) cleanUp(context.Context) error { return nil }
 
+func (r *restart) changes() string {
+	return r.recorder.change(r.state.Rollout != nil, "told Kubernetes to replace the pods of "+r.deployment.Name+", which is not undone")
+}
+
 func (r *restart) summary(record *jobs.Record) string { return readySummary(record) }

@@ -1,8 +1,10 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,6 +14,9 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
+
+// storeBeforeStopping is how long a command that is to be stopped waits for its verdict and output to be stored.
+const storeBeforeStopping = 2 * time.Second
 
 // run carries out a one-off command in a pod of its own, at most once, and keeps its output.
 type run struct {
@@ -32,6 +37,7 @@ func (r *run) run(ctx context.Context) (err error) {
 		}
 		r.recorder.SaveSoon()
 	}
+	r.dropContent()
 	followOutput := func(look *await.Look) {
 		if look.CommandRunning {
 			r.output.Follow(ctx, *r.state.Pod)
@@ -44,25 +50,57 @@ func (r *run) run(ctx context.Context) (err error) {
 	return err
 }
 
-// cleanUp stores the output, and only then removes the pod that holds it. What a
-// command prints while it is being stopped is added afterwards.
+// cleanUp stores the output and the verdict, and only then removes the pod that shows them. What
+// a command prints while it is being stopped is added afterwards.
 func (r *run) cleanUp(ctx context.Context) error {
+	r.dropContent()
 	if r.state.Pod != nil {
-		if err := r.output.Save(ctx, *r.state.Pod); err != nil {
-			return err
-		}
-		if r.job.Record().Verdict.Status != jobs.Succeeded {
-			r.job.SetStage(assess.StageTerminating)
-		}
+		r.output.Gather(ctx, *r.state.Pod)
+	}
+	if err := r.storeBeforeRemoval(ctx); err != nil {
+		return err
 	}
 	if _, err := r.remove(ctx); err != nil {
 		return err
 	}
-	if err := r.output.SaveRest(ctx); err != nil {
-		return err
+	if r.state.Pod != nil {
+		r.output.GatherRest(ctx)
+		if err := r.output.Store(ctx); err != nil {
+			return err
+		}
 	}
 	// If this is refused, the garbage collector still removes the Secret.
 	return ignoreFailure(r.pod.DeleteRunSecret(ctx))
+}
+
+// storeBeforeRemoval gives the store only a moment if the command has not ended, since it must be
+// stopped on time. What is not stored by then is stored after the pod's removal.
+func (r *run) storeBeforeRemoval(ctx context.Context) error {
+	storeCtx := ctx
+	if r.job.Record().Result.ExitCode == nil {
+		var cancel context.CancelFunc
+		storeCtx, cancel = context.WithTimeout(ctx, storeBeforeStopping)
+		defer cancel()
+	}
+	var outputErr error
+	if r.state.Pod != nil && ctx.Err() == nil {
+		outputErr = r.output.Store(storeCtx)
+		if r.job.Record().Verdict.Status != jobs.Succeeded {
+			r.job.SetStage(assess.StageTerminating)
+		}
+	}
+	err := cmp.Or(outputErr, r.startCleanUp(storeCtx))
+	if storeCtx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (r *run) changes() string {
+	if r.state.Pod == nil {
+		return ""
+	}
+	return r.recorder.change(r.state.GateLifted, "started pod "+r.pod.Name+", so the command may have done part of its work")
 }
 
 func (r *run) summary(record *jobs.Record) string {

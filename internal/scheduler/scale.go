@@ -88,6 +88,14 @@ func (s *scale) isRepeat() bool { return s.request.Replicas == *s.state.ScaledFr
 
 func (s *scale) cleanUp(context.Context) error { return nil }
 
+func (s *scale) changes() string {
+	if s.state.ScaledFrom == nil {
+		return ""
+	}
+	what := fmt.Sprintf("set the replicas of %s from %d to %d, which is not undone", s.deployment.Name, *s.state.ScaledFrom, s.request.Replicas)
+	return s.recorder.change(s.state.Rollout != nil, what)
+}
+
 func (s *scale) summary(record *jobs.Record) string {
 	if s.isDown() {
 		return removalSummary(record)

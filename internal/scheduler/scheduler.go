@@ -6,10 +6,9 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 
 	"go.uber.org/zap"
 	"k8s.io/client-go/kubernetes"
@@ -30,21 +29,24 @@ type Config struct {
 	Link     *kube.Link
 	Cache    *watch.Cache
 	Manifest manifest.Options
-	Log      *zap.Logger
+	// Installation tells this podsvc's run pods from those of others in the cluster: the name of its state namespace.
+	Installation string
+	Log          *zap.Logger
 }
 
 // Scheduler implements jobs.Executor.
 type Scheduler struct {
 	cluster   *workload.Cluster
 	inspector *inspect.Inspector
+	outputs   runlog.Memory
 	log       *zap.Logger
 }
 
 // New returns a scheduler, which works once its cache has synced.
 func New(c Config) *Scheduler {
 	return &Scheduler{
-		cluster:   &workload.Cluster{Client: c.Client, Link: c.Link, Cache: c.Cache, Manifest: c.Manifest},
-		inspector: inspect.New(c.Client, c.Cache), log: c.Log,
+		cluster:   &workload.Cluster{Client: c.Client, Link: c.Link, Cache: c.Cache, Manifest: c.Manifest, Installation: c.Installation},
+		inspector: inspect.New(c.Client, c.Cache), outputs: runlog.NewMemory(), log: c.Log,
 	}
 }
 
@@ -55,6 +57,8 @@ type operation interface {
 	run(ctx context.Context) error
 	// cleanUp does what the verdict calls for, such as a rollback. It cannot be canceled.
 	cleanUp(ctx context.Context) error
+	// changes says what a canceled job had changed in the cluster by then, or "" for nothing.
+	changes() string
 	// summary says where the job's pods stand, for the last line of its log.
 	summary(*jobs.Record) string
 }
@@ -78,10 +82,14 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 	t := &parts{job: job, recorder: recorder, writer: s.cluster.Writer(record.Namespace, record.ID, recorder)}
 	t.waiter = &waiter{cache: s.cluster.Cache, inspector: s.inspector, writer: t.writer, recorder: recorder}
 	if record.Kind == KindRun {
-		t.output = runlog.NewCollector(s.cluster.Client.CoreV1().Pods(record.Namespace), job)
+		t.output = runlog.NewCollector(s.cluster.Client.CoreV1().Pods(record.Namespace), job, s.outputs)
 		defer t.output.Close()
+		defer func() { s.removeIfRecordIsGone(ctx, job.Record(), recorder.state.Pod) }()
 	}
-	op, err := newOperation(t, record)
+	op, err := newOperation(ctx, t)
+	if errors.Is(err, errNotUnderstood) {
+		return refuse(job, err), nil
+	}
 	if err != nil {
 		return "", err
 	}
@@ -94,37 +102,10 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 	if err := op.cleanUp(ctx); err != nil {
 		return "", err
 	}
+	if record = job.Record(); record.Verdict.Status == jobs.Canceled {
+		job.Logf(jobs.Info, "before the cancel, the job %s", cmp.Or(op.changes(), "had changed nothing"))
+	}
 	return closingLine(job.Record(), op), nil
-}
-
-func newOperation(t *parts, record *jobs.Record) (operation, error) {
-	switch record.Kind {
-	case KindDeploy:
-		return fromInput(t, record, newDeploy)
-	case KindScale:
-		return fromInput(t, record, newScale)
-	case KindRestart:
-		return fromInput(t, record, newRestart)
-	case KindTerminate:
-		return fromInput(t, record, newTerminate)
-	case KindCreate:
-		return fromInput(t, record, newCreate)
-	case KindRun:
-		return fromInput(t, record, newRun)
-	case KindWait:
-		return fromInput(t, record, newWait)
-	default:
-		return nil, fmt.Errorf("this release has no job of kind %q", record.Kind)
-	}
-}
-
-func fromInput[Request any](t *parts, record *jobs.Record, build func(*parts, Request) operation) (operation, error) {
-	var request Request
-	if json.Unmarshal(record.Input, &request) != nil {
-		// The decoder's own error could quote an env value.
-		return nil, fmt.Errorf("the input of this %s job cannot be read", record.Kind)
-	}
-	return build(t, request), nil
 }
 
 // decide runs the operation and records its verdict, unless ctx ends first.

@@ -71,4 +71,14 @@ func longestGracePeriod(pods []*snapshot.Pod) (longest time.Duration) {
 
 func (t *terminate) cleanUp(context.Context) error { return nil }
 
+func (t *terminate) changes() string {
+	what := "all of the app's Deployments, pods and env Secrets"
+	if t.request.Pod != "" {
+		what = "pod " + t.request.Pod
+	} else if !t.request.All {
+		what = "the Deployment and pods of " + t.request.AppType
+	}
+	return t.recorder.change(t.state.Deleted != nil, "deleted "+what+", which is not undone")
+}
+
 func (t *terminate) summary(record *jobs.Record) string { return removalSummary(record) }

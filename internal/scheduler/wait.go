@@ -66,6 +66,8 @@ func (w *wait) startDeadline(selector watch.Selector) {
 
 func (w *wait) cleanUp(context.Context) error { return nil }
 
+func (w *wait) changes() string { return "" }
+
 func (w *wait) summary(record *jobs.Record) string {
 	if w.request.Terminated {
 		return removalSummary(record)

@@ -21,8 +21,14 @@ import (
 // submitters is how many clients start the jobs of a benchmark that does not time that.
 const submitters = 32
 
-// openWaits starts waits that each have a selector of their own, and returns once all are stored as running.
-func (s *subject) openWaits(count int) (ids []string) {
+// openWaits is startWaits, and returns once all are stored as running.
+func (s *subject) openWaits(count int) []string {
+	defer s.settle()
+	return s.startWaits(count)
+}
+
+// startWaits starts waits that each have a selector of their own.
+func (s *subject) startWaits(count int) (ids []string) {
 	ids, batch := make([]string, count), rig.Name("w")
 	each(s.b, count, submitters, func(i int) error {
 		labels := map[string]string{"type": "web", "version": fmt.Sprint(batch, i)}
@@ -30,7 +36,6 @@ func (s *subject) openWaits(count int) (ids []string) {
 		ids[i] = job.ID
 		return err
 	})
-	s.settle()
 	return ids
 }
 

@@ -4,9 +4,11 @@ package durable
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -14,9 +16,41 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
+// upgrade replaces the replicas' binary once it is due. The disturbances go on between the replicas.
+type upgrade struct {
+	binary string
+	due    atomic.Bool
+	// done is closed when all replicas run the binary.
+	done     chan struct{}
+	replaced int
+}
+
+func (u *upgrade) isDone() bool {
+	select {
+	case <-u.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// step replaces the next replica, or returns at once if none is to be now.
+func (u *upgrade) step(replicas []*rig.Podsvc) error {
+	if !u.due.Load() || u.isDone() || rand.IntN(2) == 0 {
+		return nil
+	}
+	next := replicas[u.replaced]
+	next.Process.Terminate(rig.WaitLimit)
+	err := next.RestartAs(u.binary)
+	if u.replaced++; u.replaced == len(replicas) {
+		close(u.done)
+	}
+	return err
+}
+
 // disturb kills, stops and pauses replicas and cuts them off from the API server,
 // at random, until calm is called. That returns how often each was done.
-func disturb(t *testing.T, replicas []*rig.Podsvc, proxy *rig.Proxy, usual rig.Intercept) (calm func() map[string]int) {
+func disturb(t *testing.T, replicas []*rig.Podsvc, proxy *rig.Proxy, usual rig.Intercept, upgrade *upgrade) (calm func() map[string]int) {
 	ctx, stop := context.WithCancel(t.Context())
 	pause := func(least, most time.Duration) {
 		select {
@@ -60,7 +94,7 @@ func disturb(t *testing.T, replicas []*rig.Podsvc, proxy *rig.Proxy, usual rig.I
 			if err := victim.Process.Err(); err != nil {
 				t.Error(err)
 			}
-			if err := d.do(victim); err != nil {
+			if err := errors.Join(d.do(victim), upgrade.step(replicas)); err != nil {
 				t.Error(err)
 			}
 			counts[d.name]++

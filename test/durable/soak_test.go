@@ -19,18 +19,30 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-const soakApps, soakJobsEach = 10, 50
+const (
+	soakApps, soakJobsEach = 10, 50
+	// The soak begins on the first release. That is upgraded once the first app has had so many jobs.
+	upgradeAfter = 6
+)
 
 // errand is a job of the soak, and what must come of it.
 type errand struct {
 	request         rig.Request
 	outcome, output string
+	// superseded are sent first, and must be canceled by the request.
+	superseded []rig.Request
 }
 
 // nextErrand picks a job for an app. deployed is whether the app has its Deployment, before and after.
-func nextErrand(app *rig.App, n int, deployed *bool) errand {
+func nextErrand(app *rig.App, n int, deployed *bool, upgraded bool) errand {
 	version, ifDeployed := fmt.Sprint("v", n), map[bool]string{true: "succeeded", false: "NotFound"}[*deployed]
 	switch pick := rand.IntN(20); {
+	case pick < 2 && upgraded:
+		*deployed = true
+		fix := quick(app, version)
+		fix.Supersede = true
+		ahead := []rig.Request{post("deploy", app.Stalled(version+"-stalled")), post("terminate", client.Termination{AppType: "web"})}
+		return errand{request: post("deploy", fix), outcome: "succeeded", superseded: ahead}
 	case pick < 5:
 		*deployed = true
 		return errand{request: post("deploy", quick(app, version)), outcome: "succeeded"}
@@ -39,7 +51,7 @@ func nextErrand(app *rig.App, n int, deployed *bool) errand {
 	case pick < 13:
 		w, code := quick(app, version), rand.IntN(2)
 		w.AppType, w.Args = "run", []string{fmt.Sprint("echo $RELEASE; sleep 1; exit ", code)}
-		return errand{post("run", w), []string{"succeeded", "NonZeroExit"}[code], version + "\n"}
+		return errand{request: post("run", w), outcome: []string{"succeeded", "NonZeroExit"}[code], output: version + "\n"}
 	case pick < 15:
 		return errand{request: post("scale", client.Scaling{AppType: "web", Replicas: 1 + rand.Int32N(2)}), outcome: ifDeployed}
 	case pick < 16:
@@ -57,14 +69,18 @@ func nextErrand(app *rig.App, n int, deployed *bool) errand {
 }
 
 // carryOut does as a careful controller would: it repeats each call, on either replica, until it is answered.
-func carryOut(app *rig.App, replicas []*rig.Podsvc, request rig.Request, key string) (job client.Job, err error) {
-	for deadline := time.Now().Add(10 * time.Minute); !job.Status.Finished(); time.Sleep(100 * time.Millisecond) {
+// It returns once the job has finished or, without await, once it is accepted.
+func carryOut(app *rig.App, replicas []*rig.Podsvc, request rig.Request, key string, await bool) (job client.Job, err error) {
+	for deadline := time.Now().Add(10 * time.Minute); job.ID == "" || await && !job.Status.Finished(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return job, fmt.Errorf("%s has not finished: %+v", key, job)
 		}
 		ctx, cancel := context.WithTimeout(app.T.Context(), 6*time.Second)
 		if replica := replicas[rand.IntN(len(replicas))]; job.ID == "" {
-			_, job, _ = replica.Send(ctx, app.Name, request, key)
+			var status int
+			if status, job, _ = replica.Send(ctx, app.Name, request, key); status == http.StatusTooManyRequests {
+				err = fmt.Errorf("%s was refused for another tenant's jobs", key)
+			}
 		} else if response, unanswered := replica.Client.GetJobWithResponse(ctx, job.ID, &client.GetJobParams{Wait: 3}); unanswered == nil {
 			if response.JSON200 != nil {
 				job = *response.JSON200
@@ -79,17 +95,33 @@ func carryOut(app *rig.App, replicas []*rig.Podsvc, request rig.Request, key str
 	return job, nil
 }
 
+// runErrand returns the errand's job once that has finished, and those that it was to supersede.
+func runErrand(app *rig.App, replicas []*rig.Podsvc, e errand, n int) (job client.Job, superseded []client.Job, err error) {
+	for i, request := range e.superseded {
+		if job, err = carryOut(app, replicas, request, fmt.Sprint("ahead-", n, "-", i), false); err != nil {
+			return job, nil, err
+		}
+		superseded = append(superseded, job)
+	}
+	job, err = carryOut(app, replicas, e.request, fmt.Sprint("errand-", n), true)
+	return job, superseded, err
+}
+
 func TestSoak(t *testing.T) {
 	lab.RequireRealNode(t)
-	state, proxy, starts := rig.Name("state"), lab.NewProxy(t), lab.WatchStarts(t, "")
-	replicas := []*rig.Podsvc{lab.Serve(t, state, "--kubeconfig", proxy.Kubeconfig), lab.Serve(t, state, "--kubeconfig", proxy.Kubeconfig)}
+	state, proxy, starts, old := rig.Name("state"), lab.NewProxy(t), lab.WatchStarts(t, ""), lab.FirstRelease(t)
+	flags := append([]string{"--kubeconfig", proxy.Kubeconfig}, tightLimits...)
+	replicas := []*rig.Podsvc{lab.ServeBinary(t, old, state, flags...), lab.ServeBinary(t, old, state, flags...)}
 	var apps []*rig.App
 	for range soakApps {
 		apps = append(apps, replicas[0].NewApp(t))
 	}
 	var faults atomic.Int64
-	calm := disturb(t, replicas, proxy, rig.Unreliable(0.05, &faults))
+	noisy, upgrade := replicas[0].NewApp(t), &upgrade{binary: lab.Binary, done: make(chan struct{})}
+	calm := disturb(t, replicas, proxy, rig.Unreliable(0.05, &faults), upgrade)
+	stopNoise := makeNoise(noisy, replicas, upgrade.done)
 
+	var superseded [soakApps][]client.Job
 	var errands [soakApps][soakJobsEach]errand
 	var ended [soakApps][soakJobsEach]client.Job
 	var controllers sync.WaitGroup
@@ -97,9 +129,12 @@ func TestSoak(t *testing.T) {
 		controllers.Go(func() {
 			var deployed bool
 			for n := range soakJobsEach {
-				var err error
-				errands[a][n] = nextErrand(app, n, &deployed)
-				if ended[a][n], err = carryOut(app, replicas, errands[a][n].request, fmt.Sprint("errand-", n)); err != nil {
+				if n == upgradeAfter {
+					upgrade.due.Store(true)
+				}
+				errands[a][n] = nextErrand(app, n, &deployed, upgrade.isDone())
+				job, ahead, err := runErrand(app, replicas, errands[a][n], n)
+				if ended[a][n], superseded[a] = job, append(superseded[a], ahead...); err != nil {
 					t.Error(err)
 					return
 				}
@@ -107,17 +142,28 @@ func TestSoak(t *testing.T) {
 		})
 	}
 	controllers.Wait()
-	disturbances := calm()
+	noise, disturbances := stopNoise(), calm()
+	t.Logf("the noisy tenant had %d jobs accepted, and %d refused", noise.accepted, noise.refused)
 	t.Log("disturbances:", disturbances, "and", faults.Load(), "API faults")
 	if len(disturbances) == 0 || faults.Load() == 0 {
 		t.Error("the soak proves nothing without both disturbances and API faults")
+	}
+	if status, _, _ := noisy.Fetch(t.Context(), "/v1/jobs/"+noise.first.ID); noise.refused == 0 || status != http.StatusNotFound {
+		t.Error("the soak proves nothing unless the noisy tenant has reached both limits")
 	}
 	if t.Failed() {
 		return
 	}
 
-	runs := 0
+	var runs, canceled int
 	for a, app := range apps {
+		for _, job := range superseded[a] {
+			canceled++
+			log := app.LogText(app.Expect(job, "canceled"))
+			if job.Kind == "terminate" && !strings.Contains(log, "before its turn") && !strings.Contains(log, "had changed nothing") {
+				t.Errorf("the superseded job %s has acted:\n%s", job.ID, log)
+			}
+		}
 		for n, want := range errands[a] {
 			job := app.Expect(ended[a][n], want.outcome)
 			if job.Kind != "run" {
@@ -138,11 +184,11 @@ func TestSoak(t *testing.T) {
 			}
 		}
 	}
-	stored := rig.Must(lab.Client.CoreV1().Secrets(state).List(t.Context(), metav1.ListOptions{}))(t).Items
-	if want := soakApps*soakJobsEach + runs; len(stored) != want {
+	stored := rig.Must(lab.Client.CoreV1().Secrets(state).List(t.Context(), metav1.ListOptions{LabelSelector: "podsvc.io/namespace!=" + noisy.Name}))(t).Items
+	if want := soakApps*soakJobsEach + canceled + runs; len(stored) != want || canceled == 0 {
 		t.Errorf("%d records and outputs are stored, not %d", len(stored), want)
 	}
-	t.Logf("%d jobs, %d of them runs", soakApps*soakJobsEach, runs)
+	t.Logf("%d jobs, %d of them runs, and %d more that were superseded", soakApps*soakJobsEach, runs, canceled)
 
 	// Once the records have expired, no output may be left either.
 	lab.Serve(t, state, "--job-ttl", "1s")

@@ -128,7 +128,7 @@ func TestAnEnvValueGoesNowhereButItsSecret(t *testing.T) {
 
 	shown := map[string]string{"the log": app.Log()}
 	pods := "/v1/namespaces/" + app.Name + "/pods"
-	paths := []string{"/metrics", "/v1/jobs", pods, pods + "/one/events"}
+	paths := []string{"/metrics", "/v1/jobs", pods, pods + "/one/events", pods + "?raw=true", pods + "/one?raw=true"}
 	for _, job := range jobs {
 		paths = append(paths, "/v1/jobs/"+job.ID, "/v1/jobs/"+job.ID+"/logs")
 	}

@@ -52,7 +52,7 @@ func callsByOperation(image, envValue string) map[string][]call {
 			{`{"all": true}`, accepted, []string{"delete pods", "delete deployments", "delete secrets"}},
 		},
 		"deletePod":     {{"", accepted, []string{"delete pods"}}},
-		"cancelJob":     {{"", accepted, []string{"create pods", "create secrets", "update secrets"}}},
+		"cancelJob":     {{"", accepted, []string{"create pods", "create secrets", "update secrets", "delete pods"}}},
 		"waitForPods":   {{`{"for": "ready"}`, accepted, []string{"list pods"}}},
 		"render":        {{workload("render")[1].body, ok, []string{"list pods"}}},
 		"listPodEvents": {{"", ok, []string{"list events"}}},

@@ -67,7 +67,9 @@ func (p *podsvc) startLeader(ctx context.Context) (stopped <-chan struct{}, err 
 	}
 	options := manifest.Options{Heritage: "deis"}
 	cache := watch.NewCache(clients.Apps, options.Heritage, []string{p.namespace})
-	executor := scheduler.New(scheduler.Config{Client: clients.Apps, Link: clients.Link, Cache: cache, Manifest: options, Log: zap.NewNop()})
+	executor := scheduler.New(scheduler.Config{
+		Client: clients.Apps, Link: clients.Link, Cache: cache, Manifest: options, Installation: "podsvc-state", Log: zap.NewNop(),
+	})
 	service, err := newService(faultyStore{p.store, &p.faults}, executor)
 	if err != nil {
 		return nil, err
@@ -118,3 +120,4 @@ func (noMetrics) Leading(bool)                    {}
 func (noMetrics) Active(string, jobs.Status, int) {}
 func (noMetrics) Finished(*jobs.Record)           {}
 func (noMetrics) Unreadable(int)                  {}
+func (noMetrics) RemovedEarly(string)             {}

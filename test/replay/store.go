@@ -110,6 +110,10 @@ func (s *store) Follow(ctx context.Context, feed jobs.Feed) {
 	}
 }
 
+func (s *store) Input(_ context.Context, record *jobs.Record) ([]byte, error) {
+	return record.Input, nil
+}
+
 func (s *store) PutOutput(_ context.Context, record *jobs.Record, output []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -332,7 +332,7 @@ type JobWarning struct {
 	// Message The same in a sentence.
 	Message string `json:"message"`
 
-	// Reason For programs: `NoPodsStarted`, `OutputIncomplete`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.
+	// Reason For programs: `NoPodsStarted`, `OutputIncomplete`, `OutputLost`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.
 	Reason string `json:"reason"`
 }
 

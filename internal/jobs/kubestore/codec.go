@@ -2,8 +2,8 @@ package kubestore
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,18 +14,16 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
 const (
 	// Format is that of a record which the first release can read. Adding a field keeps
-	// it. Only a record that the first release would misread has newestFormat.
-	Format       = "1"
-	newestFormat = 2
+	// it. Only a record that the first release would misread has a higher one.
+	Format = "1"
 
 	recordType corev1.SecretType = "podsvc.io/job"
 	outputType corev1.SecretType = "podsvc.io/output"
@@ -33,11 +31,6 @@ const (
 	formatKey = "format"
 	recordKey = "record"
 	outputKey = "output"
-
-	// The labels are for kubectl, and let a new leader list only what it needs.
-	labelStatus    = "podsvc.io/status"
-	labelKind      = "podsvc.io/kind"
-	labelNamespace = "podsvc.io/namespace"
 
 	// compressFrom is the size from which a record is worth gzip's time.
 	compressFrom = 4 << 10
@@ -52,7 +45,9 @@ type codec struct{ compressors sync.Pool }
 
 // encode returns the Secret of a record, and the record's size before compression.
 func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
-	data, err := json.Marshal(record)
+	unknown, _ := record.Unknown.(*unknownParts)
+	unknown = cmp.Or(unknown, &unknownParts{})
+	data, err := jsonrest.Marshal(record, unknown.fields)
 	if err != nil {
 		return nil, 0, fmt.Errorf("encoding job %s: %w", record.ID, err)
 	}
@@ -61,18 +56,11 @@ func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
 		data = c.compress(data)
 	}
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: record.ID, UID: types.UID(record.UID),
-			Labels: map[string]string{
-				labelStatus: string(record.Status), labelKind: record.Kind, labelNamespace: record.Namespace,
-			},
-		},
-		Type: recordType,
-		Data: map[string][]byte{formatKey: []byte(strconv.Itoa(max(record.Format, 1))), recordKey: data},
+		ObjectMeta: metadataOf(record),
+		Type:       recordType,
+		Data:       map[string][]byte{formatKey: []byte(strconv.Itoa(max(record.Format, 1))), recordKey: data},
 	}
-	if record.Revision != 0 {
-		secret.ResourceVersion = kube.ResourceVersion(record.Revision)
-	}
+	unknown.addTo(secret)
 	return secret, size, nil
 }
 
@@ -93,7 +81,8 @@ func (c *codec) compress(data []byte) []byte {
 func decode(secret *corev1.Secret) *jobs.Record {
 	record, size, err := parse(secret)
 	if err != nil {
-		record, size = &jobs.Record{ID: secret.Name, Damage: err.Error()}, len(secret.Data[recordKey])
+		record, size = placeOf(secret), len(secret.Data[recordKey])
+		record.Damage = err.Error()
 	}
 	return withStoreFields(record, secret, size)
 }
@@ -101,26 +90,22 @@ func decode(secret *corev1.Secret) *jobs.Record {
 // parse returns the record and its uncompressed size. Its errors never quote
 // the record, which may hold env values.
 func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
-	format := string(secret.Data[formatKey])
-	if format != Format && format != strconv.Itoa(newestFormat) {
-		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", jobs.Clip(format, 16), newestFormat)
+	written := string(secret.Data[formatKey])
+	format, _ := strconv.Atoi(written)
+	if format < 1 || format > jobs.NewestFormat || written != strconv.Itoa(format) {
+		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", jobs.Clip(written, 16), jobs.NewestFormat)
 	}
-	data := secret.Data[recordKey]
-	if bytes.HasPrefix(data, []byte(gzipMagic)) {
-		reader, err := gzip.NewReader(bytes.NewReader(data))
-		if err == nil {
-			data, err = io.ReadAll(io.LimitReader(reader, maxRecordBytes))
-		}
-		if err != nil {
-			return nil, 0, errors.New("its compressed data is damaged")
-		}
+	data, err := payloadOf(secret)
+	if err != nil {
+		return nil, 0, errors.New("its compressed data is damaged")
 	}
 	record := &jobs.Record{}
-	if format != Format {
-		record.Format = newestFormat
-	}
-	if err := json.Unmarshal(data, record); err != nil {
+	unknownFields, err := jsonrest.Unmarshal(data, record)
+	if err != nil {
 		return nil, 0, errors.New("it is not the JSON of a job")
+	}
+	if record.Unknown = unknownPartsOf(secret, unknownFields); format > 1 {
+		record.Format = format
 	}
 	if record.ID != secret.Name || strings.TrimSpace(record.Kind) == "" || record.Namespace == "" {
 		return nil, 0, errors.New("its id, kind or namespace is missing or wrong")
@@ -133,6 +118,19 @@ func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 		return nil, 0, errors.New("a time or a size in it is out of range")
 	}
 	return record, len(data), nil
+}
+
+// payloadOf returns the record's JSON.
+func payloadOf(secret *corev1.Secret) ([]byte, error) {
+	data := secret.Data[recordKey]
+	if !bytes.HasPrefix(data, []byte(gzipMagic)) {
+		return data, nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(reader, maxRecordBytes))
 }
 
 // inRange refuses what JSON lets in but podsvc never writes: an output size that

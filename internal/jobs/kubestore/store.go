@@ -13,22 +13,34 @@ import (
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
+// recordsPerPage keeps a page of the largest records small, since a list holds each page several times over.
+const recordsPerPage = 100
+
 // Store implements jobs.Store. Its errors give the API server's status but never
 // its message, which may quote the record.
 type Store struct {
-	client    kubernetes.Interface
-	namespace string
-	secrets   typedcorev1.SecretInterface
-	codec     codec
+	// OnFailedWrite is told the cause of each write that fails. Set it before the store is used.
+	OnFailedWrite func(cause string)
+
+	client     kubernetes.Interface
+	namespace  string
+	secrets    typedcorev1.SecretInterface
+	codec      codec
+	recent     *recentInputs
+	largeCalls *fair.Semaphore
 }
 
 // New returns the store of a state namespace.
 func New(client kubernetes.Interface, namespace string) *Store {
-	return &Store{client: client, namespace: namespace, secrets: client.CoreV1().Secrets(namespace)}
+	return &Store{
+		OnFailedWrite: func(string) {}, client: client, namespace: namespace, secrets: client.CoreV1().Secrets(namespace),
+		recent: newRecentInputs(), largeCalls: fair.NewSemaphore(parallelLargeCalls),
+	}
 }
 
 // EnsureNamespace creates the state namespace if it is absent and podsvc may.
@@ -36,7 +48,8 @@ func (s *Store) EnsureNamespace(ctx context.Context) error {
 	namespaces := s.client.CoreV1().Namespaces()
 	_, err := namespaces.Get(ctx, s.namespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		_, err = namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, metav1.CreateOptions{})
+		meta := metav1.ObjectMeta{Name: s.namespace, Labels: map[string]string{kube.LabelNoBackup: "true"}}
+		_, err = namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{})
 	}
 	if apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) {
 		return nil
@@ -50,15 +63,10 @@ func (s *Store) Create(ctx context.Context, record *jobs.Record) (*jobs.Record, 
 	if err != nil {
 		return nil, err
 	}
-	secret, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("%w: the state namespace %s does not exist; create it", jobs.ErrUnavailable, s.namespace)
-	}
-	if err != nil {
+	if secret, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{}); err != nil {
 		return nil, s.createError(err)
 	}
-	stored := *record
-	return withStoreFields(&stored, secret, size), nil
+	return s.withoutLargeInput(withStoreFields(new(*record), secret, size)), nil
 }
 
 // Get implements jobs.Store.
@@ -70,26 +78,29 @@ func (s *Store) Get(ctx context.Context, id string) (*jobs.Record, error) {
 	if secret.Type != recordType {
 		return nil, jobs.ErrNotFound
 	}
-	return decode(secret), nil
+	return s.withoutLargeInput(decode(secret)), nil
 }
 
 // Update implements jobs.Store.
-func (s *Store) Update(ctx context.Context, record *jobs.Record) (*jobs.Record, error) {
-	secret, size, err := s.codec.encode(record)
-	if err != nil {
-		return nil, err
-	}
-	if secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{}); err != nil {
-		return nil, s.storeError("update", err)
-	}
-	stored := *record
-	return withStoreFields(&stored, secret, size), nil
+func (s *Store) Update(ctx context.Context, record *jobs.Record) (stored *jobs.Record, err error) {
+	err = s.withInput(ctx, record, func(record *jobs.Record) error {
+		secret, size, err := s.codec.encode(record)
+		if err != nil {
+			return err
+		}
+		if secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{}); err != nil {
+			return s.writeError("update", err)
+		}
+		stored = s.withoutLargeInput(withStoreFields(new(*record), secret, size))
+		return nil
+	})
+	return stored, err
 }
 
 // Delete implements jobs.Store. The garbage collector removes the output.
 func (s *Store) Delete(ctx context.Context, record *jobs.Record) error {
 	err := s.secrets.Delete(ctx, record.ID, *metav1.NewPreconditionDeleteOptions(record.UID))
-	return s.storeError("delete", err)
+	return s.writeError("delete", err)
 }
 
 // Unfinished implements jobs.Store.
@@ -109,12 +120,13 @@ func (s *Store) Follow(ctx context.Context, feed jobs.Feed) {
 
 func (s *Store) informer() kube.Informer[*corev1.SecretList, *corev1.Secret, *jobs.Record] {
 	return kube.Informer[*corev1.SecretList, *corev1.Secret, *jobs.Record]{
-		Name: "job records", Client: s.secrets, Fields: "type=" + string(recordType),
+		Name: "job records", Client: s.secrets, Fields: "type=" + string(recordType), PageSize: recordsPerPage,
 		Trim: func(secret *corev1.Secret, listed bool) (*jobs.Record, bool) {
+			record := s.withoutLargeInput(decode(secret))
 			if listed {
-				return decode(secret).Summary(), true
+				return record.Summary(), true
 			}
-			return decode(secret), true
+			return record, true
 		},
 	}
 }
@@ -123,7 +135,7 @@ func (s *Store) informer() kube.Informer[*corev1.SecretList, *corev1.Secret, *jo
 func (s *Store) PutOutput(ctx context.Context, record *jobs.Record, output []byte) error {
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: outputName(record.ID),
+			Name: outputName(record.ID), Labels: map[string]string{kube.LabelNoBackup: "true"},
 			OwnerReferences: []metav1.OwnerReference{
 				{APIVersion: "v1", Kind: "Secret", Name: record.ID, UID: types.UID(record.UID)},
 			},
@@ -135,10 +147,8 @@ func (s *Store) PutOutput(ctx context.Context, record *jobs.Record, output []byt
 	if !apierrors.IsAlreadyExists(err) {
 		return s.createError(err)
 	}
-	if _, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{}); err != nil {
-		return s.unavailable("update", err)
-	}
-	return nil
+	_, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{})
+	return s.writeError("update", err)
 }
 
 // Output implements jobs.Store.
@@ -151,36 +161,3 @@ func (s *Store) Output(ctx context.Context, id string) ([]byte, error) {
 }
 
 func outputName(id string) string { return id + "-output" }
-
-// createError allows for the 409 that a ResourceQuota gives under contention,
-// which does not mean that the Secret exists.
-func (s *Store) createError(err error) error {
-	if apierrors.IsConflict(err) {
-		return s.unavailable("create", err)
-	}
-	return s.storeError("create", err)
-}
-
-// storeError turns an error of the API server into one of those that jobs.Store promises.
-func (s *Store) storeError(verb string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case apierrors.IsNotFound(err):
-		return jobs.ErrNotFound
-	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err):
-		return jobs.ErrConflict
-	default:
-		return s.unavailable(verb, err)
-	}
-}
-
-// unavailable wraps jobs.ErrUnavailable, which makes callers retry. That suits a 403
-// too: once an operator has granted the right or raised the quota, the jobs go on.
-func (s *Store) unavailable(verb string, err error) error {
-	if apierrors.IsForbidden(err) {
-		return fmt.Errorf("%w: %s; podsvc needs the right to %s secrets in namespace %s, and room under any quota there",
-			jobs.ErrUnavailable, kube.Terse(err), verb, s.namespace)
-	}
-	return fmt.Errorf("%w: %s", jobs.ErrUnavailable, kube.Terse(err))
-}

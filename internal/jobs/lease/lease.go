@@ -32,14 +32,17 @@ const (
 	callTimeout = 4 * time.Second
 )
 
-// Candidate is one replica's part in the election.
+// Candidate is one replica's part in the election. Every field is required.
 type Candidate struct {
 	Client    kubernetes.Interface
 	Namespace string
 	// Identity must differ between replicas. A process that restarts with the same
 	// one leads again at once.
 	Identity string
-	Log      *zap.Logger
+	Notes    Notes
+	// OnNamespaceGone is called each time that the Lease cannot be created for lack of its namespace.
+	OnNamespaceGone func()
+	Log             *zap.Logger
 }
 
 // Campaign calls lead for each term that this replica wins, until ctx ends, and
@@ -118,7 +121,7 @@ func (c Candidate) release(ctx context.Context) {
 func (c Candidate) lock() resourcelock.Interface {
 	return &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: c.Namespace, Name: Name},
-		Client:     c.Client.CoordinationV1(),
+		Client:     notingLeases{c.Client.CoordinationV1().Leases(c.Namespace), c},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: c.Identity},
 	}
 }

@@ -105,6 +105,7 @@ type contender struct {
 	// looked signals each read of the Lease, and terms gives each term's context.
 	looked chan struct{}
 	terms  chan context.Context
+	heard  notes
 	// stopping is held by a test to keep the leader's jobs from stopping.
 	stopping sync.Mutex
 	quit     context.CancelFunc
@@ -116,7 +117,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 func (e election) join(identity string) *contender {
-	c := &contender{election: e, looked: make(chan struct{}), terms: make(chan context.Context, 10), done: make(chan struct{})}
+	c := &contender{election: e, heard: make(notes), looked: make(chan struct{}), terms: make(chan context.Context, 10), done: make(chan struct{})}
 	config := rest.CopyConfig(shared.Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
@@ -141,7 +142,7 @@ func (e election) join(identity string) *contender {
 	ctx, c.quit = context.WithCancel(e.t.Context())
 	go func() {
 		defer close(c.done)
-		candidate := Candidate{Client: c.clients.Lease, Namespace: e.namespace, Identity: identity, Log: zap.NewNop()}
+		candidate := Candidate{Client: c.clients.Lease, Namespace: e.namespace, Identity: identity, Notes: c.heard, OnNamespaceGone: func() {}, Log: zap.NewNop()}
 		if err := candidate.Campaign(ctx, c.lead); err != nil {
 			e.t.Error(err)
 		}

@@ -84,3 +84,17 @@ func Shown(pod *corev1.Pod, event Event) Event {
 	}
 	return event
 }
+
+// HideEnvValues does the same to the messages in a pod's status, in place.
+func HideEnvValues(pod *corev1.Pod) {
+	for c := range containers(pod) {
+		for _, state := range []corev1.ContainerState{c.State, c.LastTerminationState} {
+			if state.Waiting != nil {
+				state.Waiting.Message = c.runtimeError(state.Waiting.Message)
+			}
+			if state.Terminated != nil && state.Terminated.Reason == "StartError" {
+				state.Terminated.Message = c.runtimeError(state.Terminated.Message)
+			}
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 const (
 	NoPodsStarted    = "NoPodsStarted"
 	OutputIncomplete = "OutputIncomplete"
+	OutputLost       = "OutputLost"
 	PodNotRemoved    = "PodNotRemoved"
 	SidecarFailed    = "SidecarFailed"
 )

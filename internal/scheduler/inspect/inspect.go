@@ -4,6 +4,7 @@ package inspect
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,6 +34,15 @@ type Inspector struct {
 // New returns an inspector, which works once the cache has synced.
 func New(client kubernetes.Interface, cache *watch.Cache) *Inspector {
 	return &Inspector{client: client, cache: cache}
+}
+
+// CheckAccess returns ErrRefused, and names the rights, if podsvc's own account cannot follow a namespace's pods.
+func (i *Inspector) CheckAccess(namespace string) error {
+	if resources := i.cache.Refused(namespace); len(resources) > 0 {
+		return fmt.Errorf("%w: its own account may not list %s in namespace %s; create the namespace if it is gone, and podsvc's Role and RoleBinding in it",
+			ErrRefused, strings.Join(resources, " or "), namespace)
+	}
+	return nil
 }
 
 // ReadError turns the error of an API call into one of this package's.

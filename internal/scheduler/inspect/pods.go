@@ -81,7 +81,7 @@ func (i *Inspector) LivePods(ctx context.Context, namespace string, selector lab
 		return nil, ReadError(err)
 	}
 	for n := range list.Items {
-		list.Items[n].APIVersion, list.Items[n].Kind = "v1", "Pod"
+		prepareToShow(&list.Items[n])
 	}
 	return list.Items, nil
 }
@@ -97,8 +97,13 @@ func (i *Inspector) LivePod(ctx context.Context, namespace, name string) (*corev
 	if err != nil {
 		return nil, ReadError(err)
 	}
-	pod.APIVersion, pod.Kind = "v1", "Pod"
+	prepareToShow(pod)
 	return pod, nil
+}
+
+func prepareToShow(pod *corev1.Pod) {
+	pod.APIVersion, pod.Kind = "v1", "Pod"
+	diagnose.HideEnvValues(pod)
 }
 
 // Events returns the events of the pod that now has this name, oldest first.

@@ -26,6 +26,9 @@ const (
 // scheduler adds it; no request can.
 const AnnotationJob = "podsvc.io/job"
 
+// AnnotationInstallation marks a run's pod with the state namespace of the podsvc that has made it.
+const AnnotationInstallation = "podsvc.io/state-namespace"
+
 // Options are the service's settings that shape every manifest.
 type Options struct {
 	// Heritage is the value of the heritage label, which marks what podsvc may touch.

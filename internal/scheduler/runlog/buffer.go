@@ -12,14 +12,40 @@ import (
 type buffer struct {
 	mu       sync.Mutex
 	kept     *excerpt.Writer
+	room     room
 	activeAt time.Time
 }
 
+// Write keeps all of p, even when it returns errNoRoom.
 func (b *buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.activeAt = time.Now()
-	return b.kept.Write(p)
+	_, _ = b.kept.Write(p) // It never fails.
+	if !b.room.covers(b.kept.Total()) {
+		return len(p), errNoRoom
+	}
+	return len(p), nil
+}
+
+// hasRoom reports whether more may be written.
+func (b *buffer) hasRoom() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.room.covers(b.kept.Total())
+}
+
+// takeAll makes every later write succeed.
+func (b *buffer) takeAll() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.room.unbounded = true
+}
+
+func (b *buffer) releaseRoom() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.room.release()
 }
 
 // touch notes that the log is still being read, although that adds nothing.

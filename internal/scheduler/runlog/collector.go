@@ -48,11 +48,13 @@ type Collector struct {
 	firstReadAt, firstLineAt time.Time
 	// confirmedStart means that an earlier leader saw the same first line.
 	confirmedStart bool
+	// unstored means that there is something for Store to do.
+	unstored bool
 }
 
 // NewCollector returns a collector for a job whose pod is among pods.
-func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job) *Collector {
-	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt()}}
+func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job, memory Memory) *Collector {
+	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), room: room{Memory: memory, namespace: job.Record().Namespace}}}
 	c.cursor.onLine = c.output.touch
 	c.cursor.onFirstLine = func(at time.Time) bool {
 		// An earlier leader may have seen lines that the node has rotated away since.
@@ -70,7 +72,9 @@ func (c *Collector) Follow(ctx context.Context, pod snapshot.PodRef) {
 	}
 	c.follower = follow(ctx, func(ctx context.Context) {
 		err := jobs.Guard(func() error {
-			_ = c.read(ctx, pod, true) // What it misses, the next read gets or notes.
+			if c.output.hasRoom() {
+				_ = c.read(ctx, pod, true) // What it misses, the next read gets or notes.
+			}
 			return nil
 		})
 		if err != nil {
@@ -86,8 +90,13 @@ func (c *Collector) read(ctx context.Context, pod snapshot.PodRef, follow bool) 
 	return c.cursor.read(ctx, c.pods, pod, follow, &c.output)
 }
 
-// Close ends the following, if there is any.
+// Close ends the following, if there is any, and gives back the output's room in memory.
 func (c *Collector) Close() {
+	c.stopFollowing()
+	c.output.releaseRoom()
+}
+
+func (c *Collector) stopFollowing() {
 	if c.follower != nil {
 		c.follower.stop()
 		c.follower = nil
@@ -99,21 +108,21 @@ func (c *Collector) drain(ctx context.Context) {
 	if c.follower != nil {
 		close(c.follower.last)
 		c.output.awaitIdle(ctx, time.Now(), drainIdle, drainLimit, c.follower.done)
-		c.Close()
+		c.stopFollowing()
 	}
 }
 
-// Save stores the output, before the pod is deleted. If the command is still running,
-// it stores what there is so far and goes on following, for SaveRest.
-func (c *Collector) Save(ctx context.Context, ref snapshot.PodRef) error {
-	saved := c.job.Record().Output != nil
-	if saved && c.job.Record().Result.ExitCode != nil {
-		return nil // An earlier leader has stored all of it.
+// Gather reads the output, before the pod is deleted. If the command is still running,
+// it reads what there is so far and goes on following, for GatherRest.
+func (c *Collector) Gather(ctx context.Context, ref snapshot.PodRef) {
+	if record := c.job.Record(); record.Output != nil && record.Result.ExitCode != nil {
+		return // An earlier leader has stored all of it.
 	}
+	c.unstored = true
+	c.output.takeAll()
 	pod, err := c.getPod(ctx, ref)
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
 	case err == nil && pod != nil && diagnose.AppState(pod).Running != nil:
 		c.Follow(ctx, ref)
 		c.output.awaitIdle(ctx, c.follower.began, catchUpIdle, catchUpLimit, nil)
@@ -126,17 +135,15 @@ func (c *Collector) Save(ctx context.Context, ref snapshot.PodRef) error {
 		c.drain(ctx)
 		c.checkEnded()
 	}
-	return c.store(ctx)
 }
 
-// SaveRest adds what the command has printed since Save, while it was being stopped. Call it once the pod is gone.
-func (c *Collector) SaveRest(ctx context.Context) error {
-	if c.follower == nil {
-		return nil
+// GatherRest adds what the command has printed since Gather, while it was being stopped. Call it once the pod is gone.
+func (c *Collector) GatherRest(ctx context.Context) {
+	if c.follower != nil {
+		c.unstored = true
+		c.drain(ctx)
+		c.checkEnded()
 	}
-	c.drain(ctx)
-	c.checkEnded()
-	return c.store(ctx)
 }
 
 // getPod returns the pod, or nil if it is gone. Logs are read by name, which another pod may have by now.
@@ -166,36 +173,13 @@ func (c *Collector) readToEnd(ctx context.Context, ref snapshot.PodRef, exit *co
 	// A pod that someone has deleted may lose its log just after the stream has reached its end.
 	if err != nil && !c.cursor.ended && ctx.Err() == nil {
 		c.job.Logf(jobs.Warning, "the end of the output could not be read: %v", err)
-		_ = c.cursor.noteGap(&c.output) // The buffer never fails.
+		_ = c.cursor.noteGap(&c.output) // By now the buffer takes all.
 	}
 	if err != nil {
 		return
 	}
 	_ = c.cursor.finish(&c.output, exit.FinishedAt.Time)
 	c.checkStart(exit)
-}
-
-// store saves the output, unless an earlier leader has saved more of it.
-func (c *Collector) store(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	output, total := c.output.stored()
-	incomplete := c.follower == nil && c.cursor.gaps.found
-	if incomplete {
-		c.job.Warn(diagnose.OutputIncomplete, "podsvc could not read all of the command's output, so some may be missing")
-	}
-	if incomplete || total > int64(len(output)) {
-		c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
-	}
-	switch saved := c.job.Record().Output; {
-	case saved == nil, saved.Printed < total && !c.firstLineAt.IsZero():
-		return c.job.SaveOutput(ctx, output, total)
-	case incomplete:
-		return c.markSaved(ctx, saved.Printed)
-	default:
-		return nil
-	}
 }
 
 // retryBriefly repeats a call for up to retryLimit, unless it is refused.

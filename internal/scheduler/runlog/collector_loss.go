@@ -41,7 +41,7 @@ func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
 func (c *Collector) checkEnded() {
 	mayHaveRun := !c.firstReadAt.IsZero() || c.job.Resumed() && c.job.Record().Verdict.Stage == diagnose.StageRunning.String()
 	if mayHaveRun && !c.cursor.ended {
-		_ = c.cursor.noteGap(&c.output) // The buffer never fails.
+		_ = c.cursor.noteGap(&c.output) // By now the buffer takes all.
 	}
 }
 

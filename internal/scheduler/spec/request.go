@@ -53,6 +53,15 @@ type Workload struct {
 	Supersede  bool     `json:"supersede,omitempty"`
 }
 
+// WithoutContent returns only the fields that name the request or steer its job. The others,
+// which go into its manifests, may take a quarter of a megabyte.
+func (w Workload) WithoutContent() Workload {
+	return Workload{
+		Namespace: w.Namespace, Name: w.Name, Version: w.Version, AppType: w.AppType, TerminationGrace: w.TerminationGrace,
+		Rollback: w.Rollback, MinReady: w.MinReady, RunTimeout: w.RunTimeout, Patience: w.Patience,
+	}
+}
+
 // Probes are the app container's probes: ports are filled in, and Readiness
 // holds the default probe where one applies.
 type Probes struct {

@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/kube"
@@ -32,9 +31,11 @@ type Cache struct {
 	// nodesAddedAt is when an autoscaler last said that it adds nodes, for a pod of any owner.
 	nodesAddedAt atomic.Pointer[time.Time]
 
-	mu              sync.RWMutex
-	namespaces      map[string]*namespaceCache
-	unsynced        int
+	mu         sync.RWMutex
+	namespaces map[string]*namespaceCache
+	unsynced   int
+	// refused holds the lists that podsvc lacks the right for.
+	refused         map[list]bool
 	unmatchedEvents unmatchedEvents
 }
 
@@ -47,7 +48,7 @@ func NewCache(client kubernetes.Interface, heritage string, namespaces []string)
 	}
 	return &Cache{
 		client: client, heritage: heritage, scopes: scopes, synced: make(chan struct{}),
-		namespaces: map[string]*namespaceCache{}, unsynced: len(scopes) * int(snapshot.KindCount),
+		namespaces: map[string]*namespaceCache{}, refused: map[list]bool{}, unsynced: len(scopes) * int(snapshot.KindCount),
 	}
 }
 
@@ -62,7 +63,7 @@ func (c *Cache) Run(ctx context.Context) {
 	informers.Wait()
 }
 
-// Synced is closed once the cache has listed everything.
+// Synced is closed once the cache has listed everything, but for named namespaces in which it is refused.
 func (c *Cache) Synced() <-chan struct{} { return c.synced }
 
 // Pods returns a namespace's pods that match the selector, sorted by name.
@@ -102,14 +103,14 @@ func (c *Cache) Deployment(namespace, name string) *snapshot.Deployment {
 	return deployment
 }
 
-// Gated returns the pods, of all namespaces, that wait behind a scheduling gate.
-func (c *Cache) Gated() []*snapshot.Pod {
+// RunPods returns the pods, of all namespaces, that are marked as a run's or wait behind a scheduling gate. Each has its job's id.
+func (c *Cache) RunPods() []*snapshot.Pod {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	var pods []*snapshot.Pod
 	for _, cached := range c.namespaces {
 		for _, o := range cached.objects {
-			if pod, ok := o.(*snapshot.Pod); ok && len(pod.Object.Spec.SchedulingGates) > 0 {
+			if pod, ok := o.(*snapshot.Pod); ok && pod.Object.Annotations != nil {
 				pods = append(pods, pod)
 			}
 		}
@@ -153,73 +154,6 @@ func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.
 	return kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object]{
 		Name: "replicasets", Client: c.client.AppsV1().ReplicaSets(namespace), Labels: c.LabelSelector(s.Labels),
 		Trim: func(rs *appsv1.ReplicaSet, _ bool) (snapshot.Object, bool) { return replicaSetOf(rs), true },
-	}
-}
-
-// feed points an informer at the cache.
-func feed[L, O runtime.Object](c *Cache, scope string, k snapshot.Kind, informer kube.Informer[L, O, snapshot.Object]) kube.Informer[L, O, snapshot.Object] {
-	listed := sync.OnceFunc(func() {
-		if c.unsynced--; c.unsynced == 0 {
-			close(c.synced)
-		}
-	})
-	informer.Replace = func(objects []snapshot.Object, _ uint64) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.replace(scope, k, objects)
-		listed()
-	}
-	informer.Put = func(o snapshot.Object) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.put(o)
-	}
-	informer.Drop = func(o snapshot.Object) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.drop(o.Metadata())
-	}
-	return informer
-}
-
-func (c *Cache) put(o snapshot.Object) {
-	m := o.Metadata()
-	cached := c.ensureNamespace(m.Namespace)
-	old := cached.get(m.Kind, m.Name)
-	same := old != nil && old.Metadata().UID == m.UID
-	if same && old.Metadata().Revision == m.Revision {
-		return
-	}
-	if pod, ok := o.(*snapshot.Pod); ok && same {
-		pod.Events = old.(*snapshot.Pod).Events
-	} else if ok {
-		pod.Events = c.unmatchedEvents.claim(m.UID)
-	}
-	cached.swap(old, o)
-}
-
-func (c *Cache) drop(m *snapshot.Meta) {
-	if old := c.namespaces[m.Namespace].get(m.Kind, m.Name); old != nil {
-		c.namespaces[m.Namespace].swap(old, nil)
-		c.dropIfEmpty(m.Namespace)
-	}
-}
-
-func (c *Cache) replace(scope string, k snapshot.Kind, objects []snapshot.Object) {
-	listed := make(map[[2]string]bool, len(objects))
-	for _, o := range objects {
-		listed[[2]string{o.Metadata().Namespace, o.Metadata().Name}] = true
-		c.put(o)
-	}
-	for namespace, cached := range c.namespaces {
-		if scope != metav1.NamespaceAll && scope != namespace {
-			continue
-		}
-		for key, o := range cached.objects {
-			if key.kind == k && !listed[[2]string{namespace, key.name}] {
-				c.drop(o.Metadata())
-			}
-		}
 	}
 }
 

@@ -83,7 +83,7 @@ func (n *namespaceCache) swap(old, next snapshot.Object) {
 	n.views.visit(sortedLabels(m.Labels, m.Name), func(view *View) { view.offer(change{next, false}) })
 }
 
-// matching yields the objects that have all the wanted labels. It walks the rarest one'n.
+// matching yields the objects that have all the wanted labels. It walks those with the rarest one.
 func (n *namespaceCache) matching(wanted []label) iter.Seq[snapshot.Object] {
 	return func(yield func(snapshot.Object) bool) {
 		if n == nil {

@@ -1,5 +1,8 @@
 package watch
 
+// maxDepth bounds the memory that one view takes in the trie, since a selector may have thousands of labels.
+const maxDepth = 6
+
 // trie files views under their sorted selectors. Finding those that match an
 // object costs what the object's labels and the matches do, however many other
 // views there are.
@@ -11,7 +14,7 @@ type trie struct {
 func (t *trie) empty() bool { return len(t.views) == 0 && len(t.children) == 0 }
 
 func (t *trie) add(selector []label, view *View) {
-	for _, p := range selector {
+	for _, p := range selector[:min(len(selector), maxDepth)] {
 		if t.children == nil {
 			t.children = map[label]*trie{}
 		}
@@ -27,7 +30,7 @@ func (t *trie) add(selector []label, view *View) {
 }
 
 func (t *trie) remove(selector []label, view *View) {
-	if len(selector) == 0 {
+	if selector = selector[:min(len(selector), maxDepth)]; len(selector) == 0 {
 		delete(t.views, view)
 		return
 	}
@@ -37,7 +40,7 @@ func (t *trie) remove(selector []label, view *View) {
 	}
 }
 
-// visit calls found for each view whose selector is a subset of the sorted labels.
+// visit calls found for each view whose selector, as far as it is filed, is a subset of the sorted labels.
 func (t *trie) visit(labels []label, found func(*View)) {
 	for view := range t.views {
 		found(view)

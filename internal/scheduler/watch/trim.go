@@ -34,7 +34,10 @@ func podOf(pod *corev1.Pod) *snapshot.Pod {
 			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
 		},
 	}
-	if job, stamped := pod.Annotations[manifest.AnnotationJob]; stamped && len(pod.Spec.SchedulingGates) > 0 {
+	job, stamped := pod.Annotations[manifest.AnnotationJob]
+	if installation, marked := pod.Annotations[manifest.AnnotationInstallation]; stamped && marked {
+		trimmed.Annotations = map[string]string{manifest.AnnotationJob: job, manifest.AnnotationInstallation: installation}
+	} else if stamped && len(pod.Spec.SchedulingGates) > 0 {
 		trimmed.Annotations = map[string]string{manifest.AnnotationJob: job}
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)

@@ -231,7 +231,11 @@ func store[T snapshot.Object](objects map[types.UID]T, o T, gone bool) {
 
 // offer notes a change. Only an object's newest is kept, so a busy job holds up nothing.
 func (v *View) offer(c change) {
-	if c.object.Metadata().Kind != snapshot.PodKind && !v.selector.Workloads {
+	m := c.object.Metadata()
+	if m.Kind != snapshot.PodKind && !v.selector.Workloads {
+		return
+	}
+	if len(v.selector.Labels) >= maxDepth && !hasAll(m, v.selector.sorted()) {
 		return
 	}
 	v.mu.Lock()
@@ -239,7 +243,7 @@ func (v *View) offer(c change) {
 	if v.pending == nil {
 		v.pending = map[types.UID]change{}
 	}
-	v.pending[c.object.Metadata().UID] = c
+	v.pending[m.UID] = c
 	select {
 	case v.wake <- struct{}{}:
 	default:

@@ -22,6 +22,23 @@ func pod(name string, revision int, labels map[string]string) *corev1.Pod {
 	}}
 }
 
+func TestAViewWithMoreLabelsThanTheTrieFilesNeedsThemAll(t *testing.T) {
+	c, wanted := NewCache(nil, "deis", nil), map[string]string{}
+	for n := range 2 * maxDepth {
+		wanted[fmt.Sprintf("key-%02d", n)] = "x"
+	}
+	view, almost := c.Open(Selector{Namespace: "shop", Labels: wanted}), maps.Clone(wanted)
+	almost[fmt.Sprintf("key-%02d", maxDepth)] = "y"
+	c.put(podOf(pod("almost", 1, almost)))
+	c.put(podOf(pod("exactly", 2, wanted)))
+	if pods := view.Sync().Pods; len(pods) != 1 || pods["exactly"] == nil {
+		t.Errorf("the view has %v", pods)
+	}
+	if view.Close(); !c.namespaces["shop"].views.empty() {
+		t.Error("the view is still filed")
+	}
+}
+
 func TestViewsFollowTheCache(t *testing.T) {
 	someLabels := rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}), rapid.SampledFrom([]string{"", "1", "2"}))
 	names := rapid.SampledFrom([]string{"p", "q", "r"})

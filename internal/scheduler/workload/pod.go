@@ -29,17 +29,21 @@ type Pod struct {
 	writer  Writer
 	retry   retrier
 	request spec.Workload
+	hasEnvs bool
 	state   *PodState
 }
 
 // Pod returns the writer of a request's pod, which keeps its state in state.
 func (w Writer) Pod(request spec.Workload, state *PodState) *Pod {
-	p := &Pod{Name: request.Name, writer: w, retry: retrier{w, request.AppType, request.Patience}, request: request, state: state}
+	p := &Pod{Name: request.Name, writer: w, retry: retrier{w, request.AppType, request.Patience}, request: request, hasEnvs: len(request.Envs) > 0, state: state}
 	if p.Name == "" {
 		p.Name = w.generatePodName(request.AppType)
 	}
 	return p
 }
+
+// DropContent frees most of the request's memory. After it, the writer can only delete.
+func (p *Pod) DropContent() { p.request = p.request.WithoutContent() }
 
 // Create writes the release's env Secret and the pod, and returns the pod as written.
 func (p *Pod) Create(ctx context.Context) (written *corev1.Pod, err error) {
@@ -104,11 +108,4 @@ func (p *Pod) Delete(ctx context.Context) (uid types.UID, err error) {
 
 func (p *Pod) get(ctx context.Context) (*corev1.Pod, error) {
 	return p.writer.pods().Get(ctx, p.Name, metav1.GetOptions{})
-}
-
-// DeletePod makes one attempt to delete a pod for which no job is left.
-func (c *Cluster) DeletePod(ctx context.Context, pod *snapshot.Pod) error {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	return ignoreGone(c.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, deleteOptions(pod.UID)))
 }

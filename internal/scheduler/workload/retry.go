@@ -57,6 +57,9 @@ func (r retrier) until(ctx context.Context, deadline time.Time, try attempt) err
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if errors.Is(err, retry.ErrStopped) {
+			return err
+		}
 		cause := r.writer.causeOf(err)
 		switch problem := failures.weigh(cause, err); {
 		case cause == nil:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // runGate keeps a run's pod from being scheduled until its UID is stored.
@@ -33,6 +35,7 @@ func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
 		if p.state.Pod == nil {
 			wanted := p.writer.cluster.Manifest.Pod(p.request, p.Name, p.runSecretName())
 			wanted.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: runGate}}
+			metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, manifest.AnnotationInstallation, p.writer.cluster.Installation)
 			if _, err := p.createOrFind(ctx, wanted); err != nil {
 				return err
 			}
@@ -92,7 +95,7 @@ func (p *Pod) createRunSecret(ctx context.Context) error {
 
 // DeleteRunSecret deletes the env Secret that StartOnce has made, if it has.
 func (p *Pod) DeleteRunSecret(ctx context.Context) error {
-	if len(p.request.Envs) == 0 || p.state.Pod == nil {
+	if !p.hasEnvs || p.state.Pod == nil {
 		return nil
 	}
 	name := p.runSecretName()
@@ -101,7 +104,25 @@ func (p *Pod) DeleteRunSecret(ctx context.Context) error {
 	})
 }
 
-func (p *Pod) runSecretName() string { return "run-" + p.writer.jobID + "-env" }
+// DeleteRun makes one attempt to delete the pod and the env Secret of a run for which no job is left.
+func (c *Cluster) DeleteRun(ctx context.Context, namespace, jobID string, pod snapshot.PodRef) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	core, name := c.Client.CoreV1(), runSecretName(jobID)
+	if err := ignoreGone(core.Pods(namespace).Delete(ctx, pod.Name, deleteOptions(pod.UID))); err != nil {
+		return err
+	}
+	// Anyone who may edit a pod can change the job's id on it, so the Secret must prove to be this pod's.
+	secret, err := core.Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err == nil && slices.ContainsFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == pod.UID }) {
+		err = core.Secrets(namespace).Delete(ctx, name, deleteOptions(secret.UID))
+	}
+	return secretFailed("delete", name, ignoreGone(err))
+}
+
+func (p *Pod) runSecretName() string { return runSecretName(p.writer.jobID) }
+
+func runSecretName(jobID string) string { return "run-" + jobID + "-env" }
 
 // generatePodName gives each job another name, and each attempt at one job the same.
 func (w Writer) generatePodName(appType string) string {

@@ -22,13 +22,10 @@ func (d *Deployment) Scale(ctx context.Context, replicas int32) (written *appsv1
 		}
 		if d.state.ScaledFrom == nil {
 			d.state.ScaledFrom = new(snapshot.Replicas(live))
-			d.writer.job.SaveSoon()
 		}
 		// After the write, nothing else would tell a resumed job that it scales down.
-		if replicas == 0 || replicas < *d.state.ScaledFrom {
-			if err := d.writer.job.Save(ctx); err != nil {
-				return err
-			}
+		if err := d.writer.job.Save(ctx); err != nil {
+			return err
 		}
 		change := mergePatch{"spec": mergePatch{"replicas": replicas}}
 		if replicas == *d.state.ScaledFrom && live.Status.Replicas < replicas {
@@ -57,6 +54,9 @@ func (d *Deployment) Restart(ctx context.Context) (written *appsv1.Deployment, e
 				Reason: diagnose.Rejected, Message: fmt.Sprintf("Deployment %s is paused, so it would replace no pod", live.Name),
 				Hint: "Resume it with kubectl rollout resume, or deploy it.",
 			}
+		}
+		if err := d.writer.job.Save(ctx); err != nil {
+			return err
 		}
 		change := mergePatch{"spec": mergePatch{"template": mergePatch{"metadata": d.stampPatch()}}}
 		written, err = d.patch(ctx, live, change, d.hasOwnStamp)

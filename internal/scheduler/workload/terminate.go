@@ -44,9 +44,10 @@ func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *Te
 		}
 		objects := view.Sync()
 		if request.All {
-			if err := w.saveVersions(ctx, objects, state); err != nil {
-				return err
-			}
+			noteVersions(objects, state)
+		}
+		if err := w.job.Save(ctx); err != nil {
+			return err
 		}
 		var deleted assess.Deleted
 		if pods, err = w.deleteObjects(ctx, request, objects, &deleted); err != nil {
@@ -85,8 +86,8 @@ func (w Writer) deleteObjects(ctx context.Context, request spec.Terminate, objec
 	return going, deletes.Wait()
 }
 
-// saveVersions notes whose Secrets go, while the objects that say so are still there.
-func (w Writer) saveVersions(ctx context.Context, objects snapshot.Snapshot, state *TerminationState) error {
+// noteVersions notes whose Secrets go, while the objects that say so are still there.
+func noteVersions(objects snapshot.Snapshot, state *TerminationState) {
 	note := func(version string) {
 		if version != "" && !slices.Contains(state.Versions, version) {
 			state.Versions = append(state.Versions, version)
@@ -98,10 +99,6 @@ func (w Writer) saveVersions(ctx context.Context, objects snapshot.Snapshot, sta
 	for _, pod := range objects.Pods {
 		note(pod.Labels[manifest.LabelVersion])
 	}
-	if len(state.Versions) == 0 {
-		return nil
-	}
-	return w.job.Save(ctx)
 }
 
 // deleteEnvSecret spares a Secret whose label says that it is another platform's.

@@ -29,13 +29,16 @@ type Cluster struct {
 	Link     *kube.Link
 	Cache    *watch.Cache
 	Manifest manifest.Options
+	// Installation is the value of manifest.AnnotationInstallation.
+	Installation string
 
 	envLocks namedLocks
 }
 
 // Job is the job for which a writer writes.
 type Job interface {
-	// Save stores the checkpoint before it returns. After an error, the write that needs it must not be made.
+	// Save stores the checkpoint before it returns. After an error, the write that follows must not be
+	// made. The error is retry.ErrStopped if the job has been canceled or superseded.
 	Save(ctx context.Context) error
 	// SaveSoon has the checkpoint stored in the background.
 	SaveSoon()

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// shallowClone is in the one reason to skip that CI accepts, since how much history it fetches is not up to the project.
+const shallowClone = "this clone lacks commit"
+
 // event is a line of "go test -json". Test is empty for the package itself.
 type event struct{ Action, Package, Test, Output string }
 
@@ -96,7 +99,7 @@ func (s *summary) finish(strict bool) error {
 	switch {
 	case len(s.failedPackages) > 0:
 		return errors.New(strings.Join(s.failedPackages, ", "))
-	case strict && len(s.skipped) > 0:
+	case strict && slices.ContainsFunc(s.skipped, func(output string) bool { return !strings.Contains(output, shallowClone) }):
 		return errors.New("under CI=true no test may be skipped")
 	}
 	return nil

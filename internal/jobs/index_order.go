@@ -1,0 +1,59 @@
+package jobs
+
+// lockOrder is the index's view of the jobs that have a lock.
+type lockOrder struct {
+	// unfinished are the jobs that hold a place, whether or not their records can be read.
+	unfinished queues
+	// superseding are those of them that are to cancel the jobs ahead.
+	superseding queues
+	// started are the jobs that have had their turn, finished or not.
+	started queues
+}
+
+// count adds a job (+1), or takes it out (-1).
+func (o lockOrder) count(record *Record, sign int64) {
+	if record.Lock == nil {
+		return
+	}
+	if !record.Status.Finished() {
+		o.unfinished.count(record, sign)
+	}
+	if record.supersedes() {
+		o.superseding.count(record, sign)
+	}
+	if !record.StartedAt.IsZero() {
+		o.started.count(record, sign)
+	}
+}
+
+// directlyAhead returns the id of the job directly ahead of record, if any.
+func (x *index) directlyAhead(record *Record) string {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.order.unfinished.directlyAhead(record)
+}
+
+// ahead returns all jobs ahead of a place in a queue, nearest first.
+func (x *index) ahead(namespace string, lock Lock, order uint64) []*Record {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var records []*Record
+	for _, each := range x.order.unfinished.ahead(namespace, lock, order) {
+		records = append(records, x.entries[each.id].Record)
+	}
+	return records
+}
+
+// supersededBy returns the id of a later job that is to cancel record, if any.
+func (x *index) supersededBy(record *Record) string {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.order.superseding.firstBehind(record, func(id string) bool { return x.entries[id].mayCancel(record) })
+}
+
+// overtakenBy returns the id of a later job that has had its turn before record, if any.
+func (x *index) overtakenBy(record *Record) string {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.order.started.firstBehind(record, func(string) bool { return true })
+}

@@ -1,0 +1,39 @@
+package jobs
+
+import "context"
+
+// maxLargeInputBytes bounds the large inputs that executors have in hand. Each takes several
+// times its size while it is being worked on: decoded, as manifests, and as requests.
+const maxLargeInputBytes = 16 << 20
+
+// Input returns the job's input. For one so large that the store has left it out of the record, it
+// waits its turn while too many others are in hand; call ReleaseInput once most of it is let go.
+func (j *Job) Input(ctx context.Context) ([]byte, error) {
+	record := j.Record()
+	if record.InputSize == 0 {
+		return record.Input, nil
+	}
+	// A job that is to end reads its input only to clean up, and must not wait for long-running ones.
+	if record.Verdict == nil {
+		untilCanceled, stop := context.WithCancel(ctx)
+		defer stop()
+		go func() {
+			select {
+			case <-j.Canceled():
+				stop()
+			case <-untilCanceled.Done():
+			}
+		}()
+		if j.runner.largeInputs.Acquire(untilCanceled, record.Namespace, int64(record.InputSize)) == nil {
+			j.inputInHand.Add(int32(record.InputSize))
+		}
+	}
+	return retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return j.runner.Store.Input(ctx, record) })
+}
+
+// ReleaseInput says that the executor no longer holds the bulk of the input. The end of Execute implies it.
+func (j *Job) ReleaseInput() {
+	if size := j.inputInHand.Swap(0); size > 0 {
+		j.runner.largeInputs.Release(j.Record().Namespace, int64(size))
+	}
+}

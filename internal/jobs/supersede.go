@@ -1,0 +1,98 @@
+package jobs
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// Superseded returns the jobs that a submission would cancel, as of now.
+func (s *Service) Superseded(submission Submission) []*Record {
+	if !submission.Supersede || submission.Lock == nil {
+		return nil
+	}
+	return s.index.ahead(submission.Namespace, *submission.Lock, math.MaxUint64)
+}
+
+// supersedes reports whether the job is still to cancel the jobs ahead of it.
+func (r *Record) supersedes() bool {
+	return r.Supersede && r.Lock != nil && r.CanceledBy == "" && r.runnable()
+}
+
+// mayCancel reports whether the job's caller was found to have the rights to cancel another.
+func (r *Record) mayCancel(other *Record) bool {
+	if other.Damage != "" {
+		return false
+	}
+	// A job that the first release has accepted or rewritten does not list the caller's other rights.
+	if r.CallerRights == nil && r.CreatedBy == other.CreatedBy {
+		return true
+	}
+	return !slices.ContainsFunc(other.Rights, func(right string) bool {
+		return !slices.Contains(r.Rights, right) && !slices.Contains(r.CallerRights, right)
+	})
+}
+
+// cancelJobsAhead cancels those that the job's caller may cancel, nearest first.
+func (r *runner) cancelJobsAhead(ctx context.Context, job *Job) {
+	record := job.Record()
+	for _, ahead := range r.index.ahead(record.Namespace, *record.Lock, record.Order) {
+		if record.mayCancel(ahead) {
+			r.supersede(ctx, ahead.ID, record.ID)
+		} else if ahead.Damage == "" {
+			job.Logf(Warning, "job %s is ahead, and the caller lacks the rights to cancel it; waiting until it has ended", ahead.ID)
+		}
+	}
+}
+
+// stopIfAsked closes r.canceled if the index shows a cancel, or a later job that supersedes
+// this one. That job's own runner may not have got to it yet, as under a new leader.
+func (r *runner) stopIfAsked(ctx context.Context) {
+	record := r.current()
+	if record == nil {
+		return
+	}
+	later := r.index.supersededBy(record)
+	if later != "" {
+		r.supersede(ctx, record.ID, later)
+	}
+	if later != "" || record.CanceledBy != "" {
+		r.cancel()
+	}
+}
+
+// supersede cancels a job in the name of a later one.
+func (t *term) supersede(ctx context.Context, id, later string) {
+	t.markSuperseded(id)
+	// The error can be ignored: outages are retried, and any other means that nothing is left to cancel.
+	_, _ = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) {
+		return t.Cancel(ctx, id, "job "+later+", which supersedes it")
+	})
+}
+
+// supersededSignal returns the channel that markSuperseded closes.
+func (t *term) supersededSignal(id string) <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.superseded[id] == nil {
+		t.superseded[id] = make(chan struct{})
+	}
+	return t.superseded[id]
+}
+
+// markSuperseded tells an unfinished job that another is waiting to replace it. Its runner may not have started yet.
+func (t *term) markSuperseded(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if record := t.index.get(id).Record; record == nil || !record.runnable() {
+		return
+	}
+	if t.superseded[id] == nil {
+		t.superseded[id] = make(chan struct{})
+	}
+	select {
+	case <-t.superseded[id]:
+	default:
+		close(t.superseded[id])
+	}
+}

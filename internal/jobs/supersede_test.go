@@ -1,0 +1,120 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/retry"
+)
+
+// needing is a job on the lock that takes one right.
+func needing(lock, right string) Submission {
+	s := locking(lock)
+	s.Rights = []string{right}
+	return s
+}
+
+func supersedingWith(lock string, rights ...string) Submission {
+	s := needing(lock, "scale")
+	s.Supersede, s.CreatedBy, s.CallerRights = true, "bob", append(rights, "scale")
+	return s
+}
+
+// actUnlessCanceled is a script that notes the jobs which act, as the scheduler would: after a confirmed checkpoint.
+func (r *replica) actUnlessCanceled(acted *[]string, confirm bool) *replica {
+	r.script = func(ctx context.Context, job *Job) (_ string, err error) {
+		select {
+		case <-job.Canceled():
+			err = retry.ErrStopped
+		default:
+			if confirm {
+				err = job.CheckpointAndConfirm(ctx)
+			}
+		}
+		if errors.Is(err, retry.ErrStopped) {
+			job.Decide(Canceled, nil)
+			return "done", nil
+		}
+		if err != nil {
+			return "", err
+		}
+		r.locked(func() { *acted = append(*acted, job.Record().ID) })
+		return succeedAtOnce(ctx, job)
+	}
+	return r
+}
+
+func TestAJobThatWasSupersededWithNoLeaderNeverActs(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r := w.follower()
+		var superseded, later, acted []string
+		for _, lock := range strings.Split("abcdefghijklmnopqrstuvwxyz", "") {
+			superseded = append(superseded, r.submit(needing(lock, "deploy")), r.submit(needing(lock, "deploy")))
+			later = append(later, r.submit(supersedingWith(lock, "deploy")))
+		}
+		r.actUnlessCanceled(&acted, false).lead()
+		pass(time.Minute)
+		w.wantStatus(Canceled, superseded...)
+		if slices.Sort(acted); !slices.Equal(acted, slices.Sorted(slices.Values(later))) {
+			w.Errorf("%d jobs acted, want the %d later ones", len(acted), len(later))
+		}
+	})
+}
+
+func TestAJobDoesNotActOnALaggingViewOfWhoSupersedesIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var acted []string
+		r, other := w.follower().actUnlessCanceled(&acted, true).lead(), w.follower()
+		r.store.lag()
+		first := other.submit(needing("web", "deploy"))
+		later := other.submit(supersedingWith("web", "deploy"))
+		r.store.feedUpTo(w.read(first).Revision)
+		pass(time.Minute)
+		r.store.catchUp()
+		pass(time.Minute)
+		w.wantStatus(Canceled, first)
+		if !slices.Equal(acted, []string{later}) {
+			w.Errorf("%v acted, want %s", acted, later)
+		}
+	})
+}
+
+func TestAJobCancelsOnlyWhatItsCallerMayAndWaitsBehindTheRest(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r := w.leader()
+		deploy, restart := r.submit(needing("web", "deploy")), r.submit(needing("web", "restart"))
+		later := r.submit(supersedingWith("web", "restart"))
+		pass(time.Minute)
+		w.wantStatus(Canceled, restart)
+		r.wantExecuting(deploy)
+		if log := messages(w.read(later)); len(log) != 1 || !strings.Contains(log[0], deploy+" is ahead, and the caller lacks the rights") {
+			w.Errorf("the log is %q", log)
+		}
+		r.succeed(deploy)
+		r.wantExecuting(later)
+	})
+}
+
+func TestAJobOfTheFirstReleaseSupersedesItsOwnCallersJobsAndThoseWithinItsRights(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r, own, later := w.leader(), needing("web", "deploy"), supersedingWith("web")
+		own.CreatedBy, later.CallerRights = later.CreatedBy, nil
+		others, canceled := r.submit(needing("web", "deploy")), []string{r.submit(own), r.submit(needing("web", "scale"))}
+		r.submit(later)
+		w.wantStatus(Canceled, canceled...)
+		r.wantExecuting(others)
+	})
+}
+
+func TestAJobThatWasCanceledFirstSupersedesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r := w.follower()
+		first := r.submit(needing("web", "deploy"))
+		r.cancel(r.submit(supersedingWith("web", "deploy")))
+		r.lead().wantExecuting(first)
+	})
+}

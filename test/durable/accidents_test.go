@@ -1,0 +1,149 @@
+package durable
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/test/rig"
+)
+
+// runningCommand starts a run with an env Secret, and returns once its command runs.
+func runningCommand(app *rig.App, timeout int32) client.Job {
+	w := app.Script("echo begun; " + rig.Idle)
+	w.Envs, w.RunTimeout = map[string]string{"A": "b"}, timeout
+	return app.Until(app.Run(w), "it runs", func(job client.Job) bool { return job.Stage == "running" })
+}
+
+func deleteRecord(app *rig.App, job client.Job) {
+	if err := app.Kube.CoreV1().Secrets(app.State).Delete(app.T.Context(), job.ID, metav1.DeleteOptions{}); err != nil {
+		app.T.Fatal(err)
+	}
+}
+
+// refuseWrites has the API server seem to forbid the writes of Secrets to the state namespace that match.
+func refuseWrites(proxy *rig.Proxy, state string, match func(*http.Request) bool) {
+	proxy.Set(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		if r.Method != http.MethodGet && strings.Contains(r.URL.Path, state+"/secrets") && match(r) {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		upstream.ServeHTTP(w, r)
+	})
+}
+
+func TestACommandIsStoppedWhateverTheStoreRefuses(t *testing.T) {
+	lab.RequireRealNode(t)
+	t.Parallel()
+	proxy := lab.NewProxy(t)
+	app := ownPodsvc(t, "--kubeconfig", proxy.Kubeconfig)
+	job := runningCommand(app, 15)
+	refuseWrites(proxy, app.State, func(*http.Request) bool { return true })
+	rig.Eventually(t, "its pod is gone", func() bool { return len(app.Pods()) == 0 })
+
+	refuseWrites(proxy, app.State, func(r *http.Request) bool { return r.Method == http.MethodPost })
+	job = app.Expect(job, "TimedOut")
+	if len(job.Warnings) != 1 || job.Warnings[0].Reason != "OutputLost" || !job.Result.OutputTruncated || app.Output(job) != "" {
+		t.Errorf("the job is %+v", job)
+	}
+	if rig.Must(app.Metric("podsvc_store_write_failures_total", `cause="refused"`))(t) == 0 {
+		t.Error("the refusals are not counted")
+	}
+}
+
+func TestARunWhoseRecordIsDeletedIsRemovedButNotAnotherInstallations(t *testing.T) {
+	lab.RequireRealNode(t)
+	t.Parallel()
+	app := ownPodsvc(t)
+	stranger := *app
+	stranger.Podsvc = steady
+	others, watched, unwatched := runningCommand(&stranger, 600), runningCommand(app, 600), runningCommand(app, 600)
+	left := func(count int) func() bool {
+		return func() bool { return len(app.Pods()) == count && len(app.Secrets()) == count }
+	}
+
+	deleteRecord(app, watched)
+	rig.Eventually(t, "its pod and Secret are gone", left(2))
+	app.Process.Kill()
+	deleteRecord(app, unwatched)
+	if err := app.Restart(); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "the next leader has removed the other's", left(1))
+	if job := stranger.Job(others); job.Status != client.JobStatusRunning || len(app.LivePods()) != 1 {
+		t.Errorf("the other installation's run is %+v", job)
+	}
+	stranger.Cancel(others)
+}
+
+func TestASupersededTerminateAndARequestThatIsNotUnderstoodChangeNothing(t *testing.T) {
+	t.Parallel()
+	proxy := lab.NewProxy(t)
+	proxy.Set(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		if rig.IsLease(r) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		upstream.ServeHTTP(w, r)
+	})
+	app := steady.NewApp(t)
+	app.Succeed(app.Deploy(quick(app, "v1")))
+	app = &rig.App{Podsvc: lab.Serve(t, rig.Name("state"), "--kubeconfig", proxy.Kubeconfig), Name: app.Name, Kube: app.Kube, Image: app.Image, T: t}
+
+	terminate, scale := app.Terminate(client.Termination{AppType: "web"}), app.Scale(client.Scaling{AppType: "web", Replicas: 1, Supersede: true})
+	newer := app.Deploy(quick(app, "v2"))
+	editRecord(app, newer, func(secret *corev1.Secret) {
+		secret.Data["record"] = bytes.Replace(secret.Data["record"], []byte(`"input":{`), []byte(`"later":1,"input":{"canary":5,`), 1)
+	})
+	proxy.Set(nil)
+
+	if log := app.LogText(app.Expect(terminate, "canceled")); !strings.Contains(log, "had changed nothing") {
+		t.Errorf("the terminate's log is:\n%s", log)
+	}
+	app.Succeed(scale)
+	app.Expect(newer, "Internal", "canary")
+	if deployments := app.Deployments(); len(deployments) != 1 || deployments[0].Generation != 1 {
+		t.Errorf("the app has changed: %v", deployments)
+	}
+	editRecord(app, newer, func(secret *corev1.Secret) {
+		if !bytes.Contains(secret.Data["record"], []byte(`"later":1`)) {
+			t.Errorf("the record has lost its unknown field: %s", secret.Data["record"])
+		}
+	})
+}
+
+func editRecord(app *rig.App, job client.Job, edit func(*corev1.Secret)) {
+	t, secrets := app.T, app.Kube.CoreV1().Secrets(app.State)
+	secret := rig.Must(secrets.Get(t.Context(), job.ID, metav1.GetOptions{}))(t)
+	edit(secret)
+	rig.Must(secrets.Update(t.Context(), secret, metav1.UpdateOptions{}))(t)
+}
+
+func TestANamespaceWithoutItsRoleHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	proxy, app, locked := lab.NewProxy(t), steady.NewApp(t), rig.Name("locked")
+	proxy.Set(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		if strings.Contains(r.URL.Path, locked+"/pods") {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		upstream.ServeHTTP(w, r)
+	})
+	app.Podsvc = lab.Serve(t, rig.Name("state"), "--kubeconfig", proxy.Kubeconfig, "--namespaces", app.Name+","+locked)
+	app.Succeed(app.WaitFor(client.PodWait{For: "terminated"}))
+	pods := "/v1/namespaces/" + locked + "/pods"
+	if status, body, _ := app.Fetch(t.Context(), pods); status != http.StatusBadGateway || !strings.Contains(body, "may not list pods in namespace "+locked) {
+		t.Errorf("its pods: %d %s", status, body)
+	}
+
+	proxy.Set(nil)
+	rig.Eventually(t, "it is served once it has its Role", func() bool {
+		status, _, _ := app.Fetch(t.Context(), pods)
+		return status == http.StatusOK
+	})
+}
