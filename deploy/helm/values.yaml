@@ -43,7 +43,8 @@ extraEnv: []
 # The pod's termination grace period is 25 s longer.
 shutdownDelaySeconds: 5
 
-# The default limit of 10,000 open jobs takes about 300 MiB. GOMEMLIMIT is set to 90% of the memory limit.
+# The default limit of 10,000 open jobs takes about 300 MiB, and the memory limit leaves room for a full store beside them.
+# GOMEMLIMIT is set to 90% of the memory limit.
 resources:
   requests:
     cpu: 100m

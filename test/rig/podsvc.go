@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +64,11 @@ func (r *Rig) launch(binary, state string, flags []string) (*Podsvc, error) {
 	if r.once.Do(func() { r.contract, r.contractErr = newContract() }); r.contractErr != nil {
 		return nil, r.contractErr
 	}
-	if p.Client, err = client.NewClientWithResponses(p.URL, client.WithHTTPClient(r.contract)); err != nil {
+	var doer client.HttpRequestDoer = r.contract
+	if strings.Contains(filepath.Base(binary), firstRelease) {
+		doer = http.DefaultClient // Its answers lack the fields that the contract has gained since.
+	}
+	if p.Client, err = client.NewClientWithResponses(p.URL, client.WithHTTPClient(doer)); err != nil {
 		return nil, err
 	}
 	return p, p.Restart()
