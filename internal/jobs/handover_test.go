@@ -24,6 +24,7 @@ func TestNewLeaderResumesFromTheCheckpoint(t *testing.T) {
 			w.Errorf("the job resumed as %+v", record)
 		}
 		next.succeed(running)
+		pass(longestFeedWait)
 		if next.job(queued).Resumed() {
 			w.Error("a job that never ran counts as resumed")
 		}

@@ -177,6 +177,10 @@ func (j *Job) CheckpointAndConfirm(ctx context.Context) error {
 			return err
 		}
 	}
+	if j.runner.overtaken(j.Record()) != nil {
+		j.runner.stop(errOvertaken) // A new leader's feed lagged when the attempt began. The next one ends the job.
+		return errOvertaken
+	}
 	j.runner.stopIfAsked(ctx)
 	select {
 	case <-j.Canceled():

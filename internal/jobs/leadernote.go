@@ -31,7 +31,7 @@ func (s *Service) OwnNote() LeaderNote {
 }
 
 // HearLeader takes in the note of the Lease's holder. While no one holds the Lease, the note is
-// nil, and this replica expects to lead or to be led by one like it. Calls must not overlap.
+// nil, and this replica expects to lead or to be led by one like it.
 func (s *Service) HearLeader(note *LeaderNote) {
 	if note == nil {
 		note = new(s.OwnNote())

@@ -16,6 +16,7 @@ import (
 // These say why a runner was stopped. The cause for a deleted record is ErrNotFound.
 var (
 	errNothingToRun = errors.New("the job has finished, or its record can no longer be read")
+	errOvertaken    = errors.New("a later job has had its turn")
 	errWentBack     = errors.New("the job's record has gone back to an earlier version")
 )
 

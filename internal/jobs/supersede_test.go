@@ -118,3 +118,17 @@ func TestAJobThatWasCanceledFirstSupersedesNothing(t *testing.T) {
 		r.lead().wantExecuting(first)
 	})
 }
+
+func TestAJobsTurnWaitsForAllThatWasAcceptedBeforeIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r, other := w.leader(), w.follower()
+		ahead, queued := r.submit(needing("web", "restart")), r.submit(needing("web", "deploy"))
+		pass(time.Second)
+		r.store.lag()
+		other.submit(supersedingWith("web", "deploy"))
+		r.succeed(ahead)
+		r.wantStarted(ahead)
+		r.store.catchUp()
+		w.wantStatus(Canceled, queued)
+	})
+}

@@ -5,6 +5,10 @@ import (
 	"time"
 )
 
+// longestFeedWait keeps a feed that has stalled from holding a queue up for long. A job that
+// begins without it still waits for it before any change that could not be undone.
+const longestFeedWait = 30 * time.Second
+
 // longestUnnoticed is the least time for which a job must have lain unread before it counts as
 // overtaken without proof. Records that are kept for less must not make a long queue look like that.
 const longestUnnoticed = 24 * time.Hour
@@ -40,8 +44,8 @@ func (r *runner) waitForTurn(ctx context.Context, job *Job) bool {
 func (r *runner) waitUntilNotAhead(ctx context.Context, job *Job, id string) bool {
 	w, stop := r.index.watch(id)
 	defer stop()
-	order := job.Record().Order
-	for other := r.index.get(id).Record; other != nil && other.Lock != nil && !other.Status.Finished() && other.Order < order; {
+	order, other := job.Record().Order, r.index.get(id).Record
+	for other != nil && other.Lock != nil && !other.Status.Finished() && other.Order < order {
 		if other.Damage != "" {
 			job.Logf(Warning, "job %s is ahead, and this release of podsvc cannot read its record; waiting until podsvc is upgraded, or that record is deleted", id)
 		}
@@ -52,6 +56,13 @@ func (r *runner) waitUntilNotAhead(ctx context.Context, job *Job, id string) boo
 		case <-ctx.Done():
 			return false
 		}
+	}
+	// The leader knows of its own writes ahead of the feed. A cancel, or a job that supersedes
+	// this one, may have been accepted before the last of them, and must be heard first.
+	if other != nil {
+		ctx, cancel := context.WithTimeout(ctx, longestFeedWait)
+		defer cancel()
+		_ = r.index.awaitFeed(ctx, other.Revision)
 	}
 	return true
 }

@@ -118,7 +118,8 @@ func (d *deploy) cleanUp(ctx context.Context) error {
 	if record.Verdict.Status == jobs.Succeeded || notOurs {
 		return nil
 	}
-	if d.state.Rollout == nil && (d.request.Rollback || record.Verdict.Status == jobs.Canceled) {
+	stoppedAtCheckpoint := d.state.Previous != nil && !d.recorder.mayHaveWritten
+	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || record.Verdict.Status == jobs.Canceled) {
 		if err := ignoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func TestPrometheusWatchesTwoReplicasAtWork(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	leader := rig.Must(lab.Launch(rig.Name("state")))(t)
+	leader := rig.Must(lab.Launch(rig.Name("state"), "--max-finished-jobs=3"))(t)
 	rig.Eventually(t, "the first replica leads", leader.Leads)
 	follower := rig.Must(lab.Launch(leader.State))(t)
 	p := startPrometheus(t, lab, leader, follower)
@@ -52,6 +52,17 @@ func TestPrometheusWatchesTwoReplicasAtWork(t *testing.T) {
 	}
 	rig.Must(app.Kube.CoreV1().Secrets(app.State).Create(t.Context(), damaged, metav1.CreateOptions{}))(t)
 	p.await(t, alert("PodsvcUnreadableRecords"))
+
+	app.Succeed(app.WaitFor(client.PodWait{For: "terminated", Labels: map[string]string{"type": "absent"}}))
+	p.await(t, alert("PodsvcJobsRemovedEarly"))
+	state := *app
+	state.Name = app.State
+	state.Limit(corev1.ResourceSecrets, "1")
+	rig.Eventually(t, "a start is refused", func() bool {
+		status, _, _ := app.Send(t.Context(), app.Name, rig.Request{Path: "wait", Body: client.PodWait{For: "ready"}}, "")
+		return status == http.StatusServiceUnavailable
+	})
+	p.await(t, alert("PodsvcStoreRefusesWrites"))
 
 	t.Run("metrics", func(t *testing.T) { checkMetrics(t, leader); checkMetrics(t, follower) })
 	t.Run("rules", func(t *testing.T) { checkRules(t, p) })
