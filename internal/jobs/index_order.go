@@ -44,16 +44,22 @@ func (x *index) ahead(namespace string, lock Lock, order uint64) []*Record {
 	return records
 }
 
-// supersededBy returns the id of a later job that is to cancel record, if any.
-func (x *index) supersededBy(record *Record) string {
+// supersedingBehind returns the later jobs on record's lock that are to cancel those ahead of them, nearest first.
+func (x *index) supersedingBehind(record *Record) (records []*Record) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.order.superseding.firstBehind(record, func(id string) bool { return x.entries[id].mayCancel(record) })
+	for _, each := range x.order.superseding.behind(record) {
+		records = append(records, x.entries[each.id].Record)
+	}
+	return records
 }
 
 // overtakenBy returns the id of a later job that has had its turn before record, if any.
 func (x *index) overtakenBy(record *Record) string {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.order.started.firstBehind(record, func(string) bool { return true })
+	if later := x.order.started.behind(record); len(later) > 0 {
+		return later[0].id
+	}
+	return ""
 }

@@ -67,5 +67,18 @@ func TestLargeInputsAreHandedOutInTurn(t *testing.T) {
 		r.cancel(ids[atOnce+3])
 		w.wantStatus(Canceled, ids[atOnce+3])
 		wantInHand(r.submit(in("quiet", free())), true)
+
+		// Under the next leader, a job that has begun does not wait, whichever others come first.
+		for _, id := range ids[2 : atOnce+2] {
+			r.job(id).SetDeadline(time.Now().Add(time.Hour))
+		}
+		r.submitMany(3*atOnce, in("noisy", free()))
+		pass(time.Minute)
+		r.resign()
+		clear(inHand)
+		r.lead()
+		for _, id := range ids[2 : atOnce+2] {
+			wantInHand(id, true)
+		}
 	})
 }

@@ -83,16 +83,14 @@ func (q queues) ahead(namespace string, lock Lock, order uint64) (tickets []tick
 	return tickets
 }
 
-// firstBehind returns the id of the nearest job behind record that matches, or "".
-func (q queues) firstBehind(record *Record, match func(id string) bool) string {
+// behind returns the tickets of all jobs behind record, nearest first.
+func (q queues) behind(record *Record) (tickets []ticket) {
 	if record.Lock == nil {
-		return ""
+		return nil
 	}
-	var nearest ticket
 	for _, after := range q.around(record.Namespace, *record.Lock, record.Order) {
-		if at := slices.IndexFunc(after, func(t ticket) bool { return match(t.id) }); at >= 0 && (nearest.id == "" || after[at].order < nearest.order) {
-			nearest = after[at]
-		}
+		tickets = append(tickets, after...)
 	}
-	return nearest.id
+	slices.SortFunc(tickets, byOrder)
+	return tickets
 }

@@ -37,7 +37,7 @@ func TestQueuesAgreeWithAPlainSearch(t *testing.T) {
 			if at := slices.IndexFunc(records[i+1:], clashes); at >= 0 {
 				behind = records[i+1+at].ID
 			}
-			if got := q.firstBehind(record, func(string) bool { return true }); got != behind {
+			if got := append(q.behind(record), ticket{})[0].id; got != behind {
 				t.Fatalf("behind %s is %q, want %q", record.ID, got, behind)
 			}
 			for _, other := range slices.Backward(records[:i]) {

@@ -21,6 +21,8 @@ var (
 	ErrOldLeader = errors.New("the replica that runs the jobs is too old for this request")
 	// ErrOutputRefused means that the store takes a job's record, but not its output.
 	ErrOutputRefused = errors.New("the output cannot be stored")
+	// ErrTooLarge is a Store's answer to a record that it could never hold, because of its checkpoint.
+	ErrTooLarge = errors.New("the job's record would be too large")
 	// ErrConflict is a Store's answer to creating a record that exists, and to
 	// changing one that has changed since it was read.
 	ErrConflict = errors.New("the job's record has changed")

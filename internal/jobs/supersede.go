@@ -24,8 +24,8 @@ func (r *Record) mayCancel(other *Record) bool {
 	if other.Damage != "" {
 		return false
 	}
-	// A job that the first release has accepted or rewritten does not list the caller's other rights.
-	if r.CallerRights == nil && r.CreatedBy == other.CreatedBy {
+	// The first release lists no rights. It has checked them itself, against the jobs that it saw ahead.
+	if r.CallerRights == nil {
 		return true
 	}
 	return !slices.ContainsFunc(other.Rights, func(right string) bool {
@@ -52,13 +52,28 @@ func (r *runner) stopIfAsked(ctx context.Context) {
 	if record == nil {
 		return
 	}
-	later := r.index.supersededBy(record)
+	later := r.supersededBy(ctx, record)
 	if later != "" {
 		r.supersede(ctx, record.ID, later)
 	}
 	if later != "" || record.CanceledBy != "" {
 		r.cancel()
 	}
+}
+
+// supersededBy returns the id of a later job that is to cancel record, if any.
+func (t *term) supersededBy(ctx context.Context, record *Record) string {
+	for _, later := range t.index.supersedingBehind(record) {
+		if later.mayCancel(record) && t.understands(ctx, later) {
+			return later.ID
+		}
+	}
+	return ""
+}
+
+func (t *term) understands(ctx context.Context, record *Record) bool {
+	input, err := t.input(ctx, record)
+	return err == nil && t.Executor.Understands(record.Kind, input)
 }
 
 // supersede cancels a job in the name of a later one.

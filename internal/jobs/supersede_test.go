@@ -99,14 +99,28 @@ func TestAJobCancelsOnlyWhatItsCallerMayAndWaitsBehindTheRest(t *testing.T) {
 	})
 }
 
-func TestAJobOfTheFirstReleaseSupersedesItsOwnCallersJobsAndThoseWithinItsRights(t *testing.T) {
+func TestAJobThatTheFirstReleaseHasAcceptedSupersedesAsItDid(t *testing.T) {
 	inWorld(t, func(w *world) {
-		r, own, later := w.leader(), needing("web", "deploy"), supersedingWith("web")
-		own.CreatedBy, later.CallerRights = later.CreatedBy, nil
-		others, canceled := r.submit(needing("web", "deploy")), []string{r.submit(own), r.submit(needing("web", "scale"))}
-		r.submit(later)
-		w.wantStatus(Canceled, canceled...)
-		r.wantExecuting(others)
+		r, later := w.leader(), supersedingWith("web")
+		later.CallerRights = nil
+		ahead := r.submit(needing("web", "deploy"))
+		r.wantExecuting(r.submit(later))
+		w.wantStatus(Canceled, ahead)
+	})
+}
+
+func TestAJobThatIsNotUnderstoodSupersedesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r, strange := w.follower(), supersedingWith("web", "deploy")
+		strange.Kind = unknownKind
+		first := r.submit(needing("web", "deploy"))
+		r.submit(strange)
+		r.lead().wantExecuting(first)
+		r.resign()
+
+		r.submit(supersedingWith("web", "deploy"))
+		r.lead()
+		w.wantStatus(Canceled, first)
 	})
 }
 

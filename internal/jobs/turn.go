@@ -21,7 +21,7 @@ func (r *runner) waitForTurn(ctx context.Context, job *Job) bool {
 	r.Observer.Active(record.Kind, Queued, +1)
 	defer r.Observer.Active(record.Kind, Queued, -1)
 
-	if record.supersedes() {
+	if record.supersedes() && r.understands(ctx, record) {
 		r.cancelJobsAhead(ctx, job)
 	}
 	if record.WriteID == "" && r.index.directlyAhead(record) != "" {

@@ -190,6 +190,11 @@ func (r *replica) RemovedEarly(limit string) {
 }
 func (r *replica) Unreadable(count int) { r.locked(func() { r.unreadable = count }) }
 
+// unknownKind is the one kind that the executor does not understand.
+const unknownKind = "from a newer podsvc"
+
+func (r *replica) Understands(kind string, _ []byte) bool { return kind != unknownKind }
+
 func (r *replica) Execute(ctx context.Context, job *Job) (string, error) {
 	id := job.Record().ID
 	r.locked(func() {

@@ -87,7 +87,7 @@ func (w *writer) wantsWrite() bool { return w.ctx.Err() == nil && w.dirty() }
 
 func (w *writer) writeProgress() {
 	if w.dirty() {
-		// No retry is needed: after an error, the job has been stopped.
+		// No retry is needed: after an error, the job has been stopped or has too much to store.
 		if w.write(w.ctx) != nil {
 			return
 		}
@@ -125,7 +125,8 @@ func (w *writer) write(ctx context.Context) error {
 		w.term.index.markDeleted(next)
 	}
 	if err != nil {
-		if ctx.Err() == nil {
+		// It is up to the executor to end a job whose draft is too large. Its final record has no checkpoint.
+		if ctx.Err() == nil && !errors.Is(err, ErrTooLarge) {
 			w.abort(err)
 		}
 		return err

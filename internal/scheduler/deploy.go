@@ -189,7 +189,7 @@ func (d *deploy) changes() string {
 	case d.state.Rollout != nil:
 		return written + "; rollback is off, so Kubernetes goes on rolling it out"
 	case !d.job.Record().Deadline.IsZero():
-		return "had changed no Deployment" // It may have written its env Secret.
+		return "had changed no Deployment, but may have written the release's env Secret"
 	default:
 		return ""
 	}

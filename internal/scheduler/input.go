@@ -16,37 +16,54 @@ import (
 // part that this release knows could do harm, and would be reported as a success.
 var errNotUnderstood = errors.New("this release of podsvc does not understand all of the job's request")
 
+// builder makes the operation of a request that has been read.
+type builder func(*parts) operation
+
+// Understands implements jobs.Executor.
+func (s *Scheduler) Understands(kind string, input []byte) bool {
+	_, err := readInput(kind, input)
+	return err == nil
+}
+
 // newOperation reads a job's request, and returns the operation that carries it out.
 func newOperation(ctx context.Context, t *parts) (operation, error) {
 	input, err := t.job.Input(ctx)
 	if err != nil {
 		return nil, err
 	}
-	switch kind := t.job.Record().Kind; kind {
+	build, err := readInput(t.job.Record().Kind, input)
+	if err != nil {
+		return nil, err
+	}
+	return build(t), nil
+}
+
+func readInput(kind string, input []byte) (builder, error) {
+	switch kind {
 	case KindDeploy:
-		return fromInput(t, input, newDeploy)
+		return fromInput(input, newDeploy)
 	case KindScale:
-		return fromInput(t, input, newScale)
+		return fromInput(input, newScale)
 	case KindRestart:
-		return fromInput(t, input, newRestart)
+		return fromInput(input, newRestart)
 	case KindTerminate:
-		return fromInput(t, input, newTerminate)
+		return fromInput(input, newTerminate)
 	case KindCreate:
-		return fromInput(t, input, newCreate)
+		return fromInput(input, newCreate)
 	case KindRun:
-		return fromInput(t, input, newRun)
+		return fromInput(input, newRun)
 	case KindWait:
-		return fromInput(t, input, newWait)
+		return fromInput(input, newWait)
 	default:
 		return nil, fmt.Errorf("%w: unknown kind %q", errNotUnderstood, jobs.Clip(kind, 64))
 	}
 }
 
-func fromInput[Request any](t *parts, input []byte, build func(*parts, Request) operation) (operation, error) {
+func fromInput[Request any](input []byte, build func(*parts, Request) operation) (builder, error) {
 	var request Request
 	err := jsonrest.UnmarshalStrictly(input, &request)
 	if err == nil {
-		return build(t, request), nil
+		return func(t *parts) operation { return build(t, request) }, nil
 	}
 	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 		return nil, fmt.Errorf("%w: unknown field %s", errNotUnderstood, jobs.Clip(field, 64))

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -60,6 +61,12 @@ func (r *recorder) Save(ctx context.Context) error {
 		return r.job.Checkpoint(ctx)
 	}
 	err := r.job.CheckpointAndConfirm(ctx)
+	if errors.Is(err, jobs.ErrTooLarge) {
+		return &diagnose.Cause{
+			Reason: diagnose.Rejected, Message: "what the job would replace is too large for its record, so it could not be rolled back",
+			Hint: "Make the present Deployment's arguments, variables and annotations smaller, or terminate that process type first.",
+		}
+	}
 	r.mayHaveWritten = r.mayHaveWritten || err == nil
 	return err
 }

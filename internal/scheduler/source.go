@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
@@ -14,6 +16,7 @@ import (
 type source struct {
 	view      *watch.View
 	cache     *watch.Cache
+	link      *kube.Link
 	inspector *inspect.Inspector
 	selector  watch.Selector
 	// siblingsOf, if set, has the labels of the process type whose pods compete for room with the view's.
@@ -26,7 +29,7 @@ type source struct {
 
 func (s *source) Snapshot() snapshot.Snapshot {
 	objects := s.view.Sync()
-	objects.Recovered = s.recovered()
+	objects.Recovered, objects.MayBeStale = s.recovered(), time.Since(s.link.Recovered()) < assess.RecoveryTime
 	if s.siblingsOf != nil && lacksRoom(objects) {
 		objects.Siblings = s.cache.Pods(s.selector.Namespace, watch.Selector{Labels: s.siblingsOf}.Siblings())
 	}

@@ -45,7 +45,7 @@ func (w *waiter) open(selector watch.Selector, patience spec.Patience) *target {
 		return w.writer.Read(ctx, patience, read)
 	}
 	return &target{
-		source:  source{view: w.cache.Open(selector), cache: w.cache, inspector: w.inspector, selector: selector, read: read},
+		source:  source{view: w.cache.Open(selector), cache: w.cache, link: w.recorder.link, inspector: w.inspector, selector: selector, read: read},
 		options: await.Options{Policy: diagnose.Policy{Patience: patience}},
 	}
 }

@@ -2,12 +2,16 @@ package durable
 
 import (
 	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/rig"
@@ -79,6 +83,38 @@ func TestARunWhoseRecordIsDeletedIsRemovedButNotAnotherInstallations(t *testing.
 		t.Errorf("the other installation's run is %+v", job)
 	}
 	stranger.Cancel(others)
+}
+
+func TestTheSameKeyInTwoInstallationsSharesNoPod(t *testing.T) {
+	t.Parallel()
+	app := ownPodsvc(t)
+	stranger, request := *app, post("run", app.Stalled("v1"))
+	stranger.Podsvc = steady
+	_, first, err := stranger.Send(t.Context(), app.Name, request, "the-key")
+	stranger.Until(rig.Must(first, err)(t), "it is blocked", blocked)
+	_, second, err := app.Send(t.Context(), app.Name, request, "the-key")
+	app.Expect(rig.Must(second, err)(t), "AlreadyExists")
+	if len(app.LivePods()) != 1 {
+		t.Error("the other installation's pod is gone")
+	}
+	stranger.Cancel(first)
+}
+
+func TestADeployOverADeploymentTooLargeToRememberIsRejected(t *testing.T) {
+	t.Parallel()
+	app := ownPodsvc(t)
+	w := quick(app, "v1")
+	w.Replicas = new(int32(0))
+	app.Succeed(app.Deploy(w))
+	noise := make([]byte, 1000<<10)
+	_, _ = rand.Read(noise)
+	patch := fmt.Sprintf(`[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": %q}]`, base64.StdEncoding.EncodeToString(noise))
+	rig.Must(app.Kube.AppsV1().Deployments(app.Name).Patch(t.Context(), app.Name+"-web", types.JSONPatchType, []byte(patch), metav1.PatchOptions{}))(t)
+
+	app.Expect(app.Deploy(quick(app, "v2")), "Rejected", "too large")
+	if failures := rig.Must(app.Metric("podsvc_store_write_failures_total"))(t); failures > 0 {
+		t.Errorf("%v writes to the store have failed, which would raise an alert", failures)
+	}
 }
 
 func TestASupersededTerminateAndARequestThatIsNotUnderstoodChangeNothing(t *testing.T) {

@@ -37,6 +37,9 @@ const (
 	// maxRecordBytes is above any record that podsvc writes, and stops a damaged one from filling memory.
 	maxRecordBytes = 16 << 20
 
+	// roomForVerdict is kept free in a Secret until a job has its verdict, for the evidence and the rest of the log.
+	roomForVerdict = 128 << 10
+
 	gzipMagic = "\x1f\x8b"
 )
 
@@ -54,6 +57,13 @@ func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
 	size := len(data)
 	if size >= compressFrom {
 		data = c.compress(data)
+	}
+	limit := corev1.MaxSecretSize - len(formatKey+Format+recordKey)
+	if record.Verdict == nil && record.CanceledBy == "" {
+		limit -= roomForVerdict
+	}
+	if len(data) > limit || size > maxRecordBytes {
+		return nil, 0, jobs.ErrTooLarge
 	}
 	secret := &corev1.Secret{
 		ObjectMeta: metadataOf(record),

@@ -1,6 +1,9 @@
 package kubestore
 
 import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -83,4 +86,17 @@ func TestRecentInputsAreBounded(t *testing.T) {
 	if recent.get("a") != nil || recent.get("b") == nil || recent.bytes != recentInputBytes {
 		t.Errorf("%d bytes are kept", recent.bytes)
 	}
+}
+
+func TestARecordLeavesRoomForItsVerdict(t *testing.T) {
+	noise := make([]byte, 950<<10)
+	_, _ = rand.Read(noise)
+	record := draft(jobs.Running)
+	record.State, _ = json.Marshal(noise)
+	if _, _, err := new(codec).encode(record); !errors.Is(err, jobs.ErrTooLarge) {
+		t.Errorf("before the verdict: %v", err)
+	}
+	record.Verdict = &jobs.Verdict{Status: jobs.Failed}
+	_, _, err := new(codec).encode(record)
+	must(t, err)
 }

@@ -304,3 +304,15 @@ func TestACountIsNotLoweredWhileANewPodIsHopelessBesideAReadyOne(t *testing.T) {
 		t.Errorf("beside a hopeless pod: %+v", r)
 	}
 }
+
+func TestASuccessJustAfterAnOutageNeedsALiveRead(t *testing.T) {
+	for _, stale := range []bool{false, true} {
+		w := newWorld(1)
+		w.replicaSet("new", "new", 1)
+		w.pod("a", "new")
+		w.MayBeStale = stale
+		if r := w.tracker.Assess(RolledOut(w.rollout()), w.Snapshot, at(1)); !r.Met || r.NeedsLiveRead != stale {
+			t.Errorf("with a cache that may be stale (%t): %+v", stale, r)
+		}
+	}
+}

@@ -70,6 +70,7 @@ func (t *Tracker) Assess(goal Goal, objects snapshot.Snapshot, now time.Time) Re
 	lookAgain := t.judgeDuePods()
 	result := goal.Assess(&t.state)
 	result.lookAgainAt(lookAgain)
+	result.NeedsLiveRead = result.NeedsLiveRead || objects.MayBeStale
 	return result
 }
 

@@ -77,7 +77,13 @@ func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
 	switch live, err := p.get(ctx); {
 	case err != nil:
 		return nil, afterCreate(refusal, err)
-	case p.writer.stamped(&live.ObjectMeta):
+	case p.isOwn(live) && live.DeletionTimestamp != nil && live.Annotations[manifest.AnnotationInstallation] != "":
+		// A run has stored no pod so far. This is that of an earlier job with its idempotency key, or one that never started.
+		return nil, &diagnose.Cause{
+			Reason: diagnose.AlreadyExists, Fails: diagnose.AtDeadline, Message: fmt.Sprintf("an earlier pod %s is still being deleted", p.Name),
+			Hint: "Wait until it is gone, and send the run again.",
+		}
+	case p.isOwn(live):
 		return live, nil
 	default:
 		return nil, &diagnose.Cause{
@@ -85,6 +91,12 @@ func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
 			Hint: "Choose another name, or delete that pod first.",
 		}
 	}
+}
+
+// isOwn reports whether this job has made a pod. The same idempotency key gives the same id in every installation.
+func (p *Pod) isOwn(pod *corev1.Pod) bool {
+	installation, marked := pod.Annotations[manifest.AnnotationInstallation]
+	return p.writer.stamped(&pod.ObjectMeta) && (!marked || installation == p.writer.cluster.Installation)
 }
 
 // Delete deletes the pod if this job made it. It returns the pod's UID, or "" if the job made none.
@@ -96,7 +108,7 @@ func (p *Pod) Delete(ctx context.Context) (uid types.UID, err error) {
 		if uid == "" {
 			// The pod may have been made although the job never got the answer.
 			live, err := p.get(ctx)
-			if err != nil || !p.writer.stamped(&live.ObjectMeta) {
+			if err != nil || !p.isOwn(live) {
 				return ignoreGone(err)
 			}
 			uid = live.UID
