@@ -26,9 +26,9 @@ const (
 func (s Status) Finished() bool { return s == Succeeded || s == Failed || s == Canceled }
 
 const (
-	// StageQueued is every job's first stage, and StageApplying the one in which it gets
-	// going. The executor names the others.
-	StageQueued   = "queued"
+	// StageQueued is every job's first stage.
+	StageQueued = "queued"
+	// StageApplying is the stage in which a job gets going. The executor names the later ones.
 	StageApplying = "applying"
 	// ReasonInternal is the reason of a job that ended on a fault of podsvc's own.
 	ReasonInternal = "Internal"
