@@ -84,6 +84,99 @@ paths:
         '502': {$ref: '#/components/responses/Refused'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
+  /v1/namespaces/{namespace}/releases:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: release
+      tags: [apps]
+      summary: Release one version of the whole app
+      description: |
+        One job checks the release by a dry run, runs its release command, rolls out all its process
+        types at the same time, and watches them. If any step fails, every type is restored. It takes
+        its turn against every job that changes one of the app's process types.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Release'}
+            example:
+              version: v8
+              image: registry.example.com/shop:v8
+              envs: {PORT: '8000'}
+              release_summary: add coupons
+              release_command: {args: [./manage.py, migrate]}
+              processes:
+                web: {args: [./serve], routable: true, replicas: 3}
+                worker: {args: [./work], memory: 1G}
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+    get:
+      operationId: listReleases
+      tags: [apps]
+      summary: List the releases that a rollback can go back to
+      responses:
+        '200':
+          description: The last releases that succeeded, newest first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ReleaseList'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409':
+          description: The app's history is damaged, or of a newer format.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/rollback:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: rollback
+      tags: [apps]
+      summary: Go back to an earlier release
+      description: Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Rollback'}
+            example: {to: v7}
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
   /v1/namespaces/{namespace}/scale:
     parameters:
       - $ref: '#/components/parameters/Namespace'
@@ -938,25 +1031,64 @@ components:
       description: |
         What to run, and how. The names are those of Deis Workflow's scheduler, so a Deis or Hephy
         controller can post what it has, except that its `entrypoint` and `command` are `command` and
-        `args` here. No field can ask for host access, privilege or a service account.
+        `args` here. No field can ask for host access or privilege. `image` and `version` are required,
+        except in a run with `from`.
+      allOf:
+        - $ref: '#/components/schemas/Process'
+        - type: object
+          properties:
+            version:
+              description: The release. It becomes the `version` label and part of the env Secret's name.
+              type: string
+              example: v7
+            app_type:
+              description: The process type, which only a run may leave out. It becomes the `type` label; the container is `<namespace>-<app_type>`.
+              type: string
+              example: web
+            name:
+              description: The pod's name. Creating a pod requires it, a run may have one, and a deploy ignores it.
+              type: string
+            envs:
+              description: |
+                Environment variables. They go into the Secret `<namespace>-<version>-env`, and podsvc
+                never shows their values. Numbers and booleans are taken as text.
+              type: object
+              additionalProperties: {type: string}
+            release_summary:
+              description: The change cause that `kubectl rollout history` shows.
+              type: string
+            rollback:
+              description: If a deploy fails or is canceled, bring back the release before it. A failed first deploy is removed.
+              type: boolean
+              default: true
+              x-go-type-skip-optional-pointer: false
+            supersede:
+              description: Cancel the jobs that are ahead of a deploy, instead of waiting for them.
+              type: boolean
+              default: false
+            watch_seconds:
+              description: How long all of a deploy's new pods must stay up and ready, together, before its verdict.
+              type: integer
+              format: int32
+              minimum: 0
+              default: 0
+            from:
+              description: |
+                For a run: the process type whose live template gives the image, envs, mounts, resources, placement
+                and security settings. Other fields win over those, and `envs` and `volumes` add to them.
+              type: string
+              example: web
+
+    Process:
+      description: |
+        The fields that a Workload shares with one process type of a release, or with its release command. There, a
+        field replaces the one at the top of the release whole.
       type: object
-      required: [image, version]
       properties:
         image:
           description: The container image.
           type: string
           example: registry.example.com/shop:v7
-        version:
-          description: The release. It becomes the `version` label and part of the env Secret's name.
-          type: string
-          example: v7
-        app_type:
-          description: The process type, which only a run may leave out. It becomes the `type` label; the container is `<namespace>-<app_type>`.
-          type: string
-          example: web
-        name:
-          description: The pod's name. Creating a pod requires it, a run may have one, and a deploy ignores it.
-          type: string
         replicas:
           description: How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
           type: integer
@@ -972,12 +1104,6 @@ components:
           description: Replaces the image's arguments, and is read like `command`.
           type: array
           items: {type: string}
-        envs:
-          description: |
-            Environment variables. They go into the Secret `<namespace>-<version>-env`, and podsvc
-            never shows their values. Numbers and booleans are taken as text.
-          type: object
-          additionalProperties: {type: string}
         memory: {$ref: '#/components/schemas/Resource'}
         cpu: {$ref: '#/components/schemas/Resource'}
         tags:
@@ -1049,9 +1175,6 @@ components:
           format: int32
           minimum: 0
           x-go-type-skip-optional-pointer: false
-        release_summary:
-          description: The change cause that `kubectl rollout history` shows.
-          type: string
         min_ready_seconds:
           description: How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
           type: integer
@@ -1072,15 +1195,6 @@ components:
           format: int32
           minimum: 1
           default: 1200
-        rollback:
-          description: If a deploy fails or is canceled, bring back the release before it. A failed first deploy is removed.
-          type: boolean
-          default: true
-          x-go-type-skip-optional-pointer: false
-        supersede:
-          description: Cancel the jobs that are ahead of a deploy, instead of waiting for them.
-          type: boolean
-          default: false
         labels:
           description: Labels for the pod. podsvc's own cannot be overridden.
           type: object
@@ -1102,6 +1216,127 @@ components:
         registry:
           description: Ignored. Deis controllers send it.
           type: object
+        volumes:
+          description: What to mount. podsvc's operator must allow this field.
+          type: array
+          items: {$ref: '#/components/schemas/Volume'}
+        tolerations:
+          description: The node taints that the pod tolerates. podsvc's operator must allow this field.
+          type: array
+          items: {$ref: '#/components/schemas/Toleration'}
+        service_account:
+          description: The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
+          type: string
+
+    Release:
+      description: |
+        One version of a whole app. The fields of a Process may stand at the top too, for all processes and for the
+        release command, which only never takes `command` and `args` from there.
+      allOf:
+        - $ref: '#/components/schemas/Process'
+        - type: object
+          required: [version, processes]
+          properties:
+            version: {description: 'The release. Once it is in the history, its content is fixed.', type: string, example: v8}
+            processes:
+              description: The process types by name, 1 to 50 of them.
+              type: object
+              additionalProperties: {$ref: '#/components/schemas/Process'}
+            release_command: {$ref: '#/components/schemas/Process'}
+            envs:
+              description: Environment variables, for all processes and the release command.
+              type: object
+              additionalProperties: {type: string}
+            release_summary: {description: 'What has changed, for the history.', type: string}
+            watch_seconds:
+              description: |
+                How long all new pods must stay up and ready, together, before the verdict. The default is 30, or
+                longer if a liveness probe needs longer to fail.
+              type: integer
+              format: int32
+              minimum: 0
+              x-go-type-skip-optional-pointer: false
+            prune: {description: 'Remove the process types that the release does not name, once all else has succeeded.', type: boolean, default: false}
+            rollback:
+              description: If the release fails or is canceled, restore every process type, and remove the new ones.
+              type: boolean
+              default: true
+              x-go-type-skip-optional-pointer: false
+            supersede:
+              description: Cancel the jobs that are ahead, instead of waiting for them. A release command that has started is left to finish.
+              type: boolean
+              default: false
+
+    Rollback:
+      description: A request to go back to a release of the history.
+      type: object
+      properties:
+        to: {description: The version. The default is the newest that is not current when the job's turn comes., type: string}
+        watch_seconds: {description: 'How long all pods must stay up and ready, together, before the verdict.', type: integer, format: int32, minimum: 0, default: 0}
+        deploy_timeout: {description: Seconds that the pods have to get ready. The default is that release's own., type: integer, format: int32, minimum: 1}
+        prune: {description: Remove the process types that the release does not name., type: boolean, default: false}
+        supersede: {description: 'Cancel the jobs that are ahead, instead of waiting for them.', type: boolean, default: false}
+
+    ReleaseList:
+      description: An app's history.
+      type: object
+      required: [items]
+      properties:
+        items:
+          description: The releases, newest first, one for each version.
+          type: array
+          items: {$ref: '#/components/schemas/PastRelease'}
+
+    PastRelease:
+      description: A release that has succeeded.
+      type: object
+      required: [version, image, summary, processes, created_at, created_by, job_id, current]
+      properties:
+        version: {description: Its version., type: string}
+        image: {description: 'The image at the top of its request, or else that of its first process.', type: string}
+        summary: {description: Its `release_summary`., type: string}
+        processes: {description: The names of its process types., type: array, items: {type: string}}
+        created_at: {description: When its job was accepted., type: string, format: date-time}
+        created_by: {description: Who started that job., type: string}
+        job_id: {description: 'That job, which may have expired.', type: string}
+        current: {description: Whether the live templates of all its process types have this version., type: boolean}
+      example:
+        version: v8
+        image: registry.example.com/shop:v8
+        summary: add coupons
+        processes: [web, worker]
+        created_at: '2026-03-02T09:14:02.51Z'
+        created_by: anonymous
+        job_id: 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9
+        current: true
+
+    Volume:
+      description: One mount. It has exactly one of `claim`, `secret`, `config_map` and `empty_dir`.
+      type: object
+      required: [path]
+      properties:
+        path: {description: Where it appears in the container., type: string, example: /etc/app}
+        read_only: {description: Keep the container from writing to it., type: boolean, default: false}
+        sub_path: {description: 'The file or folder within the volume to mount, in place of all of it.', type: string}
+        claim: {description: The name of a PersistentVolumeClaim., type: string}
+        secret: {description: The name of a Secret., type: string}
+        config_map: {description: The name of a ConfigMap., type: string}
+        empty_dir: {description: An empty folder that lasts as long as the pod., type: boolean}
+
+    Toleration:
+      description: A toleration, as in Kubernetes.
+      type: object
+      properties:
+        key: {description: 'The taint''s key. With the operator `Exists`, it may be left out for all keys.', type: string}
+        operator: {description: '`Equal`, the default, or `Exists`.', type: string}
+        value: {description: 'The taint''s value, for the operator `Equal`.', type: string}
+        effect: {description: '`NoSchedule`, `PreferNoSchedule` or `NoExecute`; left out, all three.', type: string}
+        tolerationSeconds:
+          description: How long a `NoExecute` taint is tolerated; left out, for ever.
+          type: integer
+          format: int64
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
 
     Grace:
       description: How many seconds each kind of fault may last before it fails the job.
@@ -1484,10 +1719,10 @@ components:
       description: One change to the cluster, and how it is going. Text that does not apply is empty.
       type: object
       required: [id, kind, namespace, target, version, image, status, stage, created_by, created_at,
-                 started_at, finished_at, deadline, progress, error, result, warnings, timings]
+                 started_at, finished_at, deadline, progress, steps, error, result, warnings, timings]
       properties:
         id: {description: The job's id., type: string}
-        kind: {description: '`deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.', type: string}
+        kind: {description: '`release`, `rollback`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.', type: string}
         namespace: {description: The app., type: string}
         target: {description: The process type or the pod that the job acts on., type: string}
         version: {description: The release that the job starts., type: string}
@@ -1496,7 +1731,7 @@ components:
         stage:
           description: |
             How far the slowest pod has come: `queued`, `applying`, `scheduling`, `pulling`, `starting`,
-            `running`, `terminating` or `rolling_back`. Later releases may add others. A finished job keeps
+            `running`, `terminating`, `watching` or `rolling_back`. Later releases may add others. A finished job keeps
             the stage in which its verdict fell.
           type: string
         created_by: {description: 'Who started the job: a Kubernetes user, `token:` and a hash, or `anonymous`.', type: string}
@@ -1505,6 +1740,10 @@ components:
         finished_at: {description: When the job finished., type: string, format: date-time, nullable: true}
         deadline: {description: When the job gives up., type: string, format: date-time, nullable: true}
         progress: {$ref: '#/components/schemas/Progress'}
+        steps:
+          description: The steps of a release or a rollback, in order. Other jobs have none.
+          type: array
+          items: {$ref: '#/components/schemas/Step'}
         error: {$ref: '#/components/schemas/Failure'}
         result: {$ref: '#/components/schemas/Result'}
         warnings:
@@ -1532,6 +1771,7 @@ components:
         progress: {desired: 3, ready: 3, terminating: 0, blocked_by: null, waiting_for: null}
         error: null
         result: {rolled_back: false, rollback_error: null, exit_code: null, output_truncated: false}
+        steps: []
         warnings: []
         timings: {queued: 0.01, applying: 0.04, scheduling: 0.02, pulling: 1.4, starting: 3.2}
 
@@ -1539,6 +1779,23 @@ components:
       description: Where a job stands. `succeeded`, `failed` and `canceled` are final.
       type: string
       enum: [queued, running, succeeded, failed, canceled]
+
+    Step:
+      description: One part of a release or a rollback.
+      type: object
+      required: [name, status, stage, progress, started_at, finished_at]
+      properties:
+        name: {description: '`check`, `release_command`, `rollout:<type>` or `watch`.', type: string}
+        status: {$ref: '#/components/schemas/StepStatus'}
+        stage: {description: As for a job., type: string}
+        progress: {$ref: '#/components/schemas/Progress'}
+        started_at: {description: When the step began., type: string, format: date-time, nullable: true}
+        finished_at: {description: When the step ended., type: string, format: date-time, nullable: true}
+
+    StepStatus:
+      description: Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+      type: string
+      enum: [queued, running, succeeded, failed, canceled, skipped]
 
     Progress:
       description: How far a job has come.
@@ -1567,7 +1824,7 @@ components:
       required: [reason, message]
       properties:
         reason:
-          description: 'For programs: `NoPodsStarted`, `OutputIncomplete`, `OutputLost`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.'
+          description: 'For programs: `NoPodsStarted`, `OutputIncomplete` or `ReleaseCommandNotUndone`, for example. Later releases may add others.'
           type: string
         message: {description: The same in a sentence., type: string}
       example:
@@ -1579,7 +1836,7 @@ components:
       type: object
       nullable: true
       x-go-type-skip-optional-pointer: false
-      required: [reason, message, hint, pod, container, exit_code, events, log_tail]
+      required: [reason, message, hint, step, pod, container, exit_code, events, log_tail]
       properties:
         reason:
           description: |
@@ -1588,6 +1845,7 @@ components:
           type: string
         message: {description: 'The cause, for people.', type: string}
         hint: {description: What to do about it., type: string}
+        step: {description: 'The step at fault, in a release or a rollback.', type: string}
         pod: {description: The pod at fault., type: string}
         container: {description: The container at fault., type: string}
         exit_code:
@@ -1605,6 +1863,7 @@ components:
         reason: NamespaceNotFound
         message: namespace shop does not exist
         hint: Create the namespace, then deploy again.
+        step: ''
         pod: ''
         container: ''
         exit_code: null

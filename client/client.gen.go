@@ -104,6 +104,36 @@ func (e PodState) Valid() bool {
 	}
 }
 
+// Defines values for StepStatus.
+const (
+	StepStatusCanceled  StepStatus = "canceled"
+	StepStatusFailed    StepStatus = "failed"
+	StepStatusQueued    StepStatus = "queued"
+	StepStatusRunning   StepStatus = "running"
+	StepStatusSkipped   StepStatus = "skipped"
+	StepStatusSucceeded StepStatus = "succeeded"
+)
+
+// Valid indicates whether the value is a known member of the StepStatus enum.
+func (e StepStatus) Valid() bool {
+	switch e {
+	case StepStatusCanceled:
+		return true
+	case StepStatusFailed:
+		return true
+	case StepStatusQueued:
+		return true
+	case StepStatusRunning:
+		return true
+	case StepStatusSkipped:
+		return true
+	case StepStatusSucceeded:
+		return true
+	default:
+		return false
+	}
+}
+
 // Blocker A fault that holds the job up, but may yet pass.
 type Blocker struct {
 	// Message The fault in a sentence.
@@ -147,7 +177,7 @@ type ExecProbe struct {
 
 // Failure Why a job failed, with the evidence. Text that does not apply is empty.
 //
-// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound"}
+// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 type Failure struct {
 	// Container The container at fault.
 	Container string `json:"container"`
@@ -173,6 +203,9 @@ type Failure struct {
 	// Reason The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `Rejected` or
 	// `TimedOut`, for example. Later releases may add others.
 	Reason string `json:"reason"`
+
+	// Step The step at fault, in a release or a rollback.
+	Step string `json:"step"`
 }
 
 // FieldError One invalid field or parameter.
@@ -242,7 +275,7 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Job struct {
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
@@ -255,7 +288,7 @@ type Job struct {
 
 	// Error Why a job failed, with the evidence. Text that does not apply is empty.
 	//
-	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound"}
+	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 	Error *Failure `json:"error"`
 
 	// FinishedAt When the job finished.
@@ -267,7 +300,7 @@ type Job struct {
 	// Image The image that the job starts.
 	Image string `json:"image"`
 
-	// Kind `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
+	// Kind `release`, `rollback`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
 	Kind string `json:"kind"`
 
 	// Namespace The app.
@@ -280,7 +313,7 @@ type Job struct {
 	Result Result `json:"result"`
 
 	// Stage How far the slowest pod has come: `queued`, `applying`, `scheduling`, `pulling`, `starting`,
-	// `running`, `terminating` or `rolling_back`. Later releases may add others. A finished job keeps
+	// `running`, `terminating`, `watching` or `rolling_back`. Later releases may add others. A finished job keeps
 	// the stage in which its verdict fell.
 	Stage string `json:"stage"`
 
@@ -289,6 +322,9 @@ type Job struct {
 
 	// Status Where a job stands. `succeeded`, `failed` and `canceled` are final.
 	Status JobStatus `json:"status"`
+
+	// Steps The steps of a release or a rollback, in order. Other jobs have none.
+	Steps []Step `json:"steps"`
 
 	// Target The process type or the pod that the job acts on.
 	Target string `json:"target"`
@@ -339,7 +375,7 @@ type JobWarning struct {
 	// Message The same in a sentence.
 	Message string `json:"message"`
 
-	// Reason For programs: `NoPodsStarted`, `OutputIncomplete`, `OutputLost`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.
+	// Reason For programs: `NoPodsStarted`, `OutputIncomplete` or `ReleaseCommandNotUndone`, for example. Later releases may add others.
 	Reason string `json:"reason"`
 }
 
@@ -380,6 +416,35 @@ type Manifests struct {
 
 	// Pod A whole Kubernetes Pod (v1).
 	Pod KubernetesPod `json:"pod"`
+}
+
+// PastRelease A release that has succeeded.
+//
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","processes":["web","worker"],"summary":"add coupons","version":"v8"}
+type PastRelease struct {
+	// CreatedAt When its job was accepted.
+	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy Who started that job.
+	CreatedBy string `json:"created_by"`
+
+	// Current Whether the live templates of all its process types have this version.
+	Current bool `json:"current"`
+
+	// Image The image at the top of its request, or else that of its first process.
+	Image string `json:"image"`
+
+	// JobID That job, which may have expired.
+	JobID string `json:"job_id"`
+
+	// Processes The names of its process types.
+	Processes []string `json:"processes"`
+
+	// Summary Its `release_summary`.
+	Summary string `json:"summary"`
+
+	// Version Its version.
+	Version string `json:"version"`
 }
 
 // Pod One pod, in brief. Text that does not apply is empty.
@@ -553,6 +618,121 @@ type Problem struct {
 	Type string `json:"type"`
 }
 
+// Process The fields that a Workload shares with one process type of a release, or with its release command. There, a
+// field replaces the one at the top of the release whole.
+type Process struct {
+	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
+	Annotations map[string]string `json:"annotations,omitempty,omitzero"`
+
+	// Args Replaces the image's arguments, and is read like `command`.
+	Args []string `json:"args,omitempty,omitzero"`
+
+	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
+	BuildType string `json:"build_type,omitempty,omitzero"`
+
+	// Command Replaces the image's entrypoint. `$(NAME)` is replaced if NAME is in `envs`; all else arrives as sent.
+	Command []string `json:"command,omitempty,omitzero"`
+
+	// CPU An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	CPU Resource `json:"cpu,omitempty,omitzero"`
+
+	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	DeployBatches int32 `json:"deploy_batches,omitempty,omitzero"`
+
+	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
+	// for a probe that states none), a startup probe's budget and `min_ready_seconds`, and
+	// allows that much for each batch. The job's log shows the sum.
+	DeployTimeout int32 `json:"deploy_timeout,omitempty,omitzero"`
+
+	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
+	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace Grace `json:"grace,omitempty,omitzero"`
+
+	// Healthcheck The probes of the app's container.
+	Healthcheck Healthcheck `json:"healthcheck,omitempty,omitzero"`
+
+	// Image The container image.
+	//
+	// Example: registry.example.com/shop:v7
+	Image string `json:"image,omitempty,omitzero"`
+
+	// ImagePullPolicy When the node pulls the image.
+	ImagePullPolicy string `json:"image_pull_policy,omitempty,omitzero"`
+
+	// ImagePullSecretName The Secret that holds the registry's credentials.
+	ImagePullSecretName string `json:"image_pull_secret_name,omitempty,omitzero"`
+
+	// Labels Labels for the pod. podsvc's own cannot be overridden.
+	Labels map[string]string `json:"labels,omitempty,omitzero"`
+
+	// LifecyclePostStart By process type, a script that `/bin/bash -c` runs once the container has started.
+	LifecyclePostStart map[string]string `json:"lifecycle_post_start,omitempty,omitzero"`
+
+	// LifecyclePreStop By process type, a script that `/bin/bash -c` runs before the container is stopped.
+	LifecyclePreStop map[string]string `json:"lifecycle_pre_stop,omitempty,omitzero"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Memory An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	Memory Resource `json:"memory,omitempty,omitzero"`
+
+	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
+	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
+
+	// PodTerminationGracePeriodEach The same by process type. An entry for `app_type` comes first.
+	PodTerminationGracePeriodEach map[string]int64 `json:"pod_termination_grace_period_each,omitempty,omitzero"`
+
+	// PodTerminationGracePeriodSeconds How long a pod has between SIGTERM and SIGKILL.
+	PodTerminationGracePeriodSeconds *int64 `json:"pod_termination_grace_period_seconds,omitempty"`
+
+	// Registry Ignored. Deis controllers send it.
+	Registry map[string]any `json:"registry,omitempty,omitzero"`
+
+	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// RestartPolicy Whether a bare pod's container starts again when it ends. A deploy's always does.
+	RestartPolicy string `json:"restartPolicy,omitempty,omitzero"`
+
+	// Restricted Adds the settings that Pod Security's `restricted` level asks for.
+	Restricted bool `json:"restricted,omitempty,omitzero"`
+
+	// Routable Adds the default readiness probe, unless `healthcheck` has one.
+	Routable bool `json:"routable,omitempty,omitzero"`
+
+	// RunAsUser The user id that the container runs as.
+	RunAsUser *int64 `json:"run_as_user,omitempty"`
+
+	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	RunTimeout int32 `json:"run_timeout,omitempty,omitzero"`
+
+	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
+	ServiceAccount string `json:"service_account,omitempty,omitzero"`
+
+	// SetPodIP Adds the variable `POD_IP`.
+	SetPodIP bool `json:"set_pod_ip,omitempty,omitzero"`
+
+	// Tags Labels that the pod's node must have.
+	Tags map[string]string `json:"tags,omitempty,omitzero"`
+
+	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
+	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`
+
+	// Volumes What to mount. podsvc's operator must allow this field.
+	Volumes []Volume `json:"volumes,omitempty,omitzero"`
+}
+
 // Progress How far a job has come.
 type Progress struct {
 	// BlockedBy A fault that holds the job up, but may yet pass.
@@ -569,6 +749,158 @@ type Progress struct {
 
 	// WaitingFor The id of the job ahead, while this one is queued. Null unless the caller may list pods.
 	WaitingFor string `json:"waiting_for"`
+}
+
+// Release One version of a whole app. The fields of a Process may stand at the top too, for all processes and for the
+// release command, which only never takes `command` and `args` from there.
+type Release struct {
+	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
+	Annotations map[string]string `json:"annotations,omitempty,omitzero"`
+
+	// Args Replaces the image's arguments, and is read like `command`.
+	Args []string `json:"args,omitempty,omitzero"`
+
+	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
+	BuildType string `json:"build_type,omitempty,omitzero"`
+
+	// Command Replaces the image's entrypoint. `$(NAME)` is replaced if NAME is in `envs`; all else arrives as sent.
+	Command []string `json:"command,omitempty,omitzero"`
+
+	// CPU An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	CPU Resource `json:"cpu,omitempty,omitzero"`
+
+	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	DeployBatches int32 `json:"deploy_batches,omitempty,omitzero"`
+
+	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
+	// for a probe that states none), a startup probe's budget and `min_ready_seconds`, and
+	// allows that much for each batch. The job's log shows the sum.
+	DeployTimeout int32 `json:"deploy_timeout,omitempty,omitzero"`
+
+	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
+	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// Envs Environment variables, for all processes and the release command.
+	Envs map[string]string `json:"envs,omitempty,omitzero"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace Grace `json:"grace,omitempty,omitzero"`
+
+	// Healthcheck The probes of the app's container.
+	Healthcheck Healthcheck `json:"healthcheck,omitempty,omitzero"`
+
+	// Image The container image.
+	//
+	// Example: registry.example.com/shop:v7
+	Image string `json:"image,omitempty,omitzero"`
+
+	// ImagePullPolicy When the node pulls the image.
+	ImagePullPolicy string `json:"image_pull_policy,omitempty,omitzero"`
+
+	// ImagePullSecretName The Secret that holds the registry's credentials.
+	ImagePullSecretName string `json:"image_pull_secret_name,omitempty,omitzero"`
+
+	// Labels Labels for the pod. podsvc's own cannot be overridden.
+	Labels map[string]string `json:"labels,omitempty,omitzero"`
+
+	// LifecyclePostStart By process type, a script that `/bin/bash -c` runs once the container has started.
+	LifecyclePostStart map[string]string `json:"lifecycle_post_start,omitempty,omitzero"`
+
+	// LifecyclePreStop By process type, a script that `/bin/bash -c` runs before the container is stopped.
+	LifecyclePreStop map[string]string `json:"lifecycle_pre_stop,omitempty,omitzero"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Memory An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	Memory Resource `json:"memory,omitempty,omitzero"`
+
+	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
+	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
+
+	// PodTerminationGracePeriodEach The same by process type. An entry for `app_type` comes first.
+	PodTerminationGracePeriodEach map[string]int64 `json:"pod_termination_grace_period_each,omitempty,omitzero"`
+
+	// PodTerminationGracePeriodSeconds How long a pod has between SIGTERM and SIGKILL.
+	PodTerminationGracePeriodSeconds *int64 `json:"pod_termination_grace_period_seconds,omitempty"`
+
+	// Processes The process types by name, 1 to 50 of them.
+	Processes map[string]Process `json:"processes"`
+
+	// Prune Remove the process types that the release does not name, once all else has succeeded.
+	Prune bool `json:"prune,omitempty,omitzero"`
+
+	// Registry Ignored. Deis controllers send it.
+	Registry map[string]any `json:"registry,omitempty,omitzero"`
+
+	// ReleaseCommand The fields that a Workload shares with one process type of a release, or with its release command. There, a
+	// field replaces the one at the top of the release whole.
+	ReleaseCommand Process `json:"release_command,omitempty,omitzero"`
+
+	// ReleaseSummary What has changed, for the history.
+	ReleaseSummary string `json:"release_summary,omitempty,omitzero"`
+
+	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// RestartPolicy Whether a bare pod's container starts again when it ends. A deploy's always does.
+	RestartPolicy string `json:"restartPolicy,omitempty,omitzero"`
+
+	// Restricted Adds the settings that Pod Security's `restricted` level asks for.
+	Restricted bool `json:"restricted,omitempty,omitzero"`
+
+	// Rollback If the release fails or is canceled, restore every process type, and remove the new ones.
+	Rollback *bool `json:"rollback,omitempty"`
+
+	// Routable Adds the default readiness probe, unless `healthcheck` has one.
+	Routable bool `json:"routable,omitempty,omitzero"`
+
+	// RunAsUser The user id that the container runs as.
+	RunAsUser *int64 `json:"run_as_user,omitempty"`
+
+	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	RunTimeout int32 `json:"run_timeout,omitempty,omitzero"`
+
+	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
+	ServiceAccount string `json:"service_account,omitempty,omitzero"`
+
+	// SetPodIP Adds the variable `POD_IP`.
+	SetPodIP bool `json:"set_pod_ip,omitempty,omitzero"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them. A release command that has started is left to finish.
+	Supersede bool `json:"supersede,omitempty,omitzero"`
+
+	// Tags Labels that the pod's node must have.
+	Tags map[string]string `json:"tags,omitempty,omitzero"`
+
+	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
+	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`
+
+	// Version The release. Once it is in the history, its content is fixed.
+	//
+	// Example: v8
+	Version string `json:"version"`
+
+	// Volumes What to mount. podsvc's operator must allow this field.
+	Volumes []Volume `json:"volumes,omitempty,omitzero"`
+
+	// WatchSeconds How long all new pods must stay up and ready, together, before the verdict. The default is 30, or
+	// longer if a liveness probe needs longer to fail.
+	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+}
+
+// ReleaseList An app's history.
+type ReleaseList struct {
+	// Items The releases, newest first, one for each version.
+	Items []PastRelease `json:"items"`
 }
 
 // Resource An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
@@ -610,6 +942,24 @@ type Result struct {
 	RolledBack bool `json:"rolled_back"`
 }
 
+// Rollback A request to go back to a release of the history.
+type Rollback struct {
+	// DeployTimeout Seconds that the pods have to get ready. The default is that release's own.
+	DeployTimeout int32 `json:"deploy_timeout,omitempty,omitzero"`
+
+	// Prune Remove the process types that the release does not name.
+	Prune bool `json:"prune,omitempty,omitzero"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede bool `json:"supersede,omitempty,omitzero"`
+
+	// To The version. The default is the newest that is not current when the job's turn comes.
+	To string `json:"to,omitempty,omitzero"`
+
+	// WatchSeconds How long all pods must stay up and ready, together, before the verdict.
+	WatchSeconds int32 `json:"watch_seconds,omitempty,omitzero"`
+}
+
 // Scaling A process type's new count.
 type Scaling struct {
 	// AppType The process type.
@@ -634,6 +984,30 @@ type Scaling struct {
 	Supersede bool `json:"supersede,omitempty,omitzero"`
 }
 
+// Step One part of a release or a rollback.
+type Step struct {
+	// FinishedAt When the step ended.
+	FinishedAt time.Time `json:"finished_at"`
+
+	// Name `check`, `release_command`, `rollout:<type>` or `watch`.
+	Name string `json:"name"`
+
+	// Progress How far a job has come.
+	Progress Progress `json:"progress"`
+
+	// Stage As for a job.
+	Stage string `json:"stage"`
+
+	// StartedAt When the step began.
+	StartedAt time.Time `json:"started_at"`
+
+	// Status Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+	Status StepStatus `json:"status"`
+}
+
+// StepStatus Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+type StepStatus string
+
 // TCPProbe Passes when the port takes a connection.
 type TCPProbe struct {
 	// Port A port of the container. The default is `PORT` from `envs`.
@@ -655,9 +1029,54 @@ type Termination struct {
 	Supersede bool `json:"supersede,omitempty,omitzero"`
 }
 
+// Toleration A toleration, as in Kubernetes.
+type Toleration struct {
+	// Effect `NoSchedule`, `PreferNoSchedule` or `NoExecute`; left out, all three.
+	Effect string `json:"effect,omitempty,omitzero"`
+
+	// Key The taint's key. With the operator `Exists`, it may be left out for all keys.
+	Key string `json:"key,omitempty,omitzero"`
+
+	// Operator `Equal`, the default, or `Exists`.
+	Operator string `json:"operator,omitempty,omitzero"`
+
+	// TolerationSeconds How long a `NoExecute` taint is tolerated; left out, for ever.
+	TolerationSeconds *int64 `json:"tolerationSeconds,omitempty"`
+
+	// Value The taint's value, for the operator `Equal`.
+	Value string `json:"value,omitempty,omitzero"`
+}
+
+// Volume One mount. It has exactly one of `claim`, `secret`, `config_map` and `empty_dir`.
+type Volume struct {
+	// Claim The name of a PersistentVolumeClaim.
+	Claim string `json:"claim,omitempty,omitzero"`
+
+	// ConfigMap The name of a ConfigMap.
+	ConfigMap string `json:"config_map,omitempty,omitzero"`
+
+	// EmptyDir An empty folder that lasts as long as the pod.
+	EmptyDir bool `json:"empty_dir,omitempty,omitzero"`
+
+	// Path Where it appears in the container.
+	//
+	// Example: /etc/app
+	Path string `json:"path"`
+
+	// ReadOnly Keep the container from writing to it.
+	ReadOnly bool `json:"read_only,omitempty,omitzero"`
+
+	// Secret The name of a Secret.
+	Secret string `json:"secret,omitempty,omitzero"`
+
+	// SubPath The file or folder within the volume to mount, in place of all of it.
+	SubPath string `json:"sub_path,omitempty,omitzero"`
+}
+
 // Workload What to run, and how. The names are those of Deis Workflow's scheduler, so a Deis or Hephy
 // controller can post what it has, except that its `entrypoint` and `command` are `command` and
-// `args` here. No field can ask for host access, privilege or a service account.
+// `args` here. No field can ask for host access or privilege. `image` and `version` are required,
+// except in a run with `from`.
 type Workload struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
 	Annotations map[string]string `json:"annotations,omitempty,omitzero"`
@@ -698,6 +1117,13 @@ type Workload struct {
 	// never shows their values. Numbers and booleans are taken as text.
 	Envs map[string]string `json:"envs,omitempty,omitzero"`
 
+	// From For a run: the process type whose live template gives the image, envs, mounts, resources, placement
+	// and security settings. Other fields win over those, and `envs` and `volumes` add to them.
+	//
+	//
+	// Example: web
+	From string `json:"from,omitempty,omitzero"`
+
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace Grace `json:"grace,omitempty,omitzero"`
 
@@ -707,7 +1133,7 @@ type Workload struct {
 	// Image The container image.
 	//
 	// Example: registry.example.com/shop:v7
-	Image string `json:"image"`
+	Image string `json:"image,omitempty,omitzero"`
 
 	// ImagePullPolicy When the node pulls the image.
 	ImagePullPolicy string `json:"image_pull_policy,omitempty,omitzero"`
@@ -773,6 +1199,9 @@ type Workload struct {
 	// RunTimeout Seconds that a run's command may take, from the start of its container.
 	RunTimeout int32 `json:"run_timeout,omitempty,omitzero"`
 
+	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
+	ServiceAccount string `json:"service_account,omitempty,omitzero"`
+
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP bool `json:"set_pod_ip,omitempty,omitzero"`
 
@@ -782,10 +1211,19 @@ type Workload struct {
 	// Tags Labels that the pod's node must have.
 	Tags map[string]string `json:"tags,omitempty,omitzero"`
 
+	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
+	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`
+
 	// Version The release. It becomes the `version` label and part of the env Secret's name.
 	//
 	// Example: v7
-	Version string `json:"version"`
+	Version string `json:"version,omitempty,omitzero"`
+
+	// Volumes What to mount. podsvc's operator must allow this field.
+	Volumes []Volume `json:"volumes,omitempty,omitzero"`
+
+	// WatchSeconds How long all of a deploy's new pods must stay up and ready, together, before its verdict.
+	WatchSeconds int32 `json:"watch_seconds,omitempty,omitzero"`
 }
 
 // IdempotencyKey defines model for IdempotencyKey.
@@ -811,7 +1249,7 @@ type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
@@ -1019,8 +1457,38 @@ type GetPodLogParams struct {
 	Timestamps bool `form:"timestamps,omitempty" json:"timestamps,omitempty,omitzero"`
 }
 
+// ReleaseParams defines parameters for Release.
+type ReleaseParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
+}
+
 // RestartParams defines parameters for Restart.
 type RestartParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
+}
+
+// RollbackParams defines parameters for Rollback.
+type RollbackParams struct {
 	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
 	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
 	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
@@ -1100,11 +1568,17 @@ type DeployJSONRequestBody = Workload
 // CreatePodJSONRequestBody defines body for CreatePod for application/json ContentType.
 type CreatePodJSONRequestBody = Workload
 
+// ReleaseJSONRequestBody defines body for Release for application/json ContentType.
+type ReleaseJSONRequestBody = Release
+
 // RenderJSONRequestBody defines body for Render for application/json ContentType.
 type RenderJSONRequestBody = Workload
 
 // RestartJSONRequestBody defines body for Restart for application/json ContentType.
 type RestartJSONRequestBody = Restart
+
+// RollbackJSONRequestBody defines body for Rollback for application/json ContentType.
+type RollbackJSONRequestBody = Rollback
 
 // RunJSONRequestBody defines body for Run for application/json ContentType.
 type RunJSONRequestBody = Workload
@@ -1359,6 +1833,33 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/namespaces/{namespace}/pods/{name}/logs (the `GetPodLog` operationId).
 	GetPodLog(ctx context.Context, namespace Namespace, name PodName, params *GetPodLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListReleases List the releases that a rollback can go back to
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/releases (the `ListReleases` operationId).
+	ListReleases(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReleaseWithBody Release one version of the whole app
+	//
+	// One job checks the release by a dry run, runs its release command, rolls out all its process
+	// types at the same time, and watches them. If any step fails, every type is restored. It takes
+	// its turn against every job that changes one of the app's process types.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+	ReleaseWithBody(ctx context.Context, namespace Namespace, params *ReleaseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Release Release one version of the whole app
+	//
+	// One job checks the release by a dry run, runs its release command, rolls out all its process
+	// types at the same time, and watches them. If any step fails, every type is restored. It takes
+	// its turn against every job that changes one of the app's process types.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+	Release(ctx context.Context, namespace Namespace, params *ReleaseParams, body ReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// RenderWithBody Show the manifests that a request would write
 	//
 	// Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -1394,6 +1895,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
 	Restart(ctx context.Context, namespace Namespace, params *RestartParams, body RestartJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RollbackWithBody Go back to an earlier release
+	//
+	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+	RollbackWithBody(ctx context.Context, namespace Namespace, params *RollbackParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Rollback Go back to an earlier release
+	//
+	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+	Rollback(ctx context.Context, namespace Namespace, params *RollbackParams, body RollbackJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// RunWithBody Run a one-off command
 	//
@@ -1841,6 +2360,63 @@ func (c *Client) GetPodLog(ctx context.Context, namespace Namespace, name PodNam
 	return c.Client.Do(req)
 }
 
+// ListReleases List the releases that a rollback can go back to
+//
+// Corresponds with GET /v1/namespaces/{namespace}/releases (the `ListReleases` operationId).
+func (c *Client) ListReleases(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListReleasesRequest(c.Server, namespace)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReleaseWithBody Release one version of the whole app
+//
+// One job checks the release by a dry run, runs its release command, rolls out all its process
+// types at the same time, and watches them. If any step fails, every type is restored. It takes
+// its turn against every job that changes one of the app's process types.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+func (c *Client) ReleaseWithBody(ctx context.Context, namespace Namespace, params *ReleaseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReleaseRequestWithBody(c.Server, namespace, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Release Release one version of the whole app
+//
+// One job checks the release by a dry run, runs its release command, rolls out all its process
+// types at the same time, and watches them. If any step fails, every type is restored. It takes
+// its turn against every job that changes one of the app's process types.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+func (c *Client) Release(ctx context.Context, namespace Namespace, params *ReleaseParams, body ReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReleaseRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // RenderWithBody Show the manifests that a request would write
 //
 // Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -1907,6 +2483,44 @@ func (c *Client) RestartWithBody(ctx context.Context, namespace Namespace, param
 // Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
 func (c *Client) Restart(ctx context.Context, namespace Namespace, params *RestartParams, body RestartJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewRestartRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RollbackWithBody Go back to an earlier release
+//
+// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+func (c *Client) RollbackWithBody(ctx context.Context, namespace Namespace, params *RollbackParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRollbackRequestWithBody(c.Server, namespace, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Rollback Go back to an earlier release
+//
+// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+func (c *Client) Rollback(ctx context.Context, namespace Namespace, params *RollbackParams, body RollbackJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRollbackRequest(c.Server, namespace, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3185,6 +3799,132 @@ func NewGetPodLogRequest(server string, namespace Namespace, name PodName, param
 	return req, nil
 }
 
+// NewListReleasesRequest constructs an http.Request for the ListReleases method
+func NewListReleasesRequest(server string, namespace Namespace) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/releases"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewReleaseRequest calls the generic Release builder with application/json body
+func NewReleaseRequest(server string, namespace Namespace, params *ReleaseParams, body ReleaseJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReleaseRequestWithBody(server, namespace, params, "application/json", bodyReader)
+}
+
+// NewReleaseRequestWithBody constructs an http.Request for the Release method, with any body, and a specified content type
+func NewReleaseRequestWithBody(server string, namespace Namespace, params *ReleaseParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/releases"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
+	}
+
+	return req, nil
+}
+
 // NewRenderRequest calls the generic Render builder with application/json body
 func NewRenderRequest(server string, namespace Namespace, body RenderJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -3260,6 +4000,98 @@ func NewRestartRequestWithBody(server string, namespace Namespace, params *Resta
 	}
 
 	operationPath := "/v1/namespaces/" + pathParam0 + "/restart"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
+	}
+
+	return req, nil
+}
+
+// NewRollbackRequest calls the generic Rollback builder with application/json body
+func NewRollbackRequest(server string, namespace Namespace, params *RollbackParams, body RollbackJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRollbackRequestWithBody(server, namespace, params, "application/json", bodyReader)
+}
+
+// NewRollbackRequestWithBody constructs an http.Request for the Rollback method, with any body, and a specified content type
+func NewRollbackRequestWithBody(server string, namespace Namespace, params *RollbackParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/rollback"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -3935,6 +4767,35 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/namespaces/{namespace}/pods/{name}/logs (the `GetPodLog` operationId).
 	GetPodLogWithResponse(ctx context.Context, namespace Namespace, name PodName, params *GetPodLogParams, reqEditors ...RequestEditorFn) (*GetPodLogResponse, error)
 
+	// ListReleasesWithResponse List the releases that a rollback can go back to
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/releases (the `ListReleases` operationId).
+	ListReleasesWithResponse(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*ListReleasesResponse, error)
+
+	// ReleaseWithBodyWithResponse Release one version of the whole app
+	//
+	// One job checks the release by a dry run, runs its release command, rolls out all its process
+	// types at the same time, and watches them. If any step fails, every type is restored. It takes
+	// its turn against every job that changes one of the app's process types.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+	ReleaseWithBodyWithResponse(ctx context.Context, namespace Namespace, params *ReleaseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReleaseResponse, error)
+
+	// ReleaseWithResponse Release one version of the whole app
+	//
+	// One job checks the release by a dry run, runs its release command, rolls out all its process
+	// types at the same time, and watches them. If any step fails, every type is restored. It takes
+	// its turn against every job that changes one of the app's process types.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+	ReleaseWithResponse(ctx context.Context, namespace Namespace, params *ReleaseParams, body ReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*ReleaseResponse, error)
+
 	// RenderWithBodyWithResponse Show the manifests that a request would write
 	//
 	// Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -3970,6 +4831,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/namespaces/{namespace}/restart (the `Restart` operationId).
 	RestartWithResponse(ctx context.Context, namespace Namespace, params *RestartParams, body RestartJSONRequestBody, reqEditors ...RequestEditorFn) (*RestartResponse, error)
+
+	// RollbackWithBodyWithResponse Go back to an earlier release
+	//
+	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+	RollbackWithBodyWithResponse(ctx context.Context, namespace Namespace, params *RollbackParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RollbackResponse, error)
+
+	// RollbackWithResponse Go back to an earlier release
+	//
+	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+	RollbackWithResponse(ctx context.Context, namespace Namespace, params *RollbackParams, body RollbackJSONRequestBody, reqEditors ...RequestEditorFn) (*RollbackResponse, error)
 
 	// RunWithBodyWithResponse Run a one-off command
 	//
@@ -5672,6 +6551,251 @@ func (r GetPodLogResponse) ContentType() string {
 	return ""
 }
 
+// ListReleasesResponse401Headers the declared response headers of an HTTP 401 response for ListReleases
+type ListReleasesResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// ListReleasesResponse503Headers the declared response headers of an HTTP 503 response for ListReleases
+type ListReleasesResponse503Headers struct {
+	RetryAfter int
+}
+
+type ListReleasesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ReleaseList
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *ListReleasesResponse401Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *ListReleasesResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListReleasesResponse) GetJSON200() *ReleaseList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r ListReleasesResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ListReleasesResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r ListReleasesResponse) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r ListReleasesResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r ListReleasesResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r ListReleasesResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r ListReleasesResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r ListReleasesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListReleasesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListReleasesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListReleasesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// ReleaseResponse202Headers the declared response headers of an HTTP 202 response for Release
+type ReleaseResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// ReleaseResponse401Headers the declared response headers of an HTTP 401 response for Release
+type ReleaseResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// ReleaseResponse429Headers the declared response headers of an HTTP 429 response for Release
+type ReleaseResponse429Headers struct {
+	RetryAfter int
+}
+
+// ReleaseResponse503Headers the declared response headers of an HTTP 503 response for Release
+type ReleaseResponse503Headers struct {
+	RetryAfter int
+}
+
+type ReleaseResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON408 the response for an HTTP 408 `application/problem+json` response
+	ApplicationProblemJSON408 *TooSlow
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *ReleaseResponse202Headers
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *ReleaseResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *ReleaseResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *ReleaseResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ReleaseResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON408 returns the response for an HTTP 408 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON408() *TooSlow {
+	return r.ApplicationProblemJSON408
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r ReleaseResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r ReleaseResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReleaseResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReleaseResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReleaseResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // RenderResponse401Headers the declared response headers of an HTTP 401 response for Render
 type RenderResponse401Headers struct {
 	WWWAuthenticate string
@@ -5918,6 +7042,147 @@ func (r RestartResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r RestartResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// RollbackResponse202Headers the declared response headers of an HTTP 202 response for Rollback
+type RollbackResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// RollbackResponse401Headers the declared response headers of an HTTP 401 response for Rollback
+type RollbackResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// RollbackResponse429Headers the declared response headers of an HTTP 429 response for Rollback
+type RollbackResponse429Headers struct {
+	RetryAfter int
+}
+
+// RollbackResponse503Headers the declared response headers of an HTTP 503 response for Rollback
+type RollbackResponse503Headers struct {
+	RetryAfter int
+}
+
+type RollbackResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON408 the response for an HTTP 408 `application/problem+json` response
+	ApplicationProblemJSON408 *TooSlow
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *RollbackResponse202Headers
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *RollbackResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *RollbackResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *RollbackResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RollbackResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON408 returns the response for an HTTP 408 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON408() *TooSlow {
+	return r.ApplicationProblemJSON408
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r RollbackResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r RollbackResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RollbackResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RollbackResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RollbackResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -6807,6 +8072,53 @@ func (c *ClientWithResponses) GetPodLogWithResponse(ctx context.Context, namespa
 	return ParseGetPodLogResponse(rsp)
 }
 
+// ListReleasesWithResponse List the releases that a rollback can go back to
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/namespaces/{namespace}/releases (the `ListReleases` operationId).
+func (c *ClientWithResponses) ListReleasesWithResponse(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*ListReleasesResponse, error) {
+	rsp, err := c.ListReleases(ctx, namespace, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListReleasesResponse(rsp)
+}
+
+// ReleaseWithBodyWithResponse Release one version of the whole app
+//
+// One job checks the release by a dry run, runs its release command, rolls out all its process
+// types at the same time, and watches them. If any step fails, every type is restored. It takes
+// its turn against every job that changes one of the app's process types.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+func (c *ClientWithResponses) ReleaseWithBodyWithResponse(ctx context.Context, namespace Namespace, params *ReleaseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReleaseResponse, error) {
+	rsp, err := c.ReleaseWithBody(ctx, namespace, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReleaseResponse(rsp)
+}
+
+// ReleaseWithResponse Release one version of the whole app
+//
+// One job checks the release by a dry run, runs its release command, rolls out all its process
+// types at the same time, and watches them. If any step fails, every type is restored. It takes
+// its turn against every job that changes one of the app's process types.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
+func (c *ClientWithResponses) ReleaseWithResponse(ctx context.Context, namespace Namespace, params *ReleaseParams, body ReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*ReleaseResponse, error) {
+	rsp, err := c.Release(ctx, namespace, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReleaseResponse(rsp)
+}
+
 // RenderWithBodyWithResponse Show the manifests that a request would write
 //
 // Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -6865,6 +8177,36 @@ func (c *ClientWithResponses) RestartWithResponse(ctx context.Context, namespace
 		return nil, err
 	}
 	return ParseRestartResponse(rsp)
+}
+
+// RollbackWithBodyWithResponse Go back to an earlier release
+//
+// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+func (c *ClientWithResponses) RollbackWithBodyWithResponse(ctx context.Context, namespace Namespace, params *RollbackParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RollbackResponse, error) {
+	rsp, err := c.RollbackWithBody(ctx, namespace, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRollbackResponse(rsp)
+}
+
+// RollbackWithResponse Go back to an earlier release
+//
+// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/rollback (the `Rollback` operationId).
+func (c *ClientWithResponses) RollbackWithResponse(ctx context.Context, namespace Namespace, params *RollbackParams, body RollbackJSONRequestBody, reqEditors ...RequestEditorFn) (*RollbackResponse, error) {
+	rsp, err := c.Rollback(ctx, namespace, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRollbackResponse(rsp)
 }
 
 // RunWithBodyWithResponse Run a one-off command
@@ -8543,6 +9885,257 @@ func ParseGetPodLogResponse(rsp *http.Response) (*GetPodLogResponse, error) {
 	return response, nil
 }
 
+// ParseListReleasesResponse parses an HTTP response from a ListReleasesWithResponse call
+func ParseListReleasesResponse(rsp *http.Response) (*ListReleasesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListReleasesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ReleaseList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers ListReleasesResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 503:
+		var headers ListReleasesResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseReleaseResponse parses an HTTP response from a ReleaseWithResponse call
+func ParseReleaseResponse(rsp *http.Response) (*ReleaseResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReleaseResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 408:
+		var dest TooSlow
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON408 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers ReleaseResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 401:
+		var headers ReleaseResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers ReleaseResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers ReleaseResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseRenderResponse parses an HTTP response from a RenderWithResponse call
 func ParseRenderResponse(rsp *http.Response) (*RenderResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -8788,6 +10381,159 @@ func ParseRestartResponse(rsp *http.Response) (*RestartResponse, error) {
 		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers RestartResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseRollbackResponse parses an HTTP response from a RollbackWithResponse call
+func ParseRollbackResponse(rsp *http.Response) (*RollbackResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RollbackResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 408:
+		var dest TooSlow
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON408 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers RollbackResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 401:
+		var headers RollbackResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers RollbackResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers RollbackResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {

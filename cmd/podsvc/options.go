@@ -15,23 +15,26 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 // options are the flags of podsvc serve.
 type options struct {
-	listen, pprofListen string
-	kubeconfig, context string
-	stateNamespace      string
-	namespaces          []string
-	heritage            string
-	auth, tokenFile     string
-	tlsCert, tlsKey     string
-	maxStreams          int
-	deisDebug           bool
-	limits              jobs.Limits
-	storeSize           resource.QuantityValue
-	shutdownDelay       time.Duration
-	logLevel            zapcore.Level
+	listen, pprofListen        string
+	kubeconfig, context        string
+	stateNamespace             string
+	namespaces                 []string
+	heritage                   string
+	auth, tokenFile            string
+	tlsCert, tlsKey            string
+	maxStreams, releaseHistory int
+	allowFields                []string
+	allowed                    spec.Allowed
+	deisDebug                  bool
+	limits                     jobs.Limits
+	storeSize                  resource.QuantityValue
+	shutdownDelay              time.Duration
+	logLevel                   zapcore.Level
 }
 
 func (o *options) register(flags *pflag.FlagSet) {
@@ -48,6 +51,8 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain, reloaded on change")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM key of --tls-cert, reloaded on change")
 	flags.IntVar(&o.maxStreams, "max-streams", 10_000, "open streams and held answers, past which a request for one gets 429, unless its namespace has few")
+	flags.StringSliceVar(&o.allowFields, "allow-fields", nil, "let requests use these fields: "+spec.AllowAll.String()+" (default: none)")
+	flags.IntVar(&o.releaseHistory, "release-history", 10, "how many releases an app's history keeps, with their env Secrets")
 	flags.BoolVar(&o.deisDebug, "deis-debug", false, "add DEIS_DEBUG=1 to app containers (default: from $DEIS_DEBUG)")
 	flags.DurationVar(&o.limits.TTL, "job-ttl", 24*time.Hour, "how long a finished job is kept")
 	flags.IntVar(&o.limits.Unfinished, "max-unfinished-jobs", 10_000, "queued and running jobs, past which a start gets 429, unless its namespace has few")
@@ -110,6 +115,11 @@ func (o *options) complete() error {
 	if o.heritage == "" {
 		check("heritage", "", "must not be empty")
 	}
+	var err error
+	if o.allowed, err = spec.ParseAllowed(o.allowFields); err != nil {
+		errs = append(errs, fmt.Errorf("--allow-fields: %w", err))
+	}
+	positive("release-history", o.releaseHistory > 0)
 	o.limits.Bytes = o.storeSize.Value()
 	positive("max-streams", o.maxStreams > 0)
 	positive("job-ttl", o.limits.TTL > 0)
@@ -120,5 +130,5 @@ func (o *options) complete() error {
 }
 
 func (o *options) manifest() manifest.Options {
-	return manifest.Options{Heritage: o.heritage, Debug: o.deisDebug}
+	return manifest.Options{Heritage: o.heritage, Debug: o.deisDebug, Allowed: o.allowed}
 }

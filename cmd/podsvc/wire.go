@@ -48,7 +48,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	config.UserAgent = "podsvc/" + buildVersion()
 
 	r := &replica{options: o, log: log, synced: make(chan struct{})}
-	r.metrics = metrics.New(metrics.Config{Version: buildVersion(), Outcomes: scheduler.Outcomes(), Stages: scheduler.Stages()})
+	r.metrics = metrics.New(metrics.Config{Version: buildVersion(), Outcomes: scheduler.Outcomes(), Stages: scheduler.Stages(), Steps: scheduler.StepKinds()})
 	if r.clients, err = kube.Connect(config, r.metrics.KubeRequest); err != nil {
 		return nil, err
 	}
@@ -57,6 +57,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	r.cache = watch.NewCache(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{
 		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(), Installation: o.stateNamespace,
+		HistoryLimit: o.releaseHistory,
 	})
 	r.jobs, err = jobs.NewService(jobs.Config{Store: r.store, Executor: r.scheduler, Observer: r.metrics, Log: log, Limits: o.limits})
 	return r, err

@@ -24,6 +24,8 @@ stateNamespace: ""
 createStateNamespace: true
 # podsvc sees and touches only pods and Deployments whose heritage label has this value.
 heritage: deis
+# Which of volumes, tolerations and service_account requests may use. They reach data and nodes that no other field does.
+allowFields: []
 
 auth:
   # Who may call: kubernetes (a service account, with its own rights), token or none.

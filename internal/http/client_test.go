@@ -23,7 +23,7 @@ func TestClientSendsWhatCurlWould(t *testing.T) {
 	}
 	equal(t, "finished and started", []bool{got.JSON202.Status.Finished(), !got.JSON202.StartedAt.IsZero()}, []bool{false, false})
 
-	workload, err := spec.ReadDeploy("shop", []byte(`{"replicas": 0, "memory": "1G", "envs": {"PORT": 8000},
+	workload, err := spec.AllowAll.ReadDeploy("shop", []byte(`{"replicas": 0, "memory": "1G", "envs": {"PORT": 8000},
 		"healthcheck": {"readinessProbe": {"tcpSocket": {}}}, `+release[1:]))
 	if err != nil {
 		t.Fatal(err)

@@ -30,14 +30,9 @@ func wireJob(job *jobs.Record) wire.Job {
 		StartedAt:  timeOrNull(job.StartedAt),
 		FinishedAt: timeOrNull(job.FinishedAt),
 		Deadline:   timeOrNull(job.Deadline),
-		Progress: wire.Progress{
-			Desired:     job.Progress.Desired,
-			Ready:       job.Progress.Ready,
-			Terminating: job.Progress.Terminating,
-			BlockedBy:   orNull(wire.Blocker{Reason: job.Progress.BlockedBy.Reason, Message: job.Progress.BlockedBy.Message}),
-			WaitingFor:  orNull(job.Progress.WaitingFor),
-		},
-		Error: wireFailure(job.Error),
+		Progress:   wireProgress(job.Progress),
+		Steps:      convertAll(job.Steps, wireStep),
+		Error:      wireFailure(job.Error),
 		Result: wire.Result{
 			RolledBack:      job.Result.RolledBack,
 			RollbackError:   orNull(job.Result.RollbackError),
@@ -49,6 +44,23 @@ func wireJob(job *jobs.Record) wire.Job {
 	}
 }
 
+func wireProgress(progress jobs.Progress) wire.Progress {
+	return wire.Progress{
+		Desired:     progress.Desired,
+		Ready:       progress.Ready,
+		Terminating: progress.Terminating,
+		BlockedBy:   orNull(wire.Blocker{Reason: progress.BlockedBy.Reason, Message: progress.BlockedBy.Message}),
+		WaitingFor:  orNull(progress.WaitingFor),
+	}
+}
+
+func wireStep(step jobs.Step) wire.Step {
+	return wire.Step{
+		Name: step.Name, Status: wire.StepStatus(step.Status), Stage: step.Stage, Progress: wireProgress(step.Progress),
+		StartedAt: timeOrNull(step.StartedAt), FinishedAt: timeOrNull(step.FinishedAt),
+	}
+}
+
 func wireFailure(failure *jobs.Failure) *wire.Failure {
 	if failure == nil {
 		return nil
@@ -57,6 +69,7 @@ func wireFailure(failure *jobs.Failure) *wire.Failure {
 		Reason:    failure.Reason,
 		Message:   failure.Message,
 		Hint:      failure.Hint,
+		Step:      failure.Step,
 		Pod:       failure.Pod,
 		Container: failure.Container,
 		ExitCode:  failure.ExitCode,

@@ -98,8 +98,9 @@ func (f *fakeJobs) Superseded(sub jobs.Submission) []*jobs.Record {
 
 // fakePods has the pods of namespace shop, and notes what it is asked.
 type fakePods struct {
-	pods   []inspect.Pod
-	events []jobs.Event
+	pods     []inspect.Pod
+	events   []jobs.Event
+	releases []inspect.Release
 	// err fails every call that can fail.
 	err error
 	// refused holds the namespaces that podsvc itself may not read.
@@ -111,6 +112,10 @@ type fakePods struct {
 }
 
 func (f *fakePods) CheckAccess(namespace string) error { return f.refused[namespace] }
+
+func (f *fakePods) Releases(context.Context, string) ([]inspect.Release, error) {
+	return f.releases, f.err
+}
 
 func (f *fakePods) Pods(namespace string, selector labels.Selector) []inspect.Pod {
 	var pods []inspect.Pod

@@ -18,8 +18,8 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if job.Kind != scheduler.KindRun {
-		return refusal{http.StatusNotFound, fmt.Sprintf("only a run has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
+	if job.Kind != scheduler.KindRun && job.Kind != scheduler.KindRelease {
+		return refusal{http.StatusNotFound, fmt.Sprintf("only a run or a release has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
 	}
 
 	if follow && !job.Status.Finished() {

@@ -19,7 +19,7 @@ func TestQueuedJobHasEveryField(t *testing.T) {
 		"status": "queued", "stage": "queued", "created_by": "", "created_at": "2026-03-02T12:00:00Z",
 		"started_at": null, "finished_at": null, "deadline": null,
 		"progress": {"desired": 0, "ready": 0, "terminating": 0, "blocked_by": null, "waiting_for": "ahead"},
-		"error": null, "warnings": [], "timings": {},
+		"error": null, "steps": [], "warnings": [], "timings": {},
 		"result": {"rolled_back": false, "rollback_error": null, "exit_code": null, "output_truncated": false}}`)
 }
 
@@ -31,11 +31,12 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 		StartedAt: noon().Add(time.Second), FinishedAt: noon().Add(time.Minute), Deadline: noon().Add(time.Hour),
 		Progress: jobs.Progress{Desired: 3, Ready: 1, Terminating: 2, BlockedBy: jobs.Blocker{Reason: "Slow", Message: "slow"}},
 		Error: &jobs.Failure{
-			Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Pod: "p", Container: "c", ExitCode: new(int32(0)),
+			Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Step: "rollout:web", Pod: "p", Container: "c", ExitCode: new(int32(0)),
 			Events: []jobs.Event{{Time: noon(), Type: "Warning", Reason: "BackOff", Message: "again", Count: 3}}, LogTail: "bye\n",
 		},
 		Result:   jobs.Result{RolledBack: true, RollbackError: "late", ExitCode: new(int32(3)), OutputTruncated: true},
 		Warnings: []jobs.JobWarning{{Reason: "SidecarFailed", Message: "it exited"}},
+		Steps:    []jobs.Step{{Name: "rollout:web", Status: jobs.Failed, Stage: "starting", StartedAt: noon(), State: json.RawMessage(`"a secret"`)}},
 		Timings:  map[string]float64{"starting": 1.23456},
 	}
 	f.get(jobPath).header("Retry-After", "").json(`{
@@ -43,7 +44,9 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 		"status": "failed", "stage": "starting", "created_by": "ann", "created_at": "2026-03-02T12:00:00Z",
 		"started_at": "2026-03-02T12:00:01Z", "finished_at": "2026-03-02T12:01:00Z", "deadline": "2026-03-02T13:00:00Z",
 		"progress": {"desired": 3, "ready": 1, "terminating": 2, "blocked_by": {"reason": "Slow", "message": "slow"}, "waiting_for": null},
-		"error": {"reason": "CrashLoop", "message": "it ends", "hint": "read the log", "pod": "p", "container": "c", "exit_code": 0,
+		"steps": [{"name": "rollout:web", "status": "failed", "stage": "starting", "started_at": "2026-03-02T12:00:00Z", "finished_at": null,
+			"progress": {"desired": 0, "ready": 0, "terminating": 0, "blocked_by": null, "waiting_for": null}}],
+		"error": {"reason": "CrashLoop", "message": "it ends", "hint": "read the log", "step": "rollout:web", "pod": "p", "container": "c", "exit_code": 0,
 			"events": [{"time": "2026-03-02T12:00:00Z", "type": "Warning", "reason": "BackOff", "message": "again", "count": 3}],
 			"log_tail": "bye\n"},
 		"result": {"rolled_back": true, "rollback_error": "late", "exit_code": 3, "output_truncated": true},

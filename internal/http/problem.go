@@ -9,6 +9,7 @@ import (
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/history"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -83,7 +84,7 @@ func statusOf(err error) (status int, known bool) {
 		return http.StatusForbidden, true
 	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, inspect.ErrNoPod):
 		return http.StatusNotFound, true
-	case errors.Is(err, jobs.ErrFinished), errors.Is(err, inspect.ErrNoLog):
+	case errors.Is(err, jobs.ErrFinished), errors.Is(err, inspect.ErrNoLog), errors.Is(err, history.ErrUnreadable):
 		return http.StatusConflict, true
 	case errors.Is(err, jobs.ErrFull):
 		return http.StatusTooManyRequests, true

@@ -4,11 +4,10 @@ import (
 	"net/http"
 
 	"github.com/podsvc/podsvc/internal/http/wire"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 func (s *server) render(w http.ResponseWriter, r *http.Request) error {
-	workload, err := readRequest(r, paramsOf(r), spec.ReadRender)
+	workload, err := readRequest(r, paramsOf(r), s.Manifest.Allowed.ReadRender)
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,8 @@ func (s *server) routes() []route {
 	docs := newDocs()
 	return []route{
 		start(http.MethodPost, app+"/deploy", scheduler.PlanDeploy(spec.Workload{}), s.deploy),
+		start(http.MethodPost, app+"/releases", scheduler.PlanRelease(spec.Release{}), s.release),
+		start(http.MethodPost, app+"/rollback", scheduler.PlanRollback(spec.Rollback{}), s.rollback),
 		start(http.MethodPost, app+"/scale", scheduler.PlanScale(spec.Scale{}), s.scale),
 		start(http.MethodPost, app+"/restart", scheduler.PlanRestart(spec.Restart{}), s.restart),
 		start(http.MethodPost, app+"/run", scheduler.PlanRun(spec.Workload{}), s.run),
@@ -63,6 +65,7 @@ func (s *server) routes() []route {
 		start(http.MethodDelete, pod, scheduler.PlanTerminate(spec.Terminate{Pod: "any"}), s.deletePod),
 		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.authenticated, s.requireReady, "cancel", s.cancelJob},
 		{http.MethodPost, app + "/render", http.StatusOK, s.authorized(listPods), nil, "", s.render},
+		read(app+"/releases", s.authorized(listPods), s.listReleases),
 		read(app+"/pods", s.authorized(listPods), s.listPods),
 		read(pod, s.authorized(listPods), s.getPod),
 		read(pod+"/events", s.authorized(listEvents), s.listPodEvents),

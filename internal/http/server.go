@@ -32,6 +32,7 @@ type Jobs interface {
 // Pods is what the API needs of an *inspect.Inspector.
 type Pods interface {
 	CheckAccess(namespace string) error
+	Releases(ctx context.Context, namespace string) ([]inspect.Release, error)
 	Pods(namespace string, selector labels.Selector) []inspect.Pod
 	Pod(ctx context.Context, namespace, name string) (inspect.Pod, error)
 	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)

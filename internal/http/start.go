@@ -10,11 +10,19 @@ import (
 )
 
 func (s *server) deploy(w http.ResponseWriter, r *http.Request) error {
-	return startFromBody(s, w, r, spec.ReadDeploy, scheduler.PlanDeploy)
+	return startFromBody(s, w, r, s.Manifest.Allowed.ReadDeploy, scheduler.PlanDeploy)
+}
+
+func (s *server) release(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, s.Manifest.Allowed.ReadRelease, scheduler.PlanRelease)
+}
+
+func (s *server) rollback(w http.ResponseWriter, r *http.Request) error {
+	return startFromBody(s, w, r, spec.ReadRollback, scheduler.PlanRollback)
 }
 
 func (s *server) createPod(w http.ResponseWriter, r *http.Request) error {
-	return startFromBody(s, w, r, spec.ReadCreate, scheduler.PlanCreate)
+	return startFromBody(s, w, r, s.Manifest.Allowed.ReadCreate, scheduler.PlanCreate)
 }
 
 func (s *server) scale(w http.ResponseWriter, r *http.Request) error {
@@ -26,7 +34,7 @@ func (s *server) restart(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) run(w http.ResponseWriter, r *http.Request) error {
-	return startFromBody(s, w, r, spec.ReadRun, scheduler.PlanRun)
+	return startFromBody(s, w, r, s.Manifest.Allowed.ReadRun, scheduler.PlanRun)
 }
 
 func (s *server) wait(w http.ResponseWriter, r *http.Request) error {

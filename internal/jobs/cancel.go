@@ -11,6 +11,11 @@ import (
 // request is a flag on the record, so any replica can make it, and the job may
 // still reach its own verdict first. A finished job gives ErrFinished.
 func (s *Service) Cancel(ctx context.Context, id, by string) (*Record, error) {
+	return s.askToStop(ctx, id, by, false)
+}
+
+// askToStop flags a job, for a caller or for a later job that supersedes it. Only a job with steps tells the two apart.
+func (s *Service) askToStop(ctx context.Context, id, by string, superseding bool) (*Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
 
@@ -18,14 +23,15 @@ func (s *Service) Cancel(ctx context.Context, id, by string) (*Record, error) {
 	for tried := false; err == nil; tried = true {
 		// If the response to our update was lost, the update may have ended the job
 		// already. That is a success, and not ErrFinished.
-		if record.CanceledBy != "" && (tried || !record.Status.Finished()) {
+		asked := record.CanceledBy != "" && (superseding || !record.OnlySuperseded)
+		if asked && (tried || !record.Status.Finished()) {
 			return s.shown(record), nil
 		}
 		if record.Status.Finished() {
 			return nil, fmt.Errorf("%w: it %s", ErrFinished, pastTense(record.Status))
 		}
 		flagged := *record
-		flagged.CanceledBy = cmp.Or(by, "anonymous")
+		flagged.CanceledBy, flagged.OnlySuperseded = cmp.Or(by, "anonymous"), superseding && len(record.Steps) > 0
 		record, err = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.storeCancelRequest(ctx, &flagged) })
 	}
 	return nil, err

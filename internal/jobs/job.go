@@ -25,9 +25,16 @@ const maxWarnings = 16
 // record, which is stored in the background within moments, or at once by
 // Checkpoint. Readers see only what is stored. It is safe for concurrent use.
 type Job struct {
-	runner  *runner
-	writer  *writer
+	*attempt
 	resumed bool
+	// step is set in the handle of one step.
+	step *stepScope
+}
+
+// attempt is what the handles of a job and of its steps share.
+type attempt struct {
+	runner *runner
+	writer *writer
 	// inputInHand is the size of a large input, from Input until ReleaseInput.
 	inputInHand atomic.Int32
 
@@ -39,8 +46,10 @@ type Job struct {
 func (j *Job) Record() *Record {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	record := j.draft
-	return &record
+	if j.step != nil {
+		return new(j.draft.asStep(j.step.name))
+	}
+	return new(j.draft)
 }
 
 // Logger returns podsvc's own log, with the job's id. It is made anew each time,
@@ -55,7 +64,15 @@ func (j *Job) Logger() *zap.Logger {
 func (j *Job) Resumed() bool { return j.resumed }
 
 // Canceled is closed when someone has asked for the job to stop.
-func (j *Job) Canceled() <-chan struct{} { return j.runner.canceled }
+func (j *Job) Canceled() <-chan struct{} {
+	if j.step != nil {
+		return j.step.stop
+	}
+	return j.runner.canceled
+}
+
+// Aborted is closed when a caller has asked for that, and not only a job that supersedes this one. It is nil for a job without steps.
+func (j *Job) Aborted() <-chan struct{} { return j.runner.aborted }
 
 // Superseded is closed when a later job that supersedes this one is waiting for its
 // turn, whoever canceled this one first.
@@ -63,14 +80,14 @@ func (j *Job) Superseded() <-chan struct{} { return j.runner.supersededSignal(j.
 
 // Logf adds a line to the job's log, unless the log has that very line.
 func (j *Job) Logf(level Level, format string, args ...any) {
-	message := fmt.Sprintf(format, args...)
-	j.edit(func(r *Record) bool { return r.addLogLine(level, message) })
+	message := j.named(fmt.Sprintf(format, args...))
+	j.editJob(func(r *Record) bool { return r.addLogLine(level, message) })
 }
 
 // Warn adds a warning to the job and to its log, unless it has that very one.
 func (j *Job) Warn(reason, message string) {
-	warning := JobWarning{Reason: reason, Message: oneLine(message)}
-	j.edit(func(r *Record) bool {
+	warning := JobWarning{Reason: reason, Message: oneLine(j.named(message))}
+	j.editJob(func(r *Record) bool {
 		if len(r.Warnings) >= maxWarnings || slices.Contains(r.Warnings, warning) {
 			return false
 		}
@@ -109,6 +126,15 @@ func (j *Job) SetDeadline(deadline time.Time) {
 	})
 }
 
+// SetRelease names the release of a job that has chosen it only now.
+func (j *Job) SetRelease(version, image string) {
+	j.editJob(func(r *Record) bool {
+		changed := r.Version != version || r.Image != image
+		r.Version, r.Image = version, image
+		return changed
+	})
+}
+
 // SetResult lets change edit the job's result.
 func (j *Job) SetResult(change func(*Result)) {
 	j.edit(func(r *Record) bool {
@@ -130,7 +156,7 @@ func (j *Job) SetState(encoded json.RawMessage) {
 // RequireFormat raises the record's format until the job has finished. Call it before
 // SetState is given something that an older podsvc would misread.
 func (j *Job) RequireFormat(format int) {
-	j.edit(func(r *Record) bool {
+	j.editJob(func(r *Record) bool {
 		if format <= max(r.Format, 1) {
 			return false
 		}
@@ -183,6 +209,8 @@ func (j *Job) CheckpointAndConfirm(ctx context.Context) error {
 	}
 	j.runner.stopIfAsked(ctx)
 	select {
+	case <-j.runner.canceled:
+		return retry.ErrStopped
 	case <-j.Canceled():
 		return retry.ErrStopped
 	default:
@@ -190,8 +218,24 @@ func (j *Job) CheckpointAndConfirm(ctx context.Context) error {
 	}
 }
 
-// edit calls change on the draft, and schedules a write if change returns true.
+// edit is editJob for the parts of a record that a step has for itself.
 func (j *Job) edit(change func(*Record) bool) {
+	if j.step == nil {
+		j.editJob(change)
+		return
+	}
+	j.editJob(func(r *Record) bool {
+		view := r.asStep(j.step.name)
+		changed := change(&view)
+		if changed {
+			r.takeFromStep(j.step.name, &view, j.step.stages)
+		}
+		return changed
+	})
+}
+
+// editJob calls change on the draft, and schedules a write if change returns true.
+func (j *Job) editJob(change func(*Record) bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if change(&j.draft) {

@@ -47,8 +47,12 @@ func (s *Service) input(ctx context.Context, record *Record) ([]byte, error) {
 	return retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Input(ctx, record) })
 }
 
-// ReleaseInput says that the executor no longer holds the bulk of the input. The end of Execute implies it.
+// ReleaseInput says that the executor no longer holds the bulk of the input. The end of Execute implies
+// it. For a step's handle it does nothing, since the other steps may need the input.
 func (j *Job) ReleaseInput() {
+	if j.step != nil {
+		return
+	}
 	if size := j.inputInHand.Swap(0); size > 0 {
 		j.runner.largeInputs.Release(j.Record().Namespace, int64(size))
 	}

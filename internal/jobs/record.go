@@ -59,6 +59,8 @@ type Record struct {
 	Progress Progress `json:"progress,omitzero"`
 	Error    *Failure `json:"error,omitempty"`
 	Result   Result   `json:"result,omitzero"`
+	// Steps are the parts of a job that has any, in order.
+	Steps []Step `json:"steps,omitempty"`
 	// Warnings are what the caller should know, even if the job has succeeded.
 	Warnings []JobWarning `json:"warnings,omitempty"`
 	// Timings holds the seconds spent in each stage that the job has left.
@@ -77,9 +79,10 @@ type Record struct {
 	CallerRights []string `json:"caller_rights,omitempty"`
 	// Fingerprint identifies the request of a job with an idempotency key.
 	Fingerprint string `json:"fingerprint,omitempty"`
-	// CanceledBy names who asked for the job to stop. Apart from Order, it is the
-	// one field that a replica other than the leader writes.
-	CanceledBy string `json:"canceled_by,omitempty"`
+	// CanceledBy names who asked for the job to stop. OnlySuperseded means that this was a later job,
+	// and that no caller has asked since. Apart from Order, a replica other than the leader writes only these two.
+	CanceledBy     string `json:"canceled_by,omitempty"`
+	OnlySuperseded bool   `json:"only_superseded,omitempty"`
 	// WriteID is new with each of the runner's writes. It tells the runner's own
 	// write, whose answer was lost, from another leader's.
 	WriteID string `json:"write_id,omitempty"`
@@ -194,6 +197,7 @@ type Failure struct {
 	Reason    string  `json:"reason"`
 	Message   string  `json:"message"`
 	Hint      string  `json:"hint,omitempty"`
+	Step      string  `json:"step,omitempty"`
 	Pod       string  `json:"pod,omitempty"`
 	Container string  `json:"container,omitempty"`
 	ExitCode  *int32  `json:"exit_code,omitempty"`

@@ -31,11 +31,25 @@ type runner struct {
 	// canceled is closed, by cancel, to ask the executor to end the job as canceled.
 	canceled   chan struct{}
 	cancelOnce sync.Once
+	// aborted is closed as well unless the job is only superseded. Only a job with steps has it.
+	aborted   chan struct{}
+	abortOnce sync.Once
 	// backoff is passed on from one attempt to the next.
 	backoff retry.Backoff
 }
 
 func (r *runner) cancel() { r.cancelOnce.Do(func() { close(r.canceled) }) }
+
+// heedCancel closes the signals that a record asks for.
+func (r *runner) heedCancel(record *Record) {
+	if record.CanceledBy == "" {
+		return
+	}
+	if r.aborted != nil && !record.OnlySuperseded {
+		r.abortOnce.Do(func() { close(r.aborted) })
+	}
+	r.cancel()
+}
 
 // run makes the attempt. If that fails, as when another runner has written the record
 // meanwhile, it pauses before it returns, since the term then starts the next at once.
@@ -70,9 +84,7 @@ func (r *runner) attempt(ctx context.Context) error {
 	if record == nil {
 		return nil
 	}
-	if record.CanceledBy != "" {
-		r.cancel()
-	}
+	r.heedCancel(record)
 
 	job := r.newJob(ctx, record)
 	defer job.writer.close()
@@ -95,7 +107,7 @@ func (r *runner) attempt(ctx context.Context) error {
 }
 
 func (r *runner) newJob(ctx context.Context, record *Record) *Job {
-	job := &Job{draft: *record, resumed: record.Status == Running, runner: r}
+	job := &Job{attempt: &attempt{draft: *record, runner: r}, resumed: record.Status == Running}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = slices.Clip(record.Log)
 	job.writer = newWriter(ctx, r.stop, r.term, record, job.Record)
@@ -159,6 +171,7 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 		record.enterStage(record.Verdict.Stage, record.FinishedAt)
 		record.Log = appendLine(record.Log, level, closing)
 		record.Status, record.Progress.BlockedBy = record.Verdict.Status, Blocker{}
+		record.Steps = finishedSteps(record.Steps)
 		record.Input, record.InputSize, record.State, record.Verdict, record.CallerRights = nil, 0, nil, nil, nil
 		if record.RaisedFrom != 0 {
 			record.Format, record.RaisedFrom = record.RaisedFrom, 0 // The state that called for more is gone.

@@ -24,6 +24,7 @@ type Submission struct {
 	Lock                 *Lock
 	Supersede            bool
 	Rights, CallerRights []string
+	Steps                []Step
 	Format               int
 	Input                json.RawMessage
 
@@ -100,7 +101,7 @@ func (s Submission) record() (*Record, error) {
 	record := &Record{
 		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image,
 		Status: Queued, Stage: StageQueued, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
-		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Format: s.Format, Input: s.Input,
+		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Steps: s.Steps, Format: s.Format, Input: s.Input,
 	}
 	if s.IdempotencyKey == "" {
 		id, err := uuid.NewV7()

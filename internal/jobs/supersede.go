@@ -56,7 +56,7 @@ func (r *runner) stopIfAsked(ctx context.Context) {
 	if later != "" {
 		r.supersede(ctx, record.ID, later)
 	}
-	if later != "" || record.CanceledBy != "" {
+	if r.heedCancel(record); later != "" {
 		r.cancel()
 	}
 }
@@ -81,7 +81,7 @@ func (t *term) supersede(ctx context.Context, id, later string) {
 	t.markSuperseded(id)
 	// The error can be ignored: outages are retried, and any other means that nothing is left to cancel.
 	_, _ = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) {
-		return t.Cancel(ctx, id, "job "+later+", which supersedes it")
+		return t.askToStop(ctx, id, "job "+later+", which supersedes it", true)
 	})
 }
 

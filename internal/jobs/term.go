@@ -87,15 +87,17 @@ func (t *term) reconcile(id string) {
 			r.stop(errNothingToRun)
 		}
 	default:
-		if r.revision = entry.Revision; entry.CanceledBy != "" {
-			r.cancel()
-		}
+		r.revision = entry.Revision
+		r.heedCancel(entry.Record)
 	}
 }
 
 func (t *term) start(record *Record, backoff retry.Backoff) {
 	ctx, stop := context.WithCancelCause(t.ctx)
 	r := &runner{term: t, id: record.ID, uid: record.UID, revision: record.Revision, stop: stop, canceled: make(chan struct{}), backoff: backoff}
+	if len(record.Steps) > 0 {
+		r.aborted = make(chan struct{})
+	}
 	t.runners[r.id] = r
 	t.done.Go(func() {
 		r.run(ctx)

@@ -65,7 +65,7 @@ func (w *world) checkHistory() {
 			w.Errorf("job %s was written after it had finished", next.ID)
 		case len(next.Log) < len(before.Log) || !slices.Equal(next.Log[:len(before.Log)], before.Log):
 			w.Errorf("the log of job %s changed from %v to %v", next.ID, before.Log, next.Log)
-		case before.CanceledBy != "" && next.CanceledBy != before.CanceledBy:
+		case before.CanceledBy != "" && next.CanceledBy != before.CanceledBy && (!before.OnlySuperseded || next.CanceledBy == ""):
 			w.Errorf("job %s lost its cancel flag", next.ID)
 		}
 	}

@@ -46,14 +46,17 @@ type writer struct {
 
 // version is what a writer must know of the record that it last read or wrote.
 type version struct {
-	revision            uint64
-	writeID, canceledBy string
-	finished            bool
-	unknown             any
+	revision                 uint64
+	writeID, canceledBy      string
+	finished, onlySuperseded bool
+	unknown                  any
 }
 
 func versionOf(record *Record) version {
-	return version{revision: record.Revision, writeID: record.WriteID, canceledBy: record.CanceledBy, finished: record.Status.Finished(), unknown: record.Unknown}
+	return version{
+		revision: record.Revision, writeID: record.WriteID, canceledBy: record.CanceledBy, onlySuperseded: record.OnlySuperseded,
+		finished: record.Status.Finished(), unknown: record.Unknown,
+	}
 }
 
 func newWriter(ctx context.Context, abort context.CancelCauseFunc, t *term, stored *Record, draft func() *Record) *writer {
@@ -145,7 +148,8 @@ func (w *writer) write(ctx context.Context) error {
 // change was only a cancel request or an earlier write of this writer's own.
 func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 	for {
-		next.Revision, next.CanceledBy, next.Unknown = w.stored.revision, w.stored.canceledBy, w.stored.unknown
+		next.Revision, next.Unknown = w.stored.revision, w.stored.unknown
+		next.CanceledBy, next.OnlySuperseded = w.stored.canceledBy, w.stored.onlySuperseded
 		stored, err := w.term.Store.Update(ctx, next)
 		if !errors.Is(err, ErrConflict) {
 			if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {

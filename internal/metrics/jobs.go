@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"strings"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
@@ -13,6 +15,7 @@ type jobMetrics struct {
 	active       *prometheus.GaugeVec
 	duration     *prometheus.HistogramVec
 	stages       *prometheus.HistogramVec
+	steps        *prometheus.HistogramVec
 	leader       prometheus.Gauge
 	unreadable   prometheus.Gauge
 	removedEarly *prometheus.CounterVec
@@ -40,6 +43,11 @@ func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
 			Help:    "Time that a finished job spent in a stage.",
 			Buckets: buckets,
 		}, []string{"kind", "stage"}),
+		steps: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    "podsvc_job_step_duration_seconds",
+			Help:    "Time that a step of a finished release or rollback took. All process types' steps count as rollout.",
+			Buckets: buckets,
+		}, []string{"step", "status"}),
 		leader: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "podsvc_leader",
 			Help: "1 while this replica runs the jobs, else 0.",
@@ -62,6 +70,11 @@ func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
 	}
 	for _, cause := range []string{kubestore.CauseRefused, kubestore.CauseGone, kubestore.CauseUnavailable} {
 		m.failedWrites.WithLabelValues(cause)
+	}
+	for _, step := range cfg.Steps {
+		for _, status := range []jobs.Status{jobs.Succeeded, jobs.Failed, jobs.Canceled} {
+			m.steps.WithLabelValues(step, string(status))
+		}
 	}
 	for kind, reasons := range cfg.Outcomes {
 		m.initSeries(kind, reasons, cfg.Stages)
@@ -113,6 +126,11 @@ func (m *Metrics) Finished(job *jobs.Record) {
 		// After a takeover, the two times come from different clocks.
 		took := max(job.FinishedAt.Sub(job.StartedAt), 0)
 		m.jobs.duration.WithLabelValues(job.Kind, string(job.Status)).Observe(took.Seconds())
+	}
+	for _, step := range job.Steps {
+		if name, _, _ := strings.Cut(step.Name, ":"); step.Status.Finished() {
+			m.jobs.steps.WithLabelValues(name, string(step.Status)).Observe(max(step.FinishedAt.Sub(step.StartedAt), 0).Seconds())
+		}
 	}
 	for stage, seconds := range job.Timings {
 		m.jobs.stages.WithLabelValues(job.Kind, stage).Observe(max(seconds, 0))

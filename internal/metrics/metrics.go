@@ -21,6 +21,8 @@ type Config struct {
 	Outcomes map[string][]string
 	// Stages are the stages that a job can pass through.
 	Stages []string
+	// Steps are the names of the steps that a job can have, up to any colon.
+	Steps []string
 }
 
 // Metrics holds podsvc's metrics, and Go's own, in a registry of its own. It

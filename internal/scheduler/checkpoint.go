@@ -1,12 +1,14 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -22,6 +24,10 @@ type checkpoint struct {
 	// and Allowance is the seconds that it has gained because the pods need them.
 	SlowPull  bool  `json:"slow_pull,omitempty"`
 	Allowance int64 `json:"allowance,omitempty"`
+	// Watching means that the pods have been ready, and that the deadline is now the watch's.
+	Watching bool `json:"watching,omitempty"`
+	// Chosen is the release that a rollback goes back to.
+	Chosen *spec.Release `json:"chosen,omitempty"`
 	// CleanUpBy is the deadline of what follows the verdict.
 	CleanUpBy time.Time `json:"settle_by,omitzero"`
 
@@ -56,8 +62,14 @@ func checkpointOf(record *jobs.Record) (state checkpoint, err error) {
 	return state, nil
 }
 
-// RunPod returns the pod of an unfinished run, or nil if the job has not stored one yet.
+// stepCheckpoint returns the checkpoint of one of a job's steps, which is empty if it has no such step.
+func stepCheckpoint(record *jobs.Record, name string) (checkpoint, error) {
+	return checkpointOf(&jobs.Record{State: cmp.Or(record.Step(name), &jobs.Step{}).State})
+}
+
+// RunPod returns the pod of an unfinished run or release command, or nil if the job has not stored one yet.
 func RunPod(record *jobs.Record) *snapshot.PodRef {
-	state, _ := checkpointOf(record)
-	return state.Pod
+	own, _ := checkpointOf(record)
+	command, _ := stepCheckpoint(record, stepCommand)
+	return cmp.Or(own.Pod, command.Pod)
 }

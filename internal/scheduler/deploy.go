@@ -27,9 +27,13 @@ type deploy struct {
 	request    spec.Workload
 	state      *workload.DeploymentState
 	deployment *workload.Deployment
+	// env is set if the deploy is a release's step, which leaves the env Secret to the release.
+	env *workload.EnvSecret
 }
 
-func newDeploy(t *parts, request spec.Workload) operation {
+func newDeploy(t *parts, request spec.Workload) operation { return newDeployOf(t, request) }
+
+func newDeployOf(t *parts, request spec.Workload) *deploy {
 	state := &t.recorder.state.DeploymentState
 	return &deploy{
 		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
@@ -51,7 +55,12 @@ func (d *deploy) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	_, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written)
+	if !d.recorder.state.Watching {
+		if _, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written); err != nil || d.request.WatchSeconds == 0 {
+			return err
+		}
+	}
+	_, err = d.waiter.watch(ctx, []watched{{d.request, *d.state.Rollout}}, assess.Window{Length: seconds(d.request.WatchSeconds)})
 	return err
 }
 
@@ -65,7 +74,7 @@ func (d *deploy) dropContent() {
 func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
 	budget := assess.BudgetOfRequest(d.request)
 	d.recorder.startApplying(budget.Total())
-	applied, err := d.deployment.Apply(ctx, d.request)
+	applied, err := d.deployment.Apply(ctx, d.request, d.env)
 	if err != nil {
 		return nil, err
 	}

@@ -59,6 +59,9 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 			field("timings", job.Timings)
 		}
 		field("progress", job.Progress)
+		for _, step := range job.Steps {
+			fmt.Fprintf(&text, "step %s: %s in stage %s, with %d of %d ready\n", step.Name, step.Status, step.Stage, step.Progress.Ready, step.Progress.Desired)
+		}
 		field("result", job.Result)
 		field("warnings", job.Warnings)
 		if format := slices.MaxFunc(job.Versions, func(a, b *jobs.Record) int { return a.Format - b.Format }).Format; format > 1 {

@@ -54,6 +54,10 @@ func readInput(kind string, input []byte) (builder, error) {
 		return fromInput(input, newRun)
 	case KindWait:
 		return fromInput(input, newWait)
+	case KindRelease:
+		return fromInput(input, newRelease)
+	case KindRollback:
+		return fromInput(input, newRollback)
 	default:
 		return nil, fmt.Errorf("%w: unknown kind %q", errNotUnderstood, jobs.Clip(kind, 64))
 	}

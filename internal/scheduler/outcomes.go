@@ -14,11 +14,11 @@ const (
 	stageRollingBack = "rolling_back"
 )
 
-// Stages returns every stage that a job can be in.
+// Stages returns every stage that a job can be in, from the least advanced on.
 func Stages() []string {
 	return []string{
 		jobs.StageQueued, stageApplying, diagnose.StageScheduling.String(), diagnose.StagePulling.String(),
-		diagnose.StageStarting.String(), diagnose.StageRunning.String(), assess.StageTerminating, stageRollingBack,
+		diagnose.StageStarting.String(), diagnose.StageRunning.String(), assess.StageTerminating, assess.StageWatching, stageRollingBack,
 	}
 }
 
@@ -34,7 +34,9 @@ func Outcomes() map[string][]string {
 	return map[string][]string{
 		KindDeploy:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict}),
 		KindCreate:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
-		KindRun:       slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NonZeroExit}),
+		KindRun:       slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NonZeroExit, diagnose.NotFound}),
+		KindRelease:   slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
+		KindRollback:  slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NotFound, diagnose.HistoryUnreadable}),
 		KindScale:     slices.Concat(starting, []string{diagnose.NotFound, diagnose.TerminationStuck}),
 		KindRestart:   slices.Concat(starting, []string{diagnose.NotFound}),
 		KindWait:      slices.Concat(starting, []string{diagnose.NonZeroExit, diagnose.TerminationStuck}),

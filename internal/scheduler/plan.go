@@ -19,11 +19,14 @@ const (
 	KindCreate    = "create"
 	KindRun       = "run"
 	KindWait      = "wait"
+	KindRelease   = "release"
+	KindRollback  = "rollback"
 )
 
 // A submission's Rights are what its caller would need to do the same thing
 // directly. Each is written "verb resource[.group][/subresource]", and stored so.
 const (
+	getDeployments    = "get deployments.apps"
 	createDeployments = "create deployments.apps"
 	updateDeployments = "update deployments.apps"
 	scaleDeployments  = "update deployments.apps/scale"
@@ -37,9 +40,9 @@ const (
 )
 
 // RightsToCancel returns what a caller must be allowed to do to cancel a job: all that it took to start it.
-// Canceling a run or a create deletes a pod, which anyone but the job's own caller must be allowed too.
+// Canceling a job that creates a pod deletes that pod, which anyone but the job's own caller must be allowed too.
 func RightsToCancel(job *jobs.Record, caller string) []string {
-	if (job.Kind == KindRun || job.Kind == KindCreate) && job.CreatedBy != caller {
+	if slices.Contains(job.Rights, createPods) && !slices.Contains(job.Rights, deletePods) && job.CreatedBy != caller {
 		return append(slices.Clip(job.Rights), deletePods)
 	}
 	return job.Rights
@@ -47,7 +50,7 @@ func RightsToCancel(job *jobs.Record, caller string) []string {
 
 // RightsOfQueuedJobs returns every right that a job with a lock can take, and so canceling one.
 func RightsOfQueuedJobs() []string {
-	return []string{createDeployments, updateDeployments, scaleDeployments, deleteDeployments, deletePods, createSecrets, updateSecrets, deleteSecrets}
+	return []string{createDeployments, updateDeployments, scaleDeployments, deleteDeployments, createPods, deletePods, createSecrets, updateSecrets, deleteSecrets}
 }
 
 // PlanDeploy returns the submission of a deploy.
@@ -61,7 +64,38 @@ func PlanDeploy(w spec.Workload) jobs.Submission {
 func PlanCreate(w spec.Workload) jobs.Submission { return planWorkload(KindCreate, w, createPods) }
 
 // PlanRun returns the submission of a one-off command.
-func PlanRun(w spec.Workload) jobs.Submission { return planWorkload(KindRun, w, createPods) }
+func PlanRun(w spec.Workload) jobs.Submission {
+	if w.From != "" {
+		return planWorkload(KindRun, w, createPods, getDeployments)
+	}
+	return planWorkload(KindRun, w, createPods)
+}
+
+// PlanRelease returns the submission of a release.
+func PlanRelease(r spec.Release) jobs.Submission {
+	s := planWholeApp(KindRelease, r.Namespace, r, r.Prune, r.Supersede)
+	s.Version, s.Image, s.Steps = r.Version, r.Image, stepsOf(r)
+	if r.Command != nil {
+		s.Rights = append(s.Rights, createPods)
+	}
+	return s
+}
+
+// PlanRollback returns the submission of a rollback. Its other steps follow once it has chosen its release.
+func PlanRollback(r spec.Rollback) jobs.Submission {
+	s := planWholeApp(KindRollback, r.Namespace, r, r.Prune, r.Supersede)
+	s.Version, s.Steps = r.To, []jobs.Step{newStep(stepCheck, stepCheck)}
+	return s
+}
+
+func planWholeApp(kind, namespace string, request any, prune, supersede bool) jobs.Submission {
+	s := plan(kind, namespace, "", request, createDeployments, updateDeployments, createSecrets, updateSecrets, deleteSecrets)
+	s.Lock, s.Supersede, s.Format = &jobs.Lock{}, supersede, 2
+	if prune {
+		s.Rights = append(s.Rights, deletePods, deleteDeployments)
+	}
+	return s
+}
 
 // PlanScale returns the submission of a scale.
 func PlanScale(r spec.Scale) jobs.Submission {
@@ -102,7 +136,9 @@ func planWorkload(kind string, w spec.Workload, rights ...string) jobs.Submissio
 		rights = slices.Concat(rights, []string{createSecrets, updateSecrets})
 	}
 	s := plan(kind, w.Namespace, cmp.Or(w.Name, w.AppType), w, rights...)
-	s.Version, s.Image = w.Version, w.Image
+	if s.Version, s.Image = w.Version, w.Image; !w.IsOfFirstRelease() {
+		s.Format = 2
+	}
 	return s
 }
 

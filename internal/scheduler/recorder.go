@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -29,6 +30,8 @@ type recorder struct {
 	mayHaveWritten bool
 	// blocker identifies the cause that was last reported.
 	blocker blockerKey
+	// blockedMu lets writers that only check something be blocked at the same time.
+	blockedMu sync.Mutex
 }
 
 type blockerKey struct {
@@ -105,6 +108,8 @@ func (r *recorder) Retrying(attempt int, err error) {
 
 // Blocked reports a refused write that is being retried.
 func (r *recorder) Blocked(cause *diagnose.Cause, patience spec.Patience) {
+	r.blockedMu.Lock()
+	defer r.blockedMu.Unlock()
 	r.setProgress(r.job.Record().Progress, cause, patience)
 }
 

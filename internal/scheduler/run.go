@@ -21,10 +21,25 @@ const storeBeforeStopping = 2 * time.Second
 // run carries out a one-off command in a pod of its own, at most once, and keeps its output.
 type run struct {
 	barePod
-	output *runlog.Collector
+	scheduler *Scheduler
+	output    *runlog.Collector
+	// reporters are told of each look at the pod.
+	reporters []await.Reporter
 }
 
-func newRun(t *parts, request spec.Workload) operation { return &run{newBarePod(t, request), t.output} }
+func newRun(t *parts, request spec.Workload) operation { return newRunOf(t, request) }
+
+// newRunOf returns a run, which must be closed.
+func newRunOf(t *parts, request spec.Workload) *run {
+	s := t.scheduler
+	output := runlog.NewCollector(s.cluster.Client.CoreV1().Pods(request.Namespace), t.job, s.outputs)
+	return &run{barePod: newBarePod(t, request), scheduler: s, output: output}
+}
+
+func (r *run) close(ctx context.Context) {
+	r.scheduler.removeIfRecordIsGone(ctx, r.job.Record(), r.state.Pod)
+	r.output.Close()
+}
 
 func (r *run) run(ctx context.Context) (err error) {
 	var written *corev1.Pod
@@ -45,7 +60,7 @@ func (r *run) run(ctx context.Context) (err error) {
 	}
 	target := r.waiter.openPod(r.request, r.pod.Name, written)
 	target.options.Policy.CommandDecides = true
-	result, err := r.waiter.forVerdict(ctx, target, assess.CommandEnded(*r.state.Pod, seconds(r.request.RunTimeout)), followOutput)
+	result, err := r.waiter.forVerdict(ctx, target, assess.CommandEnded(*r.state.Pod, seconds(r.request.RunTimeout)), append(r.reporters, followOutput)...)
 	setExitCode(r.job, result.ExitCode)
 	return err
 }

@@ -31,22 +31,25 @@ type Config struct {
 	Manifest manifest.Options
 	// Installation tells this podsvc's run pods from those of others in the cluster: the name of its state namespace.
 	Installation string
+	// HistoryLimit is how many releases an app's history keeps.
+	HistoryLimit int
 	Log          *zap.Logger
 }
 
 // Scheduler implements jobs.Executor.
 type Scheduler struct {
-	cluster   *workload.Cluster
-	inspector *inspect.Inspector
-	outputs   runlog.Memory
-	log       *zap.Logger
+	cluster      *workload.Cluster
+	inspector    *inspect.Inspector
+	outputs      runlog.Memory
+	historyLimit int
+	log          *zap.Logger
 }
 
 // New returns a scheduler, which works once its cache has synced.
 func New(c Config) *Scheduler {
 	return &Scheduler{
 		cluster:   &workload.Cluster{Client: c.Client, Link: c.Link, Cache: c.Cache, Manifest: c.Manifest, Installation: c.Installation},
-		inspector: inspect.New(c.Client, c.Cache), outputs: runlog.NewMemory(), log: c.Log,
+		inspector: inspect.New(c.Client, c.Cache), outputs: runlog.NewMemory(), historyLimit: c.HistoryLimit, log: c.Log,
 	}
 }
 
@@ -63,28 +66,31 @@ type operation interface {
 	summary(*jobs.Record) string
 }
 
-// parts are what an operation is built from, for one attempt at one job.
+// parts are what an operation is built from, for one attempt at one job or at one of its steps.
 type parts struct {
-	job      *jobs.Job
-	recorder *recorder
-	writer   workload.Writer
-	waiter   *waiter
-	output   *runlog.Collector
+	scheduler *Scheduler
+	job       *jobs.Job
+	recorder  *recorder
+	writer    workload.Writer
+	waiter    *waiter
+}
+
+func (s *Scheduler) newParts(job *jobs.Job) (*parts, error) {
+	recorder, err := newRecorder(job, s.cluster.Link)
+	if err != nil {
+		return nil, err
+	}
+	record := job.Record()
+	t := &parts{scheduler: s, job: job, recorder: recorder, writer: s.cluster.Writer(record.Namespace, record.ID, recorder)}
+	t.waiter = &waiter{cache: s.cluster.Cache, inspector: s.inspector, writer: t.writer, recorder: recorder}
+	return t, nil
 }
 
 // Execute implements jobs.Executor.
 func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) {
-	record := job.Record()
-	recorder, err := newRecorder(job, s.cluster.Link)
+	t, err := s.newParts(job)
 	if err != nil {
 		return "", err
-	}
-	t := &parts{job: job, recorder: recorder, writer: s.cluster.Writer(record.Namespace, record.ID, recorder)}
-	t.waiter = &waiter{cache: s.cluster.Cache, inspector: s.inspector, writer: t.writer, recorder: recorder}
-	if record.Kind == KindRun {
-		t.output = runlog.NewCollector(s.cluster.Client.CoreV1().Pods(record.Namespace), job, s.outputs)
-		defer t.output.Close()
-		defer func() { s.removeIfRecordIsGone(ctx, job.Record(), recorder.state.Pod) }()
 	}
 	op, err := newOperation(ctx, t)
 	if errors.Is(err, errNotUnderstood) {
@@ -93,29 +99,35 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	if record.Verdict == nil {
-		decide(ctx, job, op)
+	if command, isRun := op.(*run); isRun {
+		defer command.close(ctx)
 	}
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if err := op.cleanUp(ctx); err != nil {
+	if err := carryOut(ctx, job, op); err != nil {
 		return "", err
 	}
-	if record = job.Record(); record.Verdict.Status == jobs.Canceled {
+	if job.Record().Verdict.Status == jobs.Canceled {
 		job.Logf(jobs.Info, "before the cancel, the job %s", cmp.Or(op.changes(), "had changed nothing"))
 	}
 	return closingLine(job.Record(), op), nil
 }
 
-// decide runs the operation and records its verdict, unless ctx ends first.
+// carryOut takes an operation to its verdict, unless it has one, and cleans up after it.
+func carryOut(ctx context.Context, job *jobs.Job, op operation) error {
+	if job.Record().Verdict == nil {
+		decide(ctx, job, op.run)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return op.cleanUp(ctx)
+}
+
+// decide calls an operation's run and records its verdict, unless ctx ends first.
 // A panic is a verdict too, so that it is cleaned up after like any failure.
-func decide(ctx context.Context, job *jobs.Job, op operation) {
+func decide(ctx context.Context, job *jobs.Job, run func(context.Context) error) {
 	err := retry.ErrStopped
-	select {
-	case <-job.Canceled():
-	default:
-		err = jobs.Guard(func() error { return op.run(ctx) })
+	if !isClosed(job.Canceled()) {
+		err = jobs.Guard(func() error { return run(ctx) })
 	}
 	switch failure := failureOf(err); {
 	case ctx.Err() != nil:

@@ -55,6 +55,11 @@ func (s *source) Changed() <-chan struct{} { return s.view.Changed() }
 
 func (s *source) Refresh(ctx context.Context) error { return s.read(ctx, s.view.Refresh) }
 
+// RefreshKills treats a refusal as no events, as Events does.
+func (s *source) RefreshKills(ctx context.Context) error {
+	return ignoreFailure(s.read(ctx, s.view.RefreshKills))
+}
+
 // Events treats a refusal as no events: a verdict can do without them.
 func (s *source) Events(ctx context.Context, of *snapshot.Meta) (events []diagnose.Event, err error) {
 	err = s.read(ctx, func(ctx context.Context) (err error) {

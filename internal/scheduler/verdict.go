@@ -15,6 +15,9 @@ const maxMessageBytes = 2 << 10
 
 // failureOf returns an error as a job's failure, or nil if it is not one with a cause.
 func failureOf(err error) *jobs.Failure {
+	if step, ok := errors.AsType[*stepFailure](err); ok {
+		return new(step.failure)
+	}
 	cause, ok := errors.AsType[*diagnose.Cause](err)
 	if !ok {
 		return nil

@@ -75,6 +75,13 @@ func (w *waiter) cachedPods(selector watch.Selector) []*snapshot.Pod {
 	return w.cache.Pods(selector.Namespace, labels.SelectorFromSet(selector.Labels))
 }
 
+// cachedVersions returns the version of each of an app's process types, as the cache has them now.
+func (w *waiter) cachedVersions(namespace string) map[string]string {
+	view := w.cache.Open(watch.ProcessType(namespace, ""))
+	defer view.Close()
+	return view.Sync().Versions()
+}
+
 // forVerdict waits for the goal that decides the job. The wait has the job's deadline, ends
 // on a cancel, and keeps the job's progress current. Its failure comes with evidence.
 func (w *waiter) forVerdict(ctx context.Context, t *target, goal assess.Goal, reporters ...await.Reporter) (*assess.Result, error) {

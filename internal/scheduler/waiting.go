@@ -28,7 +28,11 @@ func WaitingLine(job *jobs.Record, now time.Time) string {
 }
 
 func progressInWords(job *jobs.Record) string {
-	switch {
+	switch command := job.Step(stepCommand); {
+	case command != nil && command.Status == jobs.Running:
+		return stepCommand + ": " + progressInWords(&jobs.Record{Kind: KindRun, Stage: command.Stage, Verdict: command.Verdict})
+	case job.Stage == assess.StageWatching:
+		return readySummary(job) + ", and being watched"
 	case job.Kind != KindRun && job.Progress.Terminating > 0:
 		return fmt.Sprintf("%s, %d terminating", readySummary(job), job.Progress.Terminating)
 	case job.Kind != KindRun:

@@ -47,12 +47,14 @@ func newRivals(b *testing.B, r *rig.Rig) rivals {
 // rollout deploys, waits, and returns all that was printed. An error is the verdict "failed".
 type rollout func(ctx context.Context) (string, error)
 
-// chart writes the Deployment as a chart's only template, and returns both paths.
-func (r rivals) chart(d *appsv1.Deployment) (chart, manifest string) {
+// chart writes the Deployments as a chart's only templates, and returns its path and that of the last.
+func (r rivals) chart(deployments ...*appsv1.Deployment) (chart, manifest string) {
 	chart = r.b.TempDir()
-	manifest = filepath.Join(chart, "templates", "deployment.yaml")
-	must(r.b, os.Mkdir(filepath.Dir(manifest), 0o755))
-	must(r.b, os.WriteFile(manifest, rig.Must(json.MarshalIndent(d, "", " "))(r.b), 0o644))
+	must(r.b, os.Mkdir(filepath.Join(chart, "templates"), 0o755))
+	for _, d := range deployments {
+		manifest = filepath.Join(chart, "templates", d.Name+".yaml")
+		must(r.b, os.WriteFile(manifest, rig.Must(json.MarshalIndent(d, "", " "))(r.b), 0o644))
+	}
 	must(r.b, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("apiVersion: v2\nname: app\nversion: 1.0.0\n"), 0o644))
 	return chart, manifest
 }

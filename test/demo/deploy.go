@@ -10,26 +10,32 @@ import (
 	"github.com/podsvc/podsvc/client"
 )
 
-// release is the request that deploys the sample app, a web server. It holds no
-// single quote, so it can go between two on a command line.
-func release(image, version string) string {
+// release is the request that releases the sample app: a migration, a web server and a worker. It holds
+// no single quote, so it can go between two on a command line.
+func release(image, version string, withMigration bool) string {
+	migration := ""
+	if withMigration {
+		migration = `"release_command": {"args": ["echo", "3 tables migrated"]},`
+	}
 	return fmt.Sprintf(`{
-    "app_type": "web", "version": %q, "image": %q,
-    "replicas": 2, "routable": true, "envs": {"PORT": 8000},
-    "command": ["sh", "-c", "trap exit TERM; echo listening on $PORT; httpd -f -p $PORT -h /tmp & wait"]
-  }`, version, image)
+    "version": %q, "image": %q, "envs": {"PORT": 8000}, "watch_seconds": 3, "command": ["sh", "-c"], %s
+    "processes": {
+      "web": {"args": ["trap exit TERM; echo listening on $PORT; httpd -f -p $PORT -h /tmp & wait"], "replicas": 2, "routable": true},
+      "worker": {"args": ["trap exit TERM; sleep 999999 & wait"]}
+    }
+  }`, version, image, migration)
 }
 
 // deploy does what a web controller does: it posts a release, then polls the job's
 // log, which it prints. It returns the job's id, and an error unless it succeeded.
 func deploy(ctx context.Context, out io.Writer, api *client.ClientWithResponses, request string) (string, error) {
-	fmt.Fprintf(out, "\nPOST /v1/namespaces/%s/deploy\n", appNamespace)
-	accepted, err := api.DeployWithBodyWithResponse(ctx, appNamespace, nil, "application/json", strings.NewReader(request))
+	fmt.Fprintf(out, "\nPOST /v1/namespaces/%s/releases\n", appNamespace)
+	accepted, err := api.ReleaseWithBodyWithResponse(ctx, appNamespace, nil, "application/json", strings.NewReader(request))
 	if err != nil {
 		return "", err
 	}
 	if accepted.JSON202 == nil {
-		return "", fmt.Errorf("the deploy was answered with %s: %s", accepted.Status(), accepted.Body)
+		return "", fmt.Errorf("the release was answered with %s: %s", accepted.Status(), accepted.Body)
 	}
 	id := accepted.JSON202.ID
 	fmt.Fprintf(out, "%s, job %s\n", accepted.Status(), id)
@@ -41,7 +47,7 @@ func deploy(ctx context.Context, out io.Writer, api *client.ClientWithResponses,
 		return id, err
 	}
 	if job.JSON200 == nil || job.JSON200.Status != client.JobStatusSucceeded {
-		return id, fmt.Errorf("the deploy did not succeed: %s", job.Body)
+		return id, fmt.Errorf("the release did not succeed: %s", job.Body)
 	}
 	return id, nil
 }

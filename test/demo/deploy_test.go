@@ -13,10 +13,10 @@ import (
 
 func TestAFailedDeployShowsItsLogOnceAndIsAnError(t *testing.T) {
 	answers := map[string]string{
-		"/v1/namespaces/shop/deploy": `{"id": "j"}`,
-		"/v1/jobs/j/logs":            `{"items": [{"seq": 1, "message": "waiting"}], "next": 1}`,
-		"/v1/jobs/j/logs?after=1":    `{"items": [{"seq": 2, "message": "gave up"}], "next": 2, "done": true}`,
-		"/v1/jobs/j":                 `{"status": "failed", "error": {"reason": "TimedOut"}}`,
+		"/v1/namespaces/shop/releases": `{"id": "j"}`,
+		"/v1/jobs/j/logs":              `{"items": [{"seq": 1, "message": "waiting"}], "next": 1}`,
+		"/v1/jobs/j/logs?after=1":      `{"items": [{"seq": 2, "message": "gave up"}], "next": 2, "done": true}`,
+		"/v1/jobs/j":                   `{"status": "failed", "error": {"reason": "TimedOut"}}`,
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -34,7 +34,7 @@ func TestAFailedDeployShowsItsLogOnceAndIsAnError(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	_, err = deploy(t.Context(), &out, api, release("busybox", "v1"))
+	_, err = deploy(t.Context(), &out, api, release("busybox", "v1", true))
 	if err == nil || !strings.Contains(err.Error(), "TimedOut") {
 		t.Errorf("error = %v", err)
 	}

@@ -75,7 +75,8 @@ func serve(ctx context.Context, out io.Writer, c *cluster.Cluster, listen string
 	}
 	fmt.Fprintf(out, "podsvc serves at %s; its log is %s\n", url, podsvc.LogFile())
 
-	job, err := deploy(ctx, out, api, release(c.Image, "v1"))
+	// On simulated nodes, a command never ends.
+	job, err := deploy(ctx, out, api, release(c.Image, "v1", c.Node != cluster.Simulated))
 	if err != nil {
 		return errors.Join(err, podsvc.Err())
 	}

@@ -23,7 +23,8 @@ func startPodsvc(ctx context.Context, c *cluster.Cluster, listen string) (*clust
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building podsvc: %w\n%s", err, output)
 	}
-	cmd := exec.Command(binary, "serve", "--kubeconfig", c.Kubeconfig, "--listen", listen, "--state-namespace", stateNamespace)
+	cmd := exec.Command(binary, "serve", "--kubeconfig", c.Kubeconfig, "--listen", listen, "--state-namespace", stateNamespace,
+		"--allow-fields", "volumes,tolerations,service_account")
 	// These variables are podsvc's flags, and were set for some other cluster.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PODSVC_") })
 	return c.Run("podsvc", cmd)

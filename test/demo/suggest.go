@@ -26,7 +26,9 @@ func suggest(ctx context.Context, out io.Writer, api *client.ClientWithResponses
 	if c.Node == cluster.Real {
 		try("what a pod has printed", app+"/pods/"+pods.JSON200.Items[0].Name+"/logs")
 	}
-	try("deploy a new version, and wait for the verdict", "-H 'Prefer: wait=60' "+app+"/deploy -d '"+release(c.Image, "v2")+"'")
+	try("release a new version, and wait for the verdict", "-H 'Prefer: wait=60' "+app+"/releases -d '"+release(c.Image, "v3", c.Node != cluster.Simulated)+"'")
+	try("the history", app+"/releases")
+	try("go back", "-H 'Prefer: wait=60' -X POST "+app+"/rollback")
 	try("terminate the app", "-H 'Prefer: wait=60' "+app+`/terminate -d '{"all": true}'`)
 	try("what Prometheus scrapes", "-s "+url+"/metrics | grep ^podsvc_jobs")
 	fmt.Fprintf(out, "\nFor kubectl, use --kubeconfig %s\n", c.Kubeconfig)

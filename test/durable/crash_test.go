@@ -176,10 +176,13 @@ func play(t *testing.T, s scenario, at cut) (ending, []string) {
 	end := ending{Outcome: rig.Outcome(job), Result: job.Result, Objects: objects(app, job, func(name string) bool {
 		return slices.ContainsFunc(earlier, func(pod corev1.Pod) bool { return pod.Name == name })
 	})}
-	if job.Kind == "run" {
+	if job.Kind == "run" || job.Kind == "release" {
 		end.Output = app.Output(job)
 	}
-	if bare := job.Kind == "run" || job.Kind == "create"; bare && starts.Of(job.ID) > 1 {
+	if s.history != nil && (!slices.Equal(app.History(), s.history) || !slices.Equal(app.Versions(), []string{s.history[0], s.history[0]})) {
+		t.Errorf("the history is %v, and the types are on %v", app.History(), app.Versions())
+	}
+	if starts.Of(job.ID) > 1 {
 		t.Errorf("%d pods were started", starts.Of(job.ID))
 	}
 	return end, slices.Clone(c.writes)
@@ -199,13 +202,17 @@ func objects(app *rig.App, job client.Job, wasThere func(pod string) bool) []str
 		add("ReplicaSet: %d of %s", *rs.Spec.Replicas, rs.Labels["version"])
 	}
 	pods := app.Pods()
-	if job.Kind == "deploy" || job.Kind == "restart" {
+	if job.Kind == "deploy" || job.Kind == "restart" || len(job.Steps) > 0 {
 		pods = app.LivePods() // These do not wait for the older pods to be gone.
 	}
 	for _, pod := range pods {
+		if job.Result.RolledBack && len(job.Steps) > 0 {
+			pod.Name = "" // Whether a healthy type had replaced its pod by the time another failed is a matter of timing.
+		}
 		add("pod of %s, %s, there before: %v", pod.Labels["version"], pod.Status.Phase, wasThere(pod.Name))
 	}
 	for _, secret := range app.Secrets() {
+		delete(secret.Data, "history") // It has times in it. The scenario says what it must hold.
 		add("Secret %s: %q", secret.Name, secret.Data)
 	}
 	for _, secret := range rig.Must(app.Kube.CoreV1().Secrets(app.State).List(app.T.Context(), metav1.ListOptions{}))(app.T).Items {

@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"fmt"
 	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,8 @@ type scenario struct {
 	cancelWhen func(client.Job) bool
 	// needsNode marks a scenario that simulated nodes cannot play.
 	needsNode bool
+	// history is what the app's history must hold afterwards. All its types must then be on the first of those versions.
+	history []string
 	// changesNothing marks a job that need not write in the app's namespace.
 	changesNothing bool
 }
@@ -48,6 +51,21 @@ func overV1(request func(*rig.App) rig.Request) func(*rig.App) rig.Request {
 		app.Succeed(app.Deploy(quick(app, "v1")))
 		return request(app)
 	}
+}
+
+// overReleases releases the versions before it asks for the request.
+func overReleases(request func(*rig.App) rig.Request, versions ...string) func(*rig.App) rig.Request {
+	return func(app *rig.App) rig.Request {
+		for _, version := range versions {
+			app.Succeed(app.Release(app.WholeApp(version)))
+		}
+		return request(app)
+	}
+}
+
+func migrating(r client.Release, exitCode int) client.Release {
+	r.ReleaseCommand.Command = []string{"sh", "-c", fmt.Sprint("echo $RELEASE; sleep 1; exit ", exitCode)}
+	return r
 }
 
 func scenarios() []scenario {
@@ -87,6 +105,14 @@ func scenarios() []scenario {
 		}},
 		{name: "canceled run", outcome: "canceled", cancelWhen: blocked,
 			prepare: func(app *rig.App) rig.Request { return post("run", app.Stalled("v1")) }},
+		{name: "release", outcome: "succeeded", needsNode: true, history: []string{"v2", "v1"},
+			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", migrating(app.WholeApp("v2"), 0)) }, "v1")},
+		{name: "release whose command fails", outcome: "NonZeroExit", needsNode: true, history: []string{"v1"},
+			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", migrating(app.WholeApp("v2"), 4)) }, "v1")},
+		{name: "release whose rollout fails", outcome: "Unschedulable", history: []string{"v1"},
+			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", app.HopelessApp("v2")) }, "v1")},
+		{name: "rollback", outcome: "succeeded", history: []string{"v1", "v2"},
+			prepare: overReleases(func(*rig.App) rig.Request { return post("rollback", client.Rollback{}) }, "v1", "v2")},
 		{name: "wait", outcome: "canceled", changesNothing: true, cancelWhen: func(job client.Job) bool { return job.Status == client.JobStatusRunning },
 			prepare: func(*rig.App) rig.Request { return post("wait", client.PodWait{For: "ready"}) }},
 	}

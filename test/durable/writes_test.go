@@ -26,6 +26,12 @@ func nameOfWrite(r *http.Request) string {
 		return ""
 	}
 	if !strings.HasPrefix(parts[0], "state-") {
+		// A release makes the same call for several objects.
+		for _, which := range []string{"-worker", "-history"} {
+			if strings.HasSuffix(r.URL.Path, which) {
+				return r.Method + " " + parts[1] + which
+			}
+		}
 		return r.Method + " " + parts[1]
 	}
 
@@ -41,9 +47,21 @@ func nameOfWrite(r *http.Request) string {
 		Status     string
 		CanceledBy string `json:"canceled_by"`
 		State      map[string]any
+		Steps      []struct {
+			Name  string
+			State map[string]any
+		}
 	}
 	_ = json.Unmarshal(unpacked(data), &record)
 	words := append([]string{r.Method, "record", record.Status}, slices.Sorted(maps.Keys(record.State))...)
+	// Which of a release's types gets how far before a write differs from run to run, so they are taken together.
+	inSteps := map[string]bool{}
+	for _, step := range record.Steps {
+		for key := range step.State {
+			inSteps[strings.Split(step.Name, ":")[0]+"."+key] = true
+		}
+	}
+	words = append(words, slices.Sorted(maps.Keys(inSteps))...)
 	if record.CanceledBy != "" {
 		words = append(words, "flagged")
 	}

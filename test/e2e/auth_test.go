@@ -40,13 +40,20 @@ func callsByOperation(image, envValue string) map[string][]call {
 			{fmt.Sprintf(format, image, name+"-env", `"KEY": "`+envValue+`"`), accepted, append([]string{"create secrets", "update secrets"}, rights...)},
 		}
 	}
+	const release = `{"image": %q, "version": "v1", "envs": {"KEY": %q}, "tags": {"pool": "none"}, "processes": {"web": {}}%s}`
+	wholeApp := []string{"create deployments", "update deployments", "create secrets", "update secrets", "delete secrets"}
 	public, readPods := []call{{"", ok, nil}}, []call{{"", ok, []string{"list pods"}}}
 	return map[string][]call{
 		"deploy":    workload("deploy", "create deployments", "update deployments"),
 		"createPod": workload("create", "create pods"),
-		"run":       workload("run", "create pods"),
-		"scale":     {{`{"app_type": "web", "replicas": 0}`, accepted, []string{"update deployments/scale"}}},
-		"restart":   {{`{"app_type": "web"}`, accepted, []string{"update deployments"}}},
+		"run":       append(workload("run", "create pods"), call{`{"from": "absent"}`, accepted, []string{"create pods", "get deployments"}}),
+		"release": {
+			{fmt.Sprintf(release, image, envValue, ""), accepted, wholeApp},
+			{fmt.Sprintf(release, image, envValue, `, "release_command": {"args": ["go"]}`), accepted, append([]string{"create pods"}, wholeApp...)},
+		},
+		"rollback": {{"", accepted, wholeApp}, {`{"prune": true}`, accepted, append([]string{"delete pods", "delete deployments"}, wholeApp...)}},
+		"scale":    {{`{"app_type": "web", "replicas": 0}`, accepted, []string{"update deployments/scale"}}},
+		"restart":  {{`{"app_type": "web"}`, accepted, []string{"update deployments"}}},
 		"terminate": {
 			{`{"app_type": "web"}`, accepted, []string{"delete pods", "delete deployments"}},
 			{`{"all": true}`, accepted, []string{"delete pods", "delete deployments", "delete secrets"}},
@@ -59,7 +66,7 @@ func callsByOperation(image, envValue string) map[string][]call {
 		"getPodLog":     {{"", http.StatusConflict, []string{"get pods/log"}}}, // The pod is on no node.
 		"getJobOutput":  {{"", ok, []string{"get pods/log"}}},
 
-		"listPods": readPods, "getPod": readPods, "listJobs": readPods, "getJob": readPods, "getJobLog": readPods,
+		"listReleases": readPods, "listPods": readPods, "getPod": readPods, "listJobs": readPods, "getJob": readPods, "getJobLog": readPods,
 		"getHealth": public, "getReadiness": public, "getMetrics": public, "getOpenAPI": public, "getDocs": public, "getDocsFile": public,
 	}
 }

@@ -53,8 +53,12 @@ func TestPrometheusWatchesTwoReplicasAtWork(t *testing.T) {
 	rig.Must(app.Kube.CoreV1().Secrets(app.State).Create(t.Context(), damaged, metav1.CreateOptions{}))(t)
 	p.await(t, alert("PodsvcUnreadableRecords"))
 
-	app.Succeed(app.WaitFor(client.PodWait{For: "terminated", Labels: map[string]string{"type": "absent"}}))
+	another := follower.NewApp(t)
+	release := another.WholeApp("v1")
+	release.Replicas = new(int32(0))
+	another.Succeed(another.Release(release))
 	p.await(t, alert("PodsvcJobsRemovedEarly"))
+	p.await(t, `sum(podsvc_job_step_duration_seconds_count{step="rollout"}) == 2`)
 	state := *app
 	state.Name = app.State
 	state.Limit(corev1.ResourceSecrets, "1")

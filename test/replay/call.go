@@ -53,6 +53,7 @@ func (c call) write() (*Write, error) {
 	for _, path := range [][]string{
 		{"status"}, {"metadata", "resourceVersion"}, {"metadata", "managedFields"}, {"metadata", "generation"},
 		{"metadata", "annotations", "deployment.kubernetes.io/revision"}, {"metadata", "annotations", "podsvc.io/retry"},
+		{"data", "history"},
 	} {
 		unstructured.RemoveNestedField(sent, path...)
 	}

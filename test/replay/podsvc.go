@@ -44,6 +44,7 @@ func startPodsvc(ctx context.Context, config *rest.Config, namespace string, cra
 	}
 	p.running.Go(func() { p.front.Follow(ctx) })
 	<-p.front.Synced()
+	p.front.HearLeader(nil)
 
 	leaderCtx, kill := context.WithCancel(ctx)
 	p.kill = kill
@@ -68,7 +69,7 @@ func (p *podsvc) startLeader(ctx context.Context) (stopped <-chan struct{}, err 
 	options := manifest.Options{Heritage: "deis"}
 	cache := watch.NewCache(clients.Apps, options.Heritage, []string{p.namespace})
 	executor := scheduler.New(scheduler.Config{
-		Client: clients.Apps, Link: clients.Link, Cache: cache, Manifest: options, Installation: "podsvc-state", Log: zap.NewNop(),
+		Client: clients.Apps, Link: clients.Link, Cache: cache, Manifest: options, Installation: "podsvc-state", HistoryLimit: 2, Log: zap.NewNop(),
 	})
 	service, err := newService(faultyStore{p.store, &p.faults}, executor)
 	if err != nil {

@@ -29,7 +29,7 @@ func DeletePod(name, uid string) Request {
 func (r Request) submission(namespace string) (jobs.Submission, error) {
 	switch r.Kind {
 	case scheduler.KindDeploy:
-		return plan(r, namespace, spec.ReadDeploy, scheduler.PlanDeploy)
+		return plan(r, namespace, spec.AllowAll.ReadDeploy, scheduler.PlanDeploy)
 	case scheduler.KindScale:
 		return plan(r, namespace, spec.ReadScale, scheduler.PlanScale)
 	case scheduler.KindRestart:
@@ -37,11 +37,15 @@ func (r Request) submission(namespace string) (jobs.Submission, error) {
 	case scheduler.KindTerminate:
 		return plan(r, namespace, spec.ReadTerminate, scheduler.PlanTerminate)
 	case scheduler.KindCreate:
-		return plan(r, namespace, spec.ReadCreate, scheduler.PlanCreate)
+		return plan(r, namespace, spec.AllowAll.ReadCreate, scheduler.PlanCreate)
 	case scheduler.KindRun:
-		return plan(r, namespace, spec.ReadRun, scheduler.PlanRun)
+		return plan(r, namespace, spec.AllowAll.ReadRun, scheduler.PlanRun)
 	case scheduler.KindWait:
 		return plan(r, namespace, spec.ReadWait, scheduler.PlanWait)
+	case scheduler.KindRelease:
+		return plan(r, namespace, spec.AllowAll.ReadRelease, scheduler.PlanRelease)
+	case scheduler.KindRollback:
+		return plan(r, namespace, spec.ReadRollback, scheduler.PlanRollback)
 	case deletePod:
 		return plan(r, namespace, readDeletePod, scheduler.PlanTerminate)
 	default:

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// Starts knows, apart from podsvc, which pods of each job have reached a node.
+// Starts knows, apart from podsvc, which bare pods of each job have reached a node.
 type Starts struct {
 	mu    sync.Mutex
 	byJob map[string]sets.Set[types.UID]
@@ -33,7 +33,7 @@ func (r *Rig) WatchStarts(t testing.TB, namespace string) *Starts {
 func (s *Starts) note(object any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if pod, ok := object.(*corev1.Pod); ok && pod.Spec.NodeName != "" {
+	if pod, ok := object.(*corev1.Pod); ok && pod.Spec.NodeName != "" && len(pod.OwnerReferences) == 0 {
 		job := pod.Annotations["podsvc.io/job"]
 		s.byJob[job] = s.byJob[job].Union(sets.New(pod.UID))
 	}

@@ -38,7 +38,7 @@ func TestValues(t *testing.T) {
 			"Deployment": {
 				`"name":"podsvc","namespace":"paas"`, `"replicas":2`, `"--auth=kubernetes"`, `"--shutdown-delay=5s"`,
 				`"terminationGracePeriodSeconds":30`, `"ScheduleAnyway"`, `{"name":"GOMEMLIMIT","value":"724775731"}`,
-				`"path":"/healthz"`, `"path":"/readyz"`, "!--namespaces", "!--tls", "!volumes",
+				`"path":"/healthz"`, `"path":"/readyz"`, "!--namespaces", "!--allow-fields", "!--tls", "!volumes",
 			},
 			"Service":             {`"name":"podsvc"`, `{"name":"http","port":8080,"targetPort":"api"}`},
 			"Pod":                 {`"http://podsvc.paas.svc:8080/readyz"`},
@@ -59,7 +59,8 @@ func TestValues(t *testing.T) {
 		"flow schema": {"flowSchema: {enabled: true}", kinds{
 			"FlowSchema": {`"name":"leader-election"`, `"name":"podsvc","namespace":"paas"`, `"namespaces":["paas-podsvc-state"]`, `"resources":["leases"]`},
 		}},
-		"no auth": {"auth: {mode: none}", kinds{"Deployment": {`"--auth=none"`}, "ClusterRole": {"!tokenreviews"}}},
+		"allowed fields": {"allowFields: [volumes, service_account]", kinds{"Deployment": {`"--allow-fields=volumes,service_account"`}}},
+		"no auth":        {"auth: {mode: none}", kinds{"Deployment": {`"--auth=none"`}, "ClusterRole": {"!tokenreviews"}}},
 		"TLS": {"{tls: {secretName: cert}, serviceMonitor: {enabled: true}}", kinds{
 			"Deployment":     {"--tls-cert=", "--tls-key=", `"secretName":"cert"`, `"scheme":"HTTPS"`, `!"scheme":"HTTP"`},
 			"Service":        {`"name":"https"`},

@@ -27,6 +27,10 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 
 			changeDeployment(t, app)
 			useSinglePods(t, app)
+			app.Succeed(app.Release(app.WholeApp("v3")))
+			app.Expect(app.Release(app.HopelessApp("v4")), "Unschedulable")
+			app.Succeed(app.RollBack(client.Rollback{To: "v3", WatchSeconds: 1}))
+			contains(t, strings.Join(app.History(), ","), "v3")
 			app.Succeed(app.Terminate(client.Termination{All: true}))
 			if pods, deployments := app.Pods(), app.Deployments(); len(pods)+len(deployments) > 0 {
 				t.Errorf("%d pods and %d Deployments are left", len(pods), len(deployments))

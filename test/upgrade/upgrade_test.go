@@ -5,6 +5,7 @@ package upgrade
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -28,6 +29,7 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 		"keys, when the new one leads":  {current, old, keysReplayOnBoth},
 		"an upgrade":                    {old, current, jobsOutliveTheLeader},
 		"a downgrade":                   {current, old, jobsOutliveTheLeader},
+		"new requests":                  {old, current, newRequestsWaitForTheUpgrade},
 		"a downgrade and a new upgrade": {current, old, anOvertakenJobDoesNotAct},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -118,4 +120,46 @@ func anOvertakenJobDoesNotAct(t *testing.T, current, old *rig.App) {
 	}
 	current.Expect(passedOver, "Interrupted", later.ID)
 	wantVersion(t, current, "v3")
+}
+
+func newRequestsWaitForTheUpgrade(t *testing.T, old, current *rig.App) {
+	watched := large(current, "v1")
+	watched.WatchSeconds = 1
+	requests := []rig.Request{
+		{Path: "deploy", Body: watched}, {Path: "releases", Body: current.WholeApp("v2")}, {Path: "releases", Body: current.WholeApp("v3")},
+		{Path: "rollback", Body: client.Rollback{}}, {Path: "run", Body: client.Workload{From: "absent"}},
+	}
+	for _, request := range requests {
+		if status, _, err := current.Send(t.Context(), current.Name, request, ""); status != http.StatusServiceUnavailable {
+			t.Errorf("while the old one leads: %d, %v", status, err)
+		}
+	}
+	if stored := rig.Must(current.Kube.CoreV1().Secrets(current.State).List(t.Context(), metav1.ListOptions{}))(t); len(stored.Items) > 0 {
+		t.Errorf("%d jobs were stored", len(stored.Items))
+	}
+
+	// The old one comes back as a follower, which leaves their records alone.
+	old.Process.Terminate(rig.WaitLimit)
+	rig.Eventually(t, "the new one leads", current.Leads)
+	if err := old.Restart(); err != nil {
+		t.Fatal(err)
+	}
+	for _, request := range requests {
+		_, job, err := current.Send(t.Context(), current.Name, request, "")
+		current.Expect(rig.Must(job, err)(t), map[bool]string{true: "NotFound", false: "succeeded"}[request.Path == "run"])
+	}
+	wantVersion(t, current, "v2")
+
+	// After a downgrade it passes over a release, which then must not act.
+	stalled := current.HopelessApp("v4")
+	stalled.Grace.Unschedulable = new(int32(3600))
+	passedOver := current.Until(current.Release(stalled), "it is blocked", blocked)
+	current.Process.Terminate(rig.WaitLimit)
+	old.Succeed(old.Deploy(large(old, "v5")))
+	old.Process.Terminate(rig.WaitLimit)
+	if err := current.Restart(); err != nil {
+		t.Fatal(err)
+	}
+	current.Expect(passedOver, "Interrupted")
+	wantVersion(t, current, "v5")
 }

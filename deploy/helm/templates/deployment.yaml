@@ -57,6 +57,9 @@ spec:
             - --namespaces={{ . }}
             {{- end }}
             - --heritage={{ include "podsvc.string" .Values.heritage }}
+            {{- with .Values.allowFields }}
+            - --allow-fields={{ join "," . }}
+            {{- end }}
             - --auth={{ .Values.auth.mode }}
             {{- if $tokens }}
             - --token-file=/etc/podsvc/auth/tokens

@@ -19,7 +19,7 @@
 
 {{- /* The roles, mounts and probes follow these flags. */ -}}
 {{- $owned := dict "--listen" "service.port" "--namespaces" "namespaces" "--state-namespace" "stateNamespace"
-  "--heritage" "heritage" "--auth" "auth.mode" "--token-file" "auth.tokenSecret" "--tls-cert" "tls.secretName"
+  "--heritage" "heritage" "--allow-fields" "allowFields" "--auth" "auth.mode" "--token-file" "auth.tokenSecret" "--tls-cert" "tls.secretName"
   "--tls-key" "tls.secretName" "--shutdown-delay" "shutdownDelaySeconds" }}
 {{- range .Values.extraArgs }}
 {{- $flag := toString . | splitList "=" | first }}

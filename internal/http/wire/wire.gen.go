@@ -97,6 +97,36 @@ func (e PodState) Valid() bool {
 	}
 }
 
+// Defines values for StepStatus.
+const (
+	StepStatusCanceled  StepStatus = "canceled"
+	StepStatusFailed    StepStatus = "failed"
+	StepStatusQueued    StepStatus = "queued"
+	StepStatusRunning   StepStatus = "running"
+	StepStatusSkipped   StepStatus = "skipped"
+	StepStatusSucceeded StepStatus = "succeeded"
+)
+
+// Valid indicates whether the value is a known member of the StepStatus enum.
+func (e StepStatus) Valid() bool {
+	switch e {
+	case StepStatusCanceled:
+		return true
+	case StepStatusFailed:
+		return true
+	case StepStatusQueued:
+		return true
+	case StepStatusRunning:
+		return true
+	case StepStatusSkipped:
+		return true
+	case StepStatusSucceeded:
+		return true
+	default:
+		return false
+	}
+}
+
 // Blocker A fault that holds the job up, but may yet pass.
 type Blocker struct {
 	// Message The fault in a sentence.
@@ -140,7 +170,7 @@ type ExecProbe struct {
 
 // Failure Why a job failed, with the evidence. Text that does not apply is empty.
 //
-// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound"}
+// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 type Failure struct {
 	// Container The container at fault.
 	Container string `json:"container"`
@@ -166,6 +196,9 @@ type Failure struct {
 	// Reason The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `Rejected` or
 	// `TimedOut`, for example. Later releases may add others.
 	Reason string `json:"reason"`
+
+	// Step The step at fault, in a release or a rollback.
+	Step string `json:"step"`
 }
 
 // FieldError One invalid field or parameter.
@@ -235,7 +268,7 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Job struct {
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
@@ -248,7 +281,7 @@ type Job struct {
 
 	// Error Why a job failed, with the evidence. Text that does not apply is empty.
 	//
-	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound"}
+	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 	Error *Failure `json:"error"`
 
 	// FinishedAt When the job finished.
@@ -260,7 +293,7 @@ type Job struct {
 	// Image The image that the job starts.
 	Image string `json:"image"`
 
-	// Kind `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
+	// Kind `release`, `rollback`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
 	Kind string `json:"kind"`
 
 	// Namespace The app.
@@ -273,7 +306,7 @@ type Job struct {
 	Result Result `json:"result"`
 
 	// Stage How far the slowest pod has come: `queued`, `applying`, `scheduling`, `pulling`, `starting`,
-	// `running`, `terminating` or `rolling_back`. Later releases may add others. A finished job keeps
+	// `running`, `terminating`, `watching` or `rolling_back`. Later releases may add others. A finished job keeps
 	// the stage in which its verdict fell.
 	Stage string `json:"stage"`
 
@@ -282,6 +315,9 @@ type Job struct {
 
 	// Status Where a job stands. `succeeded`, `failed` and `canceled` are final.
 	Status JobStatus `json:"status"`
+
+	// Steps The steps of a release or a rollback, in order. Other jobs have none.
+	Steps []Step `json:"steps"`
 
 	// Target The process type or the pod that the job acts on.
 	Target string `json:"target"`
@@ -332,7 +368,7 @@ type JobWarning struct {
 	// Message The same in a sentence.
 	Message string `json:"message"`
 
-	// Reason For programs: `NoPodsStarted`, `OutputIncomplete`, `OutputLost`, `PodNotRemoved`, `OOMKilled` or `SidecarFailed`. Later releases may add others.
+	// Reason For programs: `NoPodsStarted`, `OutputIncomplete` or `ReleaseCommandNotUndone`, for example. Later releases may add others.
 	Reason string `json:"reason"`
 }
 
@@ -373,6 +409,35 @@ type Manifests struct {
 
 	// Pod A whole Kubernetes Pod (v1).
 	Pod KubernetesPod `json:"pod"`
+}
+
+// PastRelease A release that has succeeded.
+//
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","processes":["web","worker"],"summary":"add coupons","version":"v8"}
+type PastRelease struct {
+	// CreatedAt When its job was accepted.
+	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy Who started that job.
+	CreatedBy string `json:"created_by"`
+
+	// Current Whether the live templates of all its process types have this version.
+	Current bool `json:"current"`
+
+	// Image The image at the top of its request, or else that of its first process.
+	Image string `json:"image"`
+
+	// JobID That job, which may have expired.
+	JobID string `json:"job_id"`
+
+	// Processes The names of its process types.
+	Processes []string `json:"processes"`
+
+	// Summary Its `release_summary`.
+	Summary string `json:"summary"`
+
+	// Version Its version.
+	Version string `json:"version"`
 }
 
 // Pod One pod, in brief. Text that does not apply is empty.
@@ -546,6 +611,121 @@ type Problem struct {
 	Type string `json:"type"`
 }
 
+// Process The fields that a Workload shares with one process type of a release, or with its release command. There, a
+// field replaces the one at the top of the release whole.
+type Process struct {
+	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
+	Annotations *map[string]string `json:"annotations,omitempty"`
+
+	// Args Replaces the image's arguments, and is read like `command`.
+	Args *[]string `json:"args,omitempty"`
+
+	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
+	BuildType *string `json:"build_type,omitempty"`
+
+	// Command Replaces the image's entrypoint. `$(NAME)` is replaced if NAME is in `envs`; all else arrives as sent.
+	Command *[]string `json:"command,omitempty"`
+
+	// CPU An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	CPU *Resource `json:"cpu,omitempty"`
+
+	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	DeployBatches *int32 `json:"deploy_batches,omitempty"`
+
+	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
+	// for a probe that states none), a startup probe's budget and `min_ready_seconds`, and
+	// allows that much for each batch. The job's log shows the sum.
+	DeployTimeout *int32 `json:"deploy_timeout,omitempty"`
+
+	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
+	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace *Grace `json:"grace,omitempty"`
+
+	// Healthcheck The probes of the app's container.
+	Healthcheck *Healthcheck `json:"healthcheck,omitempty"`
+
+	// Image The container image.
+	//
+	// Example: registry.example.com/shop:v7
+	Image *string `json:"image,omitempty"`
+
+	// ImagePullPolicy When the node pulls the image.
+	ImagePullPolicy *string `json:"image_pull_policy,omitempty"`
+
+	// ImagePullSecretName The Secret that holds the registry's credentials.
+	ImagePullSecretName *string `json:"image_pull_secret_name,omitempty"`
+
+	// Labels Labels for the pod. podsvc's own cannot be overridden.
+	Labels *map[string]string `json:"labels,omitempty"`
+
+	// LifecyclePostStart By process type, a script that `/bin/bash -c` runs once the container has started.
+	LifecyclePostStart *map[string]string `json:"lifecycle_post_start,omitempty"`
+
+	// LifecyclePreStop By process type, a script that `/bin/bash -c` runs before the container is stopped.
+	LifecyclePreStop *map[string]string `json:"lifecycle_pre_stop,omitempty"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Memory An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	Memory *Resource `json:"memory,omitempty"`
+
+	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
+	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
+
+	// PodTerminationGracePeriodEach The same by process type. An entry for `app_type` comes first.
+	PodTerminationGracePeriodEach *map[string]int64 `json:"pod_termination_grace_period_each,omitempty"`
+
+	// PodTerminationGracePeriodSeconds How long a pod has between SIGTERM and SIGKILL.
+	PodTerminationGracePeriodSeconds *int64 `json:"pod_termination_grace_period_seconds,omitempty"`
+
+	// Registry Ignored. Deis controllers send it.
+	Registry *map[string]any `json:"registry,omitempty"`
+
+	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// RestartPolicy Whether a bare pod's container starts again when it ends. A deploy's always does.
+	RestartPolicy *string `json:"restartPolicy,omitempty"`
+
+	// Restricted Adds the settings that Pod Security's `restricted` level asks for.
+	Restricted *bool `json:"restricted,omitempty"`
+
+	// Routable Adds the default readiness probe, unless `healthcheck` has one.
+	Routable *bool `json:"routable,omitempty"`
+
+	// RunAsUser The user id that the container runs as.
+	RunAsUser *int64 `json:"run_as_user,omitempty"`
+
+	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	RunTimeout *int32 `json:"run_timeout,omitempty"`
+
+	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
+	ServiceAccount *string `json:"service_account,omitempty"`
+
+	// SetPodIP Adds the variable `POD_IP`.
+	SetPodIP *bool `json:"set_pod_ip,omitempty"`
+
+	// Tags Labels that the pod's node must have.
+	Tags *map[string]string `json:"tags,omitempty"`
+
+	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
+	Tolerations *[]Toleration `json:"tolerations,omitempty"`
+
+	// Volumes What to mount. podsvc's operator must allow this field.
+	Volumes *[]Volume `json:"volumes,omitempty"`
+}
+
 // Progress How far a job has come.
 type Progress struct {
 	// BlockedBy A fault that holds the job up, but may yet pass.
@@ -562,6 +742,158 @@ type Progress struct {
 
 	// WaitingFor The id of the job ahead, while this one is queued. Null unless the caller may list pods.
 	WaitingFor *string `json:"waiting_for"`
+}
+
+// Release One version of a whole app. The fields of a Process may stand at the top too, for all processes and for the
+// release command, which only never takes `command` and `args` from there.
+type Release struct {
+	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
+	Annotations *map[string]string `json:"annotations,omitempty"`
+
+	// Args Replaces the image's arguments, and is read like `command`.
+	Args *[]string `json:"args,omitempty"`
+
+	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
+	BuildType *string `json:"build_type,omitempty"`
+
+	// Command Replaces the image's entrypoint. `$(NAME)` is replaced if NAME is in `envs`; all else arrives as sent.
+	Command *[]string `json:"command,omitempty"`
+
+	// CPU An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	CPU *Resource `json:"cpu,omitempty"`
+
+	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	DeployBatches *int32 `json:"deploy_batches,omitempty"`
+
+	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
+	// for a probe that states none), a startup probe's budget and `min_ready_seconds`, and
+	// allows that much for each batch. The job's log shows the sum.
+	DeployTimeout *int32 `json:"deploy_timeout,omitempty"`
+
+	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
+	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// Envs Environment variables, for all processes and the release command.
+	Envs *map[string]string `json:"envs,omitempty"`
+
+	// Grace How many seconds each kind of fault may last before it fails the job.
+	Grace *Grace `json:"grace,omitempty"`
+
+	// Healthcheck The probes of the app's container.
+	Healthcheck *Healthcheck `json:"healthcheck,omitempty"`
+
+	// Image The container image.
+	//
+	// Example: registry.example.com/shop:v7
+	Image *string `json:"image,omitempty"`
+
+	// ImagePullPolicy When the node pulls the image.
+	ImagePullPolicy *string `json:"image_pull_policy,omitempty"`
+
+	// ImagePullSecretName The Secret that holds the registry's credentials.
+	ImagePullSecretName *string `json:"image_pull_secret_name,omitempty"`
+
+	// Labels Labels for the pod. podsvc's own cannot be overridden.
+	Labels *map[string]string `json:"labels,omitempty"`
+
+	// LifecyclePostStart By process type, a script that `/bin/bash -c` runs once the container has started.
+	LifecyclePostStart *map[string]string `json:"lifecycle_post_start,omitempty"`
+
+	// LifecyclePreStop By process type, a script that `/bin/bash -c` runs before the container is stopped.
+	LifecyclePreStop *map[string]string `json:"lifecycle_pre_stop,omitempty"`
+
+	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
+	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Memory An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
+	// units are binary, so `512M`, `512MB` and `512Mi` are the same. A map by process type is read too.
+	//
+	//
+	// Example: 256M/512M
+	Memory *Resource `json:"memory,omitempty"`
+
+	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
+	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
+
+	// PodTerminationGracePeriodEach The same by process type. An entry for `app_type` comes first.
+	PodTerminationGracePeriodEach *map[string]int64 `json:"pod_termination_grace_period_each,omitempty"`
+
+	// PodTerminationGracePeriodSeconds How long a pod has between SIGTERM and SIGKILL.
+	PodTerminationGracePeriodSeconds *int64 `json:"pod_termination_grace_period_seconds,omitempty"`
+
+	// Processes The process types by name, 1 to 50 of them.
+	Processes map[string]Process `json:"processes"`
+
+	// Prune Remove the process types that the release does not name, once all else has succeeded.
+	Prune *bool `json:"prune,omitempty"`
+
+	// Registry Ignored. Deis controllers send it.
+	Registry *map[string]any `json:"registry,omitempty"`
+
+	// ReleaseCommand The fields that a Workload shares with one process type of a release, or with its release command. There, a
+	// field replaces the one at the top of the release whole.
+	ReleaseCommand *Process `json:"release_command,omitempty"`
+
+	// ReleaseSummary What has changed, for the history.
+	ReleaseSummary *string `json:"release_summary,omitempty"`
+
+	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// RestartPolicy Whether a bare pod's container starts again when it ends. A deploy's always does.
+	RestartPolicy *string `json:"restartPolicy,omitempty"`
+
+	// Restricted Adds the settings that Pod Security's `restricted` level asks for.
+	Restricted *bool `json:"restricted,omitempty"`
+
+	// Rollback If the release fails or is canceled, restore every process type, and remove the new ones.
+	Rollback *bool `json:"rollback,omitempty"`
+
+	// Routable Adds the default readiness probe, unless `healthcheck` has one.
+	Routable *bool `json:"routable,omitempty"`
+
+	// RunAsUser The user id that the container runs as.
+	RunAsUser *int64 `json:"run_as_user,omitempty"`
+
+	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	RunTimeout *int32 `json:"run_timeout,omitempty"`
+
+	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
+	ServiceAccount *string `json:"service_account,omitempty"`
+
+	// SetPodIP Adds the variable `POD_IP`.
+	SetPodIP *bool `json:"set_pod_ip,omitempty"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them. A release command that has started is left to finish.
+	Supersede *bool `json:"supersede,omitempty"`
+
+	// Tags Labels that the pod's node must have.
+	Tags *map[string]string `json:"tags,omitempty"`
+
+	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
+	Tolerations *[]Toleration `json:"tolerations,omitempty"`
+
+	// Version The release. Once it is in the history, its content is fixed.
+	//
+	// Example: v8
+	Version string `json:"version"`
+
+	// Volumes What to mount. podsvc's operator must allow this field.
+	Volumes *[]Volume `json:"volumes,omitempty"`
+
+	// WatchSeconds How long all new pods must stay up and ready, together, before the verdict. The default is 30, or
+	// longer if a liveness probe needs longer to fail.
+	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+}
+
+// ReleaseList An app's history.
+type ReleaseList struct {
+	// Items The releases, newest first, one for each version.
+	Items []PastRelease `json:"items"`
 }
 
 // Resource An amount of memory or CPU, as `limit` or `request/limit`: `512M`, `256M/1G`, `250m/1`. Memory
@@ -603,6 +935,24 @@ type Result struct {
 	RolledBack bool `json:"rolled_back"`
 }
 
+// Rollback A request to go back to a release of the history.
+type Rollback struct {
+	// DeployTimeout Seconds that the pods have to get ready. The default is that release's own.
+	DeployTimeout *int32 `json:"deploy_timeout,omitempty"`
+
+	// Prune Remove the process types that the release does not name.
+	Prune *bool `json:"prune,omitempty"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede *bool `json:"supersede,omitempty"`
+
+	// To The version. The default is the newest that is not current when the job's turn comes.
+	To *string `json:"to,omitempty"`
+
+	// WatchSeconds How long all pods must stay up and ready, together, before the verdict.
+	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+}
+
 // Scaling A process type's new count.
 type Scaling struct {
 	// AppType The process type.
@@ -627,6 +977,30 @@ type Scaling struct {
 	Supersede *bool `json:"supersede,omitempty"`
 }
 
+// Step One part of a release or a rollback.
+type Step struct {
+	// FinishedAt When the step ended.
+	FinishedAt *time.Time `json:"finished_at"`
+
+	// Name `check`, `release_command`, `rollout:<type>` or `watch`.
+	Name string `json:"name"`
+
+	// Progress How far a job has come.
+	Progress Progress `json:"progress"`
+
+	// Stage As for a job.
+	Stage string `json:"stage"`
+
+	// StartedAt When the step began.
+	StartedAt *time.Time `json:"started_at"`
+
+	// Status Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+	Status StepStatus `json:"status"`
+}
+
+// StepStatus Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+type StepStatus string
+
 // TCPProbe Passes when the port takes a connection.
 type TCPProbe struct {
 	// Port A port of the container. The default is `PORT` from `envs`.
@@ -648,9 +1022,54 @@ type Termination struct {
 	Supersede *bool `json:"supersede,omitempty"`
 }
 
+// Toleration A toleration, as in Kubernetes.
+type Toleration struct {
+	// Effect `NoSchedule`, `PreferNoSchedule` or `NoExecute`; left out, all three.
+	Effect *string `json:"effect,omitempty"`
+
+	// Key The taint's key. With the operator `Exists`, it may be left out for all keys.
+	Key *string `json:"key,omitempty"`
+
+	// Operator `Equal`, the default, or `Exists`.
+	Operator *string `json:"operator,omitempty"`
+
+	// TolerationSeconds How long a `NoExecute` taint is tolerated; left out, for ever.
+	TolerationSeconds *int64 `json:"tolerationSeconds,omitempty"`
+
+	// Value The taint's value, for the operator `Equal`.
+	Value *string `json:"value,omitempty"`
+}
+
+// Volume One mount. It has exactly one of `claim`, `secret`, `config_map` and `empty_dir`.
+type Volume struct {
+	// Claim The name of a PersistentVolumeClaim.
+	Claim *string `json:"claim,omitempty"`
+
+	// ConfigMap The name of a ConfigMap.
+	ConfigMap *string `json:"config_map,omitempty"`
+
+	// EmptyDir An empty folder that lasts as long as the pod.
+	EmptyDir *bool `json:"empty_dir,omitempty"`
+
+	// Path Where it appears in the container.
+	//
+	// Example: /etc/app
+	Path string `json:"path"`
+
+	// ReadOnly Keep the container from writing to it.
+	ReadOnly *bool `json:"read_only,omitempty"`
+
+	// Secret The name of a Secret.
+	Secret *string `json:"secret,omitempty"`
+
+	// SubPath The file or folder within the volume to mount, in place of all of it.
+	SubPath *string `json:"sub_path,omitempty"`
+}
+
 // Workload What to run, and how. The names are those of Deis Workflow's scheduler, so a Deis or Hephy
 // controller can post what it has, except that its `entrypoint` and `command` are `command` and
-// `args` here. No field can ask for host access, privilege or a service account.
+// `args` here. No field can ask for host access or privilege. `image` and `version` are required,
+// except in a run with `from`.
 type Workload struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
 	Annotations *map[string]string `json:"annotations,omitempty"`
@@ -691,6 +1110,13 @@ type Workload struct {
 	// never shows their values. Numbers and booleans are taken as text.
 	Envs *map[string]string `json:"envs,omitempty"`
 
+	// From For a run: the process type whose live template gives the image, envs, mounts, resources, placement
+	// and security settings. Other fields win over those, and `envs` and `volumes` add to them.
+	//
+	//
+	// Example: web
+	From *string `json:"from,omitempty"`
+
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace *Grace `json:"grace,omitempty"`
 
@@ -700,7 +1126,7 @@ type Workload struct {
 	// Image The container image.
 	//
 	// Example: registry.example.com/shop:v7
-	Image string `json:"image"`
+	Image *string `json:"image,omitempty"`
 
 	// ImagePullPolicy When the node pulls the image.
 	ImagePullPolicy *string `json:"image_pull_policy,omitempty"`
@@ -766,6 +1192,9 @@ type Workload struct {
 	// RunTimeout Seconds that a run's command may take, from the start of its container.
 	RunTimeout *int32 `json:"run_timeout,omitempty"`
 
+	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
+	ServiceAccount *string `json:"service_account,omitempty"`
+
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP *bool `json:"set_pod_ip,omitempty"`
 
@@ -775,10 +1204,19 @@ type Workload struct {
 	// Tags Labels that the pod's node must have.
 	Tags *map[string]string `json:"tags,omitempty"`
 
+	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
+	Tolerations *[]Toleration `json:"tolerations,omitempty"`
+
 	// Version The release. It becomes the `version` label and part of the env Secret's name.
 	//
 	// Example: v7
-	Version string `json:"version"`
+	Version *string `json:"version,omitempty"`
+
+	// Volumes What to mount. podsvc's operator must allow this field.
+	Volumes *[]Volume `json:"volumes,omitempty"`
+
+	// WatchSeconds How long all of a deploy's new pods must stay up and ready, together, before its verdict.
+	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
 }
 
 // IdempotencyKey defines model for IdempotencyKey.
@@ -804,7 +1242,7 @@ type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
@@ -1012,8 +1450,38 @@ type GetPodLogParams struct {
 	Timestamps *bool `form:"timestamps,omitempty" json:"timestamps,omitempty"`
 }
 
+// ReleaseParams defines parameters for Release.
+type ReleaseParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // RestartParams defines parameters for Restart.
 type RestartParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RollbackParams defines parameters for Rollback.
+type RollbackParams struct {
 	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
 	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
@@ -1093,11 +1561,17 @@ type DeployJSONRequestBody = Workload
 // CreatePodJSONRequestBody defines body for CreatePod for application/json ContentType.
 type CreatePodJSONRequestBody = Workload
 
+// ReleaseJSONRequestBody defines body for Release for application/json ContentType.
+type ReleaseJSONRequestBody = Release
+
 // RenderJSONRequestBody defines body for Render for application/json ContentType.
 type RenderJSONRequestBody = Workload
 
 // RestartJSONRequestBody defines body for Restart for application/json ContentType.
 type RestartJSONRequestBody = Restart
+
+// RollbackJSONRequestBody defines body for Rollback for application/json ContentType.
+type RollbackJSONRequestBody = Rollback
 
 // RunJSONRequestBody defines body for Run for application/json ContentType.
 type RunJSONRequestBody = Workload

@@ -153,6 +153,9 @@ func inRange(record *jobs.Record) bool {
 	for _, line := range record.Log {
 		times = append(times, line.Time)
 	}
+	for _, step := range record.Steps {
+		times = append(times, step.StartedAt, step.FinishedAt, step.Deadline)
+	}
 	if record.Error != nil {
 		for _, event := range record.Error.Events {
 			times = append(times, event.Time)

@@ -36,7 +36,7 @@ func TestARecordThatCannotBeReadShowsItsPlace(t *testing.T) {
 }
 
 func TestWhatANewerPodsvcHasAddedIsWrittenBack(t *testing.T) {
-	secret := secretOf(Format, soundWith(`"steps":[{"name":"check"}],"result":{"took":3}`))
+	secret := secretOf(Format, soundWith(`"hooks":[{"name":"check"}],"result":{"took":3}`))
 	secret.Data["index"], secret.Labels, secret.Annotations = []byte("x"), map[string]string{"tier": "y"}, map[string]string{"note": "z"}
 	record := decode(secret)
 	record.Status, record.Input, record.Result.RolledBack = jobs.Failed, nil, true
@@ -44,7 +44,7 @@ func TestWhatANewerPodsvcHasAddedIsWrittenBack(t *testing.T) {
 	secret, _, err := new(codec).encode(record)
 	must(t, err)
 	payload := string(secret.Data[recordKey])
-	for _, part := range []string{`"steps":[{"name":"check"}]`, `"result":{"rolled_back":true,"took":3}`, `"status":"failed"`} {
+	for _, part := range []string{`"hooks":[{"name":"check"}]`, `"result":{"rolled_back":true,"took":3}`, `"status":"failed"`} {
 		if !strings.Contains(payload, part) || strings.Contains(payload, "hunter2") {
 			t.Errorf("want %s and no input in %s", part, payload)
 		}

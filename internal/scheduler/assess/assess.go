@@ -23,6 +23,8 @@ type Result struct {
 	// NeedsLiveRead means that Met rests on something not being there or not having
 	// happened, which a cache that lags would show too. Confirm it by a live read.
 	NeedsLiveRead bool
+	// NeedsLiveKills means that this read must include the events in which kubelets begin to kill containers.
+	NeedsLiveKills bool
 
 	// Cause is the gravest thing that is wrong, if anything is. Fatal means that it fails the goal now.
 	Cause *diagnose.Cause

@@ -23,7 +23,7 @@ func TestTheDeadlineOfADeploy(t *testing.T) {
 		`"healthcheck": {"readinessProbe": {` + probe + `, "initialDelaySeconds": 3}, "livenessProbe": {` + probe + `, "initialDelaySeconds": 9}}`: 129,
 		`"healthcheck": {"startupProbe": {` + probe + `, "initialDelaySeconds": 1, "failureThreshold": 6}}`:                                        186,
 	} {
-		w, err := spec.ReadDeploy("shop", []byte(`{"image": "a", "version": "v1", "app_type": "web", `+fields+`}`))
+		w, err := spec.AllowAll.ReadDeploy("shop", []byte(`{"image": "a", "version": "v1", "app_type": "web", `+fields+`}`))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -74,6 +74,8 @@ type rolloutPods struct {
 	refusals  refusals
 	evictions evictions
 	rounds    extraRounds
+	// current are the rollout's own pods that were in service at the last look.
+	current []*Pod
 	// refusalsFrom is when a ReplicaSet's failure can no longer be one left from an earlier job.
 	refusalsFrom time.Time
 	// written is the template that the job wrote, and restartedAfter how long into the wait someone else replaced it by a restart.
@@ -90,7 +92,8 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*s
 	r.Progress.Desired = int(d.Replicas)
 	currentSet, olderSets := replicaSetsOf(s, d, isCurrent)
 
-	var current, older int
+	var older int
+	p.current = nil
 	var refusedByNode *Pod
 	for _, pod := range s.Pods {
 		switch rs, owner := ownerOf(s.Objects, pod.Pod); {
@@ -103,7 +106,7 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*s
 			}
 		case isReplaced(pod):
 		case rs == currentSet, isCurrent(rs) && rs.Active():
-			current++
+			p.current = append(p.current, pod)
 			r.countStarting(pod)
 			p.rounds.count(pod)
 		default:
@@ -111,7 +114,7 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*s
 		}
 	}
 
-	r.Met = r.Progress.Ready == r.Progress.Desired && current == r.Progress.Desired && older+olderSets == 0
+	r.Met = r.Progress.Ready == r.Progress.Desired && len(p.current) == r.Progress.Desired && older+olderSets == 0
 	p.evictions.explain(&r, s)
 	r.Stage, r.Pending = r.startingStage(), phrase.Ready(r.Progress.Ready, r.Progress.Desired)
 	if !r.Met && r.Progress.Ready >= r.Progress.Desired {
@@ -120,7 +123,7 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*s
 	if d.Paused {
 		r.Pending += ", because the Deployment is paused"
 	}
-	if current < r.Progress.Desired {
+	if len(p.current) < r.Progress.Desired {
 		p.explainMissingPods(&r, s, d, currentSet)
 	}
 	if refusedByNode != nil && r.Cause == nil && r.Progress.Ready < r.Progress.Desired {

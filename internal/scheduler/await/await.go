@@ -29,6 +29,8 @@ type Source interface {
 	Changed() <-chan struct{}
 	// Refresh reads the objects live, for the next Snapshot.
 	Refresh(ctx context.Context) error
+	// RefreshKills does the same for the events in which kubelets begin to kill the pods' containers.
+	RefreshKills(ctx context.Context) error
 	// Events reads an object's events live, oldest first. A pod's are in the next Snapshot too.
 	Events(ctx context.Context, of *snapshot.Meta) ([]diagnose.Event, error)
 	// ClaimEvents does the same for a PersistentVolumeClaim, but gives nil if they cannot be had.
@@ -99,7 +101,7 @@ func (w *wait) run(ctx context.Context) (err error) {
 		case failing && live:
 			return newFailure(result, w.confirmed)
 		case result.Met || failing:
-			live, err = true, w.confirm(ctx, result.Suspect())
+			live, err = true, w.confirm(ctx, result)
 		default:
 			live, err = false, w.sleep(ctx, diagnose.Earliest(result.LookAgain, w.last.Deadline.At))
 		}
@@ -136,9 +138,13 @@ func (w *wait) limits() limits {
 }
 
 // confirm reads the objects live, and the suspect's events if there is a suspect.
-func (w *wait) confirm(ctx context.Context, suspect *assess.Pod) error {
+func (w *wait) confirm(ctx context.Context, result *assess.Result) error {
 	w.confirmed = podEvents{}
-	if err := w.source.Refresh(ctx); err != nil || suspect == nil {
+	err, suspect := w.source.Refresh(ctx), result.Suspect()
+	if err == nil && result.NeedsLiveKills {
+		err = w.source.RefreshKills(ctx)
+	}
+	if err != nil || suspect == nil {
 		return err
 	}
 	events, err := w.source.Events(ctx, &suspect.Meta)

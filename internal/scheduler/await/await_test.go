@@ -46,6 +46,8 @@ func (s *fakeSource) Refresh(context.Context) error {
 	return s.refusal
 }
 
+func (s *fakeSource) RefreshKills(context.Context) error { return nil }
+
 func (s *fakeSource) Events(context.Context, *snapshot.Meta) ([]diagnose.Event, error) {
 	return s.events, nil
 }

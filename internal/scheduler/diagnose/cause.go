@@ -27,6 +27,7 @@ const (
 	NotFound          = "NotFound"
 	AlreadyExists     = "AlreadyExists"
 	ReleaseConflict   = "ReleaseConflict"
+	HistoryUnreadable = "HistoryUnreadable"
 	ReadinessFailed   = "ReadinessFailed"
 	NonZeroExit       = "NonZeroExit"
 	Interrupted       = "Interrupted"

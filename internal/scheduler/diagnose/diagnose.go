@@ -30,6 +30,11 @@ type Policy struct {
 	PulledByAnother func(image string) bool
 	// CommandDecides means that the pod is there to run its app's command, so that a sidecar's fault is none of the pod's.
 	CommandDecides bool
+	// Watching means that the pod has to stay up. A container then counts as exited as soon as the kubelet begins
+	// to kill it, and an exit gives a cause even if the pod is ready again before it is seen.
+	Watching bool
+	// PatienceByType replaces Patience for the pods of those process types.
+	PatienceByType map[string]spec.Patience
 }
 
 // Finding is the judgement of one pod.
@@ -52,6 +57,8 @@ type Finding struct {
 	Stuck *Cause
 	// SlowPull means that an image has been pulled for longer than SlowPullAfter.
 	SlowPull bool
+	// Exits is how often its containers have ended, in all.
+	Exits int32
 }
 
 // SlowPullAfter is how long a pull must have lasted to count as slow.
@@ -61,6 +68,9 @@ const SlowPullAfter = time.Minute
 // value at the first look. Look again when the pod, its events or the policy
 // change, and at the finding's LookAgain.
 func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Memory) Finding {
+	if own, set := policy.PatienceByType[pod.Labels["type"]]; set {
+		policy.Patience = own
+	}
 	s := subject{Pod: pod, events: events, now: now, policy: policy, memory: prior}
 	if !prior.seen {
 		s.memory.seen, s.memory.earlierExits = true, s.exitsBefore(policy.Began)
@@ -68,8 +78,11 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 	finding := Finding{Status: StatusOf(pod), Ended: s.ended()}
 	s.noteReadiness(!prior.readySince.IsZero())
 
+	var beingKilled bool
+	finding.Exits, beingKilled = s.countExits()
+
 	var availableAt, slowAt, stuckAt time.Time
-	if finding.Ready && s.stoppedByKubelet() == nil {
+	if finding.Ready && s.stoppedByKubelet() == nil && !beingKilled {
 		minReady := s.minReady()
 		availableAt = s.readySince(prior).Add(minReady)
 		finding.Available, finding.Timed = minReady == 0 || !now.Before(availableAt), minReady > 0
@@ -89,7 +102,7 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 	var cause *Cause
 	if finding.PhaseBy = s.awaitingPhaseUntil(); finding.PhaseBy.IsZero() {
 		finding.Completed = s.completed()
-		if !finding.Available && (!finding.Completed || s.killed(s.app()) || s.disrupted()) {
+		if (!finding.Available || policy.Watching && finding.Exits > 0) && (!finding.Completed || s.killed(s.app()) || s.disrupted()) {
 			cause = s.cause()
 		}
 	}

@@ -33,6 +33,10 @@ func (s *subject) unschedulable() *Cause {
 		Reason: Unschedulable, Fails: AfterUnschedulableGrace,
 		Hint: "Ask for less cpu or memory, check that some node has the labels that the app asks for (tags), or add a node.",
 	}
+	if mentions(said, "readwriteoncepod access mode") {
+		cause.Message, cause.Hint, cause.NoRoom = withDetail("a volume claim can be mounted by only one pod, and another pod has it", said), oneNodeHint, true
+		return cause
+	}
 	if mentions(said, "persistentvolumeclaim ") {
 		// No new node would help.
 		cause.Message = withDetail("the pod cannot have its volume", strings.TrimSuffix(nodeTally.ReplaceAllString(said, ""), ". not found"))

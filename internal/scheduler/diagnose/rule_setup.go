@@ -6,10 +6,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+const oneNodeHint = "A rollout starts a new pod before it stops an old one. Use a ReadWriteMany claim, " +
+	"or scale the process type to 0 before you deploy it."
+
 func (s *subject) mountFailed() *Cause {
 	event := s.setupFault("FailedMount", "FailedAttachVolume", "FailedMapVolume")
 	if event == nil {
 		return nil
+	}
+	if mentions(event.Message, "multi-attach error") {
+		return &Cause{
+			Reason: MountFailed, Fails: AfterConfigGrace, Hint: oneNodeHint,
+			Message: withDetail("a volume claim can be mounted by only one node, and another node has it", event.Message),
+		}
 	}
 	return &Cause{
 		Reason: MountFailed, Fails: AfterConfigGrace, Message: withDetail("a volume cannot be mounted", event.Message),

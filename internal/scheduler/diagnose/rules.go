@@ -10,7 +10,7 @@ func (s *subject) podRules() []func() *Cause {
 
 // containerRules name the causes of one container, and are asked likewise.
 func (s *subject) containerRules() []func(container) *Cause {
-	return []func(container) *Cause{s.pullFailed, s.startFailed, s.execFailed, s.configMissing, s.exited, s.probeFailing}
+	return []func(container) *Cause{s.pullFailed, s.startFailed, s.execFailed, s.configMissing, s.killBegun, s.exited, s.probeFailing}
 }
 
 // cause returns the pod's gravest cause, or nil.

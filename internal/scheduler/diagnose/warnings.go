@@ -6,13 +6,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// The reasons of warnings, beside OOMKilled.
+// The reasons of warnings, beside OOMKilled and HistoryUnreadable.
 const (
 	NoPodsStarted    = "NoPodsStarted"
 	OutputIncomplete = "OutputIncomplete"
 	OutputLost       = "OutputLost"
 	PodNotRemoved    = "PodNotRemoved"
 	SidecarFailed    = "SidecarFailed"
+
+	ReleaseCommandNotUndone = "ReleaseCommandNotUndone"
+	HistoryNotWritten       = "HistoryNotWritten"
+	TypeLeftOut             = "TypeLeftOut"
+	NotPruned               = "NotPruned"
 )
 
 // Warning is something that a caller should know, although it fails no job.

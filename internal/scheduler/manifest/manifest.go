@@ -35,6 +35,8 @@ type Options struct {
 	Heritage string
 	// Debug adds DEIS_DEBUG=1 to the app's container.
 	Debug bool
+	// Allowed are the guarded fields that a pod may have.
+	Allowed spec.Allowed
 }
 
 // WorkloadName is the name of a process type's Deployment and of its container.

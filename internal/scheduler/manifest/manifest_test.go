@@ -27,7 +27,7 @@ func deis() Options { return Options{Heritage: "deis"} }
 // workload reads the smallest valid request with these members added.
 func workload(t *testing.T, members string) spec.Workload {
 	t.Helper()
-	w, err := spec.ReadRender("shop", []byte(`{"image": "shop:v7", "version": "v7", "app_type": "web", `+members+`}`))
+	w, err := spec.AllowAll.ReadRender("shop", []byte(`{"image": "shop:v7", "version": "v7", "app_type": "web", `+members+`}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func TestPodsMatchDeis(t *testing.T) {
 	}
 	for _, row := range rows {
 		t.Run(row.Name, func(t *testing.T) {
-			w, err := spec.ReadRender("shop", row.Request)
+			w, err := spec.AllowAll.ReadRender("shop", row.Request)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -113,7 +113,7 @@ func TestRequestsCannotSetOurKeys(t *testing.T) {
 		LabelApp: "labels", LabelVersion: "labels", LabelType: "labels", LabelHeritage: "labels", AnnotationJob: "annotations",
 	} {
 		body := `{"image": "a", "version": "v1", "app_type": "web", "` + field + `": {"` + key + `": "x"}}`
-		if _, err := spec.ReadDeploy("shop", []byte(body)); err == nil || !strings.Contains(err.Error(), field+"."+key+":") {
+		if _, err := spec.AllowAll.ReadDeploy("shop", []byte(body)); err == nil || !strings.Contains(err.Error(), field+"."+key+":") {
 			t.Errorf("%s in %s: want an error that names it, got %v", key, field, err)
 		}
 	}

@@ -33,6 +33,7 @@ func (o Options) Pod(w spec.Workload, name, envSecret string) *corev1.Pod {
 			NodeSelector:                  maps.Clone(w.NodeSelector),
 			TerminationGracePeriodSeconds: new(w.TerminationGrace),
 			SecurityContext:               podSecurity(w),
+			ServiceAccountName:            w.ServiceAccount,
 		},
 	}
 	if name == "" {
@@ -46,6 +47,10 @@ func (o Options) Pod(w spec.Workload, name, envSecret string) *corev1.Pod {
 			Name:         objectStoreSecret,
 			VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: objectStoreSecret}},
 		}}
+	}
+	addVolumes(&pod.Spec, w.Volumes)
+	for _, toleration := range w.Tolerations {
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, *toleration.DeepCopy())
 	}
 	return pod
 }

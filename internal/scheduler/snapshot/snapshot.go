@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
 // Snapshot is the objects that concern one wait, at one moment.
@@ -30,6 +31,17 @@ type Snapshot struct {
 	MayBeStale bool
 	// NodesAddedAt is when an autoscaler was last seen adding nodes to the cluster; zero for never.
 	NodesAddedAt time.Time
+}
+
+// Versions returns the version in the template of each process type that is not being deleted.
+func (s Snapshot) Versions() map[string]string {
+	versions := map[string]string{}
+	for _, d := range s.Deployments {
+		if !d.Deleting {
+			versions[d.Labels[manifest.LabelType]] = d.Version
+		}
+	}
+	return versions
 }
 
 // Kind is the kind of an object.

@@ -25,7 +25,7 @@ func TestEncodings(t *testing.T) {
 		"UTF-16LE":             inUTF16(text, binary.LittleEndian),
 		"UTF-16BE":             inUTF16(text, binary.BigEndian),
 	} {
-		t.Run(name, func(t *testing.T) { wantEqual(t, deployed(t, members), must(ReadDeploy("shop", body))) })
+		t.Run(name, func(t *testing.T) { wantEqual(t, deployed(t, members), must(AllowAll.ReadDeploy("shop", body))) })
 	}
 }
 
@@ -44,7 +44,7 @@ func TestMalformed(t *testing.T) {
 		"\xff\xfe\"\x00\x00\xd8\"\x00": "the UTF-16",
 		strings.Repeat("[", 100000):    "too deep",
 	} {
-		_, err := ReadDeploy("shop", []byte(body))
+		_, err := AllowAll.ReadDeploy("shop", []byte(body))
 		if m, ok := errors.AsType[Malformed](err); !ok || !strings.Contains(m.Message, says) {
 			t.Errorf("%.20q: got %v, want Malformed with %q", body, err, says)
 		}
@@ -53,7 +53,7 @@ func TestMalformed(t *testing.T) {
 
 func TestJSONThatIsNoRequest(t *testing.T) {
 	for _, body := range []string{`null`, `[]`, `"{}"`, `3`} {
-		_, err := ReadDeploy("shop", []byte(body))
+		_, err := AllowAll.ReadDeploy("shop", []byte(body))
 		wantFields(t, err, "body")
 	}
 	_, err := ReadRestart("shop", []byte(`{"app_type": "web", "app\u005ftype": "cmd"}`))

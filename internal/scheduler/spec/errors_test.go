@@ -82,7 +82,7 @@ func TestWrongFieldIsNamed(t *testing.T) {
 
 func wantRefused(t *testing.T, members, field, says string) {
 	t.Helper()
-	_, err := ReadDeploy("shop", request(members))
+	_, err := AllowAll.ReadDeploy("shop", request(members))
 	wantFields(t, err, field)
 	if message := invalid(t, err)[0].Message; !strings.Contains(message, says) {
 		t.Errorf("%q does not say %q", message, says)
@@ -114,7 +114,7 @@ func TestEveryWrongFieldAtOnceInOneOrder(t *testing.T) {
 		`{"zzz": 1, "replicas": -1, "memory": "lots", "envs": {"2": 1, "1": 1}, "app_type": "web", "version": 1}`,
 		`{"version": 1, "app_type": "web", "envs": {"1": 1, "2": 1}, "memory": "lots", "replicas": -1, "zzz": 1}`,
 	} {
-		_, err := ReadDeploy("Shop", []byte(body))
+		_, err := AllowAll.ReadDeploy("Shop", []byte(body))
 		wantFields(t, err, "namespace", "image", "envs.1", "envs.2", "memory", "replicas", "zzz")
 	}
 }
@@ -124,7 +124,7 @@ func TestErrorsAreBounded(t *testing.T) {
 	for i := range members {
 		members[i] = fmt.Sprintf(`"key%d": 1`, i)
 	}
-	_, err := ReadDeploy("shop", request(strings.Join(members, ",")))
+	_, err := AllowAll.ReadDeploy("shop", request(strings.Join(members, ",")))
 	list := invalid(t, err)
 	wantEqual(t, 51, len(list))
 	wantEqual(t, "body", list[50].Field)
@@ -141,7 +141,7 @@ func TestErrorsHoldNoEnvValue(t *testing.T) {
 		request(`"A=hunter2": 1`),
 		[]byte(`{"envs": {"A": hunter2}}`),
 	} {
-		if _, err := ReadDeploy("shop", body); err == nil || strings.Contains(err.Error(), "hunter") {
+		if _, err := AllowAll.ReadDeploy("shop", body); err == nil || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%s: got error %v", body, err)
 		}
 	}

@@ -49,7 +49,7 @@ func FuzzRequest(f *testing.F) {
 	f.Add([]byte(`{"app_type": "web", "replicas": 3.0}`))
 	f.Add([]byte(`{"all": true}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		for _, reader := range []func(string, []byte) (Workload, error){ReadDeploy, ReadCreate, ReadRun, ReadRender} {
+		for _, reader := range []func(string, []byte) (Workload, error){AllowAll.ReadDeploy, AllowAll.ReadCreate, AllowAll.ReadRun, AllowAll.ReadRender} {
 			checkReader(t, reader, body)
 		}
 		checkReader(t, ReadTerminate, body)
@@ -69,8 +69,8 @@ func TestAnyValueInAnyFieldIsReadOrNamed(t *testing.T) {
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		rapid.Check(t, func(t *rapid.T) {
 			body := request(`"` + field + `": ` + strings.Replace(shape.Draw(t, "shape"), "?", scalar.Draw(t, "scalar"), 1))
-			checkReader(t, ReadRender, body)
-			if _, err := ReadRender("shop", body); err != nil {
+			checkReader(t, AllowAll.ReadRender, body)
+			if _, err := AllowAll.ReadRender("shop", body); err != nil {
 				for _, e := range invalid(t, err) {
 					if !strings.HasPrefix(e.Field, field) {
 						t.Fatalf("%s: the error names %s", body, e.Field)

@@ -21,6 +21,9 @@ type object struct {
 	value
 	members map[string][]byte
 	known   []string
+	// parent, if set, gives the fields that this object lacks, except those that are notInherited.
+	parent       *object
+	notInherited []string
 }
 
 // object splits v into its members, and reports keys that repeat. The result
@@ -64,7 +67,14 @@ func (o *object) split() (repeated []string, ok bool) {
 // get returns a field, which may be absent, and marks its key as known.
 func (o *object) get(key string) value {
 	o.known = append(o.known, key)
-	return o.member(key)
+	own := o.member(key)
+	if o.parent == nil || slices.Contains(o.notInherited, key) {
+		return own
+	}
+	if inherited := o.parent.get(key); own.isNull() {
+		return inherited
+	}
+	return own
 }
 
 // member returns a field without marking its key as known.

@@ -11,7 +11,7 @@ func TestAFieldIsSuggestedOnlyIfItIsReallyNear(t *testing.T) {
 		"memory_limit": "memory", "health_check": "healthcheck", "pull_policy": "image_pull_policy", "Version": "version",
 		"volumes": "", "cron": "", "hostname": "", "ports": "", "schedule": "", "x": "",
 	} {
-		_, err := ReadDeploy("shop", []byte(`{"image": "a", "version": "v1", "app_type": "web", "`+key+`": 1}`))
+		_, err := AllowAll.ReadDeploy("shop", []byte(`{"image": "a", "version": "v1", "app_type": "web", "`+key+`": 1}`))
 		if err == nil {
 			t.Fatalf("%s is accepted", key)
 		}

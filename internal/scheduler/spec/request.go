@@ -15,6 +15,8 @@ type Workload struct {
 	Image   string `json:"image"`
 	Version string `json:"version"`
 	AppType string `json:"app_type"`
+	// From names the process type whose live template a run starts from. Image and Version may then be empty.
+	From string `json:"from,omitempty"`
 	// Replicas is nil to keep the present count.
 	Replicas *int32 `json:"replicas,omitempty"`
 
@@ -41,6 +43,10 @@ type Workload struct {
 	Restricted  bool              `json:"restricted,omitempty"`
 	RunAsUser   *int64            `json:"run_as_user,omitempty"`
 
+	Volumes        []Volume            `json:"volumes,omitempty"`
+	Tolerations    []corev1.Toleration `json:"tolerations,omitempty"`
+	ServiceAccount string              `json:"service_account,omitempty"`
+
 	// MaxSurge is how many pods a rollout adds at a time; 0 stands for 25%.
 	MaxSurge     int32  `json:"max_surge,omitempty"`
 	HistoryLimit *int32 `json:"history_limit,omitempty"`
@@ -51,6 +57,54 @@ type Workload struct {
 	RunTimeout int32    `json:"run_timeout"`
 	Patience   Patience `json:"patience"`
 	Supersede  bool     `json:"supersede,omitempty"`
+	// WatchSeconds is how long a deploy's new pods must all stay up and ready before its verdict.
+	WatchSeconds int32 `json:"watch_seconds,omitempty"`
+}
+
+// IsOfFirstRelease reports whether the request has only fields that the first release of podsvc knows.
+func (w Workload) IsOfFirstRelease() bool {
+	return w.From == "" && w.WatchSeconds == 0 && w.Guarded() == AllowNone
+}
+
+// Volume is one mount, with exactly one source. Its JSON is also that of a request.
+type Volume struct {
+	Path     string `json:"path"`
+	ReadOnly bool   `json:"read_only,omitempty"`
+	SubPath  string `json:"sub_path,omitempty"`
+
+	Claim     string `json:"claim,omitempty"`
+	Secret    string `json:"secret,omitempty"`
+	ConfigMap string `json:"config_map,omitempty"`
+	EmptyDir  bool   `json:"empty_dir,omitempty"`
+}
+
+// Release is a valid request for one version of a whole app.
+type Release struct {
+	Namespace string `json:"namespace"`
+	Version   string `json:"version"`
+	// Image is the one at the top of the request, or else that of the first process.
+	Image string `json:"image"`
+	// Envs are for all of Processes and Command, which have none of their own.
+	Envs map[string]string `json:"envs,omitempty"`
+	// Processes are deploys, one at least, in the order of their types. Command is a run, or nil.
+	Processes []Workload `json:"processes"`
+	Command   *Workload  `json:"command,omitempty"`
+	// WatchSeconds is nil for the default, which depends on the liveness probes.
+	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+	Prune        bool   `json:"prune,omitempty"`
+	Supersede    bool   `json:"supersede,omitempty"`
+}
+
+// Rollback is a valid request to go back to a release of the app's history.
+type Rollback struct {
+	Namespace string `json:"namespace"`
+	// To is empty for the newest release that is not current.
+	To           string `json:"to,omitempty"`
+	WatchSeconds int32  `json:"watch_seconds,omitempty"`
+	// Timeout is 0 for that release's own.
+	Timeout   int32 `json:"timeout,omitempty"`
+	Prune     bool  `json:"prune,omitempty"`
+	Supersede bool  `json:"supersede,omitempty"`
 }
 
 // WithoutContent returns only the fields that name the request or steer its job. The others,
@@ -58,7 +112,7 @@ type Workload struct {
 func (w Workload) WithoutContent() Workload {
 	return Workload{
 		Namespace: w.Namespace, Name: w.Name, Version: w.Version, AppType: w.AppType, TerminationGrace: w.TerminationGrace,
-		Rollback: w.Rollback, MinReady: w.MinReady, RunTimeout: w.RunTimeout, Patience: w.Patience,
+		Rollback: w.Rollback, MinReady: w.MinReady, RunTimeout: w.RunTimeout, Patience: w.Patience, WatchSeconds: w.WatchSeconds,
 	}
 }
 

@@ -45,7 +45,7 @@ func request(members string) []byte {
 
 func deployed(t tester, members string) Workload {
 	t.Helper()
-	w, err := ReadDeploy("shop", request(members))
+	w, err := AllowAll.ReadDeploy("shop", request(members))
 	if err != nil {
 		t.Fatalf("%.200s: %v", members, err)
 	}

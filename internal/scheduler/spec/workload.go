@@ -26,45 +26,79 @@ const (
 	render
 )
 
+// reader reads the Workload of one endpoint.
+type reader struct {
+	endpoint
+	allowed Allowed
+}
+
 // ReadDeploy reads a deploy. Name is always empty and RestartPolicy is Always.
 // Like every reader here, it fails with Malformed or Invalid, and with nothing else.
-func ReadDeploy(namespace string, body []byte) (Workload, error) { return deploy.read(namespace, body) }
+func (a Allowed) ReadDeploy(namespace string, body []byte) (Workload, error) {
+	return reader{deploy, a}.read(namespace, body)
+}
 
 // ReadCreate reads a request for one bare pod. Name is required and Replicas is nil.
-func ReadCreate(namespace string, body []byte) (Workload, error) { return create.read(namespace, body) }
+func (a Allowed) ReadCreate(namespace string, body []byte) (Workload, error) {
+	return reader{create, a}.read(namespace, body)
+}
 
 // ReadRun reads a one-off command. AppType defaults to "run", RestartPolicy is
 // Never, and there are no probes: the app's health check must neither kill the
 // command nor hold it up.
-func ReadRun(namespace string, body []byte) (Workload, error) { return run.read(namespace, body) }
+func (a Allowed) ReadRun(namespace string, body []byte) (Workload, error) {
+	return reader{run, a}.read(namespace, body)
+}
 
 // ReadRender reads a request that is shown both as a pod and as a Deployment.
-func ReadRender(namespace string, body []byte) (Workload, error) { return render.read(namespace, body) }
+func (a Allowed) ReadRender(namespace string, body []byte) (Workload, error) {
+	return reader{render, a}.read(namespace, body)
+}
 
-func (e endpoint) read(namespace string, body []byte) (Workload, error) {
-	return read(namespace, body, func(o *object) Workload {
-		w := Workload{Namespace: namespace}
-		e.readIdentity(o, &w)
-		e.readContainer(o, &w)
-		e.readPod(o, &w)
-		e.readRollout(o, &w)
-		o.get("registry") // Controllers send this field, so accept it. Only the pull secret has an effect.
-		if _, sent := o.members["entrypoint"]; sent {
-			o.member("entrypoint").fail(`is not a field here: send a controller's entrypoint as "command", and its command as "args"`)
+func (r reader) read(namespace string, body []byte) (Workload, error) {
+	return read(namespace, body, func(o *object) Workload { return r.readFields(o, Workload{Namespace: namespace}) })
+}
+
+// readFields fills in w, which has its namespace and, as a part of a release, its type.
+func (r reader) readFields(o *object, w Workload) Workload {
+	r.readIdentity(o, &w)
+	r.readContainer(o, &w)
+	r.readPod(o, &w)
+	w.Volumes = readVolumes(r.allowed.guarded(o, AllowVolumes))
+	w.Tolerations = readTolerations(r.allowed.guarded(o, AllowTolerations))
+	w.ServiceAccount = readObjectName(r.allowed.guarded(o, AllowServiceAccount))
+	r.readRollout(o, &w)
+	o.get("registry") // Controllers send this field, so accept it. Only the pull secret has an effect.
+	for _, each := range []*object{o, o.parent} {
+		if each != nil && each.members["entrypoint"] != nil {
+			each.member("entrypoint").fail(`is not a field here: send a controller's entrypoint as "command", and its command as "args"`)
 		}
-		return w
-	})
+	}
+	return w
 }
 
 func (e endpoint) readIdentity(o *object, w *Workload) {
-	w.Image = readImage(o.get("image"))
-	w.Version = readVersion(o.get("version"))
-
-	appType := o.get("app_type")
-	if e == run && appType.absent() {
-		appType.raw = []byte(`"run"`)
+	from, image, version := o.get("from"), o.get("image"), o.get("version")
+	if e != run && !from.absent() {
+		from.fail("is only for a run")
+	} else {
+		w.From = readAppType(from, w.Namespace)
 	}
-	w.AppType = readAppType(appType.required(), w.Namespace)
+	if w.From == "" || !image.absent() {
+		w.Image = readImage(image)
+	}
+	if w.From == "" || !version.absent() {
+		w.Version = readVersion(version)
+	}
+
+	if appType := o.get("app_type"); w.AppType == "" {
+		if e == run && appType.absent() {
+			appType.raw = []byte(`"run"`)
+		}
+		if w.AppType = readAppType(appType.required(), w.Namespace); w.From != "" && w.AppType == w.From {
+			appType.fail("must not be that of a process, whose Service would send traffic to the run's pod")
+		}
+	}
 
 	name := o.get("name")
 	if e == create {
@@ -119,8 +153,9 @@ func (e endpoint) readPod(o *object, w *Workload) {
 func (e endpoint) readRollout(o *object, w *Workload) {
 	replicas := o.get("replicas").optionalInteger(0, maxReplicas)
 	supersede := o.get("supersede").boolean(false)
+	watch := o.get("watch_seconds").integer(0, maxWait, 0)
 	if e == deploy || e == render {
-		w.Replicas, w.Supersede = replicas, supersede
+		w.Replicas, w.Supersede, w.WatchSeconds = replicas, supersede, watch
 	}
 	w.MaxSurge = o.get("deploy_batches").integer(0, maxReplicas, 0)
 	w.HistoryLimit = o.get("deployment_revision_history_limit").optionalInteger(0, math.MaxInt32)

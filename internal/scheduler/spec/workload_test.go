@@ -43,7 +43,7 @@ func TestEveryFieldIsRead(t *testing.T) {
 		Restricted: true, RunAsUser: new(int64(1000)), MaxSurge: 2, HistoryLimit: new(int32(0)), Summary: "first",
 		MinReady: 7, RunTimeout: 5, Supersede: true,
 		Patience: Patience{Timeout: 60, Grace: Grace{ImagePull: 1, Unschedulable: 2, Config: 3}},
-	}, must(ReadRender("shop", request(everyField))))
+	}, must(AllowAll.ReadRender("shop", request(everyField))))
 }
 
 func TestSpellingsThatMeanTheSame(t *testing.T) {
@@ -79,18 +79,18 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 }
 
 func TestCreate(t *testing.T) {
-	w := must(ReadCreate("shop", request(everyField)))
+	w := must(AllowAll.ReadCreate("shop", request(everyField)))
 	if w.Name != "one" || w.RestartPolicy != corev1.RestartPolicyOnFailure || w.Replicas != nil || w.Supersede {
 		t.Errorf("got %+v", w)
 	}
 	for _, members := range []string{``, `"name": "One"`} {
-		_, err := ReadCreate("shop", request(members))
+		_, err := AllowAll.ReadCreate("shop", request(members))
 		wantFields(t, err, "name")
 	}
 }
 
 func TestRun(t *testing.T) {
-	w := must(ReadRun("shop", request(`"app_type": null, "replicas": 1, "routable": true, "build_type": "buildpack",
+	w := must(AllowAll.ReadRun("shop", request(`"app_type": null, "replicas": 1, "routable": true, "build_type": "buildpack",
 		"healthcheck": {"livenessProbe": {"httpGet": {"path": "/"}}}, "memory": {"run": "1G", "web": "2G"}`)))
 	if w.AppType != "run" || w.RestartPolicy != corev1.RestartPolicyNever || w.Replicas != nil || w.MinReady != 0 {
 		t.Errorf("got %+v", w)
@@ -98,6 +98,6 @@ func TestRun(t *testing.T) {
 	wantEqual(t, Probes{}, w.Probes)
 	wantEqual(t, "1Gi", w.Resources.Limits.Memory().String())
 
-	_, err := ReadRun("shop", request(`"restartPolicy": "Always"`))
+	_, err := AllowAll.ReadRun("shop", request(`"restartPolicy": "Always"`))
 	wantFields(t, err, "restartPolicy")
 }

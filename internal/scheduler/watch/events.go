@@ -105,6 +105,20 @@ func (c *Cache) LiveClaimEvents(ctx context.Context, namespace, name string) ([]
 	return c.listEvents(ctx, namespace, fields.Set{"involvedObject.name": name, "involvedObject.kind": "PersistentVolumeClaim"})
 }
 
+// RefreshKills reads, in one call, the events in which kubelets begin to kill containers, and gives them to the view's pods.
+func (v *View) RefreshKills(ctx context.Context) error {
+	kills, _, err := kube.Informer[*corev1.EventList, *corev1.Event, podEvent]{
+		Client: v.cache.client.CoreV1().Events(v.selector.Namespace), Fields: "involvedObject.kind=Pod,reason=Killing",
+		Trim: func(event *corev1.Event, _ bool) (podEvent, bool) {
+			return podEvent{uid: event.InvolvedObject.UID, event: diagnose.EventOf(event)}, v.objects.Pods[event.InvolvedObject.UID] != nil
+		},
+	}.List(ctx)
+	for _, kill := range kills {
+		v.AddEvents(kill.uid, []diagnose.Event{kill.event})
+	}
+	return err
+}
+
 func (c *Cache) listEvents(ctx context.Context, namespace string, about fields.Set) ([]diagnose.Event, error) {
 	list, err := c.client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
 	if err != nil {

@@ -21,13 +21,17 @@ type Applied struct {
 	Notes      []string
 }
 
-// Apply writes a release's env Secret, and creates or updates the Deployment.
-func (d *Deployment) Apply(ctx context.Context, request spec.Workload) (applied Applied, err error) {
+// Apply creates or updates the Deployment. It first writes the request's env Secret, unless written says that this is done.
+func (d *Deployment) Apply(ctx context.Context, request spec.Workload, written *EnvSecret) (applied Applied, err error) {
 	err = d.retry.do(ctx, func(ctx context.Context) error {
-		return d.writer.withEnvSecret(ctx, request, func(env envSecret) (err error) {
+		write := func(env EnvSecret) (err error) {
 			applied, err = d.createOrUpdate(ctx, request, env)
 			return err
-		})
+		}
+		if written != nil {
+			return write(*written)
+		}
+		return d.writer.withEnvSecret(ctx, request, envWrite{}, write)
 	})
 	if err == nil {
 		d.state.Rollout = assess.RolloutOf(applied.Deployment)
@@ -40,7 +44,7 @@ func (d *Deployment) Replaced() bool { return d.state.Previous.describes(d.state
 
 // createOrUpdate saves no checkpoint before a first deploy: the stamp on a Deployment
 // for which no previous spec is stored shows that this job made it.
-func (d *Deployment) createOrUpdate(ctx context.Context, request spec.Workload, env envSecret) (Applied, error) {
+func (d *Deployment) createOrUpdate(ctx context.Context, request spec.Workload, env EnvSecret) (Applied, error) {
 	if d.writer.cluster.Cache.Deployment(d.writer.namespace, d.Name) == nil {
 		if applied, err := d.create(ctx, request); !apierrors.IsAlreadyExists(err) {
 			return applied, err
@@ -93,7 +97,7 @@ func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 }
 
 // update replaces live by next.
-func (d *Deployment) update(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env envSecret) (applied Applied, err error) {
+func (d *Deployment) update(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env EnvSecret) (applied Applied, err error) {
 	// An autoscaler does nothing while the count is 0.
 	if count := snapshot.Replicas(live); count != snapshot.Replicas(next) && count > 0 {
 		autoscaler, err := d.autoscaler(ctx)
@@ -129,7 +133,7 @@ func (d *Deployment) update(ctx context.Context, request spec.Workload, live, ne
 
 // prepare decides whether the pods that serve are kept, and gives next their template or the job's
 // stamp. It then saves what a rollback needs, which the cluster will no longer show after the write.
-func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env envSecret) (keep bool, err error) {
+func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env EnvSecret) (keep bool, err error) {
 	servingSet, err := d.servingSet(ctx, live)
 	if err != nil {
 		return false, err

@@ -13,23 +13,36 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
-// envSecret is what a write needs to know of its release's env Secret.
-type envSecret struct{ madeByThisJob bool }
+// EnvSecret is what a write needs to know of its release's env Secret. The zero value stands for one that was there before the job.
+type EnvSecret struct{ madeByThisJob bool }
+
+// envWrite says how an env Secret is written. The zero value is the way of a deploy or a create.
+type envWrite struct{ byRelease, dryRun bool }
+
+func (e envWrite) dryRunOption() []string {
+	if e.dryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
+}
 
 // withEnvSecret puts a request's envs into its release's Secret, and then calls write,
 // which makes what uses them. The Secret is locked throughout: in between, another job
 // could not see that the values are in use, and might change them.
-func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, write func(envSecret) error) error {
+func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how envWrite, write func(EnvSecret) error) error {
 	wanted := w.cluster.Manifest.EnvSecret(request, manifest.EnvSecretName(w.namespace, request.Version))
 	if wanted == nil {
-		return write(envSecret{})
+		return write(EnvSecret{})
 	}
 	w.stamp(&wanted.ObjectMeta)
+	if how.byRelease {
+		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, annotationMadeByRelease, "true")
+	}
 	defer w.cluster.envLocks.lock(w.namespace + "/" + wanted.Name)()
 
-	_, err := w.secrets().Create(ctx, wanted, metav1.CreateOptions{})
+	_, err := w.secrets().Create(ctx, wanted, metav1.CreateOptions{DryRun: how.dryRunOption()})
 	if err == nil {
-		return write(envSecret{madeByThisJob: true})
+		return write(EnvSecret{madeByThisJob: true})
 	}
 	if !mayExist(err) {
 		return secretFailed("create", wanted.Name, err)
@@ -41,14 +54,14 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, write 
 	if readErr != nil {
 		return secretFailed("get", wanted.Name, retryIfNotFound(readErr))
 	}
-	if err := w.updateEnvSecret(ctx, request, live, wanted); err != nil {
+	if err := w.updateEnvSecret(ctx, request, how, live, wanted); err != nil {
 		return err
 	}
-	return write(envSecret{madeByThisJob: w.stamped(&live.ObjectMeta)})
+	return write(EnvSecret{madeByThisJob: w.stamped(&live.ObjectMeta)})
 }
 
-// updateEnvSecret adds wanted's values to live. It changes only values that nothing uses.
-func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, live, wanted *corev1.Secret) error {
+// updateEnvSecret adds wanted's values to live. It changes only values that nothing uses, of a version that is not in the history.
+func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how envWrite, live, wanted *corev1.Secret) error {
 	changed, added := map[string]string{}, false
 	for name, key := range manifest.EnvKeys(request.Envs) {
 		if value, present := live.Data[key]; !present {
@@ -57,12 +70,16 @@ func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, live
 			changed[key] = name
 		}
 	}
+	if len(changed) == 0 && !added {
+		return nil
+	}
+	if err := w.checkNotFixed(ctx, request, live, wanted); err != nil {
+		return err
+	}
 	if len(changed) > 0 {
 		if err := w.checkUnused(ctx, request.Version, live.Name, changed); err != nil {
 			return err
 		}
-	} else if !added {
-		return nil
 	}
 
 	if live.Data == nil {
@@ -72,6 +89,6 @@ func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, live
 	for key, value := range wanted.Labels {
 		metav1.SetMetaDataLabel(&live.ObjectMeta, key, value)
 	}
-	_, err := w.secrets().Update(ctx, live, metav1.UpdateOptions{})
+	_, err := w.secrets().Update(ctx, live, metav1.UpdateOptions{DryRun: how.dryRunOption()})
 	return secretFailed("update", live.Name, retryIfNotFound(err))
 }

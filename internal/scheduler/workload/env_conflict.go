@@ -16,44 +16,57 @@ import (
 // checkUnused returns a ReleaseConflict if a Deployment or pod may still start a
 // container with one of the changed keys, which map to their variables' names.
 func (w Writer) checkUnused(ctx context.Context, version, secret string, changed map[string]string) error {
-	conflict := func(user string, pod *corev1.PodSpec) *diagnose.Cause {
-		for _, key := range slices.Sorted(maps.Keys(changed)) {
-			if usesKey(pod, secret, key) {
-				return &diagnose.Cause{
-					Reason:  diagnose.ReleaseConflict,
-					Message: fmt.Sprintf("release %s already has another value for %s, and %s still uses it", version, changed[key], user),
-					Hint:    "Give a change of configuration a new version.",
-				}
-			}
-		}
-		return nil
-	}
-
 	ours := metav1.ListOptions{LabelSelector: w.cluster.Cache.LabelSelector(nil)}
-	deployments, err := w.deployments().List(ctx, ours)
-	if err != nil {
+	ofVersion := metav1.ListOptions{LabelSelector: w.cluster.Cache.LabelSelector(map[string]string{manifest.LabelVersion: version})}
+	keys, used := slices.Sorted(maps.Keys(changed)), -1
+	user, err := w.findUser(ctx, ours, ofVersion, func(pod *corev1.PodSpec) bool {
+		used = slices.IndexFunc(keys, func(key string) bool { return usesKey(pod, secret, key) })
+		return used >= 0
+	})
+	if user == "" {
 		return err
+	}
+	return &diagnose.Cause{
+		Reason:  diagnose.ReleaseConflict,
+		Message: fmt.Sprintf("release %s already has another value for %s, and %s still uses it", version, changed[keys[used]], user),
+		Hint:    "Give a change of configuration a new version.",
+	}
+}
+
+// findUser names the first of the listed Deployments and pods that may still start a container, and whose pod spec matches. It returns "" for none.
+func (w Writer) findUser(ctx context.Context, ofDeployments, ofPods metav1.ListOptions, matches func(*corev1.PodSpec) bool) (string, error) {
+	deployments, err := w.deployments().List(ctx, ofDeployments)
+	if err != nil {
+		return "", err
 	}
 	for i := range deployments.Items {
-		d := &deployments.Items[i]
-		if cause := conflict("Deployment "+d.Name, &d.Spec.Template.Spec); cause != nil && d.DeletionTimestamp == nil {
-			return cause
+		if d := &deployments.Items[i]; d.DeletionTimestamp == nil && matches(&d.Spec.Template.Spec) {
+			return "Deployment " + d.Name, nil
 		}
 	}
-	ours.LabelSelector = w.cluster.Cache.LabelSelector(map[string]string{manifest.LabelVersion: version})
-	pods, err := w.pods().List(ctx, ours)
+	pods, err := w.pods().List(ctx, ofPods)
 	if err != nil {
-		return err
+		return "", err
 	}
 	ended := []diagnose.State{diagnose.Terminating, diagnose.Down, diagnose.Crashed}
 	for i := range pods.Items {
-		pod := &pods.Items[i]
-		if cause := conflict("pod "+pod.Name, &pod.Spec); cause != nil && !slices.Contains(ended, diagnose.StatusOf(pod).State) {
-			return cause
+		if pod := &pods.Items[i]; !slices.Contains(ended, diagnose.StatusOf(pod).State) && matches(&pod.Spec) {
+			return "pod " + pod.Name, nil
 		}
 	}
-	return nil
+	return "", nil
 }
+
+// usesSecret reports whether a pod takes any variable or file from a Secret.
+func usesSecret(pod *corev1.PodSpec, secret string) bool {
+	projects := func(source corev1.VolumeProjection) bool { return source.Secret != nil && source.Secret.Name == secret }
+	return usesKey(pod, secret, anyKey) || slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
+		return v.Secret != nil && v.Secret.SecretName == secret || v.Projected != nil && slices.ContainsFunc(v.Projected.Sources, projects)
+	})
+}
+
+// anyKey stands, for usesKey, for each of a Secret's keys.
+const anyKey = ""
 
 func usesKey(pod *corev1.PodSpec, secret, key string) bool {
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
@@ -64,7 +77,7 @@ func usesKey(pod *corev1.PodSpec, secret, key string) bool {
 		}
 		for _, variable := range c.Env {
 			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil &&
-				from.SecretKeyRef.Name == secret && from.SecretKeyRef.Key == key {
+				from.SecretKeyRef.Name == secret && (key == anyKey || from.SecretKeyRef.Key == key) {
 				return true
 			}
 		}

@@ -50,7 +50,7 @@ func (p *Pod) Create(ctx context.Context) (written *corev1.Pod, err error) {
 	w := p.writer
 	wanted := w.cluster.Manifest.Pod(p.request, p.Name, manifest.EnvSecretName(w.namespace, p.request.Version))
 	err = p.retry.do(ctx, func(ctx context.Context) error {
-		return w.withEnvSecret(ctx, p.request, func(envSecret) (err error) {
+		return w.withEnvSecret(ctx, p.request, envWrite{}, func(EnvSecret) (err error) {
 			written, err = p.createOrFind(ctx, wanted)
 			return err
 		})

@@ -33,7 +33,10 @@ func Gated(pod *corev1.Pod) bool {
 func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
 	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
 		if p.state.Pod == nil {
-			wanted := p.writer.cluster.Manifest.Pod(p.request, p.Name, p.runSecretName())
+			wanted, err := p.runManifest(ctx)
+			if err != nil {
+				return err
+			}
 			wanted.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: runGate}}
 			metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, manifest.AnnotationInstallation, p.writer.cluster.Installation)
 			if _, err := p.createOrFind(ctx, wanted); err != nil {

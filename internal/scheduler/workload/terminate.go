@@ -33,7 +33,7 @@ func TerminationSelector(request spec.Terminate) watch.Selector {
 	return watch.ProcessType(request.Namespace, request.AppType)
 }
 
-// Terminate deletes a pod, a process type, or the app with its env Secrets. It returns the pods that will go.
+// Terminate deletes a pod, a process type, or the app with its env Secrets and its history. It returns the pods that will go.
 func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *TerminationState) (pods []*snapshot.Pod, err error) {
 	view := w.cluster.Cache.Open(TerminationSelector(request))
 	defer view.Close()
@@ -55,6 +55,11 @@ func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *Te
 		}
 		for _, version := range state.Versions {
 			if err := w.deleteEnvSecret(ctx, manifest.EnvSecretName(w.namespace, version)); err != nil {
+				return err
+			}
+		}
+		if request.All {
+			if err := w.deleteHistory(ctx); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,27 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+)
+
+func (s *server) listReleases(w http.ResponseWriter, r *http.Request) error {
+	if err := paramsOf(r).err(); err != nil {
+		return err
+	}
+	releases, err := s.Pods.Releases(r.Context(), namespaceOf(r))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, wire.ReleaseList{Items: convertAll(releases, wireRelease)})
+}
+
+func wireRelease(entry inspect.Release) wire.PastRelease {
+	release := entry.Release
+	return wire.PastRelease{
+		Version: release.Version, Image: release.Image, Summary: release.Summary(), Processes: release.Types(),
+		CreatedAt: entry.CreatedAt.UTC(), CreatedBy: entry.CreatedBy, JobID: entry.JobID, Current: entry.Current,
+	}
+}

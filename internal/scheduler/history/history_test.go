@@ -1,0 +1,121 @@
+package history
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+func entryOf(t *testing.T, version, members string) *Entry {
+	t.Helper()
+	release, err := spec.AllowAll.ReadRelease("shop", fmt.Appendf(nil, `{"version": %q, "image": "shop:1", "processes": {"web": {}, "worker": {}}%s}`, version, members))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewEntry(release, time.Unix(0, 0).UTC(), "ann", "job-"+version)
+}
+
+func secretOf(format string, data []byte) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: SecretName, Namespace: "shop"}, Type: SecretType, Data: map[string][]byte{formatKey: []byte(format), historyKey: data},
+	}
+}
+
+func TestAnEntryThatLeavesIsRememberedForItsEnvSecret(t *testing.T) {
+	const envs = `, "envs": {"A": "b"}`
+	h := &History{Leftovers: []string{"v3"}}
+	for _, entry := range []*Entry{entryOf(t, "v0", ""), entryOf(t, "v1", envs), entryOf(t, "v2", envs), entryOf(t, "v1", envs), entryOf(t, "v3", envs)} {
+		h.PutFirst(entry, 2)
+	}
+	if h.Remember("v1"); !slices.Equal(h.Versions(), []string{"v3", "v1"}) || !slices.Equal(h.Leftovers, []string{"v2"}) {
+		t.Errorf("the history has %v, and the leftovers %v", h.Versions(), h.Leftovers)
+	}
+}
+
+func TestTheHistoryFitsItsSecret(t *testing.T) {
+	h, secret := &History{}, &corev1.Secret{}
+	for n := range 10 {
+		h.PutFirst(entryOf(t, fmt.Sprint("v", n), `, "args": ["`+strings.Repeat("x", 100_000)+`"]`), 10)
+	}
+	if h.Encode(secret); len(secret.Data[historyKey]) > corev1.MaxSecretSize || len(h.Entries) != 4 {
+		t.Errorf("%d entries take %d bytes", len(h.Entries), len(secret.Data[historyKey]))
+	}
+}
+
+func TestAnEntryIsCurrentOnlyIfAllItsTypesAre(t *testing.T) {
+	entry := entryOf(t, "v1", "")
+	if !entry.IsCurrent(map[string]string{"web": "v1", "worker": "v1", "cron": "v0"}) || entry.IsCurrent(map[string]string{"web": "v1"}) {
+		t.Error("want it current with both types, and not with one")
+	}
+}
+
+func fixture(t *testing.T) []byte {
+	data, err := os.ReadFile("testdata/format1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestAHistoryOfFormatOneOpensWhole(t *testing.T) {
+	secret := secretOf("1", fixture(t))
+	h, err := Decode(secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	newest := h.Entries[0]
+	if web := newest.Release.Processes[0]; !slices.Equal(h.Versions(), []string{"v2", "v1"}) || !slices.Equal(h.Leftovers, []string{"v3"}) ||
+		newest.Release.Summary() != "add coupons" || newest.CreatedBy == "" || newest.JobID == "" || newest.CreatedAt.IsZero() ||
+		web.Probes.Readiness.HTTPGet.Port.IntValue() != 8000 || web.Guarded() != spec.AllowAll || len(newest.Release.Envs) != 2 {
+		t.Errorf("it opens as %+v, with %+v", h, newest)
+	}
+	if h.Encode(secret); !bytes.Equal(secret.Data[historyKey], fixture(t)) {
+		t.Errorf("it is written back as %s", secret.Data[historyKey])
+	}
+}
+
+func TestWhatANewerPodsvcHasAddedStaysWithItsEntry(t *testing.T) {
+	data := bytes.Replace(fixture(t), []byte(`{"releases":[{`), []byte(`{"pinned":"v1","releases":[{"signed_by":"ann",`), 1)
+	secret := secretOf("1", data)
+	h, err := Decode(secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	h.PutFirst(entryOf(t, "v4", ""), 10)
+	h.Encode(secret)
+	if got := string(secret.Data[historyKey]); !strings.Contains(got, `"pinned":"v1"`) || !strings.Contains(got, `"job-v4"},{"signed_by":"ann",`) {
+		t.Errorf("it is written back as %s", got)
+	}
+}
+
+func TestAHistoryThatIsDamagedOrTamperedWithIsUnreadable(t *testing.T) {
+	edited := func(old, replacement string) *corev1.Secret {
+		if !bytes.Contains(fixture(t), []byte(old)) {
+			t.Fatalf("the fixture has no %s", old)
+		}
+		return secretOf("1", bytes.Replace(fixture(t), []byte(old), []byte(replacement), 1))
+	}
+	opaque := secretOf("1", fixture(t))
+	opaque.Type = corev1.SecretTypeOpaque
+	for name, secret := range map[string]*corev1.Secret{
+		"a newer format": secretOf("2", fixture(t)), "another's Secret": opaque, "empty": secretOf("1", []byte("{}")), "cut short": secretOf("1", fixture(t)[:99]),
+		"a null entry":            edited(`"releases":[`, `"releases":[null,`),
+		"a probe of another host": edited(`"httpGet":{`, `"httpGet":{"host":"10.0.0.1",`),
+		"an unknown field":        edited(`"web":{`, `"web":{"privileged":true,`),
+		"a path for a version":    edited(`"leftovers":["`, `"leftovers":["../`),
+	} {
+		if _, err := Decode(secret); !errors.Is(err, ErrUnreadable) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

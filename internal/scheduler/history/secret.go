@@ -1,0 +1,77 @@
+package history
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podsvc/podsvc/internal/jsonrest"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+const (
+	// SecretName and SecretType are those of the history's Secret.
+	SecretName                   = "podsvc-release-history"
+	SecretType corev1.SecretType = "podsvc.io/release-history"
+
+	// format rises only if an older podsvc would misread the history.
+	format     = "1"
+	formatKey  = "format"
+	historyKey = "history"
+
+	// maxEntryBytes leaves room for the leftovers within the 1 MiB of a Secret.
+	maxEntryBytes = 900 << 10
+)
+
+// ErrUnreadable is the error of a history that is damaged or of a newer format. Such a history must not be overwritten.
+var ErrUnreadable = errors.New("the release history cannot be read")
+
+// Decode reads a history's Secret. Anyone who may write Secrets in the namespace can have
+// changed it, so each entry is validated as a request is. Guarded fields are left to the caller.
+func Decode(secret *corev1.Secret) (*History, error) {
+	unreadable := func(why string, args ...any) error {
+		return fmt.Errorf("%w: Secret %s in namespace %s %s", ErrUnreadable, secret.Name, secret.Namespace, fmt.Sprintf(why, args...))
+	}
+	if secret.Type != SecretType {
+		return nil, unreadable("is not of type %s", SecretType)
+	}
+	if string(secret.Data[formatKey]) != format {
+		return nil, unreadable("is damaged, or of a newer format than %s", format)
+	}
+	h := &History{}
+	unknown, err := jsonrest.Unmarshal(secret.Data[historyKey], h)
+	if h.unknown = unknown; err != nil || h.Entries == nil || slices.Contains(h.Entries, nil) {
+		return nil, unreadable("is damaged: it is not the JSON of a history")
+	}
+	for n, entry := range h.Entries {
+		var stored storedEntry
+		if json.Unmarshal(entry.stored, &stored) != nil {
+			return nil, unreadable("is damaged: release %d is not the JSON of one", n+1)
+		}
+		entry.CreatedAt, entry.CreatedBy, entry.JobID = stored.CreatedAt, stored.CreatedBy, stored.JobID
+		if entry.Release, err = spec.AllowAll.ReadRelease(secret.Namespace, stored.Request); err != nil {
+			return nil, unreadable("is damaged, or from a newer podsvc: release %d is an %v", n+1, err)
+		}
+		entry.Release.Command = nil // Going back runs no command, whatever someone has written here.
+	}
+	if slices.ContainsFunc(h.Leftovers, func(version string) bool { return len(validation.IsDNS1123Subdomain(version)) > 0 }) {
+		return nil, unreadable("is damaged: one of its leftovers is no version")
+	}
+	return h, nil
+}
+
+// Encode puts the history into a Secret, and keeps all else that the Secret has.
+func (h *History) Encode(secret *corev1.Secret) {
+	if h.Entries == nil {
+		h.Entries = []*Entry{}
+	}
+	if secret.Data == nil {
+		secret.Data = map[string][]byte{}
+	}
+	secret.Name, secret.Type, secret.Data[formatKey] = SecretName, SecretType, []byte(format)
+	secret.Data[historyKey], _ = jsonrest.Marshal(h, h.unknown) // It is made of JSON that has been encoded or decoded once.
+}

@@ -1,0 +1,41 @@
+package inspect
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/scheduler/history"
+	"github.com/podsvc/podsvc/internal/scheduler/watch"
+)
+
+// Release is an entry of an app's history, and whether its process types have its version now.
+type Release struct {
+	*history.Entry
+	Current bool
+}
+
+// Releases returns an app's history, newest first. The error of one that is damaged is history.ErrUnreadable.
+func (i *Inspector) Releases(ctx context.Context, namespace string) ([]Release, error) {
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	secret, err := i.client.CoreV1().Secrets(namespace).Get(ctx, history.SecretName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, ReadError(err)
+	}
+	h, err := history.Decode(secret)
+	if err != nil {
+		return nil, err
+	}
+	view := i.cache.Open(watch.ProcessType(namespace, ""))
+	defer view.Close()
+	versions, releases := view.Sync().Versions(), make([]Release, len(h.Entries))
+	for n, entry := range h.Entries {
+		releases[n] = Release{entry, entry.IsCurrent(versions)}
+	}
+	return releases, nil
+}

@@ -1,0 +1,138 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
+)
+
+// defaultWatch is the window of a release that states none.
+const defaultWatch = 30 * time.Second
+
+// release brings a whole app to one version, or leaves all of it as it was. Its steps are a check,
+// a run, a deploy of each process type, and a watch. A rollback is a release from the history.
+type release struct {
+	*parts
+	app workload.App
+	// request is empty for a rollback until that has chosen its release. goingBack is nil for any other.
+	request   spec.Release
+	goingBack *spec.Rollback
+}
+
+func newRelease(t *parts, request spec.Release) operation {
+	return &release{parts: t, app: t.writer.App(request.Processes[0].Patience), request: request}
+}
+
+func (r *release) run(ctx context.Context) error {
+	if err := r.check(ctx); err != nil {
+		return err
+	}
+	if r.request.Command != nil {
+		if err := r.runCommand(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.rollOut(ctx); err != nil {
+		return err
+	}
+	return r.watch(ctx)
+}
+
+// cleanUp cannot tell from the verdict alone how far the steps have got, since a
+// resumed job that is canceled never calls run. Each part finds that out for itself.
+func (r *release) cleanUp(ctx context.Context) error {
+	if len(r.request.Processes) == 0 {
+		return nil
+	}
+	if err := r.recorder.startCleanUp(ctx, r.timeout()); err != nil {
+		return err
+	}
+	if r.job.Record().Verdict.Status == jobs.Succeeded {
+		return r.complete(ctx)
+	}
+	if err := r.finishCommand(ctx); err != nil {
+		return err
+	}
+	if err := r.restore(ctx); err != nil {
+		return err
+	}
+	return r.discardEnv(ctx)
+}
+
+// watch also runs with no window if there are several types, since one may have failed while another was still starting.
+func (r *release) watch(ctx context.Context) error {
+	window := windowOf(r.request)
+	if window.Length == 0 && len(r.request.Processes) == 1 {
+		return nil
+	}
+	var types []watched
+	for _, request := range r.request.Processes {
+		state, err := stepCheckpoint(r.job.Record(), rolloutStep(request.AppType))
+		if err != nil {
+			return err
+		}
+		types = append(types, watched{request, *state.Rollout})
+	}
+	if window.Length == 0 {
+		result, err := r.waiter.watch(ctx, types, window)
+		return r.blameType(result, err)
+	}
+	return r.runStep(ctx, r.job.Step(stepWatch, r.job.Canceled(), Stages()), func(ctx context.Context, t *parts) error {
+		_, err := t.waiter.watch(ctx, types, window)
+		return err
+	})
+}
+
+func windowOf(request spec.Release) assess.Window {
+	if request.WatchSeconds == nil {
+		return assess.Window{Length: defaultWatch, OutlastsLiveness: true}
+	}
+	return assess.Window{Length: seconds(*request.WatchSeconds)}
+}
+
+// timeout returns the longest of the process types' timeouts.
+func (r *release) timeout() (longest time.Duration) {
+	for _, request := range r.request.Processes {
+		longest = max(longest, seconds(request.Patience.Timeout))
+	}
+	return longest
+}
+
+// withEnvs returns one of the release's parts as the request of a deploy or a run.
+func (r *release) withEnvs(part spec.Workload) spec.Workload {
+	part.Envs = r.request.Envs
+	return part
+}
+
+func (r *release) changes() string {
+	var done, written []string
+	record := r.job.Record()
+	if r.commandHasStarted() {
+		done = append(done, "started the release command")
+	}
+	for _, appType := range r.request.Types() {
+		if state, _ := stepCheckpoint(record, rolloutStep(appType)); state.Rollout != nil {
+			written = append(written, appType)
+		}
+	}
+	if len(written) > 0 {
+		done = append(done, "written "+r.request.Version+" to "+strings.Join(written, ", "))
+	}
+	if len(done) == 0 {
+		return ""
+	}
+	return "had " + strings.Join(done, ", and ")
+}
+
+func (r *release) summary(record *jobs.Record) string {
+	if record.Error != nil && record.Error.Step != "" {
+		return "in step " + record.Error.Step
+	}
+	return cmp.Or(r.request.Version, "no release chosen") + ", " + readySummary(record)
+}

@@ -1,0 +1,118 @@
+package scheduler
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
+)
+
+const (
+	parallelChecks = 8
+	// A record holds 1 MiB once it is compressed, and a few times that before. These leave room for its log and evidence.
+	maxCheckpointBytes, maxUncompressedCheckpointBytes = 768 << 10, 8 << 20
+)
+
+// check finds all that can be known beforehand, so that no migration runs in vain. It changes nothing.
+func (r *release) check(ctx context.Context) error {
+	return r.runStep(ctx, r.job.Step(stepCheck, r.job.Canceled(), Stages()), func(ctx context.Context, t *parts) error {
+		patience := spec.DefaultPatience()
+		if r.goingBack == nil {
+			patience = r.request.Processes[0].Patience
+		}
+		t.recorder.startApplying(seconds(patience.Timeout))
+		app := t.writer.App(patience)
+		if r.goingBack != nil {
+			if err := r.choose(ctx, t, app); err != nil {
+				return err
+			}
+		}
+
+		// A failure of one does not cut the others off, so that the same release always fails for the same cause.
+		var checks errgroup.Group
+		checks.SetLimit(parallelChecks)
+		errs, replaced := make([]error, 1+len(r.request.Processes)), make([]*appsv1.Deployment, len(r.request.Processes))
+		checks.Go(func() error {
+			errs[0] = jobs.Guard(func() error { return r.checkVersion(ctx, t, app) })
+			return nil
+		})
+		for i, request := range r.request.Processes {
+			checks.Go(func() error {
+				errs[1+i] = jobs.Guard(func() (err error) {
+					replaced[i], err = t.writer.Deployment(request.AppType, request.Patience, nil).Check(ctx, r.withEnvs(request))
+					return aboutType(request.AppType, err)
+				})
+				return nil
+			})
+		}
+		_ = checks.Wait() // The errors are in errs.
+		if err := cmp.Or(cmp.Or(errs...), r.checkSize(replaced)); err != nil {
+			return err
+		}
+		t.job.Logf(jobs.Info, "the cluster accepts %s in a dry run", r.request.Version)
+		return nil
+	})
+}
+
+// checkVersion checks the release against the history and its env Secret.
+func (r *release) checkVersion(ctx context.Context, t *parts, app workload.App) error {
+	if r.goingBack != nil {
+		return app.RequireEnv(ctx, r.request)
+	}
+	switch h, err := app.History(ctx); {
+	case diagnose.HasReason(err, diagnose.HistoryUnreadable):
+		t.job.Warn(diagnose.HistoryUnreadable, failureOf(err).Message+"; it is left as it is, so this release will not be in it")
+	case err != nil:
+		return err
+	case h.Find(r.request.Version) != nil:
+		if difference := r.request.Difference(h.Find(r.request.Version).Release); difference != "" {
+			return workload.Conflict(r.request.Version, difference)
+		}
+	}
+	return app.CheckEnv(ctx, r.request)
+}
+
+// aboutType makes a cause say which process type it is about.
+func aboutType(appType string, err error) error {
+	if cause, ok := err.(*diagnose.Cause); ok && cause.Reason != diagnose.NamespaceNotFound { //nolint:errorlint // A writer returns its cause bare.
+		named := *cause
+		named.Message = "process " + appType + ": " + cause.Message
+		return &named
+	}
+	return err
+}
+
+// checkSize refuses a release whose record could not hold the specs that a rollback needs.
+func (r *release) checkSize(replaced []*appsv1.Deployment) error {
+	stored := []any{r.request}
+	for _, d := range replaced {
+		if d != nil {
+			stored = append(stored, d.Spec)
+		}
+	}
+	encoded, _ := json.Marshal(stored) // These types always encode.
+	if len(encoded) <= maxCheckpointBytes {
+		return nil
+	}
+	var packed bytes.Buffer
+	compressor, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // The level is valid, and a bytes.Buffer does not fail.
+	_, _ = compressor.Write(encoded)
+	if _ = compressor.Close(); packed.Len() <= maxCheckpointBytes && len(encoded) <= maxUncompressedCheckpointBytes {
+		return nil
+	}
+	return &diagnose.Cause{
+		Reason:  diagnose.Rejected,
+		Message: fmt.Sprintf("the release and the %d Deployments that it replaces are too large for the job's record, so it could not be rolled back", len(stored)-1),
+		Hint:    "Release fewer process types at a time, or make their arguments and annotations smaller.",
+	}
+}

@@ -1,0 +1,156 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/retry"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
+)
+
+// rollOut deploys all process types at the same time. The first to fail ends the others' waits.
+func (r *release) rollOut(ctx context.Context) error {
+	if isClosed(r.job.Canceled()) {
+		return retry.ErrStopped
+	}
+	heeding, stopHeeding := context.WithCancel(ctx)
+	defer stopHeeding()
+	stop := newStopSignal(heeding, r.job.Canceled())
+	if r.firstFailedRollout() != "" {
+		stop.close()
+	}
+	env := &sharedEnv{written: make(chan struct{})}
+
+	err := r.forEachType(func(request spec.Workload) error {
+		err := r.runStep(ctx, r.job.Step(rolloutStep(request.AppType), stop.closed, Stages()), func(ctx context.Context, t *parts) error {
+			d := newDeployOf(t, r.withEnvs(request))
+			if d.env = &env.secret; d.state.Rollout == nil && r.goingBack == nil {
+				t.recorder.startApplying(assess.BudgetOfRequest(request).Total())
+				if err := env.writeOnce(ctx, t.writer.App(request.Patience), r.request); err != nil {
+					return err
+				}
+			}
+			return d.run(ctx)
+		})
+		if err != nil {
+			stop.close()
+		}
+		return err
+	})
+	if failed := r.firstFailedRollout(); failed != "" && ctx.Err() == nil {
+		return r.outcomeOf(failed)
+	}
+	return err
+}
+
+// sharedEnv is a release's env Secret. Whichever type gets there first writes it, and a failure of that is each type's own.
+type sharedEnv struct {
+	claimed atomic.Bool
+	// written is closed once secret and err are set.
+	written chan struct{}
+	secret  workload.EnvSecret
+	err     error
+}
+
+func (e *sharedEnv) writeOnce(ctx context.Context, app workload.App, release spec.Release) error {
+	if !e.claimed.Swap(true) {
+		e.err = jobs.Guard(func() (err error) {
+			e.secret, err = app.WriteEnv(ctx, release)
+			return err
+		})
+		close(e.written)
+	}
+	<-e.written
+	return e.err
+}
+
+// firstFailedRollout returns the name of that step, or "".
+func (r *release) firstFailedRollout() string {
+	var first *jobs.Step
+	record := r.job.Record()
+	for _, appType := range r.request.Types() {
+		if step := record.Step(rolloutStep(appType)); step.Status == jobs.Failed && (first == nil || step.FinishedAt.Before(first.FinishedAt)) {
+			first = step
+		}
+	}
+	return cmp.Or(first, &jobs.Step{}).Name
+}
+
+// forEachType calls do for all process types at the same time, and returns the first one's error in their order.
+func (r *release) forEachType(do func(spec.Workload) error) error {
+	var all sync.WaitGroup
+	errs := make([]error, len(r.request.Processes))
+	for i, request := range r.request.Processes {
+		all.Go(func() { errs[i] = jobs.Guard(func() error { return do(request) }) })
+	}
+	all.Wait()
+	return cmp.Or(errs...)
+}
+
+// blameType names, in a failure that came after the rollouts' steps had ended, the step of the type at fault.
+func (r *release) blameType(result *assess.Result, err error) error {
+	failure := failureOf(err)
+	if failure == nil {
+		return err
+	}
+	for _, appType := range r.request.Types() {
+		pod := result.Suspect()
+		if pod != nil && pod.Labels[manifest.LabelType] == appType ||
+			pod == nil && strings.HasSuffix(failure.Message, " "+manifest.WorkloadName(r.request.Namespace, appType)) {
+			failure.Step = rolloutStep(appType)
+		}
+	}
+	return &stepFailure{*failure}
+}
+
+// restore undoes each process type as a failed deploy is undone, all at the same time.
+func (r *release) restore(ctx context.Context) error {
+	record := r.job.Record()
+	if record.Error != nil && record.Error.Reason == diagnose.NamespaceNotFound {
+		return nil
+	}
+	if r.request.Processes[0].Rollback && record.Step(rolloutStep(r.request.Types()[0])).Status != jobs.Queued {
+		r.job.SetStage(stageRollingBack)
+	}
+	err := r.forEachType(func(request spec.Workload) error {
+		step := r.job.Step(rolloutStep(request.AppType), nil, Stages())
+		step.EndStep()
+		t, err := r.scheduler.newParts(step)
+		if err != nil {
+			return err
+		}
+		return newDeployOf(t, request).cleanUp(ctx)
+	})
+	if err == nil {
+		r.sumUpRollbacks()
+	}
+	return err
+}
+
+// sumUpRollbacks gives the job's result: it is rolled back only if every type that it had written is.
+func (r *release) sumUpRollbacks() {
+	var restored int
+	var failures []string
+	record := r.job.Record()
+	for _, appType := range r.request.Types() {
+		switch step := record.Step(rolloutStep(appType)); {
+		case step.Result.RolledBack:
+			restored++
+		case step.Result.RollbackError != "":
+			failures = append(failures, appType+": "+step.Result.RollbackError)
+		case step.Error != nil && step.Error.Reason == diagnose.Interrupted && r.request.Processes[0].Rollback:
+			failures = append(failures, appType+": "+step.Error.Reason+": "+step.Error.Message+", so it was left as it is")
+		}
+	}
+	r.job.SetResult(func(result *jobs.Result) {
+		result.RolledBack, result.RollbackError = restored > 0 && len(failures) == 0, jobs.Clip(strings.Join(failures, "; "), maxMessageBytes)
+	})
+}

@@ -1,0 +1,58 @@
+package scheduler
+
+import (
+	"context"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/watch"
+)
+
+// watchWindows is how many windows a watch's deadline allows for, beyond the timeout.
+const watchWindows = 3
+
+// watched is one process type of a watch: what was asked for, and what was written.
+type watched struct {
+	request spec.Workload
+	rollout assess.Rollout
+}
+
+// watch waits until the pods of the process types have all stayed up and ready for a window.
+func (w *waiter) watch(ctx context.Context, types []watched, window assess.Window) (*assess.Result, error) {
+	first := types[0].request
+	selector, patience, longest := watch.ProcessType(first.Namespace, first.AppType), first.Patience, window.Length
+	if len(types) > 1 {
+		selector = watch.ProcessType(first.Namespace, "")
+	}
+	rollouts, byType := make([]assess.Rollout, len(types)), map[string]spec.Patience{}
+	for i, each := range types {
+		rollouts[i], byType[each.request.AppType] = each.rollout, each.request.Patience
+		patience.Timeout = max(patience.Timeout, each.request.Patience.Timeout)
+		if window.OutlastsLiveness {
+			longest = max(longest, diagnose.LivenessTime(each.request.Probes.Liveness))
+		}
+	}
+	if !w.recorder.state.Watching {
+		w.recorder.startWatching(window.Length, longest, seconds(patience.Timeout)+watchWindows*longest)
+	}
+	target := w.open(selector, patience)
+	target.options.Policy.Watching, target.options.Policy.PatienceByType = true, byType
+	return w.forVerdict(ctx, target, assess.Quiet(rollouts, window))
+}
+
+// startWatching gives a watch its deadline. longest is the window as a liveness probe may lengthen it.
+func (r *recorder) startWatching(window, longest, timeout time.Duration) {
+	r.state.Watching, r.state.Allowance = true, 0
+	r.job.SetDeadline(time.Now().Add(timeout))
+	if window > 0 {
+		r.job.Logf(jobs.Info, "waiting up to %s for all new pods to stay up and ready for %s", phrase.Seconds(timeout), phrase.Seconds(window))
+	}
+	if longest > window {
+		r.job.Logf(jobs.Info, "and until each has had the %s that its liveness probe can take to fail", phrase.Seconds(longest))
+	}
+	r.SaveSoon()
+}

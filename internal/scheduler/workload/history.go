@@ -1,0 +1,116 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/history"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// App writes what belongs to a whole app: its release history, and the env Secrets of its releases.
+type App struct {
+	writer Writer
+	retry  retrier
+}
+
+// App returns the writer of the job's app.
+func (w Writer) App(patience spec.Patience) App {
+	return App{w, retrier{writer: w, patience: patience}}
+}
+
+// History reads the history, which is empty if there is none. If it cannot be read, the cause is HistoryUnreadable.
+func (a App) History(ctx context.Context) (h *history.History, err error) {
+	err = a.retry.do(ctx, func(ctx context.Context) (err error) {
+		h, _, err = a.writer.readHistory(ctx)
+		return err
+	})
+	return h, err
+}
+
+// UpdateHistory lets change edit the history, and stores it if that has changed it. It never overwrites one that it cannot read.
+func (a App) UpdateHistory(ctx context.Context, change func(*history.History)) (h *history.History, err error) {
+	w := a.writer
+	err = a.retry.do(ctx, func(ctx context.Context) (err error) {
+		var live *corev1.Secret
+		if h, live, err = w.readHistory(ctx); err != nil {
+			return err
+		}
+		change(h)
+		if live == nil {
+			return w.createHistory(ctx, h)
+		}
+		before := maps.Clone(live.Data)
+		if h.Encode(live); equality.Semantic.DeepEqual(before, live.Data) {
+			return nil
+		}
+		_, err = w.secrets().Update(ctx, live, metav1.UpdateOptions{})
+		return secretFailed("update", live.Name, retryIfNotFound(err))
+	})
+	return h, err
+}
+
+func (w Writer) createHistory(ctx context.Context, h *history.History) error {
+	if len(h.Entries)+len(h.Leftovers) == 0 {
+		return nil
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
+		Labels: map[string]string{manifest.LabelApp: w.namespace, manifest.LabelHeritage: w.cluster.Manifest.Heritage},
+	}}
+	h.Encode(secret)
+	_, err := w.secrets().Create(ctx, secret, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		err = raced(err)
+	}
+	return secretFailed("create", secret.Name, err)
+}
+
+// readHistory also returns the history's Secret, which is nil if there is none.
+func (w Writer) readHistory(ctx context.Context) (*history.History, *corev1.Secret, error) {
+	secret, err := w.secrets().Get(ctx, history.SecretName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return &history.History{}, nil, nil
+	}
+	if err != nil {
+		return nil, nil, secretFailed("get", history.SecretName, err)
+	}
+	h, err := history.Decode(secret)
+	if errors.Is(err, history.ErrUnreadable) {
+		err = &diagnose.Cause{
+			Reason: diagnose.HistoryUnreadable, Message: err.Error(),
+			Hint: "If podsvc was downgraded, upgrade it again. Otherwise repair that Secret, or delete it to start a new history.",
+		}
+	}
+	return h, secret, err
+}
+
+// deleteHistory deletes the history, and before it the env Secrets that its releases have made.
+func (w Writer) deleteHistory(ctx context.Context) error {
+	h, secret, err := w.readHistory(ctx)
+	if secret == nil || secret.Type != history.SecretType || !w.cluster.Cache.Covers(secret) {
+		return ignoreCause(err, diagnose.HistoryUnreadable)
+	}
+	if h != nil {
+		for _, version := range append(h.Versions(), h.Leftovers...) {
+			if _, err := w.removeReleaseEnv(ctx, version, func(*corev1.Secret) (bool, error) { return false, nil }); err != nil {
+				return err
+			}
+		}
+	}
+	return secretFailed("delete", secret.Name, ignoreGone(w.secrets().Delete(ctx, secret.Name, deleteOptions(secret.UID))))
+}
+
+func ignoreCause(err error, reason string) error {
+	if diagnose.HasReason(err, reason) {
+		return nil
+	}
+	return err
+}
