@@ -55,6 +55,20 @@ func (j *Job) EndStep() {
 	})
 }
 
+// FailStep fails a step that had succeeded, because its success has not lasted.
+func (j *Job) FailStep(failure *Failure) {
+	j.editJob(func(r *Record) bool {
+		succeeded := r.Step(j.step.name).Status == Succeeded
+		if succeeded {
+			r.editStep(j.step.name, j.step.stages, func(s *Step) {
+				s.Verdict, s.Error = &Verdict{Status: Failed, Stage: s.Stage}, failure
+				s.end()
+			})
+		}
+		return succeeded
+	})
+}
+
 // named puts a step's name before a message of its handle.
 func (j *Job) named(message string) string {
 	if j.step == nil {

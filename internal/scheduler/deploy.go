@@ -59,9 +59,16 @@ func (d *deploy) run(ctx context.Context) (err error) {
 		if _, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written); err != nil || d.request.WatchSeconds == 0 {
 			return err
 		}
+		d.noteRestarts()
 	}
 	_, err = d.waiter.watch(ctx, []watched{{d.request, *d.state.Rollout}}, assess.Window{Length: seconds(d.request.WatchSeconds)})
 	return err
+}
+
+// noteRestarts checkpoints the restarts so far, for a watch to count from, whenever and wherever it begins.
+func (d *deploy) noteRestarts() {
+	d.state.Rollout.RestartsWhenReady = assess.RestartsOf(d.waiter.cachedPods(watch.ProcessType(d.request.Namespace, d.request.AppType)))
+	d.recorder.SaveSoon()
 }
 
 // dropContent frees most of the request's memory, which nothing needs once the release is written.

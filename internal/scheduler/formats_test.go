@@ -18,7 +18,7 @@ import (
 
 // A field that has been renamed or retyped is unknown to a strict decoder, or an error.
 func TestUnfinishedJobsOfFormatOneKeepTheirRequest(t *testing.T) {
-	records := unfinishedRecordsOfFormatOne(t)
+	records := unfinishedRecords(t, "format1", "format1-checkpoints")
 	for kind, request := range map[string]any{
 		KindDeploy: new(spec.Workload), KindCreate: new(spec.Workload), KindRun: new(spec.Workload), KindScale: new(spec.Scale),
 		KindRestart: new(spec.Restart), KindTerminate: new(spec.Terminate), KindWait: new(spec.Wait),
@@ -56,7 +56,7 @@ func TestEveryCheckpointFieldOfFormatOneSurvivesARoundTrip(t *testing.T) {
 		"slow_pull", "allowance", "settle_by",
 	}
 	inAFixture := map[string]bool{}
-	for file, record := range unfinishedRecordsOfFormatOne(t) {
+	for file, record := range unfinishedRecords(t, "format1", "format1-checkpoints") {
 		if len(record.State) == 0 {
 			continue
 		}
@@ -86,12 +86,29 @@ func TestEveryCheckpointFieldOfFormatOneSurvivesARoundTrip(t *testing.T) {
 	}
 }
 
-// unfinishedRecordsOfFormatOne returns the fixtures of queued and running jobs, by
+func TestUnfinishedJobsOfFormatTwoKeepTheirRequestAndCheckpoints(t *testing.T) {
+	for file, record := range unfinishedRecords(t, "format2") {
+		request := map[string]any{KindRelease: new(spec.Release), KindRollback: new(spec.Rollback), KindDeploy: new(spec.Workload), KindRun: new(spec.Workload)}[record.Kind]
+		if err := unmarshalStrictly(record.Input, request); err != nil {
+			t.Errorf("the input of %s, as %T: %v", file, request, err)
+		}
+		for _, step := range append(record.Steps, jobs.Step{Name: "the job", State: record.State}) {
+			if len(step.State) == 0 {
+				continue
+			}
+			if err := unmarshalStrictly(step.State, new(checkpoint)); err != nil {
+				t.Errorf("the checkpoint of %s in %s: %v", step.Name, file, err)
+			}
+		}
+	}
+}
+
+// unfinishedRecords returns the fixtures of queued and running jobs, by
 // file name. A finished job has neither a request nor a checkpoint.
-func unfinishedRecordsOfFormatOne(t *testing.T) map[string]jobs.Record {
+func unfinishedRecords(t *testing.T, folders ...string) map[string]jobs.Record {
 	t.Helper()
 	records := map[string]jobs.Record{}
-	for _, folder := range []string{"format1", "format1-checkpoints"} {
+	for _, folder := range folders {
 		files, err := filepath.Glob("../jobs/kubestore/testdata/" + folder + "/*")
 		if err != nil || len(files) == 0 {
 			t.Fatalf("there are no fixtures in %s: %v", folder, err)

@@ -134,5 +134,9 @@ func (r *release) summary(record *jobs.Record) string {
 	if record.Error != nil && record.Error.Step != "" {
 		return "in step " + record.Error.Step
 	}
-	return cmp.Or(r.request.Version, "no release chosen") + ", " + readySummary(record)
+	version := cmp.Or(r.request.Version, "no release chosen")
+	if types := r.request.Types(); len(types) == 0 || record.Step(rolloutStep(types[0])).StartedAt.IsZero() {
+		return version + ", before any rollout"
+	}
+	return version + ", " + readySummary(record)
 }

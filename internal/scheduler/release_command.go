@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/podsvc/podsvc/internal/jobs"
@@ -81,8 +82,13 @@ func (r *release) finishCommand(ctx context.Context) error {
 		}
 		step = r.job.Record().Step(stepCommand)
 	}
-	if step != nil && step.Status == jobs.Succeeded {
-		r.job.Warn(diagnose.ReleaseCommandNotUndone, "the release command of "+r.request.Version+" has run and is not undone, so the earlier release must work with what it has changed")
+	command := "the release command of " + r.request.Version
+	switch state, _ := stepCheckpoint(r.job.Record(), stepCommand); {
+	case step == nil:
+	case step.Status == jobs.Succeeded:
+		r.job.Warn(diagnose.ReleaseCommandNotUndone, command+" has run and is not undone, so the earlier release must work with what it has changed")
+	case state.GateLifted && (step.Result.ExitCode != nil || step.Error == nil || slices.Index(Stages(), step.Stage) >= slices.Index(Stages(), diagnose.StageRunning.String())):
+		r.job.Warn(diagnose.ReleaseCommandNotUndone, command+" may have done a part of its work, which is not undone")
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,8 +30,13 @@ func (r *release) rollOut(ctx context.Context) error {
 	}
 	env := &sharedEnv{written: make(chan struct{})}
 
+	var rolling atomic.Int32
+	rolling.Store(int32(len(r.request.Processes)))
+	over := newStopSignal(heeding, stop.closed)
+
 	err := r.forEachType(func(request spec.Workload) error {
-		err := r.runStep(ctx, r.job.Step(rolloutStep(request.AppType), stop.closed, Stages()), func(ctx context.Context, t *parts) error {
+		step := r.job.Step(rolloutStep(request.AppType), stop.closed, Stages())
+		err := r.runStep(ctx, step, func(ctx context.Context, t *parts) error {
 			d := newDeployOf(t, r.withEnvs(request))
 			if d.env = &env.secret; d.state.Rollout == nil && r.goingBack == nil {
 				t.recorder.startApplying(assess.BudgetOfRequest(request).Total())
@@ -38,8 +44,18 @@ func (r *release) rollOut(ctx context.Context) error {
 					return err
 				}
 			}
-			return d.run(ctx)
+			if err := d.run(ctx); err != nil {
+				return err
+			}
+			d.noteRestarts()
+			return nil
 		})
+		if rolling.Add(-1) == 0 {
+			over.close()
+		}
+		if err == nil && !isClosed(over.closed) {
+			err = r.guard(ctx, step, request, over.closed)
+		}
 		if err != nil {
 			stop.close()
 		}
@@ -47,6 +63,22 @@ func (r *release) rollOut(ctx context.Context) error {
 	})
 	if failed := r.firstFailedRollout(); failed != "" && ctx.Err() == nil {
 		return r.outcomeOf(failed)
+	}
+	return err
+}
+
+// guard keeps an eye on a type that has rolled out, until over is closed. If the type fails by then, so does its step.
+func (r *release) guard(ctx context.Context, step *jobs.Job, request spec.Workload, over <-chan struct{}) error {
+	t, err := r.scheduler.newParts(step)
+	if err != nil {
+		return err
+	}
+	err = t.waiter.guard(ctx, watched{request, *t.recorder.state.Rollout}, over)
+	if errors.Is(err, retry.ErrStopped) {
+		return nil
+	}
+	if failure := failureOf(err); failure != nil {
+		step.FailStep(failure)
 	}
 	return err
 }
@@ -95,7 +127,7 @@ func (r *release) forEachType(do func(spec.Workload) error) error {
 	return cmp.Or(errs...)
 }
 
-// blameType names, in a failure that came after the rollouts' steps had ended, the step of the type at fault.
+// blameType gives a failure that came after the rollouts' steps had ended to the step of the type at fault.
 func (r *release) blameType(result *assess.Result, err error) error {
 	failure := failureOf(err)
 	if failure == nil {
@@ -105,7 +137,8 @@ func (r *release) blameType(result *assess.Result, err error) error {
 		pod := result.Suspect()
 		if pod != nil && pod.Labels[manifest.LabelType] == appType ||
 			pod == nil && strings.HasSuffix(failure.Message, " "+manifest.WorkloadName(r.request.Namespace, appType)) {
-			failure.Step = rolloutStep(appType)
+			r.job.Step(rolloutStep(appType), nil, Stages()).FailStep(failure)
+			return r.outcomeOf(rolloutStep(appType))
 		}
 	}
 	return &stepFailure{*failure}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
@@ -42,6 +43,19 @@ func (w *waiter) watch(ctx context.Context, types []watched, window assess.Windo
 	target := w.open(selector, patience)
 	target.options.Policy.Watching, target.options.Policy.PatienceByType = true, byType
 	return w.forVerdict(ctx, target, assess.Quiet(rollouts, window))
+}
+
+// guard watches a process type until stop is closed, and returns retry.ErrStopped unless the type fails first.
+func (w *waiter) guard(ctx context.Context, one watched, stop <-chan struct{}) error {
+	job, patience := w.recorder.job, one.request.Patience
+	t := w.open(watch.ProcessType(one.request.Namespace, one.request.AppType), patience)
+	defer t.source.view.Close()
+	w.begin(t, job.Record().StartedAt)
+	// The deadlines of what the type waits for bound this wait.
+	t.options.Policy.Watching, t.options.Stop, t.options.Deadline.At = true, stop, time.Now().AddDate(1, 0, 0)
+	t.options.Reporters = []await.Reporter{func(look *await.Look) { w.recorder.recordProgress(look, patience) }}
+	result, err := await.Until(ctx, assess.StaysUp(one.rollout), &t.source, &t.options)
+	return w.explain(ctx, t, result, err)
 }
 
 // startWatching gives a watch its deadline. longest is the window as a liveness probe may lengthen it.

@@ -32,10 +32,22 @@ func TestEveryRecordOfFormatOneOpensWhole(t *testing.T) {
 	if err != nil || len(checkpoints) < 3 {
 		t.Fatalf("want the records with restored, slow_pull and allowance, have %q: %v", checkpoints, err)
 	}
-	for _, file := range append(files, checkpoints...) {
+	wantRoundTrips(t, "1", append(files, checkpoints...))
+}
+
+func TestEveryRecordOfFormatTwoOpensWhole(t *testing.T) {
+	files, err := filepath.Glob("testdata/format2/*")
+	if err != nil || len(files) < 11 {
+		t.Fatalf("want at least 11 records, have %d: %v", len(files), err)
+	}
+	wantRoundTrips(t, "2", files)
+}
+
+func wantRoundTrips(t *testing.T, format string, files []string) {
+	for _, file := range files {
 		data, err := os.ReadFile(file)
 		must(t, err)
-		want, secret := fieldsOf(t, data), secretOf("1", data)
+		want, secret := fieldsOf(t, data), secretOf(format, data)
 		secret.Name = want["id"].(string)
 		record := decode(secret)
 		if record.Damage != "" || !strings.HasPrefix(filepath.Base(file), record.Kind+"-"+string(record.Status)+".") {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // StageWatching is the stage of a wait for ready pods to stay so.
@@ -35,6 +36,28 @@ func Quiet(rollouts []Rollout, window Window) Goal {
 	return g
 }
 
+// StaysUp is the goal of a complete rollout that waits for others. It is never met, and fails as a watch does.
+func StaysUp(rollout Rollout) Goal { return neverMet{Quiet([]Rollout{rollout}, Window{})} }
+
+type neverMet struct{ Goal }
+
+func (g neverMet) Assess(s *State) Result {
+	r := g.Goal.Assess(s)
+	r.Met = false
+	return r
+}
+
+// RestartsOf returns a value for Rollout.RestartsWhenReady.
+func RestartsOf(pods []*snapshot.Pod) map[types.UID]int32 {
+	restarts := map[types.UID]int32{}
+	for _, pod := range pods {
+		if count := diagnose.Restarts(pod.Object); count > 0 {
+			restarts[pod.Object.UID] = count
+		}
+	}
+	return restarts
+}
+
 type quiet struct {
 	rollouts []rolloutPods
 	window   Window
@@ -49,9 +72,8 @@ type quiet struct {
 
 // podHistory is what a watch remembers of a pod.
 type podHistory struct {
-	// restartsBefore is how often its containers had restarted when the watch first saw it.
-	restartsBefore, exits int32
-	readyAt               time.Time
+	exits   int32
+	readyAt time.Time
 }
 
 func (g *quiet) Assess(s *State) Result {
@@ -69,7 +91,7 @@ func (g *quiet) Assess(s *State) Result {
 		own := rollout.assess(s, d, rollout.rollout.hasTemplate)
 		r.include(&own)
 		complete = complete && own.Met
-		disturbed = g.notePods(&r, rollout.current) || disturbed
+		disturbed = g.notePods(&r, rollout.current, rollout.rollout.RestartsWhenReady) || disturbed
 		for _, pod := range rollout.current {
 			if ends := diagnose.LivenessDecidedBy(pod.Object, s.Now); g.window.OutlastsLiveness && ends.After(livenessEnds) {
 				livenessEnds = ends
@@ -113,18 +135,17 @@ func (g *quiet) awaitWindow(r *Result, s *State, livenessEnds time.Time) {
 }
 
 // notePods takes in one rollout's own pods, and reports whether one has exited or lost its readiness since the last look.
-func (g *quiet) notePods(r *Result, pods []*Pod) (disturbed bool) {
+func (g *quiet) notePods(r *Result, pods []*Pod, restartsBefore map[types.UID]int32) (disturbed bool) {
 	var exited int
 	var example *Pod
 	for _, pod := range pods {
-		now := podHistory{diagnose.Restarts(pod.Object), pod.Exits, readyAt(pod.Object)}
+		now := podHistory{pod.Exits, readyAt(pod.Object)}
 		if before, known := g.seen[pod.UID]; known {
-			now.restartsBefore = before.restartsBefore
 			disturbed = disturbed || now.exits > before.exits || !now.readyAt.Equal(before.readyAt)
 		}
 		g.seen[pod.UID] = now
 		r.blame(pod.Problem, pod) // A pod that is ready again has a cause too, if it has just restarted.
-		if now.exits > now.restartsBefore {
+		if now.exits > restartsBefore[pod.UID] {
 			exited++
 			if pod.Cause != nil && pod.Cause.Exits > 0 && (example == nil || pod.Name < example.Name) {
 				example = pod

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
@@ -84,14 +85,26 @@ func TestAWatchFailsAtAThirdExitOrWhenMostPodsHaveExited(t *testing.T) {
 	want(t, "most of them", w.assess(goal, 11), diagnose.CrashLoop+"!")
 }
 
-func TestExitsOnTheWayUpDoNotCountAsMostPodsExiting(t *testing.T) {
+func TestOnlyExitsSinceTheRolloutCountAsMostPodsExiting(t *testing.T) {
 	w, _ := watching(Window{}, "a", "b")
 	w.pod("a", "new", probed, restarted(1, 1))
 	w.pod("b", "new", probed, restarted(1, 1))
-	goal := Quiet([]Rollout{w.rollout()}, Window{Length: 30 * time.Second})
+	rollout, window := w.rollout(), Window{Length: 30 * time.Second}
+	want(t, "exits before the watch's first look", w.assess(Quiet([]Rollout{rollout}, window), 2), diagnose.CrashLoop+"!")
+
+	rollout.RestartsWhenReady = map[types.UID]int32{"a": 1, "b": 1}
+	goal := Quiet([]Rollout{rollout}, window)
 	if w.assess(goal, 2).Fatal || !w.assess(goal, 32).Met {
-		t.Error("pods that had recovered before the watch failed it")
+		t.Error("pods that had recovered before the rollout was complete failed the watch")
 	}
+}
+
+func TestARolloutThatWaitsForOthersCanOnlyFail(t *testing.T) {
+	w, _ := watching(Window{}, "a")
+	goal := StaysUp(w.rollout())
+	want(t, "while it is well", w.assess(goal, 1000), "waiting")
+	w.pod("a", "new", probed, restarted(3, 1001))
+	want(t, "at a third exit", w.assess(goal, 1001), diagnose.CrashLoop+"!")
 }
 
 func TestAKillCountsFromItsEventButNotAgainstTheNextRun(t *testing.T) {

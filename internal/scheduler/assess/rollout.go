@@ -23,6 +23,9 @@ type Rollout struct {
 	Shape    string `json:"shape,omitempty"`
 	MinReady int32  `json:"min_ready,omitempty"`
 	Replicas int32  `json:"replicas,omitempty"`
+	// RestartsWhenReady is how often each pod had restarted when the rollout was complete, unless never.
+	// It is set only if a watch follows, which holds every later exit against the pod.
+	RestartsWhenReady map[types.UID]int32 `json:"restarts_when_ready,omitempty"`
 }
 
 // RolloutOf describes the Deployment that a write returned.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 )
 
 const (
@@ -45,10 +46,33 @@ func (a Allowed) ReadRelease(namespace string, body []byte) (Release, error) {
 		} else if encoded, _ := json.Marshal(r.Processes); len(encoded) > maxReleaseBytes {
 			processes.fail("come to over %d KiB with the fields that each takes from the top; make those smaller", maxReleaseBytes>>10)
 		} else {
+			a.checkTop(o, r.Processes[0])
 			r.Image = cmp.Or(o.member("image").scalarText(), r.Processes[0].Image)
 		}
 		return r
 	})
+}
+
+// checkTop reports the wrong fields at the top that the first process replaces, since it may be that no other reads them.
+func (a Allowed) checkTop(top *object, process Workload) {
+	parts := top.member("processes").object()
+	first := parts.member(process.AppType).object()
+	for key, field := range top.entries() {
+		if first.member(key).isNull() || field.empty() || !slices.Contains(top.known, key) {
+			continue
+		}
+		// In a trial, the process takes that field from the top. Only the field's own errors count.
+		trial := &report{}
+		parent := &object{value: value{trial, top.path, top.raw}, members: top.members}
+		part := &object{value: value{trial, first.path, first.raw}, members: maps.Clone(first.members)}
+		delete(part.members, key)
+		reader{deploy, a}.readPart(parent, part, process.Namespace, process.AppType)
+		for _, wrong := range trial.errors {
+			if rest, own := strings.CutPrefix(wrong.Field, key); own && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+				top.report.add(wrong.Field, "%s", wrong.Message)
+			}
+		}
+	}
 }
 
 // readProcesses returns them in the order of their names. One that is null takes all from the top.
@@ -113,7 +137,7 @@ func ReadRollback(namespace string, body []byte) (Rollback, error) {
 			Namespace: namespace, WatchSeconds: o.get("watch_seconds").integer(0, maxWait, 0), Prune: o.get("prune").boolean(false),
 			Supersede: o.get("supersede").boolean(false), Timeout: o.get("deploy_timeout").integer(1, maxWait, 0),
 		}
-		if to := o.get("to"); !to.absent() {
+		if to := o.get("to"); !to.isNull() {
 			r.To = readVersion(to)
 		}
 		return r

@@ -30,6 +30,7 @@ func TestAReleasesErrorsNameTheirPath(t *testing.T) {
 	for members, want := range map[string][]string{
 		`"processes": {"web": {"memory": "lots", "envs": {"A": "b"}}}`: {"processes.web.envs", "processes.web.memory"},
 		`"memory": "lots", "processes": {"web": {}, "worker": {}}`:     {"memory"},
+		`"memory": "lots", "processes": {"web": {"memory": "1G"}}`:     {"memory"},
 		`"memory": "1G"`:                                                    {"processes"},
 		`"processes": ["web"]`:                                              {"processes"},
 		`"processes": {"Web": {}, "cron": "./run"}`:                         {"processes.Web", "processes.cron"},
@@ -90,4 +91,6 @@ func TestARollbackNeedsNoBody(t *testing.T) {
 	wantEqual(t, Rollback{Namespace: "shop"}, must(ReadRollback("shop", nil)))
 	_, err := ReadRollback("shop", []byte(`{"to": "V 5", "deploy_timeout": 0, "envs": {}}`))
 	wantFields(t, err, "deploy_timeout", "to", "envs")
+	_, err = ReadRollback("shop", []byte(`{"to": ""}`))
+	wantFields(t, err, "to")
 }

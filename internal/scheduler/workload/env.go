@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +41,11 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how en
 	}
 	defer w.cluster.envLocks.lock(w.namespace + "/" + wanted.Name)()
 
-	_, err := w.secrets().Create(ctx, wanted, metav1.CreateOptions{DryRun: how.dryRunOption()})
+	fixed, err := w.readFixedEnv(ctx, request)
+	if err != nil {
+		return err
+	}
+	_, err = w.secrets().Create(ctx, wanted, metav1.CreateOptions{DryRun: how.dryRunOption()})
 	if err == nil {
 		return write(EnvSecret{madeByThisJob: true})
 	}
@@ -54,14 +59,14 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how en
 	if readErr != nil {
 		return secretFailed("get", wanted.Name, retryIfNotFound(readErr))
 	}
-	if err := w.updateEnvSecret(ctx, request, how, live, wanted); err != nil {
+	if err := w.updateEnvSecret(ctx, request, how, fixed, live, wanted); err != nil {
 		return err
 	}
 	return write(EnvSecret{madeByThisJob: w.stamped(&live.ObjectMeta)})
 }
 
 // updateEnvSecret adds wanted's values to live. It changes only values that nothing uses, of a version that is not in the history.
-func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how envWrite, live, wanted *corev1.Secret) error {
+func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how envWrite, fixed fixedEnv, live, wanted *corev1.Secret) error {
 	changed, added := map[string]string{}, false
 	for name, key := range manifest.EnvKeys(request.Envs) {
 		if value, present := live.Data[key]; !present {
@@ -73,10 +78,10 @@ func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how 
 	if len(changed) == 0 && !added {
 		return nil
 	}
-	if err := w.checkNotFixed(ctx, request, live, wanted); err != nil {
-		return err
-	}
 	if len(changed) > 0 {
+		if err := fixed.refuseChange(request.Version, live, slices.Min(slices.Collect(maps.Values(changed)))); err != nil {
+			return err
+		}
 		if err := w.checkUnused(ctx, request.Version, live.Name, changed); err != nil {
 			return err
 		}

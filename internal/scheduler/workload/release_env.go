@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -99,21 +98,42 @@ func (w Writer) removeReleaseEnv(ctx context.Context, version string, spare func
 	return false, secretFailed("delete", name, ignoreGone(w.secrets().Delete(ctx, name, deleteOptions(secret.UID))))
 }
 
-// checkNotFixed returns a ReleaseConflict if wanted would change the env of a version that is in the history.
+// fixedEnv is what the history says of a version's env.
+type fixedEnv struct {
+	inHistory bool
+	// unreadable is why the history could not say.
+	unreadable error
+}
+
+// readFixedEnv returns a ReleaseConflict if the request's version is in the history without one of its variables.
 // A variable of that release which the Secret has lost may be put back.
-func (w Writer) checkNotFixed(ctx context.Context, request spec.Workload, live, wanted *corev1.Secret) error {
+func (w Writer) readFixedEnv(ctx context.Context, request spec.Workload) (fixedEnv, error) {
 	h, _, err := w.readHistory(ctx)
-	if err != nil || h.Find(request.Version) == nil {
-		return ignoreCause(err, diagnose.HistoryUnreadable)
+	if diagnose.HasReason(err, diagnose.HistoryUnreadable) {
+		return fixedEnv{unreadable: err}, nil
 	}
-	keys, fixed := manifest.EnvKeys(request.Envs), h.Find(request.Version).Release.Envs
-	for _, name := range slices.Sorted(maps.Keys(keys)) {
-		_, known := fixed[name]
-		if value, present := live.Data[keys[name]]; !known || present && !bytes.Equal(value, wanted.Data[keys[name]]) {
-			return Conflict(request.Version, "another value, or none, for "+name)
+	if err != nil || h.Find(request.Version) == nil {
+		return fixedEnv{}, err
+	}
+	fixed := h.Find(request.Version).Release.Envs
+	for _, name := range slices.Sorted(maps.Keys(request.Envs)) {
+		if _, known := fixed[name]; !known {
+			return fixedEnv{}, Conflict(request.Version, "no value for "+name)
 		}
 	}
-	return nil
+	return fixedEnv{inHistory: true}, nil
+}
+
+// refuseChange returns why a variable's value must stay, if live is or may be the only copy of a release's env.
+func (f fixedEnv) refuseChange(version string, live *corev1.Secret, variable string) error {
+	switch {
+	case f.inHistory:
+		return Conflict(version, "another value for "+variable)
+	case live.Annotations[annotationMadeByRelease] != "":
+		return f.unreadable
+	default:
+		return nil
+	}
 }
 
 // Conflict is the cause for other content under a version that is in the history. difference says what that version has.
