@@ -31,6 +31,13 @@ func (s *Semaphore) TryAcquire(namespace string, amount int64) bool {
 	return s.take(namespace, amount)
 }
 
+// Force takes an amount whether or not there is room, for something that is in use already.
+func (s *Semaphore) Force(namespace string, amount int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held.Add(namespace, amount)
+}
+
 // Acquire waits until it has taken an amount, or until ctx ends. Those who wait are served
 // in the order in which they came, except that none waits behind one for which there is no room.
 func (s *Semaphore) Acquire(ctx context.Context, namespace string, amount int64) error {

@@ -13,30 +13,9 @@ func (j *Job) Input(ctx context.Context) ([]byte, error) {
 	if record.InputSize == 0 {
 		return record.Input, nil
 	}
-	// A job that has begun under an earlier leader has a deadline to keep, and one that is to end only cleans up.
-	if record.Deadline.IsZero() && record.Verdict == nil && j.waitForRoom(ctx, record) {
-		j.inputInHand.Add(int32(record.InputSize))
-	}
+	j.takeRoom(ctx, j.runner.largeInputs, record.InputSize, "this request is large, so it waits until podsvc is done with some of the other large ones")
+	j.inputInHand.Add(int32(record.InputSize))
 	return j.runner.input(ctx, record)
-}
-
-// waitForRoom takes room for a large input. It returns false if the job is canceled or stopped first.
-func (j *Job) waitForRoom(ctx context.Context, record *Record) bool {
-	room, size := j.runner.largeInputs, int64(record.InputSize)
-	if room.TryAcquire(record.Namespace, size) {
-		return true
-	}
-	j.Logf(Info, "this request is large, so it waits until podsvc is done with some of the other large ones")
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		select {
-		case <-j.Canceled():
-			stop()
-		case <-ctx.Done():
-		}
-	}()
-	return room.Acquire(ctx, record.Namespace, size) == nil
 }
 
 // input returns a record's input, from the store if need be.

@@ -82,3 +82,30 @@ func TestLargeInputsAreHandedOutInTurn(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobWaitsForRoomForALargeCheckpointUntilAnotherHasEnded(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r, reserved := w.follower(), map[string]bool{}
+		r.script = func(ctx context.Context, job *Job) (string, error) {
+			defer job.ReserveState(ctx, maxStateBytes/2)()
+			r.locked(func() { reserved[job.Record().ID] = true })
+			return r.waitForTest(ctx, job)
+		}
+		r.lead()
+		ids := r.submitMany(4, in("noisy", free()))
+		want := func(count int) {
+			w.Helper()
+			pass(time.Second)
+			r.locked(func() {
+				if len(reserved) != count {
+					w.Errorf("%d jobs have gone on, want %d", len(reserved), count)
+				}
+			})
+		}
+		want(2)
+		r.succeed(ids[0])
+		want(3)
+		r.cancel(ids[3])
+		w.wantStatus(Canceled, ids[3])
+	})
+}

@@ -69,6 +69,8 @@ type Service struct {
 	heardLeader chan struct{}
 	// largeInputs bounds the bytes of the large inputs that executors have in hand.
 	largeInputs *fair.Semaphore
+	// states bounds the bytes that they have reserved for their checkpoints.
+	states *fair.Semaphore
 }
 
 // NewService checks the config. The service works once Follow has synced.
@@ -76,7 +78,7 @@ func NewService(config Config) (*Service, error) {
 	if limits := config.Limits; limits.TTL <= 0 || limits.Unfinished <= 0 || limits.Finished <= 0 || limits.Bytes <= 0 {
 		return nil, errors.New("the job TTL and every job limit must be above zero")
 	}
-	s := &Service{Config: config, heardLeader: make(chan struct{}), largeInputs: fair.NewSemaphore(maxLargeInputBytes)}
+	s := &Service{Config: config, heardLeader: make(chan struct{}), largeInputs: fair.NewSemaphore(maxLargeInputBytes), states: fair.NewSemaphore(maxStateBytes)}
 	s.index = newIndex(
 		func(id string) {
 			if t := s.term.Load(); t != nil {

@@ -62,6 +62,17 @@ func checkpointOf(record *jobs.Record) (state checkpoint, err error) {
 	return state, nil
 }
 
+// replacedBytes returns the size of the Deployments' specs that a job will keep in its checkpoint, to roll back to.
+func (s *Scheduler) replacedBytes(record *jobs.Record) (size int) {
+	if record.Kind != KindDeploy && record.Kind != KindRelease && record.Kind != KindRollback {
+		return 0
+	}
+	for _, d := range s.cluster.Cache.Deployments(record.Namespace, record.Target) {
+		size += int(d.SpecBytes)
+	}
+	return size
+}
+
 // stepCheckpoint returns the checkpoint of one of a job's steps, which is empty if it has no such step.
 func stepCheckpoint(record *jobs.Record, name string) (checkpoint, error) {
 	return checkpointOf(&jobs.Record{State: cmp.Or(record.Step(name), &jobs.Step{}).State})

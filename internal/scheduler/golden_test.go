@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	moment    = regexp.MustCompile(` *@(-?\d+\.\d{3}s)`)
-	timestamp = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[\d:.]+Z"`)
+	moment        = regexp.MustCompile(` *@(-?\d+\.\d{3}s)`)
+	rolloutPrefix = regexp.MustCompile(`^rollout:\S+`)
+	timestamp     = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[\d:.]+Z"`)
 )
 
 // tolerance is how far a moment may be off. podsvc retries after random pauses, so a replay with retries is not exact.
@@ -79,7 +80,7 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 		if exact {
 			field("last checkpoint", lastCheckpoint(job.Versions))
 		}
-		log := job.Log
+		log := inStepOrder(job.Record)
 		if hasOutage(timeline) && len(log) > 1 {
 			// Which of a pod's states the job sees depends on when its watches are back.
 			log = []jobs.Line{log[0], log[len(log)-1]}
@@ -93,6 +94,19 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 		fmt.Fprintf(&text, "calls:\n  %s\n", strings.Join(slices.Sorted(slices.Values(result.Calls)), "\n  "))
 	}
 	return text.String()
+}
+
+// inStepOrder returns a job's log, with the lines that rollouts wrote at the same moment in the order of their steps.
+func inStepOrder(job *jobs.Record) []jobs.Line {
+	log := slices.Clone(job.Log)
+	step := func(line jobs.Line) string { return rolloutPrefix.FindString(line.Message) }
+	for start, end := 0, 0; start < len(log); start = max(end, start+1) {
+		for end = start; end < len(log) && step(log[end]) != "" && log[end].Time.Sub(log[start].Time) < time.Millisecond; {
+			end++
+		}
+		slices.SortStableFunc(log[start:end], func(a, b jobs.Line) int { return strings.Compare(step(a), step(b)) })
+	}
+	return log
 }
 
 // lastCheckpoint leaves out a deploy's previous spec, which the write of its rollback shows.

@@ -106,6 +106,9 @@ func (r *recorder) Retrying(attempt int, err error) {
 	}
 }
 
+// Warn adds a warning to the job.
+func (r *recorder) Warn(reason, message string) { r.job.Warn(reason, message) }
+
 // Blocked reports a refused write that is being retried.
 func (r *recorder) Blocked(cause *diagnose.Cause, patience spec.Patience) {
 	r.blockedMu.Lock()

@@ -21,7 +21,7 @@ func (r *release) complete(ctx context.Context) error {
 	record := r.job.Record()
 	h, err := r.app.UpdateHistory(ctx, func(h *history.History) {
 		entry := h.Find(r.request.Version)
-		if entry == nil || r.goingBack == nil {
+		if entry == nil || r.goingBack == nil && entry.JobID != record.ID {
 			entry = history.NewEntry(r.request, record.CreatedAt, record.CreatedBy, record.ID)
 		}
 		h.PutFirst(entry, r.scheduler.historyLimit)

@@ -19,8 +19,9 @@ import (
 
 // rollOut deploys all process types at the same time. The first to fail ends the others' waits.
 func (r *release) rollOut(ctx context.Context) error {
-	if isClosed(r.job.Canceled()) {
-		return retry.ErrStopped
+	// Once the check's end is stored, no later leader repeats it on what this job has written.
+	if err := r.recorder.Save(ctx); err != nil {
+		return err
 	}
 	heeding, stopHeeding := context.WithCancel(ctx)
 	defer stopHeeding()

@@ -109,7 +109,7 @@ func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
 			want, got := endings(undisturbed), endings(result)
 			// What a command prints while it is being stopped goes with its pod. The job must then say so.
 			if kept, noted := strings.CutSuffix(got[0].Printed, "[podsvc: some output may be missing here]\n"); noted &&
-				want[0].Result.ExitCode == nil && strings.HasPrefix(want[0].Printed, kept) && len(result.Jobs[0].Warnings) == 1 {
+				want[0].Result.ExitCode == nil && strings.HasPrefix(want[0].Printed, kept) && len(result.Jobs[0].Warnings) == len(undisturbed.Jobs[0].Warnings)+1 {
 				want[0].Printed, want[0].Result.OutputTruncated = got[0].Printed, true
 			}
 			if diff := cmp.Diff(want, got); diff != "" || result.Diverged != nil {

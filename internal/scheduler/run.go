@@ -11,6 +11,8 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/await"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -49,6 +51,9 @@ func (r *run) run(ctx context.Context) (err error) {
 		r.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(r.request.Patience.Timeout)})
 		if written, err = r.pod.StartOnce(ctx); err != nil {
 			return err
+		}
+		if r.request.From != "" && written != nil {
+			r.job.SetRelease(written.Labels[manifest.LabelVersion], diagnose.AppContainer(written).Image)
 		}
 		r.recorder.SaveSoon()
 	}

@@ -92,6 +92,7 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	defer job.ReserveState(ctx, s.replacedBytes(job.Record()))()
 	op, err := newOperation(ctx, t)
 	if errors.Is(err, errNotUnderstood) {
 		return refuse(job, err), nil

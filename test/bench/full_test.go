@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
@@ -106,6 +108,29 @@ func BenchmarkFullOfRunningRequests(b *testing.B) {
 	})
 	rig.Eventually(b, "each has its pod", func() bool { time.Sleep(2 * time.Second); return len(s.Pods()) == count })
 	s.reportPeaks(fmt.Sprint(count, " of the largest deploys, running"), fullStoreMemory)
+}
+
+// BenchmarkFullOfReplacedSpecs sends small deploys over large Deployments, which each job keeps for its rollback.
+func BenchmarkFullOfReplacedSpecs(b *testing.B) {
+	const count = 400
+	s := leader(b, start(b, cluster.Simulated))
+	stalled := func(version string, i int) client.Workload {
+		w := s.Stalled(version)
+		w.AppType = fmt.Sprint("t", i)
+		return w
+	}
+	each(b, count, 4, func(i int) error {
+		d := rendered(s.App, stalled("v1", i))
+		d.Spec.Replicas, d.Spec.Template.Spec.Containers[0].Args = new(int32(0)), []string{randomText(500_000)}
+		_, err := s.Kube.AppsV1().Deployments(s.Name).Create(b.Context(), d, metav1.CreateOptions{})
+		return err
+	})
+	s.settle()
+	each(b, count, 4, func(i int) error {
+		_, err := s.post("deploy", stalled("v2", i), false)
+		return err
+	})
+	s.reportPeaks(fmt.Sprint(count, " small deploys over Deployments of 500 kB"), fullStoreMemory)
 }
 
 func BenchmarkFullOfOutput(b *testing.B) {

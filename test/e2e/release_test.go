@@ -88,6 +88,10 @@ func TestADamagedHistoryIsNeverOverwritten(t *testing.T) {
 	if now := rig.Must(secrets.Get(t.Context(), historySecret, metav1.GetOptions{}))(t); now.ResourceVersion != damaged.ResourceVersion {
 		t.Error("the history was written")
 	}
+	if job = app.Succeed(app.Terminate(client.Termination{All: true})); len(job.Warnings) != 1 {
+		t.Errorf("the terminate's warnings are %v", job.Warnings)
+	}
+	wantSecrets(app)
 }
 
 func TestATypeThatSomeoneHasTakenOverIsLeftAndTheOthersAreRestored(t *testing.T) {

@@ -98,8 +98,10 @@ type Deployment struct {
 	Version    string
 	Generation int64
 	Replicas   int32
-	Deleting   bool
-	Paused     bool
+	// SpecBytes is the size of its whole spec, as protobuf.
+	SpecBytes int32
+	Deleting  bool
+	Paused    bool
 	// Observed means that the controller has acted on this generation.
 	Observed bool
 	// HasOlderPods means that pods of an earlier template are still in service, as its status has it.

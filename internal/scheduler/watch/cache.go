@@ -103,6 +103,19 @@ func (c *Cache) Deployment(namespace, name string) *snapshot.Deployment {
 	return deployment
 }
 
+// Deployments returns the Deployments of a process type or, for "", of the whole app, sorted by name.
+func (c *Cache) Deployments(namespace, appType string) (deployments []*snapshot.Deployment) {
+	c.mu.RLock()
+	for o := range c.namespaces[namespace].matching(ProcessType(namespace, appType).sorted()) {
+		if d, ok := o.(*snapshot.Deployment); ok {
+			deployments = append(deployments, d)
+		}
+	}
+	c.mu.RUnlock()
+	slices.SortFunc(deployments, func(a, b *snapshot.Deployment) int { return strings.Compare(a.Name, b.Name) })
+	return deployments
+}
+
 // RunPods returns the pods, of all namespaces, that are marked as a run's or wait behind a scheduling gate. Each has its job's id.
 func (c *Cache) RunPods() []*snapshot.Pod {
 	c.mu.RLock()

@@ -95,7 +95,7 @@ func deploymentOf(d *appsv1.Deployment) *snapshot.Deployment {
 	template := &d.Spec.Template
 	return &snapshot.Deployment{
 		Meta: metaOf(snapshot.DeploymentKind, d, template.Labels), Template: snapshot.TemplateHash(template), Shape: snapshot.ShapeHash(template),
-		Version: template.Labels[manifest.LabelVersion], Generation: d.Generation, Replicas: snapshot.Replicas(d),
+		Version: template.Labels[manifest.LabelVersion], Generation: d.Generation, Replicas: snapshot.Replicas(d), SpecBytes: int32(d.Spec.Size()),
 		Deleting: d.DeletionTimestamp != nil, Paused: d.Spec.Paused,
 		Observed: d.Status.ObservedGeneration >= d.Generation, HasOlderPods: d.Status.Replicas > d.Status.UpdatedReplicas,
 		Mislabelled: !maps.Equal(appAndType(d.Labels), appAndType(template.Labels)),

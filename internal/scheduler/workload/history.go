@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -92,25 +93,25 @@ func (w Writer) readHistory(ctx context.Context) (*history.History, *corev1.Secr
 	return h, secret, err
 }
 
-// deleteHistory deletes the history, and before it the env Secrets that its releases have made.
-func (w Writer) deleteHistory(ctx context.Context) error {
+// deleteHistory deletes the history, and before it the env Secrets that releases have made: for its versions, and for the given ones.
+func (w Writer) deleteHistory(ctx context.Context, versions []string) error {
 	h, secret, err := w.readHistory(ctx)
-	if secret == nil || secret.Type != history.SecretType || !w.cluster.Cache.Covers(secret) {
-		return ignoreCause(err, diagnose.HistoryUnreadable)
+	isOwn := secret != nil && secret.Type == history.SecretType && w.cluster.Cache.Covers(secret)
+	switch unreadable := diagnose.HasReason(err, diagnose.HistoryUnreadable); {
+	case err != nil && !unreadable:
+		return err
+	case isOwn && unreadable:
+		w.job.Warn(diagnose.HistoryUnreadable, "the release history could not be read, so env Secrets of earlier releases may be left; they have the annotation "+annotationMadeByRelease)
+	case isOwn:
+		versions = slices.Concat(versions, h.Versions(), h.Leftovers)
 	}
-	if h != nil {
-		for _, version := range append(h.Versions(), h.Leftovers...) {
-			if _, err := w.removeReleaseEnv(ctx, version, func(*corev1.Secret) (bool, error) { return false, nil }); err != nil {
-				return err
-			}
+	for _, version := range slices.Compact(slices.Sorted(slices.Values(versions))) {
+		if _, err := w.removeReleaseEnv(ctx, version, func(*corev1.Secret) (bool, error) { return false, nil }); err != nil {
+			return err
 		}
 	}
-	return secretFailed("delete", secret.Name, ignoreGone(w.secrets().Delete(ctx, secret.Name, deleteOptions(secret.UID))))
-}
-
-func ignoreCause(err error, reason string) error {
-	if diagnose.HasReason(err, reason) {
+	if !isOwn {
 		return nil
 	}
-	return err
+	return secretFailed("delete", secret.Name, ignoreGone(w.secrets().Delete(ctx, secret.Name, deleteOptions(secret.UID))))
 }

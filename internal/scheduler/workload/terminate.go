@@ -21,6 +21,8 @@ const parallelDeletes = 8
 type TerminationState struct {
 	// Versions are those whose env Secrets go. They are saved before the objects that name them are deleted.
 	Versions []string `json:"versions,omitempty"`
+	// Earlier are the versions that only old ReplicaSets name. Their env Secrets go if a release has made them.
+	Earlier []string `json:"earlier,omitempty"`
 	// Deleted is set once all has been deleted.
 	Deleted *assess.Deleted `json:"doomed,omitempty"`
 }
@@ -59,7 +61,7 @@ func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *Te
 			}
 		}
 		if request.All {
-			if err := w.deleteHistory(ctx); err != nil {
+			if err := w.deleteHistory(ctx, state.Earlier); err != nil {
 				return err
 			}
 		}
@@ -93,16 +95,19 @@ func (w Writer) deleteObjects(ctx context.Context, request spec.Terminate, objec
 
 // noteVersions notes whose Secrets go, while the objects that say so are still there.
 func noteVersions(objects snapshot.Snapshot, state *TerminationState) {
-	note := func(version string) {
-		if version != "" && !slices.Contains(state.Versions, version) {
-			state.Versions = append(state.Versions, version)
+	note := func(versions *[]string, version string) {
+		if version != "" && !slices.Contains(state.Versions, version) && !slices.Contains(*versions, version) {
+			*versions = append(*versions, version)
 		}
 	}
 	for _, d := range objects.Deployments {
-		note(d.Version)
+		note(&state.Versions, d.Version)
 	}
 	for _, pod := range objects.Pods {
-		note(pod.Labels[manifest.LabelVersion])
+		note(&state.Versions, pod.Labels[manifest.LabelVersion])
+	}
+	for _, rs := range objects.ReplicaSets {
+		note(&state.Earlier, rs.Labels[manifest.LabelVersion])
 	}
 }
 

@@ -51,6 +51,8 @@ type Job interface {
 	// Blocked is told of a refusal that may yet pass, and Retrying of an outage.
 	Blocked(*diagnose.Cause, spec.Patience)
 	Retrying(attempt int, err error)
+	// Warn tells the caller of something that does not fail the job.
+	Warn(reason, message string)
 }
 
 // Writer writes into one app's namespace, for one job.
