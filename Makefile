@@ -1,6 +1,8 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LISTEN ?= 127.0.0.1:8080
 PACKAGES ?= ./...
+# These mostly wait for pods, so they start first and the others run beside them.
+SLOW_PACKAGES := $(if $(filter ./...,$(PACKAGES)),./test/durable ./test/e2e)
 TESTFLAGS ?=
 FUZZTIME ?= 2m
 BENCH ?= .
@@ -28,7 +30,7 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 	@exec bin/demo -listen $(LISTEN)
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
-	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
+	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -p 3 -json $(TESTFLAGS) $(SLOW_PACKAGES) $(PACKAGES) | go run ./test/cluster/cmd/report
 
 # Most of its time goes into linking and into short-lived garbage, hence GOGC.
 test-unit: ## Run the tests that need no cluster, the replays of recorded jobs among them

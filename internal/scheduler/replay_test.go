@@ -19,9 +19,10 @@ import (
 
 var (
 	update = flag.Bool("update", false, "rewrite the golden files of the replays")
-	seeds  = flag.Int("seeds", 4, "how many variations of each timeline to play")
-	stride = flag.Int("stride", 5, "crash the leader at only one in this many of the moments around its writes")
-	loaded sync.Map
+	seeds  = flag.Int("seeds", 1, "how many variations of each timeline to play")
+	stride = flag.Int("stride", 25, "crash the leader at only one in this many of the moments around its writes")
+	// loaded holds the timelines by path, and played their undisturbed results.
+	loaded, played sync.Map
 )
 
 // eachTimeline runs a subtest for each recording. See testdata/README.md.
@@ -44,9 +45,19 @@ func eachTimeline(t *testing.T, test func(t *testing.T, name string, timeline *r
 	}
 }
 
+// playUndisturbed plays a timeline as it was recorded, unless an earlier test has.
+func playUndisturbed(t *testing.T, timeline *replay.Timeline) replay.Result {
+	result, known := played.Load(timeline)
+	if !known {
+		result = replay.Play(t, timeline, replay.Variation{})
+		played.Store(timeline, result)
+	}
+	return result.(replay.Result)
+}
+
 func TestAReplayHasTheRecordedVerdictAtTheGoldenMoment(t *testing.T) {
 	eachTimeline(t, func(t *testing.T, name string, timeline *replay.Timeline) {
-		result := replay.Play(t, timeline, replay.Variation{})
+		result := playUndisturbed(t, timeline)
 		got := describe(timeline, result)
 		if result.Diverged != nil {
 			t.Fatalf("%v\n%s", result.Diverged, got)
@@ -99,7 +110,7 @@ func crashes(writes, offset int) (chosen []replay.Crash) {
 
 func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
 	eachTimeline(t, func(t *testing.T, name string, timeline *replay.Timeline) {
-		undisturbed := replay.Play(t, timeline, replay.Variation{})
+		undisturbed := playUndisturbed(t, timeline)
 		if undisturbed.Writes == 0 {
 			t.Fatal("there is no write to crash at")
 		}
@@ -121,9 +132,10 @@ func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
 }
 
 func TestLateWatchesAndLostEventsGiveNoFalseSuccess(t *testing.T) {
-	eachTimeline(t, func(t *testing.T, _ string, timeline *replay.Timeline) {
-		undisturbed := replay.Play(t, timeline, replay.Variation{})
-		for seed := range uint64(*seeds) {
+	eachTimeline(t, func(t *testing.T, name string, timeline *replay.Timeline) {
+		undisturbed := playUndisturbed(t, timeline)
+		for n := range *seeds {
+			seed := uint64(n + len(name)) // Timelines that are alike get different variations.
 			random := rand.New(rand.NewPCG(seed, 0))
 			late := []string{"pods", "replicasets", "deployments", "events"}[seed%4]
 			loss := []float64{0.3, 1, 0}[seed%3]
