@@ -90,6 +90,8 @@ func (w Writer) deleteObjects(ctx context.Context, request spec.Terminate, objec
 			deletes.Go(func() error { return ignoreGone(w.pods().Delete(ctx, pod.Name, deleteOptions(pod.UID))) })
 		}
 	}
+	slices.Sort(deleted.Deployments)
+	slices.Sort(deleted.Pods)
 	return going, deletes.Wait()
 }
 
@@ -109,6 +111,8 @@ func noteVersions(objects snapshot.Snapshot, state *TerminationState) {
 	for _, rs := range objects.ReplicaSets {
 		note(&state.Earlier, rs.Labels[manifest.LabelVersion])
 	}
+	slices.Sort(state.Versions)
+	slices.Sort(state.Earlier)
 }
 
 // deleteEnvSecret spares a Secret whose label says that it is another platform's.
