@@ -1,8 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LISTEN ?= 127.0.0.1:8080
 PACKAGES ?= ./...
-# These mostly wait for pods, so they start first and the others run beside them.
-SLOW_PACKAGES := $(if $(filter ./...,$(PACKAGES)),./test/durable ./test/e2e)
 TESTFLAGS ?=
 FUZZTIME ?= 2m
 BENCH ?= .
@@ -16,7 +14,7 @@ export CGO_ENABLED = 0
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test test-unit test-replays cover test-ship soak bench bench-verdicts fuzz fixtures generate lint
+.PHONY: help build run test test-unit test-replays test-crashes cover test-ship soak bench bench-verdicts fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,7 +28,7 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 	@exec bin/demo -listen $(LISTEN)
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
-	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -p 3 -json $(TESTFLAGS) $(SLOW_PACKAGES) $(PACKAGES) | go run ./test/cluster/cmd/report
+	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
 
 # Most of its time goes into linking and into short-lived garbage, hence GOGC.
 test-unit: ## Run the tests that need no cluster, the replays of recorded jobs among them
@@ -38,6 +36,9 @@ test-unit: ## Run the tests that need no cluster, the replays of recorded jobs a
 
 test-replays: ## Replay each recorded job with a takeover at every write; the other targets try a sample
 	GOGC=400 go test -count=1 ./internal/scheduler -stride 1 -seeds 12
+
+test-crashes: ## Kill a real podsvc before and after every write of each kind of job; make test tries a sample
+	go test -count=1 -timeout=40m -run ACrashAtAnyWrite ./test/durable -stride 1
 
 cover: ## Show how much of each of the scheduler's packages those tests cover
 	rm -rf bin/cover && mkdir -p bin/cover

@@ -375,6 +375,119 @@ paths:
         '500': {$ref: '#/components/responses/Fault'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
+  /v1/apps:
+    get:
+      operationId: listApps
+      tags: [apps]
+      summary: List the apps and their health
+      description: |
+        By name, the apps that have a process type and in which the caller may list pods. It answers from
+        podsvc's cache alone, so a problem has no evidence, and a cause that only events tell shows late.
+      parameters:
+        - name: health
+          in: query
+          description: Only apps with one of these. Repeat the parameter, or use commas.
+          schema:
+            type: array
+            items: {$ref: '#/components/schemas/Health'}
+          example: [degraded, down]
+        - name: limit
+          in: query
+          description: The most apps on a page; 0 stands for the default.
+          schema: {type: integer, minimum: 0, maximum: 500, default: 50}
+        - name: cursor
+          in: query
+          description: The `next_cursor` of the page before.
+          schema: {type: string}
+      responses:
+        '200':
+          description: One page of apps.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/AppList'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/status:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    get:
+      operationId: getStatus
+      tags: [apps]
+      summary: Say what is running, and why it is unwell
+      description: |
+        It judges the pods by the rules that jobs use. For a process that is not healthy it reads one pod's
+        events and log, and callers share those for 5 s. It gives 404 if podsvc can tell that the namespace does not exist.
+      responses:
+        '200':
+          description: The app.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/AppStatus'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/logs:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    get:
+      operationId: getAppLog
+      tags: [apps]
+      summary: Read or follow what all of an app's pods print
+      description: |
+        Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
+        `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
+        that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+      parameters:
+        - name: app_type
+          in: query
+          description: Only the pods of this process type.
+          schema: {type: string}
+          example: web
+        - name: follow
+          in: query
+          description: Keep sending new lines, also of new pods and after restarts, until podsvc shuts down.
+          schema: {type: boolean, default: false}
+        - name: tail
+          in: query
+          description: Only this many of each pod's last lines.
+          schema: {type: integer, format: int64, minimum: 0}
+          x-go-type-skip-optional-pointer: false
+          example: 100
+        - name: since
+          in: query
+          description: Only newer lines. Give seconds (`90`), a duration (`1h30m`) or an RFC 3339 time.
+          schema: {type: string}
+          example: 15m
+        - name: timestamps
+          in: query
+          description: Put each line's time behind its pod's name.
+          schema: {type: boolean, default: false}
+      responses:
+        '200':
+          description: The log.
+          content:
+            text/plain:
+              schema: {type: string}
+              example: |
+                shop-web-6d4b9c7f5-x2k8q listening on :8000
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
   /v1/namespaces/{namespace}/pods:
     parameters:
       - $ref: '#/components/parameters/Namespace'
@@ -459,7 +572,7 @@ paths:
       operationId: getPod
       tags: [pods]
       summary: Read one pod
-      description: Answers from podsvc's cache.
+      description: Answers from podsvc's cache. The evidence of a problem is read from the cluster.
       parameters:
         - $ref: '#/components/parameters/Raw'
       responses:
@@ -595,10 +708,14 @@ paths:
     get:
       operationId: listJobs
       tags: [jobs]
-      summary: List jobs
+      summary: List jobs, or follow them all
       description: |
         Newest first, from the namespaces in which the caller may list pods. Here a job's `error.events`
         and `error.log_tail` are empty; read the job itself to get them.
+
+        With `Accept: text/event-stream`, it sends a `job` event with each unfinished `Job`, and then one whenever a job is
+        accepted, starts, changes its stage or ends. The filters hold, but not `limit`. An event may repeat. One that has only
+        an `id` comes first, and after 15 s of silence.
       parameters:
         - name: namespace
           in: query
@@ -630,15 +747,21 @@ paths:
           in: query
           description: The `next_cursor` of the page before.
           schema: {type: string}
+        - name: Last-Event-ID
+          in: header
+          description: Resumes a stream of events, on any replica. No job's end is missed for as long as its record is kept.
+          schema: {type: string}
       responses:
         '200':
-          description: One page of jobs.
+          description: One page of jobs, or their stream.
           content:
             application/json:
               schema: {$ref: '#/components/schemas/JobList'}
+            text/event-stream: {}
         '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -1611,6 +1734,58 @@ components:
           type: array
           items: {$ref: '#/components/schemas/KubernetesPod'}
 
+    AppList:
+      description: One page of apps.
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          description: The apps, by name.
+          type: array
+          items: {$ref: '#/components/schemas/AppStatus'}
+        next_cursor: {description: The `cursor` of the next page; null on the last., type: string, nullable: true}
+
+    AppStatus:
+      description: How an app stands. Its health is that of its worst process, and `stopped` only if no process is anything else.
+      type: object
+      required: [namespace, health, processes]
+      properties:
+        namespace: {description: The app., type: string}
+        health: {$ref: '#/components/schemas/Health'}
+        processes:
+          description: Its process types, by name.
+          type: array
+          items: {$ref: '#/components/schemas/ProcessStatus'}
+      example:
+        namespace: shop
+        health: healthy
+        processes:
+          - {app_type: web, version: v7, image: 'registry.example.com/shop:v7', desired: 3, ready: 3, health: healthy, job_id: null, problem: null}
+
+    ProcessStatus:
+      description: How one process type stands.
+      type: object
+      required: [app_type, version, image, desired, ready, health, job_id, problem]
+      properties:
+        app_type: {description: The process type., type: string}
+        version: {description: The release in its pod template., type: string}
+        image: {description: The image in its pod template., type: string}
+        desired: {description: The pods that there should be., type: integer}
+        ready: {description: 'The pods that are ready, of any release.', type: integer}
+        health: {$ref: '#/components/schemas/Health'}
+        job_id: {description: The job that is changing it now., type: string, nullable: true}
+        problem: {$ref: '#/components/schemas/Failure'}
+
+    Health:
+      description: |
+        * `healthy`: all desired pods are ready and of the current template, and none has a problem.
+        * `rolling`: pods are being replaced or started, and none has a problem.
+        * `degraded`: there is a problem, and some pod is ready.
+        * `down`: there is a problem, and no pod is ready.
+        * `stopped`: it is scaled to 0.
+      type: string
+      enum: [healthy, rolling, degraded, down, stopped]
+
     PodList:
       description: An app's pods.
       type: object
@@ -1622,9 +1797,10 @@ components:
           items: {$ref: '#/components/schemas/Pod'}
 
     Pod:
-      description: One pod, in brief. Text that does not apply is empty.
+      description: One pod, in brief. Text that does not apply is empty. In a list, its `problem` is judged without events, and has no evidence.
       type: object
-      required: [name, uid, app_type, version, image, labels, state, reason, message, ready, deleted, restarts, node, ip, started_at]
+      required: [name, uid, app_type, version, image, labels, state, reason, message, ready, deleted, restarts, node, ip, started_at,
+                 last_exit, problem]
       properties:
         name: {description: The pod's name., type: string}
         uid: {description: Tells this pod from others that had its name., type: string}
@@ -1644,6 +1820,8 @@ components:
         node: {description: The node that runs the pod., type: string}
         ip: {description: The pod's address., type: string}
         started_at: {description: When the pod started., type: string, format: date-time, nullable: true}
+        last_exit: {$ref: '#/components/schemas/Exit'}
+        problem: {$ref: '#/components/schemas/Failure'}
       example:
         name: shop-web-6d4b9c7f5-x2k8q
         uid: 7f0c1d52-3a49-4c0e-8d7b-2f5e9a6b1c34
@@ -1660,6 +1838,19 @@ components:
         node: node-1
         ip: 10.244.1.17
         started_at: '2026-03-02T09:14:03Z'
+        last_exit: null
+        problem: null
+
+    Exit:
+      description: How the container ended that was the last of a pod's to do so. An init container's success does not count.
+      type: object
+      nullable: true
+      x-go-type-skip-optional-pointer: false
+      required: [code, reason, finished_at]
+      properties:
+        code: {description: Its exit code., type: integer, format: int32}
+        reason: {description: 'Kubernetes'' word for it, such as `OOMKilled`.', type: string}
+        finished_at: {description: 'When it ended, if its node knows.', type: string, format: date-time, nullable: true}
 
     PodState:
       description: |
@@ -1832,7 +2023,7 @@ components:
         message: sidecar log-shipper exited with code 1
 
     Failure:
-      description: Why a job failed, with the evidence. Text that does not apply is empty.
+      description: Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
       type: object
       nullable: true
       x-go-type-skip-optional-pointer: false

@@ -17,6 +17,33 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// Defines values for Health.
+const (
+	HealthDegraded Health = "degraded"
+	HealthDown     Health = "down"
+	HealthHealthy  Health = "healthy"
+	HealthRolling  Health = "rolling"
+	HealthStopped  Health = "stopped"
+)
+
+// Valid indicates whether the value is a known member of the Health enum.
+func (e Health) Valid() bool {
+	switch e {
+	case HealthDegraded:
+		return true
+	case HealthDown:
+		return true
+	case HealthHealthy:
+		return true
+	case HealthRolling:
+		return true
+	case HealthStopped:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for JobStatus.
 const (
 	JobStatusCanceled  JobStatus = "canceled"
@@ -134,6 +161,33 @@ func (e StepStatus) Valid() bool {
 	}
 }
 
+// AppList One page of apps.
+type AppList struct {
+	// Items The apps, by name.
+	Items []AppStatus `json:"items"`
+
+	// NextCursor The `cursor` of the next page; null on the last.
+	NextCursor string `json:"next_cursor"`
+}
+
+// AppStatus How an app stands. Its health is that of its worst process, and `stopped` only if no process is anything else.
+//
+// Example: {"health":"healthy","namespace":"shop","processes":[{"app_type":"web","desired":3,"health":"healthy","image":"registry.example.com/shop:v7","job_id":null,"problem":null,"ready":3,"version":"v7"}]}
+type AppStatus struct {
+	// Health * `healthy`: all desired pods are ready and of the current template, and none has a problem.
+	// * `rolling`: pods are being replaced or started, and none has a problem.
+	// * `degraded`: there is a problem, and some pod is ready.
+	// * `down`: there is a problem, and no pod is ready.
+	// * `stopped`: it is scaled to 0.
+	Health Health `json:"health"`
+
+	// Namespace The app.
+	Namespace string `json:"namespace"`
+
+	// Processes Its process types, by name.
+	Processes []ProcessStatus `json:"processes"`
+}
+
 // Blocker A fault that holds the job up, but may yet pass.
 type Blocker struct {
 	// Message The fault in a sentence.
@@ -175,7 +229,19 @@ type ExecProbe struct {
 	Command []string `json:"command"`
 }
 
-// Failure Why a job failed, with the evidence. Text that does not apply is empty.
+// Exit How the container ended that was the last of a pod's to do so. An init container's success does not count.
+type Exit struct {
+	// Code Its exit code.
+	Code int32 `json:"code"`
+
+	// FinishedAt When it ended, if its node knows.
+	FinishedAt time.Time `json:"finished_at"`
+
+	// Reason Kubernetes' word for it, such as `OOMKilled`.
+	Reason string `json:"reason"`
+}
+
+// Failure Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
 //
 // Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 type Failure struct {
@@ -258,6 +324,13 @@ type HTTPProbe struct {
 	Scheme string `json:"scheme,omitempty,omitzero"`
 }
 
+// Health * `healthy`: all desired pods are ready and of the current template, and none has a problem.
+// * `rolling`: pods are being replaced or started, and none has a problem.
+// * `degraded`: there is a problem, and some pod is ready.
+// * `down`: there is a problem, and no pod is ready.
+// * `stopped`: it is scaled to 0.
+type Health string
+
 // Healthcheck The probes of the app's container.
 type Healthcheck struct {
 	// LivenessProbe A Kubernetes probe, with one of `httpGet`, `tcpSocket`, `grpc` and `exec`. It cannot name a
@@ -286,7 +359,7 @@ type Job struct {
 	// Deadline When the job gives up.
 	Deadline time.Time `json:"deadline"`
 
-	// Error Why a job failed, with the evidence. Text that does not apply is empty.
+	// Error Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
 	//
 	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 	Error *Failure `json:"error"`
@@ -447,9 +520,9 @@ type PastRelease struct {
 	Version string `json:"version"`
 }
 
-// Pod One pod, in brief. Text that does not apply is empty.
+// Pod One pod, in brief. Text that does not apply is empty. In a list, its `problem` is judged without events, and has no evidence.
 //
-// Example: {"app_type":"web","deleted":false,"image":"registry.example.com/shop:v7","ip":"10.244.1.17","labels":{"app":"shop","heritage":"deis","type":"web","version":"v7"},"message":"","name":"shop-web-6d4b9c7f5-x2k8q","node":"node-1","ready":true,"reason":"","restarts":0,"started_at":"2026-03-02T09:14:03Z","state":"up","uid":"7f0c1d52-3a49-4c0e-8d7b-2f5e9a6b1c34","version":"v7"}
+// Example: {"app_type":"web","deleted":false,"image":"registry.example.com/shop:v7","ip":"10.244.1.17","labels":{"app":"shop","heritage":"deis","type":"web","version":"v7"},"last_exit":null,"message":"","name":"shop-web-6d4b9c7f5-x2k8q","node":"node-1","problem":null,"ready":true,"reason":"","restarts":0,"started_at":"2026-03-02T09:14:03Z","state":"up","uid":"7f0c1d52-3a49-4c0e-8d7b-2f5e9a6b1c34","version":"v7"}
 type Pod struct {
 	// AppType The process type.
 	AppType string `json:"app_type"`
@@ -466,6 +539,9 @@ type Pod struct {
 	// Labels All of the pod's labels.
 	Labels map[string]string `json:"labels"`
 
+	// LastExit How the container ended that was the last of a pod's to do so. An init container's success does not count.
+	LastExit *Exit `json:"last_exit"`
+
 	// Message The reason in a sentence.
 	Message string `json:"message"`
 
@@ -474,6 +550,11 @@ type Pod struct {
 
 	// Node The node that runs the pod.
 	Node string `json:"node"`
+
+	// Problem Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
+	//
+	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
+	Problem *Failure `json:"problem"`
 
 	// Ready Whether the pod can take traffic.
 	Ready bool `json:"ready"`
@@ -731,6 +812,39 @@ type Process struct {
 
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes []Volume `json:"volumes,omitempty,omitzero"`
+}
+
+// ProcessStatus How one process type stands.
+type ProcessStatus struct {
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// Desired The pods that there should be.
+	Desired int `json:"desired"`
+
+	// Health * `healthy`: all desired pods are ready and of the current template, and none has a problem.
+	// * `rolling`: pods are being replaced or started, and none has a problem.
+	// * `degraded`: there is a problem, and some pod is ready.
+	// * `down`: there is a problem, and no pod is ready.
+	// * `stopped`: it is scaled to 0.
+	Health Health `json:"health"`
+
+	// Image The image in its pod template.
+	Image string `json:"image"`
+
+	// JobID The job that is changing it now.
+	JobID string `json:"job_id"`
+
+	// Problem Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
+	//
+	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
+	Problem *Failure `json:"problem"`
+
+	// Ready The pods that are ready, of any release.
+	Ready int `json:"ready"`
+
+	// Version The release in its pod template.
+	Version string `json:"version"`
 }
 
 // Progress How far a job has come.
@@ -1307,6 +1421,18 @@ type Unauthorized = Problem
 // Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Unavailable = Problem
 
+// ListAppsParams defines parameters for ListApps.
+type ListAppsParams struct {
+	// Health Only apps with one of these. Repeat the parameter, or use commas.
+	Health []Health `form:"health,omitempty" json:"health,omitempty,omitzero"`
+
+	// Limit The most apps on a page; 0 stands for the default.
+	Limit int `form:"limit,omitempty" json:"limit,omitempty,omitzero"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor string `form:"cursor,omitempty" json:"cursor,omitempty,omitzero"`
+}
+
 // ListJobsParams defines parameters for ListJobs.
 type ListJobsParams struct {
 	// Namespace Only jobs of this app.
@@ -1326,6 +1452,9 @@ type ListJobsParams struct {
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor string `form:"cursor,omitempty" json:"cursor,omitempty,omitzero"`
+
+	// LastEventID Resumes a stream of events, on any replica. No job's end is missed for as long as its record is kept.
+	LastEventID string `json:"Last-Event-ID,omitempty,omitzero"`
 }
 
 // GetJobParams defines parameters for GetJob.
@@ -1380,6 +1509,24 @@ type DeployParams struct {
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
+}
+
+// GetAppLogParams defines parameters for GetAppLog.
+type GetAppLogParams struct {
+	// AppType Only the pods of this process type.
+	AppType string `form:"app_type,omitempty" json:"app_type,omitempty,omitzero"`
+
+	// Follow Keep sending new lines, also of new pods and after restarts, until podsvc shuts down.
+	Follow bool `form:"follow,omitempty" json:"follow,omitempty,omitzero"`
+
+	// Tail Only this many of each pod's last lines.
+	Tail *int64 `form:"tail,omitempty" json:"tail,omitempty"`
+
+	// Since Only newer lines. Give seconds (`90`), a duration (`1h30m`) or an RFC 3339 time.
+	Since string `form:"since,omitempty" json:"since,omitempty,omitzero"`
+
+	// Timestamps Put each line's time behind its pod's name.
+	Timestamps bool `form:"timestamps,omitempty" json:"timestamps,omitempty,omitzero"`
 }
 
 // ListPodsParams defines parameters for ListPods.
@@ -1708,10 +1855,22 @@ type ClientInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListJobs List jobs
+	// ListApps List the apps and their health
+	//
+	// By name, the apps that have a process type and in which the caller may list pods. It answers from
+	// podsvc's cache alone, so a problem has no evidence, and a cause that only events tell shows late.
+	//
+	// Corresponds with GET /v1/apps (the `ListApps` operationId).
+	ListApps(ctx context.Context, params *ListAppsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListJobs List jobs, or follow them all
 	//
 	// Newest first, from the namespaces in which the caller may list pods. Here a job's `error.events`
 	// and `error.log_tail` are empty; read the job itself to get them.
+	//
+	// With `Accept: text/event-stream`, it sends a `job` event with each unfinished `Job`, and then one whenever a job is
+	// accepted, starts, changes its stage or ends. The filters hold, but not `limit`. An event may repeat. One that has only
+	// an `id` comes first, and after 15 s of silence.
 	//
 	// Corresponds with GET /v1/jobs (the `ListJobs` operationId).
 	ListJobs(ctx context.Context, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -1775,6 +1934,15 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/namespaces/{namespace}/deploy (the `Deploy` operationId).
 	Deploy(ctx context.Context, namespace Namespace, params *DeployParams, body DeployJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetAppLog Read or follow what all of an app's pods print
+	//
+	// Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
+	// `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
+	// that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
+	GetAppLog(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListPods List an app's pods
 	//
 	// Answers from podsvc's cache, sorted by name. A pod must match every filter.
@@ -1813,7 +1981,7 @@ type ClientInterface interface {
 
 	// GetPod Read one pod
 	//
-	// Answers from podsvc's cache.
+	// Answers from podsvc's cache. The evidence of a problem is read from the cluster.
 	//
 	// Corresponds with GET /v1/namespaces/{namespace}/pods/{name} (the `GetPod` operationId).
 	GetPod(ctx context.Context, namespace Namespace, name PodName, params *GetPodParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -1953,6 +2121,14 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
 	Scale(ctx context.Context, namespace Namespace, params *ScaleParams, body ScaleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetStatus Say what is running, and why it is unwell
+	//
+	// It judges the pods by the rules that jobs use. For a process that is not healthy it reads one pod's
+	// events and log, and callers share those for 5 s. It gives 404 if podsvc can tell that the namespace does not exist.
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/status (the `GetStatus` operationId).
+	GetStatus(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// TerminateWithBody Remove a process type, or the whole app
 	//
@@ -2095,10 +2271,32 @@ func (c *Client) GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn
 	return c.Client.Do(req)
 }
 
-// ListJobs List jobs
+// ListApps List the apps and their health
+//
+// By name, the apps that have a process type and in which the caller may list pods. It answers from
+// podsvc's cache alone, so a problem has no evidence, and a cause that only events tell shows late.
+//
+// Corresponds with GET /v1/apps (the `ListApps` operationId).
+func (c *Client) ListApps(ctx context.Context, params *ListAppsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAppsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListJobs List jobs, or follow them all
 //
 // Newest first, from the namespaces in which the caller may list pods. Here a job's `error.events`
 // and `error.log_tail` are empty; read the job itself to get them.
+//
+// With `Accept: text/event-stream`, it sends a `job` event with each unfinished `Job`, and then one whenever a job is
+// accepted, starts, changes its stage or ends. The filters hold, but not `limit`. An event may repeat. One that has only
+// an `id` comes first, and after 15 s of silence.
 //
 // Corresponds with GET /v1/jobs (the `ListJobs` operationId).
 func (c *Client) ListJobs(ctx context.Context, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -2232,6 +2430,25 @@ func (c *Client) Deploy(ctx context.Context, namespace Namespace, params *Deploy
 	return c.Client.Do(req)
 }
 
+// GetAppLog Read or follow what all of an app's pods print
+//
+// Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
+// `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
+// that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+//
+// Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
+func (c *Client) GetAppLog(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAppLogRequest(c.Server, namespace, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListPods List an app's pods
 //
 // Answers from podsvc's cache, sorted by name. A pod must match every filter.
@@ -2310,7 +2527,7 @@ func (c *Client) DeletePod(ctx context.Context, namespace Namespace, name PodNam
 
 // GetPod Read one pod
 //
-// Answers from podsvc's cache.
+// Answers from podsvc's cache. The evidence of a problem is read from the cluster.
 //
 // Corresponds with GET /v1/namespaces/{namespace}/pods/{name} (the `GetPod` operationId).
 func (c *Client) GetPod(ctx context.Context, namespace Namespace, name PodName, params *GetPodParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -2611,6 +2828,24 @@ func (c *Client) Scale(ctx context.Context, namespace Namespace, params *ScalePa
 	return c.Client.Do(req)
 }
 
+// GetStatus Say what is running, and why it is unwell
+//
+// It judges the pods by the rules that jobs use. For a process that is not healthy it reads one pod's
+// events and log, and callers share those for 5 s. It gives 404 if podsvc can tell that the namespace does not exist.
+//
+// Corresponds with GET /v1/namespaces/{namespace}/status (the `GetStatus` operationId).
+func (c *Client) GetStatus(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetStatusRequest(c.Server, namespace)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // TerminateWithBody Remove a process type, or the whole app
 //
 // Removes Deployments and pods, and with `all` the env Secrets of their versions too. The job
@@ -2858,6 +3093,76 @@ func NewGetReadinessRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewListAppsRequest constructs an http.Request for the ListApps method
+func NewListAppsRequest(server string, params *ListAppsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/apps"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Health != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "health", params.Health, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListJobsRequest constructs an http.Request for the ListJobs method
 func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, error) {
 	var err error
@@ -2947,6 +3252,19 @@ func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, e
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Last-Event-ID", params.LastEventID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Last-Event-ID", headerParam0)
+
 	}
 
 	return req, nil
@@ -3314,6 +3632,99 @@ func NewDeployRequestWithBody(server string, namespace Namespace, params *Deploy
 
 		req.Header.Set("Idempotency-Key", headerParam1)
 
+	}
+
+	return req, nil
+}
+
+// NewGetAppLogRequest constructs an http.Request for the GetAppLog method
+func NewGetAppLogRequest(server string, namespace Namespace, params *GetAppLogParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/logs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "app_type", params.AppType, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "follow", params.Follow, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Tail != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tail", *params.Tail, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "timestamps", params.Timestamps, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
 	}
 
 	return req, nil
@@ -4340,6 +4751,40 @@ func NewScaleRequestWithBody(server string, namespace Namespace, params *ScalePa
 	return req, nil
 }
 
+// NewGetStatusRequest constructs an http.Request for the GetStatus method
+func NewGetStatusRequest(server string, namespace Namespace) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/status"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewTerminateRequest calls the generic Terminate builder with application/json body
 func NewTerminateRequest(server string, namespace Namespace, params *TerminateParams, body TerminateJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -4622,10 +5067,24 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadinessWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetReadinessResponse, error)
 
-	// ListJobsWithResponse List jobs
+	// ListAppsWithResponse List the apps and their health
+	//
+	// By name, the apps that have a process type and in which the caller may list pods. It answers from
+	// podsvc's cache alone, so a problem has no evidence, and a cause that only events tell shows late.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/apps (the `ListApps` operationId).
+	ListAppsWithResponse(ctx context.Context, params *ListAppsParams, reqEditors ...RequestEditorFn) (*ListAppsResponse, error)
+
+	// ListJobsWithResponse List jobs, or follow them all
 	//
 	// Newest first, from the namespaces in which the caller may list pods. Here a job's `error.events`
 	// and `error.log_tail` are empty; read the job itself to get them.
+	//
+	// With `Accept: text/event-stream`, it sends a `job` event with each unfinished `Job`, and then one whenever a job is
+	// accepted, starts, changes its stage or ends. The filters hold, but not `limit`. An event may repeat. One that has only
+	// an `id` comes first, and after 15 s of silence.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -4699,6 +5158,17 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/namespaces/{namespace}/deploy (the `Deploy` operationId).
 	DeployWithResponse(ctx context.Context, namespace Namespace, params *DeployParams, body DeployJSONRequestBody, reqEditors ...RequestEditorFn) (*DeployResponse, error)
 
+	// GetAppLogWithResponse Read or follow what all of an app's pods print
+	//
+	// Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
+	// `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
+	// that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
+	GetAppLogWithResponse(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*GetAppLogResponse, error)
+
 	// ListPodsWithResponse List an app's pods
 	//
 	// Answers from podsvc's cache, sorted by name. A pod must match every filter.
@@ -4741,7 +5211,7 @@ type ClientWithResponsesInterface interface {
 
 	// GetPodWithResponse Read one pod
 	//
-	// Answers from podsvc's cache.
+	// Answers from podsvc's cache. The evidence of a problem is read from the cluster.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -4889,6 +5359,16 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/namespaces/{namespace}/scale (the `Scale` operationId).
 	ScaleWithResponse(ctx context.Context, namespace Namespace, params *ScaleParams, body ScaleJSONRequestBody, reqEditors ...RequestEditorFn) (*ScaleResponse, error)
+
+	// GetStatusWithResponse Say what is running, and why it is unwell
+	//
+	// It judges the pods by the rules that jobs use. For a process that is not healthy it reads one pod's
+	// events and log, and callers share those for 5 s. It gives 404 if podsvc can tell that the namespace does not exist.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/status (the `GetStatus` operationId).
+	GetStatusWithResponse(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*GetStatusResponse, error)
 
 	// TerminateWithBodyWithResponse Remove a process type, or the whole app
 	//
@@ -5147,9 +5627,104 @@ func (r GetReadinessResponse) ContentType() string {
 	return ""
 }
 
+// ListAppsResponse401Headers the declared response headers of an HTTP 401 response for ListApps
+type ListAppsResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// ListAppsResponse503Headers the declared response headers of an HTTP 503 response for ListApps
+type ListAppsResponse503Headers struct {
+	RetryAfter int
+}
+
+type ListAppsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AppList
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *ListAppsResponse401Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *ListAppsResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListAppsResponse) GetJSON200() *AppList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r ListAppsResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ListAppsResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r ListAppsResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r ListAppsResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r ListAppsResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r ListAppsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAppsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAppsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAppsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // ListJobsResponse401Headers the declared response headers of an HTTP 401 response for ListJobs
 type ListJobsResponse401Headers struct {
 	WWWAuthenticate string
+}
+
+// ListJobsResponse429Headers the declared response headers of an HTTP 429 response for ListJobs
+type ListJobsResponse429Headers struct {
+	RetryAfter int
 }
 
 // ListJobsResponse503Headers the declared response headers of an HTTP 503 response for ListJobs
@@ -5168,12 +5743,16 @@ type ListJobsResponse struct {
 	ApplicationProblemJSON403 *Forbidden
 	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
 	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
 	ApplicationProblemJSON500 *Fault
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
 	// Headers401 the parsed response headers for an HTTP 401 response
 	Headers401 *ListJobsResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *ListJobsResponse429Headers
 	// Headers503 the parsed response headers for an HTTP 503 response
 	Headers503 *ListJobsResponse503Headers
 }
@@ -5196,6 +5775,11 @@ func (r ListJobsResponse) GetApplicationProblemJSON403() *Forbidden {
 // GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
 func (r ListJobsResponse) GetApplicationProblemJSON422() *Invalid {
 	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r ListJobsResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
 }
 
 // GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
@@ -5854,6 +6438,117 @@ func (r DeployResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r DeployResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetAppLogResponse401Headers the declared response headers of an HTTP 401 response for GetAppLog
+type GetAppLogResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// GetAppLogResponse429Headers the declared response headers of an HTTP 429 response for GetAppLog
+type GetAppLogResponse429Headers struct {
+	RetryAfter int
+}
+
+// GetAppLogResponse503Headers the declared response headers of an HTTP 503 response for GetAppLog
+type GetAppLogResponse503Headers struct {
+	RetryAfter int
+}
+
+type GetAppLogResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *GetAppLogResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *GetAppLogResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *GetAppLogResponse503Headers
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetAppLogResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAppLogResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAppLogResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAppLogResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAppLogResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -7471,6 +8166,110 @@ func (r ScaleResponse) ContentType() string {
 	return ""
 }
 
+// GetStatusResponse401Headers the declared response headers of an HTTP 401 response for GetStatus
+type GetStatusResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// GetStatusResponse503Headers the declared response headers of an HTTP 503 response for GetStatus
+type GetStatusResponse503Headers struct {
+	RetryAfter int
+}
+
+type GetStatusResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AppStatus
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *GetStatusResponse401Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *GetStatusResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetStatusResponse) GetJSON200() *AppStatus {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r GetStatusResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetStatusResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetStatusResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r GetStatusResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r GetStatusResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r GetStatusResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetStatusResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r GetStatusResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetStatusResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetStatusResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetStatusResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // TerminateResponse202Headers the declared response headers of an HTTP 202 response for Terminate
 type TerminateResponse202Headers struct {
 	Location          string
@@ -7843,10 +8642,30 @@ func (c *ClientWithResponses) GetReadinessWithResponse(ctx context.Context, reqE
 	return ParseGetReadinessResponse(rsp)
 }
 
-// ListJobsWithResponse List jobs
+// ListAppsWithResponse List the apps and their health
+//
+// By name, the apps that have a process type and in which the caller may list pods. It answers from
+// podsvc's cache alone, so a problem has no evidence, and a cause that only events tell shows late.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/apps (the `ListApps` operationId).
+func (c *ClientWithResponses) ListAppsWithResponse(ctx context.Context, params *ListAppsParams, reqEditors ...RequestEditorFn) (*ListAppsResponse, error) {
+	rsp, err := c.ListApps(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAppsResponse(rsp)
+}
+
+// ListJobsWithResponse List jobs, or follow them all
 //
 // Newest first, from the namespaces in which the caller may list pods. Here a job's `error.events`
 // and `error.log_tail` are empty; read the job itself to get them.
+//
+// With `Accept: text/event-stream`, it sends a `job` event with each unfinished `Job`, and then one whenever a job is
+// accepted, starts, changes its stage or ends. The filters hold, but not `limit`. An event may repeat. One that has only
+// an `id` comes first, and after 15 s of silence.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -7962,6 +8781,23 @@ func (c *ClientWithResponses) DeployWithResponse(ctx context.Context, namespace 
 	return ParseDeployResponse(rsp)
 }
 
+// GetAppLogWithResponse Read or follow what all of an app's pods print
+//
+// Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
+// `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
+// that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
+func (c *ClientWithResponses) GetAppLogWithResponse(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*GetAppLogResponse, error) {
+	rsp, err := c.GetAppLog(ctx, namespace, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAppLogResponse(rsp)
+}
+
 // ListPodsWithResponse List an app's pods
 //
 // Answers from podsvc's cache, sorted by name. A pod must match every filter.
@@ -8028,7 +8864,7 @@ func (c *ClientWithResponses) DeletePodWithResponse(ctx context.Context, namespa
 
 // GetPodWithResponse Read one pod
 //
-// Answers from podsvc's cache.
+// Answers from podsvc's cache. The evidence of a problem is read from the cluster.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -8273,6 +9109,22 @@ func (c *ClientWithResponses) ScaleWithResponse(ctx context.Context, namespace N
 	return ParseScaleResponse(rsp)
 }
 
+// GetStatusWithResponse Say what is running, and why it is unwell
+//
+// It judges the pods by the rules that jobs use. For a process that is not healthy it reads one pod's
+// events and log, and callers share those for 5 s. It gives 404 if podsvc can tell that the namespace does not exist.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/namespaces/{namespace}/status (the `GetStatus` operationId).
+func (c *ClientWithResponses) GetStatusWithResponse(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*GetStatusResponse, error) {
+	rsp, err := c.GetStatus(ctx, namespace, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetStatusResponse(rsp)
+}
+
 // TerminateWithBodyWithResponse Remove a process type, or the whole app
 //
 // Removes Deployments and pods, and with `all` the env Secrets of their versions too. The job
@@ -8454,22 +9306,22 @@ func ParseGetReadinessResponse(rsp *http.Response) (*GetReadinessResponse, error
 	return response, nil
 }
 
-// ParseListJobsResponse parses an HTTP response from a ListJobsWithResponse call
-func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
+// ParseListAppsResponse parses an HTTP response from a ListAppsWithResponse call
+func ParseListAppsResponse(rsp *http.Response) (*ListAppsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
 	defer func() { _ = rsp.Body.Close() }()
 	if err != nil {
 		return nil, err
 	}
 
-	response := &ListJobsResponse{
+	response := &ListAppsResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest JobList
+		var dest AppList
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -8514,6 +9366,100 @@ func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
 
 	switch {
 	case rsp.StatusCode == 401:
+		var headers ListAppsResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 503:
+		var headers ListAppsResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseListJobsResponse parses an HTTP response from a ListJobsWithResponse call
+func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListJobsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest JobList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/event-stream) unsupported
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
 		var headers ListJobsResponse401Headers
 		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
 			var value string
@@ -8523,6 +9469,16 @@ func ParseListJobsResponse(rsp *http.Response) (*ListJobsResponse, error) {
 			headers.WWWAuthenticate = value
 		}
 		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers ListJobsResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers ListJobsResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
@@ -9178,6 +10134,114 @@ func ParseDeployResponse(rsp *http.Response) (*DeployResponse, error) {
 		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers DeployResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetAppLogResponse parses an HTTP response from a GetAppLogWithResponse call
+func ParseGetAppLogResponse(rsp *http.Response) (*GetAppLogResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAppLogResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers GetAppLogResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers GetAppLogResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers GetAppLogResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
@@ -10840,6 +11904,104 @@ func ParseScaleResponse(rsp *http.Response) (*ScaleResponse, error) {
 		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers ScaleResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetStatusResponse parses an HTTP response from a GetStatusWithResponse call
+func ParseGetStatusResponse(rsp *http.Response) (*GetStatusResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetStatusResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AppStatus
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers GetStatusResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 503:
+		var headers GetStatusResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {

@@ -11,7 +11,8 @@
 // An error means that no readable answer came. A refusal is an answer whose
 // JSON202 is nil and whose Body is a [Problem]. A deploy that failed is a [Job]
 // with an Error. [ClientWithResponses.WaitForJob] waits for as long as it takes;
-// examples/deploy is a whole program.
+// examples/deploy is a whole program. [ClientWithResponses.WatchJobs] follows all
+// jobs on one connection.
 //
 // Pass [WithToken] unless podsvc runs with --auth none. Set IdempotencyKey in a
 // start's parameters to make it safe to send again.

@@ -46,14 +46,22 @@ func (c *ClientWithResponses) WaitForJob(ctx context.Context, id string) (*Job, 
 		if err == nil {
 			pause -= time.Since(asked) // Only an answer that was not held needs it.
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			if err != nil {
-				return nil, fmt.Errorf("waiting for job %s: %w; last: %w", id, ctx.Err(), err)
-			}
-			return nil, fmt.Errorf("waiting for job %s: %w", id, ctx.Err())
+		if err := sleep(ctx, pause, err); err != nil {
+			return nil, fmt.Errorf("waiting for job %s: %w", id, err)
 		}
+	}
+}
+
+// sleep waits before another try. If ctx ends first, it returns ctx's error, with the last trouble if there was any.
+func sleep(ctx context.Context, pause time.Duration, trouble error) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		if trouble != nil {
+			return fmt.Errorf("%w; last: %w", ctx.Err(), trouble)
+		}
+		return ctx.Err()
 	}
 }
 
@@ -78,6 +86,12 @@ func (c *ClientWithResponses) holdForJob(ctx context.Context, id string) (job *J
 		}
 		return job, time.Second, nil
 	}
+	pause, err = refusalOf(response, body)
+	return nil, pause, err
+}
+
+// refusalOf returns the *Problem of an answer, and the time until the next try, or 0 if none can do better.
+func refusalOf(response *http.Response, body []byte) (pause time.Duration, err error) {
 	problem := &Problem{Status: response.StatusCode}
 	_ = json.Unmarshal(body, problem) // A proxy's own answer has the status alone.
 	switch response.StatusCode {
@@ -85,5 +99,5 @@ func (c *ClientWithResponses) holdForJob(ctx context.Context, id string) (job *J
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		pause = time.Duration(min(max(seconds, 1), holdSeconds)) * time.Second
 	}
-	return nil, pause, problem
+	return pause, problem
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -8,7 +9,10 @@ import (
 	"go.uber.org/zap"
 
 	httpapi "github.com/podsvc/podsvc/internal/http"
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/applog"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 )
@@ -20,11 +24,16 @@ func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{
 	if err != nil {
 		return nil, err
 	}
+	namespaces := httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reservedNamespaces()}
+	inspector := inspect.New(r.clients.Callers, r.cache, func(namespace, appType string) inspect.Change {
+		return scheduler.ChangeOf(r.jobs.Holder(namespace, jobs.Lock{Name: appType}), appType)
+	})
+	r.metrics.CountProcesses(func() map[string]int { return r.countProcesses(inspector, namespaces) })
 	server := httpapi.NewServer(httpapi.Config{
-		Jobs: r.jobs, Pods: inspect.New(r.clients.Apps, r.cache), Manifest: o.manifest(),
-		RunOutput: runlog.Reader{Client: r.clients.Apps, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
+		Jobs: r.jobs, Pods: inspector, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
+		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		Auth:      authenticator, Metrics: r.metrics, Log: r.log, Audit: audit,
-		MaxStreams: o.maxStreams, Namespaces: httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reservedNamespaces()},
+		MaxStreams: o.maxStreams, Namespaces: namespaces,
 		Ready: r.ready, Stopping: stopping, Draining: draining,
 	})
 	if o.tlsCert != "" {
@@ -33,6 +42,19 @@ func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{
 		}
 	}
 	return server, nil
+}
+
+// countProcesses gives zeros on all replicas but the leader, so that the replicas' counts can be added up.
+func (r *replica) countProcesses(inspector *inspect.Inspector, namespaces httpapi.Namespaces) map[string]int {
+	var counted map[assess.Health]int
+	if r.jobs.Leading() {
+		counted = inspector.CountProcesses(context.Background(), namespaces.Serves)
+	}
+	counts := map[string]int{}
+	for _, health := range assess.Healths() {
+		counts[string(health)] = counted[health]
+	}
+	return counts
 }
 
 // serveListener serves the listener's connections, by TLS if the server has a certificate.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
@@ -107,7 +109,16 @@ func wirePod(pod inspect.Pod) wire.Pod {
 		Node:      pod.Node,
 		IP:        pod.IP,
 		StartedAt: timeOrNull(pod.StartedAt),
+		LastExit:  wireExit(pod.LastExit),
+		Problem:   wireFailure(pod.Problem),
 	}
+}
+
+func wireExit(exit *corev1.ContainerStateTerminated) *wire.Exit {
+	if exit == nil {
+		return nil
+	}
+	return &wire.Exit{Code: exit.ExitCode, Reason: exit.Reason, FinishedAt: timeOrNull(exit.FinishedAt.Time)}
 }
 
 // convertAll never returns nil, so that an empty list is sent as [] and not null.

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/applog"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 )
 
@@ -33,6 +35,7 @@ type fakeJobs struct {
 	submitted  []jobs.Submission
 	filter     jobs.Filter
 	canceledBy string
+	after      *uint64
 }
 
 func (f *fakeJobs) Submit(_ context.Context, sub jobs.Submission) (*jobs.Record, bool, error) {
@@ -89,6 +92,18 @@ func (f *fakeJobs) List(filter jobs.Filter) jobs.Page {
 	return page
 }
 
+// Changes tells of the jobs on the page.
+func (f *fakeJobs) Changes(_ context.Context, filter jobs.Filter, after *uint64) iter.Seq[jobs.Change] {
+	f.after = after
+	return func(yield func(jobs.Change) bool) {
+		for n, job := range slices.Concat([]*jobs.Record{nil}, f.page.Items) {
+			if (job == nil || filter.Visible(job.Namespace)) && !yield(jobs.Change{Job: job, Position: uint64(n)}) {
+				return
+			}
+		}
+	}
+}
+
 func (f *fakeJobs) Superseded(sub jobs.Submission) []*jobs.Record {
 	if !sub.Supersede {
 		return nil
@@ -101,6 +116,7 @@ type fakePods struct {
 	pods     []inspect.Pod
 	events   []jobs.Event
 	releases []inspect.Release
+	apps     []inspect.App
 	// err fails every call that can fail.
 	err error
 	// refused holds the namespaces that podsvc itself may not read.
@@ -113,11 +129,37 @@ type fakePods struct {
 
 func (f *fakePods) CheckAccess(namespace string) error { return f.refused[namespace] }
 
+func (f *fakePods) CheckApp(_ context.Context, namespace string) error { return f.refused[namespace] }
+
+func (f *fakePods) Status(_ context.Context, namespace string) (inspect.App, error) {
+	for _, app := range f.apps {
+		if app.Namespace == namespace {
+			return app, nil
+		}
+	}
+	return inspect.App{Namespace: namespace, Health: "stopped"}, f.refused[namespace]
+}
+
+func (f *fakePods) Apps(_ context.Context, after string) iter.Seq[inspect.App] {
+	return slices.Values(slices.DeleteFunc(slices.Clone(f.apps), func(app inspect.App) bool { return app.Namespace <= after }))
+}
+
+// Open takes room for each pod.
+func (f *fakePods) Open(_ string, _ applog.Options, room applog.Room) (func(context.Context, io.Writer) error, error) {
+	if !room.Hold(len(f.pods)) {
+		return nil, applog.ErrNoRoom
+	}
+	return func(_ context.Context, w io.Writer) error {
+		_, err := io.WriteString(w, podName+" héllo\n")
+		return err
+	}, nil
+}
+
 func (f *fakePods) Releases(context.Context, string) ([]inspect.Release, error) {
 	return f.releases, f.err
 }
 
-func (f *fakePods) Pods(namespace string, selector labels.Selector) []inspect.Pod {
+func (f *fakePods) Pods(_ context.Context, namespace string, selector labels.Selector) []inspect.Pod {
 	var pods []inspect.Pod
 	for _, pod := range f.pods {
 		if namespace == "shop" && selector.Matches(labels.Set(pod.Labels)) {
@@ -127,8 +169,8 @@ func (f *fakePods) Pods(namespace string, selector labels.Selector) []inspect.Po
 	return pods
 }
 
-func (f *fakePods) Pod(_ context.Context, namespace, name string) (inspect.Pod, error) {
-	for _, pod := range f.Pods(namespace, labels.Everything()) {
+func (f *fakePods) Pod(ctx context.Context, namespace, name string) (inspect.Pod, error) {
+	for _, pod := range f.Pods(ctx, namespace, labels.Everything()) {
 		if pod.Name == name {
 			return pod, f.err
 		}
@@ -136,8 +178,8 @@ func (f *fakePods) Pod(_ context.Context, namespace, name string) (inspect.Pod, 
 	return inspect.Pod{}, inspect.ErrNoPod
 }
 
-func (f *fakePods) LivePods(_ context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
-	return convertAll(f.Pods(namespace, selector), livePod), f.err
+func (f *fakePods) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
+	return convertAll(f.Pods(ctx, namespace, selector), livePod), f.err
 }
 
 func (f *fakePods) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {

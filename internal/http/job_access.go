@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
@@ -20,7 +21,7 @@ func toReadOutput(*jobs.Record) []string { return []string{getPodLogs} }
 func (s *server) jobOf(r *http.Request, needs func(*jobs.Record) []string) (*jobs.Record, error) {
 	notFound := refusal{http.StatusNotFound, "there is no such job, or it has expired, or the caller may not list pods in its namespace"}
 	job, err := s.Jobs.Get(r.Context(), r.PathValue("id"))
-	if errors.Is(err, jobs.ErrNotFound) || err == nil && !s.Namespaces.serves(job.Namespace) {
+	if errors.Is(err, jobs.ErrNotFound) || err == nil && !s.Namespaces.Serves(job.Namespace) {
 		return nil, notFound
 	}
 	if err != nil {
@@ -45,22 +46,12 @@ func (s *server) jobOf(r *http.Request, needs func(*jobs.Record) []string) (*job
 // redactedJob returns a job without the parts that the caller has no right to read from
 // the cluster. After an error it is still safe to send: a part in doubt is left out.
 func (s *server) redactedJob(r *http.Request, record *jobs.Record) (job wire.Job, err error) {
-	lacks := func(right string) bool {
-		var allowed bool
-		if err == nil {
-			allowed, err = s.allows(r, record.Namespace, right)
-		}
-		return !allowed
-	}
 	job = wireJob(record)
-	if job.Progress.WaitingFor != nil && lacks(listPods) {
-		job.Progress.WaitingFor = nil
+	if job.Progress.WaitingFor != nil {
+		var allowed bool
+		if allowed, err = s.allows(r, record.Namespace, listPods); !allowed {
+			job.Progress.WaitingFor = nil
+		}
 	}
-	if job.Error != nil && job.Error.LogTail != "" && lacks(getPodLogs) {
-		job.Error.LogTail = ""
-	}
-	if job.Error != nil && len(job.Error.Events) > 0 && lacks(listEvents) {
-		job.Error.Events = []wire.Event{}
-	}
-	return job, err
+	return job, cmp.Or(err, s.redactEvidence(r, record.Namespace, job.Error))
 }

@@ -2,8 +2,10 @@ package httpapi
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 	"net/http"
-	"strings"
+	"strconv"
 
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
@@ -14,43 +16,74 @@ const (
 	maxPageSize     = 500
 )
 
+// listJobs needs no redacting, since a listed job has no events or log tail.
 func (s *server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
 	filter := jobFilter(params)
+	sight := s.sightOf(r, filter.Namespace == "")
+	if filter.Visible = sight.sees; acceptsEvents(r) {
+		return s.streamJobs(w, r, params, filter, sight)
+	}
 	if err := params.err(); err != nil {
 		return err
 	}
-	page, err := s.visibleJobs(r, filter)
+	filter.Limit = cmp.Or(filter.Limit, defaultPageSize)
+	page := s.Jobs.List(filter)
+	if sight.err != nil {
+		return sight.err
+	}
+	return writeJSON(w, http.StatusOK, wire.JobList{Items: convertAll(page.Items, wireJob), NextCursor: orNull(page.Next.String())})
+}
+
+// streamJobs sends the jobs' changes as server-sent events, until the caller leaves.
+func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *params, filter jobs.Filter, sight *sight) error {
+	var after *uint64
+	if id := r.Header.Get("Last-Event-ID"); id != "" {
+		position, err := strconv.ParseUint(id, 10, 64)
+		if after = &position; err != nil {
+			params.reject("Last-Event-ID", "must be the id of an earlier event")
+		}
+	}
+	if filter.Cursor != (jobs.Cursor{}) {
+		params.reject("cursor", "does not go with a stream; send Last-Event-ID to resume one")
+	}
+	if err := params.err(); err != nil {
+		return err
+	}
+	// The stream counts toward a namespace's share only if the caller belongs there.
+	holder := "caller " + traceOf(r).caller.Name
+	if filter.Namespace != "" && sight.sees(filter.Namespace) {
+		holder = filter.Namespace
+	}
+	if sight.err != nil {
+		return sight.err
+	}
+	release, err := s.takeSlot(holder, true)
 	if err != nil {
 		return err
 	}
-	// A listed job has no events or log tail, so it needs no redacting.
-	return writeJSON(w, http.StatusOK, wire.JobList{
-		Items:      convertAll(page.Items, wireJob),
-		NextCursor: orNull(page.Next.String()),
-	})
-}
+	defer release()
+	ctx, stop := s.whileAllowed(r, s.Draining)
+	defer stop()
 
-// visibleJobs lists the jobs of the namespaces in which the caller may list pods.
-// If an access review fails, so does the list: a partial one would look complete.
-func (s *server) visibleJobs(r *http.Request, filter jobs.Filter) (jobs.Page, error) {
-	// One review for the whole cluster can save one for each namespace.
-	var everywhere bool
-	var err error
-	if filter.Namespace == "" {
-		everywhere, err = s.allows(r, "", listPods)
-	}
-	filter.Visible = func(namespace string) (visible bool) {
-		if err != nil || !s.Namespaces.serves(namespace) {
-			return false
+	// After a review has failed, a later id would let the caller resume past a job that it was not told of.
+	filter.Visible = func(namespace string) bool { return sight.sees(namespace) || sight.err != nil }
+	stream(ctx, w, r, eventStream, func(out io.Writer) error {
+		for change := range s.Jobs.Changes(ctx, filter, after) {
+			if sight.err != nil {
+				return sight.err
+			}
+			event := fmt.Sprintf("id: %d\n\n", change.Position)
+			if change.Job != nil {
+				event = fmt.Sprintf("event: job\nid: %d\n%s", change.Position, eventData(wireJob(change.Job)))
+			}
+			if _, err := io.WriteString(out, event); err != nil {
+				return err
+			}
 		}
-		if !everywhere {
-			visible, err = s.allows(r, namespace, listPods)
-		}
-		return everywhere || visible
-	}
-	page := s.Jobs.List(filter)
-	return page, err
+		return nil
+	})
+	return nil
 }
 
 func jobFilter(params *params) jobs.Filter {
@@ -58,13 +91,9 @@ func jobFilter(params *params) jobs.Filter {
 		Namespace: params.text("namespace"),
 		Target:    params.text("target"),
 		Kind:      params.text("kind"),
-		Statuses:  jobStatuses(params),
+		Statuses:  oneOfEach(params, "status", []jobs.Status{jobs.Queued, jobs.Running, jobs.Succeeded, jobs.Failed, jobs.Canceled}),
+		Limit:     pageSize(params),
 	}
-	limit, _ := params.count("limit")
-	if limit > maxPageSize {
-		params.reject("limit", "must be at most %d; follow next_cursor for more", maxPageSize)
-	}
-	filter.Limit = cmp.Or(limit, defaultPageSize)
 	var err error
 	if filter.Cursor, err = jobs.ParseCursor(params.text("cursor")); err != nil {
 		params.reject("cursor", "%v", err)
@@ -72,18 +101,11 @@ func jobFilter(params *params) jobs.Filter {
 	return filter
 }
 
-func jobStatuses(params *params) []jobs.Status {
-	var statuses []jobs.Status
-	for word := range strings.SplitSeq(strings.Join(params.all("status"), ","), ",") {
-		word = strings.ToLower(strings.TrimSpace(word))
-		if word == "" {
-			continue
-		}
-		if !wire.JobStatus(word).Valid() {
-			params.reject("status", "must be queued, running, succeeded, failed or canceled")
-			return nil
-		}
-		statuses = append(statuses, jobs.Status(word))
+// pageSize returns the limit that a list was asked for, or 0.
+func pageSize(params *params) int {
+	limit, _ := params.count("limit")
+	if limit > maxPageSize {
+		params.reject("limit", "must be at most %d; follow next_cursor for more", maxPageSize)
 	}
-	return statuses
+	return limit
 }

@@ -19,7 +19,8 @@ type Namespaces struct {
 	Denied []string
 }
 
-func (n Namespaces) serves(namespace string) bool {
+// Serves reports whether podsvc serves a namespace.
+func (n Namespaces) Serves(namespace string) bool {
 	if strings.HasPrefix(namespace, "kube-") || slices.Contains(n.Denied, namespace) {
 		return false
 	}
@@ -27,7 +28,7 @@ func (n Namespaces) serves(namespace string) bool {
 }
 
 func (n Namespaces) require(namespace string) error {
-	if !n.serves(namespace) {
+	if !n.Serves(namespace) {
 		return refusal{http.StatusForbidden, fmt.Sprintf(
 			"podsvc does not serve namespace %q: it keeps out of kube-*, its own namespaces and any that --namespaces leaves out",
 			namespace)}

@@ -21,7 +21,7 @@ func TestNamespacesServed(t *testing.T) {
 		{Namespaces{Allowed: []string{"kube-public"}}, "kube-public", false},
 		{Namespaces{Allowed: []string{"state"}, Denied: []string{"state"}}, "state", false},
 	} {
-		if got := tt.namespaces.serves(tt.name); got != tt.want {
+		if got := tt.namespaces.Serves(tt.name); got != tt.want {
 			t.Errorf("%+v serves %s: got %t", tt.namespaces, tt.name, got)
 		}
 	}

@@ -78,6 +78,33 @@ func (p *params) count(name string) (value int, given bool) {
 	return value, true
 }
 
+// oneOfEach returns the words of a parameter that may repeat or have commas. Each must be one of those allowed.
+func oneOfEach[Word ~string](p *params, name string, allowed []Word) (words []Word) {
+	for text := range strings.SplitSeq(strings.Join(p.all(name), ","), ",") {
+		word := Word(strings.ToLower(strings.TrimSpace(text)))
+		if word == "" {
+			continue
+		}
+		if !slices.Contains(allowed, word) {
+			choices := convertAll(allowed, func(w Word) string { return string(w) })
+			p.reject(name, "must be %s or %s", strings.Join(choices[:len(choices)-1], ", "), choices[len(choices)-1])
+			return nil
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+// labelValue returns a parameter that is compared with a label, or "" if it is absent.
+func (p *params) labelValue(name string) string {
+	value := p.text(name)
+	if len(validation.IsValidLabelValue(value)) > 0 {
+		p.reject(name, "must be a label's value: up to 63 letters, digits, hyphens, underscores and dots")
+		return ""
+	}
+	return value
+}
+
 // podName returns the name in the request's path.
 func (p *params) podName() string {
 	name := p.request.PathValue("name")

@@ -19,5 +19,9 @@ func (s *server) getPod(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, wirePod(pod))
+	answer := wirePod(pod)
+	if err := s.redactEvidence(r, namespaceOf(r), answer.Problem); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, answer)
 }

@@ -23,7 +23,7 @@ func (s *server) listPods(w http.ResponseWriter, r *http.Request) error {
 		}
 		return writeJSON(w, http.StatusOK, wire.KubernetesPodList{Items: append([]wire.KubernetesPod{}, pods...)})
 	}
-	pods := s.Pods.Pods(namespaceOf(r), selector)
+	pods := s.Pods.Pods(r.Context(), namespaceOf(r), selector)
 	return writeJSON(w, http.StatusOK, wire.PodList{Items: convertAll(pods, wirePod)})
 }
 
@@ -38,16 +38,10 @@ func podSelector(params *params) labels.Selector {
 		{"app_type", manifest.LabelType},
 		{"version", manifest.LabelVersion},
 	} {
-		value := params.text(filter.param)
-		if value == "" {
-			continue
+		if value := params.labelValue(filter.param); value != "" {
+			requirement, _ := labels.NewRequirement(filter.label, selection.Equals, []string{value}) // The value is valid.
+			selector = selector.Add(*requirement)
 		}
-		requirement, err := labels.NewRequirement(filter.label, selection.Equals, []string{value})
-		if err != nil {
-			params.reject(filter.param, "must be a label's value: up to 63 letters, digits, hyphens, underscores and dots")
-			continue
-		}
-		selector = selector.Add(*requirement)
 	}
 	return selector
 }

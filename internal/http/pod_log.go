@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"strings"
@@ -21,12 +22,7 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer release()
-	var draining <-chan struct{}
-	if options.Follow {
-		// Only a log with no end is cut short by a shutdown; any other would pass for whole.
-		draining = s.Draining
-	}
-	ctx, stop := s.whileAllowed(r, draining)
+	ctx, stop := s.whileLogIsRead(r, options.Follow)
 	defer stop()
 	log, err := s.Pods.Logs(ctx, namespaceOf(r), name, options)
 	if err != nil && ctx.Err() != nil {
@@ -45,6 +41,14 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+// whileLogIsRead is whileAllowed for a log. Only one with no end is cut short by a shutdown; any other would pass for whole.
+func (s *server) whileLogIsRead(r *http.Request, follow bool) (context.Context, context.CancelFunc) {
+	if follow {
+		return s.whileAllowed(r, s.Draining)
+	}
+	return s.whileAllowed(r, nil)
+}
+
 func logOptions(params *params) inspect.LogOptions {
 	options := inspect.LogOptions{
 		Container:  params.text("container"),
@@ -52,16 +56,22 @@ func logOptions(params *params) inspect.LogOptions {
 		Previous:   params.flag("previous"),
 		Timestamps: params.flag("timestamps"),
 	}
-	if tail, given := params.count("tail"); given {
-		options.Tail = new(int64(tail))
+	options.Tail, options.Since = logRange(params)
+	return options
+}
+
+// logRange returns the parameters tail and since, each of which may be absent.
+func logRange(params *params) (tail *int64, since time.Time) {
+	if lines, given := params.count("tail"); given {
+		tail = new(int64(lines))
 	}
 	if text := params.text("since"); text != "" {
 		var ok bool
-		if options.Since, ok = parseSince(text, time.Now()); !ok {
+		if since, ok = parseSince(text, time.Now()); !ok {
 			params.reject("since", "must be seconds (90), a duration (1h30m) or an RFC 3339 time (2026-03-02T09:14:00Z)")
 		}
 	}
-	return options
+	return tail, since
 }
 
 // parseSince reads a time, or how long before now it was.

@@ -4,6 +4,9 @@ import (
 	"net/http"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
@@ -15,11 +18,13 @@ func TestPodHasEveryField(t *testing.T) {
 		Name: "one", UID: "u", AppType: "web", Version: "v7", Image: "shop:v7", Labels: map[string]string{"type": "web"},
 		State: "error", Reason: "CrashLoopBackOff", Message: "it ends", Deleted: true, Restarts: 2,
 		Node: "n1", IP: "10.0.0.7", StartedAt: noon(),
+		LastExit: &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled", FinishedAt: metav1.NewTime(noon())},
 	}}
 	f.get(shop + "/pods/one").json(`{
 		"name": "one", "uid": "u", "app_type": "web", "version": "v7", "image": "shop:v7", "labels": {"type": "web"},
 		"state": "error", "reason": "CrashLoopBackOff", "message": "it ends", "ready": false, "deleted": true, "restarts": 2,
-		"node": "n1", "ip": "10.0.0.7", "started_at": "2026-03-02T12:00:00Z"}`)
+		"node": "n1", "ip": "10.0.0.7", "started_at": "2026-03-02T12:00:00Z", "problem": null,
+		"last_exit": {"code": 137, "reason": "OOMKilled", "finished_at": "2026-03-02T12:00:00Z"}}`)
 }
 
 func TestPodsMustMatchEveryFilter(t *testing.T) {

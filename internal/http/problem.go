@@ -9,6 +9,7 @@ import (
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/applog"
 	"github.com/podsvc/podsvc/internal/scheduler/history"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
@@ -82,11 +83,11 @@ func statusOf(err error) (status int, known bool) {
 		return http.StatusUnauthorized, true
 	case errors.Is(err, auth.ErrForbidden):
 		return http.StatusForbidden, true
-	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, inspect.ErrNoPod):
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, inspect.ErrNoPod), errors.Is(err, inspect.ErrNoApp):
 		return http.StatusNotFound, true
 	case errors.Is(err, jobs.ErrFinished), errors.Is(err, inspect.ErrNoLog), errors.Is(err, history.ErrUnreadable):
 		return http.StatusConflict, true
-	case errors.Is(err, jobs.ErrFull):
+	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrNoRoom):
 		return http.StatusTooManyRequests, true
 	case errors.Is(err, jobs.ErrUnreadable):
 		return http.StatusInternalServerError, true

@@ -5,6 +5,7 @@ package httpapi
 import (
 	"context"
 	"io"
+	"iter"
 	"net/http"
 
 	"go.uber.org/zap"
@@ -14,6 +15,7 @@ import (
 	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/metrics"
+	"github.com/podsvc/podsvc/internal/scheduler/applog"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
@@ -27,13 +29,17 @@ type Jobs interface {
 	Cancel(ctx context.Context, id, by string) (*jobs.Record, error)
 	Superseded(sub jobs.Submission) []*jobs.Record
 	List(filter jobs.Filter) jobs.Page
+	Changes(ctx context.Context, filter jobs.Filter, after *uint64) iter.Seq[jobs.Change]
 }
 
 // Pods is what the API needs of an *inspect.Inspector.
 type Pods interface {
 	CheckAccess(namespace string) error
+	CheckApp(ctx context.Context, namespace string) error
+	Status(ctx context.Context, namespace string) (inspect.App, error)
+	Apps(ctx context.Context, after string) iter.Seq[inspect.App]
 	Releases(ctx context.Context, namespace string) ([]inspect.Release, error)
-	Pods(namespace string, selector labels.Selector) []inspect.Pod
+	Pods(ctx context.Context, namespace string, selector labels.Selector) []inspect.Pod
 	Pod(ctx context.Context, namespace, name string) (inspect.Pod, error)
 	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)
 	LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
@@ -47,11 +53,17 @@ type RunOutput interface {
 	FollowOutput(ctx context.Context, id string, w io.Writer) error
 }
 
+// AppLogs is what the API needs of an applog.Reader.
+type AppLogs interface {
+	Open(namespace string, options applog.Options, room applog.Room) (write func(context.Context, io.Writer) error, err error)
+}
+
 // Config is what the API is made of. Namespaces, Stopping and Draining may be left out.
 type Config struct {
 	Jobs      Jobs
 	Pods      Pods
 	RunOutput RunOutput
+	AppLogs   AppLogs
 	Manifest  manifest.Options
 	Auth      Auth
 	// Metrics counts every request, and is served at /metrics.

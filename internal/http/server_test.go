@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -68,7 +69,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	}
 	core, logs := observer.New(zap.DebugLevel)
 	cfg := Config{
-		Jobs: f.jobs, Pods: f.inspector, RunOutput: f.jobs, Manifest: manifest.Options{Heritage: "deis"},
+		Jobs: f.jobs, Pods: f.inspector, RunOutput: f.jobs, AppLogs: f.inspector, Manifest: manifest.Options{Heritage: "deis"},
 		Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
 		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
 		Ready: func() bool { return f.ready }, Draining: f.draining,
@@ -79,15 +80,20 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	f.logs, f.server = logs, NewServer(cfg)
 	f.handler = f.server.Handler
 
-	var err error
-	if f.document, err = openapi3.NewLoader().LoadFromData(api.Document()); err != nil {
-		t.Fatal(err)
-	}
-	if f.contract, err = gorillamux.NewRouter(f.document); err != nil {
-		t.Fatal(err)
+	if f.document, f.contract = contract(); f.contract == nil {
+		t.Fatal("api/openapi.yaml cannot be read")
 	}
 	return f
 }
+
+var contract = sync.OnceValues(func() (*openapi3.T, routers.Router) {
+	document, err := openapi3.NewLoader().LoadFromData(api.Document())
+	if err != nil {
+		return nil, nil
+	}
+	router, _ := gorillamux.NewRouter(document)
+	return document, router
+})
 
 func noon() time.Time { return time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC) }
 

@@ -6,10 +6,18 @@ import (
 	"github.com/podsvc/podsvc/api"
 )
 
-// requireReady refuses a request that empty caches would answer wrongly.
-func (s *server) requireReady(r *http.Request) error {
+// requireSynced refuses a request while the caches are being filled.
+func (s *server) requireSynced(*http.Request) error {
 	if !s.Ready() {
 		return refusal{http.StatusServiceUnavailable, "podsvc is starting; try again shortly. If this lasts, its log names the right or the connection that it lacks"}
+	}
+	return nil
+}
+
+// requireReady refuses a request that empty caches would answer wrongly.
+func (s *server) requireReady(r *http.Request) error {
+	if err := s.requireSynced(r); err != nil {
+		return err
 	}
 	return s.Pods.CheckAccess(namespaceOf(r))
 }

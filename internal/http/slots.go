@@ -3,6 +3,8 @@ package httpapi
 import (
 	"fmt"
 	"net/http"
+
+	"github.com/podsvc/podsvc/internal/fair"
 )
 
 // takeSlot takes, if it is needed, one of the slots that limit how many streams and held answers
@@ -18,3 +20,26 @@ func (s *server) takeSlot(namespace string, needed bool) (release func(), err er
 	}
 	return func() { s.slots.Release(namespace, 1) }, nil
 }
+
+// logRoom holds a slot for each of the pods of an app's log, and at least one. It implements applog.Room.
+type logRoom struct {
+	slots     *fair.Semaphore
+	namespace string
+	held      int
+}
+
+func (r *logRoom) Hold(streams int) bool {
+	for r.held < max(streams, 1) && r.slots.TryAcquire(r.namespace, 1) {
+		r.held++
+	}
+	return r.held >= max(streams, 1)
+}
+
+func (r *logRoom) Keep(streams int) {
+	if spare := r.held - max(streams, 1); spare > 0 {
+		r.slots.Release(r.namespace, int64(spare))
+		r.held -= spare
+	}
+}
+
+func (r *logRoom) release() { r.slots.Release(r.namespace, int64(r.held)) }

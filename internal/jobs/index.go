@@ -24,6 +24,7 @@ type index struct {
 	order    lockOrder
 	watchers map[string][]*watcher
 	usage    usage
+	journal  journal
 	// feedRevision is the revision up to which the feed has been applied.
 	feedRevision uint64
 	// feedMoved, if someone waits for it, is closed when feedRevision changes.
@@ -52,7 +53,7 @@ func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
 		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}),
 		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}, queues{}}, usage: usage{reservations: map[string]*reservation{}},
-		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{},
+		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{}, journal: journal{told: map[string]standing{}},
 	}
 }
 
@@ -61,6 +62,7 @@ func (x *index) Put(record *Record) {
 	x.mu.Lock()
 	x.moveFeed(record.Revision)
 	x.set(record, true)
+	x.journal.note(record)
 	x.mu.Unlock()
 	x.onChange(record.ID)
 }
@@ -70,6 +72,7 @@ func (x *index) Drop(record *Record) {
 	x.mu.Lock()
 	x.moveFeed(record.Revision)
 	x.unset(record.ID, record.Revision)
+	delete(x.journal.told, record.ID)
 	if x.tombstones[record.ID].uid == record.UID {
 		delete(x.tombstones, record.ID)
 	}
@@ -88,6 +91,7 @@ func (x *index) Replace(records []*Record, revision uint64) {
 		clear(x.tombstones)
 	}
 	x.moveFeed(revision)
+	x.journal.restart(records)
 	for _, record := range records {
 		if old := x.entries[record.ID].Record; old != nil && (old.Revision > record.Revision || old.UID != record.UID) {
 			x.unset(record.ID, believeUpTo)

@@ -63,3 +63,15 @@ func (x *index) overtakenBy(record *Record) string {
 	}
 	return ""
 }
+
+// firstInQueues returns the first job of each queue whose lock conflicts with this one.
+func (x *index) firstInQueues(namespace string, lock Lock) (records []*Record) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for _, queue := range x.order.unfinished.around(namespace, lock, 0) {
+		if len(queue) > 0 {
+			records = append(records, x.entries[queue[0].id].Record)
+		}
+	}
+	return records
+}

@@ -96,3 +96,13 @@ func (s *Service) shown(record *Record) *Record {
 	}
 	return &shown
 }
+
+// Holder returns the job that is running with a lock, or with one that conflicts with it, or nil.
+func (s *Service) Holder(namespace string, lock Lock) *Record {
+	for _, first := range s.index.firstInQueues(namespace, lock) {
+		if first = s.shown(first); first.Status == Running && first.Damage == "" {
+			return first
+		}
+	}
+	return nil
+}

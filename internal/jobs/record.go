@@ -138,6 +138,12 @@ func (r *Record) Summary() *Record {
 func (r *Record) withoutDetails() *Record {
 	trimmed := *r
 	trimmed.Log, trimmed.Input, trimmed.State, trimmed.Unknown = nil, nil, nil, nil
+	if !r.Status.Finished() {
+		trimmed.Steps = nil
+		for _, step := range r.Steps {
+			trimmed.Steps = append(trimmed.Steps, step.withoutDetails())
+		}
+	}
 	if r.Error != nil {
 		failure := *r.Error
 		failure.Events, failure.LogTail = nil, ""

@@ -98,5 +98,8 @@ func NewService(config Config) (*Service, error) {
 // Follow keeps this replica's view of the store current until ctx ends.
 func (s *Service) Follow(ctx context.Context) { s.Store.Follow(ctx, s.index) }
 
+// Leading reports whether this replica runs the jobs.
+func (s *Service) Leading() bool { return s.term.Load() != nil }
+
 // Synced is closed once the view holds every record.
 func (s *Service) Synced() <-chan struct{} { return s.index.synced }

@@ -121,7 +121,12 @@ func finishedSteps(steps []Step) (kept []Step) {
 		case Running:
 			s.end()
 		}
-		kept = append(kept, Step{Name: s.Name, Phase: s.Phase, Status: s.Status, Stage: s.Stage, Progress: s.Progress, StartedAt: s.StartedAt, FinishedAt: s.FinishedAt})
+		kept = append(kept, s.withoutDetails())
 	}
 	return kept
+}
+
+// withoutDetails returns the step without the parts that only its job needs.
+func (s Step) withoutDetails() Step {
+	return Step{Name: s.Name, Phase: s.Phase, Status: s.Status, Stage: s.Stage, Progress: s.Progress, StartedAt: s.StartedAt, FinishedAt: s.FinishedAt}
 }

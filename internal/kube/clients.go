@@ -18,6 +18,9 @@ type Clients struct {
 	Records kubernetes.Interface // job records
 	Lease   kubernetes.Interface
 	Reviews kubernetes.Interface // token and access reviews
+	// Callers is for reads that a caller has asked for, logs above all. It speaks HTTP/1.1, because
+	// under HTTP/2 each log that is not being read would fill a buffer of 4 MiB.
+	Callers kubernetes.Interface
 	Link    *Link
 }
 
@@ -39,7 +42,10 @@ func Connect(base *rest.Config, count func(method, code string)) (*Clients, erro
 	for _, each := range []struct {
 		client *kubernetes.Interface
 		qps    int
-	}{{&clients.Apps, 500}, {&clients.Records, 1000}, {&clients.Lease, 10}, {&clients.Reviews, 200}} {
+	}{{&clients.Apps, 500}, {&clients.Records, 1000}, {&clients.Lease, 10}, {&clients.Reviews, 200}, {&clients.Callers, 200}} {
+		if each.client == &clients.Callers {
+			config.NextProtos = []string{"http/1.1"}
+		}
 		config.QPS, config.Burst = float32(each.qps), 2*each.qps
 		client, err := kubernetes.NewForConfig(config)
 		if err != nil {

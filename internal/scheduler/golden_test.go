@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -91,6 +92,9 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 		text.WriteString("\n")
 	}
 	if exact {
+		for _, appType := range slices.Sorted(maps.Keys(result.Healths)) {
+			fmt.Fprintf(&text, "health of %s: %s\n", appType, strings.Join(result.Healths[appType], ", "))
+		}
 		fmt.Fprintf(&text, "calls:\n  %s\n", strings.Join(slices.Sorted(slices.Values(result.Calls)), "\n  "))
 	}
 	return text.String()

@@ -15,6 +15,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -140,7 +141,7 @@ func (r *recorder) startDeadline(awaited string, budget assess.Budget) {
 func (r *recorder) waitDeadline() await.Deadline {
 	deadline := await.Deadline{At: r.job.Record().Deadline, Allowance: seconds(r.state.Allowance)}
 	if !r.state.SlowPull {
-		deadline.ForSlowPull = await.SlowPullExtension
+		deadline.ForSlowPull = diagnose.SlowPullExtension
 	}
 	return deadline
 }
@@ -205,7 +206,7 @@ func (r *recorder) setProgress(progress jobs.Progress, cause *diagnose.Cause, pa
 		progress.BlockedBy = stored
 		loggedBeforeResuming := r.blocker == blockerKey{} && stored.Reason == cause.Reason
 		if key != r.blocker && !loggedBeforeResuming {
-			progress.BlockedBy = jobs.Blocker{Reason: cause.Reason, Message: jobs.Clip(cause.Message, maxMessageBytes)}
+			progress.BlockedBy = jobs.Blocker{Reason: cause.Reason, Message: jobs.Clip(cause.Message, inspect.MaxMessageBytes)}
 			r.job.Logf(jobs.Warning, "%s (%s)", cause.Message, whenItFails(cause, patience))
 		}
 	}

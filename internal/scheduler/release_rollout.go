@@ -12,6 +12,7 @@ import (
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -185,6 +186,6 @@ func (r *release) sumUpRollbacks() {
 		}
 	}
 	r.job.SetResult(func(result *jobs.Result) {
-		result.RolledBack, result.RollbackError = restored > 0 && len(failures) == 0, jobs.Clip(strings.Join(failures, "; "), maxMessageBytes)
+		result.RolledBack, result.RollbackError = restored > 0 && len(failures) == 0, jobs.Clip(strings.Join(failures, "; "), inspect.MaxMessageBytes)
 	})
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/retry"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
@@ -39,7 +38,6 @@ type Config struct {
 // Scheduler implements jobs.Executor.
 type Scheduler struct {
 	cluster      *workload.Cluster
-	inspector    *inspect.Inspector
 	outputs      runlog.Memory
 	historyLimit int
 	log          *zap.Logger
@@ -48,8 +46,8 @@ type Scheduler struct {
 // New returns a scheduler, which works once its cache has synced.
 func New(c Config) *Scheduler {
 	return &Scheduler{
-		cluster:   &workload.Cluster{Client: c.Client, Link: c.Link, Cache: c.Cache, Manifest: c.Manifest, Installation: c.Installation},
-		inspector: inspect.New(c.Client, c.Cache), outputs: runlog.NewMemory(), historyLimit: c.HistoryLimit, log: c.Log,
+		cluster: &workload.Cluster{Client: c.Client, Link: c.Link, Cache: c.Cache, Manifest: c.Manifest, Installation: c.Installation},
+		outputs: runlog.NewMemory(), historyLimit: c.HistoryLimit, log: c.Log,
 	}
 }
 
@@ -82,7 +80,7 @@ func (s *Scheduler) newParts(job *jobs.Job) (*parts, error) {
 	}
 	record := job.Record()
 	t := &parts{scheduler: s, job: job, recorder: recorder, writer: s.cluster.Writer(record.Namespace, record.ID, recorder)}
-	t.waiter = &waiter{cache: s.cluster.Cache, inspector: s.inspector, writer: t.writer, recorder: recorder}
+	t.waiter = &waiter{cache: s.cluster.Cache, client: s.cluster.Client, writer: t.writer, recorder: recorder}
 	return t, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/client-go/kubernetes"
+
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
@@ -14,11 +16,11 @@ import (
 
 // source is a job's await.Source: a view of the shared cache, and live reads beside it.
 type source struct {
-	view      *watch.View
-	cache     *watch.Cache
-	link      *kube.Link
-	inspector *inspect.Inspector
-	selector  watch.Selector
+	view     *watch.View
+	cache    *watch.Cache
+	link     *kube.Link
+	client   kubernetes.Interface
+	selector watch.Selector
 	// siblingsOf, if set, has the labels of the process type whose pods compete for room with the view's.
 	siblingsOf map[string]string
 	// read makes a live read, and repeats it through an outage.
@@ -76,5 +78,5 @@ func (s *source) ClaimEvents(ctx context.Context, claim string) []diagnose.Event
 }
 
 func (s *source) LogTail(ctx context.Context, pod, container string, run diagnose.LogSource) string {
-	return s.inspector.LogTail(ctx, s.selector.Namespace, pod, container, run)
+	return inspect.LogTail(ctx, s.client, s.selector.Namespace, pod, container, run)
 }

@@ -5,34 +5,16 @@ import (
 	"fmt"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 )
-
-const maxMessageBytes = 2 << 10
 
 // failureOf returns an error as a job's failure, or nil if it is not one with a cause.
 func failureOf(err error) *jobs.Failure {
 	if step, ok := errors.AsType[*stepFailure](err); ok {
 		return new(step.failure)
 	}
-	cause, ok := errors.AsType[*diagnose.Cause](err)
-	if !ok {
-		return nil
-	}
-	failure := &jobs.Failure{
-		Reason: cause.Reason, Message: jobs.Clip(cause.Message, maxMessageBytes), Hint: cause.Hint,
-		Container: cause.Container, ExitCode: cause.ExitCode,
-	}
-	if evidence, ok := errors.AsType[*await.Failure](err); ok {
-		failure.Pod, failure.LogTail = evidence.Pod, evidence.LogTail
-		for _, event := range evidence.Events {
-			failure.Events = append(failure.Events, inspect.EventOf(event))
-		}
-	}
-	return failure
+	return inspect.FailureOf(err)
 }
 
 // ignoreFailure drops an error that has a cause, for a step whose failure changes nothing.

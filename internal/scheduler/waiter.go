@@ -9,11 +9,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
@@ -25,10 +25,10 @@ const supersededCleanUp = 5 * time.Second
 
 // waiter joins package await to a job: to its deadline, its cancel and its record.
 type waiter struct {
-	cache     *watch.Cache
-	inspector *inspect.Inspector
-	writer    workload.Writer
-	recorder  *recorder
+	cache    *watch.Cache
+	client   kubernetes.Interface
+	writer   workload.Writer
+	recorder *recorder
 }
 
 // target is an open view of the objects that a wait looks at, with the wait's options. The wait
@@ -45,7 +45,7 @@ func (w *waiter) open(selector watch.Selector, patience spec.Patience) *target {
 		return w.writer.Read(ctx, patience, read)
 	}
 	return &target{
-		source:  source{view: w.cache.Open(selector), cache: w.cache, link: w.recorder.link, inspector: w.inspector, selector: selector, read: read},
+		source:  source{view: w.cache.Open(selector), cache: w.cache, link: w.recorder.link, client: w.client, selector: selector, read: read},
 		options: await.Options{Policy: diagnose.Policy{Patience: patience}},
 	}
 }
@@ -77,9 +77,7 @@ func (w *waiter) cachedPods(selector watch.Selector) []*snapshot.Pod {
 
 // cachedVersions returns the version of each of an app's process types, as the cache has them now.
 func (w *waiter) cachedVersions(namespace string) map[string]string {
-	view := w.cache.Open(watch.ProcessType(namespace, ""))
-	defer view.Close()
-	return view.Sync().Versions()
+	return w.cache.Snapshot(watch.ProcessType(namespace, "")).Versions()
 }
 
 // forVerdict waits for the goal that decides the job. The wait has the job's deadline, ends

@@ -60,7 +60,7 @@ func BenchmarkOpenWaits(b *testing.B) {
 	s.atRest("no jobs", 0)
 	ids := s.openWaits(5000)
 	s.atRest("5,000 waits", 5000)
-	s.reading(ids)
+	s.reading("a job", func() string { return "/v1/jobs/" + ids[rand.IntN(len(ids))] })
 
 	next := serve(b, r, s.State)
 	next.takeOver(s, len(ids))
@@ -82,8 +82,8 @@ func BenchmarkOpenDeploys(b *testing.B) {
 	s.atRest("1,000 deploys, each waiting on its pod", deploys)
 }
 
-// reading has eight clients ask for a job or for /healthz, at random.
-func (s *subject) reading(ids []string) {
+// reading has eight clients ask for a path or for /healthz, at random.
+func (s *subject) reading(what string, path func() string) {
 	const clients, requests = 8, 100_000
 	var (
 		mu    sync.Mutex
@@ -92,20 +92,20 @@ func (s *subject) reading(ids []string) {
 	gets := s.metric("podsvc_kube_requests_total", `method="GET"`)
 	each(s.b, clients, clients, func(int) (err error) {
 		for i := 0; i < requests/clients && err == nil; i++ {
-			isJob, url := rand.IntN(2) == 0, s.URL+"/healthz"
-			if isJob {
-				url = s.URL + "/v1/jobs/" + ids[rand.IntN(len(ids))]
+			isPath, url := rand.IntN(2) == 0, s.URL+"/healthz"
+			if isPath {
+				url = s.URL + path()
 			}
 			took := timed(func() { err = s.get(url, io.Discard) })
 			mu.Lock()
-			times[isJob] = append(times[isJob], took)
+			times[isPath] = append(times[isPath], took)
 			mu.Unlock()
 		}
 		return err
 	})
-	job, health := ms(quantile(times[true], 0.99)), ms(quantile(times[false], 0.99))
-	say("reading a job: p99 %.2f ms, /healthz %.2f ms, %.2f times; %v API reads for %d requests",
-		job, health, job/health, s.metric("podsvc_kube_requests_total", `method="GET"`)-gets, len(times[true]))
+	read, health := ms(quantile(times[true], 0.99)), ms(quantile(times[false], 0.99))
+	say("reading %s: p99 %.2f ms, /healthz %.2f ms, %.2f times; %v API reads for %d requests",
+		what, read, health, read/health, s.metric("podsvc_kube_requests_total", `method="GET"`)-gets, len(times[true]))
 }
 
 // takeOver stops the leader, and times this replica from the Lease's acquireTime.

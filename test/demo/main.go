@@ -80,9 +80,7 @@ func serve(ctx context.Context, out io.Writer, c *cluster.Cluster, listen string
 	if err != nil {
 		return errors.Join(err, podsvc.Err())
 	}
-	if err := suggest(ctx, out, api, c, url, job); err != nil {
-		return err
-	}
+	suggest(out, c, url, job)
 	select {
 	case <-ctx.Done():
 		return nil

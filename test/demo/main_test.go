@@ -58,7 +58,7 @@ func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
 
 func trySuggestions(t *testing.T, shown string) {
 	t.Helper()
-	wants := []string{`"succeeded"`, `"up"`, "listening on 8000", `"succeeded"`, `"current":true`, `"succeeded"`, `"succeeded"`, "podsvc_jobs_total"}
+	wants := []string{`"succeeded"`, `"healthy"`, "listening on 8000", `"succeeded"`, `"current":true`, `"succeeded"`, `"succeeded"`, "podsvc_jobs_total"}
 	if strings.Contains(shown, "SIMULATED") {
 		wants = append(wants[:2], wants[3:]...)
 	}

@@ -1,30 +1,21 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 
-	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/cluster"
 )
 
 // suggest prints commands that work as they stand, in the order given.
-func suggest(ctx context.Context, out io.Writer, api *client.ClientWithResponses, c *cluster.Cluster, url, job string) error {
-	pods, err := api.ListPodsWithResponse(ctx, appNamespace, nil)
-	if err != nil {
-		return err
-	}
-	if pods.JSON200 == nil || len(pods.JSON200.Items) == 0 {
-		return fmt.Errorf("the request for the app's pods was answered with %s: %s", pods.Status(), pods.Body)
-	}
+func suggest(out io.Writer, c *cluster.Cluster, url, job string) {
 	app := url + "/v1/namespaces/" + appNamespace
 	fmt.Fprintln(out, "\nTry these in another terminal:")
 	try := func(purpose, arguments string) { fmt.Fprintf(out, "\n  # %s\n  curl %s\n", purpose, arguments) }
 	try("the job, with its timings", url+"/v1/jobs/"+job)
-	try("the app's pods", app+"/pods")
+	try("what is running, and whether it is well", app+"/status")
 	if c.Node == cluster.Real {
-		try("what a pod has printed", app+"/pods/"+pods.JSON200.Items[0].Name+"/logs")
+		try("what the app has printed", app+"/logs")
 	}
 	try("release a new version, and wait for the verdict", "-H 'Prefer: wait=60' "+app+"/releases -d '"+release(c.Image, "v3", c.Node != cluster.Simulated)+"'")
 	try("the history", app+"/releases")
@@ -36,5 +27,4 @@ func suggest(ctx context.Context, out io.Writer, api *client.ClientWithResponses
 		fmt.Fprintln(out, "The nodes are SIMULATED: pods become ready, but run nothing and have no logs.")
 	}
 	fmt.Fprintln(out, "Ctrl-C stops and removes everything.")
-	return nil
 }

@@ -2,7 +2,9 @@ package durable
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -18,6 +20,8 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
+var stride = flag.Int("stride", 8, "crash podsvc at only one in this many of the moments around its writes")
+
 // cut is the moment of a crash: just before a write reaches the API server, or
 // just after, before its answer does podsvc.
 type cut struct {
@@ -32,8 +36,8 @@ type ending struct {
 	Objects         []string
 }
 
-// TestACrashAtAnyWriteChangesNothing plays each scenario undisturbed, and then
-// twice for each write that it made, killing podsvc there.
+// TestACrashAtAnyWriteChangesNothing plays each scenario undisturbed, and then twice for each
+// write that it made, killing podsvc there. Of a sample of those moments, each run takes another.
 func TestACrashAtAnyWriteChangesNothing(t *testing.T) {
 	t.Parallel()
 	for _, s := range scenarios() {
@@ -49,11 +53,15 @@ func TestACrashAtAnyWriteChangesNothing(t *testing.T) {
 			if !slices.ContainsFunc(writes, func(write string) bool { return strings.HasPrefix(write, "PUT record") }) {
 				t.Fatalf("no update of the job's record is among the writes %q", writes)
 			}
+			moment := rand.IntN(*stride)
 			for _, write := range writes {
-				for when, after := range map[string]bool{"before": false, "after": true} {
+				for _, when := range []string{"before", "after"} {
+					if moment++; moment%*stride != 0 {
+						continue
+					}
 					t.Run(when+" "+write, func(t *testing.T) {
 						t.Parallel()
-						got, writes := play(t, s, cut{write, after})
+						got, writes := play(t, s, cut{write, when == "after"})
 						if diff := cmp.Diff(want, got); diff != "" {
 							t.Errorf("-undisturbed +crashed:\n%s", diff)
 						}

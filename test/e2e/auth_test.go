@@ -64,8 +64,10 @@ func callsByOperation(image, envValue string) map[string][]call {
 		"render":        {{workload("render")[1].body, ok, []string{"list pods"}}},
 		"listPodEvents": {{"", ok, []string{"list events"}}},
 		"getPodLog":     {{"", http.StatusConflict, []string{"get pods/log"}}}, // The pod is on no node.
+		"getAppLog":     {{"", ok, []string{"get pods/log"}}},
 		"getJobOutput":  {{"", ok, []string{"get pods/log"}}},
 
+		"getStatus": readPods, "listApps": readPods,
 		"listReleases": readPods, "listPods": readPods, "getPod": readPods, "listJobs": readPods, "getJob": readPods, "getJobLog": readPods,
 		"getHealth": public, "getReadiness": public, "getMetrics": public, "getOpenAPI": public, "getDocs": public, "getDocsFile": public,
 	}
@@ -167,7 +169,7 @@ func operations(t *testing.T) (all []operation) {
 // denial is the status for a caller who lacks a right. Jobs are hidden from one who may not list pods.
 func (op operation) denial(listsPods bool) int {
 	switch {
-	case op.id == "listJobs":
+	case op.id == "listJobs", op.id == "listApps":
 		return http.StatusOK
 	case strings.Contains(op.request, "{id}") && !listsPods:
 		return http.StatusNotFound

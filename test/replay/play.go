@@ -32,6 +32,8 @@ type Result struct {
 	Jobs []Job
 	// Calls names the calls to the API server since the first job was submitted, except the watches.
 	Calls []string
+	// Healths holds, for each process type, each health and problem that the list of apps has shown, in order.
+	Healths map[string][]string
 	// Writes is how many moments there were for a Crash.
 	Writes int
 	// Diverged is set if podsvc made a write that the recording does not have.
@@ -54,7 +56,7 @@ func Play(t *testing.T, timeline *Timeline, variation Variation) (result Result)
 		time.Sleep(time.Until(timeline.Start))
 		ctx, stop := context.WithCancelCause(t.Context())
 		defer time.AfterFunc(playLimit, func() { stop(nil) }).Stop()
-		p := player{server: &server{timeline: timeline, variation: variation, objects: map[objectKey]*object{}, revision: 1}}
+		p := player{healths: map[string][]string{}, server: &server{timeline: timeline, variation: variation, objects: map[objectKey]*object{}, revision: 1}}
 		p.server.writes.diverge = stop
 
 		err := p.play(ctx)
@@ -75,9 +77,10 @@ func Play(t *testing.T, timeline *Timeline, variation Variation) (result Result)
 }
 
 type player struct {
-	server *server
-	podsvc *podsvc
-	ids    []string
+	server  *server
+	podsvc  *podsvc
+	ids     []string
+	healths map[string][]string
 }
 
 func (p *player) play(ctx context.Context) error {
@@ -94,6 +97,7 @@ func (p *player) play(ctx context.Context) error {
 			return err
 		}
 		synctest.Wait()
+		p.noteHealths(ctx)
 	}
 	for _, id := range p.ids {
 		if _, err := p.podsvc.finished(ctx, id); err != nil {
@@ -101,6 +105,21 @@ func (p *player) play(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (p *player) noteHealths(ctx context.Context) {
+	if p.podsvc == nil || p.server.variation.Crash.Write > 0 || p.server.variation.Delays != nil {
+		return
+	}
+	for app := range p.podsvc.inspector.Load().Apps(ctx, "") {
+		for _, process := range app.Processes {
+			health, seen := string(process.Health), p.healths[process.AppType]
+			if process.Problem != nil {
+				health += " (" + process.Problem.Reason + ")"
+			}
+			p.healths[process.AppType] = slices.Compact(append(seen, health))
+		}
+	}
 }
 
 // play does the cluster's part of a step.
@@ -145,7 +164,7 @@ func (p *player) actAsCaller(ctx context.Context, step Step) (err error) {
 }
 
 func (p *player) result() Result {
-	result := Result{Calls: slices.Clone(p.server.calls), Writes: p.podsvc.writes}
+	result := Result{Calls: slices.Clone(p.server.calls), Healths: p.healths, Writes: p.podsvc.writes}
 	for _, id := range p.ids {
 		versions := p.podsvc.store.history(id)
 		result.Jobs = append(result.Jobs, Job{versions[len(versions)-1], versions, string(p.podsvc.store.outputs[id])})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -12,6 +13,7 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
@@ -28,6 +30,8 @@ type podsvc struct {
 	// front accepts and cancels jobs, as a replica that does not lead would.
 	front *jobs.Service
 	faults
+	// inspector reads the cache of the latest leader.
+	inspector atomic.Pointer[inspect.Inspector]
 
 	running sync.WaitGroup
 }
@@ -75,6 +79,9 @@ func (p *podsvc) startLeader(ctx context.Context) (stopped <-chan struct{}, err 
 	if err != nil {
 		return nil, err
 	}
+	p.inspector.Store(inspect.New(clients.Apps, cache, func(namespace, appType string) inspect.Change {
+		return scheduler.ChangeOf(service.Holder(namespace, jobs.Lock{Name: appType}), appType)
+	}))
 	p.running.Go(func() { cache.Run(ctx) })
 	p.running.Go(func() { service.Follow(ctx) })
 	<-service.Synced()

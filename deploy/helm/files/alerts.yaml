@@ -105,3 +105,14 @@ groups:
         annotations:
           summary: podsvc cannot write to its state namespace.
           description: "Writes fail with the cause {{ $labels.cause }}. New jobs get 503, and the output of runs is lost. Check the namespace, its quota and podsvc's Role."
+
+      # Only the leader counts. The maximum over 2 minutes bridges a change of leader, and a
+      # crash loop's moments of readiness. "for" outlasts a first deploy that fails and is removed.
+      - alert: PodsvcProcessesDown
+        expr: max_over_time(sum by (namespace) (podsvc_processes{health="down"})[2m:30s]) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some apps have a process with no ready pod.
+          description: "Process types that are down: {{ $value }}. GET /v1/apps?health=down names them, and each app's status says why."

@@ -10,6 +10,33 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// Defines values for Health.
+const (
+	HealthDegraded Health = "degraded"
+	HealthDown     Health = "down"
+	HealthHealthy  Health = "healthy"
+	HealthRolling  Health = "rolling"
+	HealthStopped  Health = "stopped"
+)
+
+// Valid indicates whether the value is a known member of the Health enum.
+func (e Health) Valid() bool {
+	switch e {
+	case HealthDegraded:
+		return true
+	case HealthDown:
+		return true
+	case HealthHealthy:
+		return true
+	case HealthRolling:
+		return true
+	case HealthStopped:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for JobStatus.
 const (
 	JobStatusCanceled  JobStatus = "canceled"
@@ -127,6 +154,33 @@ func (e StepStatus) Valid() bool {
 	}
 }
 
+// AppList One page of apps.
+type AppList struct {
+	// Items The apps, by name.
+	Items []AppStatus `json:"items"`
+
+	// NextCursor The `cursor` of the next page; null on the last.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// AppStatus How an app stands. Its health is that of its worst process, and `stopped` only if no process is anything else.
+//
+// Example: {"health":"healthy","namespace":"shop","processes":[{"app_type":"web","desired":3,"health":"healthy","image":"registry.example.com/shop:v7","job_id":null,"problem":null,"ready":3,"version":"v7"}]}
+type AppStatus struct {
+	// Health * `healthy`: all desired pods are ready and of the current template, and none has a problem.
+	// * `rolling`: pods are being replaced or started, and none has a problem.
+	// * `degraded`: there is a problem, and some pod is ready.
+	// * `down`: there is a problem, and no pod is ready.
+	// * `stopped`: it is scaled to 0.
+	Health Health `json:"health"`
+
+	// Namespace The app.
+	Namespace string `json:"namespace"`
+
+	// Processes Its process types, by name.
+	Processes []ProcessStatus `json:"processes"`
+}
+
 // Blocker A fault that holds the job up, but may yet pass.
 type Blocker struct {
 	// Message The fault in a sentence.
@@ -168,7 +222,19 @@ type ExecProbe struct {
 	Command []string `json:"command"`
 }
 
-// Failure Why a job failed, with the evidence. Text that does not apply is empty.
+// Exit How the container ended that was the last of a pod's to do so. An init container's success does not count.
+type Exit struct {
+	// Code Its exit code.
+	Code int32 `json:"code"`
+
+	// FinishedAt When it ended, if its node knows.
+	FinishedAt *time.Time `json:"finished_at"`
+
+	// Reason Kubernetes' word for it, such as `OOMKilled`.
+	Reason string `json:"reason"`
+}
+
+// Failure Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
 //
 // Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 type Failure struct {
@@ -251,6 +317,13 @@ type HTTPProbe struct {
 	Scheme *string `json:"scheme,omitempty"`
 }
 
+// Health * `healthy`: all desired pods are ready and of the current template, and none has a problem.
+// * `rolling`: pods are being replaced or started, and none has a problem.
+// * `degraded`: there is a problem, and some pod is ready.
+// * `down`: there is a problem, and no pod is ready.
+// * `stopped`: it is scaled to 0.
+type Health string
+
 // Healthcheck The probes of the app's container.
 type Healthcheck struct {
 	// LivenessProbe A Kubernetes probe, with one of `httpGet`, `tcpSocket`, `grpc` and `exec`. It cannot name a
@@ -279,7 +352,7 @@ type Job struct {
 	// Deadline When the job gives up.
 	Deadline *time.Time `json:"deadline"`
 
-	// Error Why a job failed, with the evidence. Text that does not apply is empty.
+	// Error Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
 	//
 	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
 	Error *Failure `json:"error"`
@@ -440,9 +513,9 @@ type PastRelease struct {
 	Version string `json:"version"`
 }
 
-// Pod One pod, in brief. Text that does not apply is empty.
+// Pod One pod, in brief. Text that does not apply is empty. In a list, its `problem` is judged without events, and has no evidence.
 //
-// Example: {"app_type":"web","deleted":false,"image":"registry.example.com/shop:v7","ip":"10.244.1.17","labels":{"app":"shop","heritage":"deis","type":"web","version":"v7"},"message":"","name":"shop-web-6d4b9c7f5-x2k8q","node":"node-1","ready":true,"reason":"","restarts":0,"started_at":"2026-03-02T09:14:03Z","state":"up","uid":"7f0c1d52-3a49-4c0e-8d7b-2f5e9a6b1c34","version":"v7"}
+// Example: {"app_type":"web","deleted":false,"image":"registry.example.com/shop:v7","ip":"10.244.1.17","labels":{"app":"shop","heritage":"deis","type":"web","version":"v7"},"last_exit":null,"message":"","name":"shop-web-6d4b9c7f5-x2k8q","node":"node-1","problem":null,"ready":true,"reason":"","restarts":0,"started_at":"2026-03-02T09:14:03Z","state":"up","uid":"7f0c1d52-3a49-4c0e-8d7b-2f5e9a6b1c34","version":"v7"}
 type Pod struct {
 	// AppType The process type.
 	AppType string `json:"app_type"`
@@ -459,6 +532,9 @@ type Pod struct {
 	// Labels All of the pod's labels.
 	Labels map[string]string `json:"labels"`
 
+	// LastExit How the container ended that was the last of a pod's to do so. An init container's success does not count.
+	LastExit *Exit `json:"last_exit"`
+
 	// Message The reason in a sentence.
 	Message string `json:"message"`
 
@@ -467,6 +543,11 @@ type Pod struct {
 
 	// Node The node that runs the pod.
 	Node string `json:"node"`
+
+	// Problem Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
+	//
+	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
+	Problem *Failure `json:"problem"`
 
 	// Ready Whether the pod can take traffic.
 	Ready bool `json:"ready"`
@@ -724,6 +805,39 @@ type Process struct {
 
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes *[]Volume `json:"volumes,omitempty"`
+}
+
+// ProcessStatus How one process type stands.
+type ProcessStatus struct {
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// Desired The pods that there should be.
+	Desired int `json:"desired"`
+
+	// Health * `healthy`: all desired pods are ready and of the current template, and none has a problem.
+	// * `rolling`: pods are being replaced or started, and none has a problem.
+	// * `degraded`: there is a problem, and some pod is ready.
+	// * `down`: there is a problem, and no pod is ready.
+	// * `stopped`: it is scaled to 0.
+	Health Health `json:"health"`
+
+	// Image The image in its pod template.
+	Image string `json:"image"`
+
+	// JobID The job that is changing it now.
+	JobID *string `json:"job_id"`
+
+	// Problem Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
+	//
+	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
+	Problem *Failure `json:"problem"`
+
+	// Ready The pods that are ready, of any release.
+	Ready int `json:"ready"`
+
+	// Version The release in its pod template.
+	Version string `json:"version"`
 }
 
 // Progress How far a job has come.
@@ -1300,6 +1414,18 @@ type Unauthorized = Problem
 // Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Unavailable = Problem
 
+// ListAppsParams defines parameters for ListApps.
+type ListAppsParams struct {
+	// Health Only apps with one of these. Repeat the parameter, or use commas.
+	Health *[]Health `form:"health,omitempty" json:"health,omitempty"`
+
+	// Limit The most apps on a page; 0 stands for the default.
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListJobsParams defines parameters for ListJobs.
 type ListJobsParams struct {
 	// Namespace Only jobs of this app.
@@ -1319,6 +1445,9 @@ type ListJobsParams struct {
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// LastEventID Resumes a stream of events, on any replica. No job's end is missed for as long as its record is kept.
+	LastEventID *string `json:"Last-Event-ID,omitempty"`
 }
 
 // GetJobParams defines parameters for GetJob.
@@ -1373,6 +1502,24 @@ type DeployParams struct {
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// GetAppLogParams defines parameters for GetAppLog.
+type GetAppLogParams struct {
+	// AppType Only the pods of this process type.
+	AppType *string `form:"app_type,omitempty" json:"app_type,omitempty"`
+
+	// Follow Keep sending new lines, also of new pods and after restarts, until podsvc shuts down.
+	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
+
+	// Tail Only this many of each pod's last lines.
+	Tail *int64 `form:"tail,omitempty" json:"tail,omitempty"`
+
+	// Since Only newer lines. Give seconds (`90`), a duration (`1h30m`) or an RFC 3339 time.
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
+
+	// Timestamps Put each line's time behind its pod's name.
+	Timestamps *bool `form:"timestamps,omitempty" json:"timestamps,omitempty"`
 }
 
 // ListPodsParams defines parameters for ListPods.

@@ -65,14 +65,19 @@ func BudgetOfDeployment(d *appsv1.Deployment, timeout int32) Budget {
 
 // budgetOfPod returns the time that a pod's probes take. In a stored pod, an
 // initial delay of 0 cannot be told from none.
-func budgetOfPod(pod *corev1.Pod) (b Budget) {
+func budgetOfPod(pod *corev1.Pod) Budget {
 	if app := diagnose.AppContainer(pod); app != nil {
-		for _, probe := range []*corev1.Probe{app.ReadinessProbe, app.LivenessProbe} {
-			if probe != nil {
-				b.ProbeDelay = max(b.ProbeDelay, seconds(cmp.Or(probe.InitialDelaySeconds, spec.UnstatedProbeDelay)))
-			}
+		return budgetOfContainer(app)
+	}
+	return Budget{}
+}
+
+func budgetOfContainer(c *corev1.Container) Budget {
+	b := Budget{StartupProbe: startupTime(c.StartupProbe)}
+	for _, probe := range []*corev1.Probe{c.ReadinessProbe, c.LivenessProbe} {
+		if probe != nil {
+			b.ProbeDelay = max(b.ProbeDelay, seconds(cmp.Or(probe.InitialDelaySeconds, spec.UnstatedProbeDelay)))
 		}
-		b.StartupProbe = startupTime(app.StartupProbe)
 	}
 	return b
 }

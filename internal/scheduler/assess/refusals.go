@@ -65,16 +65,40 @@ func (f *refusals) explainOthers(r *Result, s *State, d *snapshot.Deployment, rs
 	r.blame(problem, nil)
 }
 
-// weigh returns the present refusal. A ReplicaSet's condition keeps the first message for as long
-// as it fails, and a Deployment that cannot make its ReplicaSet has none, so both take events.
-func (f *refusals) weigh(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) diagnose.Problem {
-	if f.firstAsked.IsZero() {
-		f.firstAsked = s.Now
+// explainAtOneLook is explainOwn for a Deployment that no job is watching. current are its current pods.
+func explainAtOneLook(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet, current []*Pod) {
+	var f refusals
+	cause, refused := f.find(s, d, rs)
+	if refused == nil || r.Fatal {
+		return
 	}
-	var (
-		cause   *diagnose.Cause
-		refused *snapshot.Meta
-	)
+	read, known := s.Events[refused.UID]
+	if !known {
+		r.WantsEventsOf = refused
+	}
+	since := f.latest.Time
+	if rs != nil {
+		since = rs.FailingSince
+	} else if f.latest.Count > 1 {
+		since = time.Time{} // An event does not say when it first happened.
+	}
+	// In a rollout, each new pod that is ready makes room for the next, once an old one has stopped.
+	for _, pod := range current {
+		if d.HasOlderPods && pod.Ready {
+			since = latestOf(since, readyAt(pod.Object).Add(diagnose.GracePeriod(&pod.Object.Spec)))
+		}
+	}
+	policy := s.Policy
+	policy.MakingRoom = cause != nil && cause.NoRoom && s.makingRoom()
+	if diagnose.WeighSince(cause, since, s.Now, policy).Fatal {
+		cause.Events = read.Events
+		r.keepProblem(cause, nil)
+	}
+}
+
+// find returns the present refusal, and the object whose events may tell of one. A ReplicaSet's condition keeps the
+// first message for as long as it fails, and a Deployment that cannot make its ReplicaSet has none, so both take events.
+func (f *refusals) find(s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) (cause *diagnose.Cause, refused *snapshot.Meta) {
 	switch {
 	case rs == nil:
 		refused = &d.Meta
@@ -85,7 +109,15 @@ func (f *refusals) weigh(r *Result, s *State, d *snapshot.Deployment, rs *snapsh
 		refused = &rs.Meta
 		cause = refusalOf(cmp.Or(f.newest(s, refused, "FailedCreate", rs.FailingSince), rs.Failure))
 	}
+	return cause, refused
+}
 
+// weigh returns the present refusal, and asks for events when they are due.
+func (f *refusals) weigh(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) diagnose.Problem {
+	if f.firstAsked.IsZero() {
+		f.firstAsked = s.Now
+	}
+	cause, refused := f.find(s, d, rs)
 	policy := s.Policy
 	policy.MakingRoom = cause != nil && cause.NoRoom && s.makingRoom()
 	problem := diagnose.Weigh(cause, s.Now, policy, f.memory)

@@ -20,23 +20,27 @@ const (
 	minRest    = time.Millisecond
 )
 
-// Source shows a wait the objects that concern it. Its live reads wait out an outage
-// by themselves, so an error from one ends the wait.
-type Source interface {
+// Reader shows one look the objects that concern it.
+type Reader interface {
 	// Snapshot returns the objects as they are known now, which may lag the cluster.
 	Snapshot() snapshot.Snapshot
-	// Changed yields when Snapshot has something new.
-	Changed() <-chan struct{}
-	// Refresh reads the objects live, for the next Snapshot.
-	Refresh(ctx context.Context) error
-	// RefreshKills does the same for the events in which kubelets begin to kill the pods' containers.
-	RefreshKills(ctx context.Context) error
 	// Events reads an object's events live, oldest first. A pod's are in the next Snapshot too.
 	Events(ctx context.Context, of *snapshot.Meta) ([]diagnose.Event, error)
 	// ClaimEvents does the same for a PersistentVolumeClaim, but gives nil if they cannot be had.
 	ClaimEvents(ctx context.Context, claim string) []diagnose.Event
 	// LogTail returns the end of a container's output, or "" if it cannot be had.
 	LogTail(ctx context.Context, pod, container string, run diagnose.LogSource) string
+}
+
+// Source does the same for a wait. Its live reads wait out an outage by themselves, so an error from one ends the wait.
+type Source interface {
+	Reader
+	// Changed yields when Snapshot has something new.
+	Changed() <-chan struct{}
+	// Refresh reads the objects live, for the next Snapshot.
+	Refresh(ctx context.Context) error
+	// RefreshKills does the same for the events in which kubelets begin to kill the pods' containers.
+	RefreshKills(ctx context.Context) error
 }
 
 // Reporter is told of each look. It must not keep the Look.
@@ -112,21 +116,26 @@ func (w *wait) run(ctx context.Context) (err error) {
 // look assesses the goal, reports the result, and returns the time of the assessment.
 func (w *wait) look(ctx context.Context) (now time.Time) {
 	look := &w.last
-	for {
-		now = time.Now()
-		look.Result = w.tracker.Assess(w.goal, w.source.Snapshot(), now)
-		pod, cause := look.Suspect(), look.Cause
-		if look.Met || pod == nil || cause == nil || !cause.WantsOutput {
-			break
-		}
-		w.tracker.SetOutput(pod, cause.Container, readLogTail(ctx, w.source, pod.Name, cause))
-	}
+	now = assessWithOutput(ctx, w.tracker, w.goal, w.source, &look.Result)
 	look.Transitions, look.PodCount = w.tracker.TakeTransitions(), w.tracker.PodCount()
 	look.DeadlineChanges = look.Deadline.grant(look.Wish, w.limits())
 	for _, report := range w.options.Reporters {
 		report(look)
 	}
 	return now
+}
+
+// assessWithOutput assesses a goal, and again with a container's output if that may change the cause. It returns the time of the result.
+func assessWithOutput(ctx context.Context, tracker *assess.Tracker, goal assess.Goal, reader Reader, result *assess.Result) time.Time {
+	for {
+		now := time.Now()
+		*result = tracker.Assess(goal, reader.Snapshot(), now)
+		pod, cause := result.Suspect(), result.Cause
+		if result.Met || pod == nil || cause == nil || !cause.WantsOutput {
+			return now
+		}
+		tracker.SetOutput(pod, cause.Container, readLogTail(ctx, reader, pod.Name, cause))
+	}
 }
 
 // limits keeps the wait from timing out just after an outage or a change of leader, unless it has been shortened.

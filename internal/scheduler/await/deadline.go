@@ -8,9 +8,6 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 )
 
-// SlowPullExtension is the usual value of Deadline.ForSlowPull.
-const SlowPullExtension = 600 * time.Second
-
 // Deadline is when a wait times out, with what it needs to know to grant each extension
 // only once. A wait that is resumed starts from the Deadline that it last reported.
 type Deadline struct {

@@ -48,7 +48,7 @@ func (f *Failure) Unwrap() error { return f.Cause }
 
 // AddEvidence adds the last events of the pod at fault and the end of its log, and follows an
 // unbound claim to what its own events say. What cannot be had in a few seconds is left out.
-func (f *Failure) AddEvidence(ctx context.Context, source Source) {
+func (f *Failure) AddEvidence(ctx context.Context, source Reader) {
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
 	for _, claim := range f.Cause.Claims {
@@ -73,7 +73,7 @@ func (f *Failure) AddEvidence(ctx context.Context, source Source) {
 	f.Events = f.Events[max(len(f.Events)-maxEvidenceEvents, 0):]
 }
 
-func readLogTail(ctx context.Context, source Source, pod string, cause *diagnose.Cause) string {
+func readLogTail(ctx context.Context, source Reader, pod string, cause *diagnose.Cause) string {
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
 	return source.LogTail(ctx, pod, cause.Container, cause.Logs)

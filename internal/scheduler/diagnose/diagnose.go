@@ -33,6 +33,8 @@ type Policy struct {
 	// Watching means that the pod has to stay up. A container then counts as exited as soon as the kubelet begins
 	// to kill it, and an exit gives a cause even if the pod is ready again before it is seen.
 	Watching bool
+	// OneLook means that no job has been watching the pod. See OneLookPolicy.
+	OneLook bool
 	// PatienceByType replaces Patience for the pods of those process types.
 	PatienceByType map[string]spec.Patience
 }
@@ -61,8 +63,11 @@ type Finding struct {
 	Exits int32
 }
 
-// SlowPullAfter is how long a pull must have lasted to count as slow.
-const SlowPullAfter = time.Minute
+// SlowPullAfter is how long a pull must have lasted to count as slow, and SlowPullExtension the further time that it then gets.
+const (
+	SlowPullAfter     = time.Minute
+	SlowPullExtension = 10 * time.Minute
+)
 
 // Pod judges a pod. prior is the Memory of the pod's last finding, or the zero
 // value at the first look. Look again when the pod, its events or the policy
@@ -107,7 +112,11 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 		}
 	}
 	finding.Stage = s.stage(finding, cause)
-	finding.Problem = Weigh(cause, now, policy, s.memory)
+	if policy.OneLook {
+		finding.Problem = s.weighAtOneLook(cause)
+	} else {
+		finding.Problem = Weigh(cause, now, policy, s.memory)
+	}
 	for _, at := range []time.Time{availableAt, slowAt, stuckAt, finding.PhaseBy} {
 		if at.After(now) {
 			finding.LookAgain = Earliest(finding.LookAgain, at)
@@ -127,7 +136,7 @@ func Earliest(a, b time.Time) time.Time {
 // minReady returns how long the pod must stay ready. An app with no readiness probe is
 // ready for a moment in each turn of a crash loop, so after a restart it must stay up a while.
 func (s *subject) minReady() time.Duration {
-	if app := AppContainer(s.Pod); app != nil && app.ReadinessProbe == nil && Restarts(s.Pod) > 0 {
+	if app := AppContainer(s.Pod); app != nil && app.ReadinessProbe == nil && Restarts(s.Pod) > 0 && !s.policy.OneLook {
 		return max(s.policy.MinReady, spec.DefaultMinReady*time.Second)
 	}
 	return s.policy.MinReady

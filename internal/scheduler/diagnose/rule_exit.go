@@ -51,6 +51,9 @@ func (s *subject) exited(c container) *Cause {
 	if exit == nil || !s.faultyExit(c, exit) && !s.killed(c) || c.sidecar() && s.ended() {
 		return nil
 	}
+	if s.policy.OneLook && !s.exitCountsAtOneLook(c, exit) {
+		return nil
+	}
 	why, exits := s.whyExited(c, exit), s.exits(c)
 	final := s.ended() || s.Spec.RestartPolicy == corev1.RestartPolicyNever && !c.sidecar()
 	cause := &Cause{

@@ -1,4 +1,4 @@
-// Package inspect answers the reads that need no job: an app's pods, their events and their logs.
+// Package inspect answers the reads that need no job: how apps stand, and their pods, events and logs.
 package inspect
 
 import (
@@ -11,11 +11,13 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
 // Errors of the reads, beside jobs.ErrUnavailable.
 var (
+	ErrNoApp = errors.New("no such app")
 	ErrNoPod = errors.New("no such pod")
 	ErrNoLog = errors.New("the container has no such log")
 	// ErrRefused means that podsvc's own account lacks a right.
@@ -27,13 +29,20 @@ const ReadTimeout = 10 * time.Second
 
 // Inspector reads the cluster, and never writes to it.
 type Inspector struct {
-	client kubernetes.Interface
-	cache  *watch.Cache
+	client   kubernetes.Interface
+	cache    *watch.Cache
+	changeOf func(namespace, appType string) Change
+	evidence *liveEvidence
+	// missing holds whether a namespace is.
+	missing sharedReads[string, bool]
+	counts  sharedReads[struct{}, map[assess.Health]int]
 }
 
-// New returns an inspector, which works once the cache has synced.
-func New(client kubernetes.Interface, cache *watch.Cache) *Inspector {
-	return &Inspector{client: client, cache: cache}
+// New returns an inspector, which works once the cache has synced. changeOf returns the job that is changing a process type.
+func New(client kubernetes.Interface, cache *watch.Cache, changeOf func(namespace, appType string) Change) *Inspector {
+	i := &Inspector{client: client, cache: cache, changeOf: changeOf}
+	i.evidence, i.missing.keepFor, i.counts.keepFor = newLiveEvidence(i), time.Second, time.Second
+	return i
 }
 
 // CheckAccess returns ErrRefused, and names the rights, if podsvc's own account cannot follow a namespace's pods.

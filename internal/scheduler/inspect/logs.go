@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/excerpt"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
@@ -64,10 +65,10 @@ func (i *Inspector) Logs(ctx context.Context, namespace, name string, o LogOptio
 
 // LogTail returns the end of a container's output, or "" if it cannot be had. The container
 // may have been restarted or removed since it was judged, so its other run is tried too.
-func (i *Inspector) LogTail(ctx context.Context, namespace, pod, container string, run diagnose.LogSource) string {
+func LogTail(ctx context.Context, client kubernetes.Interface, namespace, pod, container string, run diagnose.LogSource) string {
 	for _, previous := range []bool{run == diagnose.PreviousRun, run != diagnose.PreviousRun} {
 		options := &corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(logTailLines))}
-		stream, err := i.client.CoreV1().Pods(namespace).GetLogs(pod, options).Stream(ctx)
+		stream, err := client.CoreV1().Pods(namespace).GetLogs(pod, options).Stream(ctx)
 		if err != nil {
 			continue
 		}

@@ -11,8 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
 // Pod is a pod as callers see it.
@@ -26,16 +29,20 @@ type Pod struct {
 	Restarts  int32
 	Node, IP  string
 	StartedAt time.Time
+	// LastExit is nil if no container has ended, and Problem if the pod has none.
+	LastExit *corev1.ContainerStateTerminated
+	Problem  *jobs.Failure
 }
 
-func summaryOf(pod *corev1.Pod, now time.Time) Pod {
+func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, evidence Evidence) Pod {
+	pod := trimmed.Object
 	status := diagnose.StatusOf(pod)
 	summary := Pod{
 		Name: pod.Name, UID: string(pod.UID), Labels: pod.Labels,
 		AppType: pod.Labels[manifest.LabelType], Version: pod.Labels[manifest.LabelVersion],
 		State: string(status.State), Reason: status.Reason, Message: status.Message, Ready: status.Ready,
-		Deleted:  pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(now),
-		Restarts: diagnose.Restarts(pod), Node: pod.Spec.NodeName, IP: pod.Status.PodIP,
+		Deleted:  pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(time.Now()),
+		Restarts: diagnose.Restarts(pod), Node: pod.Spec.NodeName, IP: pod.Status.PodIP, LastExit: diagnose.LastExit(pod),
 	}
 	if app := diagnose.AppContainer(pod); app != nil {
 		summary.Image = app.Image
@@ -43,29 +50,37 @@ func summaryOf(pod *corev1.Pod, now time.Time) Pod {
 	if pod.Status.StartTime != nil {
 		summary.StartedAt = pod.Status.StartTime.UTC()
 	}
+	var deadline time.Time
+	if trimmed.Replicated {
+		deadline = i.changeOf(pod.Namespace, summary.AppType).Deadline
+	}
+	summary.Problem = Judge(ctx, assess.PodWell(pod.UID, deadline), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
 	return summary
 }
 
-// Pods returns the matching pods from the cache, sorted by name.
-func (i *Inspector) Pods(namespace string, selector labels.Selector) []Pod {
-	cached, now := i.cache.Pods(namespace, selector), time.Now()
+// Pods returns the matching pods from the cache alone, sorted by name. Their problems have no evidence.
+func (i *Inspector) Pods(ctx context.Context, namespace string, selector labels.Selector) []Pod {
+	cached := i.cache.Pods(namespace, selector)
 	pods := make([]Pod, len(cached))
 	for n, pod := range cached {
-		pods[n] = summaryOf(pod.Object, now)
+		pods[n] = i.summaryOf(ctx, pod, noEvidence{})
 	}
 	return pods
 }
 
 // Pod returns a pod from the cache or, if that lacks it, live.
 func (i *Inspector) Pod(ctx context.Context, namespace, name string) (Pod, error) {
-	if cached := i.cache.Pod(namespace, name); cached != nil {
-		return summaryOf(cached.Object, time.Now()), nil
+	pod := i.cache.Pod(namespace, name)
+	if pod == nil {
+		live, err := i.LivePod(ctx, namespace, name)
+		if err != nil {
+			return Pod{}, err
+		}
+		pod = watch.TrimPod(live)
 	}
-	pod, err := i.LivePod(ctx, namespace, name)
-	if err != nil {
-		return Pod{}, err
-	}
-	return summaryOf(pod, time.Now()), nil
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	return i.summaryOf(ctx, pod, i.evidence), nil
 }
 
 // LivePods reads the matching pods whole.
@@ -120,12 +135,7 @@ func (i *Inspector) Events(ctx context.Context, namespace, name string) ([]jobs.
 	}
 	events := make([]jobs.Event, len(live))
 	for n, event := range live {
-		events[n] = EventOf(diagnose.Shown(pod, event))
+		events[n] = eventOf(diagnose.Shown(pod, event))
 	}
 	return events, nil
-}
-
-// EventOf returns an event as callers see it.
-func EventOf(e diagnose.Event) jobs.Event {
-	return jobs.Event{Time: e.Time.UTC(), Type: e.Type, Reason: e.Reason, Message: e.Message, Count: e.Count}
 }

@@ -31,9 +31,7 @@ func (i *Inspector) Releases(ctx context.Context, namespace string) ([]Release, 
 	if err != nil {
 		return nil, err
 	}
-	view := i.cache.Open(watch.ProcessType(namespace, ""))
-	defer view.Close()
-	versions, releases := view.Sync().Versions(), make([]Release, len(h.Entries))
+	versions, releases := i.cache.Snapshot(watch.ProcessType(namespace, "")).Versions(), make([]Release, len(h.Entries))
 	for n, entry := range h.Entries {
 		releases[n] = Release{entry, entry.IsCurrent(versions)}
 	}

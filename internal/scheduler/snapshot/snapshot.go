@@ -33,6 +33,22 @@ type Snapshot struct {
 	NodesAddedAt time.Time
 }
 
+// Of returns the first snapshot of some objects.
+func Of(objects ...Object) Snapshot {
+	s := Snapshot{Pods: map[types.UID]*Pod{}, Deployments: map[types.UID]*Deployment{}, ReplicaSets: map[types.UID]*ReplicaSet{}}
+	for _, o := range objects {
+		switch o := o.(type) {
+		case *Pod:
+			s.Pods[o.UID], s.Changed = o, append(s.Changed, o.UID)
+		case *Deployment:
+			s.Deployments[o.UID] = o
+		case *ReplicaSet:
+			s.ReplicaSets[o.UID] = o
+		}
+	}
+	return s
+}
+
 // Versions returns the version in the template of each process type that is not being deleted.
 func (s Snapshot) Versions() map[string]string {
 	versions := map[string]string{}
@@ -82,6 +98,24 @@ type Pod struct {
 	Replicated bool
 }
 
+// WithEvents returns a copy of the pod that has also those of the events which may explain it.
+func (p Pod) WithEvents(events []diagnose.Event) *Pod {
+	for _, event := range events {
+		if event.Explains() {
+			p.Events, _ = diagnose.Keep(p.Events, event)
+		}
+	}
+	return &p
+}
+
+// WithoutEvents returns the pod with no events.
+func (p *Pod) WithoutEvents() *Pod {
+	if p.Events == nil {
+		return p
+	}
+	return &Pod{Meta: p.Meta, Object: p.Object, Replicated: p.Replicated}
+}
+
 // PodRef names one pod for good, and its app's container. Its JSON is part of the record format.
 type PodRef struct {
 	Name      string    `json:"name"`
@@ -94,10 +128,10 @@ type Deployment struct {
 	Meta
 	// Template and Shape are the TemplateHash and the ShapeHash of the pod template.
 	Template, Shape string
-	// Version is the release in the template.
-	Version    string
-	Generation int64
-	Replicas   int32
+	// Version is the release in the template, and Image that of its app's container.
+	Version, Image string
+	Generation     int64
+	Replicas       int32
 	// SpecBytes is the size of its whole spec, as protobuf.
 	SpecBytes int32
 	Deleting  bool

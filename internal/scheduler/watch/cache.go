@@ -5,7 +5,6 @@ package watch
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,7 +32,9 @@ type Cache struct {
 
 	mu         sync.RWMutex
 	namespaces map[string]*namespaceCache
-	unsynced   int
+	// names are the keys of namespaces, sorted.
+	names    []string
+	unsynced int
 	// refused holds the lists that podsvc lacks the right for.
 	refused         map[list]bool
 	unmatchedEvents unmatchedEvents
@@ -66,71 +67,6 @@ func (c *Cache) Run(ctx context.Context) {
 // Synced is closed once the cache has listed everything, but for named namespaces in which it is refused.
 func (c *Cache) Synced() <-chan struct{} { return c.synced }
 
-// Pods returns a namespace's pods that match the selector, sorted by name.
-func (c *Cache) Pods(namespace string, selector labels.Selector) []*snapshot.Pod {
-	required := map[string]string{}
-	requirements, _ := selector.Requirements()
-	for _, requirement := range requirements {
-		if value, exact := selector.RequiresExactMatch(requirement.Key()); exact {
-			required[requirement.Key()] = value
-		}
-	}
-	var pods []*snapshot.Pod
-	c.mu.RLock()
-	for o := range c.namespaces[namespace].matching(Selector{Labels: required}.sorted()) {
-		if pod, ok := o.(*snapshot.Pod); ok && selector.Matches(labels.Set(pod.Labels)) {
-			pods = append(pods, pod)
-		}
-	}
-	c.mu.RUnlock()
-	slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return strings.Compare(a.Name, b.Name) })
-	return pods
-}
-
-// Pod returns a pod, or nil.
-func (c *Cache) Pod(namespace, name string) *snapshot.Pod {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	pod, _ := c.namespaces[namespace].get(snapshot.PodKind, name).(*snapshot.Pod)
-	return pod
-}
-
-// Deployment returns a Deployment, or nil.
-func (c *Cache) Deployment(namespace, name string) *snapshot.Deployment {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	deployment, _ := c.namespaces[namespace].get(snapshot.DeploymentKind, name).(*snapshot.Deployment)
-	return deployment
-}
-
-// Deployments returns the Deployments of a process type or, for "", of the whole app, sorted by name.
-func (c *Cache) Deployments(namespace, appType string) (deployments []*snapshot.Deployment) {
-	c.mu.RLock()
-	for o := range c.namespaces[namespace].matching(ProcessType(namespace, appType).sorted()) {
-		if d, ok := o.(*snapshot.Deployment); ok {
-			deployments = append(deployments, d)
-		}
-	}
-	c.mu.RUnlock()
-	slices.SortFunc(deployments, func(a, b *snapshot.Deployment) int { return strings.Compare(a.Name, b.Name) })
-	return deployments
-}
-
-// RunPods returns the pods, of all namespaces, that are marked as a run's or wait behind a scheduling gate. Each has its job's id.
-func (c *Cache) RunPods() []*snapshot.Pod {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	var pods []*snapshot.Pod
-	for _, cached := range c.namespaces {
-		for _, o := range cached.objects {
-			if pod, ok := o.(*snapshot.Pod); ok && pod.Object.Annotations != nil {
-				pods = append(pods, pod)
-			}
-		}
-	}
-	return pods
-}
-
 // Covers reports whether an object has podsvc's heritage label, so that podsvc may see and touch it.
 func (c *Cache) Covers(object metav1.Object) bool {
 	return object.GetLabels()[manifest.LabelHeritage] == c.heritage
@@ -148,7 +84,7 @@ func (c *Cache) LabelSelector(match map[string]string) string {
 func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList, *corev1.Pod, snapshot.Object] {
 	informer := kube.Informer[*corev1.PodList, *corev1.Pod, snapshot.Object]{
 		Name: "pods", Client: c.client.CoreV1().Pods(namespace), Labels: c.LabelSelector(s.Labels),
-		Trim: func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return podOf(pod), true },
+		Trim: func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return TrimPod(pod), true },
 	}
 	if s.Pod != "" {
 		informer.Fields = "metadata.name=" + s.Pod
@@ -173,6 +109,8 @@ func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.
 func (c *Cache) ensureNamespace(namespace string) *namespaceCache {
 	if c.namespaces[namespace] == nil {
 		c.namespaces[namespace] = &namespaceCache{objects: map[key]snapshot.Object{}, byLabel: map[label]map[key]struct{}{}}
+		at, _ := slices.BinarySearch(c.names, namespace)
+		c.names = slices.Insert(c.names, at, namespace)
 	}
 	return c.namespaces[namespace]
 }
@@ -180,5 +118,7 @@ func (c *Cache) ensureNamespace(namespace string) *namespaceCache {
 func (c *Cache) dropIfEmpty(namespace string) {
 	if cached := c.namespaces[namespace]; len(cached.objects) == 0 && cached.views.empty() {
 		delete(c.namespaces, namespace)
+		at, _ := slices.BinarySearch(c.names, namespace)
+		c.names = slices.Delete(c.names, at, at+1)
 	}
 }

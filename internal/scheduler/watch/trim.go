@@ -8,13 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// podOf keeps of a pod what package diagnose and the pod routes read. The rest,
+// TrimPod keeps of a pod what package diagnose and the pod routes read. The rest,
 // above all managedFields, env and most volumes, is most of a pod's size.
-func podOf(pod *corev1.Pod) *snapshot.Pod {
+func TrimPod(pod *corev1.Pod) *snapshot.Pod {
 	trimmed := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Labels: pod.Labels, Finalizers: pod.Finalizers,
@@ -92,10 +93,13 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 }
 
 func deploymentOf(d *appsv1.Deployment) *snapshot.Deployment {
-	template := &d.Spec.Template
+	template, image := &d.Spec.Template, ""
+	if app := diagnose.AppContainer(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}); app != nil {
+		image = app.Image
+	}
 	return &snapshot.Deployment{
 		Meta: metaOf(snapshot.DeploymentKind, d, template.Labels), Template: snapshot.TemplateHash(template), Shape: snapshot.ShapeHash(template),
-		Version: template.Labels[manifest.LabelVersion], Generation: d.Generation, Replicas: snapshot.Replicas(d), SpecBytes: int32(d.Spec.Size()),
+		Version: template.Labels[manifest.LabelVersion], Image: image, Generation: d.Generation, Replicas: snapshot.Replicas(d), SpecBytes: int32(d.Spec.Size()),
 		Deleting: d.DeletionTimestamp != nil, Paused: d.Spec.Paused,
 		Observed: d.Status.ObservedGeneration >= d.Generation, HasOlderPods: d.Status.Replicas > d.Status.UpdatedReplicas,
 		Mislabelled: !maps.Equal(appAndType(d.Labels), appAndType(template.Labels)),

@@ -40,7 +40,7 @@ func TestATrimmedPodIsJudgedLikeTheWholeOne(t *testing.T) {
 				diagnose.WaitingFor(pod, events), diagnose.CommandWarnings(pod),
 			}
 		}
-		if pods++; !reflect.DeepEqual(judge(fixture.Pod), judge(podOf(fixture.Pod).Object)) {
+		if pods++; !reflect.DeepEqual(judge(fixture.Pod), judge(TrimPod(fixture.Pod).Object)) {
 			t.Errorf("%s: trimming has dropped a field that package diagnose reads", path)
 		}
 	}

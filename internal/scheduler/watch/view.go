@@ -119,18 +119,12 @@ func (v *View) WroteDeployment(deployment *appsv1.Deployment) {
 }
 
 // WrotePod does the same for a pod.
-func (v *View) WrotePod(pod *corev1.Pod) { v.apply(change{object: podOf(pod)}) }
+func (v *View) WrotePod(pod *corev1.Pod) { v.apply(change{object: TrimPod(pod)}) }
 
 // AddEvents gives one of the view's pods the events that were read live.
 func (v *View) AddEvents(uid types.UID, events []diagnose.Event) {
 	if held := v.objects.Pods[uid]; held != nil {
-		pod := *held
-		for _, event := range events {
-			if event.Explains() {
-				pod.Events, _ = diagnose.Keep(pod.Events, event)
-			}
-		}
-		v.apply(change{object: &pod})
+		v.apply(change{object: held.WithEvents(events)})
 	}
 }
 

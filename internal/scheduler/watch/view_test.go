@@ -29,8 +29,8 @@ func TestAViewWithMoreLabelsThanTheTrieFilesNeedsThemAll(t *testing.T) {
 	}
 	view, almost := c.Open(Selector{Namespace: "shop", Labels: wanted}), maps.Clone(wanted)
 	almost[fmt.Sprintf("key-%02d", maxDepth)] = "y"
-	c.put(podOf(pod("almost", 1, almost)))
-	c.put(podOf(pod("exactly", 2, wanted)))
+	c.put(TrimPod(pod("almost", 1, almost)))
+	c.put(TrimPod(pod("exactly", 2, wanted)))
 	if pods := view.Sync().Pods; len(pods) != 1 || pods["exactly"] == nil {
 		t.Errorf("the view has %v", pods)
 	}
@@ -55,7 +55,7 @@ func TestViewsFollowTheCache(t *testing.T) {
 					p.UID = types.UID(p.ResourceVersion)
 				}
 				world[p.Name] = p
-				c.put(podOf(p))
+				c.put(TrimPod(p))
 			},
 			"drop": func(t *rapid.T) {
 				name := names.Draw(t, "name")
@@ -66,7 +66,7 @@ func TestViewsFollowTheCache(t *testing.T) {
 				delete(world, names.Draw(t, "name"))
 				var listed []snapshot.Object
 				for _, p := range world {
-					listed = append(listed, podOf(p))
+					listed = append(listed, TrimPod(p))
 				}
 				c.replace("", snapshot.PodKind, listed)
 			},
@@ -107,7 +107,7 @@ func TestAChangeWakesOnlyTheViewsThatItConcerns(t *testing.T) {
 	for n := range 5000 {
 		views = append(views, c.Open(Selector{Namespace: "shop", Labels: map[string]string{"type": "web", "version": fmt.Sprint(n)}}))
 	}
-	c.put(podOf(pod("p", 1, map[string]string{"app": "shop", "type": "web", "version": "7"})))
+	c.put(TrimPod(pod("p", 1, map[string]string{"app": "shop", "type": "web", "version": "7"})))
 	for n, v := range views {
 		if woken := len(v.Changed()) > 0; woken != (n == 7) {
 			t.Errorf("view %d woken: %v", n, woken)
@@ -119,7 +119,7 @@ func TestTheCacheDoesNotUndoWhatAJobHasWritten(t *testing.T) {
 	c := NewCache(nil, "deis", nil)
 	v := c.Open(Selector{Namespace: "shop", Pod: "p"})
 	v.WrotePod(pod("p", 5, nil))
-	c.put(podOf(pod("p", 4, nil)))
+	c.put(TrimPod(pod("p", 4, nil)))
 	if v.Sync(); v.objects.Pods["p"].Revision != 5 {
 		t.Errorf("the view went back to revision %d", v.objects.Pods["p"].Revision)
 	}
@@ -128,10 +128,10 @@ func TestTheCacheDoesNotUndoWhatAJobHasWritten(t *testing.T) {
 func TestAnEventFindsItsPodByUIDEvenIfItComesFirst(t *testing.T) {
 	c := NewCache(nil, "deis", nil)
 	c.attach(podEvent{"shop", "p", "p", diagnose.Event{Reason: "early"}})
-	c.put(podOf(pod("p", 1, nil)))
+	c.put(TrimPod(pod("p", 1, nil)))
 	c.attach(podEvent{"shop", "p", "an earlier pod", diagnose.Event{Reason: "foreign"}})
 	c.attach(podEvent{"shop", "p", "p", diagnose.Event{Reason: "late"}})
-	c.put(podOf(pod("p", 2, nil)))
+	c.put(TrimPod(pod("p", 2, nil)))
 	if got := c.Pod("shop", "p").Events; !slices.Equal(got, []diagnose.Event{{Reason: "early"}, {Reason: "late"}}) {
 		t.Errorf("%+v", got)
 	}
@@ -143,9 +143,9 @@ func TestAChangeAllocatesNoMoreAmongManyViewsAndPods(t *testing.T) {
 		for n := range others {
 			own := map[string]string{"type": "web", "version": fmt.Sprint(n)}
 			c.Open(Selector{Namespace: "shop", Labels: own})
-			c.put(podOf(pod(fmt.Sprint("other", n), 1, own)))
+			c.put(TrimPod(pod(fmt.Sprint("other", n), 1, own)))
 		}
-		changed := podOf(pod("p", 1, map[string]string{"type": "web", "version": "7"}))
+		changed := TrimPod(pod("p", 1, map[string]string{"type": "web", "version": "7"}))
 		return testing.AllocsPerRun(100, func() {
 			revision++
 			next := *changed

@@ -191,3 +191,16 @@ tests:
       - expr: group by (namespace) (ALERTS{alertname="PodsvcStoreRefusesWrites"})
         eval_time: 60m
         exp_samples: [{labels: '{namespace="deleted"}', value: 1}]
+
+  - name: processes that are down
+    interval: 1m
+    input_series:
+      - {series: 'podsvc_processes{namespace="well", health="down"}', values: 0x30}
+      - {series: 'podsvc_processes{namespace="well", health="degraded"}', values: 4x30}
+      - {series: 'podsvc_processes{namespace="brief", health="down"}', values: 0x10 1x4 0x14}
+      - {series: 'podsvc_processes{namespace="new leader", pod="a", health="down"}', values: 0x10 2x5 0x13}
+      - {series: 'podsvc_processes{namespace="new leader", pod="b", health="down"}', values: 0x17 2x12}
+    promql_expr_test:
+      - expr: group by (namespace) (last_over_time(ALERTS{alertname="PodsvcProcessesDown", alertstate="firing"}[1h]))
+        eval_time: 24m
+        exp_samples: [{labels: '{namespace="new leader"}', value: 1}]

@@ -1,0 +1,31 @@
+package httpapi
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/podsvc/podsvc/internal/scheduler/applog"
+)
+
+func (s *server) getAppLog(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	options := applog.Options{AppType: params.labelValue("app_type"), Follow: params.flag("follow"), Timestamps: params.flag("timestamps")}
+	options.Tail, options.Since = logRange(params)
+	if err := params.err(); err != nil {
+		return err
+	}
+	if err := s.Pods.CheckApp(r.Context(), namespaceOf(r)); err != nil {
+		return err
+	}
+	room := &logRoom{slots: s.slots, namespace: namespaceOf(r)}
+	defer room.release()
+	write, err := s.AppLogs.Open(namespaceOf(r), options, room)
+	if err != nil {
+		return fmt.Errorf("%w, and --max-streams allows %d in all; try again shortly, or narrow it down with app_type", err, s.MaxStreams)
+	}
+	ctx, stop := s.whileLogIsRead(r, options.Follow)
+	defer stop()
+	stream(ctx, w, r, plainText, func(out io.Writer) error { return write(ctx, out) })
+	return nil
+}

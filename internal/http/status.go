@@ -1,0 +1,68 @@
+package httpapi
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podsvc/podsvc/internal/http/wire"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+)
+
+func (s *server) getStatus(w http.ResponseWriter, r *http.Request) error {
+	if err := paramsOf(r).err(); err != nil {
+		return err
+	}
+	app, err := s.Pods.Status(r.Context(), namespaceOf(r))
+	if err != nil {
+		return err
+	}
+	status := wireApp(app)
+	for _, process := range status.Processes {
+		if err := s.redactEvidence(r, app.Namespace, process.Problem); err != nil {
+			return err
+		}
+	}
+	return writeJSON(w, http.StatusOK, status)
+}
+
+// listApps needs no redacting, since a listed app has no evidence.
+func (s *server) listApps(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	healths, limit, cursor := oneOfEach(params, "health", assess.Healths()), pageSize(params), params.text("cursor")
+	if cursor != "" && len(validation.IsDNS1123Label(cursor)) > 0 {
+		params.reject("cursor", "must be the next_cursor of an earlier page")
+	}
+	if err := params.err(); err != nil {
+		return err
+	}
+	sight, list := s.sightOf(r, true), wire.AppList{Items: []wire.AppStatus{}}
+	for app := range s.Pods.Apps(r.Context(), cursor) {
+		if len(healths) > 0 && !slices.Contains(healths, app.Health) || !sight.sees(app.Namespace) {
+			continue
+		}
+		if len(list.Items) == cmp.Or(limit, defaultPageSize) {
+			list.NextCursor = &list.Items[len(list.Items)-1].Namespace
+			break
+		}
+		list.Items = append(list.Items, wireApp(app))
+	}
+	if sight.err != nil {
+		return sight.err
+	}
+	return writeJSON(w, http.StatusOK, list)
+}
+
+func wireApp(app inspect.App) wire.AppStatus {
+	return wire.AppStatus{Namespace: app.Namespace, Health: wire.Health(app.Health), Processes: convertAll(app.Processes, wireProcess)}
+}
+
+func wireProcess(process inspect.Process) wire.ProcessStatus {
+	return wire.ProcessStatus{
+		AppType: process.AppType, Version: process.Version, Image: process.Image, Desired: process.Desired, Ready: process.Ready,
+		Health: wire.Health(process.Health), JobID: orNull(process.JobID), Problem: wireFailure(process.Problem),
+	}
+}
