@@ -29,7 +29,7 @@ func TestAnInstalledBinaryServesAnotherModulesClient(t *testing.T) {
 	dir := t.TempDir()
 	sh(t, dir, `git clone -q "file://$1" podsvc`, rig.Must(filepath.Abs("../.."))(t))
 	release := sh(t, dir, `cd podsvc; git describe --tags --exact-match 2>/dev/null || git rev-parse --short=12 HEAD`)
-	sh(t, dir, `cd podsvc; GOBIN="$1" go install ./cmd/podsvc`, filepath.Join(dir, "bin"))
+	sh(t, dir, `cd podsvc; GOBIN="$1" go install -buildvcs=auto ./cmd/podsvc`, filepath.Join(dir, "bin"))
 	sh(t, dir, `
 		mkdir controller; cd controller; cp ../podsvc/examples/deploy/main.go ../podsvc/go.sum .
 		go mod init example.com/controller

@@ -27,15 +27,12 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 
 			changeDeployment(t, app)
 			useSinglePods(t, app)
+			removeApp(t, app)
 			app.Succeed(app.Release(app.WholeApp("v3")))
 			app.Expect(app.Release(app.HopelessApp("v4")), "Unschedulable")
 			app.Succeed(app.RollBack(client.Rollback{To: "v3", WatchSeconds: 1}))
 			contains(t, strings.Join(app.History(), ","), "v3")
-			app.Succeed(app.Terminate(client.Termination{All: true}))
-			if pods, deployments := app.Pods(), app.Deployments(); len(pods)+len(deployments) > 0 {
-				t.Errorf("%d pods and %d Deployments are left", len(pods), len(deployments))
-			}
-			rig.Eventually(t, "the env Secrets are gone", func() bool { return len(app.Secrets()) == 0 })
+			removeApp(t, app)
 
 			// Without the right to watch, podsvc would get by on lists and only log it.
 			logs := r.logs()
@@ -50,6 +47,14 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			rig.Eventually(t, "the jobs have expired", func() bool { return len(r.records()) == 0 })
 		})
 	}
+}
+
+func removeApp(t *testing.T, app *rig.App) {
+	app.Succeed(app.Terminate(client.Termination{All: true}))
+	if pods, deployments := app.Pods(), app.Deployments(); len(pods)+len(deployments) > 0 {
+		t.Errorf("%d pods and %d Deployments are left", len(pods), len(deployments))
+	}
+	rig.Eventually(t, "the env Secrets are gone", func() bool { return len(app.Secrets()) == 0 })
 }
 
 func changeDeployment(t *testing.T, app *rig.App) {
