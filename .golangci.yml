@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [soak, ship, bench]
+  build-tags: [soak, ship, bench, clients]
   # Wait for another run on this machine rather than fail.
   allow-serial-runners: true
 
@@ -63,6 +63,15 @@ linters:
           deny:
             - pkg: github.com/podsvc/podsvc/internal/http
               desc: the API calls the scheduler, never the reverse
+        cli:
+          files: ["**/internal/cli/*.go", "**/internal/cli/**/*.go", "!$test"]
+          deny:
+            - pkg: github.com/podsvc/podsvc/internal/scheduler/assess
+              desc: the command line holds no rule about pods
+            - pkg: github.com/podsvc/podsvc/internal/scheduler/diagnose
+              desc: the command line holds no rule about pods
+            - pkg: github.com/podsvc/podsvc/internal/http
+              desc: it calls podsvc through the Go client, as anyone does
         jobs:
           files: ["**/internal/{jobs,kube}/*.go", "**/internal/jobs/**/*.go", "!$test"]
           deny:

@@ -852,7 +852,8 @@ paths:
       summary: Read or follow what a run prints
       description: |
         Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-        and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+        and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+        Any other job gives 404.
       parameters:
         - name: follow
           in: query
@@ -860,6 +861,10 @@ paths:
             Send the output as it is printed, with no limit, until the job finishes. If it has to stop
             sooner, the connection is cut, so that a part is never taken for the whole.
           schema: {type: boolean, default: false}
+        - name: offset
+          in: query
+          description: With `follow`, leave out this many bytes. After a cut, pass the number that you have had.
+          schema: {type: integer, minimum: 0, default: 0}
       responses:
         '200':
           description: The output.
@@ -983,6 +988,64 @@ paths:
       description: Which files there are may change with any release.
       parameters:
         - {name: file, in: path, required: true, description: The file's name., schema: {type: string}, example: swagger-ui.css}
+      responses:
+        '200':
+          description: A script, a style sheet or an icon.
+        '404':
+          description: There is no such file.
+
+  /ui:
+    get:
+      operationId: getPage
+      tags: [service]
+      security: []
+      summary: The page of all apps, for a browser
+      description: It holds no data itself, and calls this API with the visitor's token.
+      responses:
+        '200':
+          description: The page.
+          content:
+            text/html: {}
+
+  /ui/apps/{app}:
+    get:
+      operationId: getAppPage
+      tags: [service]
+      security: []
+      summary: The page of one app
+      description: It holds no data itself, and calls this API with the visitor's token.
+      parameters:
+        - {name: app, in: path, required: true, description: The app's namespace., schema: {type: string}, example: shop}
+      responses:
+        '200':
+          description: The page.
+          content:
+            text/html: {}
+
+  /ui/jobs/{job}:
+    get:
+      operationId: getJobPage
+      tags: [service]
+      security: []
+      summary: The page of one job
+      description: It holds no data itself, and calls this API with the visitor's token.
+      parameters:
+        - {name: job, in: path, required: true, description: The job's id., schema: {type: string}, example: 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9}
+      responses:
+        '200':
+          description: The page.
+          content:
+            text/html: {}
+
+  /ui/files/{file}:
+    get:
+      operationId: getPageFile
+      tags: [service]
+      security: []
+      summary: A file of those pages
+      description: Which files there are may change with any release.
+      parameters:
+        - {name: file, in: path, required: true, description: The file's name., schema: {type: string}, example: main.js}
       responses:
         '200':
           description: A script, a style sheet or an icon.

@@ -1494,6 +1494,9 @@ type GetJobOutputParams struct {
 	// Follow Send the output as it is printed, with no limit, until the job finishes. If it has to stop
 	// sooner, the connection is cut, so that a part is never taken for the whole.
 	Follow bool `form:"follow,omitempty" json:"follow,omitempty,omitzero"`
+
+	// Offset With `follow`, leave out this many bytes. After a cut, pass the number that you have had.
+	Offset int `form:"offset,omitempty" json:"offset,omitempty,omitzero"`
 }
 
 // DeployParams defines parameters for Deploy.
@@ -1855,6 +1858,34 @@ type ClientInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetPage The page of all apps, for a browser
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Corresponds with GET /ui (the `GetPage` operationId).
+	GetPage(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAppPage The page of one app
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Corresponds with GET /ui/apps/{app} (the `GetAppPage` operationId).
+	GetAppPage(ctx context.Context, app string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetPageFile A file of those pages
+	//
+	// Which files there are may change with any release.
+	//
+	// Corresponds with GET /ui/files/{file} (the `GetPageFile` operationId).
+	GetPageFile(ctx context.Context, file string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetJobPage The page of one job
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Corresponds with GET /ui/jobs/{job} (the `GetJobPage` operationId).
+	GetJobPage(ctx context.Context, job string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListApps List the apps and their health
 	//
 	// By name, the apps that have a process type and in which the caller may list pods. It answers from
@@ -1907,7 +1938,8 @@ type ClientInterface interface {
 	// GetJobOutput Read or follow what a run prints
 	//
 	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-	// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+	// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+	// Any other job gives 404.
 	//
 	// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
 	GetJobOutput(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2271,6 +2303,74 @@ func (c *Client) GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn
 	return c.Client.Do(req)
 }
 
+// GetPage The page of all apps, for a browser
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Corresponds with GET /ui (the `GetPage` operationId).
+func (c *Client) GetPage(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPageRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAppPage The page of one app
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Corresponds with GET /ui/apps/{app} (the `GetAppPage` operationId).
+func (c *Client) GetAppPage(ctx context.Context, app string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAppPageRequest(c.Server, app)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetPageFile A file of those pages
+//
+// Which files there are may change with any release.
+//
+// Corresponds with GET /ui/files/{file} (the `GetPageFile` operationId).
+func (c *Client) GetPageFile(ctx context.Context, file string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPageFileRequest(c.Server, file)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetJobPage The page of one job
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Corresponds with GET /ui/jobs/{job} (the `GetJobPage` operationId).
+func (c *Client) GetJobPage(ctx context.Context, job string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetJobPageRequest(c.Server, job)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListApps List the apps and their health
 //
 // By name, the apps that have a process type and in which the caller may list pods. It answers from
@@ -2373,7 +2473,8 @@ func (c *Client) GetJobLog(ctx context.Context, id JobID, params *GetJobLogParam
 // GetJobOutput Read or follow what a run prints
 //
 // Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+// Any other job gives 404.
 //
 // Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
 func (c *Client) GetJobOutput(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3093,6 +3194,135 @@ func NewGetReadinessRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewGetPageRequest constructs an http.Request for the GetPage method
+func NewGetPageRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/ui"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetAppPageRequest constructs an http.Request for the GetAppPage method
+func NewGetAppPageRequest(server string, app string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "app", app, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/ui/apps/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetPageFileRequest constructs an http.Request for the GetPageFile method
+func NewGetPageFileRequest(server string, file string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "file", file, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/ui/files/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetJobPageRequest constructs an http.Request for the GetJobPage method
+func NewGetJobPageRequest(server string, job string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "job", job, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/ui/jobs/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListAppsRequest constructs an http.Request for the ListApps method
 func NewListAppsRequest(server string, params *ListAppsParams) (*http.Request, error) {
 	var err error
@@ -3524,6 +3754,14 @@ func NewGetJobOutputRequest(server string, id JobID, params *GetJobOutputParams)
 		var rawQueryFragments []string
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "follow", params.Follow, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "offset", params.Offset, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
 			return nil, err
 		} else {
 			for _, qp := range strings.Split(queryFrag, "&") {
@@ -5067,6 +5305,42 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadinessWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetReadinessResponse, error)
 
+	// GetPageWithResponse The page of all apps, for a browser
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /ui (the `GetPage` operationId).
+	GetPageWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetPageResponse, error)
+
+	// GetAppPageWithResponse The page of one app
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /ui/apps/{app} (the `GetAppPage` operationId).
+	GetAppPageWithResponse(ctx context.Context, app string, reqEditors ...RequestEditorFn) (*GetAppPageResponse, error)
+
+	// GetPageFileWithResponse A file of those pages
+	//
+	// Which files there are may change with any release.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /ui/files/{file} (the `GetPageFile` operationId).
+	GetPageFileWithResponse(ctx context.Context, file string, reqEditors ...RequestEditorFn) (*GetPageFileResponse, error)
+
+	// GetJobPageWithResponse The page of one job
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /ui/jobs/{job} (the `GetJobPage` operationId).
+	GetJobPageWithResponse(ctx context.Context, job string, reqEditors ...RequestEditorFn) (*GetJobPageResponse, error)
+
 	// ListAppsWithResponse List the apps and their health
 	//
 	// By name, the apps that have a process type and in which the caller may list pods. It answers from
@@ -5129,7 +5403,8 @@ type ClientWithResponsesInterface interface {
 	// GetJobOutputWithResponse Read or follow what a run prints
 	//
 	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-	// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+	// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+	// Any other job gives 404.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -5621,6 +5896,142 @@ func (r GetReadinessResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetReadinessResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetPageResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+}
+
+// GetBody returns the raw response body bytes
+func (r GetPageResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPageResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPageResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPageResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetAppPageResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAppPageResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAppPageResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAppPageResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAppPageResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetPageFileResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+}
+
+// GetBody returns the raw response body bytes
+func (r GetPageFileResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPageFileResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPageFileResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPageFileResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetJobPageResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+}
+
+// GetBody returns the raw response body bytes
+func (r GetJobPageResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetJobPageResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetJobPageResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetJobPageResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8642,6 +9053,66 @@ func (c *ClientWithResponses) GetReadinessWithResponse(ctx context.Context, reqE
 	return ParseGetReadinessResponse(rsp)
 }
 
+// GetPageWithResponse The page of all apps, for a browser
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /ui (the `GetPage` operationId).
+func (c *ClientWithResponses) GetPageWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetPageResponse, error) {
+	rsp, err := c.GetPage(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPageResponse(rsp)
+}
+
+// GetAppPageWithResponse The page of one app
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /ui/apps/{app} (the `GetAppPage` operationId).
+func (c *ClientWithResponses) GetAppPageWithResponse(ctx context.Context, app string, reqEditors ...RequestEditorFn) (*GetAppPageResponse, error) {
+	rsp, err := c.GetAppPage(ctx, app, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAppPageResponse(rsp)
+}
+
+// GetPageFileWithResponse A file of those pages
+//
+// Which files there are may change with any release.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /ui/files/{file} (the `GetPageFile` operationId).
+func (c *ClientWithResponses) GetPageFileWithResponse(ctx context.Context, file string, reqEditors ...RequestEditorFn) (*GetPageFileResponse, error) {
+	rsp, err := c.GetPageFile(ctx, file, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPageFileResponse(rsp)
+}
+
+// GetJobPageWithResponse The page of one job
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /ui/jobs/{job} (the `GetJobPage` operationId).
+func (c *ClientWithResponses) GetJobPageWithResponse(ctx context.Context, job string, reqEditors ...RequestEditorFn) (*GetJobPageResponse, error) {
+	rsp, err := c.GetJobPage(ctx, job, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetJobPageResponse(rsp)
+}
+
 // ListAppsWithResponse List the apps and their health
 //
 // By name, the apps that have a process type and in which the caller may list pods. It answers from
@@ -8734,7 +9205,8 @@ func (c *ClientWithResponses) GetJobLogWithResponse(ctx context.Context, id JobI
 // GetJobOutputWithResponse Read or follow what a run prints
 //
 // Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-// and the end are kept, and `result.output_truncated` says so. A job that is no run gives 404.
+// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+// Any other job gives 404.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -9301,6 +9773,70 @@ func ParseGetReadinessResponse(rsp *http.Response) (*GetReadinessResponse, error
 			headers.RetryAfter = value
 		}
 		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetPageResponse parses an HTTP response from a GetPageWithResponse call
+func ParseGetPageResponse(rsp *http.Response) (*GetPageResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPageResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	return response, nil
+}
+
+// ParseGetAppPageResponse parses an HTTP response from a GetAppPageWithResponse call
+func ParseGetAppPageResponse(rsp *http.Response) (*GetAppPageResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAppPageResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	return response, nil
+}
+
+// ParseGetPageFileResponse parses an HTTP response from a GetPageFileWithResponse call
+func ParseGetPageFileResponse(rsp *http.Response) (*GetPageFileResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPageFileResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	return response, nil
+}
+
+// ParseGetJobPageResponse parses an HTTP response from a GetJobPageWithResponse call
+func ParseGetJobPageResponse(rsp *http.Response) (*GetJobPageResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetJobPageResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
 	}
 
 	return response, nil

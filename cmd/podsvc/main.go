@@ -1,4 +1,4 @@
-// Command podsvc deploys, scales, runs and terminates an app's pods over REST.
+// Command podsvc deploys, scales, runs and terminates an app's pods over REST, and is its own command-line client.
 package main
 
 import (
@@ -9,26 +9,36 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/podsvc/podsvc/internal/cli"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := newRoot().ExecuteContext(ctx); err != nil {
+	switch cmd, err := newRoot().ExecuteContextC(ctx); {
+	case err == nil:
+	case cmd.Name() == "serve" || cmd.Name() == "version":
 		fmt.Fprintln(os.Stderr, "podsvc:", err)
 		os.Exit(1)
+	default:
+		os.Exit(cli.Report(os.Stderr, err))
 	}
 }
 
 func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "podsvc",
-		Short:         "Deploy, scale, run and terminate an app's pods over REST, with a verdict that names the cause",
+		Short:         "Release, scale, run and terminate an app's pods, with a verdict that names the cause",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	cli.AddVerbs(root)
 	root.AddCommand(newServe(), newVersion())
 	return root
 }

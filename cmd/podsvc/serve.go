@@ -26,10 +26,11 @@ const (
 func newServe() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Serve the REST API",
-		Long:  "Serve the REST API. Each flag also reads PODSVC_<FLAG>, such as PODSVC_JOB_TTL.",
-		Args:  cobra.NoArgs,
+		Use:     "serve",
+		Short:   "Serve the REST API",
+		Long:    "Serve the REST API. Each flag also reads PODSVC_<FLAG>, such as PODSVC_JOB_TTL.",
+		Example: "  podsvc serve --listen 127.0.0.1:8080 --kubeconfig ~/.kube/config",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := errors.Join(readEnvironment(cmd.Flags(), os.Getenv), o.complete()); err != nil {
 				return err

@@ -79,7 +79,7 @@ func (f *fakeJobs) Output(context.Context, *jobs.Record) ([]byte, error) {
 	return []byte("<b>done\n"), nil
 }
 
-func (f *fakeJobs) FollowOutput(ctx context.Context, id string, w io.Writer) error {
+func (f *fakeJobs) FollowOutput(ctx context.Context, id string, _ int64, w io.Writer) error {
 	_, _ = io.WriteString(w, "begun\n")
 	_, _ = f.Await(ctx, id, nil)
 	return ctx.Err()

@@ -11,6 +11,10 @@ import (
 func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
 	follow := params.flag("follow")
+	offset, _ := params.count("offset")
+	if offset > 0 && !follow {
+		params.reject("offset", "needs follow=true")
+	}
 	if err := params.err(); err != nil {
 		return err
 	}
@@ -22,7 +26,7 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		return refusal{http.StatusNotFound, fmt.Sprintf("only a run or a release has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
 	}
 
-	if follow && !job.Status.Finished() {
+	if follow && !job.Status.Finished() || offset > 0 {
 		release, err := s.takeSlot(job.Namespace, true)
 		if err != nil {
 			return err
@@ -30,7 +34,7 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		defer release()
 		ctx, stop := s.whileAllowed(r, s.Draining)
 		defer stop()
-		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, out) })
+		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, int64(offset), out) })
 		return nil
 	}
 	output, err := s.RunOutput.Output(r.Context(), job)

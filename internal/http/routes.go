@@ -83,6 +83,10 @@ func (s *server) routes() []route {
 		public("/openapi.yaml", nil, getOpenAPI),
 		public("/docs", nil, docs),
 		public("/docs/{file}", nil, docs),
+		public("/ui", nil, getPage),
+		public("/ui/apps/{app}", nil, getPage),
+		public("/ui/jobs/{job}", nil, getPage),
+		public("/ui/files/{file}", nil, getPage),
 	}
 }
 
@@ -95,6 +99,7 @@ func (s *server) router() http.Handler {
 		methods = append(methods, rt.method)
 	}
 	mux.Method(http.MethodGet, "/docs/", http.RedirectHandler("/docs", http.StatusFound))
+	mux.Method(http.MethodGet, "/ui/", http.RedirectHandler("/ui", http.StatusFound))
 	slices.Sort(methods)
 	unmatched := refuseUnmatched(mux, slices.Compact(methods))
 	mux.NotFound(unmatched)

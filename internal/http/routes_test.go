@@ -50,7 +50,7 @@ func (f *fixture) example(rt route, namespace string) *http.Request {
 		}
 	}
 	f.jobs.job.Status = jobs.Succeeded // The examples ask to wait.
-	path := strings.NewReplacer("{namespace}", namespace, "{name}", podName, "{id}", jobID, "{file}", "swagger-ui.css").Replace(rt.pattern)
+	path := strings.NewReplacer("{app}", namespace, "{job}", jobID, "files/{file}", "files/main.js", "{namespace}", namespace, "{name}", podName, "{id}", jobID, "{file}", "swagger-ui.css").Replace(rt.pattern)
 	return f.request(rt.method, path+"?"+query.Encode(), string(body))
 }
 
@@ -124,7 +124,7 @@ func TestOnlyWhatNeedsNoCacheWorksBeforeReady(t *testing.T) {
 	for _, rt := range allRoutes() {
 		got := f.do(f.example(rt, "shop"))
 		switch rt.pattern {
-		case "/healthz", "/metrics", "/openapi.yaml", "/docs", "/docs/{file}", "/v1/namespaces/{namespace}/render":
+		case "/healthz", "/metrics", "/openapi.yaml", "/docs", "/docs/{file}", "/ui", "/ui/apps/{app}", "/ui/jobs/{job}", "/ui/files/{file}", "/v1/namespaces/{namespace}/render":
 			got.status(http.StatusOK)
 		default:
 			got.header("Retry-After", "5").problem(http.StatusServiceUnavailable)

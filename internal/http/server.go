@@ -50,7 +50,7 @@ type Pods interface {
 // RunOutput is what the API needs of a runlog.Reader.
 type RunOutput interface {
 	Output(ctx context.Context, job *jobs.Record) ([]byte, error)
-	FollowOutput(ctx context.Context, id string, w io.Writer) error
+	FollowOutput(ctx context.Context, id string, offset int64, w io.Writer) error
 }
 
 // AppLogs is what the API needs of an applog.Reader.

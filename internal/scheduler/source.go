@@ -78,5 +78,6 @@ func (s *source) ClaimEvents(ctx context.Context, claim string) []diagnose.Event
 }
 
 func (s *source) LogTail(ctx context.Context, pod, container string, run diagnose.LogSource) string {
-	return inspect.LogTail(ctx, s.client, s.selector.Namespace, pod, container, run)
+	tail, _ := inspect.LogTail(ctx, s.client, s.selector.Namespace, pod, container, run) // Without it, the cause only says less.
+	return tail
 }

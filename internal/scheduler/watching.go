@@ -13,9 +13,6 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
-// watchWindows is how many windows a watch's deadline allows for, beyond the timeout.
-const watchWindows = 3
-
 // watched is one process type of a watch: what was asked for, and what was written.
 type watched struct {
 	request spec.Workload
@@ -38,7 +35,7 @@ func (w *waiter) watch(ctx context.Context, types []watched, window assess.Windo
 		}
 	}
 	if !w.recorder.state.Watching {
-		w.recorder.startWatching(window.Length, longest, seconds(patience.Timeout)+watchWindows*longest)
+		w.recorder.startWatching(window.Length, longest, seconds(patience.Timeout)+assess.WatchWindows*longest)
 	}
 	target := w.open(selector, patience)
 	target.options.Policy.Watching, target.options.Policy.PatienceByType = true, byType

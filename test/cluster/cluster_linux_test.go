@@ -32,7 +32,7 @@ func TestRealNode(t *testing.T) {
 	finder, err := tools.New(t.Output())
 	check(t, err)
 	if err := (&Cluster{tools: finder}).choose(Real); err != nil {
-		skip(t, err.Error())
+		Skip(t, err.Error())
 	}
 	c := start(t, Real)
 	t.Run("pods", func(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 func (c *Cluster) RequireRealNode(t testing.TB) {
 	t.Helper()
 	if c.Node != Real {
-		skip(t, "this test needs real containers, but "+c.whyNoNode)
+		Skip(t, "this test needs real containers, but "+c.whyNoNode)
 	}
 }
 
@@ -20,11 +20,12 @@ func (c *Cluster) RequireRealNode(t testing.TB) {
 func (c *Cluster) RequireOwnCluster(t testing.TB) {
 	t.Helper()
 	if c.Existing {
-		skip(t, "this test needs a cluster that the harness started, but "+kubeconfigVariable+" is set")
+		Skip(t, "this test needs a cluster that the harness started, but "+kubeconfigVariable+" is set")
 	}
 }
 
-func skip(t testing.TB, why string) {
+// Skip skips a test that this machine cannot run. Under CI=true it fails the test instead.
+func Skip(t testing.TB, why string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal("under CI=true no test may be skipped: " + why)

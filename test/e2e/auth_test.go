@@ -12,11 +12,6 @@ import (
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
-	authn "k8s.io/api/authentication/v1"
-	authz "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/api"
 	"github.com/podsvc/podsvc/client"
@@ -70,6 +65,7 @@ func callsByOperation(image, envValue string) map[string][]call {
 		"getStatus": readPods, "listApps": readPods,
 		"listReleases": readPods, "listPods": readPods, "getPod": readPods, "listJobs": readPods, "getJob": readPods, "getJobLog": readPods,
 		"getHealth": public, "getReadiness": public, "getMetrics": public, "getOpenAPI": public, "getDocs": public, "getDocsFile": public,
+		"getPage": public, "getAppPage": public, "getJobPage": public, "getPageFile": public,
 	}
 }
 
@@ -116,7 +112,7 @@ func TestEveryOperationTakesExactlyItsRights(t *testing.T) {
 			t.Errorf("operation %s has no call in callsByOperation", op.id)
 		}
 		pod := cmp.Or(map[string]string{"deletePod": "doomed"}[op.id], "subject")
-		request := strings.NewReplacer("{namespace}", w.Name, "{name}", pod, "{id}", job.ID, "{file}", "swagger-ui.css").Replace(op.request)
+		request := strings.NewReplacer("{app}", w.Name, "{job}", job.ID, "files/{file}", "files/main.js", "{namespace}", w.Name, "{name}", pod, "{id}", job.ID, "{file}", "swagger-ui.css").Replace(op.request)
 		for _, c := range calls[op.id] {
 			expect := func(who, token string, want int, seesJob bool) {
 				t.Helper()
@@ -211,32 +207,10 @@ func (w *walk) requireNoSecret(where, text string) {
 // token returns one for an account that has just these rights, in one namespace.
 // An empty audience is the API server's.
 func (w *walk) token(namespace, audience string, rights []string) string {
-	t, key := w.T, fmt.Sprint(namespace, rights, audience)
+	key := fmt.Sprint(namespace, rights, audience)
 	if token, made := w.tokens[key]; made {
 		return token
 	}
-	meta, create := metav1.ObjectMeta{Name: rig.Name("caller")}, metav1.CreateOptions{}
-	role, last := &rbacv1.Role{ObjectMeta: meta}, authz.ResourceAttributes{Namespace: namespace}
-	for _, right := range rights {
-		verb, resource, _ := strings.Cut(right, " ")
-		last.Resource, last.Subresource, _ = strings.Cut(resource, "/")
-		last.Verb, last.Group = verb, map[string]string{"deployments": "apps"}[last.Resource]
-		role.Rules = append(role.Rules, rbacv1.PolicyRule{Verbs: []string{verb}, APIGroups: []string{last.Group}, Resources: []string{resource}})
-	}
-	accounts := w.Kube.CoreV1().ServiceAccounts(namespace)
-	rig.Must(accounts.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: meta}, create))(t)
-	rig.Must(w.Kube.RbacV1().Roles(namespace).Create(t.Context(), role, create))(t)
-	rig.Must(w.Kube.RbacV1().RoleBindings(namespace).Create(t.Context(), &rbacv1.RoleBinding{
-		ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: meta.Name},
-		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: meta.Name}},
-	}, create))(t)
-	// podsvc would remember a denial from before the binding took effect.
-	rig.Eventually(t, "the account has its rights", func() bool {
-		return rig.Must(w.Kube.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authz.SubjectAccessReview{
-			Spec: authz.SubjectAccessReviewSpec{User: "system:serviceaccount:" + namespace + ":" + meta.Name, ResourceAttributes: &last},
-		}, create))(t).Status.Allowed
-	})
-	request := &authn.TokenRequest{Spec: authn.TokenRequestSpec{Audiences: strings.Fields(audience)}}
-	w.tokens[key] = rig.Must(accounts.CreateToken(t.Context(), meta.Name, request, create))(t).Status.Token
+	w.tokens[key] = w.Token(namespace, audience, rights...)
 	return w.tokens[key]
 }

@@ -30,7 +30,13 @@ type App struct {
 // NewApp makes a namespace whose pods last as long as the test.
 func (p *Podsvc) NewApp(t testing.TB) *App {
 	t.Helper()
-	a := &App{Podsvc: p, Name: Name("app"), Kube: p.rig.Client, Image: p.rig.Image, T: t}
+	return p.NewAppNamed(t, Name("app"))
+}
+
+// NewAppNamed is NewApp with a name that no other test may use.
+func (p *Podsvc) NewAppNamed(t testing.TB, name string) *App {
+	t.Helper()
+	a := &App{Podsvc: p, Name: name, Kube: p.rig.Client, Image: p.rig.Image, T: t}
 	namespaces := a.Kube.CoreV1().Namespaces()
 	Must(namespaces.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.Name}}, metav1.CreateOptions{}))(t)
 	t.Cleanup(func() { p.rig.vacate(a.Name) })

@@ -1487,6 +1487,9 @@ type GetJobOutputParams struct {
 	// Follow Send the output as it is printed, with no limit, until the job finishes. If it has to stop
 	// sooner, the connection is cut, so that a part is never taken for the whole.
 	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
+
+	// Offset With `follow`, leave out this many bytes. After a cut, pass the number that you have had.
+	Offset *int `form:"offset,omitempty" json:"offset,omitempty"`
 }
 
 // DeployParams defines parameters for Deploy.

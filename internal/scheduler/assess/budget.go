@@ -72,6 +72,15 @@ func budgetOfPod(pod *corev1.Pod) Budget {
 	return Budget{}
 }
 
+// budgetOfAllContainers is budgetOfPod for the slowest of all containers.
+func budgetOfAllContainers(pod *corev1.PodSpec) (budget Budget) {
+	for i := range pod.Containers {
+		own := budgetOfContainer(&pod.Containers[i])
+		budget.ProbeDelay, budget.StartupProbe = max(budget.ProbeDelay, own.ProbeDelay), max(budget.StartupProbe, own.StartupProbe)
+	}
+	return budget
+}
+
 func budgetOfContainer(c *corev1.Container) Budget {
 	b := Budget{StartupProbe: startupTime(c.StartupProbe)}
 	for _, probe := range []*corev1.Probe{c.ReadinessProbe, c.LivenessProbe} {

@@ -138,6 +138,8 @@ func (p *rolloutPods) explainMissingPods(r *Result, s *State, d *snapshot.Deploy
 	switch {
 	case s.Now.Before(p.refusalsFrom):
 		r.lookAgainAt(p.refusalsFrom)
+	case p.rollout.onlyWatched:
+		p.refusals.explainOthers(r, s, d, rs)
 	// A ReplicaSet's failure may be left over from before the write, so it counts only once
 	// the Deployment's controller has seen that write. A wake-up call does not start that anew.
 	case d.Observed || rs == nil || !p.refusals.wokenAt.IsZero():

@@ -15,6 +15,9 @@ import (
 // StageWatching is the stage of a wait for ready pods to stay so.
 const StageWatching = "watching"
 
+// WatchWindows is how many windows a watch's deadline allows for, beyond the timeout.
+const WatchWindows = 3
+
 // mostWindows bounds, with the timeout, how long a watch may keep beginning again while nothing has gone wrong with the app.
 const mostWindows = 6
 

@@ -140,11 +140,7 @@ func (r *Result) keepProblem(cause *diagnose.Cause, pod *Pod) {
 
 // defaultDeadline returns when a deploy with the default timeout would have given up on a pod.
 func defaultDeadline(s *State, pod *Pod) time.Time {
-	var budget Budget
-	for i := range pod.Object.Spec.Containers {
-		own := budgetOfContainer(&pod.Object.Spec.Containers[i])
-		budget.ProbeDelay, budget.StartupProbe = max(budget.ProbeDelay, own.ProbeDelay), max(budget.StartupProbe, own.StartupProbe)
-	}
+	budget := budgetOfAllContainers(&pod.Object.Spec)
 	budget.Timeout = seconds(s.Policy.Timeout)
 	if pod.SlowPull {
 		budget.Timeout += diagnose.SlowPullExtension

@@ -26,6 +26,9 @@ type Rollout struct {
 	// RestartsWhenReady is how often each pod had restarted when the rollout was complete, unless never.
 	// It is set only if a watch follows, which holds every later exit against the pod.
 	RestartsWhenReady map[types.UID]int32 `json:"restarts_when_ready,omitempty"`
+
+	// onlyWatched means that nothing may be written, not even to wake a ReplicaSet.
+	onlyWatched bool
 }
 
 // RolloutOf describes the Deployment that a write returned.

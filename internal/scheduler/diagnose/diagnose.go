@@ -20,6 +20,8 @@ type Policy struct {
 	MinReady time.Duration
 	// Began is when the job began. Exits before it are not held against a pod.
 	Began time.Time
+	// RecentExitsCount holds even those against a container, if it is down or has last exited within RecentFor.
+	RecentExitsCount bool
 	// GracesFrom restarts every grace that began before it, as after an outage.
 	GracesFrom time.Time
 	// MakingRoom holds back the graces of causes that end when other pods go.

@@ -26,6 +26,10 @@ func (s *subject) exitsBefore(began time.Time) map[string]int32 {
 	}
 	var earlier map[string]int32
 	for c := range containers(s.Pod) {
+		last := c.lastExit()
+		if s.policy.RecentExitsCount && last != nil && (c.State.Running == nil || s.now.Sub(last.FinishedAt.Time) < RecentFor) {
+			continue
+		}
 		if exits := s.exits(c); exits > 0 {
 			if earlier == nil {
 				earlier = map[string]int32{}

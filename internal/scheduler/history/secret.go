@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// SecretName and SecretType are those of the history's Secret.
-	SecretName                   = "podsvc-release-history"
+	// SecretName is that of the history's Secret.
+	SecretName = "podsvc-release-history"
+	// SecretType is its type.
 	SecretType corev1.SecretType = "podsvc.io/release-history"
 
 	// format rises only if an older podsvc would misread the history.

@@ -120,6 +120,7 @@ func (e *liveEvidence) ClaimEvents(ctx context.Context, namespace, claim string)
 
 func (e *liveEvidence) LogTail(ctx context.Context, namespace, pod, container string, run diagnose.LogSource) string {
 	return e.tails.get(ctx, containerRun{namespace, pod, container, run}, func(ctx context.Context) string {
-		return LogTail(ctx, e.inspector.client, namespace, pod, container, run)
+		tail, _ := LogTail(ctx, e.inspector.client, namespace, pod, container, run)
+		return tail
 	})
 }

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -63,21 +64,21 @@ func (i *Inspector) Logs(ctx context.Context, namespace, name string, o LogOptio
 	return stream, nil
 }
 
-// LogTail returns the end of a container's output, or "" if it cannot be had. The container
+// LogTail returns the end of a container's output, or "" and the first error if it cannot be had. The container
 // may have been restarted or removed since it was judged, so its other run is tried too.
-func LogTail(ctx context.Context, client kubernetes.Interface, namespace, pod, container string, run diagnose.LogSource) string {
+func LogTail(ctx context.Context, client kubernetes.Interface, namespace, pod, container string, run diagnose.LogSource) (_ string, firstErr error) {
 	for _, previous := range []bool{run == diagnose.PreviousRun, run != diagnose.PreviousRun} {
 		options := &corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(logTailLines))}
 		stream, err := client.CoreV1().Pods(namespace).GetLogs(pod, options).Stream(ctx)
-		if err != nil {
+		if firstErr = cmp.Or(firstErr, err); err != nil {
 			continue
 		}
 		kept := excerpt.Writer{TailLimit: logTailBytes}
 		_, _ = io.Copy(&kept, stream) // Part of a tail is better than none.
 		_ = stream.Close()
 		if text := string(kept.Tail()); text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
-			return strings.ToValidUTF8(text, "\uFFFD")
+			return strings.ToValidUTF8(text, "\uFFFD"), nil
 		}
 	}
-	return ""
+	return "", firstErr
 }

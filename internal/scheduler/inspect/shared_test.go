@@ -28,7 +28,10 @@ func TestCallersShareAReadForAFewSeconds(t *testing.T) {
 		if callers.Wait(); reads.Load() != 2 {
 			t.Errorf("there were %d reads", reads.Load())
 		}
-		if time.Sleep(time.Minute); len(shared.reads) > 0 {
+		time.Sleep(time.Minute)
+		shared.mu.Lock()
+		defer shared.mu.Unlock()
+		if len(shared.reads) > 0 {
 			t.Error("a read is kept for ever")
 		}
 	})

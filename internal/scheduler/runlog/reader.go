@@ -54,15 +54,15 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error)
 	return r.Jobs.Output(ctx, record)
 }
 
-// FollowOutput writes a run's output to w as it is printed, until the job has
+// FollowOutput writes a run's output from offset on to w as it is printed, until the job has
 // finished or ctx ends. It reads from the kubelet for itself, so it works on any
 // replica and a slow w holds up no job.
-func (r Reader) FollowOutput(ctx context.Context, id string, w io.Writer) error {
+func (r Reader) FollowOutput(ctx context.Context, id string, offset int64, w io.Writer) error {
 	record, err := r.Jobs.Await(ctx, id, func(record *jobs.Record) bool { return r.PodOf(record) != nil })
 	if err != nil {
 		return err
 	}
-	sent := &countingWriter{Writer: w}
+	sent := &countingWriter{Writer: w, count: offset, skip: offset}
 	if ref := r.PodOf(record); ref != nil && record.Output == nil {
 		if record, err = r.followLive(ctx, record, ref, sent); err != nil {
 			return err
@@ -129,18 +129,20 @@ func cursorFor(record *jobs.Record) *cursor {
 
 func never(*jobs.Record) bool { return false }
 
+// countingWriter drops the first skip bytes, and adds the others to count.
 type countingWriter struct {
 	io.Writer
-	count int64
-	err   error
+	count, skip int64
+	err         error
 }
 
 func (w *countingWriter) Write(p []byte) (int, error) {
-	if len(p) == 0 {
-		return 0, nil
+	skipped := int(min(w.skip, int64(len(p))))
+	if w.skip -= int64(skipped); skipped == len(p) {
+		return skipped, nil
 	}
 	var n int
-	n, w.err = w.Writer.Write(p)
+	n, w.err = w.Writer.Write(p[skipped:])
 	w.count += int64(n)
-	return n, w.err
+	return skipped + n, w.err
 }

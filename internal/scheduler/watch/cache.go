@@ -24,8 +24,10 @@ import (
 type Cache struct {
 	client   kubernetes.Interface
 	heritage string
-	scopes   []string
-	synced   chan struct{}
+	// only, if set, is the one Deployment whose objects the cache holds, whatever their heritage.
+	only   *appsv1.Deployment
+	scopes []string
+	synced chan struct{}
 
 	// nodesAddedAt is when an autoscaler last said that it adds nodes, for a pod of any owner.
 	nodesAddedAt atomic.Pointer[time.Time]
@@ -53,12 +55,19 @@ func NewCache(client kubernetes.Interface, heritage string, namespaces []string)
 	}
 }
 
+// NewCacheOf returns a cache of one Deployment of any maker, and of the ReplicaSets and pods that it selects.
+func NewCacheOf(client kubernetes.Interface, d *appsv1.Deployment) *Cache {
+	c := NewCache(client, "", []string{d.Namespace})
+	c.only = d
+	return c
+}
+
 // Run keeps the cache current until ctx ends.
 func (c *Cache) Run(ctx context.Context) {
 	var informers sync.WaitGroup
 	for _, scope := range c.scopes {
 		informers.Go(func() { feed(c, scope, snapshot.PodKind, c.pods(scope, Selector{})).Run(ctx) })
-		informers.Go(func() { feed(c, scope, snapshot.DeploymentKind, c.deployments(scope)).Run(ctx) })
+		informers.Go(func() { feed(c, scope, snapshot.DeploymentKind, c.deployments(scope, nil)).Run(ctx) })
 		informers.Go(func() { feed(c, scope, snapshot.ReplicaSetKind, c.replicaSets(scope, Selector{})).Run(ctx) })
 	}
 	informers.Wait()
@@ -75,6 +84,9 @@ func (c *Cache) Covers(object metav1.Object) bool {
 // LabelSelector returns, in Kubernetes' syntax, the labels and podsvc's heritage.
 func (c *Cache) LabelSelector(match map[string]string) string {
 	own := manifest.LabelHeritage + "=" + c.heritage
+	if c.only != nil {
+		own = metav1.FormatLabelSelector(c.only.Spec.Selector)
+	}
 	if len(match) == 0 {
 		return own
 	}
@@ -86,23 +98,30 @@ func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList
 		Name: "pods", Client: c.client.CoreV1().Pods(namespace), Labels: c.LabelSelector(s.Labels),
 		Trim: func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return TrimPod(pod), true },
 	}
+	if c.only != nil {
+		informer.Trim = func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return TrimAnyPod(pod), true }
+	}
 	if s.Pod != "" {
 		informer.Fields = "metadata.name=" + s.Pod
 	}
 	return informer
 }
 
-func (c *Cache) deployments(namespace string) kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object] {
-	return kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object]{
-		Name: "deployments", Client: c.client.AppsV1().Deployments(namespace), Labels: c.LabelSelector(nil),
-		Trim: func(d *appsv1.Deployment, _ bool) (snapshot.Object, bool) { return deploymentOf(d), true },
+func (c *Cache) deployments(namespace string, match map[string]string) kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object] {
+	informer := kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object]{
+		Name: "deployments", Client: c.client.AppsV1().Deployments(namespace), Labels: c.LabelSelector(match),
+		Trim: func(d *appsv1.Deployment, _ bool) (snapshot.Object, bool) { return TrimDeployment(d), true },
 	}
+	if c.only != nil {
+		informer.Labels, informer.Fields = "", "metadata.name="+c.only.Name
+	}
+	return informer
 }
 
 func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object] {
 	return kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object]{
 		Name: "replicasets", Client: c.client.AppsV1().ReplicaSets(namespace), Labels: c.LabelSelector(s.Labels),
-		Trim: func(rs *appsv1.ReplicaSet, _ bool) (snapshot.Object, bool) { return replicaSetOf(rs), true },
+		Trim: func(rs *appsv1.ReplicaSet, _ bool) (snapshot.Object, bool) { return TrimReplicaSet(rs), true },
 	}
 }
 

@@ -1,15 +1,11 @@
 package watch
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/kube"
@@ -93,47 +89,6 @@ func (c *Cache) attach(e podEvent) {
 		next.Events = events
 		cached.swap(pod, &next)
 	}
-}
-
-// LiveEvents reads all events of one object from the API server, oldest first.
-func (c *Cache) LiveEvents(ctx context.Context, namespace, name string, uid types.UID) ([]diagnose.Event, error) {
-	return c.listEvents(ctx, namespace, fields.Set{"involvedObject.name": name, "involvedObject.uid": string(uid)})
-}
-
-// LiveClaimEvents does the same for a PersistentVolumeClaim, which a pod knows only by name.
-func (c *Cache) LiveClaimEvents(ctx context.Context, namespace, name string) ([]diagnose.Event, error) {
-	return c.listEvents(ctx, namespace, fields.Set{"involvedObject.name": name, "involvedObject.kind": "PersistentVolumeClaim"})
-}
-
-// RefreshKills reads, in one call, the events in which kubelets begin to kill containers, and gives them to the view's pods.
-func (v *View) RefreshKills(ctx context.Context) error {
-	kills, _, err := kube.Informer[*corev1.EventList, *corev1.Event, podEvent]{
-		Client: v.cache.client.CoreV1().Events(v.selector.Namespace), Fields: "involvedObject.kind=Pod,reason=Killing",
-		Trim: func(event *corev1.Event, _ bool) (podEvent, bool) {
-			return podEvent{uid: event.InvolvedObject.UID, event: diagnose.EventOf(event)}, v.objects.Pods[event.InvolvedObject.UID] != nil
-		},
-	}.List(ctx)
-	for _, kill := range kills {
-		v.AddEvents(kill.uid, []diagnose.Event{kill.event})
-	}
-	return err
-}
-
-func (c *Cache) listEvents(ctx context.Context, namespace string, about fields.Set) ([]diagnose.Event, error) {
-	list, err := c.client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
-	if err != nil {
-		return nil, err
-	}
-	events := make([]diagnose.Event, len(list.Items))
-	// Most times are whole seconds, so within one second the order of writing decides.
-	slices.SortFunc(list.Items, func(a, b corev1.Event) int {
-		return cmp.Compare(kube.Revision(a.ResourceVersion), kube.Revision(b.ResourceVersion))
-	})
-	for i := range list.Items {
-		events[i] = diagnose.EventOf(&list.Items[i])
-	}
-	slices.SortStableFunc(events, func(a, b diagnose.Event) int { return cmp.Compare(a.Time.Unix(), b.Time.Unix()) })
-	return events, nil
 }
 
 // unmatchedEvents holds the latest events of pods that the cache lacks. Nearly all are

@@ -25,7 +25,10 @@ func (c *Cache) Namespaces(after string) iter.Seq[string] {
 		return at < len(c.names)
 	}
 	return func(yield func(string) bool) {
-		for next() && yield(after) {
+		for next() {
+			if !yield(after) {
+				return
+			}
 		}
 	}
 }

@@ -45,6 +45,13 @@ func TrimPod(pod *corev1.Pod) *snapshot.Pod {
 	return &snapshot.Pod{Meta: metaOf(snapshot.PodKind, pod, pod.Labels), Object: trimmed, Replicated: owner != nil && owner.Kind == "ReplicaSet"}
 }
 
+// TrimAnyPod is TrimPod for a pod of any maker, in which no label marks one container as the app's.
+func TrimAnyPod(pod *corev1.Pod) *snapshot.Pod {
+	trimmed := TrimPod(pod)
+	trimmed.Object.Labels = nil
+	return trimmed
+}
+
 func trimContainers(containers []corev1.Container) []corev1.Container {
 	trimmed := make([]corev1.Container, len(containers))
 	for i := range containers {
@@ -92,7 +99,8 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 	return trimmed
 }
 
-func deploymentOf(d *appsv1.Deployment) *snapshot.Deployment {
+// TrimDeployment keeps of a Deployment what package assess reads.
+func TrimDeployment(d *appsv1.Deployment) *snapshot.Deployment {
 	template, image := &d.Spec.Template, ""
 	if app := diagnose.AppContainer(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}); app != nil {
 		image = app.Image
@@ -106,7 +114,8 @@ func deploymentOf(d *appsv1.Deployment) *snapshot.Deployment {
 	}
 }
 
-func replicaSetOf(rs *appsv1.ReplicaSet) *snapshot.ReplicaSet {
+// TrimReplicaSet does the same for a ReplicaSet.
+func TrimReplicaSet(rs *appsv1.ReplicaSet) *snapshot.ReplicaSet {
 	trimmed := &snapshot.ReplicaSet{
 		Meta: metaOf(snapshot.ReplicaSetKind, rs, rs.Spec.Template.Labels), Template: snapshot.TemplateHash(&rs.Spec.Template), Replicas: 1,
 	}

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -113,9 +114,14 @@ func (v *View) Sync() snapshot.Snapshot {
 	return current
 }
 
+// Rewind makes the next Sync report all pods as changed, as a new wait needs.
+func (v *View) Rewind() {
+	v.objects.Changed = slices.AppendSeq(v.objects.Changed, maps.Keys(v.objects.Pods))
+}
+
 // WroteDeployment puts the answer to a write into the view, ahead of the cache.
 func (v *View) WroteDeployment(deployment *appsv1.Deployment) {
-	v.apply(change{object: deploymentOf(deployment)})
+	v.apply(change{object: TrimDeployment(deployment)})
 }
 
 // WrotePod does the same for a pod.
@@ -134,9 +140,9 @@ func (v *View) Refresh(ctx context.Context) error {
 	c, s := v.cache, v.selector
 	lists := [snapshot.KindCount]func(context.Context) ([]snapshot.Object, uint64, error){snapshot.PodKind: c.pods(s.Namespace, s).List}
 	if s.Workloads {
-		deployments := c.deployments(s.Namespace)
-		if !c.anyMislabelled(s) {
-			deployments.Labels = c.LabelSelector(appAndType(s.Labels))
+		deployments := c.deployments(s.Namespace, appAndType(s.Labels))
+		if c.anyMislabelled(s) {
+			deployments = c.deployments(s.Namespace, nil)
 		}
 		lists[snapshot.DeploymentKind], lists[snapshot.ReplicaSetKind] = deployments.List, c.replicaSets(s.Namespace, s).List
 	}

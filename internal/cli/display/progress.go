@@ -1,0 +1,142 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/podsvc/podsvc/client"
+)
+
+// silenceLimit is how long plain progress may say nothing. Some CI systems end a step that stays silent.
+const silenceLimit = 15 * time.Second
+
+// Progress shows one job as it goes: on a terminal as a bar for each step, and otherwise as the lines of its log.
+type Progress struct {
+	screen *Screen
+	// bars is false on a terminal that a command's own output is going to.
+	bars     bool
+	looks    int
+	lastLine string
+	saidAt   time.Time
+}
+
+// Progress begins to show a job. sharesTerminal means that others write to the terminal too, so that nothing can be redrawn.
+func (s *Screen) Progress(job client.Job, sharesTerminal bool) *Progress {
+	s.write(row{{title(job), bold}, {"  job " + job.ID, faint}})
+	return &Progress{screen: s, bars: s.IsTerminal() && !sharesTerminal, saidAt: time.Now()}
+}
+
+func title(job client.Job) string {
+	return strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s", job.Kind, job.Namespace, job.Target, job.Version)), " ")
+}
+
+// Update shows the job as it stands, and the new lines of its log.
+func (p *Progress) Update(job client.Job, log client.JobLog) {
+	if p.bars {
+		for _, line := range log.Items {
+			p.lastLine = line.Message
+		}
+		p.looks++
+		p.screen.pin(p.rows(job))
+		return
+	}
+	if p.screen.IsTerminal() && job.Stage == "running" {
+		return // The command's output speaks for itself.
+	}
+	for _, line := range log.Items {
+		p.say(line.Time, line.Message)
+	}
+	if log.Waiting != "" && time.Since(p.saidAt) >= silenceLimit {
+		p.say(time.Now(), log.Waiting)
+	}
+}
+
+func (p *Progress) say(at time.Time, message string) {
+	p.screen.write(row{{at.Local().Format(time.TimeOnly) + " ", faint}, {message, plain}})
+	p.saidAt = time.Now()
+}
+
+// Close leaves the bars as they are.
+func (p *Progress) Close() { p.screen.unpin() }
+
+func (p *Progress) rows(job client.Job) []row {
+	steps := job.Steps
+	if len(steps) == 0 {
+		steps = []client.Step{{
+			Name: job.Kind, Status: client.StepStatus(job.Status), Stage: job.Stage, Progress: job.Progress,
+			StartedAt: job.StartedAt, FinishedAt: job.FinishedAt,
+		}}
+	}
+	width, height := p.screen.size()
+	steps, hidden := mostTelling(steps, max(height-4, 1))
+	var rows []row
+	for _, step := range steps {
+		rows = append(rows, p.stepRow(step, width))
+	}
+	if rows = align(rows); hidden > 0 {
+		rows = append(rows, row{{fmt.Sprintf("  and %d more steps", hidden), faint}})
+	}
+	switch blocker := job.Progress.BlockedBy; {
+	case job.Status.Finished():
+	case job.Progress.WaitingFor != "":
+		rows = append(rows, row{{"  waiting for job " + job.Progress.WaitingFor, faint}})
+	case blocker != nil && job.Stage != "rolling_back":
+		rows = append(rows, row{{"  " + blocker.Reason + ": " + blocker.Message, yellow}})
+	default:
+		rows = append(rows, row{{"  " + p.lastLine, faint}})
+	}
+	return rows
+}
+
+// mostTelling keeps at most limit steps, in order: first the failed ones, then the running ones.
+func mostTelling(steps []client.Step, limit int) (kept []client.Step, hidden int) {
+	rank := map[client.StepStatus]int{client.StepStatusFailed: -2, client.StepStatusRunning: -1}
+	best := slices.SortedStableFunc(slices.Values(steps), func(a, b client.Step) int { return cmp.Compare(rank[a.Status], rank[b.Status]) })
+	best = best[:min(limit, len(best))]
+	kept = slices.DeleteFunc(slices.Clone(steps), func(step client.Step) bool {
+		return !slices.ContainsFunc(best, func(other client.Step) bool { return other.Name == step.Name })
+	})
+	return kept, len(steps) - len(kept)
+}
+
+// stepRow fits a step into a terminal's width. The bar gives way first, then the time, and then the name.
+func (p *Progress) stepRow(step client.Step, width int) row {
+	const usualName, leastBar, mostBar = len("release_command"), 4, 24
+	others, took := len("  "+"  "+"  rolling back"+"  10/10 "), ""
+	if width >= others+usualName+leastBar+len("  1m30s") {
+		others, took = others+len("  1m30s"), lasted(step.StartedAt, step.FinishedAt)
+	}
+	status, pods := state(step.Status), ""
+	if step.Status == client.StepStatusRunning {
+		status.text = strings.ReplaceAll(cmp.Or(step.Stage, status.text), "_", " ")
+	}
+	counted := step.Progress.Desired > 0 && step.Name != "run" && step.Name != "release_command"
+	if counted {
+		pods = fmt.Sprintf("%d/%d", step.Progress.Ready, step.Progress.Desired)
+	}
+	barWidth := min(max(width-others-usualName, leastBar), mostBar)
+	name := p.screen.truncate(step.Name, max(width-others-barWidth, usualName-1))
+
+	var from, to int
+	switch {
+	case step.Status == client.StepStatusSucceeded:
+		to = barWidth
+	case step.Status == client.StepStatusRunning && (!counted || step.Progress.Ready >= step.Progress.Desired):
+		// Nothing tells how far it has come, so the bar only shows that it is alive.
+		from = p.looks % (barWidth - 1)
+		to = from + 2
+	case counted:
+		to = barWidth * min(step.Progress.Ready, step.Progress.Desired) / step.Progress.Desired
+	}
+	full, empty := p.screen.glyph("█", "#"), p.screen.glyph("░", ".")
+	if runewidth.StringWidth(full) > 1 {
+		full, empty = "#", "."
+	}
+	bar := strings.Repeat(empty, from) + strings.Repeat(full, to-from) + strings.Repeat(empty, barWidth-to)
+	return row{{"  " + name, plain}, {bar, status.style}, status, {pods, plain}, {took, faint}}
+}

@@ -1,0 +1,136 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/podsvc/podsvc/client"
+)
+
+func (s *Screen) table(headings string, rows []row) {
+	var head row
+	for heading := range strings.SplitSeq(headings, ",") {
+		head = append(head, span{heading, faint})
+	}
+	s.write(align(append([]row{head}, rows...))...)
+}
+
+func cell(text string) span { return span{text, plain} }
+
+func readyOf(ready, desired int) span { return cell(fmt.Sprintf("%d/%d", ready, desired)) }
+
+// App shows an app's processes, and then their problems.
+func (s *Screen) App(app client.AppStatus) {
+	if len(app.Processes) == 0 {
+		s.Say("Nothing is deployed in %s.", app.Namespace)
+		return
+	}
+	var rows []row
+	for _, p := range app.Processes {
+		rows = append(rows, row{cell(p.AppType), state(p.Health), readyOf(p.Ready, p.Desired), cell(p.Version), cell(p.Image)})
+	}
+	s.table("PROCESS,HEALTH,READY,VERSION,IMAGE", rows)
+	for _, p := range app.Processes {
+		if p.JobID != "" {
+			s.Say("%s is being changed by job %s", p.AppType, p.JobID)
+		}
+	}
+	for _, p := range app.Processes {
+		if p.Problem != nil {
+			s.failure(p.AppType+": ", *p.Problem)
+		}
+	}
+}
+
+// Apps shows a line for each app.
+func (s *Screen) Apps(apps []client.AppStatus) {
+	if len(apps) == 0 {
+		s.Say("There is no app that you may see.")
+		return
+	}
+	var rows []row
+	for _, app := range apps {
+		var ready, desired int
+		var types, problems []string
+		for _, p := range app.Processes {
+			ready, desired, types = ready+p.Ready, desired+p.Desired, append(types, p.AppType)
+			if p.Problem != nil {
+				problems = append(problems, p.AppType+": "+p.Problem.Reason)
+			}
+		}
+		rows = append(rows, row{cell(app.Namespace), state(app.Health), readyOf(ready, desired), cell(strings.Join(types, ",")), cell(strings.Join(problems, ", "))})
+	}
+	s.table("APP,HEALTH,READY,PROCESSES,PROBLEM", rows)
+}
+
+// Releases shows an app's history.
+func (s *Screen) Releases(releases []client.PastRelease) {
+	if len(releases) == 0 {
+		s.Say("No release has succeeded yet.")
+		return
+	}
+	var rows []row
+	for _, r := range releases {
+		version := cell(r.Version)
+		if r.Current {
+			version = span{r.Version + " (current)", green}
+		}
+		rows = append(rows, row{version, cell(ago(r.CreatedAt)), cell(r.CreatedBy), cell(r.Image), cell(r.Summary)})
+	}
+	s.table("VERSION,RELEASED,BY,IMAGE,SUMMARY", rows)
+}
+
+// Jobs shows a line for each job.
+func (s *Screen) Jobs(jobs []client.Job) {
+	if len(jobs) == 0 {
+		s.Say("There are no such jobs.")
+		return
+	}
+	var rows []row
+	for _, job := range jobs {
+		var detail string
+		if job.Error != nil {
+			detail = job.Error.Reason
+		} else if job.Status == client.JobStatusRunning {
+			detail = job.Stage
+		}
+		rows = append(rows, row{cell(job.ID), cell(title(job)), state(job.Status), cell(ago(job.CreatedAt)), cell(detail)})
+	}
+	s.table("ID,JOB,STATUS,CREATED,DETAIL", rows)
+}
+
+// Workload is how one of a cluster's workloads stands.
+type Workload struct {
+	Namespace string          `json:"namespace"`
+	Kind      string          `json:"kind"`
+	Name      string          `json:"name"`
+	Health    client.Health   `json:"health"`
+	Desired   int             `json:"desired"`
+	Ready     int             `json:"ready"`
+	Problem   *client.Failure `json:"problem"`
+}
+
+// Workloads shows a line for each workload, and then their problems.
+func (s *Screen) Workloads(workloads []Workload, withNamespace bool) {
+	name := func(w Workload) string { return strings.ToLower(w.Kind) + "/" + w.Name }
+	headings, first := "NAMESPACE,NAME,HEALTH,READY,PROBLEM", 0
+	if !withNamespace {
+		headings, first = strings.TrimPrefix(headings, "NAMESPACE,"), 1
+	}
+	var rows []row
+	for _, w := range workloads {
+		var reason string
+		if w.Problem != nil {
+			reason = w.Problem.Reason
+		}
+		rows = append(rows, row{cell(w.Namespace), cell(name(w)), state(w.Health), readyOf(w.Ready, w.Desired), cell(reason)}[first:])
+	}
+	s.table(headings, rows)
+	for _, w := range workloads {
+		if w.Problem != nil && withNamespace {
+			s.failure(name(w)+" in "+w.Namespace+": ", *w.Problem)
+		} else if w.Problem != nil {
+			s.failure(name(w)+": ", *w.Problem)
+		}
+	}
+}

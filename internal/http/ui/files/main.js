@@ -1,0 +1,9 @@
+// Shows the view that the address names.
+import { showApp } from "./view-app.js";
+import { showApps } from "./view-apps.js";
+import { showJob } from "./view-job.js";
+
+const [, , kind, name] = location.pathname.split("/").map(decodeURIComponent);
+if (kind === "apps") showApp(name);
+else if (kind === "jobs") showJob(name);
+else showApps();

@@ -1,0 +1,106 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/await"
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// WaitOptions are the settings of Wait. Say is required.
+type WaitOptions struct {
+	// Timeout is the most that the rollout gets. With 0 it gets what a default deploy does.
+	Timeout time.Duration
+	// Watch is how long the pods must then stay up and ready.
+	Watch time.Duration
+	// Say is given each line of progress.
+	Say func(string)
+}
+
+// Wait gives a deploy's verdict on the current rollout of the Deployment that a target names.
+func (c *Cluster) Wait(ctx context.Context, target Target, options WaitOptions) (Report, error) {
+	limited, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	d, err := c.client.AppsV1().Deployments(target.Namespace).Get(limited, target.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return Report{}, c.notFound(ctx, target)
+	}
+	if err != nil {
+		return Report{}, readError(ctx, "Deployments", err)
+	}
+	source, stop, err := c.openSource(ctx, d)
+	defer stop()
+	if err != nil {
+		return Report{}, err
+	}
+
+	result, err := waitAndWatch(ctx, d, source, options)
+	failure, failed := errors.AsType[*await.Failure](err)
+	if failed {
+		failure.AddEvidence(ctx, source)
+	} else if err != nil {
+		return Report{}, err
+	}
+	result.Fatal = failed
+	standing := inspect.Standing{Health: result.Health(), Desired: result.Progress.Desired, Ready: result.Progress.Ready, Problem: inspect.FailureOf(err)}
+	return Report{Items: []Item{newItem(Deployment, d.Namespace, d.Name, standing)}, Unseen: source.unseen.sorted()}, nil
+}
+
+func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *source, o WaitOptions) (*assess.Result, error) {
+	patience := spec.DefaultPatience()
+	rollout, budget := assess.OthersRollout(d, patience.Timeout)
+	options := &await.Options{
+		Policy:    diagnose.Policy{Patience: patience, MinReady: rollout.MinReadyTime(), Began: time.Now(), Watching: true, RecentExitsCount: true},
+		Reporters: []await.Reporter{sayChanges(o.Say)},
+	}
+	limit := budget.Total()
+	if o.Timeout > 0 {
+		now := make(chan struct{})
+		close(now)
+		limit, options.Shorten, options.ShortenTo, options.ShortenWhy = o.Timeout, now, o.Timeout, "--timeout"
+	}
+	options.Deadline = await.Deadline{At: time.Now().Add(limit), ForSlowPull: diagnose.SlowPullExtension}
+	o.Say(fmt.Sprintf("waiting up to %s for %s of Deployment %s to be ready", phrase.Seconds(limit), phrase.Pods(rollout.Replicas), d.Name))
+	result, err := await.Until(ctx, assess.Settled(*rollout), source, options)
+	if err != nil || o.Watch == 0 || result.Progress.Desired == 0 {
+		return result, err
+	}
+
+	o.Say("waiting for all pods to stay up and ready for " + phrase.Seconds(o.Watch))
+	rollout.RestartsWhenReady = assess.RestartsOf(source.cache.Pods(d.Namespace, labels.Everything()))
+	options.Shorten, options.Deadline = nil, await.Deadline{At: time.Now().Add(min(limit, budget.Timeout) + assess.WatchWindows*o.Watch)}
+	source.Rewind()
+	return await.Until(ctx, assess.Quiet([]assess.Rollout{*rollout}, assess.Window{Length: o.Watch}), source, options)
+}
+
+// sayChanges reports the count of ready pods, what holds them up, and later deadlines, whenever one of them changes.
+func sayChanges(say func(string)) await.Reporter {
+	var last string
+	return func(look *await.Look) {
+		line := phrase.Ready(look.Progress.Ready, look.Progress.Desired)
+		if look.Cause != nil && !look.Met {
+			line += "; " + look.Cause.Error()
+		}
+		if line != last && !look.Uncounted {
+			say(line)
+		}
+		last = line
+		for _, change := range look.DeadlineChanges {
+			if change.By >= time.Second {
+				say(fmt.Sprintf("waiting %s longer: %s", phrase.Seconds(change.By), change.Why))
+			}
+		}
+	}
+}
