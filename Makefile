@@ -5,16 +5,21 @@ TESTFLAGS ?=
 FUZZTIME ?= 2m
 BENCH ?= .
 ONLY ?=
+OLDEST_KUBERNETES := 1.30.3
+TOOL := go run ./test/cluster/cmd/tool
 UNIT_PACKAGES := ./client ./cmd/... ./internal/... ./test/cluster/cmd/report ./test/cluster/internal/registry
 
 # Only the race detector needs C. All else shares one build cache, and is static like the image.
 export CGO_ENABLED = 0
 
+# sudo resets PATH, and this is where Go is usually installed.
+export PATH := $(PATH):/usr/local/go/bin
+
 # pipefail, which the test target needs, is not in every sh.
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test test-unit test-replays test-crashes cover test-ship soak bench bench-verdicts fuzz fixtures generate lint
+.PHONY: help build run test test-unit test-replays test-crashes cover test-clients test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,9 +28,11 @@ build: ## Build bin/podsvc
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/podsvc ./cmd/podsvc
 
 # Not "go run", which reports a failure after Ctrl-C even if the demo ends well.
+# Nothing is written in the clone, not even git's index, so that sudo leaves no files of root's there.
+run: DEMO = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/podsvc/demo
 run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
-	go build -o bin/demo ./test/demo
-	@exec bin/demo -listen $(LISTEN)
+	go build -buildvcs=false -o "$(DEMO)" ./test/demo
+	@exec "$(DEMO)" -listen $(LISTEN)
 
 test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
 	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
@@ -44,6 +51,20 @@ cover: ## Show how much of each of the scheduler's packages those tests cover
 	rm -rf bin/cover && mkdir -p bin/cover
 	go test -short -count=1 -coverpkg=./internal/scheduler/... ./internal/scheduler/... -args -test.gocoverdir=$(CURDIR)/bin/cover >/dev/null
 	go tool covdata percent -i bin/cover
+
+test-clients: ## Test the command line, podsvc check, the page in Chromium, and the module for Hephy
+	go test -tags clients -count=1 -timeout=20m -json $(TESTFLAGS) ./test/clients | go run ./test/cluster/cmd/report
+
+test-oldest: ## Run the end-to-end tests on the oldest Kubernetes that podsvc supports
+	PODSVC_TEST_KUBERNETES=$(OLDEST_KUBERNETES) $(MAKE) test PACKAGES=./test/e2e
+
+test-cgroup2: ## Prove the real node on cgroup v2, in a virtual machine that QEMU emulates
+	test/cgroup2/run
+
+screenshot: ## Take a picture of each view of the page into bin/screenshots, and the README's anew
+	mkdir -p bin/screenshots
+	go test -tags clients -count=1 -run EachView ./test/clients -screenshots $(CURDIR)/bin/screenshots
+	cp bin/screenshots/job-1280-light.png docs/page.png
 
 test-ship: ## Test the chart, the alerts and dashboard, go install of the last commit, and upgrades from the first release
 	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install ./test/upgrade | go run ./test/cluster/cmd/report
@@ -70,5 +91,8 @@ fixtures: ## Record the pods and timelines that the verdicts are tested on, from
 generate: ## Regenerate the code that comes from api/openapi.yaml
 	go generate ./...
 
-lint: ## Run golangci-lint on all code, tests included
-	linter=$$(go run ./test/cluster/cmd/tool golangci-lint); "$$linter" run $(PACKAGES)
+lint: ## Run golangci-lint on all Go code, biome on the page, and ruff and mypy on the module for Hephy
+	linter=$$($(TOOL) golangci-lint); "$$linter" run $(PACKAGES)
+	linter=$$($(TOOL) biome); "$$linter" lint --error-on-warnings
+	linter=$$($(TOOL) ruff); "$$linter" check --no-cache contrib/hephy
+	checker=$$($(TOOL) mypy); cd contrib/hephy && "$$checker"

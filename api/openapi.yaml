@@ -1336,6 +1336,12 @@ components:
           description: By process type, a script that `/bin/bash -c` runs before the container is stopped.
           type: object
           additionalProperties: {type: string}
+        shared_env_keys:
+          description: |
+            Lets names such as `no_proxy` and `NO_PROXY` share one key of the env Secret, as Deis does. They must then have
+            the same value. It is for a controller that writes that Secret too.
+          type: boolean
+          default: false
         set_pod_ip:
           description: Adds the variable `POD_IP`.
           type: boolean

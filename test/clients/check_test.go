@@ -45,8 +45,9 @@ func kubectl(app *rig.App, input string, args ...string) {
 
 func applyDeployment(app *rig.App, name, container string) {
 	app.T.Helper()
-	kubectl(app, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {selector: {matchLabels: {name: %[1]s}},
-		template: {metadata: {labels: {name: %[1]s}}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, image: IMAGE, %s}]}}}}`, name, container),
+	kubectl(app, fmt.Sprintf(`---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {selector: {matchLabels: {name: %[1]s}},
+  template: {metadata: {labels: {name: %[1]s}}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, image: IMAGE, %s}]}}}}`, name, container),
 		"apply", "-f", "-")
 }
 

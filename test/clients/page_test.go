@@ -42,7 +42,7 @@ func TestThePageShowsAReleaseFailAndCancelsAJob(t *testing.T) {
 
 	bad := app.WholeApp("v2")
 	bad.MinReadySeconds, bad.MaxRestarts = new(int32(5)), new(int32(1))
-	bad.ReleaseCommand = client.Process{Args: []string{"echo 3 tables migrated; sleep 1"}}
+	bad.ReleaseCommand = client.Process{Args: []string{"sh", "-c", "echo 3 tables migrated; sleep 1"}}
 	bad.Processes["worker"] = client.Process{Args: []string{"echo '" + markup + "'; sleep 1; exit 3"}}
 	app.Release(bad)
 	b.click("release v2")
@@ -109,7 +109,7 @@ func TestEachViewFitsAPhoneAndADesktop(t *testing.T) {
 	blog.Deploy(stalled)
 	next := shop.WholeApp("v8")
 	next.Processes["worker"], next.MinReadySeconds, next.WatchSeconds = crash, new(int32(5)), nil
-	next.ReleaseCommand = client.Process{Args: []string{"echo Applying shop.0042_orders... OK; sleep 3"}}
+	next.ReleaseCommand = client.Process{Args: []string{"sh", "-c", "echo Applying shop.0042_orders... OK; sleep 3"}}
 	failed := shop.Expect(shop.Release(next), "CrashLoop")
 
 	b := newBrowser(t)

@@ -25,7 +25,7 @@ watch_seconds: 0
 min_ready_seconds: 2
 max_restarts: 0
 pod_termination_grace_period_seconds: 2
-release_command: {args: [echo migrated]}
+release_command: {args: [echo, migrated]}
 processes:
   web: {args: [%q]}
   worker: {args: [%q]}

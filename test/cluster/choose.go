@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,8 +17,7 @@ const (
 	// Auto is the cluster of PODSVC_TEST_KUBECONFIG if that is set, else Real where
 	// it can run, else Simulated. The other kinds ignore the variable.
 	Auto Node = ""
-	// Real is one node that runs up to 250 pods. It needs root, cgroup v1 and
-	// Debian's packages.
+	// Real is one node that runs up to 250 pods. It needs root and Debian's packages.
 	Real Node = "real"
 	// Simulated is ten kwok nodes, on which a pod is ready at once and runs nothing.
 	Simulated Node = "kwok"
@@ -28,8 +28,7 @@ const (
 const (
 	kubeconfigVariable = "PODSVC_TEST_KUBECONFIG"
 	imageVariable      = "PODSVC_TEST_IMAGE"
-	existingHint       = "set " + kubeconfigVariable + " to the kubeconfig of a throwaway cluster, such as kind's, and " +
-		imageVariable + " to a busybox image that it can pull"
+	existingHint       = "set " + kubeconfigVariable + " to the kubeconfig of a throwaway cluster, and " + imageVariable + " to a busybox image that it can pull"
 )
 
 // choose sets Node and Existing.
@@ -39,7 +38,7 @@ func (c *Cluster) choose(wanted Node) error {
 		return nil
 	}
 	if runtime.GOOS != "linux" {
-		return errors.New("a local cluster needs Linux; on this system, " + existingHint)
+		return errors.New("the harness's own cluster needs Linux. " + c.ForRealContainers())
 	}
 	switch wanted {
 	case Simulated, None:
@@ -62,6 +61,16 @@ func (c *Cluster) choose(wanted Node) error {
 		return err
 	}
 	c.Node, c.whyNoNode = Simulated, err.Error()
-	c.logf("%v. Using SIMULATED nodes, on which pods become ready but run nothing. For real containers, %s.", err, existingHint)
+	c.logf("%v. Using SIMULATED nodes, on which pods become ready but run nothing. %s", err, c.ForRealContainers())
 	return nil
+}
+
+// ForRealContainers gives the lines that get real containers, for a cluster that has none.
+func (c *Cluster) ForRealContainers() string {
+	command, advice := cmp.Or(c.command, "make test"), "For real containers, "
+	if runtime.GOOS == "linux" && os.Geteuid() != 0 && c.tools.CheckRuntime() == nil {
+		advice += "run:\n\n  sudo env \"PATH=$PATH\" " + command + "\n\nOr "
+	}
+	return advice + "use a cluster of kind's:\n\n  kind create cluster --name podsvc --kubeconfig /tmp/kind.kubeconfig\n  " +
+		kubeconfigVariable + "=/tmp/kind.kubeconfig " + imageVariable + "=busybox:1.37 " + command + "\n"
 }

@@ -25,7 +25,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/podsvc/podsvc/test/cluster/internal/node"
+	"github.com/podsvc/podsvc/test/cluster/internal/cgroup"
 	"github.com/podsvc/podsvc/test/cluster/internal/process"
 	"github.com/podsvc/podsvc/test/cluster/internal/registry"
 	"github.com/podsvc/podsvc/test/cluster/internal/tools"
@@ -36,6 +36,8 @@ type Options struct {
 	Node Node
 	// Log gets a few lines of progress. The default is standard error.
 	Log io.Writer
+	// Command is how the user has started the caller, for advice on starting it another way. The default is "make test".
+	Command string
 }
 
 // Cluster is a running cluster. Its methods are safe for concurrent use.
@@ -56,6 +58,7 @@ type Cluster struct {
 	Dir string
 
 	log       io.Writer
+	command   string
 	tools     *tools.Finder
 	processes *process.Group
 	closers   []io.Closer // written only during Start
@@ -81,7 +84,7 @@ type Process = process.Process
 // are ready. ctx bounds the start alone; the cluster runs until Stop.
 func Start(ctx context.Context, o Options) (*Cluster, error) {
 	began := time.Now()
-	c := &Cluster{log: o.Log, Image: Registry + "/busybox:1"}
+	c := &Cluster{log: o.Log, command: o.Command, Image: Registry + "/busybox:1"}
 	c.stop = sync.OnceValue(c.release)
 	if c.log == nil {
 		c.log = os.Stderr
@@ -105,7 +108,7 @@ func (c *Cluster) start(ctx context.Context, wanted Node) (err error) {
 	name := "podsvc-cluster-" + strings.ToLower(rand.Text()[:10])
 	var cgroups []string
 	if c.Node == Real && !c.Existing {
-		if cgroups, err = node.Cgroups(name); err != nil {
+		if cgroups, err = cgroup.Paths(name); err != nil {
 			return err
 		}
 	}

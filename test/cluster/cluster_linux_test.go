@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/test/cluster/internal/tools"
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // start returns a cluster that must be gone without a trace when the test ends.
@@ -43,6 +44,7 @@ func TestRealNode(t *testing.T) {
 			"the late registry comes up":   testLateRegistry,
 			"the slow registry is slow":    testSlowRegistry,
 			"the private registry lets in": testPrivateRegistry,
+			"a memory limit kills":         testMemoryLimit,
 			"the node is roomy and locked": testNode,
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -168,4 +170,23 @@ func TestAnExistingCluster(t *testing.T) {
 		check(t, createPod(t.Context(), existing, "theirs", existing.Image))
 	})
 	awaitPod(t, c, "theirs", "Pending")
+}
+
+func testMemoryLimit(t *testing.T, c *Cluster) {
+	pods := c.Client.CoreV1().Pods("default")
+	_, err := pods.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "hungry"}, Spec: corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever,
+		Containers: []corev1.Container{{
+			Name: "app", Image: c.Image, Command: []string{"sh", "-c", `echo running; sleep 2; food=x; while :; do food=$food$food; done`},
+			Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("32Mi")}},
+		}},
+	}}, metav1.CreateOptions{})
+	check(t, err)
+	awaitOutput(t, c, "hungry", "running")
+	awaitPod(t, c, "hungry", "Failed")
+	pod, err := pods.Get(t.Context(), "hungry", metav1.GetOptions{})
+	check(t, err)
+	if exit := pod.Status.ContainerStatuses[0].State.Terminated; exit.Reason != "OOMKilled" {
+		t.Errorf("the container ended with %v", exit)
+	}
 }

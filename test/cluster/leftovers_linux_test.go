@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podsvc/podsvc/test/cluster/internal/node"
+	"github.com/podsvc/podsvc/test/cluster/internal/cgroup"
 	"github.com/podsvc/podsvc/test/cluster/internal/process"
 )
 
@@ -41,7 +41,7 @@ func init() {
 func leftovers(dir string) error {
 	name := filepath.Base(dir)
 	var errs []error
-	cgroups, _ := node.Cgroups(name) // none without cgroup v1
+	cgroups, _ := cgroup.Paths(name) // none on a machine without cgroups
 	for _, path := range append(cgroups, dir) {
 		if _, err := os.Stat(path); err == nil {
 			errs = append(errs, fmt.Errorf("%s exists", path))

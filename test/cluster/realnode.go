@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"net"
 
+	"github.com/podsvc/podsvc/test/cluster/internal/cgroup"
 	"github.com/podsvc/podsvc/test/cluster/internal/node"
 )
 
@@ -14,6 +16,9 @@ func (c *Cluster) startRealNode(ctx context.Context, cgroups []string) error {
 	}
 	if programs["kubelet"], err = c.tools.Find(ctx, "kubelet"); err != nil {
 		return err
+	}
+	if err := cgroup.Create(cgroups); err != nil {
+		return fmt.Errorf("making the node's cgroups: %w", err)
 	}
 	network, err := node.NewNetwork()
 	if err != nil {

@@ -10,8 +10,7 @@ import (
 	"github.com/podsvc/podsvc/client"
 )
 
-// release is the request that releases the sample app: a migration, a web server and a worker. It holds
-// no single quote, so it can go between two on a command line.
+// release is the request that releases the sample app: a migration, a web server and a worker.
 func release(image, version string, withMigration bool) string {
 	migration := ""
 	if withMigration {
@@ -27,29 +26,29 @@ func release(image, version string, withMigration bool) string {
 }
 
 // deploy does what a web controller does: it posts a release, then polls the job's
-// log, which it prints. It returns the job's id, and an error unless it succeeded.
-func deploy(ctx context.Context, out io.Writer, api *client.ClientWithResponses, request string) (string, error) {
+// log, which it prints. It returns an error unless the job succeeded.
+func deploy(ctx context.Context, out io.Writer, api *client.ClientWithResponses, request string) error {
 	fmt.Fprintf(out, "\nPOST /v1/namespaces/%s/releases\n", appNamespace)
 	accepted, err := api.ReleaseWithBodyWithResponse(ctx, appNamespace, nil, "application/json", strings.NewReader(request))
 	if err != nil {
-		return "", err
+		return err
 	}
 	if accepted.JSON202 == nil {
-		return "", fmt.Errorf("the release was answered with %s: %s", accepted.Status(), accepted.Body)
+		return fmt.Errorf("the release was answered with %s: %s", accepted.Status(), accepted.Body)
 	}
 	id := accepted.JSON202.ID
 	fmt.Fprintf(out, "%s, job %s\n", accepted.Status(), id)
 	if err := printLog(ctx, out, api, id); err != nil {
-		return id, err
+		return err
 	}
 	job, err := api.GetJobWithResponse(ctx, id, nil)
 	if err != nil {
-		return id, err
+		return err
 	}
 	if job.JSON200 == nil || job.JSON200.Status != client.JobStatusSucceeded {
-		return id, fmt.Errorf("the release did not succeed: %s", job.Body)
+		return fmt.Errorf("the release did not succeed: %s", job.Body)
 	}
-	return id, nil
+	return nil
 }
 
 // printLog prints each line of a job's log once, until the job has finished.

@@ -34,7 +34,7 @@ func TestAFailedDeployShowsItsLogOnceAndIsAnError(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	_, err = deploy(t.Context(), &out, api, release("busybox", "v1", true))
+	err = deploy(t.Context(), &out, api, release("busybox", "v1", true))
 	if err == nil || !strings.Contains(err.Error(), "TimedOut") {
 		t.Errorf("error = %v", err)
 	}

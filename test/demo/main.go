@@ -40,7 +40,7 @@ func run(ctx context.Context, out io.Writer, listen string) error {
 	if err := probe.Close(); err != nil {
 		return err
 	}
-	c, err := cluster.Start(ctx, cluster.Options{Log: out})
+	c, err := cluster.Start(ctx, cluster.Options{Log: out, Command: "make run"})
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}
@@ -59,7 +59,12 @@ func run(ctx context.Context, out io.Writer, listen string) error {
 
 func serve(ctx context.Context, out io.Writer, c *cluster.Cluster, listen string) error {
 	fmt.Fprintln(out, "Building podsvc.")
-	podsvc, err := startPodsvc(ctx, c, listen)
+	bin, err := buildPodsvc(ctx, c)
+	defer os.RemoveAll(bin)
+	if err != nil {
+		return err
+	}
+	podsvc, err := startPodsvc(c, bin, listen)
 	if err != nil {
 		return err
 	}
@@ -76,11 +81,11 @@ func serve(ctx context.Context, out io.Writer, c *cluster.Cluster, listen string
 	fmt.Fprintf(out, "podsvc serves at %s; its log is %s\n", url, podsvc.LogFile())
 
 	// On simulated nodes, a command never ends.
-	job, err := deploy(ctx, out, api, release(c.Image, "v1", c.Node != cluster.Simulated))
+	err = deploy(ctx, out, api, release(c.Image, "v1", c.Node != cluster.Simulated))
 	if err != nil {
 		return errors.Join(err, podsvc.Err())
 	}
-	suggest(out, c, url, job)
+	suggest(out, c, bin, url)
 	select {
 	case <-ctx.Done():
 		return nil

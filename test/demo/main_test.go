@@ -38,7 +38,7 @@ func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
 				if strings.Contains(shown.String(), "SIMULATED") || strings.Contains(shown.String(), "existing cluster") {
 					t.Skip("SKIPPED: the manual's examples need the harness's own real node")
 				}
-				tryManual(t, listen)
+				tryManual(t, shown.String(), listen)
 			})
 			trySuggestions(t, shown.String())
 			interrupt()
@@ -56,22 +56,33 @@ func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
 	}
 }
 
+// shell runs commands in the clone's root, after the demo's line that sets the environment.
+func shell(t *testing.T, shown, script string) (string, error) {
+	cmd := exec.CommandContext(t.Context(), "bash", "-e", "-o", "pipefail", "-c", regexp.MustCompile(`export PATH=.*\n`).FindString(shown)+script)
+	cmd.Dir, cmd.Env = "../..", append(os.Environ(), "no_proxy=127.0.0.1")
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
 func trySuggestions(t *testing.T, shown string) {
 	t.Helper()
-	wants := []string{`"succeeded"`, `"healthy"`, "listening on 8000", `"succeeded"`, `"current":true`, `"succeeded"`, `"succeeded"`, "podsvc_jobs_total"}
+	wants := []string{"healthy", "listening on 8000", "the port is 8000", "CrashLoop"}
 	if strings.Contains(shown, "SIMULATED") {
-		wants = append(wants[:2], wants[3:]...)
+		wants = []string{"healthy", "Unschedulable"}
 	}
-	commands := regexp.MustCompile(`(?s)\n  (curl .*?)\n\n`).FindAllStringSubmatch(shown, -1)
+	wants = append(wants, "v3 succeeded", "v1 succeeded", `"current":true`, "podsvc_jobs_total")
+	commands := regexp.MustCompile(`\n  ((podsvc|curl) .*)`).FindAllStringSubmatch(shown, -1)
 	if len(commands) != len(wants) {
 		t.Errorf("want %d commands in:\n%s", len(wants), shown)
 		return
 	}
 	for i, command := range commands {
-		cmd := exec.CommandContext(t.Context(), "sh", "-c", command[1])
-		cmd.Env = append(os.Environ(), "no_proxy=127.0.0.1")
-		if got, err := cmd.Output(); err != nil || !strings.Contains(string(got), wants[i]) {
+		got, err := shell(t, shown, command[1])
+		if mustFail := wants[i] == "CrashLoop" || wants[i] == "Unschedulable"; (err != nil) != mustFail || !strings.Contains(got, wants[i]) {
 			t.Errorf("%s\nprinted %s, error %v; want %s", command[1], got, err, wants[i])
+		}
+		if wants[i] == "CrashLoop" {
+			compareWithReadme(t, command[1], got)
 		}
 	}
 }

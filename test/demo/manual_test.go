@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -29,23 +28,30 @@ func transcript(page string) (script, output string) {
 }
 
 // tryManual runs the examples that the docs give for "make run".
-func tryManual(t *testing.T, listen string) {
+func tryManual(t *testing.T, shown, listen string) {
 	jq, err := cluster.Tool(t.Context(), "jq")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"README.md", "docs/using.md"} {
-		page, err := os.ReadFile(filepath.Join("../..", name))
-		script, output := transcript(string(page))
-		if err != nil || output == "" {
-			t.Fatalf("%s has no example: %v", name, err)
-		}
-		cmd := exec.CommandContext(t.Context(), "bash", "-e", "-o", "pipefail", "-c", strings.ReplaceAll(script, "127.0.0.1:8080", listen))
-		cmd.Env = append(os.Environ(), "no_proxy=127.0.0.1", "PATH="+filepath.Dir(jq)+":"+os.Getenv("PATH"))
-		got, err := cmd.CombinedOutput()
-		want := strings.NewReplacer("\n…\n", `\n(.*\n)*`, "…", ".*").Replace(regexp.QuoteMeta(output))
-		if err != nil || !regexp.MustCompile("^"+want+"$").Match(got) {
-			t.Errorf("%s shows:\n%s\nbut its commands print, with error %v:\n%s", name, output, err, got)
-		}
+	page, err := os.ReadFile("../../docs/using.md")
+	script, output := transcript(string(page))
+	if err != nil || output == "" {
+		t.Fatalf("the manual has no example: %v", err)
+	}
+	got, err := shell(t, shown, "PATH="+quoted(filepath.Dir(jq))+":$PATH\n"+strings.ReplaceAll(script, "127.0.0.1:8080", listen))
+	want := strings.NewReplacer("\n…\n", `\n(.*\n)*`, "…", ".*").Replace(regexp.QuoteMeta(output))
+	if err != nil || !regexp.MustCompile("^"+want+"$").MatchString(got) {
+		t.Errorf("the manual shows:\n%s\nbut its commands print, with error %v:\n%s", output, err, got)
+	}
+}
+
+// compareWithReadme checks the README's command and its verdict. The bars above that are drawn only on a terminal.
+func compareWithReadme(t *testing.T, command, got string) {
+	page, err := os.ReadFile("../../README.md")
+	script, output := transcript(string(page))
+	_, verdict, found := strings.Cut(output, "\n\n")
+	want := strings.ReplaceAll(regexp.QuoteMeta(verdict), "…", ".*")
+	if err != nil || !found || !strings.HasPrefix(command, strings.TrimSpace(script)) || !regexp.MustCompile(want+"$").MatchString(got) {
+		t.Errorf("the README shows:\n%s%s\nbut %s prints:\n%s", script, output, command, got)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -15,15 +16,25 @@ import (
 	"github.com/podsvc/podsvc/test/cluster"
 )
 
-// startPodsvc builds podsvc into the cluster's folder, and runs it on that cluster.
-func startPodsvc(ctx context.Context, c *cluster.Cluster, listen string) (*cluster.Process, error) {
-	binary := filepath.Join(c.Dir, "podsvc")
-	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/podsvc/podsvc/cmd/podsvc")
+// buildPodsvc returns a new folder with podsvc in it. Every user may read it, since the demo may run
+// as root and its visitor not. Remove it even after an error.
+func buildPodsvc(ctx context.Context, c *cluster.Cluster) (bin string, err error) {
+	if bin, err = os.MkdirTemp("", "podsvc-demo-"); err != nil {
+		return "", err
+	}
+	binary := filepath.Join(bin, "podsvc")
+	// To stamp a build, git would rewrite its index, which root would then own.
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", binary, "github.com/podsvc/podsvc/cmd/podsvc")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+c.Dir) // an interrupted build leaves its files in GOTMPDIR
 	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("building podsvc: %w\n%s", err, output)
+		return bin, fmt.Errorf("building podsvc: %w\n%s", err, output)
 	}
-	cmd := exec.Command(binary, "serve", "--kubeconfig", c.Kubeconfig, "--listen", listen, "--state-namespace", stateNamespace,
+	return bin, errors.Join(os.Chmod(bin, 0o755), os.Chmod(binary, 0o755))
+}
+
+// startPodsvc runs the podsvc in bin on the cluster.
+func startPodsvc(c *cluster.Cluster, bin, listen string) (*cluster.Process, error) {
+	cmd := exec.Command(filepath.Join(bin, "podsvc"), "serve", "--kubeconfig", c.Kubeconfig, "--listen", listen, "--state-namespace", stateNamespace,
 		"--allow-fields", "volumes,tolerations,service_account")
 	// These variables are podsvc's flags, and were set for some other cluster.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PODSVC_") })

@@ -3,28 +3,52 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
+	"strings"
 
 	"github.com/podsvc/podsvc/test/cluster"
 )
 
-// suggest prints commands that work as they stand, in the order given.
-func suggest(out io.Writer, c *cluster.Cluster, url, job string) {
-	app := url + "/v1/namespaces/" + appNamespace
-	fmt.Fprintln(out, "\nTry these in another terminal:")
-	try := func(purpose, arguments string) { fmt.Fprintf(out, "\n  # %s\n  curl %s\n", purpose, arguments) }
-	try("the job, with its timings", url+"/v1/jobs/"+job)
-	try("what is running, and whether it is well", app+"/status")
-	if c.Node == cluster.Real {
-		try("what the app has printed", app+"/logs")
+// suggest prints commands that work on this cluster as they stand, in the order given. bin is the folder with podsvc.
+func suggest(out io.Writer, c *cluster.Cluster, bin, url string) {
+	fmt.Fprintf(out, "\nOpen %s/ui in a browser. Try these in another terminal, in this folder:\n", url)
+	try := func(purpose, command string) { fmt.Fprintf(out, "\n  # %s\n  %s\n", purpose, command) }
+	release := func(example string) string {
+		command := "podsvc release -n shop -f examples/" + example + ".yaml"
+		if c.Existing {
+			command += " --image " + quoted(c.Image)
+		}
+		return command
 	}
-	try("release a new version, and wait for the verdict", "-H 'Prefer: wait=60' "+app+"/releases -d '"+release(c.Image, "v3", c.Node != cluster.Simulated)+"'")
-	try("the history", app+"/releases")
-	try("go back", "-H 'Prefer: wait=60' -X POST "+app+"/rollback")
-	try("terminate the app", "-H 'Prefer: wait=60' "+app+`/terminate -d '{"all": true}'`)
-	try("what Prometheus scrapes", "-s "+url+"/metrics | grep ^podsvc_jobs")
-	fmt.Fprintf(out, "\nFor kubectl, use --kubeconfig %s\n", c.Kubeconfig)
-	if c.Node == cluster.Simulated {
-		fmt.Fprintln(out, "The nodes are SIMULATED: pods become ready, but run nothing and have no logs.")
+	try("first of all", fmt.Sprintf(`export PATH=%s:"$PATH" PODSVC_SERVER=%s`, quoted(bin), url))
+	try("what is running, and whether it is well", "podsvc status -n shop")
+	if c.Node == cluster.Real {
+		try("what the app has printed", "podsvc logs -n shop")
+		try("a command with the app's configuration", "podsvc run -n shop -- sh -c 'echo the port is $PORT'")
+		try("a release whose worker crashes, and which is taken back whole", release("crashing-worker"))
+	} else {
+		try("a release that no node can take, and which is taken back whole", release("no-such-node"))
+	}
+	try("one that works", release("shop"))
+	try("go back", "podsvc rollback -n shop")
+	try("the same answers from the REST API, which is described at "+url+"/docs", "curl -s "+url+"/v1/namespaces/shop/releases")
+	try("what Prometheus scrapes", "curl -s "+url+"/metrics | grep ^podsvc_jobs")
+
+	fmt.Fprintf(out, "\nFor kubectl and podsvc check, use --kubeconfig %s", quoted(c.Kubeconfig))
+	if os.Getenv("SUDO_USER") != "" && !c.Existing {
+		fmt.Fprint(out, ", with sudo")
+	}
+	if fmt.Fprintln(out); c.Node == cluster.Simulated {
+		fmt.Fprint(out, "\nThe nodes are SIMULATED: a pod is ready at once and runs nothing. So there are no logs, a command never ends,\n"+
+			"and a crash, a missing image or a failing probe cannot show: the README's crashing release would SUCCEED here.\n"+c.ForRealContainers()+"\n")
 	}
 	fmt.Fprintln(out, "Ctrl-C stops and removes everything.")
+}
+
+// quoted returns a word as a shell reads it.
+func quoted(word string) string {
+	if !strings.ContainsAny(word, " \t\n\"'`$&|;<>()*?[]{}\\!#~") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -797,6 +797,10 @@ type Process struct {
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP *bool `json:"set_pod_ip,omitempty"`
 
+	// SharedEnvKeys Lets names such as `no_proxy` and `NO_PROXY` share one key of the env Secret, as Deis does. They must then have
+	// the same value. It is for a controller that writes that Secret too.
+	SharedEnvKeys *bool `json:"shared_env_keys,omitempty"`
+
 	// Tags Labels that the pod's node must have.
 	Tags *map[string]string `json:"tags,omitempty"`
 
@@ -981,6 +985,10 @@ type Release struct {
 
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP *bool `json:"set_pod_ip,omitempty"`
+
+	// SharedEnvKeys Lets names such as `no_proxy` and `NO_PROXY` share one key of the env Secret, as Deis does. They must then have
+	// the same value. It is for a controller that writes that Secret too.
+	SharedEnvKeys *bool `json:"shared_env_keys,omitempty"`
 
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them. A release command that has started is left to finish.
 	Supersede *bool `json:"supersede,omitempty"`
@@ -1311,6 +1319,10 @@ type Workload struct {
 
 	// SetPodIP Adds the variable `POD_IP`.
 	SetPodIP *bool `json:"set_pod_ip,omitempty"`
+
+	// SharedEnvKeys Lets names such as `no_proxy` and `NO_PROXY` share one key of the env Secret, as Deis does. They must then have
+	// the same value. It is for a controller that writes that Secret too.
+	SharedEnvKeys *bool `json:"shared_env_keys,omitempty"`
 
 	// Supersede Cancel the jobs that are ahead of a deploy, instead of waiting for them.
 	Supersede *bool `json:"supersede,omitempty"`

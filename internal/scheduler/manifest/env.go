@@ -14,18 +14,17 @@ import (
 // EnvSecretName is the name of the Secret that all process types of a release share.
 func EnvSecretName(namespace, version string) string { return namespace + "-" + version + "-env" }
 
-// EnvKeys maps each variable's name to its key in the Secret: the name in lower
-// case with hyphens for underscores, as Deis has it. Names that would share a
-// key each use their exact name instead. No two names get the same key.
-func EnvKeys(envs map[string]string) map[string]string {
-	keys := make(map[string]string, len(envs))
-	users := make(map[string]int, len(envs))
-	for name := range envs {
-		keys[name] = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+// EnvKeys maps each variable's name to its key in the Secret, which is its spec.EnvKey. Unless
+// the request asks for shared keys, names that would share one each use their exact name instead.
+func EnvKeys(w spec.Workload) map[string]string {
+	keys := make(map[string]string, len(w.Envs))
+	users := make(map[string]int, len(w.Envs))
+	for name := range w.Envs {
+		keys[name] = spec.EnvKey(name)
 		users[keys[name]]++
 	}
 	for name, key := range keys {
-		if users[key] > 1 {
+		if users[key] > 1 && !w.SharedEnvKeys {
 			keys[name] = name
 		}
 	}
@@ -38,7 +37,7 @@ func (o Options) EnvSecret(w spec.Workload, name string) *corev1.Secret {
 		return nil
 	}
 	data := make(map[string][]byte, len(w.Envs))
-	for variable, key := range EnvKeys(w.Envs) {
+	for variable, key := range EnvKeys(w) {
 		data[key] = []byte(w.Envs[variable])
 	}
 	return &corev1.Secret{
@@ -59,7 +58,7 @@ func (o Options) EnvSecret(w spec.Workload, name string) *corev1.Secret {
 // when switched on, take the place of a request's variable of that name.
 func (o Options) env(w spec.Workload, secret string) []corev1.EnvVar {
 	vars := map[string]corev1.EnvVar{}
-	for name, key := range EnvKeys(w.Envs) {
+	for name, key := range EnvKeys(w) {
 		vars[name] = corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{
 			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: secret}, Key: key},
 		}}

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,6 +22,26 @@ func readEnvs(o *object) map[string]string {
 		}
 		return readExecString(entry, maxExecString-len(name)-len("="))
 	})
+}
+
+// EnvKey returns a variable's usual key in the env Secret: its name in lower case with hyphens for underscores, as Deis has it.
+func EnvKey(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
+
+// readSharedEnvKeys returns false if no names share a key, since the field then changes nothing.
+func readSharedEnvKeys(o *object, envs map[string]string) (shared bool) {
+	if !o.get("shared_env_keys").boolean(false) {
+		return false
+	}
+	first := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(envs)) {
+		other, taken := first[EnvKey(name)]
+		if shared = shared || taken; !taken {
+			first[EnvKey(name)] = name
+		} else if envs[other] != envs[name] {
+			o.member("envs").object().member(name).fail("shares its key with %s under shared_env_keys, so it must have the same value", shownKey(other))
+		}
+	}
+	return shared
 }
 
 // readArguments reads a command line, or part of one.

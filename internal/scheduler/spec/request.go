@@ -24,6 +24,8 @@ type Workload struct {
 	Command []string          `json:"command,omitempty"`
 	Args    []string          `json:"args,omitempty"`
 	Envs    map[string]string `json:"envs,omitempty"`
+	// SharedEnvKeys gives each variable its EnvKey in the env Secret, even if another has that key too.
+	SharedEnvKeys bool `json:"shared_env_keys,omitempty"`
 
 	Resources    corev1.ResourceRequirements `json:"resources,omitzero"`
 	NodeSelector map[string]string           `json:"node_selector,omitempty"`
@@ -63,7 +65,7 @@ type Workload struct {
 
 // IsOfFirstRelease reports whether the request has only fields that the first release of podsvc knows.
 func (w Workload) IsOfFirstRelease() bool {
-	return w.From == "" && w.WatchSeconds == 0 && w.Guarded() == AllowNone
+	return w.From == "" && w.WatchSeconds == 0 && !w.SharedEnvKeys && w.Guarded() == AllowNone
 }
 
 // Volume is one mount, with exactly one source. Its JSON is also that of a request.

@@ -56,7 +56,11 @@ func (a Allowed) ReadRender(namespace string, body []byte) (Workload, error) {
 }
 
 func (r reader) read(namespace string, body []byte) (Workload, error) {
-	return read(namespace, body, func(o *object) Workload { return r.readFields(o, Workload{Namespace: namespace}) })
+	return read(namespace, body, func(o *object) Workload {
+		w := r.readFields(o, Workload{Namespace: namespace})
+		w.SharedEnvKeys = readSharedEnvKeys(o, w.Envs)
+		return w
+	})
 }
 
 // readFields fills in w, which has its namespace and, as a part of a release, its type.

@@ -68,7 +68,7 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how en
 // updateEnvSecret adds wanted's values to live. It changes only values that nothing uses, of a version that is not in the history.
 func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how envWrite, fixed fixedEnv, live, wanted *corev1.Secret) error {
 	changed, added := map[string]string{}, false
-	for name, key := range manifest.EnvKeys(request.Envs) {
+	for name, key := range manifest.EnvKeys(request) {
 		if value, present := live.Data[key]; !present {
 			added = true
 		} else if !bytes.Equal(value, wanted.Data[key]) {

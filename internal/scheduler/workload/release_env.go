@@ -57,7 +57,7 @@ func (a App) RequireEnv(ctx context.Context, release spec.Release) error {
 		if err != nil {
 			return secretFailed("get", name, err)
 		}
-		keys := manifest.EnvKeys(release.Envs)
+		keys := manifest.EnvKeys(envOf(release))
 		for _, variable := range slices.Sorted(maps.Keys(keys)) {
 			if _, present := secret.Data[keys[variable]]; !present {
 				missing.Message = fmt.Sprintf("Secret %s, which holds the envs of release %s, lacks %s", name, release.Version, variable)

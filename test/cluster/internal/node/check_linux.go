@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/sys/unix"
+	"github.com/podsvc/podsvc/test/cluster/internal/cgroup"
 )
 
 // Check says why no node can run on this machine, or returns nil.
@@ -13,14 +13,8 @@ func Check() error {
 	if os.Geteuid() != 0 {
 		return errors.New("it needs root")
 	}
-	own, err := Cgroups("")
-	if err != nil {
+	if err := cgroup.Check(); err != nil {
 		return err
-	}
-	for _, cgroup := range own {
-		if err := unix.Access(cgroup, unix.W_OK); err != nil {
-			return fmt.Errorf("it needs to write to %s: %w", cgroup, err)
-		}
 	}
 	network, err := NewNetwork()
 	if err != nil {

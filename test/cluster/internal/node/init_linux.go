@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/podsvc/podsvc/test/cluster/internal/cgroup"
 	"github.com/podsvc/podsvc/test/cluster/internal/process"
 )
 
@@ -57,7 +58,7 @@ func run(args []string) error {
 		func() error { return unix.Setns(networkFD, unix.CLONE_NEWNET) },
 		func() error { return unix.Sethostname([]byte(Name)) },
 		func() error { return isolateFiles(config.Programs) },
-		func() error { return enterCgroups(config.Cgroups) },
+		func() error { return cgroup.Enter(config.Cgroups) },
 		// The kubelet needs shared mounts. The host is no longer among their peers.
 		func() error { return mount("", "/", "", unix.MS_REC|unix.MS_SHARED, "") },
 		configureInterfaces,

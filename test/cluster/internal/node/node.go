@@ -18,7 +18,7 @@ type Config struct {
 	// Programs has the paths, by name, of the kubelet, containerd, its shim,
 	// runc, busybox and the CNI plugins.
 	Programs map[string]string
-	// Cgroups, from the function of that name, hold all the node's processes.
+	// Cgroups, from package cgroup, hold all the node's processes.
 	Cgroups []string
 	// Kubeconfig and ClientCA name files in the working folder. The kubelet
 	// serves only clients whose certificate ClientCA has signed.

@@ -11,9 +11,6 @@ import (
 // Check says why no node can run here.
 func Check() error { return errors.New("it needs Linux") }
 
-// Cgroups fails, as Check does.
-func Cgroups(string) ([]string, error) { return nil, Check() }
-
 // Network cannot be made on this system.
 type Network struct{}
 

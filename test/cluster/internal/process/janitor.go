@@ -3,13 +3,12 @@ package process
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
+
+	"github.com/podsvc/podsvc/test/cluster/internal/cgroup"
 )
 
 const janitorRole = "podsvc-cluster-janitor"
@@ -25,13 +24,7 @@ func janitor(args []string) error {
 		return err
 	}
 	// A cgroup stays busy until the kernel has ended its last process.
-	cgroups := retry(func() error {
-		var errs []error
-		for _, cgroup := range args[1:] {
-			errs = append(errs, removeCgroup(cgroup))
-		}
-		return errors.Join(errs...)
-	})
+	cgroups := retry(func() error { return cgroup.Remove(args[1:]) })
 	return errors.Join(cgroups, retry(func() error { return os.RemoveAll(args[0]) }))
 }
 
@@ -44,30 +37,4 @@ func retry(attempt func() error) error {
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-}
-
-// removeCgroup removes root and the cgroups below it. It thaws them first,
-// since a frozen process does not die.
-func removeCgroup(root string) error {
-	var dirs []string
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir():
-			dirs = append(dirs, path)
-		case entry.Name() == "freezer.state":
-			return os.WriteFile(path, []byte("THAWED"), 0)
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for _, dir := range slices.Backward(dirs) {
-		if err := os.Remove(dir); err != nil {
-			return err
-		}
-	}
-	return nil
 }

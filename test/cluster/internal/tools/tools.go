@@ -10,7 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 )
+
+var fullVersion = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
 
 // Finder finds programs. Several processes may share its cache at once.
 type Finder struct {
@@ -32,8 +35,12 @@ func New(log io.Writer) (*Finder, error) {
 // conda-forge, or from its makers on a machine without micromamba or conda. kwok is
 // built, and Prometheus comes from Debian.
 func (f *Finder) Find(ctx context.Context, name string) (string, error) {
-	if path, ok := onPath(name); ok {
+	p, pinned := lookup(name)
+	if path, ok := onPath(name); ok && !p.exact && !isBrokenShim(ctx, path) {
 		return path, nil
+	}
+	if p.exact && !fullVersion.MatchString(p.version) {
+		return "", fmt.Errorf("%s must be a whole version, such as 1.30.3", KubernetesVariable)
 	}
 	switch name {
 	case "kwok":
@@ -41,8 +48,7 @@ func (f *Finder) Find(ctx context.Context, name string) (string, error) {
 	case "prometheus", "promtool":
 		return f.unpackPrometheus(ctx, name)
 	}
-	p, ok := lookup(name)
-	if !ok {
+	if !pinned {
 		return "", fmt.Errorf("%s is not on PATH, and is not a program that can be fetched", name)
 	}
 	packaged, released := p.conda+"-"+p.version+"-conda", name+"-"+p.version+"-release"
@@ -59,6 +65,8 @@ func (f *Finder) Find(ctx context.Context, name string) (string, error) {
 				"--override-channels", "--channel", "conda-forge", p.conda+"="+p.version))
 			return err
 		})
+	} else if p.release.url == "" {
+		err = fmt.Errorf("%s is not on PATH; install it, or micromamba, which can fetch it", name)
 	} else {
 		dir, err = f.ensure(ctx, released, p.release.url, func(dir string) error {
 			return f.download(ctx, p.release, filepath.Join(dir, "bin", name))
@@ -68,6 +76,11 @@ func (f *Finder) Find(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	return filepath.Join(dir, "bin", name), nil
+}
+
+// isBrokenShim reports whether a version manager such as pyenv has put a program on PATH that it will not run.
+func isBrokenShim(ctx context.Context, path string) bool {
+	return filepath.Base(filepath.Dir(path)) == "shims" && exec.CommandContext(ctx, path, "--help").Run() != nil
 }
 
 // onPath returns the first of the names that is on PATH.

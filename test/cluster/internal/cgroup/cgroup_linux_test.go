@@ -1,4 +1,4 @@
-package node
+package cgroup
 
 import (
 	"slices"
@@ -18,6 +18,18 @@ func TestParseHierarchies(t *testing.T) {
 	for _, v2 := range []string{"0::/user.slice\n", "1:net_cls:/\n0::/user.slice\n"} {
 		if _, err := parseHierarchies(v2); err == nil {
 			t.Errorf("%q passes for cgroup v1", v2)
+		}
+	}
+}
+
+func TestTheCallersCgroupOnV2(t *testing.T) {
+	for table, want := range map[string]string{
+		"0::/\n":                                "/sys/fs/cgroup",
+		"1:net_cls:/\n0::/user.slice/s.scope\n": "/sys/fs/cgroup/user.slice/s.scope",
+		"0::/user.slice/s.scope/" + waitingRoom + "\n": "/sys/fs/cgroup/user.slice/s.scope",
+	} {
+		if got := ownV2(table); got != want {
+			t.Errorf("%q: got %s", table, got)
 		}
 	}
 }

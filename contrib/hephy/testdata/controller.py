@@ -1,0 +1,17 @@
+"""Makes calls as Hephy's controller does. Each line of input is one call, and is answered by a line of output."""
+
+import functools
+import json
+import sys
+
+import podsvc_scheduler
+from scheduler.exceptions import KubeException
+
+for line in sys.stdin:
+    call = json.loads(line)
+    method = functools.reduce(getattr, call["method"].split("."), podsvc_scheduler.SchedulerClient("unused", True))
+    try:
+        answer = {"result": method(call["namespace"], **call["kwargs"])}
+    except KubeException as error:
+        answer = {"exception": str(error)}
+    print(json.dumps(answer), flush=True)
