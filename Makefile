@@ -64,7 +64,7 @@ test-cgroup2: ## Prove the real node on cgroup v2, in a virtual machine that QEM
 screenshot: ## Take a picture of each view of the page into bin/screenshots, and the README's anew
 	mkdir -p bin/screenshots
 	go test -tags clients -count=1 -run EachView ./test/clients -screenshots $(CURDIR)/bin/screenshots
-	cp bin/screenshots/job-1280-light.png docs/page.png
+	cp bin/screenshots/job-top.png docs/page.png
 
 test-ship: ## Test the chart, the alerts and dashboard, go install of the last commit, and upgrades from the first release
 	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install ./test/upgrade | go run ./test/cluster/cmd/report

@@ -124,19 +124,21 @@ func TestEachViewFitsAPhoneAndADesktop(t *testing.T) {
 				t.Errorf("%s is %d pixels wide in a window of %d", view, wide, width)
 			}
 			for _, scheme := range []string{"light", "dark"} {
-				b.keepPicture(fmt.Sprintf("%s-%d-%s.png", view, width, scheme), scheme)
+				b.keepPicture(fmt.Sprintf("%s-%d-%s.png", view, width, scheme), scheme, chromedp.FullScreenshot(100))
 			}
 		}
+		b.do(chromedp.EmulateViewport(1100, 780))
+		b.keepPicture(view+"-top.png", "light", chromedp.CaptureScreenshot())
 	}
 }
 
-func (b *browser) keepPicture(name, scheme string) {
+func (b *browser) keepPicture(name, scheme string, take chromedp.Action[[]byte]) {
 	if *screenshots == "" {
 		return
 	}
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 	rig.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))(b.t)
-	picture := rig.Must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))(b.t)
+	picture := rig.Must(chromedp.Run(b.ctx, take))(b.t)
 	if err := os.WriteFile(filepath.Join(*screenshots, name), picture, 0o644); err != nil {
 		b.t.Fatal(err)
 	}

@@ -23,7 +23,8 @@ export function stepTimeline(job) {
 
 /** @param {any} job @returns {Element} */
 export function stageTimeline(job) {
-  return timeline(job, stageBars(job));
+  // Each step goes through the stages anew, so with steps the totals have no place on the axis.
+  return timeline(job, stageBars(job).map((bar) => (job.steps.length ? { ...bar, from: 0, status: "", word: "" } : bar)));
 }
 
 /**
