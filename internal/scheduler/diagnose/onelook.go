@@ -74,6 +74,12 @@ func (s *subject) lostReadiness() bool {
 		return false
 	}
 	for c := range containers(s.Pod) {
+		// A pod that runs to completion stops being ready with the first container that is done.
+		if exit := c.State.Terminated; !c.init && exit != nil && exit.ExitCode == 0 && !s.restartsAlways() {
+			return false
+		}
+	}
+	for c := range containers(s.Pod) {
 		var started time.Time
 		if earlier := c.LastTerminationState.Terminated; earlier != nil && earlier.StartedAt.Unix() > 0 {
 			started = earlier.StartedAt.Time
