@@ -749,7 +749,7 @@ paths:
           schema: {type: string}
         - name: Last-Event-ID
           in: header
-          description: Resumes a stream of events, on any replica. No job's end is missed for as long as its record is kept.
+          description: Resumes a stream of events, on any replica. No job's end that the filters let through is missed for as long as its record is kept.
           schema: {type: string}
       responses:
         '200':

@@ -16,7 +16,8 @@ import (
 const longestSilence = 45 * time.Second
 
 // WatchJobs yields each unfinished job that matches params, which may be nil, and then each job
-// whenever it is accepted, starts, changes its stage or ends. A job may come twice, but no end is missed.
+// whenever it is accepted, starts, changes its stage or ends. A job may come twice, but no end is missed,
+// unless params.Status leaves it out.
 //
 // It reconnects by itself for as long as ctx lasts. It ends with ctx's error, or with
 // a [*Problem] if podsvc refuses the request.

@@ -34,7 +34,7 @@ func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{
 		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		Auth:      authenticator, Metrics: r.metrics, Log: r.log, Audit: audit,
 		MaxStreams: o.maxStreams, Namespaces: namespaces,
-		Ready: r.ready, Stopping: stopping, Draining: draining,
+		Ready: r.ready, CutOff: r.clients.Link.CutOff, Stopping: stopping, Draining: draining,
 	})
 	if o.tlsCert != "" {
 		if server.TLSConfig, err = httpapi.NewTLSConfig(o.tlsCert, o.tlsKey, r.log); err != nil {

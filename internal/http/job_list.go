@@ -47,7 +47,7 @@ func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *para
 	if filter.Cursor != (jobs.Cursor{}) {
 		params.reject("cursor", "does not go with a stream; send Last-Event-ID to resume one")
 	}
-	if err := params.err(); err != nil {
+	if err := cmp.Or(params.err(), s.requireCurrent()); err != nil {
 		return err
 	}
 	// The stream counts toward a namespace's share only if the caller belongs there.
@@ -70,8 +70,9 @@ func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *para
 	filter.Visible = func(namespace string) bool { return sight.sees(namespace) || sight.err != nil }
 	stream(ctx, w, r, eventStream, func(out io.Writer) error {
 		for change := range s.Jobs.Changes(ctx, filter, after) {
-			if sight.err != nil {
-				return sight.err
+			// Cutting the stream sends its reader to a replica that still hears of the jobs.
+			if err := cmp.Or(sight.err, s.requireCurrent()); err != nil {
+				return err
 			}
 			event := fmt.Sprintf("id: %d\n\n", change.Position)
 			if change.Job != nil {

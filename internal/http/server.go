@@ -58,7 +58,7 @@ type AppLogs interface {
 	Open(namespace string, options applog.Options, room applog.Room) (write func(context.Context, io.Writer) error, err error)
 }
 
-// Config is what the API is made of. Namespaces, Stopping and Draining may be left out.
+// Config is what the API is made of. Namespaces, CutOff, Stopping and Draining may be left out.
 type Config struct {
 	Jobs      Jobs
 	Pods      Pods
@@ -81,6 +81,9 @@ type Config struct {
 	// Ready reports whether the caches are filled. While it is false, /readyz and
 	// the routes that read or change the cluster answer 503.
 	Ready func() bool
+	// CutOff reports whether the API server has long been out of reach. The routes
+	// that say how things stand now, from the caches alone, then answer 503.
+	CutOff func() bool
 	// Stopping is closed when podsvc is told to stop. Only /readyz changes, to 503.
 	Stopping <-chan struct{}
 	// Draining is closed when podsvc shuts down. Answers that are held for a

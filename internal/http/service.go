@@ -22,6 +22,14 @@ func (s *server) requireReady(r *http.Request) error {
 	return s.Pods.CheckAccess(namespaceOf(r))
 }
 
+// requireCurrent refuses to pass off old caches as the present.
+func (s *server) requireCurrent() error {
+	if s.CutOff != nil && s.CutOff() {
+		return refusal{http.StatusServiceUnavailable, "this replica cannot reach the API server, so what it knows is out of date; try again shortly"}
+	}
+	return nil
+}
+
 // requireInService refuses unless a load balancer should send requests here.
 func (s *server) requireInService(r *http.Request) error {
 	select {

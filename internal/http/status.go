@@ -13,7 +13,7 @@ import (
 )
 
 func (s *server) getStatus(w http.ResponseWriter, r *http.Request) error {
-	if err := paramsOf(r).err(); err != nil {
+	if err := cmp.Or(paramsOf(r).err(), s.requireCurrent()); err != nil {
 		return err
 	}
 	app, err := s.Pods.Status(r.Context(), namespaceOf(r))
@@ -36,7 +36,7 @@ func (s *server) listApps(w http.ResponseWriter, r *http.Request) error {
 	if cursor != "" && len(validation.IsDNS1123Label(cursor)) > 0 {
 		params.reject("cursor", "must be the next_cursor of an earlier page")
 	}
-	if err := params.err(); err != nil {
+	if err := cmp.Or(params.err(), s.requireCurrent()); err != nil {
 		return err
 	}
 	sight, list := s.sightOf(r, true), wire.AppList{Items: []wire.AppStatus{}}

@@ -78,3 +78,13 @@ func TestTheStreamOfJobsShowsWhatTheCallerMaySee(t *testing.T) {
 	alice.broken = listPods
 	f.get("/v1/jobs?namespace=shop", "Accept", eventStream).problem(http.StatusServiceUnavailable)
 }
+
+func TestAReplicaThatIsCutOffDoesNotSayHowThingsStand(t *testing.T) {
+	f := newFixture(t, func(cfg *Config) { cfg.CutOff = func() bool { return true } })
+	f.get(shop + "/status").status(http.StatusServiceUnavailable)
+	f.get("/v1/apps").status(http.StatusServiceUnavailable)
+	stream := f.request(http.MethodGet, "/v1/jobs", "")
+	stream.Header.Set("Accept", eventStream)
+	f.do(stream).status(http.StatusServiceUnavailable)
+	f.get("/v1/jobs").status(http.StatusOK)
+}

@@ -9,6 +9,9 @@ import (
 // several Lease renewals, so that a stray error does not restart every grace.
 const minOutage = 3 * time.Second
 
+// longOutage outlasts a restart of the API server.
+const longOutage = 20 * time.Second
+
 // Link notices outages of the API server from the requests that podsvc makes
 // anyway. The zero value is ready to use.
 type Link struct {
@@ -30,6 +33,13 @@ func (l *Link) Answering() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return time.Since(l.lastAnswer) < minOutage
+}
+
+// CutOff reports whether all requests have failed for so long that the caches say nothing of the present.
+func (l *Link) CutOff() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !l.failingSince.IsZero() && time.Since(l.failingSince) >= longOutage
 }
 
 func (l *Link) failed(sent time.Time) {

@@ -35,3 +35,17 @@ func TestOutageIsAnUnbrokenRunOfFailures(t *testing.T) {
 	link.answered(at(120))
 	want("after an outage", at(110))
 }
+
+func TestOnlyALongOutageCutsOff(t *testing.T) {
+	var link Link
+	if link.failed(time.Now().Add(-longOutage / 2)); link.CutOff() {
+		t.Error("a short outage cuts off")
+	}
+	link = Link{}
+	if link.failed(time.Now().Add(-longOutage)); !link.CutOff() {
+		t.Error("a long outage does not cut off")
+	}
+	if link.answered(time.Now()); link.CutOff() {
+		t.Error("an answer does not end it")
+	}
+}

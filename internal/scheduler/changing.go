@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 )
 
@@ -10,7 +11,7 @@ func ChangeOf(holder *jobs.Record, appType string) inspect.Change {
 	if holder == nil {
 		return inspect.Change{}
 	}
-	change := inspect.Change{JobID: holder.ID, Deadline: holder.Deadline}
+	change := inspect.Change{JobID: holder.ID, JobWait: assess.JobWait{Began: holder.StartedAt, Deadline: holder.Deadline}}
 	if len(holder.Steps) > 0 {
 		step := holder.Step(rolloutStep(appType))
 		// A rollback has no step but its check until it has chosen its release.

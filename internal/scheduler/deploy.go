@@ -134,6 +134,12 @@ func (d *deploy) cleanUp(ctx context.Context) error {
 	if record.Verdict.Status == jobs.Succeeded || notOurs {
 		return nil
 	}
+	return d.takeBack(ctx)
+}
+
+// takeBack restores or removes the Deployment, unless rollback is off or someone else has changed its template.
+func (d *deploy) takeBack(ctx context.Context) error {
+	record := d.job.Record()
 	stoppedAtCheckpoint := d.state.Previous != nil && !d.recorder.mayHaveWritten
 	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || record.Verdict.Status == jobs.Canceled) {
 		if err := ignoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {

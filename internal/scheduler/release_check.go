@@ -69,6 +69,13 @@ func (r *release) checkVersion(ctx context.Context, t *parts, app workload.App) 
 	if r.goingBack != nil {
 		return app.RequireEnv(ctx, r.request)
 	}
+	if _, taken := r.waiter.cachedVersions(r.request.Namespace)[spec.CommandType]; taken && r.request.Command != nil {
+		return &diagnose.Cause{
+			Reason:  diagnose.Rejected,
+			Message: "the app has a process type called " + spec.CommandType + ", so a Service might send its traffic to the release command's pod",
+			Hint:    "Give that process another name, and terminate this one first.",
+		}
+	}
 	switch h, err := app.History(ctx); {
 	case diagnose.HasReason(err, diagnose.HistoryUnreadable):
 		t.job.Warn(diagnose.HistoryUnreadable, failureOf(err).Message+"; it is left as it is, so this release will not be in it")

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,8 +20,12 @@ import (
 // not name, and removes the env Secrets that nothing needs any more. What fails here is only a warning.
 func (r *release) complete(ctx context.Context) error {
 	record := r.job.Record()
+	var wanted int
 	h, err := r.app.UpdateHistory(ctx, func(h *history.History) {
 		entry := h.Find(r.request.Version)
+		if wanted = len(h.Entries); entry == nil {
+			wanted++
+		}
 		if entry == nil || r.goingBack == nil && entry.JobID != record.ID {
 			entry = history.NewEntry(r.request, record.CreatedAt, record.CreatedBy, record.ID)
 		}
@@ -33,6 +38,9 @@ func (r *release) complete(ctx context.Context) error {
 	}
 	if err := ignoreFailure(err); err != nil {
 		return err
+	}
+	if err == nil && len(h.Entries) < min(wanted, r.scheduler.historyLimit) {
+		r.job.Warn(diagnose.HistoryFull, fmt.Sprintf("the releases are so large that the history has room for only %d; a rollback cannot go back to older ones", len(h.Entries)))
 	}
 	if pruneErr := r.seeToOtherTypes(ctx); pruneErr != nil || err != nil {
 		return pruneErr
@@ -78,7 +86,7 @@ func (r *release) removeLeftovers(ctx context.Context, h *history.History) error
 	var removed []string
 	for _, version := range h.Leftovers {
 		if h.Find(version) != nil {
-			continue // Only an edit by hand lists a version twice.
+			continue // It goes once that entry has.
 		}
 		left, err := r.app.RemoveEnv(ctx, version, false)
 		if err := ignoreFailure(err); err != nil {

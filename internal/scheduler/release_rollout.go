@@ -162,7 +162,12 @@ func (r *release) restore(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return newDeployOf(t, request).cleanUp(ctx)
+		d, failure := newDeployOf(t, request), step.Record().Error
+		// Someone who has only scaled the type to 0 has left the failed version in it, for the next scale to start.
+		if failure != nil && failure.Reason == diagnose.Interrupted && r.waiter.cachedVersions(request.Namespace)[request.AppType] == request.Version {
+			return d.takeBack(ctx)
+		}
+		return d.cleanUp(ctx)
 	})
 	if err == nil {
 		r.sumUpRollbacks()

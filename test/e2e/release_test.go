@@ -120,3 +120,27 @@ func TestARolloutNamesAClaimThatOnlyOnePodCanMount(t *testing.T) {
 	w.Version, w.Grace.Unschedulable = "v2", new(int32(1))
 	app.Expect(app.Deploy(w), "Unschedulable", "only one pod", "ReadWriteMany")
 }
+
+func TestATypeThatIsScaledToZeroInMidReleaseIsRestoredToo(t *testing.T) {
+	app := newApp(t)
+	app.Succeed(app.Release(app.WholeApp("v1")))
+	slow := app.WholeApp("v2")
+	slow.Processes["web"] = client.Process{MinReadySeconds: new(int32(100))}
+	job := app.Until(app.Release(slow), "the worker is rolled out", func(job client.Job) bool {
+		return slices.ContainsFunc(job.Steps, func(s client.Step) bool { return s.Name == "rollout:worker" && s.Status == client.StepStatusSucceeded })
+	})
+	rig.Must(app.Kube.AppsV1().Deployments(app.Name).Patch(t.Context(), app.Name+"-worker", types.MergePatchType, []byte(`{"spec": {"replicas": 0}}`), metav1.PatchOptions{}))(t)
+	if job = app.Expect(job, "Interrupted"); !job.Result.RolledBack || !slices.Equal(app.Versions(), []string{"v1", "v1"}) || *app.Deployments()[1].Spec.Replicas != 0 {
+		t.Errorf("the versions are %v after %+v", app.Versions(), job.Result)
+	}
+}
+
+func TestNoCommandRunsForAPodThatIsLargerThanItsQuota(t *testing.T) {
+	app := newApp(t)
+	app.Limit("limits.memory", "100Mi")
+	large := app.WholeApp("v1")
+	large.Memory, large.Grace.Quota, large.ReleaseCommand = "1G", new(int32(1)), client.Process{Command: []string{"true"}, Memory: "32M"}
+	if job := app.Expect(app.Release(large), "QuotaExceeded"); job.Error.Step != "check" {
+		t.Errorf("it failed in step %s", job.Error.Step)
+	}
+}

@@ -1458,7 +1458,7 @@ type ListJobsParams struct {
 	// Cursor The `next_cursor` of the page before.
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// LastEventID Resumes a stream of events, on any replica. No job's end is missed for as long as its record is kept.
+	// LastEventID Resumes a stream of events, on any replica. No job's end that the filters let through is missed for as long as its record is kept.
 	LastEventID *string `json:"Last-Event-ID,omitempty"`
 }
 

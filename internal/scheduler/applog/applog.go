@@ -60,10 +60,18 @@ func (r Reader) Open(namespace string, options Options, room Room) (write func(c
 	if !room.Hold(min(len(pods), maxPods)) {
 		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrNoRoom, phrase.Pods(min(len(pods), maxPods)))
 	}
-	if options.Follow {
-		return l.follow, nil
-	}
-	return func(ctx context.Context, w io.Writer) error { return l.merge(ctx, pods, w) }, nil
+	isUnknown := options.AppType != "" && len(r.Cache.Deployments(namespace, options.AppType)) == 0 && len(r.Cache.Snapshot(l.selector).Pods) == 0
+	return func(ctx context.Context, w io.Writer) error {
+		if isUnknown {
+			if _, err := fmt.Fprintf(w, "[podsvc: %s has no process type %s]\n", namespace, options.AppType); err != nil {
+				return err
+			}
+		}
+		if options.Follow {
+			return l.follow(ctx, w)
+		}
+		return l.merge(ctx, pods, w)
+	}, nil
 }
 
 // appLog is one request for a log.

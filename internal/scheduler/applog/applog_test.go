@@ -135,3 +135,24 @@ func TestAFollowerPassesEachLineOnceAcrossBreaksAndRestarts(t *testing.T) {
 		}
 	})
 }
+
+func TestAPodThatIsGoneWaitsForASlowCallerButNotForASilentNode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithCancel(t.Context())
+		lines := make(chan line)
+		f := &follower{pod: runningPod("a", 0), lines: lines, updates: make(chan *snapshot.Pod, 1), request: &corev1.PodLogOptions{}, stop: stop}
+		f.appLog = &appLog{open: func(ctx context.Context, _ string, _ *corev1.PodLogOptions) (io.ReadCloser, error) {
+			return io.NopCloser(io.MultiReader(strings.NewReader(logOf("1 one", "2 two", "3 last")), stalled{ctx})), nil
+		}}
+		f.update(nil)
+		go func() { f.run(ctx); close(lines) }()
+		var got []string
+		for each := range lines {
+			got = append(got, string(each.text))
+			time.Sleep(10 * drainTime)
+		}
+		if strings.Join(got, ",") != "one,two,last" || !f.cut {
+			t.Errorf("it passes %q, and knows of the cut: %v", got, f.cut)
+		}
+	})
+}

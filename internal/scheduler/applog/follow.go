@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// drainTime is how long a pod that is gone still has to deliver its last lines.
+	// drainTime is how long the log of a pod that is gone may stay silent before it is given up.
 	drainTime = 5 * time.Second
 	// lookForRoom is how often a pod that is left out gets another chance.
 	lookForRoom = 5 * time.Second
@@ -119,7 +119,9 @@ func (f *following) start(ctx context.Context, pod *snapshot.Pod) {
 	f.followers[pod.UID], f.active = each, f.active+1
 	f.running.Go(func() {
 		each.run(reading)
-		each.stop()
+		if each.stop(); each.cut {
+			send(ctx, f.lines, note("the last lines of pod %s may be missing, because its log broke off", pod.Name))
+		}
 		select {
 		case f.ended <- pod.UID:
 		case <-ctx.Done():

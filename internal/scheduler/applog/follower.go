@@ -2,6 +2,7 @@ package applog
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +31,10 @@ type follower struct {
 	passed int
 	// failing means that the last request failed.
 	failing bool
+	// cut means that the last stream broke off before its end.
+	cut bool
+	// handovers is odd while a line waits for the caller to take it.
+	handovers atomic.Uint64
 }
 
 // update hands the follower its pod as it is now, or nil. It never blocks.
@@ -43,8 +48,20 @@ func (f *follower) update(pod *snapshot.Pod) {
 	}
 	if f.updates <- pod; pod == nil {
 		f.gone = true
-		time.AfterFunc(drainTime, f.stop)
+		f.stopOnceSilent()
 	}
+}
+
+// stopOnceSilent stops the follower when its node has sent nothing for drainTime. Waiting for a slow caller does not count.
+func (f *follower) stopOnceSilent() {
+	before := f.handovers.Load()
+	time.AfterFunc(drainTime, func() {
+		if before%2 == 0 && f.handovers.Load() == before {
+			f.stop()
+		} else {
+			f.stopOnceSilent()
+		}
+	})
 }
 
 // run returns when the pod can print nothing more, or ctx has ended.
@@ -127,7 +144,9 @@ func (f *follower) read(ctx context.Context, request *corev1.PodLogOptions) {
 		case next.time.Equal(f.newest):
 			f.passed++
 		}
+		f.handovers.Add(1)
+		defer f.handovers.Add(1)
 		return send(ctx, f.lines, next)
 	})
-	f.failing = err != nil
+	f.failing, f.cut = err != nil, err != nil
 }

@@ -14,13 +14,15 @@ import (
 // The goals in this file are for one look, under diagnose.OneLookPolicy. Their result is
 // Met if all is well, Fatal if there is a problem, and neither while pods are on their way.
 
+// JobWait is the time for which a job is waiting for a Deployment's current pods. The zero value stands for no job.
+type JobWait struct{ Began, Deadline time.Time }
+
 // Well is the goal that a Deployment has its count of ready and current pods, of which none has a problem.
-// jobDeadline is that of a job which is waiting for its current pods, or zero.
-func Well(deployment types.UID, jobDeadline time.Time) Goal { return well{deployment, jobDeadline} }
+func Well(deployment types.UID, job JobWait) Goal { return well{deployment, job} }
 
 type well struct {
-	deployment  types.UID
-	jobDeadline time.Time
+	deployment types.UID
+	job        JobWait
 }
 
 func (g well) Assess(s *State) Result {
@@ -28,11 +30,12 @@ func (g well) Assess(s *State) Result {
 	if d.Replicas == 0 {
 		return Result{Met: true}
 	}
-	currentSet, olderSets := replicaSetsOf(s, d, func(rs *snapshot.ReplicaSet) bool { return rs.Template == d.Template })
-	group := podGroup{desired: int(d.Replicas), jobDeadline: g.jobDeadline}
+	// A paused Deployment keeps the pods that it has, whatever their template.
+	currentSet, olderSets := replicaSetsOf(s, d, func(rs *snapshot.ReplicaSet) bool { return d.Paused || rs.Template == d.Template })
+	group := podGroup{desired: int(d.Replicas), job: g.job}
 	for _, pod := range s.Pods {
 		if rs, owner := ownerOf(s.Objects, pod.Pod); owner == d.UID {
-			group.add(s, pod, rs == currentSet)
+			group.add(s, pod, d.Paused || rs == currentSet)
 		}
 	}
 	r := group.assess(s)
@@ -43,25 +46,28 @@ func (g well) Assess(s *State) Result {
 }
 
 // PodWell is the goal that one pod has no problem. It is met by a pod that is ready, has completed or is terminating.
-func PodWell(pod types.UID, jobDeadline time.Time) Goal { return podWell{pod, jobDeadline} }
+func PodWell(pod types.UID, job JobWait) Goal { return podWell{pod, job} }
 
 type podWell struct {
-	pod         types.UID
-	jobDeadline time.Time
+	pod types.UID
+	job JobWait
 }
 
 func (g podWell) Assess(s *State) Result {
 	pod := s.Pods[g.pod]
-	if pod.State == diagnose.Terminating || pod.Completed && pod.Cause == nil {
-		return Result{Met: true, Progress: Progress{Desired: 1}}
+	if pod.State == diagnose.Terminating {
+		return Result{Met: true}
 	}
-	return (&podGroup{desired: 1, jobDeadline: g.jobDeadline, current: []*Pod{pod}}).assess(s)
+	if pod.Completed && pod.Cause == nil {
+		return Result{Met: true, Progress: Progress{Desired: 1}, completed: pod}
+	}
+	return (&podGroup{desired: 1, job: g.job, current: []*Pod{pod}}).assess(s)
 }
 
 // podGroup is the pods of one controller.
 type podGroup struct {
-	desired     int
-	jobDeadline time.Time
+	desired int
+	job     JobWait
 	// current and older are the pods in service, of the present template and of others.
 	current, older []*Pod
 	// evicted and refused are recent pods that have been replaced: for their use of disk or memory, and because a node would not take them.
@@ -94,10 +100,10 @@ func (g *podGroup) assess(s *State) Result {
 		})
 	}
 	for _, pod := range g.current {
-		r.takeIn(s, pod, g.jobDeadline)
+		r.takeIn(s, pod, g.job)
 	}
 	for _, pod := range g.older {
-		r.takeIn(s, pod, time.Time{})
+		r.takeIn(s, pod, JobWait{})
 	}
 	if len(g.evicted.pods) >= 2 {
 		r.keepProblem(diagnose.RepeatedEviction(g.evicted.lastCause, int32(len(g.evicted.pods)), s.Policy), g.evicted.last)
@@ -110,7 +116,7 @@ func (g *podGroup) assess(s *State) Result {
 }
 
 // takeIn counts a pod that is in service, and keeps its problem. One with none is given until a deadline to become ready.
-func (r *Result) takeIn(s *State, pod *Pod, deadline time.Time) {
+func (r *Result) takeIn(s *State, pod *Pod, job JobWait) {
 	if pod.Ready {
 		r.Progress.Ready++
 	} else if r.slowest == nil {
@@ -123,8 +129,10 @@ func (r *Result) takeIn(s *State, pod *Pod, deadline time.Time) {
 	if pod.Ready || pod.WaitsForRoom || !pod.PhaseBy.IsZero() {
 		return
 	}
-	if deadline.IsZero() {
-		deadline = defaultDeadline(s, pod)
+	// A job does not make a pod well that was overdue when it began.
+	deadline := defaultDeadline(s, pod)
+	if !job.Deadline.IsZero() && job.Began.Before(deadline) {
+		deadline = job.Deadline
 	}
 	if !s.Now.Before(deadline) {
 		r.keepProblem(cmp.Or(pod.Cause, diagnose.WaitingFor(pod.Object, pod.Events)), pod)

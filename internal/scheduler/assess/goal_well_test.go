@@ -36,9 +36,10 @@ func TestHealthAtOneLook(t *testing.T) {
 	const overuse = "Pod ephemeral local storage usage exceeds the total limit of containers 1Mi."
 	for name, tt := range map[string]struct {
 		// The Deployment wants two pods, and has one that is well beside these.
-		pods, olderPods  []changes
-		now, jobDeadline int
-		want             string
+		pods, olderPods            []changes
+		now, jobBegan, jobDeadline int
+		paused                     bool
+		want                       string
 	}{
 		"all ready":                     {pods: []changes{{}}, want: "healthy"},
 		"one is missing":                {want: "rolling"},
@@ -56,6 +57,8 @@ func TestHealthAtOneLook(t *testing.T) {
 		"not ready yet":                 {pods: []changes{{upSince(1, 0), unreadySince(0)}}, now: 129, want: "rolling"},
 		"not ready in time":             {pods: []changes{{upSince(1, 0), unreadySince(0)}}, now: 130, want: "degraded ReadinessFailed"},
 		"within its job's deadline":     {pods: []changes{{upSince(1, 0), unreadySince(0)}}, now: 500, jobDeadline: 501, want: "rolling"},
+		"overdue before its job began":  {pods: []changes{{upSince(1, 0), unreadySince(0)}}, now: 500, jobBegan: 130, jobDeadline: 501, want: "degraded ReadinessFailed"},
+		"paused with an older one":      {olderPods: []changes{{}}, paused: true, want: "healthy"},
 		"unschedulable, in its grace":   {pods: []changes{{unschedulable}}, now: 59, want: "rolling"},
 		"unschedulable for too long":    {pods: []changes{{unschedulable}}, now: 60, jobDeadline: 501, want: "degraded Unschedulable"},
 		"room is being made":            {pods: []changes{{unschedulable}}, olderPods: []changes{{deletedAt(500)}}, now: 500, want: "rolling"},
@@ -65,6 +68,7 @@ func TestHealthAtOneLook(t *testing.T) {
 	} {
 		w := newWorld(2)
 		w.tracker = NewTracker(diagnose.OneLookPolicy())
+		w.deployment.Paused = tt.paused
 		w.replicaSet("current", "new", 2)
 		w.replicaSet("older", "old", 0)
 		w.pod("well", "current")
@@ -78,7 +82,7 @@ func TestHealthAtOneLook(t *testing.T) {
 		if tt.jobDeadline > 0 {
 			deadline = at(tt.jobDeadline)
 		}
-		r := w.assess(Well("web", deadline), tt.now)
+		r := w.assess(Well("web", JobWait{at(tt.jobBegan), deadline}), tt.now)
 		got := string(r.Health())
 		if r.Fatal {
 			got += " " + r.Cause.Reason

@@ -27,11 +27,11 @@ type workload struct {
 
 func ofDeployment(d *appsv1.Deployment) workload {
 	trimmed := watch.TrimDeployment(d)
-	return workload{kind: Deployment, meta: &trimmed.Meta, goal: assess.Well(d.UID, time.Time{}), own: trimmed}
+	return workload{kind: Deployment, meta: &trimmed.Meta, goal: assess.Well(d.UID, assess.JobWait{}), own: trimmed}
 }
 
 func ofPod(pod *snapshot.Pod) workload {
-	return workload{kind: Pod, meta: &pod.Meta, goal: assess.PodWell(pod.UID, time.Time{}), own: pod}
+	return workload{kind: Pod, meta: &pod.Meta, goal: assess.PodWell(pod.UID, assess.JobWait{}), own: pod}
 }
 
 func ofStatefulSet(set *appsv1.StatefulSet) workload {

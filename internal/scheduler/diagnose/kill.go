@@ -20,11 +20,15 @@ type faultKill struct {
 // also taken for a later exit that looks like the answer to a signal.
 func (s *subject) killedFor(c container, exit *corev1.ContainerStateTerminated) string {
 	kill := s.lastKill(c)
-	signalled := exit.ExitCode == 0 || exit.ExitCode == 137 || exit.ExitCode == 143
-	if kill == nil || kill.at.Before(exit.StartedAt.Time) && !signalled {
+	if kill == nil || kill.at.Before(exit.StartedAt.Time) && !looksSignalled(exit) {
 		return ""
 	}
 	return kill.reason
+}
+
+// looksSignalled reports whether an exit may be the answer to SIGTERM or SIGKILL.
+func looksSignalled(exit *corev1.ContainerStateTerminated) bool {
+	return exit.ExitCode == 0 || exit.ExitCode == 137 || exit.ExitCode == 143
 }
 
 // killed reports whether the kubelet stopped the container's last run. An app that

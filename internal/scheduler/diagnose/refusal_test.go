@@ -45,3 +45,15 @@ func TestRefusalWordings(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodThatCanNeverFitIsToldFromAFullQuota(t *testing.T) {
+	for amounts, want := range map[string]bool{
+		"requested: limits.memory=1Gi,pods=1, used: limits.memory=0,pods=2, limited: limits.memory=100Mi,pods=2": true,
+		"requested: limits.memory=100Mi, used: limits.memory=1Mi, limited: limits.memory=100Mi":                  false,
+		"requested: pods=1, used: pods=0, limited: pods=0":                                                       false,
+	} {
+		if ExceedsWholeQuota("exceeded quota: q, "+amounts) != want {
+			t.Errorf("%s: want %v", amounts, want)
+		}
+	}
+}

@@ -109,6 +109,9 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 			"Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
 	case killed == StartupFailed:
 		return ending{StartupFailed, "was stopped for failing its startup probe", s.probeOutput(c, "Startup"), startupHint}
+	case s.policy.OneLook && len(s.events) == 0 && looksSignalled(exit) && (c.spec.LivenessProbe != nil || c.spec.StartupProbe != nil):
+		return ending{CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
+			"Its liveness or startup probe may have had it stopped, which only the pod's events tell."}
 	case exit.ExitCode == 0:
 		return ending{CrashLoop, "exited with code 0", "",
 			"This process must keep running: do not let it go into the background, and use a one-off run for a command that ends."}

@@ -15,6 +15,7 @@ const (
 	SidecarFailed    = "SidecarFailed"
 
 	ReleaseCommandNotUndone = "ReleaseCommandNotUndone"
+	HistoryFull             = "HistoryFull"
 	HistoryNotWritten       = "HistoryNotWritten"
 	TypeLeftOut             = "TypeLeftOut"
 	NotPruned               = "NotPruned"

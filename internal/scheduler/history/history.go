@@ -76,7 +76,10 @@ func (h *History) Versions() (versions []string) {
 func (h *History) PutFirst(entry *Entry, limit int) {
 	version := entry.Release.Version
 	h.Entries = slices.Insert(slices.DeleteFunc(h.Entries, func(e *Entry) bool { return e.Release.Version == version }), 0, entry)
-	h.Forget(version)
+	// An entry with no envs does not account for a Secret that a failed try at its version has left.
+	if len(entry.Release.Envs) > 0 {
+		h.Forget(version)
+	}
 	size := 0
 	for at, each := range h.Entries {
 		if size += len(each.stored); at > 0 && (at >= limit || size > maxEntryBytes) {

@@ -39,13 +39,13 @@ func (f fixture) Events(context.Context, *snapshot.Meta) (events []diagnose.Even
 func (f fixture) standing(ctx context.Context) string {
 	d := &snapshot.Deployment{Meta: snapshot.Meta{UID: "deployment"}, Replicas: 1}
 	rs := &snapshot.ReplicaSet{Meta: snapshot.Meta{UID: "set", Owner: d.UID}, Replicas: 1, Failure: f.Refusal, FailingSince: f.At}
-	goal, objects := assess.Well(d.UID, time.Time{}), snapshot.Of(d, rs)
+	goal, objects := assess.Well(d.UID, assess.JobWait{}), snapshot.Of(d, rs)
 	if f.Pod != nil {
 		f.Pod.UID = types.UID(f.Pod.Name)
 		pod := watch.TrimPod(f.Pod)
 		pod.Owner, objects = rs.UID, snapshot.Of(d, rs, pod)
 		if f.Pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
-			goal = assess.PodWell(pod.UID, time.Time{})
+			goal = assess.PodWell(pod.UID, assess.JobWait{})
 		}
 	}
 	standing := Judge(ctx, goal, "shop", objects, f)
@@ -74,13 +74,15 @@ func TestEachFixtureHasItsExpectedStatus(t *testing.T) {
 		if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &f) != nil {
 			t.Fatalf("%s cannot be read: %v", path, err)
 		}
+		var got string
 		synctest.Test(t, func(t *testing.T) {
 			time.Sleep(time.Until(f.At))
-			got := f.standing(t.Context())
+			got = f.standing(t.Context())
 			time.Sleep(time.Hour)
-			if got, name := got+" | "+f.standing(t.Context()), strings.TrimSuffix(filepath.Base(path), ".json"); got != want[name] {
-				t.Errorf("%s: got %s, want %s", name, got, want[name])
-			}
+			got += " | " + f.standing(t.Context())
 		})
+		if name := strings.TrimSuffix(filepath.Base(path), ".json"); got != want[name] {
+			t.Errorf("%s: got %s, want %s", name, got, want[name])
+		}
 	}
 }

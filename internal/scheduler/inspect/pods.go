@@ -50,11 +50,11 @@ func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, eviden
 	if pod.Status.StartTime != nil {
 		summary.StartedAt = pod.Status.StartTime.UTC()
 	}
-	var deadline time.Time
+	var job assess.JobWait
 	if trimmed.Replicated {
-		deadline = i.changeOf(pod.Namespace, summary.AppType).Deadline
+		job = i.changeOf(pod.Namespace, summary.AppType).JobWait
 	}
-	summary.Problem = Judge(ctx, assess.PodWell(pod.UID, deadline), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
+	summary.Problem = Judge(ctx, assess.PodWell(pod.UID, job), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
 	return summary
 }
 

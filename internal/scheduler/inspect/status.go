@@ -42,8 +42,8 @@ type Process struct {
 // Change is a running job that changes a process type. The zero value stands for none.
 type Change struct {
 	JobID string
-	// Deadline is set while the job is waiting for new pods of that type.
-	Deadline time.Time
+	// JobWait is set while the job is waiting for new pods of that type.
+	assess.JobWait
 }
 
 // Status says how an app stands. It makes no API call for processes that are healthy or stopped.
@@ -131,7 +131,7 @@ func (i *Inspector) process(ctx context.Context, d *snapshot.Deployment, evidenc
 	change := i.changeOf(d.Namespace, appType)
 	return Process{
 		AppType: appType, Version: d.Version, Image: d.Image, JobID: change.JobID, deployment: d,
-		Standing: Judge(ctx, assess.Well(d.UID, change.Deadline), d.Namespace, objects, evidence),
+		Standing: Judge(ctx, assess.Well(d.UID, change.JobWait), d.Namespace, objects, evidence),
 	}, true
 }
 

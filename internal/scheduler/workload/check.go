@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -32,6 +33,9 @@ func (d *Deployment) Check(ctx context.Context, request spec.Workload) (live *ap
 			}
 		}
 		_, err = w.pods().Create(ctx, podOfReplicaSet(admitted, types.UID(w.jobID)), metav1.CreateOptions{DryRun: dryRun})
+		if err != nil && snapshot.Replicas(admitted) == 0 && diagnose.ExceedsWholeQuota(err.Error()) {
+			return nil // No such pod is asked for.
+		}
 		return w.ignoreFullQuota(err)
 	})
 	return live, err
@@ -67,7 +71,7 @@ func (w Writer) ignoreFullQuota(err error) error {
 	if err == nil {
 		return nil
 	}
-	if cause := w.causeOf(err); cause != nil && cause.Reason == diagnose.QuotaExceeded {
+	if cause := w.causeOf(err); cause != nil && cause.Reason == diagnose.QuotaExceeded && !diagnose.ExceedsWholeQuota(cause.Message) {
 		return nil
 	}
 	return err
