@@ -225,8 +225,9 @@ class SchedulerClient(KubeHTTPClient):
     def scale(self, namespace: str, name: str, image: str, entrypoint: List[str], command: List[str], **settings: Any) -> None:
         live, replicas = self.live_deployment(namespace, name), int(settings["replicas"])
         if live is None:
-            self.create_deployment(namespace, name, workload(image, entrypoint, command, settings), replicas)
-        elif live["spec"]["replicas"] != replicas:
+            # Hephy's database keeps the count of a scale that fails, so the Deployment must stay too. A failed deploy's would not.
+            self.create_deployment(namespace, name, workload(image, entrypoint, command, settings), 0)
+        if (live["spec"]["replicas"] if live else 0) != replicas:
             request = {"app_type": settings["app_type"], "replicas": replicas, "deploy_timeout": settings.get("deploy_timeout")}
             require_success(self.podsvc_job(namespace, "POST", "scale", request))
             self.await_status(namespace, name)

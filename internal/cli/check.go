@@ -18,6 +18,7 @@ import (
 	"github.com/podsvc/podsvc/internal/cli/display"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/check"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // checkFlags are those of podsvc check.
@@ -52,6 +53,9 @@ func newCheck() *cobra.Command {
 	flags.DurationVar(&f.timeout, "timeout", 0, "with --wait, the most time that the rollout gets (default: 2m for each batch of pods, and what its probes need)")
 	flags.DurationVar(&f.watch, "watch", 0, "with --wait, how long the pods must then stay up and ready")
 	addOutputFlag(cmd)
+	for _, name := range []string{"namespace", "context", "timeout", "watch"} {
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
+	}
 	return cmd
 }
 
@@ -70,6 +74,8 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return errors.New("--timeout and --watch need --wait")
 	case f.timeout < 0 || f.watch < 0:
 		return errors.New("--timeout and --watch must not be negative")
+	case f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0:
+		return fmt.Errorf("--namespace %q is not the name of a namespace", f.namespace)
 	case f.allNamespaces && target.Name != "":
 		return errors.New("a name needs one namespace; pass -n in place of -A")
 	}

@@ -65,7 +65,7 @@ func (c *console) answer(value any, show func()) error {
 // arguments is a cobra.PositionalArgs that takes from least to most arguments, or any more if most is negative.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
+		if len(args) < least || most >= 0 && len(args) > most || len(args) > 0 && args[0] == "" {
 			return errors.New("the arguments are wrong; usage: " + cmd.UseLine())
 		}
 		return nil

@@ -84,6 +84,8 @@ func explainRefusal(problem *client.Problem) string {
 		return problem.Detail + "\nPass a valid token with --token-file or --token, or set PODSVC_TOKEN."
 	case problem.Status == http.StatusForbidden:
 		return problem.Detail + "\nCheck the app's name (-n), or have the cluster's operator grant you that right."
+	case strings.Contains(problem.Detail, "no such route"):
+		return "the server has no such route\nCheck that --server ends with the host and port, and that the server is no older than this podsvc."
 	default:
 		return problem.Detail
 	}

@@ -68,7 +68,13 @@ func newCancel() *cobra.Command {
 	}
 	return callsPodsvc(cmd, followsJob, func(ctx context.Context, s *session, args []string) error {
 		return s.followUntil(ctx, client.JobStatusCanceled, func(ctx context.Context) (*http.Response, error) {
-			return s.server.API.CancelJob(ctx, args[0], nil)
+			response, err := s.server.API.CancelJob(ctx, args[0], nil)
+			if err != nil || response.StatusCode != http.StatusConflict {
+				return response, err
+			}
+			// The job has ended, perhaps by an earlier try of this cancel.
+			_ = response.Body.Close()
+			return s.server.API.GetJob(ctx, args[0], nil)
 		})
 	})
 }

@@ -87,6 +87,9 @@ func newReleases() *cobra.Command {
 	}
 	return callsPodsvc(cmd, needsApp, func(ctx context.Context, s *session, _ []string) error {
 		list, err := s.releases(ctx)
+		if err == nil && len(list.Value.Items) == 0 {
+			_, err = s.status(ctx) // It tells a misspelt app.
+		}
 		if err != nil {
 			return err
 		}

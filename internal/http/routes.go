@@ -99,7 +99,9 @@ func (s *server) router() http.Handler {
 		methods = append(methods, rt.method)
 	}
 	mux.Method(http.MethodGet, "/docs/", http.RedirectHandler("/docs", http.StatusFound))
-	mux.Method(http.MethodGet, "/ui/", http.RedirectHandler("/ui", http.StatusFound))
+	for _, path := range []string{"/ui/", "/ui/apps", "/ui/jobs"} {
+		mux.Method(http.MethodGet, path, http.RedirectHandler("/ui", http.StatusFound))
+	}
 	slices.Sort(methods)
 	unmatched := refuseUnmatched(mux, slices.Compact(methods))
 	mux.NotFound(unmatched)

@@ -110,6 +110,7 @@ func TestCheckWaitsForARolloutAndNeverWrites(t *testing.T) {
 	wait := func(name string, args ...string) *call {
 		return verb(app, "check", append([]string{"deploy/" + name, "--wait", "--kubeconfig", proxy.Kubeconfig}, args...)...)
 	}
+	applyDeployment(app, "old", "command: IDLE")
 	applyDeployment(app, "web", "command: IDLE")
 	wait("web", "--watch", "2s").exits(0, "healthy")
 	// With no probe, this one is ready between its exits, and the old pod goes.
@@ -118,10 +119,14 @@ func TestCheckWaitsForARolloutAndNeverWrites(t *testing.T) {
 	wait("web", "--timeout", "1h").exits(1, "CrashLoop")
 
 	applyDeployment(app, "late", `command: IDLE, readinessProbe: {exec: {command: ["true"]}, periodSeconds: 1}, livenessProbe: {tcpSocket: {port: 81}, periodSeconds: 2}`)
-	wait("late", "--watch", "20s").exits(1, "LivenessFailed")
+	wait("late", "--watch", "1s").exits(1, "LivenessFailed")
 	applyDeployment(app, "slow", `command: IDLE, readinessProbe: {tcpSocket: {port: 81}, periodSeconds: 1}`)
 	if item := reportOf(wait("slow", "--timeout", "15s", "-o", "json").exits(1)).Items[0]; !matches(item, "down ReadinessFailed refused") {
 		t.Errorf("got %+v with %+v", item, item.Problem)
+	}
+	kubectl(app, "", "set", "image", "deploy/old", "main="+app.Image+"-absent")
+	if item := reportOf(wait("old", "-o", "json").exits(1)).Items[0]; !matches(item, "degraded ImageNotFound absent") || item.Ready != 1 {
+		t.Errorf("beside a pod that serves, got %+v with %+v", item, item.Problem)
 	}
 	wait("absent").exits(2, "there is no Deployment absent")
 }

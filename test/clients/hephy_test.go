@@ -130,6 +130,9 @@ func TestHephyDeploysScalesAndRestarts(t *testing.T) {
 	rig.Must(h.Kube.CoreV1().Secrets(h.Name).Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "objectstorage-keyfile"}}, metav1.CreateOptions{}))(t)
 	h.succeeds(h.call("scale", "worker", "v3", rig.Idle, object{"build_type": "buildpack"}))
 	worker := h.LivePods()[2]
+	if _, exception := h.call("scale", "clock", "v3", "exit 3", nil); !strings.Contains(exception, "CrashLoop") || len(h.Deployments()) != 3 {
+		t.Errorf("a failed first scale leaves %d Deployments, and says %q", len(h.Deployments()), exception)
+	}
 	for range 2 { // The second finds it gone.
 		h.succeeds(h.send("pod.delete", object{"name": worker.Name}))
 	}

@@ -32,7 +32,8 @@ func (s *Screen) Progress(job client.Job, sharesTerminal bool) *Progress {
 }
 
 func title(job client.Job) string {
-	return strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s", job.Kind, job.Namespace, job.Target, job.Version)), " ")
+	details := slices.DeleteFunc([]string{job.Target, job.Version}, func(word string) bool { return word == "" || word == job.Kind })
+	return strings.Join(append([]string{job.Kind, job.Namespace}, details...), " ")
 }
 
 // Update shows the job as it stands, and the new lines of its log.

@@ -119,11 +119,20 @@ func (c *converter) object(entries []entry, prefix string, depth int) (fields ma
 	fields = map[string]any{}
 	for _, e := range entries {
 		c.places[prefix+e.key.Value] = place(c.file, e.key.Line)
+		if isSwallowed(e) {
+			return nil, c.fail(e.key, "%s%s has no value, since YAML gives # and & a meaning; put the value in quotes", prefix, e.key.Value)
+		}
 		if fields[e.key.Value], err = c.value(e.value, prefix+e.key.Value, depth+1); err != nil {
 			return nil, err
 		}
 	}
 	return fields, nil
+}
+
+// isSwallowed reports whether a value such as #fff or &pass has been read as a comment or an anchor.
+func isSwallowed(e entry) bool {
+	comment := e.key.LineComment + e.value.LineComment
+	return e.value.Tag == "!!null" && e.value.Value == "" && (e.value.Anchor != "" || len(comment) > 1 && comment[1] != ' ')
 }
 
 // entries returns a map's own entries, and those that << merges in under keys that are still free.
@@ -137,6 +146,8 @@ func (c *converter) entries(node *yaml.Node, depth int) ([]entry, error) {
 			return nil, err
 		case key.Kind != yaml.ScalarNode:
 			return nil, c.fail(key, "a key must be plain text; put a value that starts with { in quotes")
+		case strings.HasPrefix(key.Value, "//"), strings.HasPrefix(key.Value, "/*"):
+			return nil, c.fail(key, "JSON has no comments, and those of YAML start with #")
 		case lines[key.Value] > 0:
 			return nil, c.fail(pair[0], "%s is given twice, first on line %d; keep one", key.Value, lines[key.Value])
 		case key.Tag == "!!merge":

@@ -1,12 +1,14 @@
 package releasefile
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -14,7 +16,10 @@ import (
 // jsonTag marks a scalar whose Value is JSON, to be sent as it was written.
 const jsonTag = "!podsvc/json"
 
-var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var (
+	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	unknownAlias  = regexp.MustCompile(`unknown anchor '(.*)'`)
+)
 
 // parse returns a file's one document. JSON is read apart, since YAML lacks some of its escapes.
 func parse(name, text string) (*yaml.Node, error) {
@@ -32,7 +37,7 @@ func parse(name, text string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(name, err)
+			return nil, syntaxError(name, text, err)
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
 			return nil, fmt.Errorf("%s: a second document begins here; a file holds one release", place(name, document.Line))
@@ -42,15 +47,23 @@ func parse(name, text string) (*yaml.Node, error) {
 	}
 }
 
-func syntaxError(name string, err error) error {
-	message := err.Error()
-	if found := yamlErrorLine.FindStringSubmatch(message); found != nil {
-		name, message = strings.TrimSuffix(name+":"+found[1], ":"), message[len(found[0]):]
+// syntaxError finds the line where the parser gives none, which it does not for the first line either.
+func syntaxError(name, text string, err error) error {
+	found := yamlErrorLine.FindStringSubmatch(err.Error())
+	if found == nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	if strings.Contains(message, "cannot start any token") {
+	message, at := strings.TrimPrefix(err.Error(), found[0]), 0
+	switch alias := unknownAlias.FindStringSubmatch(message); {
+	case alias != nil:
+		message, at = "an alias has no anchor; put a value that starts with * in quotes", strings.Index(text, "*"+alias[1])
+	case strings.Contains(message, "control characters"):
+		at = strings.IndexFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
+	case strings.Contains(message, "cannot start any token"):
 		message += "; indent with spaces, not tabs, and put a value that starts with @, % or ` in quotes"
 	}
-	return fmt.Errorf("%s: this is not valid YAML or JSON, here or a little later: %s", name, message)
+	line := cmp.Or(found[1], fmt.Sprint(1+strings.Count(text[:max(at, 0)], "\n")))
+	return fmt.Errorf("%s:%s: this is not valid YAML or JSON, here or a little later: %s", name, line, message)
 }
 
 // jsonParser turns valid JSON into the nodes that YAML gives.

@@ -25,7 +25,8 @@ func body(t *testing.T, r *Request, err error) string {
 func savedAs(text string) map[string]string {
 	windows := strings.ReplaceAll(text, "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
-	return map[string]string{"clean": text, "CRLF and BOM": "\uFEFF" + windows, "UTF-16": wide, "no last line end": strings.TrimSuffix(text, "\n")}
+	return map[string]string{"clean": text, "CRLF and BOM": "\uFEFF" + windows, "UTF-16": wide, "converted twice": strings.ReplaceAll(windows, "\r", "\r\r"),
+		"CR": strings.ReplaceAll(text, "\n", "\r"), "no last line end": strings.TrimSuffix(text, "\n")}
 }
 
 func TestAReleaseKeepsItsText(t *testing.T) {
@@ -48,18 +49,23 @@ func TestAReleaseKeepsItsText(t *testing.T) {
 
 func TestAWrongReleaseNamesItsLine(t *testing.T) {
 	for file, want := range map[string]string{
-		"# nothing\n":                        "r is empty",
-		"- a\n":                              "r:1: a release must be a map",
-		"a: 1\nenvs:\n  B: 1\n  B: 2\n":      "r:4: B is given twice, first on line 3",
-		"{\"a\": 1,\n\"b\": 2,\n\"a\": 3}":   "r:3: a is given twice, first on line 1",
-		"a: 1\nb:\n\tc: 2\n":                 "r:3: this is not valid YAML",
-		"a: 1\n---\nb: 2\n":                  "r:2: a second document",
-		"a: 1\nb: caf\xe9\n":                 "r:2: this is not UTF-8",
-		"envs:\n  A: !secret x\n":            "r:2: envs.A has a YAML tag",
-		"image: {{ image }}\n":               "r:1: a key must be plain text",
-		"args: &a [*a]\n":                    "refers to itself",
-		"processes: &a {<<: *a}\n":           "refers to itself",
-		"processes:\n  web:\n    <<: text\n": "r:3: << takes a map",
+		"# nothing\n":                            "r is empty",
+		"a: b: c\n":                              "r:1: this is not valid YAML",
+		"a: 1\nb: *secret\n":                     "r:2: this is not valid YAML or JSON, here or a little later: an alias has no anchor",
+		"envs:\n  A: 1\n  COLOR: #fff\n  B: 2\n": "r:3: envs.COLOR has no value",
+		"envs:\n  PASSWORD: &abc\n":              "r:2: envs.PASSWORD has no value",
+		"{\"a\": 1,\n// why \"b\": 2}":           "r:2: JSON has no comments",
+		"- a\n":                                  "r:1: a release must be a map",
+		"a: 1\nenvs:\n  B: 1\n  B: 2\n":          "r:4: B is given twice, first on line 3",
+		"{\"a\": 1,\n\"b\": 2,\n\"a\": 3}":       "r:3: a is given twice, first on line 1",
+		"a: 1\nb:\n\tc: 2\n":                     "r:3: this is not valid YAML",
+		"a: 1\n---\nb: 2\n":                      "r:2: a second document",
+		"a: 1\nb: caf\xe9\n":                     "r:2: this is not UTF-8",
+		"envs:\n  A: !secret x\n":                "r:2: envs.A has a YAML tag",
+		"image: {{ image }}\n":                   "r:1: a key must be plain text",
+		"args: &a [*a]\n":                        "refers to itself",
+		"processes: &a {<<: *a}\n":               "refers to itself",
+		"processes:\n  web:\n    <<: text\n":     "r:3: << takes a map",
 	} {
 		if _, err := Read("r", []byte(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: want %q, got %v", file, want, err)

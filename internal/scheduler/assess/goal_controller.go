@@ -9,6 +9,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // ControllerWell is Well for a StatefulSet or a DaemonSet.
@@ -28,9 +29,22 @@ func (g controllerWell) Assess(s *State) Result {
 	}
 	r := group.assess(s)
 	if r.Met = r.Met && !g.Updating; len(group.current) < group.desired {
+		// Unlike a ReplicaSet, such a controller makes no new pod until the old one is gone.
+		if stuck := firstStuck(s, g.UID); stuck != nil {
+			r.keepProblem(stuck.Stuck, stuck)
+		}
 		explainFromEvents(&r, s, &g.Controller)
 	}
 	return r
+}
+
+func firstStuck(s *State, owner types.UID) (first *Pod) {
+	for _, pod := range s.Pods {
+		if pod.Owner == owner && pod.Stuck != nil && (first == nil || pod.Name < first.Name) {
+			first = pod
+		}
+	}
+	return first
 }
 
 // JobWell is the goal, for one look, that a Kubernetes Job has completed, or is running with no problem.

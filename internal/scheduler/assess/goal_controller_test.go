@@ -38,6 +38,14 @@ func withContainerDone(pod *snapshot.Pod) {
 	status.Conditions[0].Status, status.Conditions[0].LastTransitionTime = corev1.ConditionFalse, metav1.NewTime(at(9))
 }
 
+func initializing(pod *snapshot.Pod) {
+	pod.Object.Spec.RestartPolicy, pod.Object.Spec.InitContainers = corev1.RestartPolicyNever, []corev1.Container{{Name: "download"}}
+	pod.Object.Status = corev1.PodStatus{
+		Phase: corev1.PodPending, ContainerStatuses: []corev1.ContainerStatus{{Name: "app"}},
+		InitContainerStatuses: []corev1.ContainerStatus{{Name: "download", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}},
+	}
+}
+
 func TestHealthOfOtherControllers(t *testing.T) {
 	wanting := func(pods int32) snapshot.Controller {
 		return snapshot.Controller{Meta: snapshot.Meta{UID: "owner"}, Created: at(0), Desired: pods}
@@ -64,7 +72,10 @@ func TestHealthOfOtherControllers(t *testing.T) {
 		"refused for longer":              {goal: ControllerWell(wanting(2)), pods: []podChanges{{}}, events: []diagnose.Event{refused}, now: 15, want: "degraded QuotaExceeded"},
 		"refused, and then let in":        {goal: ControllerWell(wanting(2)), pods: []podChanges{{}}, events: []diagnose.Event{refused, created}, now: 99, want: "rolling"},
 		"a Job at work":                   {goal: job(""), pods: []podChanges{{}}, want: "healthy"},
-		"a Job with one container done":   {goal: job(""), pods: []podChanges{{withContainerDone}}, now: 999, want: "rolling"},
+		"a Job with one container done":   {goal: job(""), pods: []podChanges{{withContainerDone}}, now: 999, want: "healthy"},
+		"a Job in a long init container":  {goal: job(""), pods: []podChanges{{initializing}}, now: 999, want: "rolling"},
+		"a pod that is stopping":          {goal: ControllerWell(wanting(1)), pods: []podChanges{{deletedAt(5)}}, now: 6, want: "rolling"},
+		"a pod that never goes":           {goal: ControllerWell(wanting(1)), pods: []podChanges{{deletedAt(5)}}, now: 999, want: "down TerminationStuck"},
 		"a Job between two tries":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "down NonZeroExit"},
 		"a Job at its second try":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {}}, now: 20, want: "healthy"},
 		"a Job whose second try has done": {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {createdAt(15), endedAt(19, 0)}}, now: 20, want: "rolling"},

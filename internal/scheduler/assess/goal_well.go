@@ -117,7 +117,8 @@ func (g *podGroup) assess(s *State) Result {
 
 // takeIn counts a pod that is in service, and keeps its problem. One with none is given until a deadline to become ready.
 func (r *Result) takeIn(s *State, pod *Pod, job JobWait) {
-	if pod.Ready {
+	ready := pod.Ready || !pod.Fatal && diagnose.PartlyDone(pod.Object)
+	if ready {
 		r.Progress.Ready++
 	} else if r.slowest == nil {
 		r.slowest = pod
@@ -126,7 +127,7 @@ func (r *Result) takeIn(s *State, pod *Pod, job JobWait) {
 		r.keepProblem(pod.Cause, pod)
 		return
 	}
-	if pod.Ready || pod.WaitsForRoom || !pod.PhaseBy.IsZero() {
+	if ready || pod.WaitsForRoom || !pod.PhaseBy.IsZero() || diagnose.Preparing(pod.Object) {
 		return
 	}
 	// A job does not make a pod well that was overdue when it began.

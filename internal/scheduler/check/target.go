@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"slices"
 	"strings"
 )
@@ -34,7 +35,7 @@ func ParseTarget(text string) (Target, error) {
 		return Target{}, nil
 	}
 	written, name, named := strings.Cut(strings.TrimSpace(text), "/")
-	if named && (name == "" || strings.Contains(name, "/")) {
+	if named && len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return Target{}, fmt.Errorf("%q must be one kind and one name, such as deployment/web", text)
 	}
 	resource, group, _ := strings.Cut(strings.ToLower(written), ".")

@@ -47,14 +47,12 @@ func (c *Cluster) Wait(ctx context.Context, target Target, options WaitOptions) 
 	}
 
 	result, err := waitAndWatch(ctx, d, source, options)
-	failure, failed := errors.AsType[*await.Failure](err)
-	if failed {
-		failure.AddEvidence(ctx, source)
+	standing := inspect.StandingOf(result, nil)
+	if failure, failed := errors.AsType[*await.Failure](err); failed {
+		standing = standingAfter(ctx, failure, d, source)
 	} else if err != nil {
 		return Report{}, err
 	}
-	result.Fatal = failed
-	standing := inspect.Standing{Health: result.Health(), Desired: result.Progress.Desired, Ready: result.Progress.Ready, Problem: inspect.FailureOf(err)}
 	return Report{Items: []Item{newItem(Deployment, d.Namespace, d.Name, standing)}, Unseen: source.unseen.sorted()}, nil
 }
 
@@ -78,11 +76,33 @@ func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *source, o W
 		return result, err
 	}
 
-	o.Say("waiting for all pods to stay up and ready for " + phrase.Seconds(o.Watch))
+	longest := o.Watch
+	for _, c := range d.Spec.Template.Spec.Containers {
+		longest = max(longest, diagnose.LivenessTime(c.LivenessProbe))
+	}
+	if o.Say("waiting for all pods to stay up and ready for " + phrase.Seconds(o.Watch)); longest > o.Watch {
+		o.Say("and until each has had the " + phrase.Seconds(longest) + " that its liveness probe can take to fail")
+	}
 	rollout.RestartsWhenReady = assess.RestartsOf(source.cache.Pods(d.Namespace, labels.Everything()))
-	options.Shorten, options.Deadline = nil, await.Deadline{At: time.Now().Add(min(limit, budget.Timeout) + assess.WatchWindows*o.Watch)}
+	options.Shorten, options.Deadline = nil, await.Deadline{At: time.Now().Add(min(limit, budget.Timeout) + assess.WatchWindows*longest)}
 	source.Rewind()
-	return await.Until(ctx, assess.Quiet([]assess.Rollout{*rollout}, assess.Window{Length: o.Watch}), source, options)
+	return await.Until(ctx, assess.Quiet([]assess.Rollout{*rollout}, assess.Window{Length: o.Watch, OutlastsLiveness: true}), source, options)
+}
+
+// standingAfter returns how a Deployment stands whose rollout has failed. Its older pods may still be serving.
+func standingAfter(ctx context.Context, failure *await.Failure, d *appsv1.Deployment, source *source) inspect.Standing {
+	failure.AddEvidence(ctx, source)
+	result := assess.Result{}
+	source.Rewind()
+	if objects := source.Snapshot(); objects.Deployments[d.UID] != nil {
+		result = assess.NewTracker(diagnose.OneLookPolicy()).Assess(assess.Well(d.UID, assess.JobWait{}), objects, time.Now())
+	}
+	result.Fatal = true
+	standing := inspect.StandingOf(&result, failure)
+	if d.Spec.Paused && standing.Problem.Reason == diagnose.TimedOut {
+		standing.Problem.Hint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
+	}
+	return standing
 }
 
 // sayChanges reports the count of ready pods, what holds them up, and later deadlines, whenever one of them changes.

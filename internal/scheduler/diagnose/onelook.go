@@ -70,14 +70,8 @@ func (s *subject) readyChangedAt() time.Time {
 // lostReadiness reports whether the pod has been ready, and no longer is. The Ready condition
 // of a pod that has never been ready dates from before its containers started.
 func (s *subject) lostReadiness() bool {
-	if s.DeletionTimestamp != nil || s.ended() || s.completed() || holds(s.Pod, corev1.PodReady) {
+	if s.DeletionTimestamp != nil || s.ended() || s.completed() || holds(s.Pod, corev1.PodReady) || PartlyDone(s.Pod) {
 		return false
-	}
-	for c := range containers(s.Pod) {
-		// A pod that runs to completion stops being ready with the first container that is done.
-		if exit := c.State.Terminated; !c.init && exit != nil && exit.ExitCode == 0 && !s.restartsAlways() {
-			return false
-		}
 	}
 	for c := range containers(s.Pod) {
 		var started time.Time
@@ -88,6 +82,29 @@ func (s *subject) lostReadiness() bool {
 		}
 		if !c.init && !started.IsZero() && s.readyChangedAt().After(started) {
 			return true
+		}
+	}
+	return false
+}
+
+// PartlyDone reports whether a pod that runs to completion has a container that is done, and
+// only ready ones beside it. Such a pod is at work, though Kubernetes no longer calls it ready.
+func PartlyDone(pod *corev1.Pod) (done bool) {
+	for c := range containers(pod) {
+		if exit := c.State.Terminated; !c.init && exit != nil && exit.ExitCode == 0 {
+			done = true
+		} else if !c.init && !c.Ready {
+			return false
+		}
+	}
+	return done && !(&subject{Pod: pod}).restartsAlways()
+}
+
+// Preparing reports whether a pod that runs to completion is in an init container, which may be most of its work.
+func Preparing(pod *corev1.Pod) bool {
+	for c := range containers(pod) {
+		if c.init && !c.sidecar() && c.State.Running != nil {
+			return !(&subject{Pod: pod}).restartsAlways()
 		}
 	}
 	return false

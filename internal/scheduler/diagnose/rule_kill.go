@@ -57,17 +57,22 @@ func LivenessTime(probe *corev1.Probe) time.Duration {
 	return time.Duration(min(int64(probe.InitialDelaySeconds)+try*(int64(cmp.Or(probe.FailureThreshold, defaultFailures))+1), day)) * time.Second
 }
 
-// LivenessDecidedBy returns when the app's liveness probe will have had that time, counted from when
-// the container had started and passed any startup probe. It is zero for a pod with no such probe.
-func LivenessDecidedBy(pod *corev1.Pod, now time.Time) time.Time {
-	app, running := AppContainer(pod), AppState(pod).Running
-	if app == nil || app.LivenessProbe == nil || running == nil {
-		return time.Time{}
+// LivenessDecidedBy returns when the app's liveness probe will have had that time, counted from when the container had started
+// and passed any startup probe. Where no container is the app's, all count. It is zero for a pod with no such probe.
+func LivenessDecidedBy(pod *corev1.Pod, now time.Time) (latest time.Time) {
+	app := AppContainer(pod)
+	for c := range containers(pod) {
+		if app != nil && c.spec != app || c.spec.LivenessProbe == nil || c.State.Running == nil {
+			continue
+		}
+		since := c.State.Running.StartedAt.Time
+		// A pod does not show when its startup probe passed, but it was no later than this.
+		if ready := condition(pod, corev1.ContainersReady); c.spec.StartupProbe != nil && ready != nil {
+			since = ready.LastTransitionTime.Time
+		}
+		if decided := Earliest(since, now).Add(LivenessTime(c.spec.LivenessProbe)); decided.After(latest) {
+			latest = decided
+		}
 	}
-	since := running.StartedAt.Time
-	// A pod does not show when its startup probe passed, but it was no later than this.
-	if ready := condition(pod, corev1.ContainersReady); app.StartupProbe != nil && ready != nil {
-		since = ready.LastTransitionTime.Time
-	}
-	return Earliest(since, now).Add(LivenessTime(app.LivenessProbe))
+	return latest
 }

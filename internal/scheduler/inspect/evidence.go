@@ -33,7 +33,11 @@ type Standing struct {
 
 // Judge takes one look at a namespace's objects. It may change the snapshot's map of pods.
 func Judge(ctx context.Context, goal assess.Goal, namespace string, objects snapshot.Snapshot, evidence Evidence) Standing {
-	result, failure := await.Once(ctx, goal, &oneLook{namespace, objects, evidence})
+	return StandingOf(await.Once(ctx, goal, &oneLook{namespace, objects, evidence}))
+}
+
+// StandingOf sums up a result and its failure, which may be nil.
+func StandingOf(result *assess.Result, failure *await.Failure) Standing {
 	standing := Standing{Health: result.Health(), Desired: result.Progress.Desired, Ready: result.Progress.Ready}
 	if failure != nil {
 		standing.Problem = FailureOf(failure)

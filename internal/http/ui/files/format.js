@@ -36,7 +36,7 @@ export function sentence(message) {
 
 /** @param {any} job @returns {string} such as "deploy web v7" */
 export function jobName(job) {
-  return [job.kind, job.target, job.version].filter(Boolean).join(" ");
+  return [job.kind, ...[job.target, job.version].filter((word) => word && word !== job.kind)].join(" ");
 }
 
 const colouring = new RegExp(`${String.fromCharCode(27)}\\[[0-9;]*[mK]`, "g");
