@@ -34,7 +34,7 @@ run: ## Run podsvc and a sample app on a throwaway local cluster, until Ctrl-C
 	go build -buildvcs=false -o "$(DEMO)" ./test/demo
 	@exec "$(DEMO)" -listen $(LISTEN)
 
-test: ## Run all tests with the race detector; narrow them with PACKAGES and TESTFLAGS
+test: ## Run the unit and end-to-end tests with the race detector; narrow them with PACKAGES and TESTFLAGS
 	CGO_ENABLED=1 go test -race -count=1 -timeout=20m -json $(TESTFLAGS) $(PACKAGES) | go run ./test/cluster/cmd/report
 
 # Most of its time goes into linking and into short-lived garbage, hence GOGC.

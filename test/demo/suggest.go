@@ -40,7 +40,7 @@ func suggest(out io.Writer, c *cluster.Cluster, bin, url string) {
 	}
 	if fmt.Fprintln(out); c.Node == cluster.Simulated {
 		fmt.Fprint(out, "\nThe nodes are SIMULATED: a pod is ready at once and runs nothing. So there are no logs, a command never ends,\n"+
-			"and a crash, a missing image or a failing probe cannot show: the README's crashing release would SUCCEED here.\n"+c.ForRealContainers()+"\n")
+			"and a crash, a missing image or a failing probe cannot show. The README's crashing release does not work here.\n"+c.ForRealContainers()+"\n")
 	}
 	fmt.Fprintln(out, "Ctrl-C stops and removes everything.")
 }

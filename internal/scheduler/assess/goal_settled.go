@@ -44,7 +44,7 @@ func (g *settled) Assess(s *State) Result {
 		return r
 	}
 	for _, pod := range g.pods.current {
-		suspectUntil := pod.Problem.LookAgain
+		suspectUntil := pod.LookAgain
 		if !pod.Available || pod.Cause == nil || !pod.Fatal && suspectUntil.Sub(s.Now) > longestSuspicion {
 			continue
 		}
