@@ -15,6 +15,7 @@ import (
 
 	"github.com/podsvc/podsvc/test/cluster/internal/tools"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"github.com/podsvc/podsvc/test/cluster/internal/process"
 )
 
 // start returns a cluster that must be gone without a trace when the test ends.
@@ -23,6 +24,9 @@ func start(t *testing.T, kind Node) *Cluster {
 	c, err := Start(t.Context(), Options{Node: kind, Log: t.Output()})
 	check(t, err)
 	t.Cleanup(func() {
+		if t.Failed() && kind == Real {
+			t.Log(process.Tail(filepath.Join(c.Dir, "node.log")))
+		}
 		check(t, c.Stop())
 		check(t, leftovers(c.Dir))
 	})
