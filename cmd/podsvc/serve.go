@@ -58,8 +58,9 @@ func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 		return fmt.Errorf("reading the host name: %w", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	draining := make(chan struct{})
-	server, err := r.newServer(audit, ctx.Done(), draining)
+	draining, drain := context.WithCancel(context.Background())
+	defer drain()
+	server, err := r.newServer(draining, audit, ctx.Done())
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 		<-ctx.Done()
 		log.Info("shutting down")
 		time.Sleep(o.shutdownDelay)
-		close(draining)
+		drain()
 		drainCtx, cancel := context.WithTimeout(cacheCtx, drainTimeout)
 		defer cancel()
 		if server.Shutdown(drainCtx) != nil {

@@ -18,7 +18,7 @@ import (
 )
 
 // newServer returns the replica's HTTP server, having read the token and TLS files.
-func (r *replica) newServer(audit *zap.Logger, stopping, draining <-chan struct{}) (*http.Server, error) {
+func (r *replica) newServer(draining context.Context, audit *zap.Logger, stopping <-chan struct{}) (*http.Server, error) {
 	o := r.options
 	authenticator, err := newAuth(o, r.clients.Reviews, r.log)
 	if err != nil {

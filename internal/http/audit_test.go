@@ -42,7 +42,7 @@ func TestAuditLineSaysWhoWhatAndWhereBeforeTheHoldEnds(t *testing.T) {
 			"caller": "alice", "action": "deploy", "outcome": "accepted", "status": int64(202), "namespace": "shop",
 			"target": "web", "version": "v7", "image": "shop:v7", "job_id": jobID, "remote": r.RemoteAddr, "request_id": "r1",
 		}})
-		close(f.draining)
+		f.drain()
 		synctest.Wait()
 		equal(t, "later lines", len(f.audited()), 0)
 	})

@@ -53,7 +53,7 @@ func TestHoldEndsWithTheVerdict(t *testing.T) {
 func TestHoldEndsWhenDraining(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
-		time.AfterFunc(time.Second, func() { close(f.draining) })
+		time.AfterFunc(time.Second, func() { f.drain() })
 		began := time.Now()
 		got := f.post(shop+"/deploy?wait=60", release).status(http.StatusAccepted)
 		equal(t, "status", decode[client.Job](got).Status, client.JobStatusQueued)

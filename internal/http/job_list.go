@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -24,6 +23,11 @@ func (s *server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	if filter.Visible = sight.sees; acceptsEvents(r) {
 		return s.streamJobs(w, r, params, filter, sight)
 	}
+	return s.writeJobPage(w, params, filter, sight)
+}
+
+// writeJobPage stands apart so that its variables take no room on the stack of a stream.
+func (s *server) writeJobPage(w http.ResponseWriter, params *params, filter jobs.Filter, sight *sight) error {
 	if err := params.err(); err != nil {
 		return err
 	}
@@ -74,11 +78,7 @@ func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *para
 			if err := cmp.Or(sight.err, s.requireCurrent()); err != nil {
 				return err
 			}
-			event := fmt.Sprintf("id: %d\n\n", change.Position)
-			if change.Job != nil {
-				event = fmt.Sprintf("event: job\nid: %d\n%s", change.Position, eventData(wireJob(change.Job)))
-			}
-			if _, err := io.WriteString(out, event); err != nil {
+			if _, err := out.Write(s.events.of(change)); err != nil {
 				return err
 			}
 		}

@@ -62,7 +62,7 @@ func TestAStreamCutByAShutdownDoesNotPassForWhole(t *testing.T) {
 	}
 	defer output.Body.Close()
 
-	close(f.draining)
+	f.drain()
 	for _, body := range []io.Reader{log.Body, output.Body} {
 		if _, err := io.ReadAll(body); err == nil {
 			t.Error("the stream ended as if the job had")

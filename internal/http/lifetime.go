@@ -1,10 +1,12 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/http/auth"
@@ -22,30 +24,37 @@ const (
 var errRevoked = errors.New("the caller's rights no longer hold")
 
 // whileAllowed returns the context of a stream or a held answer. It ends with the request, when the caller
-// loses its token or a right that the request has required, and when draining, which may be nil, is closed.
-// The caller must cancel it.
-func (s *server) whileAllowed(r *http.Request, draining <-chan struct{}) (context.Context, context.CancelFunc) {
+// loses its token or a right that the request has required, and with draining, which may be nil.
+// The caller must cancel it. There may be thousands, so it keeps no goroutine between two checks.
+func (s *server) whileAllowed(r *http.Request, draining context.Context) (context.Context, context.CancelFunc) {
 	ctx, end := context.WithCancelCause(r.Context())
-	required := traceOf(r).required
-	go func() {
-		recheck := time.NewTicker(recheckInterval)
-		defer recheck.Stop()
-		for allowedAt := time.Now(); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-draining:
-				end(nil)
-			case now := <-recheck.C:
-				if err := s.recheck(r.WithContext(ctx), required); err == nil {
-					allowedAt = now
-				} else if !errors.Is(err, auth.ErrUnavailable) || time.Since(allowedAt) >= longestUnchecked {
-					end(fmt.Errorf("%w: %w", errRevoked, err))
-				}
-			}
+	required, allowedAt := traceOf(r).required, time.Now()
+	var mu sync.Mutex // It guards next and allowedAt.
+	var next *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	next = time.AfterFunc(recheckInterval, func() {
+		began := time.Now()
+		err := s.recheck(r.WithContext(ctx), required)
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			allowedAt = began
+		} else if !errors.Is(err, auth.ErrUnavailable) || time.Since(allowedAt) >= longestUnchecked {
+			end(fmt.Errorf("%w: %w", errRevoked, err))
 		}
-	}()
-	return ctx, func() { end(nil) }
+		if ctx.Err() == nil {
+			next.Reset(recheckInterval - time.Since(began))
+		}
+	})
+	forgetDraining := context.AfterFunc(cmp.Or(draining, context.Background()), func() { end(nil) })
+	return ctx, func() {
+		end(nil)
+		forgetDraining()
+		mu.Lock()
+		defer mu.Unlock()
+		next.Stop()
+	}
 }
 
 // revocation returns why a context of whileAllowed has ended, if that was the caller's rights.

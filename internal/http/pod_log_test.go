@@ -102,7 +102,7 @@ func TestFollowedLogArrivesLineByLine(t *testing.T) {
 
 func TestFollowedLogEndsCleanlyWhenDraining(t *testing.T) {
 	s := follow(t)
-	close(s.draining)
+	s.drain()
 	_, err := io.ReadAll(s.body)
 	equal(t, "error", err, nil)
 }
@@ -151,7 +151,7 @@ func TestStalledReaderDoesNotHoldUpDraining(t *testing.T) {
 	w := stalledWriter{httptest.NewRecorder(), make(chan struct{}), make(chan struct{})}
 	go func() {
 		<-w.blocked
-		close(f.draining)
+		f.drain()
 	}()
 	f.handler.ServeHTTP(w, f.request(http.MethodGet, podPath+"/logs?follow=true", ""))
 	equal(t, "logged status", f.lastLog().ContextMap()["status"], any(int64(http.StatusOK)))

@@ -86,18 +86,19 @@ type Config struct {
 	CutOff func() bool
 	// Stopping is closed when podsvc is told to stop. Only /readyz changes, to 503.
 	Stopping <-chan struct{}
-	// Draining is closed when podsvc shuts down. Answers that are held for a
+	// Draining ends when podsvc shuts down. Answers that are held for a
 	// verdict then return the job as it stands, and followed logs end.
-	Draining <-chan struct{}
+	Draining context.Context
 }
 
 type server struct {
 	Config
-	slots *fair.Semaphore
+	slots  *fair.Semaphore
+	events *jobEvents
 }
 
 // New returns the API's handler. NewServer adds the limits on connections.
 func New(cfg Config) http.Handler {
-	s := &server{cfg, fair.NewSemaphore(int64(cfg.MaxStreams))}
+	s := &server{cfg, fair.NewSemaphore(int64(cfg.MaxStreams)), newJobEvents()}
 	return s.observe(s.router())
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -47,7 +48,7 @@ type fixture struct {
 	jobs      *fakeJobs
 	inspector *fakePods
 	ready     bool
-	draining  chan struct{}
+	drain     context.CancelFunc
 	logs      *observer.ObservedLogs
 	server    *http.Server
 	handler   http.Handler
@@ -58,7 +59,7 @@ type fixture struct {
 func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	t.Helper()
 	f := &fixture{
-		t: t, ready: true, draining: make(chan struct{}),
+		t: t, ready: true,
 		jobs: &fakeJobs{verdict: make(chan *jobs.Record), job: &jobs.Record{
 			ID: jobID, Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Stage: jobs.StageQueued, CreatedAt: noon(),
 			Rights: []string{"create deployments.apps", "update deployments.apps"},
@@ -68,11 +69,13 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 		}},
 	}
 	core, logs := observer.New(zap.DebugLevel)
+	draining, drain := context.WithCancel(context.Background())
+	f.drain = drain
 	cfg := Config{
 		Jobs: f.jobs, Pods: f.inspector, RunOutput: f.jobs, AppLogs: f.inspector, Manifest: manifest.Options{Heritage: "deis"},
 		Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
 		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
-		Ready: func() bool { return f.ready }, Draining: f.draining,
+		Ready: func() bool { return f.ready }, Draining: draining,
 	}
 	for _, option := range options {
 		option(&cfg)
