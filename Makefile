@@ -22,7 +22,7 @@ SHELL := bash
 .PHONY: help build run test test-unit test-replays test-crashes cover test-clients test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts fuzz fixtures generate lint
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/podsvc
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/podsvc ./cmd/podsvc
