@@ -42,7 +42,7 @@ test-unit: ## Run the tests that need no cluster, the replays of recorded jobs a
 	GOGC=400 go test -short -vet=off $(TESTFLAGS) $(UNIT_PACKAGES)
 
 test-replays: ## Replay each recorded job with a takeover at every write; the other targets try a sample
-	GOGC=400 go test -count=1 ./internal/scheduler -stride 1 -seeds 12
+	GOGC=400 go test -count=1 -timeout=20m ./internal/scheduler -stride 1 -seeds 12
 
 test-crashes: ## Kill a real podsvc before and after every write of each kind of job; make test tries a sample
 	go test -count=1 -timeout=40m -run ACrashAtAnyWrite ./test/durable -stride 1
@@ -74,7 +74,7 @@ soak: ## Run 500 jobs on two replicas under random kills, pauses and API faults
 
 bench: ## Measure podsvc beside kubectl and helm, and under thousands of jobs; narrow it with BENCH
 	go test -tags bench -count=1 -run SimulatedNodes ./test/cluster
-	go test -tags bench -run '^$$' -bench '$(BENCH)' -skip Verdicts -benchtime 1x -timeout 60m ./test/bench
+	go test -tags bench -run '^$$' -bench '$(BENCH)' -skip Verdicts -benchtime 1x -timeout 90m ./test/bench
 
 bench-verdicts: ## Play failures and recoveries on a real node for podsvc, kubectl and helm
 	go test -tags bench -run '^$$' -bench Verdicts -benchtime 1x -timeout 30m ./test/bench

@@ -40,7 +40,7 @@ func preferredWait(header http.Header) int {
 func (s *server) writeJob(w http.ResponseWriter, r *http.Request, status int, job *jobs.Record, hold time.Duration) error {
 	if hold > 0 {
 		w.Header().Set("Preference-Applied", "wait="+strconv.Itoa(int(hold.Seconds())))
-		ctx, stop := s.whileAllowed(r, s.Draining)
+		ctx, stop := s.whileAllowed(s.Draining, r)
 		defer stop()
 		newest := s.awaitVerdict(ctx, r, job, hold)
 		// A caller who has lost its rights learns nothing new, but must still learn that its job was accepted.

@@ -67,7 +67,7 @@ func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *para
 		return err
 	}
 	defer release()
-	ctx, stop := s.whileAllowed(r, s.Draining)
+	ctx, stop := s.whileAllowed(s.Draining, r)
 	defer stop()
 
 	// After a review has failed, a later id would let the caller resume past a job that it was not told of.

@@ -32,7 +32,7 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 		defer release()
-		ctx, stop := s.whileAllowed(r, s.Draining)
+		ctx, stop := s.whileAllowed(s.Draining, r)
 		defer stop()
 		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, int64(offset), out) })
 		return nil

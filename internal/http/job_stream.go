@@ -38,7 +38,7 @@ func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.
 		return err
 	}
 	defer release()
-	ctx, stop := s.whileAllowed(r, s.Draining)
+	ctx, stop := s.whileAllowed(s.Draining, r)
 	defer stop()
 	stream(ctx, w, r, format.contentType(), func(out io.Writer) (err error) {
 		for due := time.Now().Add(waitingLineInterval); ; {

@@ -26,7 +26,7 @@ var errRevoked = errors.New("the caller's rights no longer hold")
 // whileAllowed returns the context of a stream or a held answer. It ends with the request, when the caller
 // loses its token or a right that the request has required, and with draining, which may be nil.
 // The caller must cancel it. There may be thousands, so it keeps no goroutine between two checks.
-func (s *server) whileAllowed(r *http.Request, draining context.Context) (context.Context, context.CancelFunc) {
+func (s *server) whileAllowed(draining context.Context, r *http.Request) (context.Context, context.CancelFunc) {
 	ctx, end := context.WithCancelCause(r.Context())
 	required, allowedAt := traceOf(r).required, time.Now()
 	var mu sync.Mutex // It guards next and allowedAt.

@@ -44,9 +44,9 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 // whileLogIsRead is whileAllowed for a log. Only one with no end is cut short by a shutdown; any other would pass for whole.
 func (s *server) whileLogIsRead(r *http.Request, follow bool) (context.Context, context.CancelFunc) {
 	if follow {
-		return s.whileAllowed(r, s.Draining)
+		return s.whileAllowed(s.Draining, r)
 	}
-	return s.whileAllowed(r, nil)
+	return s.whileAllowed(context.Background(), r)
 }
 
 func logOptions(params *params) inspect.LogOptions {

@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/podsvc/podsvc/test/cluster/internal/process"
 	"github.com/podsvc/podsvc/test/cluster/internal/tools"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"github.com/podsvc/podsvc/test/cluster/internal/process"
 )
 
 // start returns a cluster that must be gone without a trace when the test ends.
