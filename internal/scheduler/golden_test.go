@@ -54,7 +54,7 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 
 	for _, job := range result.Jobs {
 		fmt.Fprintf(&text, "%s: %s in stage %s, finished %s\n", job.Kind, replay.Outcome(job.Record), job.Stage, at(job.FinishedAt))
-		if !job.Deadline.IsZero() {
+		if !job.Deadline.IsZero() && !stepsStoppedTogether(job.Record) {
 			field("deadline", job.Deadline)
 		}
 		if exact {
@@ -98,6 +98,11 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 		fmt.Fprintf(&text, "calls:\n  %s\n", strings.Join(slices.Sorted(slices.Values(result.Calls)), "\n  "))
 	}
 	return text.String()
+}
+
+// stepsStoppedTogether reports whether several steps were canceled. They end in any order, and the job keeps the last one's deadline.
+func stepsStoppedTogether(job *jobs.Record) bool {
+	return len(slices.DeleteFunc(slices.Clone(job.Steps), func(step jobs.Step) bool { return step.Status != jobs.Canceled })) > 1
 }
 
 // inStepOrder returns a job's log, with the lines that rollouts wrote at the same moment in the order of their steps.

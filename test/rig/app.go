@@ -203,10 +203,13 @@ func (a *App) Pods() []corev1.Pod {
 	return Must(a.Kube.CoreV1().Pods(a.Name).List(a.T.Context(), metav1.ListOptions{}))(a.T).Items
 }
 
-// LivePods returns those that are not terminating.
+// LivePods returns those that are not terminating, but for any that the kubelet has turned away because it had
+// yet to see a label that a test gave the node. Such a pod stays, beside its replacement.
 func (a *App) LivePods() []corev1.Pod {
 	a.T.Helper()
-	return slices.DeleteFunc(a.Pods(), func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	return slices.DeleteFunc(a.Pods(), func(pod corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil || pod.Status.Reason == "NodeAffinity"
+	})
 }
 
 // Deployments returns the namespace's Deployments.
