@@ -56,7 +56,8 @@ func (n *namespaceCache) get(k snapshot.Kind, name string) snapshot.Object {
 
 // swap replaces old by next, either of which may be nil, and tells the views.
 func (n *namespaceCache) swap(old, next snapshot.Object) {
-	kept := old != nil && next != nil && old.Metadata().UID == next.Metadata().UID && maps.Equal(old.Metadata().Labels, next.Metadata().Labels)
+	same := old != nil && next != nil && old.Metadata().UID == next.Metadata().UID
+	kept := same && maps.Equal(old.Metadata().Labels, next.Metadata().Labels)
 	if old != nil && !kept {
 		m := old.Metadata()
 		delete(n.objects, key{m.Kind, m.Name})
@@ -65,7 +66,12 @@ func (n *namespaceCache) swap(old, next snapshot.Object) {
 				delete(n.byLabel, label{k, v})
 			}
 		}
-		n.views.visit(sortedLabels(m.Labels, m.Name), func(view *View) { view.offer(change{old, true}) })
+		n.views.visit(sortedLabels(m.Labels, m.Name), func(view *View) {
+			// A job may look between the two offers, and must not miss an object that has only got other labels.
+			if !same || !hasAll(next.Metadata(), view.selector.sorted()) {
+				view.offer(change{old, true})
+			}
+		})
 	}
 	if next == nil {
 		return

@@ -101,6 +101,30 @@ func TestViewsFollowTheCache(t *testing.T) {
 	})
 }
 
+func TestAPodWhoseLabelsChangeNeverLooksGoneToAViewThatStillSelectsIt(t *testing.T) {
+	c := NewCache(nil, "deis", nil)
+	relabel := func(revision int) {
+		c.put(TrimPod(pod("p", revision, map[string]string{"app": "shop", "other": fmt.Sprint(revision)})))
+	}
+	relabel(1)
+	view, done := c.Open(Selector{Namespace: "shop", Labels: map[string]string{"app": "shop"}}), make(chan struct{})
+	const last = 20000
+	go func() {
+		defer close(done)
+		for revision := 2; revision <= last; revision++ {
+			relabel(revision)
+		}
+	}()
+	defer func() { <-done }()
+	for seen := uint64(0); seen < last; {
+		held := view.Sync().Pods["p"]
+		if held == nil {
+			t.Fatalf("the pod was missing after revision %d", seen)
+		}
+		seen = held.Revision
+	}
+}
+
 func TestAChangeWakesOnlyTheViewsThatItConcerns(t *testing.T) {
 	c := NewCache(nil, "deis", nil)
 	var views []*View
