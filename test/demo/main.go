@@ -18,8 +18,10 @@ import (
 	"github.com/podsvc/podsvc/test/cluster"
 )
 
+const defaultListen = "127.0.0.1:8080"
+
 func main() {
-	listen := flag.String("listen", "127.0.0.1:8080", "the loopback address at which podsvc serves")
+	listen := flag.String("listen", defaultListen, "the loopback address at which podsvc serves")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, os.Stdout, *listen)
@@ -40,7 +42,11 @@ func run(ctx context.Context, out io.Writer, listen string) error {
 	if err := probe.Close(); err != nil {
 		return err
 	}
-	c, err := cluster.Start(ctx, cluster.Options{Log: out, Command: "make run"})
+	command := "make run"
+	if listen != defaultListen {
+		command += " LISTEN=" + quoted(listen)
+	}
+	c, err := cluster.Start(ctx, cluster.Options{Log: out, Command: command})
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}

@@ -40,6 +40,7 @@ func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
 				}
 				tryManual(t, shown.String(), listen)
 			})
+			tryCheckAsSudoRunsIt(t, shown.String())
 			trySuggestions(t, shown.String())
 			interrupt()
 		}
@@ -62,6 +63,21 @@ func shell(t *testing.T, shown, script string) (string, error) {
 	cmd.Dir, cmd.Env = "../..", append(os.Environ(), "no_proxy=127.0.0.1")
 	output, err := cmd.CombinedOutput()
 	return string(output), err
+}
+
+// tryCheckAsSudoRunsIt runs the suggested check without the PATH that the demo has the user export.
+func tryCheckAsSudoRunsIt(t *testing.T, shown string) {
+	t.Helper()
+	command := regexp.MustCompile(`\n  (?:sudo )?(.* check -n shop .*)`).FindStringSubmatch(shown)
+	if command == nil {
+		t.Errorf("want a check in:\n%s", shown)
+		return
+	}
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", command[1])
+	cmd.Env = []string{"PATH=/usr/bin:/bin"}
+	if got, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(got), "healthy") {
+		t.Errorf("%s\nprinted %s, error %v; want healthy", command[1], got, err)
+	}
 }
 
 func trySuggestions(t *testing.T, shown string) {

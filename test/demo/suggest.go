@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/podsvc/podsvc/test/cluster"
@@ -34,15 +35,19 @@ func suggest(out io.Writer, c *cluster.Cluster, bin, url string) {
 	try("the same answers from the REST API, which is described at "+url+"/docs", "curl -s "+url+"/v1/namespaces/shop/releases")
 	try("what Prometheus scrapes", "curl -s "+url+"/metrics | grep ^podsvc_jobs")
 
-	fmt.Fprintf(out, "\nFor kubectl and podsvc check, use --kubeconfig %s", quoted(c.Kubeconfig))
+	// podsvc is named by its whole path, because sudo resets PATH.
+	check := quoted(filepath.Join(bin, "podsvc")) + " check -n shop --kubeconfig " + quoted(c.Kubeconfig)
 	if os.Getenv("SUDO_USER") != "" && !c.Existing {
-		fmt.Fprint(out, ", with sudo")
+		check = "sudo " + check // Only root can read the kubeconfig.
 	}
-	if fmt.Fprintln(out); c.Node == cluster.Simulated {
+	try("ask the cluster itself, with no server; kubectl takes the same kubeconfig", check)
+
+	if c.Node == cluster.Simulated {
 		fmt.Fprint(out, "\nThe nodes are SIMULATED: a pod is ready at once and runs nothing. So there are no logs, a command never ends,\n"+
-			"and a crash, a missing image or a failing probe cannot show. The README's crashing release does not work here.\n"+c.ForRealContainers()+"\n")
+			"and a crash, a missing image or a failing probe cannot show. The README's crashing release does not work here: it waits\n"+
+			"for its command, and holds up the app's next release, until you end it with podsvc cancel.\n"+c.ForRealContainers())
 	}
-	fmt.Fprintln(out, "Ctrl-C stops and removes everything.")
+	fmt.Fprintln(out, "\nCtrl-C stops and removes everything.")
 }
 
 // quoted returns a word as a shell reads it.
