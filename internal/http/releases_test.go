@@ -25,22 +25,3 @@ func TestTheHistoryIsListedOrSaidToBeUnreadable(t *testing.T) {
 	f.inspector.err = fmt.Errorf("%w: it is damaged", history.ErrUnreadable)
 	contains(t, f.get(shop+"/releases").problem(http.StatusConflict).Detail, "damaged")
 }
-
-func TestOnlyARequestThatTheFirstReleaseWouldMisreadHasFormatTwo(t *testing.T) {
-	for _, each := range []struct {
-		path, body string
-		format     int
-	}{
-		{"/deploy", release, 0},
-		{"/deploy", `{"image": "shop:v7", "version": "v7", "app_type": "web", "watch_seconds": 0, "volumes": []}`, 0},
-		{"/deploy", `{"image": "shop:v7", "version": "v7", "app_type": "web", "watch_seconds": 5}`, 2},
-		{"/run", `{"image": "shop:v7", "version": "v7", "service_account": "app"}`, 2},
-		{"/run", `{"from": "web"}`, 2},
-		{"/releases", wholeApp, 2},
-		{"/rollback", "", 2},
-	} {
-		f := newFixture(t, func(cfg *Config) { cfg.Manifest.Allowed = spec.AllowAll })
-		f.post(shop+each.path, each.body).status(http.StatusAccepted)
-		equal(t, each.path+" "+each.body, f.jobs.submitted[0].Format, each.format)
-	}
-}

@@ -2,18 +2,17 @@ package scheduler
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-// checkpoint is what a job keeps in its record, to resume from. Its JSON is part
-// of the record format: add fields, but never rename or retype one.
+// checkpoint is what a job keeps in its record, to resume from. Its JSON is part of the record format.
 type checkpoint struct {
 	// Each writer of package workload owns one of these.
 	workload.DeploymentState
@@ -30,21 +29,10 @@ type checkpoint struct {
 	Chosen *spec.Release `json:"chosen,omitempty"`
 	// CleanUpBy is the deadline of what follows the verdict.
 	CleanUpBy time.Time `json:"settle_by,omitzero"`
-
-	unknown *jsonrest.Rest
 }
 
-// format returns the record format that the checkpoint needs: 2 if the first release would misread it.
-func (c *checkpoint) format() int {
-	if c.LowerTo != nil {
-		return 2
-	}
-	return 1
-}
-
-// encode returns the checkpoint's JSON, with the fields that a newer podsvc had added.
 func (c *checkpoint) encode() []byte {
-	encoded, err := jsonrest.Marshal(c, c.unknown)
+	encoded, err := jobs.Marshal(c)
 	if err != nil {
 		panic(err) // Its types always encode.
 	}
@@ -55,8 +43,7 @@ func checkpointOf(record *jobs.Record) (state checkpoint, err error) {
 	if len(record.State) == 0 {
 		return state, nil
 	}
-	unknown, err := jsonrest.Unmarshal(record.State, &state)
-	if state.unknown = unknown; err != nil {
+	if json.Unmarshal(record.State, &state) != nil {
 		return state, errors.New("the job's checkpoint cannot be read")
 	}
 	return state, nil

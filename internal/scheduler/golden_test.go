@@ -66,9 +66,6 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 		}
 		field("result", job.Result)
 		field("warnings", job.Warnings)
-		if format := slices.MaxFunc(job.Versions, func(a, b *jobs.Record) int { return a.Format - b.Format }).Format; format > 1 {
-			field("record format, until it finished", format)
-		}
 		if job.Error != nil {
 			failure := *job.Error
 			failure.Events = nil

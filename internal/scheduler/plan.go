@@ -136,9 +136,7 @@ func planWorkload(kind string, w spec.Workload, rights ...string) jobs.Submissio
 		rights = slices.Concat(rights, []string{createSecrets, updateSecrets})
 	}
 	s := plan(kind, w.Namespace, cmp.Or(w.Name, w.AppType), w, rights...)
-	if s.Version, s.Image = w.Version, w.Image; !w.IsOfFirstRelease() {
-		s.Format = 2
-	}
+	s.Version, s.Image = w.Version, w.Image
 	return s
 }
 

@@ -52,7 +52,6 @@ func newRecorder(job *jobs.Job, link *kube.Link) (r *recorder, err error) {
 // SaveSoon has the checkpoint stored in the background, within moments.
 func (r *recorder) SaveSoon() {
 	if !reflect.ValueOf(r.state).IsZero() {
-		r.job.RequireFormat(r.state.format())
 		r.job.SetState(r.state.encode())
 	}
 }

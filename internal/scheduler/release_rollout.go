@@ -11,8 +11,6 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -144,53 +142,4 @@ func (r *release) blameType(result *assess.Result, err error) error {
 		}
 	}
 	return &stepFailure{*failure}
-}
-
-// restore undoes each process type as a failed deploy is undone, all at the same time.
-func (r *release) restore(ctx context.Context) error {
-	record := r.job.Record()
-	if record.Error != nil && record.Error.Reason == diagnose.NamespaceNotFound {
-		return nil
-	}
-	if r.request.Processes[0].Rollback && record.Step(rolloutStep(r.request.Types()[0])).Status != jobs.Queued {
-		r.job.SetStage(stageRollingBack)
-	}
-	err := r.forEachType(func(request spec.Workload) error {
-		step := r.job.Step(rolloutStep(request.AppType), nil, Stages())
-		step.EndStep()
-		t, err := r.scheduler.newParts(step)
-		if err != nil {
-			return err
-		}
-		d, failure := newDeployOf(t, request), step.Record().Error
-		// Someone who has only scaled the type to 0 has left the failed version in it, for the next scale to start.
-		if failure != nil && failure.Reason == diagnose.Interrupted && r.waiter.cachedVersions(request.Namespace)[request.AppType] == request.Version {
-			return d.takeBack(ctx)
-		}
-		return d.cleanUp(ctx)
-	})
-	if err == nil {
-		r.sumUpRollbacks()
-	}
-	return err
-}
-
-// sumUpRollbacks gives the job's result: it is rolled back only if every type that it had written is.
-func (r *release) sumUpRollbacks() {
-	var restored int
-	var failures []string
-	record := r.job.Record()
-	for _, appType := range r.request.Types() {
-		switch step := record.Step(rolloutStep(appType)); {
-		case step.Result.RolledBack:
-			restored++
-		case step.Result.RollbackError != "":
-			failures = append(failures, appType+": "+step.Result.RollbackError)
-		case step.Error != nil && step.Error.Reason == diagnose.Interrupted && r.request.Processes[0].Rollback:
-			failures = append(failures, appType+": "+step.Error.Reason+": "+step.Error.Message+", so it was left as it is")
-		}
-	}
-	r.job.SetResult(func(result *jobs.Result) {
-		result.RolledBack, result.RollbackError = restored > 0 && len(failures) == 0, jobs.Clip(strings.Join(failures, "; "), inspect.MaxMessageBytes)
-	})
 }

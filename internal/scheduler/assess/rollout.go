@@ -19,7 +19,7 @@ type Rollout struct {
 	// Template is the hash of the pod template. The job's own pods are those of
 	// the ReplicaSet with this template.
 	Template string `json:"template"`
-	// Shape is the template's snapshot.ShapeHash. A record of the first release has none.
+	// Shape is the template's snapshot.ShapeHash. A record of format 1 may have none.
 	Shape    string `json:"shape,omitempty"`
 	MinReady int32  `json:"min_ready,omitempty"`
 	Replicas int32  `json:"replicas,omitempty"`

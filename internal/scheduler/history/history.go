@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -17,8 +16,6 @@ type History struct {
 	Entries []*Entry `json:"releases"`
 	// Leftovers are versions that are not among the entries, and whose env Secrets a later release is to remove.
 	Leftovers []string `json:"leftovers,omitempty"`
-
-	unknown *jsonrest.Rest
 }
 
 // Entry is one release.
@@ -42,7 +39,7 @@ type storedEntry struct {
 
 // NewEntry returns the entry of a release that a job has carried out.
 func NewEntry(release spec.Release, createdAt time.Time, createdBy, jobID string) *Entry {
-	stored, _ := jsonrest.Marshal(storedEntry{release.Request(), createdAt, createdBy, jobID}, nil) // It always encodes.
+	stored, _ := json.Marshal(storedEntry{release.Request(), createdAt, createdBy, jobID}) // It always encodes.
 	return &Entry{Release: release, CreatedAt: createdAt, CreatedBy: createdBy, JobID: jobID, stored: stored}
 }
 

@@ -84,20 +84,6 @@ func TestAHistoryOfFormatOneOpensWhole(t *testing.T) {
 	}
 }
 
-func TestWhatANewerPodsvcHasAddedStaysWithItsEntry(t *testing.T) {
-	data := bytes.Replace(fixture(t), []byte(`{"releases":[{`), []byte(`{"pinned":"v1","releases":[{"signed_by":"ann",`), 1)
-	secret := secretOf("1", data)
-	h, err := Decode(secret)
-	if err != nil {
-		t.Fatal(err)
-	}
-	h.PutFirst(entryOf(t, "v4", ""), 10)
-	h.Encode(secret)
-	if got := string(secret.Data[historyKey]); !strings.Contains(got, `"pinned":"v1"`) || !strings.Contains(got, `"job-v4"},{"signed_by":"ann",`) {
-		t.Errorf("it is written back as %s", got)
-	}
-}
-
 func TestAHistoryThatIsDamagedOrTamperedWithIsUnreadable(t *testing.T) {
 	edited := func(old, replacement string) *corev1.Secret {
 		if !bytes.Contains(fixture(t), []byte(old)) {

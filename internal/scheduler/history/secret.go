@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -44,8 +43,8 @@ func Decode(secret *corev1.Secret) (*History, error) {
 		return nil, unreadable("is damaged, or of a newer format than %s", format)
 	}
 	h := &History{}
-	unknown, err := jsonrest.Unmarshal(secret.Data[historyKey], h)
-	if h.unknown = unknown; err != nil || h.Entries == nil || slices.Contains(h.Entries, nil) {
+	err := json.Unmarshal(secret.Data[historyKey], h)
+	if err != nil || h.Entries == nil || slices.Contains(h.Entries, nil) {
 		return nil, unreadable("is damaged: it is not the JSON of a history")
 	}
 	for n, entry := range h.Entries {
@@ -74,5 +73,5 @@ func (h *History) Encode(secret *corev1.Secret) {
 		secret.Data = map[string][]byte{}
 	}
 	secret.Name, secret.Type, secret.Data[formatKey] = SecretName, SecretType, []byte(format)
-	secret.Data[historyKey], _ = jsonrest.Marshal(h, h.unknown) // It is made of JSON that has been encoded or decoded once.
+	secret.Data[historyKey], _ = json.Marshal(h) // It is made of JSON that has been encoded or decoded once.
 }

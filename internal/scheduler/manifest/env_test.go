@@ -45,7 +45,7 @@ func TestEveryVariableGetsItsOwnValue(t *testing.T) {
 func TestSharedKeysAreThoseOfDeisAndNeedOneValue(t *testing.T) {
 	w := workload(t, `"shared_env_keys": true, "envs": {"no_proxy": "a", "NO_PROXY": "a"}`)
 	wantJSON(t, `{"no-proxy": "YQ=="}`, deis().EnvSecret(w, "s").Data)
-	if w.IsOfFirstRelease() || !workload(t, `"shared_env_keys": true, "envs": {"no_proxy": "a"}`).IsOfFirstRelease() {
+	if !w.SharedEnvKeys || workload(t, `"shared_env_keys": true, "envs": {"no_proxy": "a"}`).SharedEnvKeys {
 		t.Error("the field must count exactly where it changes a key")
 	}
 	_, err := spec.AllowNone.ReadDeploy("shop", []byte(`{"image": "i", "version": "v1", "app_type": "web", "shared_env_keys": true, "envs": {"a": "1", "A": "2"}}`))

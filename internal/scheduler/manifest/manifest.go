@@ -29,6 +29,9 @@ const AnnotationJob = "podsvc.io/job"
 // AnnotationInstallation marks a run's pod with the state namespace of the podsvc that has made it.
 const AnnotationInstallation = "podsvc.io/state-namespace"
 
+// RunReadinessGate is a readiness gate of every run's pod. Nothing opens it, so that no Service sends the pod traffic.
+const RunReadinessGate corev1.PodConditionType = "podsvc.io/no-traffic"
+
 // Options are the service's settings that shape every manifest.
 type Options struct {
 	// Heritage is the value of the heritage label, which marks what podsvc may touch.

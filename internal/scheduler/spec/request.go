@@ -1,7 +1,7 @@
 // Package spec reads and validates requests. It does no I/O.
 //
 // The types in this file are stored in job records as JSON, so their tags are
-// part of the record format: add fields, but never rename or retype one.
+// part of the record format.
 package spec
 
 import corev1 "k8s.io/api/core/v1"
@@ -61,11 +61,6 @@ type Workload struct {
 	Supersede  bool     `json:"supersede,omitempty"`
 	// WatchSeconds is how long a deploy's new pods must all stay up and ready before its verdict.
 	WatchSeconds int32 `json:"watch_seconds,omitempty"`
-}
-
-// IsOfFirstRelease reports whether the request has only fields that the first release of podsvc knows.
-func (w Workload) IsOfFirstRelease() bool {
-	return w.From == "" && w.WatchSeconds == 0 && !w.SharedEnvKeys && w.Guarded() == AllowNone
 }
 
 // Volume is one mount, with exactly one source. Its JSON is also that of a request.

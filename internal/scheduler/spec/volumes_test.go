@@ -14,7 +14,7 @@ func TestEachGuardedFieldNeedsItsOwnLeave(t *testing.T) {
 	wantEqual(t, AllowAll, must(AllowAll.ReadDeploy("shop", body)).Guarded())
 
 	empty := must(AllowNone.ReadDeploy("shop", request(`"volumes": [], "tolerations": null, "service_account": "", "watch_seconds": 0`)))
-	wantEqual(t, true, empty.IsOfFirstRelease())
+	wantEqual(t, AllowNone, empty.Guarded())
 	if _, err := ParseAllowed([]string{"host_paths"}); err == nil {
 		t.Error("an unknown field was allowed")
 	}
@@ -37,7 +37,6 @@ func TestWrongVolumesAndTolerationsAreNamed(t *testing.T) {
 func TestARunFromAProcessNeedsNoImageButAnotherType(t *testing.T) {
 	w := must(AllowNone.ReadRun("shop", []byte(`{"from": "web", "command": ["sh"]}`)))
 	wantEqual(t, []string{"web", "run", "", ""}, []string{w.From, w.AppType, w.Image, w.Version})
-	wantEqual(t, false, w.IsOfFirstRelease())
 	_, err := AllowNone.ReadRun("shop", []byte(`{"from": "web", "app_type": "web"}`))
 	wantFields(t, err, "app_type")
 }

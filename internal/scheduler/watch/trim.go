@@ -35,11 +35,8 @@ func TrimPod(pod *corev1.Pod) *snapshot.Pod {
 			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
 		},
 	}
-	job, stamped := pod.Annotations[manifest.AnnotationJob]
-	if installation, marked := pod.Annotations[manifest.AnnotationInstallation]; stamped && marked {
-		trimmed.Annotations = map[string]string{manifest.AnnotationJob: job, manifest.AnnotationInstallation: installation}
-	} else if stamped && len(pod.Spec.SchedulingGates) > 0 {
-		trimmed.Annotations = map[string]string{manifest.AnnotationJob: job}
+	if installation, isRun := pod.Annotations[manifest.AnnotationInstallation]; isRun {
+		trimmed.Annotations = map[string]string{manifest.AnnotationJob: pod.Annotations[manifest.AnnotationJob], manifest.AnnotationInstallation: installation}
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return &snapshot.Pod{Meta: metaOf(snapshot.PodKind, pod, pod.Labels), Object: trimmed, Replicated: owner != nil && owner.Kind == "ReplicaSet"}
@@ -93,7 +90,7 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 		s := &statuses[i]
 		trimmed[i] = corev1.ContainerStatus{
 			Name: s.Name, State: s.State, LastTerminationState: s.LastTerminationState,
-			Ready: s.Ready, Started: s.Started, RestartCount: s.RestartCount,
+			Ready: s.Ready, Started: s.Started, RestartCount: s.RestartCount, ImageID: s.ImageID,
 		}
 	}
 	return trimmed

@@ -24,7 +24,6 @@ type DeploymentState struct {
 	Previous   *Previous `json:"previous,omitempty"`
 	ScaledFrom *int32    `json:"scaled_from,omitempty"`
 	// LowerTo is the count that a deploy sets once a new pod is ready. Its first write keeps the higher one.
-	// The first release would call such a deploy done without lowering it, so this takes record format 2.
 	LowerTo *int32 `json:"lower_to,omitempty"`
 	// Restored is what the write of a rollback returned.
 	Restored *assess.Rollout `json:"restored,omitempty"`

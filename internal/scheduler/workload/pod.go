@@ -95,8 +95,8 @@ func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
 
 // isOwn reports whether this job has made a pod. The same idempotency key gives the same id in every installation.
 func (p *Pod) isOwn(pod *corev1.Pod) bool {
-	installation, marked := pod.Annotations[manifest.AnnotationInstallation]
-	return p.writer.stamped(&pod.ObjectMeta) && (!marked || installation == p.writer.cluster.Installation)
+	installation, isRun := pod.Annotations[manifest.AnnotationInstallation]
+	return p.writer.stamped(&pod.ObjectMeta) && (!isRun || installation == p.writer.cluster.Installation)
 }
 
 // Delete deletes the pod if this job made it. It returns the pod's UID, or "" if the job made none.

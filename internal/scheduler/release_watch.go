@@ -1,0 +1,43 @@
+package scheduler
+
+import (
+	"context"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
+)
+
+// defaultWatch is the window of a release that states none.
+const defaultWatch = 30 * time.Second
+
+// watch also runs with no window if there are several types, since one may have failed while another was still starting.
+func (r *release) watch(ctx context.Context) error {
+	window := windowOf(r.request)
+	if window.Length == 0 && len(r.request.Processes) == 1 {
+		return nil
+	}
+	var types []watched
+	for _, request := range r.request.Processes {
+		state, err := stepCheckpoint(r.job.Record(), rolloutStep(request.AppType))
+		if err != nil {
+			return err
+		}
+		types = append(types, watched{request, *state.Rollout})
+	}
+	if window.Length == 0 {
+		result, err := r.waiter.watch(ctx, types, window)
+		return r.blameType(result, err)
+	}
+	return r.runStep(ctx, r.job.Step(stepWatch, r.job.Canceled(), Stages()), func(ctx context.Context, t *parts) error {
+		_, err := t.waiter.watch(ctx, types, window)
+		return err
+	})
+}
+
+func windowOf(request spec.Release) assess.Window {
+	if request.WatchSeconds == nil {
+		return assess.Window{Length: defaultWatch, OutlastsLiveness: true}
+	}
+	return assess.Window{Length: seconds(*request.WatchSeconds)}
+}
