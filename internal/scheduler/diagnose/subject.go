@@ -122,20 +122,6 @@ func Restarts(pod *corev1.Pod) int32 {
 	return restarts
 }
 
-func condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
-	for i := range pod.Status.Conditions {
-		if pod.Status.Conditions[i].Type == kind {
-			return &pod.Status.Conditions[i]
-		}
-	}
-	return nil
-}
-
-func holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
-	c := condition(pod, kind)
-	return c != nil && c.Status == corev1.ConditionTrue
-}
-
 func (s *subject) ended() bool {
 	return s.Status.Phase == corev1.PodSucceeded || s.Status.Phase == corev1.PodFailed
 }
