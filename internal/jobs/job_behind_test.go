@@ -1,0 +1,50 @@
+package jobs
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func (r *replica) wantAcceptedBehind(id string, want ...string) {
+	r.w.Helper()
+	var got []string
+	for _, record := range r.job(id).AcceptedBehind() {
+		got = append(got, record.ID)
+	}
+	if !slices.Equal(got, want) {
+		r.w.Fatalf("job %s was accepted behind %v, want %v", id, got, want)
+	}
+}
+
+func TestAJobKnowsWhichJobsItWasAcceptedBehind(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r := w.leader()
+		r.succeed(r.submit(locking("web")))
+		elsewhere := locking("web")
+		elsewhere.Namespace = "blog"
+		r.submit(elsewhere)
+		r.submit(free())
+		worker, web, all := r.submit(locking("worker")), r.submit(locking("web")), r.submit(locking(""))
+		own := r.submit(locking("web"))
+		r.submit(locking("web"))
+		r.succeed(worker)
+		r.succeed(web)
+		r.succeed(all)
+		r.wantAcceptedBehind(own, web, all)
+	})
+}
+
+func TestANewLeaderWhoseFeedLagsKnowsWhichJobsOneWasAcceptedBehind(t *testing.T) {
+	inWorld(t, func(w *world) {
+		first, second := w.leader(), w.follower()
+		second.store.lag()
+		ahead, own := first.submit(locking("web")), first.submit(locking("web"))
+		first.succeed(ahead)
+		pass(time.Second)
+		first.resign()
+
+		time.AfterFunc(time.Minute, second.store.catchUp)
+		second.lead().wantAcceptedBehind(own, ahead)
+	})
+}
