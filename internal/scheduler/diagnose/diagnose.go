@@ -53,7 +53,8 @@ type Finding struct {
 	Completed bool
 	// Timed means that Available rests on nothing having changed for a while.
 	Timed bool
-	// PhaseBy is set while the app has just ended, and the pod's final phase may still show why.
+	// PhaseBy is set while it is too early to judge the pod: the app has just ended, and the pod's final
+	// phase may still show why; or, at one look, a container is on its way back from a planned restart.
 	PhaseBy time.Time
 	// Ended means that the pod's phase is final, so it takes up no room.
 	Ended bool
@@ -61,7 +62,8 @@ type Finding struct {
 	Stuck *Cause
 	// SlowPull means that an image has been pulled for longer than SlowPullAfter.
 	SlowPull bool
-	// Exits is how often its containers have ended, in all.
+	// Exits is how often its containers have ended, in all. It leaves out the planned restarts since
+	// the first look, such as a resize's, so only a real exit takes it above what Restarts was then.
 	Exits int32
 }
 
@@ -79,6 +81,7 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 		policy.Patience = own
 	}
 	s := subject{Pod: pod, events: events, now: now, policy: policy, memory: prior}
+	s.notePlannedRestarts(!prior.seen)
 	if !prior.seen {
 		s.memory.seen, s.memory.earlierExits = true, s.exitsBefore(policy.Began)
 	}
@@ -114,9 +117,12 @@ func Pod(pod *corev1.Pod, events []Event, now time.Time, policy Policy, prior Me
 		}
 	}
 	finding.Stage = s.stage(finding, cause)
-	if policy.OneLook {
+	switch backBy := s.backBy(); {
+	case policy.OneLook && now.Before(backBy) && (cause == nil || cause.Reason == ReadinessFailed):
+		finding.PhaseBy, finding.Memory = backBy, s.memory
+	case policy.OneLook:
 		finding.Problem = s.weighAtOneLook(cause)
-	} else {
+	default:
 		finding.Problem = Weigh(cause, now, policy, s.memory)
 	}
 	for _, at := range []time.Time{availableAt, slowAt, stuckAt, finding.PhaseBy} {

@@ -68,7 +68,8 @@ func (e Event) AddsNodes() bool { return e.Reason == "TriggeredScaleUp" || e.Rea
 func Keep(events []Event, event Event) (kept []Event, changed bool) {
 	firstWord := func(e Event) string { word, _, _ := strings.Cut(e.Message, " "); return word }
 	at := slices.IndexFunc(events, func(e Event) bool {
-		return e.Reason == event.Reason && e.Container == event.Container && firstWord(e) == firstWord(event)
+		return e.Reason == event.Reason && e.Container == event.Container && firstWord(e) == firstWord(event) &&
+			(e.Reason != "Killing" || e.Message == event.Message) // Kills for different reasons begin alike.
 	})
 	if at >= 0 && (events[at] == event || events[at].Time.After(event.Time)) {
 		return events, false

@@ -124,7 +124,8 @@ func TestFixtures(t *testing.T) {
 			if want := f.Want.Patience == "none"; first.Fatal != want {
 				t.Errorf("fatal at first sight: %t, want %t", first.Fatal, want)
 			}
-			if want := f.Want.Patience != "" && f.Want.Patience != "deadline"; later.Fatal != want {
+			// A pod that is up has stayed so for an hour by then.
+			if want := f.Want.Patience != "" && f.Want.Patience != "deadline" && f.Want.State != Up; later.Fatal != want {
 				t.Errorf("fatal an hour later: %t, want %t", later.Fatal, want)
 			}
 		})

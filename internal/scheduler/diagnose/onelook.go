@@ -52,7 +52,7 @@ func (s *subject) exitCountsAtOneLook(c container, exit *corev1.ContainerStateTe
 		return true
 	case s.now.Sub(exit.FinishedAt.Time) >= RecentFor:
 		return false
-	case c.RestartCount >= 2, s.lostReadiness() && !s.readyChangedAt().After(running.StartedAt.Time):
+	case s.exits(c) >= 2, s.lostReadiness() && !s.readyChangedAt().After(running.StartedAt.Time):
 		return true
 	}
 	// After one exit, it is enough that the probe which caused it is failing again.
@@ -91,7 +91,7 @@ func (s *subject) lostReadiness() bool {
 // only ready ones beside it. Such a pod is at work, though Kubernetes no longer calls it ready.
 func PartlyDone(pod *corev1.Pod) (done bool) {
 	for c := range containers(pod) {
-		if exit := c.State.Terminated; !c.init && exit != nil && exit.ExitCode == 0 {
+		if exit := c.State.Terminated; !c.init && exit != nil && exit.ExitCode == 0 && !c.restartsAfter(0) {
 			done = true
 		} else if !c.init && !c.Ready {
 			return false

@@ -49,6 +49,7 @@ type Problem struct {
 type Memory struct {
 	seen         bool
 	earlierExits map[string]int32
+	planned      map[string]plannedRestarts
 	readySince   time.Time
 	restarts     int32
 	pullErrors   map[string]string

@@ -11,13 +11,21 @@ import (
 // before that run's end stops being the likeliest cause.
 const suspectFor = 10 * time.Second
 
-// exits returns how often a container has ended when it should not have.
-func (s *subject) exits(c container) int32 {
-	if exit := c.lastExit(); exit != nil && c.State.Running == nil && !c.beingMade() && s.faultyExit(c, exit) {
+// ends returns how often a container has ended without being done.
+func (s *subject) ends(c container) int32 {
+	exit := c.lastExit()
+	if exit == nil || c.State.Running != nil || c.beingMade() || exit.Reason == restartingAll {
+		return c.RestartCount
+	}
+	// The restart count takes in this end only with the next start.
+	if s.faultyExit(c, exit) || s.planned(c, exit) {
 		return c.RestartCount + 1
 	}
 	return c.RestartCount
 }
+
+// exits returns how often a container has ended when it should not have.
+func (s *subject) exits(c container) int32 { return max(s.ends(c)-s.memory.planned[c.Name].all, 0) }
 
 // exitsBefore returns the exits so far of a pod that is older than the job.
 func (s *subject) exitsBefore(began time.Time) map[string]int32 {
@@ -49,20 +57,26 @@ func (s *subject) anyExit() bool {
 	return false
 }
 
-// exited names a container that has ended, by why it did.
+// exited names a container that has ended, by why it did. If it was only restarted with all others, it names the one at fault.
 func (s *subject) exited(c container) *Cause {
+	if exit := c.lastExit(); exit != nil && exit.Reason == restartingAll {
+		c = append(c.restartedBy(), c)[0]
+	}
 	exit := c.lastExit()
-	if exit == nil || !s.faultyExit(c, exit) && !s.killed(c) || c.sidecar() && s.ended() {
+	if exit == nil || !s.faultyExit(c, exit) && !s.killed(c) || s.planned(c, exit) || c.sidecar() && s.ended() {
 		return nil
 	}
 	if s.policy.OneLook && !s.exitCountsAtOneLook(c, exit) {
 		return nil
 	}
 	why, exits := s.whyExited(c, exit), s.exits(c)
-	final := s.ended() || s.Spec.RestartPolicy == corev1.RestartPolicyNever && !c.sidecar()
+	final := s.ended() || c.restartPolicy() == corev1.RestartPolicyNever && c.State.Running == nil && !s.restartFollows(c, exit)
 	cause := &Cause{
-		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint,
+		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, Container: c.Name,
 		ExitCode: &exit.ExitCode, Exits: exits - s.memory.earlierExits[c.Name], Logs: PreviousRun,
+	}
+	if exit.Reason == restartingAll {
+		cause.ExitCode = nil
 	}
 	cause.WantsOutput = why.reason == CrashLoop && mayBeExecError(exit) && !s.memory.outputRead
 	if exits > 1 {
@@ -72,7 +86,7 @@ func (s *subject) exited(c container) *Cause {
 	if c.State.Terminated != nil {
 		cause.Logs = CurrentRun
 	}
-	if final && cause.Reason == CrashLoop {
+	if final && cause.Reason == CrashLoop && exit.ExitCode != 0 {
 		cause.Reason, cause.Hint = NonZeroExit, "The command has failed. Its last lines of output usually say why."
 	}
 	if final || cause.Exits > s.policy.MaxRestarts {
@@ -97,6 +111,8 @@ type ending struct{ reason, what, detail, hint string }
 
 func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) ending {
 	switch killed := s.killedFor(c, exit); {
+	case exit.Reason == restartingAll && killed == "":
+		return c.restartedWithAll()
 	case exit.Reason == "OOMKilled", exit.Reason == "StartError" && tooSmallToStart(exit.Message):
 		return c.outOfMemory()
 	case exit.Reason == "StartError":
@@ -119,14 +135,6 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 		return ending{CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
 			"The process keeps ending after it starts. Its last lines of output usually say why."}
 	}
-}
-
-func (c container) outOfMemory() ending {
-	what := "was killed because the node ran out of memory"
-	if limit, set := c.spec.Resources.Limits[corev1.ResourceMemory]; set {
-		what = "was killed for using more than its memory limit of " + limit.String()
-	}
-	return ending{OOMKilled, what, "", "Give the app more memory, or make it use less."}
 }
 
 // tooSmallToStart reports whether runc or crun ran out of memory inside the container's limit.

@@ -11,34 +11,38 @@ import (
 
 // pullFailed names the faults of getting an image.
 func (s *subject) pullFailed(c container) *Cause {
-	cause := &Cause{Reason: ImageNotFound, pull: true}
 	switch c.waitingFor() {
 	case "ErrImageNeverPull":
-		cause.Message = fmt.Sprintf("image %s is not on node %s, and the pull policy is Never", c.spec.Image, s.Spec.NodeName)
-		cause.Hint = "Load the image onto the node, or let the node pull it (image_pull_policy)."
-		return cause
+		return &Cause{
+			Reason: ImageNotFound, pull: true,
+			Message: fmt.Sprintf("image %s is not on node %s, and the pull policy is Never", s.failingImage(c), s.Spec.NodeName),
+			Hint:    "Load the image onto the node, or let the node pull it (image_pull_policy).",
+		}
 	case "InvalidImageName":
-		cause.Message = withDetail("image "+c.spec.Image+" has a name that the node cannot use", c.State.Waiting.Message)
-		cause.Hint = "Correct the image reference."
-		return cause
+		return &Cause{
+			Reason: ImageNotFound, pull: true, Hint: "Correct the image reference.",
+			Message: withDetail(fmt.Sprintf("image %s has a name that the node cannot use", s.failingImage(c)), c.State.Waiting.Message),
+		}
 	case "ErrImagePull", "ImagePullBackOff", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
 	default:
 		return nil
 	}
 
-	said := s.pullError(c)
-	switch cause.Reason = pullReason(said); cause.Reason {
+	image := s.failingImage(c)
+	said := s.pullError(c, image)
+	cause := &Cause{Reason: pullReason(said), pull: true}
+	switch cause.Reason {
 	case ImageNotFound:
-		cause.Message = withDetail("the registry has no image "+c.spec.Image, strings.ReplaceAll(said, c.spec.Image+": ", ""))
+		cause.Message = withDetail("the registry has no image "+image.String(), strings.ReplaceAll(said, image.reference+": ", ""))
 		cause.Hint = "Check the image's name and tag, and that it was pushed for the node's platform."
 	case ImagePullDenied:
-		cause.Message = withDetail("the registry refuses image "+c.spec.Image, said)
+		cause.Message = withDetail("the registry refuses image "+image.String(), said)
 		cause.Hint = "Check the registry's credentials (image_pull_secret_name). Most registries also answer this way for a repository that does not exist."
 		// If a node's credential plugin fails for a moment, the kubelet pulls without credentials.
-		if s.countDenials(c) < 2 || s.policy.PulledByAnother != nil && s.policy.PulledByAnother(c.spec.Image) {
+		if s.countDenials(c, image) < 2 || s.policy.PulledByAnother != nil && s.policy.PulledByAnother(image.reference) {
 			cause.Fails = AfterImagePullGrace
 		}
-		if cause.retrying = s.pullUnderWay(c) != nil; cause.retrying {
+		if cause.retrying = s.pullUnderWay(image) != nil; cause.retrying {
 			cause.Fails = AfterImagePullGrace
 		}
 	default:
@@ -48,8 +52,8 @@ func (s *subject) pullFailed(c container) *Cause {
 			first = cmp.Or(said, first)
 			s.memory.pullErrors = with(s.memory.pullErrors, c.Name, first)
 		}
-		cause.Fails, cause.retrying = AfterImagePullGrace, s.pullUnderWay(c) != nil
-		cause.Message = withDetail("image "+c.spec.Image+" cannot be pulled", cmp.Or(first, c.State.Waiting.Message))
+		cause.Fails, cause.retrying = AfterImagePullGrace, s.pullUnderWay(image) != nil
+		cause.Message = withDetail("image "+image.String()+" cannot be pulled", cmp.Or(first, c.State.Waiting.Message))
 		cause.Hint = "Check that the node can reach the registry, and that the registry is up and not limiting it. podsvc can wait longer for it (grace.image_pull)."
 	}
 	return cause
@@ -66,14 +70,14 @@ type denials struct {
 }
 
 // countDenials returns how often the registry has denied the pull of a container whose last pull it denied.
-func (s *subject) countDenials(c container) int32 {
+func (s *subject) countDenials(c container, i image) int32 {
 	d, backingOff := s.memory.denials[c.Name], c.waitingFor() == "ImagePullBackOff"
 	if d.inStatus == 0 || d.backingOff && !backingOff {
 		d.inStatus++
 	}
 	d.backingOff = backingOff
 	// Two denials are one event with a count, unless their wording differs, as it does with a request's id.
-	if e := s.latest(c.Name, "Failed to pull image", "Failed"); e != nil && *e != d.lastEvent && pullReason(afterImageName(e.Message)) == ImagePullDenied {
+	if e := s.pullEvent(i, "Failed"); e != nil && *e != d.lastEvent && pullReason(afterImageName(e.Message)) == ImagePullDenied {
 		d.inEvents, d.lastEvent = max(d.inEvents+1, e.Count), *e
 	}
 	s.memory.denials = with(s.memory.denials, c.Name, d)
@@ -84,8 +88,12 @@ func (s *subject) countDenials(c container) int32 {
 func PulledImages(pod *corev1.Pod, events []Event) (images []string) {
 	s := subject{Pod: pod, events: events}
 	for c := range containers(pod) {
-		if c.started() || c.lastExit() != nil || s.latest(c.Name, "", "Pulled") != nil {
-			images = append(images, c.spec.Image)
+		hasRun := c.started() || c.lastExit() != nil
+		for _, i := range c.images() {
+			// A container that does not mount a volume starts without its image.
+			if hasRun && i.volume == "" || ready(pod) || s.pullEvent(i, "Pulled") != nil {
+				images = append(images, i.reference)
+			}
 		}
 	}
 	return images
@@ -99,12 +107,12 @@ func afterImageName(message string) string {
 
 // pullError returns what the last pull failed with, or "". While it backs off,
 // a kubelet before 1.32 says only that it does.
-func (s *subject) pullError(c container) string {
+func (s *subject) pullError(c container, i image) string {
 	said := c.State.Waiting.Message
 	if c.waitingFor() == "ImagePullBackOff" {
 		said = afterImageName(said)
 	}
-	if event := s.latest(c.Name, "Failed to pull image", "Failed"); said == "" && event != nil {
+	if event := s.pullEvent(i, "Failed"); said == "" && event != nil {
 		said = afterImageName(event.Message)
 	}
 	return strings.TrimPrefix(said, "ErrImagePull: ")

@@ -26,10 +26,10 @@ func (s *subject) killBegun(c container) *Cause {
 	why := s.whyExited(c, &corev1.ContainerStateTerminated{StartedAt: c.State.Running.StartedAt})
 	cause := &Cause{
 		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, Logs: CurrentRun,
-		Exits: c.RestartCount + 1 - s.memory.earlierExits[c.Name],
+		Exits: s.exits(c) + 1 - s.memory.earlierExits[c.Name],
 	}
-	if c.RestartCount > 0 {
-		cause.Message += fmt.Sprintf(", %d times", c.RestartCount+1)
+	if s.exits(c) > 0 {
+		cause.Message += fmt.Sprintf(", %d times", s.exits(c)+1)
 	}
 	if cause.Message = withDetail(cause.Message, why.detail); cause.Exits <= s.policy.MaxRestarts {
 		cause.Fails = AtDeadline
@@ -40,7 +40,7 @@ func (s *subject) killBegun(c container) *Cause {
 // countExits adds up the exits of all containers, and reports whether one more has been begun by the kubelet.
 func (s *subject) countExits() (exits int32, killing bool) {
 	for c := range containers(s.Pod) {
-		if exits += s.exits(c); s.beingKilled(c) {
+		if exits += s.ends(c) - s.memory.planned[c.Name].watched; s.beingKilled(c) {
 			exits, killing = exits+1, true
 		}
 	}

@@ -15,13 +15,11 @@ const phaseWait = 10 * time.Second
 // ended for good, or the zero time. The kubelet reports the exit first. That it evicted
 // the pod, or that the node is shutting down, it tells only with the final phase.
 func (s *subject) awaitingPhaseUntil() time.Time {
-	exit := AppState(s.Pod).Terminated
-	final := exit != nil && (s.Spec.RestartPolicy == corev1.RestartPolicyNever || exit.ExitCode == 0 && !s.restartsAlways())
-	if !final || s.ended() || s.DeletionTimestamp != nil || s.stoppedByKubelet() != nil {
+	if !s.endedForGood(s.app()) || s.ended() || s.DeletionTimestamp != nil || s.stoppedByKubelet() != nil {
 		return time.Time{}
 	}
 	for c := range containers(s.Pod) {
-		if !c.init && c.State.Terminated == nil {
+		if !c.init && !s.endedForGood(c) {
 			return time.Time{} // This container may keep the pod running for ever.
 		}
 	}
@@ -56,7 +54,7 @@ func (s *subject) stoppedByKubelet() *Event {
 // ended. An app that is told to stop may well exit 0, which is no success.
 func (s *subject) disrupted() bool {
 	// A pod that is always restarted never ends by itself.
-	if s.Status.Phase == corev1.PodSucceeded && s.Spec.RestartPolicy == corev1.RestartPolicyAlways || s.stoppedByKubelet() != nil {
+	if s.Status.Phase == corev1.PodSucceeded && s.Spec.RestartPolicy == corev1.RestartPolicyAlways && !s.endsByOwnPolicies() || s.stoppedByKubelet() != nil {
 		return true
 	}
 	exit := AppState(s.Pod).Terminated
@@ -84,7 +82,7 @@ func (s *subject) disruption() *corev1.PodCondition {
 // ExitIsUnknown reports whether an exit code is made up, because the node lost track of the
 // container: by the kubelet, or by containerd for a task that a reboot has taken away.
 func ExitIsUnknown(exit *corev1.ContainerStateTerminated) bool {
-	return exit.Reason == "ContainerStatusUnknown" || exit.Reason == "Unknown" && exit.ExitCode == 255
+	return exit.Reason == "ContainerStatusUnknown" || exit.Reason == restartingAll || exit.Reason == "Unknown" && exit.ExitCode == 255
 }
 
 // lost finds a pod that was evicted, deleted, or turned away by its node.
@@ -92,7 +90,7 @@ func (s *subject) lost() *Cause {
 	exit := AppState(s.Pod).Terminated
 	switch {
 	case s.disrupted():
-	case exit != nil && ExitIsUnknown(exit) && (s.ended() || s.Spec.RestartPolicy == corev1.RestartPolicyNever):
+	case exit != nil && ExitIsUnknown(exit) && (s.ended() || s.endedForGood(s.app())):
 	case s.Status.Phase == corev1.PodFailed && !s.anyExit():
 	default:
 		return nil

@@ -27,9 +27,16 @@ func (s *subject) mountFailed() *Cause {
 }
 
 func (s *subject) sandboxFailed() *Cause {
-	event := s.setupFault("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer")
+	event := s.setupFault("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer", "FailedPrepareDynamicResources")
 	if event == nil {
 		return nil
+	}
+	if event.Reason == "FailedPrepareDynamicResources" {
+		return &Cause{
+			Reason: SandboxFailed, Fails: AfterConfigGrace,
+			Message: withDetail(fmt.Sprintf("node %s cannot prepare the devices that the pod claims", s.Spec.NodeName), event.Message),
+			Hint:    "Check the pod's ResourceClaims, and that their driver is running on the node.",
+		}
 	}
 	return &Cause{
 		Reason: SandboxFailed, Fails: AfterConfigGrace,

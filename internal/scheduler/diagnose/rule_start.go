@@ -14,7 +14,7 @@ import (
 func (s *subject) startFailed(c container) *Cause {
 	var said string
 	switch exit := c.lastExit(); {
-	case slices.Contains([]string{"RunContainerError", "CreateContainerError", "CreateContainerConfigError"}, c.waitingFor()):
+	case slices.Contains([]string{"RunContainerError", "CreateContainerError", "CreateContainerConfigError", "PreCreateHookError", "PreStartHookError"}, c.waitingFor()):
 		said = c.State.Waiting.Message
 	case c.State.Running == nil && !c.beingMade() && exit != nil && exit.Reason == "StartError":
 		said = exit.Message
@@ -38,7 +38,12 @@ func (s *subject) startFailed(c container) *Cause {
 		// CRI-O starts the container's first process while creating it, so no exit is counted.
 		why := c.outOfMemory()
 		cause.Reason, cause.Fails, cause.Message, cause.Hint = why.reason, AfterConfigGrace, "container "+c.Name+" "+why.what, why.hint
-	case c.waitingFor() == "CreateContainerError":
+	case mentions(said, "imagevolumemountfailed"):
+		cause.Reason, cause.Fails = MountFailed, AfterConfigGrace
+		cause.Message = withDetail("container "+c.Name+" cannot mount an image volume", strings.TrimPrefix(said, "ImageVolumeMountFailed: "))
+		cause.Hint = "Check that the volume's image has the mount's subPath, and that the node's container runtime supports image volumes."
+	case slices.Contains([]string{"CreateContainerError", "PreCreateHookError", "PreStartHookError"}, c.waitingFor()):
+		// These hooks are the kubelet's own, which assign CPUs and memory.
 		cause.Fails = AfterConfigGrace
 		cause.Hint = "This is likely the node's fault, not the app's. Try again, or have the node's container runtime checked."
 	default:
@@ -67,11 +72,15 @@ func (s *subject) configMissing(c container) *Cause {
 	if c.waitingFor() != "CreateContainerConfigError" {
 		return nil
 	}
-	return &Cause{
+	cause := &Cause{
 		Reason: ConfigMissing, Fails: AfterConfigGrace,
 		Message: withDetail("container "+c.Name+" lacks its configuration", c.State.Waiting.Message),
 		Hint:    "Create the Secret, ConfigMap or key. If it is the release's own Secret, deploy the release with its configuration again.",
 	}
+	if mentions(c.State.Waiting.Message, "couldn't parse env file", " not found in file ", "referenced by filekeyref") {
+		cause.Hint = "A variable comes from a file (fileKeyRef). Check that an init container writes that file, with a line KEY='value' for the variable."
+	}
+	return cause
 }
 
 // Shown returns an event as it may be shown: without an env value that the

@@ -36,7 +36,9 @@ func TestStartWordings(t *testing.T) {
 		{"kubelet", config, "failed to sync secret cache: timed out waiting for the condition", ConfigMissing, AfterConfigGrace},
 		{"invented: an unknown error", create, "the moon is in the way", StartFailed, AfterConfigGrace},
 		{"invented: an unknown error, with no exit yet", "RunContainerError", "the moon is in the way", "", 0},
-		{"kubelet: a reason with no rule", "PreStartHookError", "the moon is in the way", "", 0},
+		{"invented: an error of the kubelet's own hook", "PreStartHookError", "the moon is in the way", StartFailed, AfterConfigGrace},
+		{"invented: a reason with no rule", "Novel", "the moon is in the way", "", 0},
+		{"kubelet", config, "couldn't parse env file", ConfigMissing, AfterConfigGrace},
 	} {
 		f := firstLook(podWith(appIs(waits(test.waiting, test.said))), 5)
 		if reasonOf(f) != test.reason || f.Cause != nil && f.Cause.Fails != test.patience || f.State != Error {

@@ -32,7 +32,7 @@ func (s *subject) cause() *Cause {
 			if cause == nil {
 				continue
 			}
-			cause.Container = c.Name
+			cause.Container = cmp.Or(cause.Container, c.Name)
 			if found := (Problem{Cause: cause, Fatal: cause.Fails == AtOnce}); found.Worse(worst) || c.spec == app.spec && !worst.Worse(found) {
 				worst = found
 			}

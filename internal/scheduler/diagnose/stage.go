@@ -45,23 +45,9 @@ func (s *subject) stage(finding Finding, cause *Cause) Stage {
 func (s *subject) pullingSince() time.Time {
 	var since time.Time
 	for c := range containers(s.Pod) {
-		if start := s.pullUnderWay(c); start != nil {
+		if _, start := s.awaitedPull(c); start != nil {
 			since = Earliest(since, start.Time)
 		}
 	}
 	return since
-}
-
-// pullUnderWay returns the event that began the container's present pull, or nil.
-func (s *subject) pullUnderWay(c container) *Event {
-	start := s.latest(c.Name, "", "Pulling")
-	if start == nil || c.State.Running != nil || c.State.Terminated != nil {
-		return nil
-	}
-	for _, end := range []*Event{s.latest(c.Name, "", "Pulled"), s.latest(c.Name, "Failed to pull", "Failed")} {
-		if end != nil && !end.Time.Before(start.Time) {
-			return nil
-		}
-	}
-	return start
 }

@@ -81,7 +81,7 @@ func containerFault(pod *corev1.Pod) (status Status, faulty bool) {
 		if faulty && c.spec != app {
 			continue
 		}
-		if exit := c.State.Terminated; exit != nil && s.faultyExit(c, exit) {
+		if exit := c.State.Terminated; exit != nil && s.faultyExit(c, exit) && !s.planned(c, exit) {
 			status, faulty = Status{State: Error, Reason: exit.Reason, Message: c.runtimeError(exit.Message)}, true
 		} else if c.State.Waiting != nil && !c.beingMade() {
 			status, faulty = Status{State: Error, Reason: c.State.Waiting.Reason, Message: c.runtimeError(c.State.Waiting.Message)}, true
@@ -92,7 +92,7 @@ func containerFault(pod *corev1.Pod) (status Status, faulty bool) {
 
 // faultyExit reports whether an end is one: exit 0 is, where the container is meant to keep running.
 func (s *subject) faultyExit(c container, exit *corev1.ContainerStateTerminated) bool {
-	return exit.ExitCode != 0 || c.sidecar() || !c.init && s.restartsAlways()
+	return exit.ExitCode != 0 || c.sidecar() || !c.init && (s.restartsAlways() || c.restartsAfter(0))
 }
 
 func pendingStatus(pod *corev1.Pod) Status {

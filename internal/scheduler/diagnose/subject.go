@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -17,10 +18,11 @@ type subject struct {
 	memory Memory
 }
 
-// container is a container's status together with its spec.
+// container is a container's status together with its spec and its pod.
 type container struct {
 	*corev1.ContainerStatus
 	spec *corev1.Container
+	pod  *corev1.Pod
 	init bool
 }
 
@@ -30,7 +32,7 @@ func containers(pod *corev1.Pod) iter.Seq[container] {
 	return func(yield func(container) bool) {
 		each := func(specs []corev1.Container, statuses []corev1.ContainerStatus, init bool) bool {
 			for i := range specs {
-				c := container{spec: &specs[i], init: init}
+				c := container{spec: &specs[i], pod: pod, init: init}
 				at := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == specs[i].Name })
 				if at >= 0 {
 					c.ContainerStatus = &statuses[at]
@@ -81,12 +83,19 @@ func (c container) beingMade() bool {
 		(reason == "" || reason == "ContainerCreating" || reason == "PodInitializing")
 }
 
-// lastExit returns the container's latest end, or nil.
+// lastExit returns the container's latest end, or nil. A record that the kubelet
+// has made up has no times, and is given the latest at which the run can have ended.
 func (c container) lastExit() *corev1.ContainerStateTerminated {
 	if c.State.Terminated != nil {
 		return c.State.Terminated
 	}
-	return c.LastTerminationState.Terminated
+	exit := cmp.Or(c.LastTerminationState.Terminated, c.droppedExit())
+	if exit == nil || exit.FinishedAt.Unix() > 0 || c.State.Running == nil {
+		return exit
+	}
+	dated := *exit
+	dated.FinishedAt = c.State.Running.StartedAt
+	return &dated
 }
 
 // AppContainer returns the container named after the pod's app and type, or its
@@ -113,7 +122,7 @@ func AppState(pod *corev1.Pod) corev1.ContainerState {
 	return corev1.ContainerState{}
 }
 
-// Restarts adds up the restarts of all of a pod's containers.
+// Restarts adds up the restarts of all of a pod's containers, as Kubernetes counts them.
 func Restarts(pod *corev1.Pod) int32 {
 	var restarts int32
 	for c := range containers(pod) {
@@ -130,12 +139,8 @@ func (s *subject) ended() bool {
 // the pod running long after.
 func (s *subject) completed() bool {
 	if s.Status.Phase == corev1.PodSucceeded {
-		return true
+		return !s.endsByOwnPolicies()
 	}
-	exit := AppState(s.Pod).Terminated
-	return exit != nil && exit.ExitCode == 0 && !s.restartsAlways()
-}
-
-func (s *subject) restartsAlways() bool {
-	return s.Spec.RestartPolicy != corev1.RestartPolicyNever && s.Spec.RestartPolicy != corev1.RestartPolicyOnFailure
+	app := s.app()
+	return s.endedForGood(app) && app.State.Terminated.ExitCode == 0 && !s.restartsAlways()
 }

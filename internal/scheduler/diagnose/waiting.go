@@ -50,9 +50,9 @@ func (s *subject) waitingForNode() *Cause {
 }
 
 func (s *subject) waitingForContainer(c container) *Cause {
-	switch {
-	case s.pullUnderWay(c) != nil:
-		return timedOut("The image is large or the registry slow. Allow more time (deploy_timeout).", "image %s is still being pulled", c.spec.Image)
+	switch image, pull := s.awaitedPull(c); {
+	case pull != nil:
+		return timedOut("The image is large or the registry slow. Allow more time (deploy_timeout).", "image %s is still being pulled", image)
 	case c.State.Running != nil && c.init && !c.sidecar():
 		cause := timedOut("The app starts only when this container has ended. Its last lines of output may say what it is waiting for.",
 			"init container %s has not finished", c.Name)

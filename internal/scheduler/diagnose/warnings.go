@@ -56,6 +56,8 @@ func (s *subject) sidecarFault(c container, appExit *corev1.ContainerStateTermin
 	switch {
 	case exit != nil && exit.Reason == "OOMKilled":
 		return c.outOfMemory().what
+	case exit != nil && exit.Reason == restartingAll:
+		return c.restartedWithAll().what
 	case exit != nil && exit.Reason == "StartError":
 		return "could not be started"
 	case exit != nil && s.faultyExit(c, exit):

@@ -18,7 +18,7 @@ var noise = regexp.MustCompile(strings.Join([]string{
 	`failed to generate (container "[^"]*" )?spec: `,
 	`failed to pull and unpack image "[^"]*": `, `failed to resolve (reference|image)( "[^"]*")?: `,
 	`failed to do request: \w+ "[^"]*": `, `failed to authorize: `, `(initializing source|pinging container registry) \S+: `,
-	`Failed to create pod sandbox: `, `MountVolume\.\w+ failed for `, `\(combined from similar events\): `,
+	`Failed to (create pod sandbox|prepare dynamic resources): `, `MountVolume\.\w+ failed for `, `\(combined from similar events\): `,
 	` or manually (created )?by (the )?system administrator.*`, `: unknown$`, ` ?"?\b[0-9a-f]{64}\b"?`,
 }, "|"))
 
