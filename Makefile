@@ -66,7 +66,7 @@ screenshot: ## Take a picture of each view of the page into bin/screenshots, and
 	go test -tags clients -count=1 -run EachView ./test/clients -screenshots $(CURDIR)/bin/screenshots
 	cp bin/screenshots/job-top.png docs/page.png
 
-test-ship: ## Test the chart, the alerts and dashboard, go install of the last commit, and upgrades from the first release
+test-ship: ## Test the chart, the alerts and dashboard, go install of the last commit, and upgrades from the last release
 	go test -tags ship -count=1 -timeout=20m -json $(TESTFLAGS) ./test/ship ./test/monitoring ./test/install ./test/upgrade | go run ./test/cluster/cmd/report
 
 soak: ## Run 500 jobs on two replicas under random kills, pauses and API faults

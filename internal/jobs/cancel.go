@@ -30,6 +30,10 @@ func (s *Service) askToStop(ctx context.Context, id, by string, superseding bool
 		if record.Status.Finished() {
 			return nil, fmt.Errorf("%w: it %s", ErrFinished, pastTense(record.Status))
 		}
+		// The flag is stored in this replica's format, and a leader that cannot read that would drop the job half done.
+		if err := s.checkLeader(ctx); err != nil {
+			return nil, err
+		}
 		flagged := *record
 		flagged.CanceledBy, flagged.OnlySuperseded = cmp.Or(by, "anonymous"), superseding && len(record.Steps) > 0
 		record, err = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.storeCancelRequest(ctx, &flagged) })

@@ -52,7 +52,7 @@ type entry struct {
 func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
 		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}),
-		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}, queues{}}, usage: usage{reservations: map[string]*reservation{}},
+		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}}, usage: usage{reservations: map[string]*reservation{}},
 		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{}, journal: journal{told: map[string]standing{}},
 	}
 }

@@ -6,8 +6,6 @@ type lockOrder struct {
 	unfinished queues
 	// superseding are those of them that are to cancel the jobs ahead.
 	superseding queues
-	// started are the jobs that have had their turn, finished or not.
-	started queues
 }
 
 // count adds a job (+1), or takes it out (-1).
@@ -20,9 +18,6 @@ func (o lockOrder) count(record *Record, sign int64) {
 	}
 	if record.supersedes() {
 		o.superseding.count(record, sign)
-	}
-	if !record.StartedAt.IsZero() {
-		o.started.count(record, sign)
 	}
 }
 
@@ -52,16 +47,6 @@ func (x *index) supersedingBehind(record *Record) (records []*Record) {
 		records = append(records, x.entries[each.id].Record)
 	}
 	return records
-}
-
-// overtakenBy returns the id of a later job that has had its turn before record, if any.
-func (x *index) overtakenBy(record *Record) string {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	if later := x.order.started.behind(record); len(later) > 0 {
-		return later[0].id
-	}
-	return ""
 }
 
 // firstInQueues returns the first job of each queue whose lock conflicts with this one.

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -153,18 +152,6 @@ func (j *Job) SetState(encoded json.RawMessage) {
 	})
 }
 
-// RequireFormat raises the record's format until the job has finished. Call it before
-// SetState is given something that an older podsvc would misread.
-func (j *Job) RequireFormat(format int) {
-	j.editJob(func(r *Record) bool {
-		if format <= max(r.Format, 1) {
-			return false
-		}
-		r.Format, r.RaisedFrom = format, cmp.Or(r.RaisedFrom, r.Format, 1)
-		return true
-	})
-}
-
 // SetFirstOutputAt notes when the job's output began, unless that is known.
 func (j *Job) SetFirstOutputAt(at time.Time) {
 	j.edit(func(r *Record) bool {
@@ -202,10 +189,6 @@ func (j *Job) CheckpointAndConfirm(ctx context.Context) error {
 		if err := j.runner.index.awaitFeed(ctx, stored.Revision); err != nil {
 			return err
 		}
-	}
-	if j.runner.overtaken(j.Record()) != nil {
-		j.runner.stop(errOvertaken) // A new leader's feed lagged when the attempt began. The next one ends the job.
-		return errOvertaken
 	}
 	j.runner.stopIfAsked(ctx)
 	select {

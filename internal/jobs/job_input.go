@@ -15,15 +15,7 @@ func (j *Job) Input(ctx context.Context) ([]byte, error) {
 	}
 	j.takeRoom(ctx, j.runner.largeInputs, record.InputSize, "this request is large, so it waits until podsvc is done with some of the other large ones")
 	j.inputInHand.Add(int32(record.InputSize))
-	return j.runner.input(ctx, record)
-}
-
-// input returns a record's input, from the store if need be.
-func (s *Service) input(ctx context.Context, record *Record) ([]byte, error) {
-	if record.InputSize == 0 {
-		return record.Input, nil
-	}
-	return retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Input(ctx, record) })
+	return retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return j.runner.Store.Input(ctx, record) })
 }
 
 // ReleaseInput says that the executor no longer holds the bulk of the input. The end of Execute implies

@@ -18,7 +18,7 @@ type LeaderNote struct {
 // OwnNote returns what this replica says as the leader.
 func (s *Service) OwnNote() LeaderNote {
 	var note LeaderNote
-	for format := 1; format <= NewestFormat; format++ {
+	for format := 1; format <= Format; format++ {
 		note.Formats = append(note.Formats, format)
 	}
 	position := s.index.feedPosition()
@@ -41,17 +41,14 @@ func (s *Service) HearLeader(note *LeaderNote) {
 	}
 }
 
-// checkLeader returns ErrOldLeader if the leader would leave a job of this format alone.
-func (s *Service) checkLeader(ctx context.Context, format int) error {
-	if format <= 1 {
-		return nil
-	}
+// checkLeader returns ErrOldLeader if the leader could not read a record that this replica has written.
+func (s *Service) checkLeader(ctx context.Context) error {
 	select {
 	case <-s.heardLeader:
 	case <-ctx.Done():
 		return fmt.Errorf("%w: the Lease cannot be read", ErrUnavailable)
 	}
-	if !slices.Contains(s.leader.Load().Formats, format) {
+	if !slices.Contains(s.leader.Load().Formats, Format) {
 		return fmt.Errorf("%w, and nothing was stored; try again once the upgrade of podsvc has finished", ErrOldLeader)
 	}
 	return nil

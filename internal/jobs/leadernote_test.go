@@ -5,42 +5,26 @@ import (
 	"time"
 )
 
-func TestAJobThatTheLeaderCouldNotRunIsRefusedAndNotStored(t *testing.T) {
+func TestNothingIsStoredThatTheLeaderCouldNotRead(t *testing.T) {
 	inWorld(t, func(w *world) {
-		r, newer := w.follower(), keyed("k")
-		newer.Format = 2
-		_, _, err := r.Submit(w.Context(), newer)
+		r := w.newcomer()
+		_, _, err := r.Submit(w.Context(), free())
 		w.wantError(err, ErrUnavailable)
 
-		old := &LeaderNote{Formats: []int{1}}
-		r.HearLeader(old)
-		_, _, err = r.Submit(w.Context(), newer)
-		if w.wantError(err, ErrOldLeader); w.count() != 0 {
-			w.Error("it was stored")
-		}
-		r.submit(free())
-
 		r.HearLeader(new(r.OwnNote()))
-		id := r.submit(newer)
-		if r.HearLeader(old); r.submit(newer) != id {
+		id := r.submit(keyed("k"))
+		revision := w.read(id).Revision
+
+		r.HearLeader(&LeaderNote{Formats: []int{1, 2}})
+		_, _, err = r.Submit(w.Context(), free())
+		w.wantError(err, ErrOldLeader)
+		_, err = r.Cancel(w.Context(), id, "bob")
+		w.wantError(err, ErrOldLeader)
+		if r.submit(keyed("k")) != id {
 			w.Error("a repeat got another job")
 		}
-	})
-}
-
-func TestOnlyAFormatThatTheCheckpointHasRaisedEndsWithTheJob(t *testing.T) {
-	inWorld(t, func(w *world) {
-		r, newer := w.leader(), free()
-		r.HearLeader(nil)
-		newer.Format = 2
-		for id, want := range map[string]int{r.submit(free()): 1, r.submit(newer): 2} {
-			r.job(id).RequireFormat(2)
-			if pass(time.Second); w.read(id).Format != 2 {
-				w.Errorf("the running job is %+v", w.read(id))
-			}
-			if r.succeed(id); max(w.read(id).Format, 1) != want {
-				w.Errorf("the finished job is %+v, want format %d", w.read(id), want)
-			}
+		if w.count() != 1 || w.read(id).Revision != revision {
+			w.Error("the store was changed")
 		}
 	})
 }

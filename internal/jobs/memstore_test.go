@@ -45,10 +45,10 @@ func newMemory() *memory {
 
 func (r row) decode() *Record {
 	record := &Record{}
-	record.Format, record.InputSize = r.format, r.inputSize
+	record.InputSize = r.inputSize
 	if json.Unmarshal(r.data, record) != nil {
 		record = &Record{ID: r.id, Damage: "it is not JSON"}
-	} else if r.format > NewestFormat {
+	} else if r.format > Format {
 		record = &Record{ID: r.id, Damage: "it is too new", Namespace: record.Namespace, Status: record.Status, Lock: record.Lock, Order: record.Order}
 	}
 	record.UID, record.Revision, record.Size = r.uid, r.revision, len(r.data)
@@ -92,7 +92,7 @@ func (m *memory) overwrite(id string, data []byte) []byte {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	old := m.rows[id].data
-	m.put(id, data, 0)
+	m.put(id, data, Format)
 	return old
 }
 
@@ -100,7 +100,7 @@ func (m *memory) overwrite(id string, data []byte) []byte {
 func (m *memory) makeNewer(id string) []byte {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.put(id, m.rows[id].data, NewestFormat+1)
+	m.put(id, m.rows[id].data, Format+1)
 	return m.rows[id].data
 }
 
@@ -243,7 +243,7 @@ func (s *memStore) Create(ctx context.Context, record *Record) (*Record, error) 
 		if _, exists := s.rows[record.ID]; exists {
 			return nil, ErrConflict
 		}
-		return s.put(record.ID, encoded(record), record.Format), nil
+		return s.put(record.ID, encoded(record), Format), nil
 	})
 }
 
@@ -264,7 +264,7 @@ func (s *memStore) Update(ctx context.Context, record *Record) (*Record, error) 
 			return nil, ErrConflict
 		}
 		// As in kubestore, the answer is the caller's record, with the fields that are not stored.
-		answer, stored := *record, s.put(record.ID, encoded(record), record.Format)
+		answer, stored := *record, s.put(record.ID, encoded(record), Format)
 		answer.Revision, answer.Size = stored.Revision, stored.Size
 		return &answer, nil
 	})

@@ -7,8 +7,9 @@ import (
 	"time"
 )
 
-// NewestFormat is the highest record format that this release reads and runs.
-const NewestFormat = 2
+// Format is the record format that podsvc writes. It reads this one and all earlier ones. Raise it,
+// at most once between two releases, when a record, a request or a checkpoint gains or changes a field.
+const Format = 3
 
 // Status is where a job stands.
 type Status string
@@ -32,13 +33,12 @@ const (
 	StageApplying = "applying"
 	// ReasonInternal is the reason of a job that ended on a fault of podsvc's own.
 	ReasonInternal = "Internal"
-	// ReasonInterrupted is the reason of a job that a later one has overtaken.
+	// ReasonInterrupted is the reason of a job whose record has come back from a backup.
 	ReasonInterrupted = "Interrupted"
 )
 
-// Record is all that is known of a job. Its JSON form is the stored format: add
-// fields, but never rename or retype one. A Record that this package hands out
-// is shared, and must not be changed.
+// Record is all that is known of a job. Its JSON is the stored form; see Format.
+// A Record that this package hands out is shared, and must not be changed.
 type Record struct {
 	ID        string `json:"id"`
 	Kind      string `json:"kind"`
@@ -99,12 +99,6 @@ type Record struct {
 	// FirstOutputAt is when the job's output began, if a runner has seen that.
 	FirstOutputAt time.Time `json:"first_output_at,omitzero"`
 
-	// Format is the format in which the record must be stored, if that is above the
-	// first. A podsvc that does not know a format leaves the record alone.
-	Format int `json:"-"`
-	// RaisedFrom is the format to go back to when the job finishes, if only its State needs Format.
-	RaisedFrom int `json:"raised_from,omitempty"`
-
 	// The store sets these: its own id and version of the record, and the
 	// record's encoded length.
 	UID      string `json:"-"`
@@ -113,8 +107,6 @@ type Record struct {
 	// InputSize is set, in place of Input, if the store has left a large input out to
 	// save memory. Store.Input reads it, and Store.Update keeps it.
 	InputSize int `json:"-"`
-	// Unknown holds the parts of the stored record that a newer podsvc has added, for the store to write back.
-	Unknown any `json:"-"`
 	// Damage says why a stored record cannot be read. Beside it are only the store's own fields
 	// and, if the store knows them, those that keep its place: Namespace, Status and Lock.
 	Damage string `json:"-"`
@@ -137,7 +129,7 @@ func (r *Record) Summary() *Record {
 // withoutDetails returns a copy without the large parts: the log, input, state and evidence.
 func (r *Record) withoutDetails() *Record {
 	trimmed := *r
-	trimmed.Log, trimmed.Input, trimmed.State, trimmed.Unknown = nil, nil, nil, nil
+	trimmed.Log, trimmed.Input, trimmed.State = nil, nil, nil
 	if !r.Status.Finished() {
 		trimmed.Steps = nil
 		for _, step := range r.Steps {

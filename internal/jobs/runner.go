@@ -16,7 +16,6 @@ import (
 // These say why a runner was stopped. The cause for a deleted record is ErrNotFound.
 var (
 	errNothingToRun = errors.New("the job has finished, or its record can no longer be read")
-	errOvertaken    = errors.New("a later job has had its turn")
 	errWentBack     = errors.New("the job's record has gone back to an earlier version")
 )
 
@@ -90,9 +89,7 @@ func (r *runner) attempt(ctx context.Context) error {
 	defer job.writer.close()
 
 	var closing string
-	switch overtaken := r.overtaken(record); {
-	case overtaken != nil:
-		closing = giveUp(job, overtaken)
+	switch {
 	case job.resumed || r.waitForTurn(ctx, job):
 		r.stopIfAsked(ctx)
 		closing = r.execute(ctx, job)
@@ -112,16 +109,6 @@ func (r *runner) newJob(ctx context.Context, record *Record) *Job {
 	job.draft.Log = slices.Clip(record.Log)
 	job.writer = newWriter(ctx, r.stop, r.term, record, job.Record)
 	return job
-}
-
-// giveUp ends an overtaken job without a call of the executor, and returns its closing line.
-// A verdict that it had reached before stands, but nothing is cleaned up after it.
-func giveUp(job *Job, why *Failure) string {
-	if job.Record().CanceledBy != "" {
-		job.Decide(Canceled, nil)
-	}
-	job.Decide(Failed, why)
-	return fmt.Sprintf("%s, and changes nothing more: %s", job.Record().Verdict.Status, why.Message)
 }
 
 func (r *runner) execute(ctx context.Context, job *Job) string {
@@ -173,9 +160,6 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 		record.Status, record.Progress.BlockedBy = record.Verdict.Status, Blocker{}
 		record.Steps = finishedSteps(record.Steps)
 		record.Input, record.InputSize, record.State, record.Verdict, record.CallerRights = nil, 0, nil, nil, nil
-		if record.RaisedFrom != 0 {
-			record.Format, record.RaisedFrom = record.RaisedFrom, 0 // The state that called for more is gone.
-		}
 		return true
 	})
 	if err := job.Checkpoint(ctx); err != nil {

@@ -20,8 +20,6 @@ type Executor interface {
 	// ctx ends it must return at once, with no verdict. Any other error, or a
 	// panic, fails the job as Internal.
 	Execute(ctx context.Context, job *Job) (closing string, err error)
-	// Understands reports whether Execute would carry out such a job. One that it would not supersedes no other.
-	Understands(kind string, input []byte) bool
 }
 
 // Observer is told what the service does. Only the leader reports jobs.

@@ -17,7 +17,7 @@ var (
 	ErrKeyReused   = errors.New("this Idempotency-Key was used for another request")
 	ErrFinished    = errors.New("the job has already finished")
 	ErrUnreadable  = errors.New("the job's record cannot be read")
-	// ErrOldLeader refuses a job that the leader could not run, as during an upgrade.
+	// ErrOldLeader refuses a job or a cancel during an upgrade, while the leader cannot read this Format.
 	ErrOldLeader = errors.New("the replica that runs the jobs is too old for this request")
 	// ErrOutputRefused means that the store takes a job's record, but not its output.
 	ErrOutputRefused = errors.New("the output cannot be stored")

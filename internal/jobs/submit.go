@@ -25,13 +25,15 @@ type Submission struct {
 	Supersede            bool
 	Rights, CallerRights []string
 	Steps                []Step
-	Format               int
 	Input                json.RawMessage
 
 	CreatedBy string
 	// IdempotencyKey, if set, makes a repeat by the same caller in the same
 	// namespace return the first job.
 	IdempotencyKey string
+	// Fingerprinted is what a repeat must have in common with the first submission, beside its Kind. It is Input
+	// if it is nil. Set it to leave out a part of Input that the same request did not have in an earlier release.
+	Fingerprinted json.RawMessage
 }
 
 // Submit stores a job and returns its record; replayed says that an earlier
@@ -52,7 +54,7 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 	}
 
 	var release func()
-	if err = s.checkLeader(ctx, draft.Format); err == nil {
+	if err = s.checkLeader(ctx); err == nil {
 		release, err = s.admit(draft)
 	}
 	if err != nil && submission.IdempotencyKey != "" {
@@ -101,7 +103,7 @@ func (s Submission) record() (*Record, error) {
 	record := &Record{
 		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image,
 		Status: Queued, Stage: StageQueued, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
-		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Steps: s.Steps, Format: s.Format, Input: s.Input,
+		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Steps: s.Steps, Input: s.Input,
 	}
 	if s.IdempotencyKey == "" {
 		id, err := uuid.NewV7()
@@ -109,17 +111,24 @@ func (s Submission) record() (*Record, error) {
 		return record, err
 	}
 	record.ID = keyedID(s.CreatedBy, s.Namespace, s.IdempotencyKey)
-	// The fingerprint stays in the record after the input is dropped. It is an HMAC
-	// under the idempotency key, which is never stored, so someone who reads the
-	// record cannot use it to test guesses at the secrets in the input.
+	record.Fingerprint = s.fingerprint()
+	return record, nil
+}
+
+// fingerprint stays in the record after the input is dropped. It is an HMAC under the idempotency key, which
+// is never stored, so someone who reads the record cannot use it to test guesses at the secrets in the input.
+// Stored fingerprints must keep matching, so how it is made is part of every format.
+func (s Submission) fingerprint() string {
+	request := s.Fingerprinted
+	if request == nil {
+		request = s.Input
+	}
+	var escaped bytes.Buffer
+	json.HTMLEscape(&escaped, request)
 	mac := hmac.New(sha256.New, []byte(s.IdempotencyKey))
 	mac.Write([]byte(s.Kind))
-	// The first release has fingerprints of the input with <, > and & escaped.
-	var escaped bytes.Buffer
-	json.HTMLEscape(&escaped, s.Input)
 	mac.Write(escaped.Bytes())
-	record.Fingerprint = hex.EncodeToString(mac.Sum(nil)[:16])
-	return record, nil
+	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
 // keyedID derives a job's id, so that the store itself refuses a second job for a key.

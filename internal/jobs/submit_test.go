@@ -142,3 +142,18 @@ func TestKeyIsFreeOnceItsJobHasExpired(t *testing.T) {
 		r.wantStarted(id, id)
 	})
 }
+
+func TestAFingerprintCanLeaveOutAPartOfTheInput(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r, repeat := w.follower(), keyed("k")
+		id := r.submit(repeat)
+		repeat.Input = []byte(`{"secret":"hunter2","new":true}`)
+		_, _, err := r.Submit(w.Context(), repeat)
+		w.wantError(err, ErrKeyReused)
+
+		repeat.Fingerprinted = keyed("k").Input
+		if r.submit(repeat) != id {
+			w.Error("the repeat got another job")
+		}
+	})
+}

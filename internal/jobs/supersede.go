@@ -24,10 +24,6 @@ func (r *Record) mayCancel(other *Record) bool {
 	if other.Damage != "" {
 		return false
 	}
-	// The first release lists no rights. It has checked them itself, against the jobs that it saw ahead.
-	if r.CallerRights == nil {
-		return true
-	}
 	return !slices.ContainsFunc(other.Rights, func(right string) bool {
 		return !slices.Contains(r.Rights, right) && !slices.Contains(r.CallerRights, right)
 	})
@@ -52,7 +48,7 @@ func (r *runner) stopIfAsked(ctx context.Context) {
 	if record == nil {
 		return
 	}
-	later := r.supersededBy(ctx, record)
+	later := r.supersededBy(record)
 	if later != "" {
 		r.supersede(ctx, record.ID, later)
 	}
@@ -62,18 +58,13 @@ func (r *runner) stopIfAsked(ctx context.Context) {
 }
 
 // supersededBy returns the id of a later job that is to cancel record, if any.
-func (t *term) supersededBy(ctx context.Context, record *Record) string {
+func (t *term) supersededBy(record *Record) string {
 	for _, later := range t.index.supersedingBehind(record) {
-		if later.mayCancel(record) && t.understands(ctx, later) {
+		if later.mayCancel(record) {
 			return later.ID
 		}
 	}
 	return ""
-}
-
-func (t *term) understands(ctx context.Context, record *Record) bool {
-	input, err := t.input(ctx, record)
-	return err == nil && t.Executor.Understands(record.Kind, input)
 }
 
 // supersede cancels a job in the name of a later one.

@@ -99,28 +99,14 @@ func TestAJobCancelsOnlyWhatItsCallerMayAndWaitsBehindTheRest(t *testing.T) {
 	})
 }
 
-func TestAJobThatTheFirstReleaseHasAcceptedSupersedesAsItDid(t *testing.T) {
+func TestAJobThatListsNoFurtherRightsCancelsOnlyWhatItsOwnCover(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r, later := w.leader(), supersedingWith("web")
 		later.CallerRights = nil
-		ahead := r.submit(needing("web", "deploy"))
-		r.wantExecuting(r.submit(later))
-		w.wantStatus(Canceled, ahead)
-	})
-}
-
-func TestAJobThatIsNotUnderstoodSupersedesNothing(t *testing.T) {
-	inWorld(t, func(w *world) {
-		r, strange := w.follower(), supersedingWith("web", "deploy")
-		strange.Kind = unknownKind
-		first := r.submit(needing("web", "deploy"))
-		r.submit(strange)
-		r.lead().wantExecuting(first)
-		r.resign()
-
-		r.submit(supersedingWith("web", "deploy"))
-		r.lead()
-		w.wantStatus(Canceled, first)
+		deploy, scale := r.submit(needing("web", "deploy")), r.submit(needing("web", "scale"))
+		r.submit(later)
+		r.wantExecuting(deploy)
+		w.wantStatus(Canceled, scale)
 	})
 }
 

@@ -9,10 +9,6 @@ import (
 // begins without it still waits for it before any change that could not be undone.
 const longestFeedWait = 30 * time.Second
 
-// longestUnnoticed is the least time for which a job must have lain unread before it counts as
-// overtaken without proof. Records that are kept for less must not make a long queue look like that.
-const longestUnnoticed = 24 * time.Hour
-
 // waitForTurn waits until no job is ahead, and returns false if the job was
 // canceled or stopped first. A canceled job whose turn it is still goes to the
 // executor, since an earlier leader may have acted on it without a trace.
@@ -21,7 +17,7 @@ func (r *runner) waitForTurn(ctx context.Context, job *Job) bool {
 	r.Observer.Active(record.Kind, Queued, +1)
 	defer r.Observer.Active(record.Kind, Queued, -1)
 
-	if record.supersedes() && r.understands(ctx, record) {
+	if record.supersedes() {
 		r.cancelJobsAhead(ctx, job)
 	}
 	if record.WriteID == "" && r.index.directlyAhead(record) != "" {
@@ -65,20 +61,4 @@ func (r *runner) waitUntilNotAhead(ctx context.Context, job *Job, id string) boo
 		_ = r.index.awaitFeed(ctx, other.Revision)
 	}
 	return true
-}
-
-// overtaken returns why a job must no longer act, or nil. The first release passes over a record
-// that it cannot read, so a later job may have had its turn, and this one would undo its work.
-func (t *term) overtaken(record *Record) *Failure {
-	failure := &Failure{Reason: ReasonInterrupted, Hint: "Check what the app runs now, and send the request again if it is still wanted."}
-	proofLasts := max(t.Limits.TTL, longestUnnoticed)
-	switch later := t.index.overtakenBy(record); {
-	case later != "":
-		failure.Message = "job " + later + ", which was accepted later, had its turn while podsvc could not read this job's record"
-	case record.Lock != nil && record.Format > 1 && min(time.Since(record.StageSince), time.Since(record.Deadline)) > proofLasts:
-		failure.Message = "no podsvc has worked on this job for so long that later jobs may have had their turn, and have expired since"
-	default:
-		return nil
-	}
-	return failure
 }

@@ -50,62 +50,6 @@ func TestAQueuedJobStoresItsOrder(t *testing.T) {
 	})
 }
 
-func TestAnOvertakenJobEndsWithoutActing(t *testing.T) {
-	for name, each := range map[string]struct {
-		stored func(*Record)
-		status Status
-		reason string
-	}{
-		"queued":   {func(*Record) {}, Failed, ReasonInterrupted},
-		"running":  {func(r *Record) { r.Status, r.StartedAt = Running, time.Now() }, Failed, ReasonInterrupted},
-		"canceled": {func(r *Record) { r.CanceledBy = "bob" }, Canceled, ""},
-		"rolling back": {func(r *Record) {
-			r.Status, r.Verdict, r.Error = Running, &Verdict{Status: Failed}, &Failure{Reason: "CrashLoop"}
-		}, Failed, "CrashLoop"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(w *world) {
-				r := w.follower()
-				passedOver, unrelated, later := r.submit(locking("web")), r.submit(locking("worker")), r.submit(locking("web"))
-				w.edit(passedOver, each.stored)
-				w.edit(later, func(r *Record) { r.Status, r.StartedAt, r.FinishedAt, r.Input = Succeeded, time.Now(), time.Now(), nil })
-
-				w.leader().wantStarted(unrelated)
-				job := w.read(passedOver)
-				if job.Status != each.status || each.reason != "" && job.Error.Reason != each.reason || !strings.Contains(messages(job)[0], later) {
-					w.Errorf("it ended as %+v, with error %+v", job, job.Error)
-				}
-			})
-		})
-	}
-}
-
-func TestAJobIsNotOvertakenByOneThatWasCanceledInTheQueue(t *testing.T) {
-	inWorld(t, func(w *world) {
-		r := w.leader()
-		first := r.submit(locking("web"))
-		r.cancel(r.submit(locking("web")))
-		r.resign()
-		w.leader().wantExecuting(first)
-	})
-}
-
-func TestAJobOfALaterFormatThatLayUnreadForLongerThanRecordsAreKeptDoesNotAct(t *testing.T) {
-	inWorld(t, func(w *world) {
-		r := w.follower()
-		r.HearLeader(nil)
-		stale, recent := locking("web"), locking("worker")
-		stale.Format, recent.Format = 2, 2
-		staleID, plainID := r.submit(stale), r.submit(locking("cron"))
-		pass(w.limits.TTL + time.Minute)
-		recentID := r.submit(recent)
-		r.lead().wantExecuting(plainID, recentID)
-		if job := w.read(staleID); job.Error == nil || job.Error.Reason != ReasonInterrupted {
-			w.Errorf("it is %+v", job)
-		}
-	})
-}
-
 func TestAReplicaBelievesAListFromARestoredStore(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.leader()

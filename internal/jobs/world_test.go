@@ -125,6 +125,13 @@ type execution struct {
 }
 
 func (w *world) follower() *replica {
+	r := w.newcomer()
+	r.HearLeader(nil)
+	return r
+}
+
+// newcomer returns a replica that has yet to read the Lease.
+func (w *world) newcomer() *replica {
 	core, logs := observer.New(zap.InfoLevel)
 	r := &replica{
 		w: w, store: newMemStore(w.memory), logs: logs,
@@ -189,11 +196,6 @@ func (r *replica) RemovedEarly(limit string) {
 	r.locked(func() { r.removedEarly = append(r.removedEarly, limit) })
 }
 func (r *replica) Unreadable(count int) { r.locked(func() { r.unreadable = count }) }
-
-// unknownKind is the one kind that the executor does not understand.
-const unknownKind = "from a newer podsvc"
-
-func (r *replica) Understands(kind string, _ []byte) bool { return kind != unknownKind }
 
 func (r *replica) Execute(ctx context.Context, job *Job) (string, error) {
 	id := job.Record().ID

@@ -49,13 +49,12 @@ type version struct {
 	revision                 uint64
 	writeID, canceledBy      string
 	finished, onlySuperseded bool
-	unknown                  any
 }
 
 func versionOf(record *Record) version {
 	return version{
 		revision: record.Revision, writeID: record.WriteID, canceledBy: record.CanceledBy, onlySuperseded: record.OnlySuperseded,
-		finished: record.Status.Finished(), unknown: record.Unknown,
+		finished: record.Status.Finished(),
 	}
 }
 
@@ -148,7 +147,7 @@ func (w *writer) write(ctx context.Context) error {
 // change was only a cancel request or an earlier write of this writer's own.
 func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 	for {
-		next.Revision, next.Unknown = w.stored.revision, w.stored.unknown
+		next.Revision = w.stored.revision
 		next.CanceledBy, next.OnlySuperseded = w.stored.canceledBy, w.stored.onlySuperseded
 		stored, err := w.term.Store.Update(ctx, next)
 		if !errors.Is(err, ErrConflict) {

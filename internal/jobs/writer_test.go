@@ -138,7 +138,7 @@ func TestWriteBacksOffFromAConflictThatPersists(t *testing.T) {
 	})
 }
 
-func TestOvertakenJobStartsOverFromItsRecord(t *testing.T) {
+func TestAJobThatAnotherRunnerHasWrittenStartsOverFromItsRecord(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.leader()
 		id := r.submit(free())

@@ -10,7 +10,6 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // sweepInterval is how often the cache, not the cluster, is searched for orphans.
@@ -38,20 +37,18 @@ func (s *Scheduler) sweepOrphans(ctx context.Context, records Records) {
 
 // isOrphan reports whether a run's pod is this installation's, and its job has finished or its record is gone.
 func (s *Scheduler) isOrphan(ctx context.Context, pod *snapshot.Pod, records Records) bool {
-	installation, marked := pod.Object.Annotations[manifest.AnnotationInstallation]
-	// The first release does not mark its pods. One of its leaders that was paused at the wrong moment can leave a gated one.
-	if pod.Object.DeletionTimestamp != nil || installation != s.cluster.Installation && (marked || !workload.Gated(pod.Object)) {
+	if pod.Object.DeletionTimestamp != nil || pod.Object.Annotations[manifest.AnnotationInstallation] != s.cluster.Installation {
 		return false
 	}
 	record, err := records.Get(ctx, pod.Object.Annotations[manifest.AnnotationJob])
 	if err != nil {
-		return marked && errors.Is(err, jobs.ErrNotFound)
+		return errors.Is(err, jobs.ErrNotFound)
 	}
 	return record.Status.Finished() && record.Namespace == pod.Namespace
 }
 
 // removeIfRecordIsGone removes a run's pod at once if that is why ctx has ended. The sweep may come too
-// late, since the Lease goes with the state namespace, and it does not know a pod of the first release.
+// late, since the Lease goes with the state namespace.
 func (s *Scheduler) removeIfRecordIsGone(ctx context.Context, record *jobs.Record, pod *snapshot.PodRef) {
 	if pod != nil && errors.Is(context.Cause(ctx), jobs.ErrNotFound) {
 		s.removeOrphan(context.WithoutCancel(ctx), record.Namespace, record.ID, *pod)

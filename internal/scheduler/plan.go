@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -90,7 +89,7 @@ func PlanRollback(r spec.Rollback) jobs.Submission {
 
 func planWholeApp(kind, namespace string, request any, prune, supersede bool) jobs.Submission {
 	s := plan(kind, namespace, "", request, createDeployments, updateDeployments, createSecrets, updateSecrets, deleteSecrets)
-	s.Lock, s.Supersede, s.Format = &jobs.Lock{}, supersede, 2
+	s.Lock, s.Supersede = &jobs.Lock{}, supersede
 	if prune {
 		s.Rights = append(s.Rights, deletePods, deleteDeployments)
 	}
@@ -141,6 +140,6 @@ func planWorkload(kind string, w spec.Workload, rights ...string) jobs.Submissio
 }
 
 func plan(kind, namespace, target string, request any, rights ...string) jobs.Submission {
-	input, _ := jsonrest.Marshal(request, nil) // The types of package spec always encode.
+	input, _ := jobs.Marshal(request) // The types of package spec always encode.
 	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: input, Rights: rights}
 }

@@ -48,7 +48,6 @@ func startPodsvc(ctx context.Context, config *rest.Config, namespace string, cra
 	}
 	p.running.Go(func() { p.front.Follow(ctx) })
 	<-p.front.Synced()
-	p.front.HearLeader(nil)
 
 	leaderCtx, kill := context.WithCancel(ctx)
 	p.kill = kill
@@ -99,10 +98,15 @@ func (p *podsvc) startLeader(ctx context.Context) (stopped <-chan struct{}, err 
 }
 
 func newService(store jobs.Store, executor jobs.Executor) (*jobs.Service, error) {
-	return jobs.NewService(jobs.Config{
+	service, err := jobs.NewService(jobs.Config{
 		Store: store, Executor: executor, Observer: noMetrics{}, Log: zap.NewNop(),
 		Limits: jobs.Limits{TTL: 24 * time.Hour, Unfinished: 100, Finished: 100, Bytes: 1 << 30},
 	})
+	if err != nil {
+		return nil, err
+	}
+	service.HearLeader(nil) // A replay has no Lease.
+	return service, nil
 }
 
 func (p *podsvc) submit(ctx context.Context, request Request) (id string, err error) {

@@ -24,7 +24,7 @@ func (s *store) put(record *jobs.Record) (*jobs.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := &jobs.Record{UID: record.ID, Format: record.Format, Revision: uint64(len(s.versions) + 1)}
+	stored := &jobs.Record{UID: record.ID, Revision: uint64(len(s.versions) + 1)}
 	if err := json.Unmarshal(data, stored); err != nil {
 		return nil, err
 	}

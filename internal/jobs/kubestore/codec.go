@@ -2,8 +2,8 @@ package kubestore
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,15 +16,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
 const (
-	// Format is that of a record which the first release can read. Adding a field keeps
-	// it. Only a record that the first release would misread has a higher one.
-	Format = "1"
-
 	recordType corev1.SecretType = "podsvc.io/job"
 	outputType corev1.SecretType = "podsvc.io/output"
 
@@ -48,9 +43,7 @@ type codec struct{ compressors sync.Pool }
 
 // encode returns the Secret of a record, and the record's size before compression.
 func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
-	unknown, _ := record.Unknown.(*unknownParts)
-	unknown = cmp.Or(unknown, &unknownParts{})
-	data, err := jsonrest.Marshal(record, unknown.fields)
+	data, err := jobs.Marshal(record)
 	if err != nil {
 		return nil, 0, fmt.Errorf("encoding job %s: %w", record.ID, err)
 	}
@@ -58,7 +51,8 @@ func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
 	if size >= compressFrom {
 		data = c.compress(data)
 	}
-	limit := corev1.MaxSecretSize - len(formatKey+Format+recordKey)
+	format := strconv.Itoa(jobs.Format)
+	limit := corev1.MaxSecretSize - len(formatKey+format+recordKey)
 	if record.Verdict == nil && record.CanceledBy == "" {
 		limit -= roomForVerdict
 	}
@@ -68,9 +62,8 @@ func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
 	secret := &corev1.Secret{
 		ObjectMeta: metadataOf(record),
 		Type:       recordType,
-		Data:       map[string][]byte{formatKey: []byte(strconv.Itoa(max(record.Format, 1))), recordKey: data},
+		Data:       map[string][]byte{formatKey: []byte(format), recordKey: data},
 	}
-	unknown.addTo(secret)
 	return secret, size, nil
 }
 
@@ -102,20 +95,16 @@ func decode(secret *corev1.Secret) *jobs.Record {
 func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 	written := string(secret.Data[formatKey])
 	format, _ := strconv.Atoi(written)
-	if format < 1 || format > jobs.NewestFormat || written != strconv.Itoa(format) {
-		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", jobs.Clip(written, 16), jobs.NewestFormat)
+	if format < 1 || format > jobs.Format || written != strconv.Itoa(format) {
+		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", jobs.Clip(written, 16), jobs.Format)
 	}
 	data, err := payloadOf(secret)
 	if err != nil {
 		return nil, 0, errors.New("its compressed data is damaged")
 	}
 	record := &jobs.Record{}
-	unknownFields, err := jsonrest.Unmarshal(data, record)
-	if err != nil {
+	if json.Unmarshal(data, record) != nil {
 		return nil, 0, errors.New("it is not the JSON of a job")
-	}
-	if record.Unknown = unknownPartsOf(secret, unknownFields); format > 1 {
-		record.Format = format
 	}
 	if record.ID != secret.Name || strings.TrimSpace(record.Kind) == "" || record.Namespace == "" {
 		return nil, 0, errors.New("its id, kind or namespace is missing or wrong")

@@ -45,10 +45,10 @@ func TestFormatOneKeepsEveryFieldsNameAndType(t *testing.T) {
 	}
 }
 
-func TestARecordKeepsItsFormatWhenItIsWrittenAgain(t *testing.T) {
-	for _, format := range []string{"1", "2"} {
+func TestARecordOfAnyFormatIsWrittenInTheNewest(t *testing.T) {
+	for _, format := range []string{"1", "2", "3"} {
 		secret, _, err := new(codec).encode(decode(secretOf(format, []byte(sound))))
-		if must(t, err); string(secret.Data[formatKey]) != format || decode(secret).Damage != "" {
+		if must(t, err); string(secret.Data[formatKey]) != "3" || decode(secret).Damage != "" {
 			t.Errorf("format %s became %s", format, secret.Data[formatKey])
 		}
 	}
@@ -68,8 +68,8 @@ func TestLargeRecordIsCompressedAndCountsInFull(t *testing.T) {
 }
 
 func TestOrderIsNeverBeyondTheRevision(t *testing.T) {
-	for fields, want := range map[string]uint64{`"from_a_later_release":1`: 42, `"order":7`: 7, `"order":9000`: 42} {
-		if record := decode(secretOf(Format, soundWith(fields))); record.Order != want || record.Damage != "" {
+	for fields, want := range map[string]uint64{`"stage":"queued"`: 42, `"order":7`: 7, `"order":9000`: 42} {
+		if record := decode(secretOf("3", soundWith(fields))); record.Order != want || record.Damage != "" {
 			t.Errorf("with %s, got %+v", fields, record)
 		}
 	}
@@ -83,20 +83,20 @@ func TestDamageIsNamedWithoutQuotingTheRecord(t *testing.T) {
 		data   []byte
 		want   string
 	}{
-		{"3", []byte(sound), `format is "3"`},
+		{"4", []byte(sound), `format is "4"`},
 		{"", []byte(sound), `format is ""`},
-		{Format, nil, "not the JSON"},
-		{Format, []byte(sound[:len(sound)-1]), "not the JSON"},
-		{Format, soundWith(`"created_at":"hunter2"`), "not the JSON"},
-		{Format, []byte("null"), "id, kind or namespace"},
-		{Format, soundWith(`"id":"hunter2"`), "id, kind or namespace"},
-		{Format, soundWith(`"status":"hunter2"`), "status"},
-		{Format, soundWith(`"verdict":{"status":"running"}`), "status"},
-		{Format, soundWith(`"output":{"stored":-1}`), "out of range"},
-		{Format, soundWith(`"log":[{"time":"2026-01-01T00:00:00-24:00"}]`), "out of range"},
-		{Format, packed[:len(packed)-3], "compressed data"},
-		{Format, []byte(gzipMagic), "compressed data"},
-		{Format, c.compress(append(bytes.Repeat([]byte(" "), maxRecordBytes), sound...)), "not the JSON"},
+		{"3", nil, "not the JSON"},
+		{"3", []byte(sound[:len(sound)-1]), "not the JSON"},
+		{"3", soundWith(`"created_at":"hunter2"`), "not the JSON"},
+		{"3", []byte("null"), "id, kind or namespace"},
+		{"3", soundWith(`"id":"hunter2"`), "id, kind or namespace"},
+		{"3", soundWith(`"status":"hunter2"`), "status"},
+		{"3", soundWith(`"verdict":{"status":"running"}`), "status"},
+		{"3", soundWith(`"output":{"stored":-1}`), "out of range"},
+		{"3", soundWith(`"log":[{"time":"2026-01-01T00:00:00-24:00"}]`), "out of range"},
+		{"3", packed[:len(packed)-3], "compressed data"},
+		{"3", []byte(gzipMagic), "compressed data"},
+		{"3", c.compress(append(bytes.Repeat([]byte(" "), maxRecordBytes), sound...)), "not the JSON"},
 	} {
 		got := decode(secretOf(each.format, each.data))
 		want := &jobs.Record{ID: "a", UID: "u", Revision: 42, Order: 42, Size: len(each.data), Damage: got.Damage}
@@ -113,7 +113,7 @@ func FuzzDecode(f *testing.F) {
 		nil, []byte(sound), everyField(f), c.compress([]byte(sound)), []byte(gzipMagic), soundWith(`"verdict":{}`),
 		soundWith(`"deadline":"2026-01-01T00:00:00+24:00"`),
 	} {
-		f.Add(Format, data)
+		f.Add("3", data)
 	}
 	f.Add("2", []byte(sound))
 	f.Fuzz(func(t *testing.T, format string, data []byte) {

@@ -2,8 +2,6 @@ package kubestore
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/jsonrest"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
@@ -52,61 +49,16 @@ func metadataOf(record *jobs.Record) metav1.ObjectMeta {
 // placeOf returns what keeps the place of a record that cannot be read.
 func placeOf(secret *corev1.Secret) *jobs.Record {
 	record := &jobs.Record{ID: secret.Name, Namespace: secret.Labels[labelNamespace], Status: jobs.Status(secret.Labels[labelStatus])}
-	switch name, shown := secret.Annotations[annotationLock]; {
-	case name == wholeApp:
-		record.Lock = &jobs.Lock{}
-	case shown:
-		record.Lock = &jobs.Lock{Name: name}
-	default:
-		// The first release writes no annotations, but this much of its record may be sound.
-		var payload struct {
-			Lock  *jobs.Lock `json:"lock"`
-			Order uint64     `json:"order"`
-		}
-		if data, err := payloadOf(secret); err == nil && json.Unmarshal(data, &payload) == nil {
-			record.Lock, record.Order = payload.Lock, payload.Order
-		}
+	name, queues := secret.Annotations[annotationLock]
+	if !queues {
 		return record
+	}
+	record.Lock = &jobs.Lock{}
+	if name != wholeApp {
+		record.Lock.Name = name
 	}
 	if order, err := strconv.ParseUint(secret.Annotations[annotationOrder], 10, 64); err == nil {
 		record.Order = order
 	}
 	return record
-}
-
-// unknownParts is what a newer podsvc, or anyone else, has added to a record's Secret.
-type unknownParts struct {
-	fields              *jsonrest.Rest
-	data                map[string][]byte
-	labels, annotations map[string]string
-}
-
-// unknownPartsOf returns a value for jobs.Record.Unknown: an *unknownParts, or nil if there are none.
-func unknownPartsOf(secret *corev1.Secret, fields *jsonrest.Rest) any {
-	parts := &unknownParts{
-		fields: fields, data: without(secret.Data, formatKey, recordKey),
-		labels: without(secret.Labels, labelStatus, labelKind, labelNamespace, kube.LabelNoBackup),
-		// kubectl's annotation would keep the input, env values included, after the job has finished.
-		annotations: without(secret.Annotations, annotationLock, annotationOrder, corev1.LastAppliedConfigAnnotation),
-	}
-	if fields == nil && len(parts.data)+len(parts.labels)+len(parts.annotations) == 0 {
-		return nil
-	}
-	return parts
-}
-
-func (p *unknownParts) addTo(secret *corev1.Secret) {
-	maps.Copy(secret.Data, p.data)
-	maps.Copy(secret.Labels, p.labels)
-	for key, value := range p.annotations {
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
-	}
-}
-
-func without[V any](all map[string]V, keys ...string) map[string]V {
-	rest := maps.Clone(all)
-	for _, key := range keys {
-		delete(rest, key)
-	}
-	return rest
 }

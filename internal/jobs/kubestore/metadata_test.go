@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -15,42 +14,13 @@ import (
 func TestARecordThatCannotBeReadShowsItsPlace(t *testing.T) {
 	for _, lock := range []*jobs.Lock{nil, {}, {Name: "web"}} {
 		record := &jobs.Record{ID: "a", Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Lock: lock, Order: 7, Revision: 42}
-		for writer, spoil := range map[string]func(format, payload *[]byte, annotations map[string]string){
-			"a newer podsvc": func(format, payload *[]byte, _ map[string]string) { *format, *payload = []byte("3"), []byte("opaque") },
-			"the first release, and then edited": func(format, _ *[]byte, annotations map[string]string) {
-				*format = []byte("99")
-				clear(annotations)
-			},
-		} {
-			secret, _, err := new(codec).encode(record)
-			must(t, err)
-			format, payload := secret.Data[formatKey], secret.Data[recordKey]
-			spoil(&format, &payload, secret.Annotations)
-			secret.Data[formatKey], secret.Data[recordKey] = format, payload
-			got := decode(secret)
-			if got.Damage == "" || got.Namespace != "shop" || got.Status != jobs.Queued || !cmp.Equal(got.Lock, lock) || lock != nil && got.Order != 7 {
-				t.Errorf("with lock %v, written by %s: %+v", lock, writer, got)
-			}
+		secret, _, err := new(codec).encode(record)
+		must(t, err)
+		secret.Data[formatKey], secret.Data[recordKey] = []byte("99"), []byte("opaque")
+		got := decode(secret)
+		if got.Damage == "" || got.Namespace != "shop" || got.Status != jobs.Queued || !cmp.Equal(got.Lock, lock) || lock != nil && got.Order != 7 {
+			t.Errorf("with lock %v: %+v", lock, got)
 		}
-	}
-}
-
-func TestWhatANewerPodsvcHasAddedIsWrittenBack(t *testing.T) {
-	secret := secretOf(Format, soundWith(`"hooks":[{"name":"check"}],"result":{"took":3}`))
-	secret.Data["index"], secret.Labels, secret.Annotations = []byte("x"), map[string]string{"tier": "y"}, map[string]string{"note": "z"}
-	record := decode(secret)
-	record.Status, record.Input, record.Result.RolledBack = jobs.Failed, nil, true
-
-	secret, _, err := new(codec).encode(record)
-	must(t, err)
-	payload := string(secret.Data[recordKey])
-	for _, part := range []string{`"hooks":[{"name":"check"}]`, `"result":{"rolled_back":true,"took":3}`, `"status":"failed"`} {
-		if !strings.Contains(payload, part) || strings.Contains(payload, "hunter2") {
-			t.Errorf("want %s and no input in %s", part, payload)
-		}
-	}
-	if string(secret.Data["index"])+secret.Labels["tier"]+secret.Annotations["note"] != "xyz" || secret.Labels["velero.io/exclude-from-backup"] != "true" {
-		t.Errorf("the Secret is %v", secret)
 	}
 }
 

@@ -5,6 +5,7 @@ package kubestore
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -141,7 +142,7 @@ func (s *Store) PutOutput(ctx context.Context, record *jobs.Record, output []byt
 			},
 		},
 		Type: outputType,
-		Data: map[string][]byte{formatKey: []byte(Format), outputKey: output},
+		Data: map[string][]byte{formatKey: []byte(strconv.Itoa(jobs.Format)), outputKey: output},
 	}
 	_, err := s.secrets.Create(ctx, secret, metav1.CreateOptions{})
 	if !apierrors.IsAlreadyExists(err) {

@@ -171,14 +171,14 @@ func TestRecordOfANewerFormatIsFedAsDamaged(t *testing.T) {
 	ctx, store := newStore(t)
 	secret, _, err := store.codec.encode(draft(jobs.Running))
 	must(t, err)
-	secret.Data[formatKey] = []byte("3")
+	secret.Data[formatKey] = []byte("99")
 	_, err = store.secrets.Create(ctx, secret, metav1.CreateOptions{})
 	must(t, err)
 
 	read, err := store.Get(ctx, secret.Name)
 	must(t, err)
 	for _, record := range []*jobs.Record{read, follow(ctx, t, store).expect(ctx, t, "replace", secret.Name)} {
-		if !strings.Contains(record.Damage, `"3"`) || record.UID == "" {
+		if !strings.Contains(record.Damage, `"99"`) || record.UID == "" {
 			t.Errorf("got %+v", record)
 		}
 	}

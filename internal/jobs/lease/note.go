@@ -13,21 +13,13 @@ import (
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
-// annotationNote holds the JSON of a signedNote.
+// annotationNote holds the JSON of a jobs.LeaderNote.
 const annotationNote = "podsvc.io/leader"
 
 // Notes is the part of a *jobs.Service that speaks through the Lease.
 type Notes interface {
 	OwnNote() jobs.LeaderNote
 	HearLeader(*jobs.LeaderNote)
-}
-
-// signedNote says who wrote a note, and with which renewal. The first release leaves others'
-// annotations in place, and may even have the name of the replica that it has replaced.
-type signedNote struct {
-	Holder    string           `json:"holder"`
-	RenewTime metav1.MicroTime `json:"renew_time"`
-	jobs.LeaderNote
 }
 
 // notingLeases is the client of the election. It puts the candidate's note on the Lease with
@@ -62,8 +54,7 @@ func (l notingLeases) Update(ctx context.Context, lease *coordinationv1.Lease, o
 
 func (l notingLeases) withNote(lease *coordinationv1.Lease) *coordinationv1.Lease {
 	lease = lease.DeepCopy()
-	// Strings, numbers and times always encode.
-	note, _ := json.Marshal(signedNote{l.candidate.Identity, *lease.Spec.RenewTime, l.candidate.Notes.OwnNote()})
+	note, _ := json.Marshal(l.candidate.Notes.OwnNote()) // Numbers always encode.
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotationNote, string(note))
 	metav1.SetMetaDataLabel(&lease.ObjectMeta, kube.LabelNoBackup, "true")
 	return lease
@@ -78,14 +69,12 @@ func (l notingLeases) hear(lease *coordinationv1.Lease, err error) (*coordinatio
 
 // noteOf returns the note of a Lease's holder, or nil if it has none.
 func noteOf(lease *coordinationv1.Lease) *jobs.LeaderNote {
-	holder, renewed := lease.Spec.HolderIdentity, lease.Spec.RenewTime
-	if holder == nil || *holder == "" {
+	if holder := lease.Spec.HolderIdentity; holder == nil || *holder == "" {
 		return nil
 	}
-	var note signedNote
-	err := json.Unmarshal([]byte(lease.Annotations[annotationNote]), &note)
-	if err != nil || note.Holder != *holder || renewed == nil || note.RenewTime.UnixMicro() != renewed.UnixMicro() {
-		return &jobs.LeaderNote{Formats: []int{1}} // The first release writes no note.
+	var note jobs.LeaderNote
+	if json.Unmarshal([]byte(lease.Annotations[annotationNote]), &note) != nil {
+		return nil
 	}
-	return &note.LeaderNote
+	return &note
 }

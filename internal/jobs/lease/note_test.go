@@ -3,10 +3,8 @@ package lease
 import (
 	"slices"
 	"testing"
-	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 )
@@ -23,22 +21,15 @@ func (n notes) HearLeader(note *jobs.LeaderNote) {
 	}
 }
 
-func TestANoteCountsOnlyForTheHolderAndRenewalThatWroteIt(t *testing.T) {
-	for name, each := range map[string]struct {
-		change func(*coordinationv1.LeaseSpec)
-		want   []int
-	}{
-		"as written":                        {func(*coordinationv1.LeaseSpec) {}, []int{1, 2, 3}},
-		"an old leader has taken over":      {func(s *coordinationv1.LeaseSpec) { s.HolderIdentity = new("b") }, []int{1}},
-		"an old leader has its name":        {func(s *coordinationv1.LeaseSpec) { s.RenewTime.Time = s.RenewTime.Add(time.Second) }, []int{1}},
-		"the leader has given the Lease up": {func(s *coordinationv1.LeaseSpec) { s.HolderIdentity = new("") }, nil},
-	} {
-		leases := notingLeases{candidate: Candidate{Identity: "a", Notes: notes(nil)}}
-		lease := leases.withNote(&coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{HolderIdentity: new("a"), RenewTime: new(metav1.NowMicro())}})
-		each.change(&lease.Spec)
-		if note := noteOf(lease); (note == nil) != (each.want == nil) || note != nil && !slices.Equal(note.Formats, each.want) {
-			t.Errorf("%s: got %+v", name, note)
-		}
+func TestANoteCountsOnlyWhileTheLeaseIsHeld(t *testing.T) {
+	leases := notingLeases{candidate: Candidate{Notes: notes(nil)}}
+	lease := leases.withNote(&coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{HolderIdentity: new("a")}})
+	if note := noteOf(lease); note == nil || !slices.Equal(note.Formats, []int{1, 2, 3}) {
+		t.Errorf("while it is held, the note is %+v", note)
+	}
+	lease.Spec.HolderIdentity = new("")
+	if note := noteOf(lease); note != nil {
+		t.Errorf("once it is given up, the note is %+v", note)
 	}
 }
 
