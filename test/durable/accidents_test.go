@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -117,47 +115,36 @@ func TestADeployOverADeploymentTooLargeToRememberIsRejected(t *testing.T) {
 	}
 }
 
-func TestASupersededTerminateAndARequestThatIsNotUnderstoodChangeNothing(t *testing.T) {
-	t.Parallel()
-	proxy := lab.NewProxy(t)
+// withoutLeader returns the app as a replica serves it that can read the Lease but not take it, until lead is called.
+func withoutLeader(app *rig.App) (served *rig.App, lead func()) {
+	proxy := lab.NewProxy(app.T)
 	proxy.Set(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
-		if rig.IsLease(r) {
+		if rig.IsLease(r) && r.Method != http.MethodGet {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
 		upstream.ServeHTTP(w, r)
 	})
+	other := *app
+	other.Podsvc = lab.Serve(app.T, rig.Name("state"), "--kubeconfig", proxy.Kubeconfig, "--namespaces", app.Name)
+	return &other, func() { proxy.Set(nil) }
+}
+
+func TestASupersededTerminateChangesNothing(t *testing.T) {
+	t.Parallel()
 	app := steady.NewApp(t)
 	app.Succeed(app.Deploy(quick(app, "v1")))
-	app = &rig.App{Podsvc: lab.Serve(t, rig.Name("state"), "--kubeconfig", proxy.Kubeconfig), Name: app.Name, Kube: app.Kube, Image: app.Image, T: t}
-
+	app, lead := withoutLeader(app)
 	terminate, scale := app.Terminate(client.Termination{AppType: "web"}), app.Scale(client.Scaling{AppType: "web", Replicas: 1, Supersede: true})
-	newer := app.Deploy(quick(app, "v2"))
-	editRecord(app, newer, func(secret *corev1.Secret) {
-		secret.Data["record"] = bytes.Replace(secret.Data["record"], []byte(`"input":{`), []byte(`"later":1,"input":{"canary":5,`), 1)
-	})
-	proxy.Set(nil)
+	lead()
 
 	if log := app.LogText(app.Expect(terminate, "canceled")); !strings.Contains(log, "had changed nothing") {
 		t.Errorf("the terminate's log is:\n%s", log)
 	}
 	app.Succeed(scale)
-	app.Expect(newer, "Internal", "canary")
 	if deployments := app.Deployments(); len(deployments) != 1 || deployments[0].Generation != 1 {
 		t.Errorf("the app has changed: %v", deployments)
 	}
-	editRecord(app, newer, func(secret *corev1.Secret) {
-		if !bytes.Contains(secret.Data["record"], []byte(`"later":1`)) {
-			t.Errorf("the record has lost its unknown field: %s", secret.Data["record"])
-		}
-	})
-}
-
-func editRecord(app *rig.App, job client.Job, edit func(*corev1.Secret)) {
-	t, secrets := app.T, app.Kube.CoreV1().Secrets(app.State)
-	secret := rig.Must(secrets.Get(t.Context(), job.ID, metav1.GetOptions{}))(t)
-	edit(secret)
-	rig.Must(secrets.Update(t.Context(), secret, metav1.UpdateOptions{}))(t)
 }
 
 func TestANamespaceWithoutItsRoleHoldsUpNoOther(t *testing.T) {

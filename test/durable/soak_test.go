@@ -21,7 +21,7 @@ import (
 
 const (
 	soakApps, soakJobsEach = 10, 50
-	// The soak begins on the first release. That is upgraded once the first app has had so many jobs.
+	// The soak begins on the last release. That is upgraded once the first app has had so many jobs.
 	upgradeAfter = 6
 )
 
@@ -34,10 +34,10 @@ type errand struct {
 }
 
 // nextErrand picks a job for an app. deployed is whether the app has its Deployment, before and after.
-func nextErrand(app *rig.App, n int, deployed *bool, upgraded bool) errand {
+func nextErrand(app *rig.App, n int, deployed *bool) errand {
 	version, ifDeployed := fmt.Sprint("v", n), map[bool]string{true: "succeeded", false: "NotFound"}[*deployed]
 	switch pick := rand.IntN(20); {
-	case pick < 2 && upgraded:
+	case pick < 2:
 		*deployed = true
 		fix := quick(app, version)
 		fix.Supersede = true
@@ -109,7 +109,7 @@ func runErrand(app *rig.App, replicas []*rig.Podsvc, e errand, n int) (job clien
 
 func TestSoak(t *testing.T) {
 	lab.RequireRealNode(t)
-	state, proxy, starts, old := rig.Name("state"), lab.NewProxy(t), lab.WatchStarts(t, ""), lab.FirstRelease(t)
+	state, proxy, starts, old := rig.Name("state"), lab.NewProxy(t), lab.WatchStarts(t, ""), lab.LastRelease(t)
 	flags := append([]string{"--kubeconfig", proxy.Kubeconfig}, tightLimits...)
 	replicas := []*rig.Podsvc{lab.ServeBinary(t, old, state, flags...), lab.ServeBinary(t, old, state, flags...)}
 	var apps []*rig.App
@@ -132,7 +132,7 @@ func TestSoak(t *testing.T) {
 				if n == upgradeAfter {
 					upgrade.due.Store(true)
 				}
-				errands[a][n] = nextErrand(app, n, &deployed, upgrade.isDone())
+				errands[a][n] = nextErrand(app, n, &deployed)
 				job, ahead, err := runErrand(app, replicas, errands[a][n], n)
 				if ended[a][n], superseded[a] = job, append(superseded[a], ahead...); err != nil {
 					t.Error(err)

@@ -114,6 +114,9 @@ func (p *podsvc) submit(ctx context.Context, request Request) (id string, err er
 	if err != nil {
 		return "", err
 	}
+	if submission.Supersede {
+		submission.CallerRights = scheduler.RightsOfQueuedJobs()
+	}
 	record, _, err := p.front.Submit(ctx, submission)
 	if err != nil {
 		return "", err

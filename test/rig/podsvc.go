@@ -65,8 +65,8 @@ func (r *Rig) launch(binary, state string, flags []string) (*Podsvc, error) {
 		return nil, r.contractErr
 	}
 	var doer client.HttpRequestDoer = r.contract
-	if strings.Contains(filepath.Base(binary), firstRelease) {
-		doer = http.DefaultClient // Its answers lack the fields that the contract has gained since.
+	if strings.Contains(filepath.Base(binary), lastRelease) {
+		doer = http.DefaultClient // Its answers may lack fields that the contract has gained since.
 	}
 	if p.Client, err = client.NewClientWithResponses(p.URL, client.WithHTTPClient(doer)); err != nil {
 		return nil, err

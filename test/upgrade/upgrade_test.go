@@ -1,6 +1,6 @@
 //go:build ship
 
-// Package upgrade runs the first release and this one side by side, as an upgrade or a downgrade does.
+// Package upgrade runs the last release and this one side by side, as a rolling upgrade does.
 package upgrade
 
 import (
@@ -9,41 +9,46 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-func TestTwoReleasesSideBySide(t *testing.T) {
+func TestARollingUpgrade(t *testing.T) {
 	lab := rig.Must(rig.Start(t.Context(), cluster.Auto))(t)
 	t.Cleanup(func() { _ = lab.Stop() })
-	old, current := lab.FirstRelease(t), lab.Binary
+	lastRelease := lab.LastRelease(t)
 
-	for name, each := range map[string]struct {
-		leader, follower string
-		test             func(t *testing.T, leader, follower *rig.App)
-	}{
-		"keys, when the old one leads":  {old, current, keysReplayOnBoth},
-		"keys, when the new one leads":  {current, old, keysReplayOnBoth},
-		"an upgrade":                    {old, current, jobsOutliveTheLeader},
-		"a downgrade":                   {current, old, jobsOutliveTheLeader},
-		"new requests":                  {old, current, newRequestsWaitForTheUpgrade},
-		"a downgrade and a new upgrade": {current, old, anOvertakenJobDoesNotAct},
+	// Each test begins with the old replica as the leader, and the new one as its follower.
+	for name, test := range map[string]func(t *testing.T, old, current *rig.App){
+		"keys replay":                        keysReplay,
+		"starts and cancels wait":            startsAndCancelsWaitForTheNewLeader,
+		"jobs outlive the old leader":        jobsOutliveTheOldLeader,
+		"a release outlives the old leader":  aReleaseOutlivesTheOldLeader,
+		"the old replica leads a while more": jobsWaitWhileTheOldReplicaLeadsAgain,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			leader := lab.ServeBinary(t, each.leader, rig.Name("state")).NewApp(t)
-			rig.Eventually(t, "the first replica leads", leader.Leads)
-			follower := *leader
-			follower.Podsvc = lab.ServeBinary(t, each.follower, leader.State)
-			each.test(t, leader, &follower)
+			old := lab.ServeBinary(t, lastRelease, rig.Name("state")).NewApp(t)
+			rig.Eventually(t, "the old replica leads", old.Leads)
+			current := *old
+			current.Podsvc = lab.Serve(t, old.State)
+			test(t, old, &current)
 		})
 	}
 }
 
-// large is a release whose request is too large to be kept in memory, and has what JSON may escape.
+// handOver stops the leader until the other replica leads, and starts it again as a follower.
+func handOver(t *testing.T, from, to *rig.App) {
+	t.Helper()
+	from.Process.Terminate(rig.WaitLimit)
+	rig.Eventually(t, "the other replica leads", to.Leads)
+	if err := from.Restart(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// large is a deploy whose request is too large to be kept in memory, and has what JSON may escape.
 func large(app *rig.App, version string) client.Workload {
 	w := app.Script(rig.Idle)
 	w.Version, w.MinReadySeconds = version, new(int32(0))
@@ -53,113 +58,105 @@ func large(app *rig.App, version string) client.Workload {
 
 func wantVersion(t *testing.T, app *rig.App, version string) {
 	t.Helper()
-	if got := app.Deployments()[0].Spec.Template.Labels["version"]; got != version {
-		t.Errorf("the app is on %s, want %s", got, version)
+	for _, deployment := range app.Deployments() {
+		if got := deployment.Spec.Template.Labels["version"]; got != version {
+			t.Errorf("%s is on %s, want %s", deployment.Name, got, version)
+		}
 	}
 }
 
 func blocked(job client.Job) bool { return job.Progress.BlockedBy != nil }
 
-func keysReplayOnBoth(t *testing.T, leader, follower *rig.App) {
-	for n, replicas := range [][]*rig.App{{leader, follower}, {follower, leader}} {
-		request, key := rig.Request{Path: "deploy", Body: large(leader, fmt.Sprint("v", n))}, fmt.Sprint("key-", n)
-		_, first, err := replicas[0].Send(t.Context(), leader.Name, request, key)
-		replicas[1].Succeed(rig.Must(first, err)(t))
-		if _, again, err := replicas[1].Send(t.Context(), leader.Name, request, key); err != nil || !again.CreatedAt.Equal(first.CreatedAt) {
-			t.Errorf("the repeat gave %+v, %v", again, err)
+func keysReplay(t *testing.T, old, current *rig.App) {
+	requests := []rig.Request{
+		{Path: "deploy", Body: large(old, "v1")},
+		{Path: "releases", Body: old.WholeApp("v2")},
+		{Path: "releases", Body: old.WholeApp("v3")},
+		{Path: "rollback", Body: client.Rollback{}},
+		{Path: "scale", Body: client.Scaling{AppType: "web", Replicas: 1}},
+		{Path: "restart", Body: client.Restart{AppType: "web"}},
+		{Path: "terminate", Body: client.Termination{All: true}},
+	}
+	var first []client.Job
+	for n, request := range requests {
+		_, job, err := old.Send(t.Context(), old.Name, request, fmt.Sprint("key-", n))
+		first = append(first, current.Succeed(rig.Must(job, err)(t)))
+	}
+	repeatAll := func(when string) {
+		for n, request := range requests {
+			_, again, err := current.Send(t.Context(), old.Name, request, fmt.Sprint("key-", n))
+			if err != nil || !again.CreatedAt.Equal(first[n].CreatedAt) {
+				t.Errorf("%s, the repeat of %s gave %+v, %v", when, request.Path, again, err)
+			}
 		}
 	}
-	for _, secret := range leader.Secrets() {
-		if string(secret.Data["page"]) != large(leader, "").Envs["PAGE"] {
-			t.Errorf("Secret %s has %.60q", secret.Name, secret.Data)
-		}
-	}
+	repeatAll("while the old replica leads")
+	handOver(t, old, current)
+	repeatAll("once the new replica leads")
 }
 
-func jobsOutliveTheLeader(t *testing.T, leader, follower *rig.App) {
-	leader.Succeed(leader.Deploy(large(leader, "v1")))
-	stalled := follower.Until(follower.Deploy(follower.Stalled("v2")), "it is blocked", blocked)
-	canceled, queued := leader.Deploy(large(leader, "v3")), follower.Deploy(large(leader, "v4"))
-	leader.Expect(follower.Cancel(canceled), "canceled")
+func startsAndCancelsWaitForTheNewLeader(t *testing.T, old, current *rig.App) {
+	stalled := current.Until(old.Deploy(old.Stalled("v1")), "it is blocked", blocked)
+	start := rig.Must(current.Client.DeployWithResponse(t.Context(), current.Name, nil, large(current, "v2")))(t)
+	cancel := rig.Must(current.Client.CancelJobWithResponse(t.Context(), stalled.ID, nil))(t)
+	for call, response := range map[string]*http.Response{"start": start.HTTPResponse, "cancel": cancel.HTTPResponse} {
+		if response.StatusCode != http.StatusServiceUnavailable || response.Header.Get("Retry-After") == "" {
+			t.Errorf("the %s got %s, with the headers %v", call, response.Status, response.Header)
+		}
+	}
+	if job := old.Job(stalled); job.Status != client.JobStatusRunning {
+		t.Errorf("after the refused cancel, the job is %+v", job)
+	}
 
-	leader.Process.Terminate(rig.WaitLimit)
-	rig.Eventually(t, "the other replica leads", follower.Leads)
-	if job := follower.Job(queued); job.Progress.WaitingFor != stalled.ID {
+	handOver(t, old, current)
+	current.Expect(current.Cancel(stalled), "canceled")
+	current.Succeed(current.Deploy(large(current, "v2")))
+}
+
+func jobsOutliveTheOldLeader(t *testing.T, old, current *rig.App) {
+	old.Succeed(old.Deploy(large(old, "v1")))
+	stalled := old.Until(old.Deploy(old.Stalled("v2")), "it is blocked", blocked)
+	queued := old.Deploy(large(old, "v3"))
+
+	handOver(t, old, current)
+	if job := current.Job(queued); job.Progress.WaitingFor != stalled.ID {
 		t.Errorf("the queued job is %+v", job)
 	}
-	if job := follower.Expect(follower.Cancel(stalled), "canceled"); !job.Result.RolledBack {
-		t.Errorf("it was not rolled back:\n%s", follower.LogText(job))
+	if job := current.Expect(current.Cancel(stalled), "canceled"); !job.Result.RolledBack {
+		t.Errorf("it was not rolled back:\n%s", current.LogText(job))
 	}
-	follower.Succeed(queued)
-	wantVersion(t, follower, "v4")
-
-	// A job that the other release has accepted supersedes one here.
-	stalled = follower.Until(follower.Deploy(follower.Stalled("v5")), "it is blocked", blocked)
-	if err := leader.Restart(); err != nil {
-		t.Fatal(err)
-	}
-	follower.Succeed(leader.Scale(client.Scaling{AppType: "web", Replicas: 1, Supersede: true}))
-	leader.Expect(stalled, "canceled")
-}
-
-func anOvertakenJobDoesNotAct(t *testing.T, current, old *rig.App) {
-	two, lowering := large(current, "v1"), current.Stalled("v2")
-	two.Replicas, lowering.Replicas = new(int32(2)), new(int32(1))
-	current.Succeed(current.Deploy(two))
-	passedOver := current.Until(current.Deploy(lowering), "it is blocked", blocked)
-	record := rig.Must(current.Kube.CoreV1().Secrets(current.State).Get(t.Context(), passedOver.ID, metav1.GetOptions{}))(t)
-	if format := string(record.Data["format"]); format != "2" {
-		t.Fatalf("the deploy has format %s, which the first release reads", format)
-	}
-
-	current.Process.Terminate(rig.WaitLimit)
-	later := old.Succeed(old.Deploy(large(old, "v3")))
-	old.Process.Terminate(rig.WaitLimit)
-	if err := current.Restart(); err != nil {
-		t.Fatal(err)
-	}
-	current.Expect(passedOver, "Interrupted", later.ID)
+	current.Succeed(queued)
 	wantVersion(t, current, "v3")
+
+	// The old replica still accepts a job, and that supersedes one whose record it cannot read.
+	stalled = current.Until(current.Deploy(current.Stalled("v4")), "it is blocked", blocked)
+	current.Succeed(old.Scale(client.Scaling{AppType: "web", Replicas: 1, Supersede: true}))
+	current.Expect(stalled, "canceled")
 }
 
-func newRequestsWaitForTheUpgrade(t *testing.T, old, current *rig.App) {
-	watched := large(current, "v1")
-	watched.WatchSeconds = 1
-	requests := []rig.Request{
-		{Path: "deploy", Body: watched}, {Path: "releases", Body: current.WholeApp("v2")}, {Path: "releases", Body: current.WholeApp("v3")},
-		{Path: "rollback", Body: client.Rollback{}}, {Path: "run", Body: client.Workload{From: "absent"}},
-	}
-	for _, request := range requests {
-		if status, _, err := current.Send(t.Context(), current.Name, request, ""); status != http.StatusServiceUnavailable {
-			t.Errorf("while the old one leads: %d, %v", status, err)
-		}
-	}
-	if stored := rig.Must(current.Kube.CoreV1().Secrets(current.State).List(t.Context(), metav1.ListOptions{}))(t); len(stored.Items) > 0 {
-		t.Errorf("%d jobs were stored", len(stored.Items))
-	}
+func aReleaseOutlivesTheOldLeader(t *testing.T, old, current *rig.App) {
+	old.Succeed(old.Release(old.WholeApp("v1")))
+	request := old.HopelessApp("v2")
+	request.Grace.Unschedulable = new(int32(3600))
+	stalled := old.Until(old.Release(request), "it is blocked", blocked)
 
-	// The old one comes back as a follower, which leaves their records alone.
-	old.Process.Terminate(rig.WaitLimit)
-	rig.Eventually(t, "the new one leads", current.Leads)
-	if err := old.Restart(); err != nil {
-		t.Fatal(err)
+	handOver(t, old, current)
+	if job := current.Expect(current.Cancel(stalled), "canceled"); !job.Result.RolledBack {
+		t.Errorf("it was not rolled back:\n%s", current.LogText(job))
 	}
-	for _, request := range requests {
-		_, job, err := current.Send(t.Context(), current.Name, request, "")
-		current.Expect(rig.Must(job, err)(t), map[bool]string{true: "NotFound", false: "succeeded"}[request.Path == "run"])
-	}
+	wantVersion(t, current, "v1")
+}
+
+func jobsWaitWhileTheOldReplicaLeadsAgain(t *testing.T, old, current *rig.App) {
+	handOver(t, old, current)
+	stalled := current.Until(current.Deploy(current.Stalled("v1")), "it is blocked", blocked)
+
+	handOver(t, current, old)
+	behind := old.Deploy(large(old, "v2"))
+	rig.Eventually(t, "the later job waits", func() bool { return strings.Contains(old.LogText(behind), "cannot read its record") })
+
+	handOver(t, old, current)
+	current.Expect(current.Cancel(stalled), "canceled")
+	current.Succeed(behind)
 	wantVersion(t, current, "v2")
-
-	// After a downgrade it passes over a release, which then must not act.
-	stalled := current.HopelessApp("v4")
-	stalled.Grace.Unschedulable = new(int32(3600))
-	passedOver := current.Until(current.Release(stalled), "it is blocked", blocked)
-	current.Process.Terminate(rig.WaitLimit)
-	old.Succeed(old.Deploy(large(old, "v5")))
-	old.Process.Terminate(rig.WaitLimit)
-	if err := current.Restart(); err != nil {
-		t.Fatal(err)
-	}
-	current.Expect(passedOver, "Interrupted")
-	wantVersion(t, current, "v5")
 }
