@@ -52,7 +52,7 @@ func (h *Holdings) Clone() Holdings { return Holdings{h.total, maps.Clone(h.byNa
 
 // Admits reports whether a namespace may take amount more under a limit.
 func (h *Holdings) Admits(namespace string, amount, limit int64) bool {
-	excess, reserve := h.total+amount-limit, (limit-1)/reserveDivisor+1
+	excess, reserve := h.total+amount-limit, reserveOf(limit)
 	if excess <= 0 {
 		return true
 	}
@@ -63,3 +63,16 @@ func (h *Holdings) Admits(namespace string, amount, limit int64) bool {
 	// The others then still get as much as the reserve.
 	return excess <= reserve || h.total-h.Most()+amount <= reserve
 }
+
+// AdmitsBesideLargest is Admits for what is held for a long time. The namespace that holds most must not
+// shut the others out for so long, so they are admitted if they would be without it, until one holds as much.
+func (h *Holdings) AdmitsBesideLargest(namespace string, amount, limit int64) bool {
+	if h.Admits(namespace, amount, limit) {
+		return true
+	}
+	own, most := h.Of(namespace), h.Most()
+	excess := h.total - most + amount - limit
+	return own < most && (excess <= 0 || IsLittle(own, limit) && excess <= reserveOf(limit))
+}
+
+func reserveOf(limit int64) int64 { return (limit-1)/reserveDivisor + 1 }

@@ -92,3 +92,18 @@ func TestAnAmountAboveTheLimitGetsItsTurnAlone(t *testing.T) {
 		t.Error("want one at a time")
 	}
 }
+
+func TestWhatIsHeldForLongIsAdmittedBesideTheLargest(t *testing.T) {
+	const limit = 100
+	var held Holdings
+	// The second namespace gets a limit of its own, and then five more get a twentieth each.
+	for n, want := range []int64{100, 100, 5, 5, 5, 5, 5, 0} {
+		namespace := fmt.Sprint("app-", n)
+		for held.AdmitsBesideLargest(namespace, 1, limit) && held.Of(namespace) <= limit {
+			held.Add(namespace, 1)
+		}
+		if got := held.Of(namespace); got != want {
+			t.Errorf("namespace %d got %d, want %d", n, got, want)
+		}
+	}
+}

@@ -43,10 +43,12 @@ func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.
 	stream(ctx, w, r, format.contentType(), func(out io.Writer) (err error) {
 		for due := time.Now().Add(waitingLineInterval); ; {
 			var text strings.Builder
-			for _, line := range job.Log[min(after, len(job.Log)):] {
-				text.WriteString(format.line(line))
+			for _, line := range job.Log {
+				if line.Seq > after {
+					text.WriteString(format.line(line))
+					after = line.Seq
+				}
 			}
-			after = max(after, len(job.Log))
 			if now := time.Now(); job.Status.Finished() {
 				text.WriteString(format.done(job.Status))
 			} else if !now.Before(due) {

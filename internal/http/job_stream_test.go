@@ -35,6 +35,15 @@ data: {"status":"failed"}
 	f.get(jobPath+"/logs", "Accept", eventStream, "Last-Event-ID", "x").invalid("Last-Event-ID")
 }
 
+func TestALogThatWasDroppedSaysSoWhereverAReaderResumes(t *testing.T) {
+	f := newFixture(t)
+	f.jobs.job = withLog(*f.jobs.job, jobs.Succeeded, "dropped")
+	f.jobs.job.Log[0].Seq = 8
+	for after, want := range map[string]string{"0": "12:00:00 dropped\n", "5": "12:00:00 dropped\n", "8": ""} {
+		equal(t, "the lines after "+after, f.get(jobPath+"/logs?follow=true&after="+after).Body.String(), want)
+	}
+}
+
 func TestAFollowedLogSaysThatItWaitsAndEndsWithTheJob(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)

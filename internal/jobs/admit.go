@@ -2,22 +2,31 @@ package jobs
 
 import "fmt"
 
-// admit reserves room under the Limits for a job that is about to be stored, until the caller
-// releases it. Only unfinished jobs can be in its way: finished ones are removed to make room.
-func (s *Service) admit(draft *Record) (release func(), err error) {
+// The spare room of a kind of urgent job takes a twentieth of the jobs that the store is meant for, and at least leastSpareJobs.
+const (
+	spareDivisor    = 20
+	leastSpareJobs  = 10
+	typicalJobBytes = 2 << 10
+)
+
+// admit reserves room under the Limits for a job that is about to be stored, until the caller releases it. Only unfinished
+// jobs and those with a key can be in its way, since the rest is removed to make room. It sets the draft's InSpareRoom.
+func (s *Service) admit(draft *Record, urgent bool) (release func(), err error) {
 	x := s.index
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	held := x.usage.reservations[draft.ID]
 	if held == nil {
-		held = &reservation{namespace: draft.Namespace, bytes: int64(len(draft.Input))}
-		if err := s.Limits.check(&x.usage, held); err != nil {
+		held = &reservation{draft: *draft}
+		held.draft.Size = len(draft.Input)
+		if held.draft.InSpareRoom, err = s.Limits.findRoom(&x.usage, &held.draft, urgent); err != nil {
 			return nil, err
 		}
 		x.usage.reservations[draft.ID] = held
-		x.usage.countUnfinished(held.namespace, held.bytes, +1)
+		x.usage.countLasting(&held.draft, +1)
 	}
 	held.holders++
+	draft.InSpareRoom = held.draft.InSpareRoom
 
 	return func() {
 		x.mu.Lock()
@@ -29,16 +38,40 @@ func (s *Service) admit(draft *Record) (release func(), err error) {
 	}, nil
 }
 
-// check returns ErrFull if there is no room for one more job. It tells a namespace nothing about the others.
-func (l Limits) check(used *usage, wanted *reservation) error {
-	namespace := wanted.namespace
+// findRoom returns ErrFull if there is no room for one more job, and otherwise
+// whether the job needs the spare room. Its errors tell a namespace nothing about the others.
+func (l Limits) findRoom(used *usage, draft *Record, urgent bool) (inSpareRoom bool, err error) {
+	namespace := draft.Namespace
 	if !used.unfinished.Admits(namespace, 1, int64(l.Unfinished)) {
-		return fmt.Errorf("%w: the limit of %d unfinished jobs is reached, and namespace %s has %d of them; retry when some have ended",
+		return false, fmt.Errorf("%w: the limit of %d unfinished jobs is reached, and namespace %s has %d of them; retry when some have ended",
 			ErrFull, l.Unfinished, namespace, used.unfinished.Of(namespace))
 	}
-	if !used.unfinishedBytes.Admits(namespace, wanted.bytes, l.Bytes) {
+	full := l.checkStore(used, namespace, draft.bytes())
+	if full != nil && urgent && used.spareRoom(draft.Kind).AdmitsBesideLargest(namespace, 1, l.spareJobs()) {
+		return true, nil
+	}
+	return false, full
+}
+
+// checkStore returns ErrFull if the store cannot keep one more job of a namespace.
+func (l Limits) checkStore(used *usage, namespace string, bytes int64) error {
+	const advice = "retry when some have expired, or have podsvc's operator raise"
+	switch {
+	case !used.unfinishedBytes.Admits(namespace, bytes, l.Bytes):
 		return fmt.Errorf("%w: unfinished jobs fill the %d bytes allowed, and those of namespace %s take %d; retry when some have ended",
 			ErrFull, l.Bytes, namespace, used.unfinishedBytes.Of(namespace))
+	case !used.lastingBytes.AdmitsBesideLargest(namespace, bytes, l.Bytes):
+		return fmt.Errorf("%w: jobs that are unfinished or kept for their Idempotency-Key fill the %d bytes allowed, and those of namespace %s take %d; %s --max-store-size",
+			ErrFull, l.Bytes, namespace, used.lastingBytes.Of(namespace), advice)
+	case !used.keyed.AdmitsBesideLargest(namespace, 1, int64(l.Finished)):
+		return fmt.Errorf("%w: the limit of %d jobs that are kept for their Idempotency-Key is reached, and namespace %s has %d of them; %s --max-finished-jobs",
+			ErrFull, l.Finished, namespace, used.keyed.Of(namespace), advice)
+	default:
+		return nil
 	}
-	return nil
+}
+
+// spareJobs is how many jobs of one kind the spare room takes.
+func (l Limits) spareJobs() int64 {
+	return max(min(int64(l.Finished), l.Bytes/typicalJobBytes)/spareDivisor, leastSpareJobs)
 }

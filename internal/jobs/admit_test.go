@@ -2,11 +2,14 @@ package jobs
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 func sized(bytes int) Submission {
@@ -77,7 +80,7 @@ func TestReplayNeedsNoRoom(t *testing.T) {
 	})
 }
 
-func TestOldestFinishedJobsMakeRoomForANewOne(t *testing.T) {
+func TestTheOldestOutputMakesRoomForANewJob(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.limits.Bytes = 100_000
 		r := w.leaderWith(printing(25_000))
@@ -85,10 +88,9 @@ func TestOldestFinishedJobsMakeRoomForANewOne(t *testing.T) {
 		r.resign()
 		w.follower().submit(sized(40_000))
 		w.leader()
-		if pass(expireInterval); w.read(ids[0]) != nil {
-			w.Error("the oldest job was kept")
-		}
-		w.wantStatus(Succeeded, ids[1:]...)
+		pass(expireInterval)
+		w.wantTrimmed(true, ids[0])
+		w.wantTrimmed(false, ids[1:]...)
 	})
 }
 
@@ -102,5 +104,114 @@ func TestNothingIsRemovedForAJobThatWouldNotFitAnyway(t *testing.T) {
 		_, _, err := r.Submit(w.Context(), sized(40_000))
 		w.wantError(err, ErrFull)
 		w.wantStatus(Succeeded, finished)
+	})
+}
+
+// keyedAs is a submission of a kind, with a key of its own.
+func keyedAs(kind string, n int) Submission {
+	s := keyed(fmt.Sprint(kind, n))
+	s.Kind, s.Urgent = kind, kind != "run"
+	return s
+}
+
+// fillWithKeys submits jobs of a kind, each after the last has ended, until one is refused. It returns the ids of the others.
+func (r *replica) fillWithKeys(namespace, kind string) (ids []string) {
+	r.w.Helper()
+	for n := range 1000 {
+		record, _, err := r.Submit(r.w.Context(), in(namespace, keyedAs(kind, n)))
+		if errors.Is(err, ErrFull) {
+			return ids
+		}
+		r.w.wantError(err, nil)
+		ids = append(ids, record.ID)
+		pass(time.Second)
+	}
+	r.w.Fatal("no job was refused")
+	return nil
+}
+
+// inFullWorlds runs a test under each of the two limits that jobs with a key can fill.
+func inFullWorlds(t *testing.T, test func(*world)) {
+	for name, tighten := range map[string]func(*Limits){
+		LimitFinishedJobs: func(l *Limits) { l.Finished = 100 },
+		LimitStoreSize:    func(l *Limits) { l.Bytes = 50_000 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				tighten(&w.limits)
+				test(w)
+			})
+		})
+	}
+}
+
+func TestAKeyLastsItsWholeTTLAndNewJobsAreRefusedInstead(t *testing.T) {
+	inFullWorlds(t, func(w *world) {
+		w.limits.TTL = 10 * time.Minute
+		r := w.leaderWith(printing(5000))
+		unkeyed := r.submit(free())
+		began := time.Now()
+		ids := r.fillWithKeys("shop", "run")
+		pass(time.Until(began.Add(w.limits.TTL - time.Second)))
+		w.wantStatus(Succeeded, ids...)
+		if len(ids) < 80 || len(ids) > 110 || w.read(unkeyed) != nil {
+			w.Errorf("%d jobs were accepted, and the one with no key is %+v", len(ids), w.read(unkeyed))
+		}
+
+		late := w.follower()
+		_, _, err := late.Submit(w.Context(), free())
+		w.wantError(err, ErrFull)
+		if _, replayed, err := late.Submit(w.Context(), keyedAs("run", 0)); !replayed {
+			w.Errorf("the repeat gave %v", err)
+		}
+		pass(time.Minute)
+		late.submit(free())
+	})
+}
+
+func TestEachUrgentKindHasABoundedSpareRoom(t *testing.T) {
+	inFullWorlds(t, func(w *world) {
+		r := w.leaderWith(succeedAtOnce)
+		r.fillWithKeys("shop", "run")
+		for _, kind := range []string{"scale", "rollback"} {
+			// A small job may still fit where the last run did not.
+			if ids := r.fillWithKeys("shop", kind); len(ids) < leastSpareJobs || len(ids) > leastSpareJobs+2 {
+				w.Errorf("%d jobs of kind %s were accepted", len(ids), kind)
+			}
+		}
+		_, _, err := w.follower().Submit(w.Context(), keyedAs("scale", -1))
+		w.wantError(err, ErrFull)
+
+		// A job with no key gives its room back when it ends.
+		terminate := keyedAs("terminate", 0)
+		terminate.IdempotencyKey = ""
+		r.submitMany(3*leastSpareJobs, terminate)
+	})
+}
+
+func TestANamespaceThatFillsTheStoreWithKeysShutsNoOtherOut(t *testing.T) {
+	inFullWorlds(t, func(w *world) {
+		r := w.leaderWith(printing(100))
+		quiet := r.submit(free())
+		noisy := r.fillWithKeys("noisy", "run")
+		r.fillWithKeys("noisy", "scale")
+		pass(time.Minute)
+		w.wantTrimmed(false, quiet)
+
+		if second := r.fillWithKeys("second", "run"); len(second) < len(noisy)-5 || len(second) > len(noisy)+5 {
+			w.Errorf("the first namespace got %d jobs, and the second %d", len(noisy), len(second))
+		}
+		if third := r.fillWithKeys("third", "run"); len(third) < 4 || len(third) > 7 {
+			w.Errorf("the third namespace got %d jobs, want about a twentieth of %d", len(third), len(noisy))
+		}
+	})
+}
+
+func TestUnfinishedJobsWithAKeyCountAsTheFinishedOnesThatTheyWillBe(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.Finished = 30
+		if ids := w.follower().fillWithKeys("shop", "run"); len(ids) != 30 {
+			w.Errorf("%d jobs were accepted", len(ids))
+		}
 	})
 }

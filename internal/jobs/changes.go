@@ -114,8 +114,8 @@ func (r *changeReader) search(filter Filter) []Change {
 		case !each.Status.Finished():
 			unfinished = append(unfinished, Change{each.Record, now})
 		// An end that this replica knows ahead of its feed comes through the journal.
-		case each.Revision > r.position && each.Revision <= now:
-			ended = append(ended, Change{each.Record, each.Revision})
+		case each.endRevision() > r.position && each.endRevision() <= now:
+			ended = append(ended, Change{each.Record, each.endRevision()})
 		}
 	}
 	slices.SortFunc(ended, func(a, b Change) int { return cmp.Compare(a.Position, b.Position) })

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -22,7 +23,7 @@ const (
 	LimitStoreSize    = "store_size"
 )
 
-// expire removes the finished jobs that Limits no longer allows, until the term ends.
+// expire trims and removes the finished jobs that Limits no longer allows, until the term ends.
 func (t *term) expire() {
 	ticker := time.NewTicker(expireInterval)
 	defer ticker.Stop()
@@ -32,7 +33,7 @@ func (t *term) expire() {
 			return
 		case now := <-ticker.C:
 			if err := t.expireOnce(now); err != nil && t.ctx.Err() == nil {
-				t.Log.Warn("cannot remove a finished job yet", zap.Error(err))
+				t.Log.Warn("cannot trim or remove a finished job yet", zap.Error(err))
 			}
 		}
 	}
@@ -40,36 +41,56 @@ func (t *term) expire() {
 
 func (t *term) expireOnce(now time.Time) error {
 	expired := t.index.where(func(r *Record) bool { return r.Status.Finished() && now.Sub(r.FinishedAt) >= t.Limits.TTL })
-	if err := t.removeAll(expired, ""); err != nil {
+	if err := t.forEach(expired, t.remove); err != nil {
 		return err
 	}
-	if err := t.removeAll(t.overCount(), LimitFinishedJobs); err != nil {
+	if err := t.makeRoom(t.overCount(), LimitFinishedJobs); err != nil {
 		return err
 	}
-	return t.removeAll(t.overSize(), LimitStoreSize)
+	return t.makeRoom(t.overSize(), LimitStoreSize)
 }
 
-// removeAll stops at the first error. limit names the one that the jobs exceed, or is "" if their time is up.
-func (t *term) removeAll(records []*Record, limit string) error {
-	if limit != "" && len(records) > 0 {
-		t.Log.Warn("removing finished jobs before their time, to stay within a limit",
-			zap.String("limit", limit), zap.Int("jobs", len(records)), zap.String("first_namespace", records[0].Namespace))
+// makeRoom makes the cuts that a limit calls for.
+func (t *term) makeRoom(cuts []cut, limit string) error {
+	if len(cuts) == 0 {
+		return nil
 	}
-	removals, ctx := errgroup.WithContext(t.ctx)
-	removals.SetLimit(parallelRemovals)
+	var toTrim, toRemove []*Record
+	goes := map[*Record]bool{}
+	for _, each := range cuts {
+		if each.removes {
+			toRemove, goes[each.record] = append(toRemove, each.record), true
+		} else {
+			toTrim = append(toTrim, each.record)
+		}
+	}
+	toTrim = slices.DeleteFunc(toTrim, func(record *Record) bool { return goes[record] })
+	t.Log.Warn("trimming or removing finished jobs before their time, to stay within a limit", zap.String("limit", limit),
+		zap.Int("trimmed", len(toTrim)), zap.Int("removed", len(toRemove)), zap.String("first_namespace", cuts[0].record.Namespace))
+
+	if err := t.forEach(toTrim, t.trim); err != nil {
+		return err
+	}
+	return t.forEach(toRemove, func(record *Record) error {
+		err := t.remove(record)
+		if err == nil {
+			t.Observer.RemovedEarly(limit)
+		}
+		return err
+	})
+}
+
+// forEach calls change for several records at a time, and stops at the first error.
+func (t *term) forEach(records []*Record, change func(*Record) error) error {
+	changes, ctx := errgroup.WithContext(t.ctx)
+	changes.SetLimit(parallelRemovals)
 	for _, record := range records {
 		if ctx.Err() != nil {
 			break
 		}
-		removals.Go(func() error {
-			err := t.remove(record)
-			if err == nil && limit != "" {
-				t.Observer.RemovedEarly(limit)
-			}
-			return err
-		})
+		changes.Go(func() error { return change(record) })
 	}
-	return removals.Wait()
+	return changes.Wait()
 }
 
 func (t *term) remove(record *Record) error {

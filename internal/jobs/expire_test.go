@@ -29,27 +29,11 @@ func TestJobsThatFinishedFirstGoFirst(t *testing.T) {
 		a, b, c := r.submit(free()), r.submit(free()), r.submit(free())
 		for _, id := range []string{c, a, b} {
 			r.succeed(id)
-			pass(expireInterval)
+			pass(readingTime)
 		}
 		w.wantStatus(Succeeded, a, b)
 		if w.read(c) != nil {
 			w.Error("three finished jobs are kept")
-		}
-	})
-}
-
-func TestOutputCountsAgainstTheBytes(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.limits.Bytes = 100_000
-		r := w.leaderWith(printing(34_000))
-		var ids []string
-		for range 3 {
-			ids = append(ids, r.submit(free()))
-			pass(expireInterval)
-		}
-		w.wantStatus(Succeeded, ids[1:]...)
-		if w.read(ids[0]) != nil || r.seen().removedEarly[0] != LimitStoreSize {
-			w.Error("the oldest job was kept, or not counted")
 		}
 	})
 }
@@ -69,7 +53,7 @@ func TestExpiryOutlastsAnOutageAndLeavesNothingInMemory(t *testing.T) {
 		x := r.index
 		left := w.count() + len(x.entries) + len(x.order.unfinished) + len(x.watchers) + len(x.tombstones) +
 			len(x.usage.reservations) + len(r.term.Load().runners) + len(r.term.Load().progress.due)
-		if u := &x.usage; left != 0 || u.unfinished.Total()+u.unfinishedBytes.Total()+u.finished.Total()+u.bytes.Total() != 0 {
+		if u := &x.usage; left != 0 || u.unfinished.Total()+u.unfinishedBytes.Total()+u.finished.Total()+u.bytes.Total()+u.keyed.Total()+u.lastingBytes.Total() != 0 {
 			w.Errorf("%d things are left; the index is %+v", left, x)
 		}
 	})

@@ -52,7 +52,7 @@ type entry struct {
 func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
 		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}),
-		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}}, usage: usage{reservations: map[string]*reservation{}},
+		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}}, usage: newUsage(),
 		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{}, journal: journal{told: map[string]standing{}},
 	}
 }
@@ -191,7 +191,9 @@ func (x *index) set(record *Record, olderJobsKnown bool) {
 	if known && old.Revision >= record.Revision {
 		if same && !olderJobsKnown && old.Revision == record.Revision && old.Order == record.Order && old.Size == record.Size {
 			// A write's response shares most of its memory with the job's draft, which the feed's copy does not.
+			x.usage.count(old.Record, -1)
 			old.Record = record.Summary()
+			x.usage.count(old.Record, +1)
 		}
 		old.olderJobsKnown = old.olderJobsKnown || same && olderJobsKnown
 		x.entries[record.ID] = old

@@ -49,6 +49,21 @@ func (x *index) supersedingBehind(record *Record) (records []*Record) {
 	return records
 }
 
+// hasUnfinishedBehind reports whether a job that was accepted behind this finished one is still unfinished.
+func (x *index) hasUnfinishedBehind(finished *Record) bool {
+	if finished.Lock == nil {
+		return false
+	}
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for _, later := range x.order.unfinished.around(finished.Namespace, *finished.Lock, finished.Order) {
+		if len(later) > 0 && later[0].order < finished.endRevision() {
+			return true
+		}
+	}
+	return false
+}
+
 // firstInQueues returns the first job of each queue whose lock conflicts with this one.
 func (x *index) firstInQueues(namespace string, lock Lock) (records []*Record) {
 	x.mu.RLock()

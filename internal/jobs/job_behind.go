@@ -25,6 +25,3 @@ func (r *Record) wasAcceptedBehind(other *Record) bool {
 	conflicts := r.Lock.Name == other.Lock.Name || r.Lock.Name == "" || other.Lock.Name == ""
 	return conflicts && (!other.Status.Finished() || other.endRevision() > r.Order)
 }
-
-// endRevision returns the revision at which a finished job ended.
-func (r *Record) endRevision() uint64 { return r.Revision }

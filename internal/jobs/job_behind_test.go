@@ -48,3 +48,22 @@ func TestANewLeaderWhoseFeedLagsKnowsWhichJobsOneWasAcceptedBehind(t *testing.T)
 		second.lead().wantAcceptedBehind(own, ahead)
 	})
 }
+
+func TestMakingRoomDoesNotChangeWhichJobsOneWasAcceptedBehind(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.Bytes = 10_000
+		r, before := w.leader(), locking("web")
+		before.IdempotencyKey = "k"
+		earlier := r.submit(before)
+		r.succeed(earlier)
+		ahead, own := r.submit(locking("web")), r.submit(locking("web"))
+		r.succeed(ahead)
+		w.wantError(r.job(own).SaveOutput(w.Context(), make([]byte, 20_000), 20_000), nil)
+		pass(time.Minute)
+
+		w.wantTrimmed(true, earlier, ahead)
+		r.wantAcceptedBehind(own, ahead)
+		r.resign()
+		w.leader().wantAcceptedBehind(own, ahead)
+	})
+}

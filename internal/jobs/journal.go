@@ -26,7 +26,7 @@ type standing struct {
 func (j *journal) note(record *Record) {
 	j.position = max(j.position, record.Revision)
 	now := standing{record.Status, record.Stage}
-	if record.Damage != "" || j.told[record.ID] == now {
+	if record.Damage != "" || record.Trimmed != nil || j.told[record.ID] == now {
 		return
 	}
 	if j.told[record.ID] = now; record.Status.Finished() {

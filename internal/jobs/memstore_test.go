@@ -340,5 +340,21 @@ func (s *memStore) PutOutput(ctx context.Context, record *Record, output []byte)
 }
 
 func (s *memStore) Output(ctx context.Context, id string) ([]byte, error) {
-	return call(ctx, s, "get output", func() ([]byte, error) { return s.outputs[id], nil })
+	return call(ctx, s, "get output", func() ([]byte, error) {
+		if output, stored := s.outputs[id]; stored {
+			return output, nil
+		}
+		return nil, ErrNotFound
+	})
+}
+
+func (s *memStore) DeleteOutput(ctx context.Context, id string) error {
+	_, err := call(ctx, s, "delete output", func() (any, error) {
+		if _, stored := s.outputs[id]; !stored {
+			return nil, ErrNotFound
+		}
+		delete(s.outputs, id)
+		return nil, nil
+	})
+	return err
 }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -59,14 +60,21 @@ func (s *Service) Await(ctx context.Context, id string, until func(*Record) bool
 	return record, err
 }
 
-// Output returns the output that a job has stored, which may be none.
+// Output returns the output that a job has stored, which may be none, or ErrOutputDropped.
 func (s *Service) Output(ctx context.Context, record *Record) ([]byte, error) {
-	if record.Output == nil || record.Output.Stored == 0 {
+	if record.Trimmed != nil && record.Output != nil && record.Output.Printed > 0 {
+		return nil, ErrOutputDropped
+	}
+	if !record.hasStoredOutput() {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
-	return retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Output(ctx, record.ID) })
+	output, err := retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Output(ctx, record.ID) })
+	if errors.Is(err, ErrNotFound) {
+		return nil, ErrOutputDropped // The record says so only a moment later.
+	}
+	return output, err
 }
 
 // fetch reads a record from the store, and updates the index with it.
@@ -84,8 +92,11 @@ func (s *Service) fetch(ctx context.Context, id string) (*Record, error) {
 }
 
 // shown returns a record as readers see it. A queued job names the one ahead of it, or
-// shows as running if the leader has started it and has yet to store that.
+// shows as running if the leader has started it and has yet to store that. A trimmed job says what it lacks.
 func (s *Service) shown(record *Record) *Record {
+	if record.Trimmed != nil {
+		return record.withTrimNotice()
+	}
 	if record.Status != Queued {
 		return record
 	}

@@ -79,6 +79,8 @@ type Record struct {
 	CallerRights []string `json:"caller_rights,omitempty"`
 	// Fingerprint identifies the request of a job with an idempotency key.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// InSpareRoom means that the job was accepted though the store was full; see Submission.Urgent.
+	InSpareRoom bool `json:"in_spare_room,omitempty"`
 	// CanceledBy names who asked for the job to stop. OnlySuperseded means that this was a later job,
 	// and that no caller has asked since. Apart from Order, a replica other than the leader writes only these two.
 	CanceledBy     string `json:"canceled_by,omitempty"`
@@ -98,6 +100,8 @@ type Record struct {
 	Output *OutputSize `json:"output,omitempty"`
 	// FirstOutputAt is when the job's output began, if a runner has seen that.
 	FirstOutputAt time.Time `json:"first_output_at,omitzero"`
+	// Trimmed is set once a finished job's output, log and evidence have been dropped to make room.
+	Trimmed *Trimmed `json:"trimmed,omitempty"`
 
 	// The store sets these: its own id and version of the record, and the
 	// record's encoded length.
@@ -113,6 +117,8 @@ type Record struct {
 
 	// isSummary marks a copy made by Summary, which lacks the log and the evidence.
 	isSummary bool
+	// leftOutBytes is about what the parts that a summary lacks take in the store.
+	leftOutBytes int
 }
 
 // Summary returns a finished record without its log and evidence, and any
@@ -122,30 +128,33 @@ func (r *Record) Summary() *Record {
 		return r
 	}
 	summary := r.withoutDetails()
-	summary.isSummary = true
+	summary.isSummary, summary.leftOutBytes = true, r.detailBytes()
 	return summary
 }
 
 // withoutDetails returns a copy without the large parts: the log, input, state and evidence.
 func (r *Record) withoutDetails() *Record {
-	trimmed := *r
-	trimmed.Log, trimmed.Input, trimmed.State = nil, nil, nil
+	bare := *r
+	bare.Log, bare.Input, bare.State = nil, nil, nil
 	if !r.Status.Finished() {
-		trimmed.Steps = nil
+		bare.Steps = nil
 		for _, step := range r.Steps {
-			trimmed.Steps = append(trimmed.Steps, step.withoutDetails())
+			bare.Steps = append(bare.Steps, step.withoutDetails())
 		}
 	}
 	if r.Error != nil {
 		failure := *r.Error
 		failure.Events, failure.LogTail = nil, ""
-		trimmed.Error = &failure
+		bare.Error = &failure
 	}
-	return &trimmed
+	return &bare
 }
 
 // runnable reports whether the job is unfinished and its record can be read.
 func (r *Record) runnable() bool { return r.Damage == "" && !r.Status.Finished() }
+
+// hasKey reports whether the job was started with an idempotency key.
+func (r *Record) hasKey() bool { return r.Fingerprint != "" }
 
 // bytes is what the job takes up in the store.
 func (r *Record) bytes() int64 {
@@ -236,7 +245,7 @@ const (
 	Error   Level = "error"
 )
 
-// Line is one line of a job's log. Seq counts from 1, with no gaps.
+// Line is one line of a job's log. Seq counts from 1, with no gaps unless the job has been trimmed.
 type Line struct {
 	Seq     int       `json:"seq"`
 	Time    time.Time `json:"time"`

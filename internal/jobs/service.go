@@ -27,6 +27,8 @@ type Observer interface {
 	Leading(bool)
 	Active(kind string, status Status, delta int)
 	Finished(*Record)
+	// Trimmed is told of each finished job whose output, log and evidence are dropped to make room.
+	Trimmed()
 	// RemovedEarly is told of each finished job that is removed before its TTL is over, for a limit.
 	RemovedEarly(limit string)
 	Unreadable(count int)
@@ -40,10 +42,11 @@ type Limits struct {
 	// Unfinished is the most jobs that may be queued or running. Each costs
 	// memory on every replica; past it, submissions get ErrFull.
 	Unfinished int
-	// Finished is the most finished jobs kept. Past it, some go early.
+	// Finished is the most finished jobs kept. Past it, those with no idempotency
+	// key go early; once jobs with a key fill it, submissions get ErrFull.
 	Finished int
-	// Bytes bounds records and output together, which protects etcd. Past it,
-	// finished jobs go early; once the others fill it, submissions get ErrFull.
+	// Bytes bounds records and output together, which protects etcd. Past it, finished jobs are
+	// trimmed, and then those with no key go early; once the rest fills it, submissions get ErrFull.
 	Bytes int64
 }
 

@@ -21,6 +21,8 @@ var (
 	ErrOldLeader = errors.New("the replica that runs the jobs is too old for this request")
 	// ErrOutputRefused means that the store takes a job's record, but not its output.
 	ErrOutputRefused = errors.New("the output cannot be stored")
+	// ErrOutputDropped means that a job had stored output, and that the store no longer has it.
+	ErrOutputDropped = errors.New("the output is no longer stored")
 	// ErrTooLarge is a Store's answer to a record that it could never hold, because of its checkpoint.
 	ErrTooLarge = errors.New("the job's record would be too large")
 	// ErrConflict is a Store's answer to creating a record that exists, and to
@@ -52,6 +54,7 @@ type Store interface {
 	Input(ctx context.Context, record *Record) ([]byte, error)
 	PutOutput(ctx context.Context, record *Record, output []byte) error
 	Output(ctx context.Context, id string) ([]byte, error)
+	DeleteOutput(ctx context.Context, id string) error
 }
 
 // Feed receives a Store's changes.

@@ -27,6 +27,10 @@ type Submission struct {
 	Steps                []Step
 	Input                json.RawMessage
 
+	// Urgent is for a job that ends an incident, and whose Input is small. Each kind
+	// of such jobs has some spare room, in which it is accepted though the store is full.
+	Urgent bool
+
 	CreatedBy string
 	// IdempotencyKey, if set, makes a repeat by the same caller in the same
 	// namespace return the first job.
@@ -55,7 +59,7 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 
 	var release func()
 	if err = s.checkLeader(ctx); err == nil {
-		release, err = s.admit(draft)
+		release, err = s.admit(draft, submission.Urgent)
 	}
 	if err != nil && submission.IdempotencyKey != "" {
 		// A repeat starts nothing, and this replica may not have heard of the first job yet.

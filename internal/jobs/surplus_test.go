@@ -64,7 +64,7 @@ func TestEarlyRemovalTakesFromTheNamespaceThatHoldsMost(t *testing.T) {
 		r := w.leaderWith(succeedAtOnce)
 		quiet, middling := r.submitMany(4, free()), r.submitMany(30, in("middling", free()))
 		noisy := r.submitMany(200, in("noisy", free()))
-		pass(2 * expireInterval)
+		pass(readingTime + expireInterval)
 		w.wantStatus(Succeeded, append(quiet, middling...)...)
 		w.wantStatus(Succeeded, noisy[134:]...)
 		if early := r.seen().removedEarly; w.count() != 100 || len(early) != 134 || early[0] != LimitFinishedJobs {
@@ -95,9 +95,43 @@ func TestManySmallNamespacesStayWithinTheLimitAndOneShare(t *testing.T) {
 		for n := range 50 {
 			ids = append(ids, r.submitMany(3, in(fmt.Sprint("app-", n), free()))...)
 		}
-		pass(2 * expireInterval)
+		pass(readingTime + expireInterval)
 		if w.count() != 103 || w.read(ids[0]) != nil || w.read(ids[1]) == nil {
 			w.Errorf("%d jobs are left", w.count())
 		}
+	})
+}
+
+func TestJobsWithNoKeyGoOnlyWhenNothingIsLeftToTrim(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.Bytes = 20_000
+		r := w.leaderWith(printing(5000))
+		withKey := r.submit(keyed("k"))
+		ids := r.submitMany(20, free())
+		pass(time.Minute)
+		w.wantTrimmed(true, withKey, ids[0])
+		w.wantTrimmed(false, ids[19])
+
+		ids = append(ids, r.submitMany(40, free())...)
+		pass(time.Minute)
+		w.wantTrimmed(true, withKey, ids[59])
+		if w.read(ids[0]) != nil || r.seen().removedEarly[0] != LimitStoreSize || r.index.usage.bytes.Total() > w.limits.Bytes {
+			w.Errorf("%d jobs are left, with %d bytes", w.count(), r.index.usage.bytes.Total())
+		}
+	})
+}
+
+func TestAJobThatHasJustFinishedCanStillBeRead(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.limits.Finished = 1
+		r := w.leader()
+		id := r.submit(free())
+		r.succeed(r.submit(keyed("k")))
+		r.succeed(id)
+		pass(readingTime - time.Second)
+		w.wantStatus(Succeeded, id)
+		pass(time.Minute)
+		_, err := r.Get(w.Context(), id)
+		w.wantError(err, ErrNotFound)
 	})
 }

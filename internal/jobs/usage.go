@@ -4,11 +4,18 @@ import "github.com/podsvc/podsvc/internal/fair"
 
 // usage is what each namespace holds of the things that Limits bound.
 type usage struct {
-	// These two include the reservations.
+	// These decide what is removed. bytes covers all that is stored, even records that cannot be read.
+	finished, bytes fair.Holdings
+
+	// These decide what is accepted, and include the reservations.
 	unfinished, unfinishedBytes fair.Holdings
-	finished                    fair.Holdings
-	// bytes covers all that is stored, even records that cannot be read.
-	bytes      fair.Holdings
+	// keyed are the jobs with an idempotency key, finished or not.
+	keyed fair.Holdings
+	// lastingBytes cannot be freed early: the unfinished jobs, and what trimming leaves of the finished ones with a key.
+	lastingBytes fair.Holdings
+	// spare holds, by kind, the jobs in the spare room that cannot be removed early. Of the above, only unfinished counts them.
+	spare map[string]*fair.Holdings
+
 	unreadable int
 	// reservations holds, by id, the room promised to submissions that are under way.
 	reservations map[string]*reservation
@@ -16,11 +23,14 @@ type usage struct {
 
 // reservation holds room for one job until it is stored. Submissions with the same idempotency key share one.
 type reservation struct {
-	namespace string
-	bytes     int64
-	holders   int
+	draft   Record
+	holders int
 	// stored means that the job's record is counted now, in place of the reservation.
 	stored bool
+}
+
+func newUsage() usage {
+	return usage{spare: map[string]*fair.Holdings{}, reservations: map[string]*reservation{}}
 }
 
 // count adds a record (+1) or takes it out (-1).
@@ -29,24 +39,48 @@ func (u *usage) count(record *Record, sign int64) {
 	switch {
 	case record.Damage != "":
 		u.unreadable += int(sign)
-	case record.Status.Finished():
-		u.finished.Add(record.Namespace, sign)
+	case !record.Status.Finished():
+		u.countLasting(record, sign)
 	default:
-		u.countUnfinished(record.Namespace, record.bytes(), sign)
+		u.finished.Add(record.Namespace, sign)
+		if record.hasKey() {
+			u.countLasting(record, sign)
+		}
 	}
 	if held := u.reservations[record.ID]; held != nil && sign > 0 {
 		u.stopCounting(held)
 	}
 }
 
-func (u *usage) countUnfinished(namespace string, bytes, sign int64) {
-	u.unfinished.Add(namespace, sign)
-	u.unfinishedBytes.Add(namespace, sign*bytes)
+// countLasting counts a job that cannot be removed early, because it is unfinished or has a key.
+func (u *usage) countLasting(record *Record, sign int64) {
+	namespace, unfinished := record.Namespace, !record.Status.Finished()
+	if unfinished {
+		u.unfinished.Add(namespace, sign)
+	}
+	if record.InSpareRoom {
+		u.spareRoom(record.Kind).Add(namespace, sign)
+		return
+	}
+	u.lastingBytes.Add(namespace, sign*(record.bytes()-record.trimmableBytes()))
+	if unfinished {
+		u.unfinishedBytes.Add(namespace, sign*record.bytes())
+	}
+	if record.hasKey() {
+		u.keyed.Add(namespace, sign)
+	}
+}
+
+func (u *usage) spareRoom(kind string) *fair.Holdings {
+	if u.spare[kind] == nil {
+		u.spare[kind] = &fair.Holdings{}
+	}
+	return u.spare[kind]
 }
 
 func (u *usage) stopCounting(held *reservation) {
 	if !held.stored {
 		held.stored = true
-		u.countUnfinished(held.namespace, held.bytes, -1)
+		u.countLasting(&held.draft, -1)
 	}
 }

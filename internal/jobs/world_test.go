@@ -61,6 +61,7 @@ func (w *world) checkHistory() {
 		}
 		switch {
 		case before == nil:
+		case before.Status.Finished() && string(encoded(next)) == string(encoded(before.trimmed())):
 		case before.Status.Finished():
 			w.Errorf("job %s was written after it had finished", next.ID)
 		case len(next.Log) < len(before.Log) || !slices.Equal(next.Log[:len(before.Log)], before.Log):
@@ -116,7 +117,7 @@ type sightings struct {
 	leading               bool
 	active                map[Status]int
 	counted, removedEarly []string
-	unreadable            int
+	unreadable, trimmed   int
 }
 
 type execution struct {
@@ -195,6 +196,7 @@ func (r *replica) Finished(record *Record) {
 func (r *replica) RemovedEarly(limit string) {
 	r.locked(func() { r.removedEarly = append(r.removedEarly, limit) })
 }
+func (r *replica) Trimmed()             { r.locked(func() { r.trimmed++ }) }
 func (r *replica) Unreadable(count int) { r.locked(func() { r.unreadable = count }) }
 
 func (r *replica) Execute(ctx context.Context, job *Job) (string, error) {

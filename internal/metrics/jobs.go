@@ -18,6 +18,7 @@ type jobMetrics struct {
 	steps        *prometheus.HistogramVec
 	leader       prometheus.Gauge
 	unreadable   prometheus.Gauge
+	trimmed      prometheus.Counter
 	removedEarly *prometheus.CounterVec
 	failedWrites *prometheus.CounterVec
 }
@@ -55,6 +56,10 @@ func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
 		unreadable: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "podsvc_job_records_unreadable",
 			Help: "Stored jobs that are damaged, or of a newer format than this release reads.",
+		}),
+		trimmed: factory.NewCounter(prometheus.CounterOpts{
+			Name: "podsvc_jobs_trimmed_total",
+			Help: "Finished jobs whose output, log and evidence were dropped to make room in the store.",
 		}),
 		removedEarly: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "podsvc_jobs_removed_early_total",
@@ -139,6 +144,9 @@ func (m *Metrics) Finished(job *jobs.Record) {
 
 // Unreadable records how many stored jobs cannot be read.
 func (m *Metrics) Unreadable(count int) { m.jobs.unreadable.Set(float64(count)) }
+
+// Trimmed counts a finished job whose output, log and evidence the store had no room for.
+func (m *Metrics) Trimmed() { m.jobs.trimmed.Inc() }
 
 // RemovedEarly counts a finished job that a limit had no room for.
 func (m *Metrics) RemovedEarly(limit string) { m.jobs.removedEarly.WithLabelValues(limit).Inc() }

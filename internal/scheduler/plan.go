@@ -84,6 +84,7 @@ func PlanRelease(r spec.Release) jobs.Submission {
 func PlanRollback(r spec.Rollback) jobs.Submission {
 	s := planWholeApp(KindRollback, r.Namespace, r, r.Prune, r.Supersede)
 	s.Version, s.Steps = r.To, []jobs.Step{newStep(stepCheck, stepCheck)}
+	s.Urgent = true
 	return s
 }
 
@@ -99,7 +100,7 @@ func planWholeApp(kind, namespace string, request any, prune, supersede bool) jo
 // PlanScale returns the submission of a scale.
 func PlanScale(r spec.Scale) jobs.Submission {
 	s := plan(KindScale, r.Namespace, r.AppType, r, scaleDeployments)
-	s.Lock, s.Supersede = &jobs.Lock{Name: r.AppType}, r.Supersede
+	s.Lock, s.Supersede, s.Urgent = &jobs.Lock{Name: r.AppType}, r.Supersede, true
 	return s
 }
 
@@ -112,11 +113,12 @@ func PlanRestart(r spec.Restart) jobs.Submission {
 
 // PlanTerminate returns the submission that removes a pod, a process type or an app.
 func PlanTerminate(r spec.Terminate) jobs.Submission {
+	s := plan(KindTerminate, r.Namespace, cmp.Or(r.Pod, r.AppType), r, deletePods)
+	s.Urgent = true
 	if r.Pod != "" {
-		return plan(KindTerminate, r.Namespace, r.Pod, r, deletePods)
+		return s
 	}
-	s := plan(KindTerminate, r.Namespace, r.AppType, r, deletePods, deleteDeployments)
-	s.Lock, s.Supersede = &jobs.Lock{Name: r.AppType}, r.Supersede
+	s.Lock, s.Supersede, s.Rights = &jobs.Lock{Name: r.AppType}, r.Supersede, append(s.Rights, deleteDeployments)
 	if r.All {
 		s.Rights = append(s.Rights, deleteSecrets)
 	}

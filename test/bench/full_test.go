@@ -142,7 +142,7 @@ func BenchmarkFullOfOutput(b *testing.B) {
 		_, err := s.post("run", s.Script("head -c 750000 /dev/urandom | base64; sleep 2"), true)
 		return err
 	})
-	rig.Eventually(b, "the store is full", func() bool { return s.metric("podsvc_jobs_removed_early_total", `limit="store_size"`) > 0 })
+	rig.Eventually(b, "the store is full", func() bool { return s.metric("podsvc_jobs_trimmed_total") > 0 })
 	s.reportPeaks(fmt.Sprint(runs, " runs with 1 MB of output each"), fullStoreMemory)
 	s.openWaits(10_000)
 	s.reportPeaks("those and 10,000 waits", chartMemory)

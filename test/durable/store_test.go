@@ -51,6 +51,40 @@ func TestAFullServiceRefusesAndRecovers(t *testing.T) {
 	app.WaitFor(wait)
 }
 
+func TestAKeyOutlivesItsOutput(t *testing.T) {
+	lab.RequireRealNode(t)
+	t.Parallel()
+	app := ownPodsvc(t, "--max-store-size", "64Ki")
+	request := post("run", app.Script("head -c 100000 /dev/zero; sleep 2"))
+	_, first, err := app.Send(t.Context(), app.Name, request, "the-key")
+	app.Succeed(rig.Must(first, err)(t))
+	rig.Eventually(t, "the job is trimmed", func() bool { return app.Job(first).Result.OutputTruncated })
+
+	_, again, err := app.Send(t.Context(), app.Name, request, "the-key")
+	if err != nil || !again.CreatedAt.Equal(first.CreatedAt) || len(again.Warnings) != 1 || again.Warnings[0].Reason != "DetailsDropped" {
+		t.Errorf("the repeat gave %+v, %v", again, err)
+	}
+	if output, log := app.Output(first), app.LogText(first); !strings.Contains(output, "dropped") || !strings.Contains(log, "dropped") {
+		t.Errorf("the output is %.100q, and the log %q", output, log)
+	}
+	if count := len(stored(app)); count != 1 {
+		t.Errorf("want only the record stored, have %d Secrets", count)
+	}
+}
+
+func TestAStoreThatIsFullOfKeysStillTakesWhatEndsAnIncident(t *testing.T) {
+	t.Parallel()
+	app := ownPodsvc(t, "--max-finished-jobs", "1")
+	_, job, err := app.Send(t.Context(), app.Name, post("deploy", quick(app, "v1")), "the-key")
+	app.Succeed(rig.Must(job, err)(t))
+	if status, _, err := app.Send(t.Context(), app.Name, post("deploy", quick(app, "v2")), ""); status != http.StatusTooManyRequests {
+		t.Errorf("one job too many: %d, %v", status, err)
+	}
+	app.Expect(app.RollBack(client.Rollback{}), "NotFound")
+	app.Succeed(app.Scale(client.Scaling{AppType: "web", Replicas: 2}))
+	app.Succeed(app.Terminate(client.Termination{All: true}))
+}
+
 func TestAnUnreadableRecordIsReportedAndLeftAlone(t *testing.T) {
 	t.Parallel()
 	app := ownPodsvc(t, "--job-ttl", "1s")

@@ -136,3 +136,4 @@ func (noMetrics) Active(string, jobs.Status, int) {}
 func (noMetrics) Finished(*jobs.Record)           {}
 func (noMetrics) Unreadable(int)                  {}
 func (noMetrics) RemovedEarly(string)             {}
+func (noMetrics) Trimmed()                        {}

@@ -127,6 +127,8 @@ func (s *store) Output(_ context.Context, id string) ([]byte, error) {
 	return s.outputs[id], nil
 }
 
+func (s *store) DeleteOutput(context.Context, string) error { return jobs.ErrUnavailable }
+
 // signal wakes all who wait for a change. Its owner's lock guards it.
 type signal struct{ channel chan struct{} }
 

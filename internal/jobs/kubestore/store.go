@@ -161,4 +161,9 @@ func (s *Store) Output(ctx context.Context, id string) ([]byte, error) {
 	return secret.Data[outputKey], nil
 }
 
+// DeleteOutput implements jobs.Store.
+func (s *Store) DeleteOutput(ctx context.Context, id string) error {
+	return s.writeError("delete", s.secrets.Delete(ctx, outputName(id), metav1.DeleteOptions{}))
+}
+
 func outputName(id string) string { return id + "-output" }

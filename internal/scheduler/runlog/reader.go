@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -51,7 +52,11 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error)
 			}
 		}
 	}
-	return r.Jobs.Output(ctx, record)
+	stored, err := r.Jobs.Output(ctx, record)
+	if errors.Is(err, jobs.ErrOutputDropped) {
+		return droppedNote(record.Output.Printed, 0), nil
+	}
+	return stored, err
 }
 
 // FollowOutput writes a run's output from offset on to w as it is printed, until the job has
@@ -77,7 +82,10 @@ func (r Reader) FollowOutput(ctx context.Context, id string, offset int64, w io.
 		return nil
 	}
 	stored, err := r.Jobs.Output(ctx, record)
-	if err == nil {
+	switch {
+	case errors.Is(err, jobs.ErrOutputDropped):
+		_, err = w.Write(droppedNote(record.Output.Printed, sent.count))
+	case err == nil:
 		_, err = w.Write(unsent(stored, record.Output.Printed, sent.count))
 	}
 	return err

@@ -51,6 +51,15 @@ func unsent(stored []byte, printed, sent int64) []byte {
 	}
 }
 
+// droppedNote returns the line that stands for an output which the store no longer has, after its first sent bytes.
+func droppedNote(printed, sent int64) []byte {
+	note := fmt.Appendf(nil, "[podsvc: %d bytes of output were dropped from the store]\n", printed-sent)
+	if sent > 0 {
+		return slices.Concat([]byte("\n"), note)
+	}
+	return note
+}
+
 // hasLog reports whether the app's container has started, so that it has a log.
 func hasLog(pod *corev1.Pod) bool {
 	state := diagnose.AppState(pod)

@@ -1,0 +1,106 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+const (
+	// WarningDetailsDropped is the reason of the warning that a trimmed job is shown with.
+	WarningDetailsDropped = "DetailsDropped"
+	detailsDropped        = "podsvc has dropped this job's log, and any output and evidence, to make room in its store"
+
+	// trimmedBytes is about what Trimmed adds to a stored record.
+	trimmedBytes = 64
+)
+
+// Trimmed is what a record keeps in place of the parts that were dropped.
+type Trimmed struct {
+	// Lines is how many lines the log had.
+	Lines int `json:"lines"`
+	// EndRevision is the revision at which the job finished. Trimming has given the record a later one.
+	EndRevision uint64 `json:"end_revision"`
+}
+
+// trim drops a finished job's output, log and evidence. The output goes first, since
+// nothing would remove it early if the leader died after the record had stopped counting it.
+func (t *term) trim(summary *Record) error {
+	ctx, cancel := context.WithTimeout(t.ctx, attemptTimeout)
+	defer cancel()
+	record, err := t.fetch(ctx, summary.ID)
+	if errors.Is(err, ErrNotFound) {
+		t.index.markDeleted(summary)
+		return nil
+	}
+	if err != nil || record.Revision != summary.Revision {
+		return err // If the record has changed, the next round chooses again.
+	}
+	if record.hasStoredOutput() {
+		if err := t.Store.DeleteOutput(ctx, record.ID); err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	stored, err := t.Store.Update(ctx, record.trimmed())
+	if err != nil {
+		return err
+	}
+	t.index.putFromResponse(false, stored)
+	t.Observer.Trimmed()
+	return nil
+}
+
+// trimmed returns a finished record as trim stores it.
+func (r *Record) trimmed() *Record {
+	trimmed := r.withoutDetails()
+	trimmed.Trimmed = &Trimmed{Lines: len(r.Log), EndRevision: r.Revision}
+	if r.hasStoredOutput() {
+		trimmed.Output, trimmed.Result.OutputTruncated = &OutputSize{Printed: r.Output.Printed}, true
+	}
+	return trimmed
+}
+
+// withTrimNotice returns a trimmed record as readers see it: with a warning, and a log of one line that says
+// the same. That line is numbered after those that are gone, so a reader who has seen some of them gets it too.
+func (r *Record) withTrimNotice() *Record {
+	shown := *r
+	shown.Warnings = append(slices.Clip(r.Warnings), JobWarning{Reason: WarningDetailsDropped, Message: detailsDropped})
+	shown.Log = []Line{{Seq: r.Trimmed.Lines + 1, Time: r.FinishedAt, Level: Warning, Message: detailsDropped}}
+	return &shown
+}
+
+// endRevision returns the revision at which a finished job ended.
+func (r *Record) endRevision() uint64 {
+	if r.Trimmed == nil {
+		return r.Revision
+	}
+	return min(r.Trimmed.EndRevision, r.Revision) // A copy from another cluster may name a revision that is yet to come.
+}
+
+func (r *Record) hasStoredOutput() bool { return r.Output != nil && r.Output.Stored > 0 }
+
+// trimmableBytes is about how much room trimming the job would make. It is 0 for an unfinished job.
+func (r *Record) trimmableBytes() int64 {
+	if !r.Status.Finished() || r.Trimmed != nil {
+		return 0
+	}
+	staying := min(r.Size, max(r.Size-r.detailBytes(), 0)+trimmedBytes)
+	return r.bytes() - int64(staying)
+}
+
+// detailBytes is about what the log and the evidence take in the stored record.
+func (r *Record) detailBytes() (size int) {
+	if r.isSummary {
+		return r.leftOutBytes
+	}
+	for _, line := range r.Log {
+		size += len(line.Message) + lineOverhead
+	}
+	if r.Error != nil {
+		size += len(r.Error.LogTail)
+		for _, event := range r.Error.Events {
+			size += len(event.Reason) + len(event.Message) + lineOverhead
+		}
+	}
+	return size
+}
