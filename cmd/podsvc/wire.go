@@ -52,7 +52,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	if r.clients, err = kube.Connect(config, r.metrics.KubeRequest); err != nil {
 		return nil, err
 	}
-	r.store = kubestore.New(r.clients.Records, o.stateNamespace)
+	r.store = kubestore.New(r.clients.Records, o.stateNamespace, r.clients.Clock.Now)
 	r.store.OnFailedWrite = r.metrics.FailedWrite
 	r.cache = watch.NewCache(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{

@@ -90,6 +90,7 @@ func (x *index) Replace(records []*Record, revision uint64) {
 		believeUpTo = math.MaxUint64
 		clear(x.tombstones)
 	}
+	records = x.markRestored(records, believeUpTo)
 	x.moveFeed(revision)
 	x.journal.restart(records)
 	for _, record := range records {
@@ -189,7 +190,7 @@ func (x *index) set(record *Record, olderJobsKnown bool) {
 	// An idempotency key that is used again after its job has expired gives a new job with the old id.
 	same := known && old.UID == record.UID
 	if known && old.Revision >= record.Revision {
-		if same && !olderJobsKnown && old.Revision == record.Revision && old.Order == record.Order && old.Size == record.Size {
+		if same && !olderJobsKnown && old.Revision == record.Revision && old.Order == record.Order && old.Size == record.Size && old.Restored == record.Restored {
 			// A write's response shares most of its memory with the job's draft, which the feed's copy does not.
 			x.usage.count(old.Record, -1)
 			old.Record = record.Summary()
@@ -198,6 +199,9 @@ func (x *index) set(record *Record, olderJobsKnown bool) {
 		old.olderJobsKnown = old.olderJobsKnown || same && olderJobsKnown
 		x.entries[record.ID] = old
 		return
+	}
+	if same {
+		record = record.judgedAfter(old.Record)
 	}
 	if same && old.Order < record.Order {
 		// Until podsvc first updates a record, its order is read from its revision. An

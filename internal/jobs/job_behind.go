@@ -18,8 +18,12 @@ func (j *Job) AcceptedBehind() []*Record {
 }
 
 // wasAcceptedBehind reports whether other was ahead of this job in its queue when this job was accepted.
+// A restored copy never has a turn, so no job is behind it.
 func (r *Record) wasAcceptedBehind(other *Record) bool {
 	if r.Lock == nil || other.Lock == nil || other.Namespace != r.Namespace || other.Order >= r.Order {
+		return false
+	}
+	if other.Restored != "" {
 		return false
 	}
 	conflicts := r.Lock.Name == other.Lock.Name || r.Lock.Name == "" || other.Lock.Name == ""

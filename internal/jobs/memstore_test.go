@@ -53,6 +53,9 @@ func (r row) decode() *Record {
 	}
 	record.UID, record.Revision, record.Size = r.uid, r.revision, len(r.data)
 	record.Order = cmp.Or(record.Order, r.revision)
+	if record.StateNamespace != "" {
+		record.Restored = "it comes from " + record.StateNamespace
+	}
 	return record
 }
 
@@ -104,13 +107,16 @@ func (m *memory) makeNewer(id string) []byte {
 	return m.rows[id].data
 }
 
-// backUp returns a function that puts the store back to its present state, and has a replica list it again.
-func (m *memory) backUp() (restore func(*memStore)) {
+// backUp returns a function that puts the store back to its present state, raises its revision, and has a replica list it again.
+func (m *memory) backUp() (restore func(replica *memStore, raiseBy int)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	revision, rows := m.revision, maps.Clone(m.rows)
-	return func(replica *memStore) {
-		replica.set(func() { m.revision, m.rows, m.history, replica.relist = revision, rows, m.history[:revision], true })
+	return func(replica *memStore, raiseBy int) {
+		replica.set(func() {
+			m.rows, m.history = rows, append(m.history[:revision], make([]change, raiseBy)...)
+			m.revision, replica.relist = uint64(len(m.history)), true
+		})
 	}
 }
 
@@ -243,7 +249,9 @@ func (s *memStore) Create(ctx context.Context, record *Record) (*Record, error) 
 		if _, exists := s.rows[record.ID]; exists {
 			return nil, ErrConflict
 		}
-		return s.put(record.ID, encoded(record), Format), nil
+		accepted := *record
+		accepted.AcceptedAt = timestamp()
+		return s.put(record.ID, encoded(&accepted), Format), nil
 	})
 }
 

@@ -67,6 +67,11 @@ type Record struct {
 	Timings map[string]float64 `json:"timings,omitempty"`
 	Log     []Line             `json:"log,omitempty"`
 
+	// StateNamespace is where the job was accepted, and AcceptedAt is when, by the API server's clock.
+	// The store sets both, and tells a restored copy by them.
+	StateNamespace string    `json:"state_namespace,omitempty"`
+	AcceptedAt     time.Time `json:"accepted_at,omitzero"`
+
 	// Order is the store's revision at which the record was created. Jobs take
 	// turns by it, so no replica's clock matters.
 	Order     uint64 `json:"order,omitempty"`
@@ -111,6 +116,8 @@ type Record struct {
 	// InputSize is set, in place of Input, if the store has left a large input out to
 	// save memory. Store.Input reads it, and Store.Update keeps it.
 	InputSize int `json:"-"`
+	// Restored says what shows that the record has come back from a backup, or is empty if nothing does.
+	Restored string `json:"-"`
 	// Damage says why a stored record cannot be read. Beside it are only the store's own fields
 	// and, if the store knows them, those that keep its place: Namespace, Status and Lock.
 	Damage string `json:"-"`

@@ -90,6 +90,8 @@ func (r *runner) attempt(ctx context.Context) error {
 
 	var closing string
 	switch {
+	case record.Restored != "":
+		closing = endRestored(job)
 	case job.resumed || r.waitForTurn(ctx, job):
 		r.stopIfAsked(ctx)
 		closing = r.execute(ctx, job)

@@ -16,7 +16,7 @@ func (s *Service) Superseded(submission Submission) []*Record {
 
 // supersedes reports whether the job is still to cancel the jobs ahead of it.
 func (r *Record) supersedes() bool {
-	return r.Supersede && r.Lock != nil && r.CanceledBy == "" && r.runnable()
+	return r.Supersede && r.Lock != nil && r.CanceledBy == "" && r.Restored == "" && r.runnable()
 }
 
 // mayCancel reports whether the job's caller was found to have the rights to cancel another.

@@ -1,18 +1,10 @@
 package jobs
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
 )
-
-// edit changes a stored record behind podsvc's back.
-func (w *world) edit(id string, change func(*Record)) {
-	record := w.read(id)
-	change(record)
-	w.overwrite(id, encoded(record))
-}
 
 func TestARecordOfANewerFormatKeepsItsPlace(t *testing.T) {
 	inWorld(t, func(w *world) {
@@ -47,31 +39,5 @@ func TestAQueuedJobStoresItsOrder(t *testing.T) {
 		r.succeed(ahead)
 		r.wantExecuting(second)
 		w.wantStatus(Queued, third)
-	})
-}
-
-func TestAReplicaBelievesAListFromARestoredStore(t *testing.T) {
-	inWorld(t, func(w *world) {
-		r := w.leader()
-		kept, finished := r.submit(locking("web")), r.submit(locking("worker"))
-		pass(time.Second)
-		restore := w.backUp()
-		r.succeed(finished)
-		lost := r.submit(locking("cron"))
-		r.job(kept).Logf(Info, "after the backup")
-		pass(time.Minute)
-
-		restore(r.store)
-		pass(time.Minute)
-		r.wantExecuting(kept, finished)
-		_, err := r.Get(w.Context(), lost)
-		w.wantError(err, ErrNotFound)
-		if log := messages(r.get(kept)); !slices.Equal(log, []string{"waiting"}) {
-			w.Errorf("the log is %q", log)
-		}
-		next := r.submit(locking("web"))
-		r.succeed(kept)
-		r.succeed(next)
-		w.wantStatus(Succeeded, kept, next)
 	})
 }

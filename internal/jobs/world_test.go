@@ -30,13 +30,15 @@ type world struct {
 	*memory
 	// limits is for the replicas that join from now on.
 	limits Limits
+	// putBack holds the ids of the records that the test has replaced with an earlier version.
+	putBack map[string]bool
 }
 
 // inWorld runs a test, and then checks what no test may break.
 func inWorld(t *testing.T, test func(*world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t, newMemory(), Limits{TTL: 24 * time.Hour, Unfinished: 1000, Finished: 1000, Bytes: 1 << 30}}
+		w := &world{t, newMemory(), Limits{TTL: 24 * time.Hour, Unfinished: 1000, Finished: 1000, Bytes: 1 << 30}, map[string]bool{}}
 		t.Cleanup(w.checkHistory)
 		test(w)
 	})
@@ -60,7 +62,7 @@ func (w *world) checkHistory() {
 			w.Errorf("finished job %s keeps its input or state", next.ID)
 		}
 		switch {
-		case before == nil:
+		case before == nil, w.putBack[next.ID]:
 		case before.Status.Finished() && string(encoded(next)) == string(encoded(before.trimmed())):
 		case before.Status.Finished():
 			w.Errorf("job %s was written after it had finished", next.ID)

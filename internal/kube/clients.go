@@ -22,12 +22,13 @@ type Clients struct {
 	// under HTTP/2 each log that is not being read would fill a buffer of 4 MiB.
 	Callers kubernetes.Interface
 	Link    *Link
+	Clock   *Clock
 }
 
 // Connect builds the clients. It calls count after every request, with the
 // HTTP status or, if no answer came, "error".
 func Connect(base *rest.Config, count func(method, code string)) (*Clients, error) {
-	clients := &Clients{Link: &Link{}}
+	clients := &Clients{Link: &Link{}, Clock: &Clock{}}
 
 	config := rest.CopyConfig(base)
 	config.RateLimiter = nil
@@ -36,7 +37,7 @@ func Connect(base *rest.Config, count func(method, code string)) (*Clients, erro
 	// An admission webhook's warning may quote the Secret that it was shown.
 	config.WarningHandler, config.WarningHandlerWithContext = nil, rest.NoWarnings{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return &transport{next: next, link: clients.Link, count: count}
+		return &transport{next: next, link: clients.Link, clock: clients.Clock, count: count}
 	})
 
 	for _, each := range []struct {

@@ -16,10 +16,11 @@ func WithFence(ctx context.Context, check func() error) context.Context {
 	return context.WithValue(ctx, fenceKey{}, check)
 }
 
-// transport fences writes, counts requests and tells the Link how they went.
+// transport fences writes, counts requests and tells the Link and the Clock how they went.
 type transport struct {
 	next  http.RoundTripper
 	link  *Link
+	clock *Clock
 	count func(method, code string)
 }
 
@@ -43,6 +44,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 
+	t.clock.read(response, sent)
 	t.count(request.Method, strconv.Itoa(response.StatusCode))
 	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
 		t.link.failed(sent)

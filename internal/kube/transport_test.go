@@ -31,7 +31,7 @@ func send(ctx context.Context, through http.RoundTripper, method string) error {
 
 func TestFenceStopsWritesAndLetsReadsPass(t *testing.T) {
 	server, lapsed := &canned{status: http.StatusOK}, errors.New("lapsed")
-	through := &transport{next: server, link: &Link{}, count: func(string, string) {}}
+	through := &transport{next: server, link: &Link{}, clock: &Clock{}, count: func(string, string) {}}
 	closed, open := WithFence(t.Context(), func() error { return lapsed }), WithFence(t.Context(), func() error { return nil })
 	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		if err := send(closed, through, method); !errors.Is(err, lapsed) || server.requests != 0 {
@@ -59,7 +59,7 @@ func TestRequestsAreCountedAndTellOfOutages(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var counted []string
 			server := &canned{status: each.status}
-			through := &transport{next: server, link: &Link{}, count: func(method, code string) { counted = append(counted, method+" "+code) }}
+			through := &transport{next: server, link: &Link{}, clock: &Clock{}, count: func(method, code string) { counted = append(counted, method+" "+code) }}
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			if each.canceled {

@@ -3,6 +3,7 @@ package durable
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/test/rig"
 )
 
@@ -144,6 +146,28 @@ func TestASupersededTerminateChangesNothing(t *testing.T) {
 	app.Succeed(scale)
 	if deployments := app.Deployments(); len(deployments) != 1 || deployments[0].Generation != 1 {
 		t.Errorf("the app has changed: %v", deployments)
+	}
+}
+
+func TestARestoredTerminateLeavesTheAppAlone(t *testing.T) {
+	t.Parallel()
+	app := ownPodsvc(t)
+	app.Succeed(app.Deploy(quick(app, "v1")))
+	elsewhere, _ := withoutLeader(app)
+	terminate := elsewhere.Terminate(client.Termination{All: true, Supersede: true})
+	stalled := app.Until(app.Deploy(app.Stalled("v2")), "it is blocked", blocked)
+
+	backup := rig.Must(app.Kube.CoreV1().Secrets(elsewhere.State).Get(t.Context(), terminate.ID, metav1.GetOptions{}))(t)
+	backup.Namespace, backup.ResourceVersion = app.State, ""
+	rig.Must(app.Kube.CoreV1().Secrets(app.State).Create(t.Context(), backup, metav1.CreateOptions{}))(t)
+	app.Expect(terminate, "Interrupted", "restored from a backup", elsewhere.State)
+	if job := app.Job(stalled); job.Status != client.JobStatusRunning || len(app.Deployments()) != 1 {
+		t.Errorf("the deploy is %+v, or the app is gone", job)
+	}
+	// The record was never updated, so this is the time that podsvc has read from the API server's answers.
+	var record jobs.Record
+	if err := json.Unmarshal(backup.Data["record"], &record); err != nil || record.AcceptedAt.Sub(backup.CreationTimestamp.Time).Abs() > jobs.AcceptanceMargin {
+		t.Errorf("a job that was stored at %v has the time %v: %v", backup.CreationTimestamp, record.AcceptedAt, err)
 	}
 }
 

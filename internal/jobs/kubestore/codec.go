@@ -138,7 +138,7 @@ func inRange(record *jobs.Record) bool {
 	if output := record.Output; output != nil && (output.Stored < 0 || output.Stored > corev1.MaxSecretSize) {
 		return false
 	}
-	times := []time.Time{record.StageSince, record.CreatedAt, record.StartedAt, record.FinishedAt, record.Deadline, record.FirstOutputAt}
+	times := []time.Time{record.StageSince, record.CreatedAt, record.StartedAt, record.FinishedAt, record.Deadline, record.FirstOutputAt, record.AcceptedAt}
 	for _, line := range record.Log {
 		times = append(times, line.Time)
 	}
@@ -156,7 +156,7 @@ func inRange(record *jobs.Record) bool {
 	})
 }
 
-// withStoreFields sets a record's UID, Revision, Size and Order from its Secret. A record
+// withStoreFields sets a record's UID, Revision, Size, Order and Restored from its Secret. A record
 // that was never updated has no Order yet, and gets its revision, which is still
 // that of its creation. An Order above the revision is reset too: it comes from
 // another cluster's backup, and would put this job behind newer ones.
@@ -164,6 +164,10 @@ func withStoreFields(record *jobs.Record, secret *corev1.Secret, size int) *jobs
 	record.UID, record.Revision, record.Size = string(secret.UID), kube.Revision(secret.ResourceVersion), size
 	if record.Order == 0 || record.Order > record.Revision {
 		record.Order = record.Revision
+	}
+	if record.Damage == "" {
+		fillOrigin(record, secret)
+		record.Restored = whyRestored(record, secret)
 	}
 	return record
 }

@@ -55,6 +55,7 @@ func connect(t *testing.T, change func(*rest.Config)) kubernetes.Interface {
 	c, err := sharedCluster()
 	must(t, err)
 	config := rest.CopyConfig(c.Config)
+	config.UserAgent = "podsvc/test"
 	change(config)
 	clients, err := kube.Connect(config, func(string, string) {})
 	must(t, err)
@@ -64,7 +65,7 @@ func connect(t *testing.T, change func(*rest.Config)) kubernetes.Interface {
 // newStore returns a store in a namespace of its own, and a context that bounds the test.
 func newStore(t *testing.T) (context.Context, *Store) {
 	t.Helper()
-	store := New(connect(t, func(*rest.Config) {}), "state-"+uuid.NewString())
+	store := New(connect(t, func(*rest.Config) {}), "state-"+uuid.NewString(), time.Now)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	must(t, store.EnsureNamespace(ctx))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -28,14 +29,14 @@ func TestALargeInputStaysInTheStoreThroughUpdates(t *testing.T) {
 	ctx, store := newStore(t)
 	whole := bulky()
 	record := create(ctx, t, store, whole)
-	for _, replica := range []*Store{store, New(store.client, store.namespace)} {
+	for _, replica := range []*Store{store, New(store.client, store.namespace, time.Now)} {
 		if record.Input != nil || record.InputSize != len(whole.Input) || record.Size < record.InputSize {
 			t.Fatalf("the record in memory is %+v", record)
 		}
 		var err error
 		record, err = replica.Update(ctx, record)
 		must(t, err)
-		input, err := New(store.client, store.namespace).Input(ctx, record)
+		input, err := New(store.client, store.namespace, time.Now).Input(ctx, record)
 		if must(t, err); string(input) != string(whole.Input) {
 			t.Fatalf("the stored input is %.40q", input)
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,17 +31,18 @@ type Store struct {
 
 	client     kubernetes.Interface
 	namespace  string
+	serverTime func() time.Time
 	secrets    typedcorev1.SecretInterface
 	codec      codec
 	recent     *recentInputs
 	largeCalls *fair.Semaphore
 }
 
-// New returns the store of a state namespace.
-func New(client kubernetes.Interface, namespace string) *Store {
+// New returns the store of a state namespace. serverTime gives the present by the API server's clock.
+func New(client kubernetes.Interface, namespace string, serverTime func() time.Time) *Store {
 	return &Store{
 		OnFailedWrite: func(string) {}, client: client, namespace: namespace, secrets: client.CoreV1().Secrets(namespace),
-		recent: newRecentInputs(), largeCalls: fair.NewSemaphore(parallelLargeCalls),
+		serverTime: serverTime, recent: newRecentInputs(), largeCalls: fair.NewSemaphore(parallelLargeCalls),
 	}
 }
 
@@ -59,7 +61,9 @@ func (s *Store) EnsureNamespace(ctx context.Context) error {
 }
 
 // Create implements jobs.Store.
-func (s *Store) Create(ctx context.Context, record *jobs.Record) (*jobs.Record, error) {
+func (s *Store) Create(ctx context.Context, draft *jobs.Record) (*jobs.Record, error) {
+	record := new(*draft)
+	record.StateNamespace, record.AcceptedAt = s.namespace, s.serverTime().UTC().Truncate(time.Second)
 	secret, size, err := s.codec.encode(record)
 	if err != nil {
 		return nil, err
@@ -67,7 +71,7 @@ func (s *Store) Create(ctx context.Context, record *jobs.Record) (*jobs.Record, 
 	if secret, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{}); err != nil {
 		return nil, s.createError(err)
 	}
-	return s.withoutLargeInput(withStoreFields(new(*record), secret, size)), nil
+	return s.withoutLargeInput(withStoreFields(record, secret, size)), nil
 }
 
 // Get implements jobs.Store.

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -211,15 +212,25 @@ func TestOutputIsReplacedAndGoesWithItsRecord(t *testing.T) {
 	}
 }
 
+func TestOutputCanBeDeletedAheadOfItsRecord(t *testing.T) {
+	ctx, store := newStore(t)
+	record := create(ctx, t, store, draft(jobs.Succeeded))
+	must(t, store.PutOutput(ctx, record, []byte("output")))
+	must(t, store.DeleteOutput(ctx, record.ID))
+	wantError(t, store.DeleteOutput(ctx, record.ID), jobs.ErrNotFound)
+	_, err := store.Get(ctx, record.ID)
+	must(t, err)
+}
+
 func TestMissingNamespaceAndRightsSayWhatToDo(t *testing.T) {
 	ctx, store := newStore(t)
 	must(t, store.EnsureNamespace(ctx))
 	powerless := connect(t, func(config *rest.Config) { config.Impersonate.UserName = "nobody" })
-	must(t, New(powerless, "absent").EnsureNamespace(ctx))
+	must(t, New(powerless, "absent", time.Now).EnsureNamespace(ctx))
 
 	for want, store := range map[string]*Store{
-		"namespace absent does not exist":   New(store.client, "absent"),
-		"needs the right to create secrets": New(powerless, store.namespace),
+		"namespace absent does not exist":   New(store.client, "absent", time.Now),
+		"needs the right to create secrets": New(powerless, store.namespace, time.Now),
 	} {
 		_, err := store.Create(ctx, draft(jobs.Queued))
 		if !errors.Is(err, jobs.ErrUnavailable) || !strings.Contains(err.Error(), want) {
@@ -250,7 +261,7 @@ func TestConflictOnCreateDoesNotMeanThatTheJobExists(t *testing.T) {
 		_, _ = w.Write([]byte(`{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Conflict","code":409}`))
 	}))
 	defer server.Close()
-	store := New(kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}), "state")
+	store := New(kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}), "state", time.Now)
 	_, err := store.Create(t.Context(), draft(jobs.Queued))
 	wantError(t, err, jobs.ErrUnavailable)
 	wantError(t, store.PutOutput(t.Context(), draft(jobs.Running), []byte("output")), jobs.ErrUnavailable)
