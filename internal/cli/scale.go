@@ -24,6 +24,7 @@ func newScale() *cobra.Command {
 		ValidArgsFunction: completingTypeAndCount,
 	}
 	addWaitFlags(cmd)
+	cmd.Flags().Bool("ignore-stuck", false, "count a pod that does not go away as gone, even in a scale to 0")
 	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, args []string) error {
 		found := typeAndCount.FindStringSubmatch(args[0])
 		if found == nil {
@@ -32,7 +33,7 @@ func newScale() *cobra.Command {
 		request := releasefile.New()
 		request.Set("app_type", found[1], args[0])
 		request.Set("replicas", found[2], args[0])
-		if err := s.setFromFlags(request, waitFields()); err != nil {
+		if err := s.setFromFlags(request, waitFields(), fieldsByFlag{"ignore-stuck": "ignore_stuck"}); err != nil {
 			return err
 		}
 		return s.startAndFollow(ctx, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {

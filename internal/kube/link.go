@@ -16,6 +16,7 @@ const longOutage = 20 * time.Second
 // anyway. The zero value is ready to use.
 type Link struct {
 	mu           sync.Mutex
+	firstAnswer  time.Time
 	lastAnswer   time.Time
 	failingSince time.Time
 	recovered    time.Time
@@ -25,6 +26,17 @@ type Link struct {
 func (l *Link) Recovered() time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.recovered
+}
+
+// OutageEnded is Recovered for work that was taken on at a time. If that was well before the link's first
+// answer, an outage may have ended just before that answer with no one there to notice.
+func (l *Link) OutageEnded(takenOn time.Time) time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.recovered.IsZero() && l.firstAnswer.Sub(takenOn) >= minOutage {
+		return l.firstAnswer
+	}
 	return l.recovered
 }
 
@@ -58,6 +70,9 @@ func (l *Link) answered(now time.Time) {
 	defer l.mu.Unlock()
 	if !l.failingSince.IsZero() && now.Sub(l.failingSince) >= minOutage {
 		l.recovered = now
+	}
+	if l.firstAnswer.IsZero() {
+		l.firstAnswer = now
 	}
 	l.failingSince, l.lastAnswer = time.Time{}, now
 }

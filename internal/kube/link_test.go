@@ -36,6 +36,18 @@ func TestOutageIsAnUnbrokenRunOfFailures(t *testing.T) {
 	want("after an outage", at(110))
 }
 
+func TestWorkFromBeforeTheLinkMayHaveMetAnOutage(t *testing.T) {
+	var link Link
+	link.answered(time.Unix(100, 0))
+	link.answered(time.Unix(110, 0))
+	if ended := link.OutageEnded(time.Unix(50, 0)); !ended.Equal(time.Unix(100, 0)) {
+		t.Errorf("for earlier work, an outage ended at %v", ended)
+	}
+	if ended := link.OutageEnded(time.Unix(105, 0)); !ended.IsZero() {
+		t.Errorf("for later work, an outage ended at %v", ended)
+	}
+}
+
 func TestOnlyALongOutageCutsOff(t *testing.T) {
 	var link Link
 	if link.failed(time.Now().Add(-longOutage / 2)); link.CutOff() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -40,7 +41,16 @@ func newDeployOf(t *parts, request spec.Workload) *deploy {
 	}
 }
 
-func (d *deploy) run(ctx context.Context) (err error) {
+func (d *deploy) run(ctx context.Context) error {
+	if err := d.rollOut(ctx); err != nil || d.request.WatchSeconds == 0 && d.state.Rollout.NewLiveness == 0 {
+		return err
+	}
+	_, err := d.waiter.watch(ctx, []watched{{d.request, *d.state.Rollout}}, assess.Window{Length: seconds(d.request.WatchSeconds)})
+	return err
+}
+
+// rollOut is all of a deploy but its watch.
+func (d *deploy) rollOut(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	// A job that is resumed after its write has the rollout in its checkpoint.
 	if d.state.Rollout == nil {
@@ -55,19 +65,9 @@ func (d *deploy) run(ctx context.Context) (err error) {
 		}
 	}
 	if !d.recorder.state.Watching {
-		if _, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written); err != nil || d.request.WatchSeconds == 0 {
-			return err
-		}
-		d.noteRestarts()
+		_, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written)
 	}
-	_, err = d.waiter.watch(ctx, []watched{{d.request, *d.state.Rollout}}, assess.Window{Length: seconds(d.request.WatchSeconds)})
 	return err
-}
-
-// noteRestarts checkpoints the restarts so far, for a watch to count from, whenever and wherever it begins.
-func (d *deploy) noteRestarts() {
-	d.state.Rollout.RestartsWhenReady = assess.RestartsOf(d.waiter.cachedPods(watch.ProcessType(d.request.Namespace, d.request.AppType)))
-	d.recorder.SaveSoon()
 }
 
 // dropContent frees most of the request's memory, which nothing needs once the release is written.
@@ -84,6 +84,9 @@ func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !d.request.NoWatch {
+		d.state.Rollout.NewLiveness = d.newLiveness(applied.Deployment)
+	}
 	count := *cmp.Or(d.state.LowerTo, &d.state.Rollout.Replicas)
 	if d.deployment.Replaced() {
 		budget.Batches = assess.Batches(applied.Deployment, count)
@@ -96,6 +99,14 @@ func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
 	return applied.Deployment, nil
 }
 
+func (d *deploy) newLiveness(written *appsv1.Deployment) int32 {
+	if !d.deployment.Replaced() {
+		return assess.NewLiveness(written, nil, snapshot.Snapshot{}, time.Now())
+	}
+	objects := d.waiter.cache.Snapshot(watch.ProcessType(d.request.Namespace, d.request.AppType))
+	return assess.NewLiveness(written, &d.state.Previous.Spec.Template, objects, time.Now())
+}
+
 // lowerCount waits for the first new pod, and only then sets the lower count, which stops old pods.
 func (d *deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*appsv1.Deployment, error) {
 	held, wanted := d.state.Rollout.Replicas, *d.state.LowerTo
@@ -104,9 +115,11 @@ func (d *deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*a
 	if err != nil {
 		return nil, err
 	}
+	before := *d.state.Rollout
 	if written, err = d.deployment.Lower(ctx); err != nil {
 		return nil, err
 	}
+	d.state.Rollout.Exits, d.state.Rollout.NewLiveness = before.Exits, before.NewLiveness
 	switch count := snapshot.Replicas(written); {
 	case count != wanted:
 		d.job.Logf(jobs.Warning, "someone else has set replicas to %d, so it is not lowered to %d", count, wanted)

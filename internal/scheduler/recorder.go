@@ -175,6 +175,14 @@ func (r *recorder) recordDeadline(look *await.Look) {
 	}
 }
 
+// recordExits keeps what a look has learnt of the new pods' exits, for the waits that follow and for another leader.
+func (r *recorder) recordExits(look *await.Look) {
+	if look.Exits != nil {
+		r.state.Rollout.Exits = *look.Exits
+		r.SaveSoon()
+	}
+}
+
 // recordProgress puts a look's stage, progress and warnings into the record.
 func (r *recorder) recordProgress(look *await.Look, patience spec.Patience) {
 	for _, warning := range look.Warnings {

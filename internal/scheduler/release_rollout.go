@@ -37,6 +37,8 @@ func (r *release) rollOut(ctx context.Context) error {
 	err := r.forEachType(func(request spec.Workload) error {
 		step := r.job.Step(rolloutStep(request.AppType), stop.closed, Stages())
 		err := r.runStep(ctx, step, func(ctx context.Context, t *parts) error {
+			// Going back is urgent, and its probes have been tried before.
+			request.NoWatch = windowOf(r.request).Length == 0 || r.goingBack != nil
 			d := newDeployOf(t, r.withEnvs(request))
 			if d.env = &env.secret; d.state.Rollout == nil && r.goingBack == nil {
 				t.recorder.startApplying(assess.BudgetOfRequest(request).Total())
@@ -44,11 +46,7 @@ func (r *release) rollOut(ctx context.Context) error {
 					return err
 				}
 			}
-			if err := d.run(ctx); err != nil {
-				return err
-			}
-			d.noteRestarts()
-			return nil
+			return d.rollOut(ctx)
 		})
 		if rolling.Add(-1) == 0 {
 			over.close()

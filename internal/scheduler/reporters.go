@@ -36,10 +36,14 @@ func logEveryPodState(job *jobs.Job) await.Reporter {
 			}
 			lines = append(lines, "pod "+change.Pod+": "+stateInWords(change.To))
 		}
-		if lines = append(lines, look.Notes...); look.PodCount <= maxNamedPods && len(lines) <= 2*maxNamedPods {
-			for _, line := range lines {
-				job.Logf(jobs.Info, "%s", line)
-			}
+		if look.PodCount > maxNamedPods || len(lines) > 2*maxNamedPods {
+			lines = nil
+		}
+		if len(look.Notes) <= maxNamedPods {
+			lines = append(lines, look.Notes...)
+		}
+		for _, line := range lines {
+			job.Logf(jobs.Info, "%s", line)
 		}
 	}
 }

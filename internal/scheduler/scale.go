@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/await"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -45,13 +47,12 @@ func (s *scale) run(ctx context.Context) (err error) {
 			return err
 		}
 		if written == nil {
-			s.job.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
-			return nil
+			return s.awaitLeftovers(ctx)
 		}
 		s.startDeadline(written)
 	}
 
-	rollout, stuck := *s.state.Rollout, assess.StuckPods(s.request.IgnoreStuck)
+	rollout, stuck := *s.state.Rollout, assess.StuckPods(s.request.IgnoresStuck())
 	rollout.Replicas = s.request.Replicas // If a webhook has changed the count, the scale has not worked.
 	target := s.waiter.openRollout(s.request.AppType, s.request.Patience, &rollout, written)
 	starting := []await.Reporter{logReadyCount(s.job), wakeReplicaSet(ctx, s.job, s.deployment)}
@@ -63,6 +64,20 @@ func (s *scale) run(ctx context.Context) (err error) {
 	default:
 		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledUp(rollout), starting...)
 	}
+	return err
+}
+
+// awaitLeftovers ends a scale to 0 that finds no Deployment. The pods of one that was removed may still be there.
+func (s *scale) awaitLeftovers(ctx context.Context) error {
+	selector := watch.ProcessType(s.request.Namespace, s.request.AppType)
+	pods := slices.DeleteFunc(s.waiter.cachedPods(selector), func(pod *snapshot.Pod) bool { return !pod.Replicated })
+	if len(pods) == 0 {
+		s.job.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
+		return nil
+	}
+	timeout := seconds(s.request.Patience.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter
+	s.recorder.startDeadline("the pods that "+s.deployment.Name+" has left to go", assess.Budget{Timeout: timeout})
+	_, err := s.waiter.forVerdict(ctx, s.waiter.open(selector, s.request.Patience), assess.ScaledAway(assess.StuckPods(s.request.IgnoresStuck())))
 	return err
 }
 

@@ -7,7 +7,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
@@ -27,11 +26,13 @@ type source struct {
 	read func(ctx context.Context, read func(context.Context) error) error
 	// recovered returns the value of Snapshot.Recovered.
 	recovered func() time.Time
+	// accepted is when the job was.
+	accepted time.Time
 }
 
 func (s *source) Snapshot() snapshot.Snapshot {
 	objects := s.view.Sync()
-	objects.Recovered, objects.MayBeStale = s.recovered(), time.Since(s.link.Recovered()) < assess.RecoveryTime
+	objects.Recovered, objects.OutageEnded = s.recovered(), s.link.OutageEnded(s.accepted)
 	if s.siblingsOf != nil && lacksRoom(objects) {
 		objects.Siblings = s.cache.Pods(s.selector.Namespace, watch.Selector{Labels: s.siblingsOf}.Siblings())
 	}
@@ -70,6 +71,14 @@ func (s *source) Events(ctx context.Context, of *snapshot.Meta) (events []diagno
 	})
 	s.view.AddEvents(of.UID, events)
 	return events, ignoreFailure(err)
+}
+
+func (s *source) Autoscaler(ctx context.Context, deployment string) (name string, err error) {
+	err = s.read(ctx, func(ctx context.Context) (err error) {
+		name, err = s.cache.LiveAutoscaler(ctx, s.selector.Namespace, deployment)
+		return err
+	})
+	return name, ignoreFailure(err)
 }
 
 func (s *source) ClaimEvents(ctx context.Context, claim string) []diagnose.Event {

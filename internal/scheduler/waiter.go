@@ -89,7 +89,8 @@ func (w *waiter) forVerdict(ctx context.Context, t *target, goal assess.Goal, re
 	options.Deadline, options.Stop = w.recorder.waitDeadline(), job.Canceled()
 	recordProgress := func(look *await.Look) { w.recorder.recordProgress(look, options.Policy.Patience) }
 	options.Reporters = slices.Concat(
-		[]await.Reporter{logPodStates(job), logDeadlineChanges(job), w.recorder.recordDeadline}, reporters, []await.Reporter{recordProgress})
+		[]await.Reporter{logPodStates(job), logDeadlineChanges(job), w.recorder.recordDeadline, w.recorder.recordExits},
+		reporters, []await.Reporter{recordProgress})
 
 	result, err := await.Until(ctx, goal, &t.source, options)
 	return result, w.explain(ctx, t, result, err)
@@ -126,6 +127,6 @@ func (w *waiter) forCleanUp(ctx context.Context, t *target, goal assess.Goal, re
 
 // begin sets when a wait has begun. Exits and outages from before that do not count.
 func (w *waiter) begin(t *target, began time.Time) {
-	t.options.Policy.Began = began
+	t.options.Policy.Began, t.source.accepted = began, w.recorder.job.Record().CreatedAt
 	t.source.recovered = func() time.Time { return w.recorder.RecoveredSince(began) }
 }

@@ -30,15 +30,16 @@ func (w *waiter) watch(ctx context.Context, types []watched, window assess.Windo
 	for i, each := range types {
 		rollouts[i], byType[each.request.AppType] = each.rollout, each.request.Patience
 		patience.Timeout = max(patience.Timeout, each.request.Patience.Timeout)
+		longest = max(longest, seconds(each.rollout.NewLiveness))
 		if window.OutlastsLiveness {
 			longest = max(longest, diagnose.LivenessTime(each.request.Probes.Liveness))
 		}
 	}
 	if !w.recorder.state.Watching {
-		w.recorder.startWatching(window.Length, longest, seconds(patience.Timeout)+assess.WatchWindows*longest)
+		w.recorder.startWatching(window, longest, seconds(patience.Timeout)+assess.WatchWindows*longest)
 	}
 	target := w.open(selector, patience)
-	target.options.Policy.Watching, target.options.Policy.PatienceByType = true, byType
+	target.options.Policy.PatienceByType = byType
 	return w.forVerdict(ctx, target, assess.Quiet(rollouts, window))
 }
 
@@ -49,21 +50,25 @@ func (w *waiter) guard(ctx context.Context, one watched, stop <-chan struct{}) e
 	defer t.source.view.Close()
 	w.begin(t, job.Record().StartedAt)
 	// The deadlines of what the type waits for bound this wait.
-	t.options.Policy.Watching, t.options.Stop, t.options.Deadline.At = true, stop, time.Now().AddDate(1, 0, 0)
+	t.options.Stop, t.options.Deadline.At = stop, time.Now().AddDate(1, 0, 0)
 	t.options.Reporters = []await.Reporter{func(look *await.Look) { w.recorder.recordProgress(look, patience) }}
 	result, err := await.Until(ctx, assess.StaysUp(one.rollout), &t.source, &t.options)
 	return w.explain(ctx, t, result, err)
 }
 
 // startWatching gives a watch its deadline. longest is the window as a liveness probe may lengthen it.
-func (r *recorder) startWatching(window, longest, timeout time.Duration) {
+func (r *recorder) startWatching(window assess.Window, longest, timeout time.Duration) {
 	r.state.Watching, r.state.Allowance = true, 0
 	r.job.SetDeadline(time.Now().Add(timeout))
-	if window > 0 {
-		r.job.Logf(jobs.Info, "waiting up to %s for all new pods to stay up and ready for %s", phrase.Seconds(timeout), phrase.Seconds(window))
+	if window.Length > 0 {
+		r.job.Logf(jobs.Info, "waiting up to %s for all new pods to stay up and ready for %s", phrase.Seconds(timeout), phrase.Seconds(window.Length))
 	}
-	if longest > window {
+	switch {
+	case longest <= window.Length:
+	case window.OutlastsLiveness:
 		r.job.Logf(jobs.Info, "and until each has had the %s that its liveness probe can take to fail", phrase.Seconds(longest))
+	default:
+		r.job.Logf(jobs.Info, "a liveness probe is new or changed, so the job waits until it has been tried on each new pod")
 	}
 	r.SaveSoon()
 }

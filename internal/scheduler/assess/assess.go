@@ -17,13 +17,18 @@ type Goal interface {
 	Assess(*State) Result
 }
 
+// policyOwner is a goal that needs its pods judged in a certain way.
+type policyOwner interface {
+	adjust(*diagnose.Policy)
+}
+
 // Result is how a goal stands at one look.
 type Result struct {
 	Met bool
 	// NeedsLiveRead means that Met rests on something not being there or not having
 	// happened, which a cache that lags would show too. Confirm it by a live read.
 	NeedsLiveRead bool
-	// NeedsLiveKills means that this read must include the events in which kubelets begin to kill containers.
+	// NeedsLiveKills means that this read must include the events in which probes fail, and kubelets begin to kill containers.
 	NeedsLiveKills bool
 
 	// Cause is the gravest thing that is wrong, if anything is. Fatal means that it fails the goal now.
@@ -45,6 +50,8 @@ type Result struct {
 	Notes []string
 	// Warnings are what the caller should know, whatever the verdict.
 	Warnings []diagnose.Warning
+	// Exits, if set, is the new value of the rollout's Exits. Keep it for any later wait on that rollout.
+	Exits *Exits
 
 	// LookAgain is when the result may change by time alone; zero for never.
 	LookAgain time.Time
@@ -54,11 +61,15 @@ type Result struct {
 	WantsRetry bool
 	// WantsEventsOf asks for an object's events to be read live, and given to Tracker.SetEvents.
 	WantsEventsOf *snapshot.Meta
+	// WantsAutoscalerOf asks for a Deployment's autoscaler to be read live, and given to Tracker.SetAutoscaler.
+	WantsAutoscalerOf *snapshot.Meta
 
 	// blamed is the pod that has the Cause, and slowest the one that is furthest from the goal.
 	blamed, slowest *Pod
 	// completed is a pod that counts as done, unless its events show that it was told to stop.
 	completed *Pod
+	// timed means that a pod counts as ready because nothing has been heard of it for a while.
+	timed bool
 	// waitsForRoom means that Cause is a lack of room, which other pods are about to make.
 	waitsForRoom bool
 	// onTimeout, if set, is the cause of a time-out when there is no Cause.
@@ -99,7 +110,7 @@ func (r *Result) Suspect() *Pod {
 func (r *Result) countStarting(pod *Pod) {
 	if pod.Available || pod.Completed && pod.Cause == nil {
 		r.Progress.Ready++
-		r.NeedsLiveRead = r.NeedsLiveRead || pod.Timed || pod.Completed
+		r.NeedsLiveRead, r.timed = r.NeedsLiveRead || pod.Timed || pod.Completed, r.timed || pod.Timed
 		if pod.Completed {
 			r.completed = pod
 		}

@@ -118,7 +118,7 @@ func TestExitsFromBeforeAWaitCountWhileTheyAreRecent(t *testing.T) {
 	} {
 		w := newWorld(1)
 		policy := w.tracker.state.Policy
-		policy.Began, policy.Watching, policy.RecentExitsCount = at(tt.now), true, true
+		policy.Began = at(tt.now)
 		w.tracker = NewTracker(policy)
 		w.replicaSet("current", "new", 1)
 		w.pod("a", "current", tt.pod, func(pod *snapshot.Pod) { pod.Object.Status.Conditions[0].LastTransitionTime = metav1.NewTime(at(1)) })

@@ -21,6 +21,9 @@ func (g podReady) Assess(s *State) Result {
 	if r.Met = r.Progress.Ready == 1; r.Met && pod.Completed {
 		r.Warnings = diagnose.CommandWarnings(pod.Object)
 	}
+	if r.Met && !pod.Completed {
+		r.Warnings = diagnose.MeshWarnings(pod.Object)
+	}
 	r.Stage = r.startingStage()
 	return r
 }

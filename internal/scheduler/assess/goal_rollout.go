@@ -8,21 +8,37 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// RolledOut is the goal that a Deployment has its count of the rollout's own pods,
-// all ready, and that no older pod is still in service.
-func RolledOut(rollout Rollout) Goal { return &rolledOut{newRolloutPods(rollout)} }
+// RolledOut is the goal that a Deployment has its count of the rollout's own pods, all ready, and that no older
+// pod is still in service. Once a pod that had been ready has exited, that must hold for a quiet window.
+func RolledOut(rollout Rollout) Goal { return newRolledOut(rollout) }
 
-type rolledOut struct{ pods rolloutPods }
-
-func (g *rolledOut) Assess(s *State) Result {
-	d, cause := g.pods.rollout.findWithPods(s)
-	if cause != nil {
-		return interruptedBy(cause)
-	}
-	return g.pods.assess(s, d, g.pods.rollout.hasTemplate)
+type rolledOut struct {
+	onTrial
+	pods  *trial
+	timer timer
 }
 
-// RolledBack is the same goal for the spec that a rollback has written back.
+func newRolledOut(rollout Rollout) *rolledOut {
+	rollout.NewLiveness = 0 // The watch that follows sees to that.
+	pods := newTrial(rollout)
+	return &rolledOut{pods: pods, timer: timer{trials: []*trial{pods}}}
+}
+
+func (g *rolledOut) Assess(s *State) Result {
+	r := g.pods.look(s)
+	if r.Uncounted {
+		return r
+	}
+	if g.timer.hold(&r, s); r.Met {
+		g.pods.warnIfIdle(&r)
+	}
+	if len(g.pods.current) > 0 {
+		r.Warnings = append(r.Warnings, diagnose.MeshWarnings(g.pods.current[0].Object)...)
+	}
+	return r
+}
+
+// RolledBack is the goal that the spec which was written back after a failure has its pods ready.
 func RolledBack(rollout Rollout) Goal { return &rolledBack{newRolloutPods(rollout)} }
 
 type rolledBack struct{ pods rolloutPods }
@@ -43,12 +59,12 @@ func (g *rolledBack) Assess(s *State) Result {
 // old pods. That is so once one new pod is ready. It is also met, with the Cause, if
 // there is no room for a new pod until old ones go.
 func SafeToLower(rollout Rollout, replicas int32) Goal {
-	return safeToLower{RolledOut(rollout), int(replicas)}
+	return safeToLower{newRolledOut(rollout), int(replicas)}
 }
 
 type safeToLower struct {
-	rolledOut Goal
-	replicas  int
+	*rolledOut
+	replicas int
 }
 
 func (g safeToLower) Assess(s *State) Result {

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"slices"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
@@ -39,6 +40,17 @@ func (g *scaledDown) Assess(s *State) Result {
 	return assessSurplus(s, d, func(*snapshot.ReplicaSet) bool { return true }, g.stuck)
 }
 
+// ScaledAway is the goal of a scale to 0 that finds no Deployment: the pods that one has left behind are gone.
+func ScaledAway(stuck StuckPods) Goal { return scaledAway{Removed(Deleted{}, stuck)} }
+
+type scaledAway struct{ removed Goal }
+
+func (g scaledAway) Assess(s *State) Result {
+	r := g.removed.Assess(s)
+	r.warnOfIgnoredPods()
+	return r
+}
+
 // ScaledAgain is the goal of a scale, made at now, to the count that the Deployment
 // had already. It may repeat a scale up or a scale down, so it waits for both.
 func ScaledAgain(rollout Rollout, stuck StuckPods, now time.Time) Goal {
@@ -62,11 +74,15 @@ func (g *scaledAgain) Assess(s *State) Result {
 
 // findScaled returns the Deployment, or why its count is no longer the rollout's.
 func findScaled(s *State, rollout *Rollout) (*snapshot.Deployment, *diagnose.Cause) {
-	d, cause := rollout.findWithPods(s)
-	if cause == nil && d.Replicas != rollout.Replicas {
+	d, cause := rollout.find(s)
+	switch {
+	case cause != nil || d.Replicas == rollout.Replicas:
+		return d, cause
+	case d.Replicas == 0:
+		return nil, rollout.scaledToZero()
+	default:
 		return nil, Interrupted("someone else, perhaps an autoscaler, set Deployment %s to %d replicas", d.Name, d.Replicas)
 	}
-	return d, cause
 }
 
 // assessSurplus is met when the ReplicaSets that count have no more pods than the Deployment is to keep.
@@ -75,13 +91,26 @@ func assessSurplus(s *State, d *snapshot.Deployment, counts func(*snapshot.Repli
 	for _, pod := range s.Pods {
 		rs, owner := ownerOf(s.Objects, pod.Pod)
 		finished := pod.Ended && pod.State != diagnose.Terminating
-		if owner == d.UID && counts(rs) && !finished && r.countRemaining(s, pod, stuck) {
+		// A pod of an earlier Deployment of this type may still hold what a scale to 0 is meant to free.
+		orphaned := d.Replicas == 0 && rs == nil && pod.Replicated
+		if (orphaned || owner == d.UID && counts(rs)) && !finished && r.countRemaining(s, pod, stuck) {
 			left++
 		}
 	}
 	r.Progress.Desired = int(d.Replicas)
 	r.Met, r.Pending = left <= podsToKeep(s, d) && d.Observed, phrase.Pods(left)+" left"
+	r.warnOfIgnoredPods()
 	return r
+}
+
+// warnOfIgnoredPods is for a scale, which counts a stuck pod as gone even if its request does not say so.
+func (r *Result) warnOfIgnoredPods() {
+	if r.Met {
+		for _, note := range slices.Sorted(slices.Values(r.Notes)) {
+			r.Warnings = append(r.Warnings, diagnose.Warning{Reason: diagnose.TerminationStuck, Message: note})
+		}
+	}
+	r.Notes = nil
 }
 
 // podsToKeep returns how many pods a Deployment goes on having. One whose rollout is stuck keeps its surge too.

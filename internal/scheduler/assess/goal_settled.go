@@ -33,12 +33,17 @@ func OthersRollout(d *appsv1.Deployment, timeout int32) (*Rollout, Budget) {
 }
 
 // Settled is RolledOut for pods that may have been running, and failing, before the wait began. A pod that
-// is ready between two exits does not count. Use it with Policy.Watching and Policy.RecentExitsCount.
-func Settled(rollout Rollout) Goal { return &settled{rolledOut{newRolloutPods(rollout)}} }
+// is ready between two exits does not count.
+func Settled(rollout Rollout) Goal { return settled{newRolledOut(rollout)} }
 
-type settled struct{ rolledOut }
+type settled struct{ *rolledOut }
 
-func (g *settled) Assess(s *State) Result {
+func (g settled) adjust(policy *diagnose.Policy) {
+	g.rolledOut.adjust(policy)
+	policy.RecentExitsCount = true
+}
+
+func (g settled) Assess(s *State) Result {
 	r := g.rolledOut.Assess(s)
 	if r.Uncounted {
 		return r

@@ -19,7 +19,7 @@ func probed(pod *snapshot.Pod) { pod.Object.Spec.Containers[0].ReadinessProbe = 
 // watching returns a world whose pods are all ready, and a watch that has first seen them at second 0.
 func watching(window Window, pods ...string) (*world, Goal) {
 	w := newWorld(int32(len(pods)))
-	w.tracker = NewTracker(diagnose.Policy{Patience: spec.DefaultPatience(), Began: at(0), Watching: true})
+	w.tracker = NewTracker(diagnose.Policy{Patience: spec.DefaultPatience(), Began: at(0)})
 	w.replicaSet("new", "new", int32(len(pods)))
 	for _, name := range pods {
 		w.pod(name, "new", probed)
@@ -36,6 +36,11 @@ func restarted(times int32, second int) func(*snapshot.Pod) {
 		status.RestartCount, status.State.Running.StartedAt = times, ended
 		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, StartedAt: ended, FinishedAt: ended}
 	}
+}
+
+// pulled gives a pod the event that shows its kubelet's events getting through.
+func pulled(pod *snapshot.Pod) {
+	pod.Events = append(pod.Events, diagnose.Event{Reason: "Pulled", Container: "app", Count: 1})
 }
 
 func killedAt(second int) func(*snapshot.Pod) {
@@ -92,7 +97,7 @@ func TestOnlyExitsSinceTheRolloutCountAsMostPodsExiting(t *testing.T) {
 	rollout, window := w.rollout(), Window{Length: 30 * time.Second}
 	want(t, "exits before the watch's first look", w.assess(Quiet([]Rollout{rollout}, window), 2), diagnose.CrashLoop+"!")
 
-	rollout.RestartsWhenReady = map[types.UID]int32{"a": 1, "b": 1}
+	rollout.Seen = map[types.UID]int32{"a": 1, "b": 1}
 	goal := Quiet([]Rollout{rollout}, window)
 	if w.assess(goal, 2).Fatal || !w.assess(goal, 32).Met {
 		t.Error("pods that had recovered before the rollout was complete failed the watch")
@@ -133,6 +138,7 @@ func TestTheDefaultWindowOutlastsALivenessProbe(t *testing.T) {
 	for startup, end := range map[*corev1.Probe]int{nil: 5 + 20 + (10+1)*4, {}: 9 + 20 + (10+1)*4} {
 		w, goal := watching(Window{Length: 30 * time.Second, OutlastsLiveness: true}, "a")
 		w.pod("a", "new", probed, func(pod *snapshot.Pod) {
+			pulled(pod)
 			app, status := &pod.Object.Spec.Containers[0], &pod.Object.Status
 			app.LivenessProbe, app.StartupProbe = &corev1.Probe{InitialDelaySeconds: 20}, startup
 			status.ContainerStatuses[0].State.Running.StartedAt, status.ContainerStatuses[0].Started = metav1.NewTime(at(5)), new(true)

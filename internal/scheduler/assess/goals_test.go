@@ -310,7 +310,9 @@ func TestASuccessJustAfterAnOutageNeedsALiveRead(t *testing.T) {
 		w := newWorld(1)
 		w.replicaSet("new", "new", 1)
 		w.pod("a", "new")
-		w.MayBeStale = stale
+		if stale {
+			w.OutageEnded = at(0)
+		}
 		if r := w.tracker.Assess(RolledOut(w.rollout()), w.Snapshot, at(1)); !r.Met || r.NeedsLiveRead != stale {
 			t.Errorf("with a cache that may be stale (%t): %+v", stale, r)
 		}

@@ -23,9 +23,9 @@ type Rollout struct {
 	Shape    string `json:"shape,omitempty"`
 	MinReady int32  `json:"min_ready,omitempty"`
 	Replicas int32  `json:"replicas,omitempty"`
-	// RestartsWhenReady is how often each pod had restarted when the rollout was complete, unless never.
-	// It is set only if a watch follows, which holds every later exit against the pod.
-	RestartsWhenReady map[types.UID]int32 `json:"restarts_when_ready,omitempty"`
+	// NewLiveness is the seconds that the app's liveness probe can take to fail, if a watch has to give it its first chance.
+	NewLiveness int32 `json:"new_liveness,omitempty"`
+	Exits
 
 	// onlyWatched means that nothing may be written, not even to wake a ReplicaSet.
 	onlyWatched bool
@@ -68,13 +68,8 @@ func (r *Rollout) find(s *State) (*snapshot.Deployment, *diagnose.Cause) {
 	}
 }
 
-// findWithPods is find for a rollout that has to prove its template, which it cannot do with no pods.
-func (r *Rollout) findWithPods(s *State) (*snapshot.Deployment, *diagnose.Cause) {
-	d, cause := r.find(s)
-	if cause == nil && d.Replicas == 0 && r.Replicas > 0 {
-		return nil, Interrupted("someone else scaled Deployment %s to 0", r.Name)
-	}
-	return d, cause
+func (r *Rollout) scaledToZero() *diagnose.Cause {
+	return Interrupted("someone else scaled Deployment %s to 0", r.Name)
 }
 
 func (r *Rollout) hasTemplate(rs *snapshot.ReplicaSet) bool { return rs.Template == r.Template }

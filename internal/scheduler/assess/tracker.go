@@ -11,9 +11,6 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// RecoveryTime is how long after an outage or a change of leader nothing counts as overdue.
-const RecoveryTime = 30 * time.Second
-
 // Pod is a pod with its latest finding.
 type Pod struct {
 	*snapshot.Pod
@@ -35,6 +32,8 @@ type State struct {
 	Policy  diagnose.Policy
 	// Events holds those that goals have asked for, by their object's UID.
 	Events map[types.UID]LiveEvents
+	// Autoscalers does the same for the names of Deployments' autoscalers, with "" for none.
+	Autoscalers map[types.UID]string
 }
 
 // LiveEvents are an object's events, oldest first, as they were read at one time.
@@ -66,11 +65,16 @@ func NewTracker(policy diagnose.Policy) *Tracker {
 func (t *Tracker) Assess(goal Goal, objects snapshot.Snapshot, now time.Time) Result {
 	t.state.Now, t.state.Objects, t.state.Policy.GracesFrom = now, objects, objects.Recovered
 	t.state.Policy.NodesAddedAt, t.pulled = objects.NodesAddedAt, nil
+	if owner, ok := goal.(policyOwner); ok {
+		owner.adjust(&t.state.Policy)
+	}
 	t.takeInChanges()
 	lookAgain := t.judgeDuePods()
 	result := goal.Assess(&t.state)
 	result.lookAgainAt(lookAgain)
-	result.NeedsLiveRead = result.NeedsLiveRead || objects.MayBeStale
+	t.state.holdAfterOutage(&result)
+	// The API server may have come back from a backup, and not have been listed since.
+	result.NeedsLiveRead = result.NeedsLiveRead || now.Before(t.state.reportedBy())
 	return result
 }
 
@@ -148,6 +152,14 @@ func (t *Tracker) SetEvents(uid types.UID, events LiveEvents) {
 	t.state.Events[uid] = events
 }
 
+// SetAutoscaler keeps the name that a result has asked for by WantsAutoscalerOf.
+func (t *Tracker) SetAutoscaler(deployment types.UID, name string) {
+	if t.state.Autoscalers == nil {
+		t.state.Autoscalers = map[types.UID]string{}
+	}
+	t.state.Autoscalers[deployment] = name
+}
+
 // TakeTransitions returns the pods' changes of state since it was last called, by pod name.
 func (t *Tracker) TakeTransitions() []Transition {
 	transitions := t.transitions
@@ -162,10 +174,3 @@ func (t *Tracker) PodCount() int { return len(t.state.Pods) }
 // RecoveringUntil returns until when nothing counts as overdue, because podsvc could
 // not see the cluster or its kubelets could not report. It is zero if there was no such time.
 func (t *Tracker) RecoveringUntil() time.Time { return t.state.recoveringUntil() }
-
-func (s *State) recoveringUntil() time.Time {
-	if s.Objects.Recovered.IsZero() {
-		return time.Time{}
-	}
-	return s.Objects.Recovered.Add(RecoveryTime)
-}

@@ -39,8 +39,10 @@ type Source interface {
 	Changed() <-chan struct{}
 	// Refresh reads the objects live, for the next Snapshot.
 	Refresh(ctx context.Context) error
-	// RefreshKills does the same for the events in which kubelets begin to kill the pods' containers.
+	// RefreshKills does the same for the events in which the pods' probes fail, and kubelets begin to kill their containers.
 	RefreshKills(ctx context.Context) error
+	// Autoscaler reads the name of a Deployment's autoscaler live. It gives "" if there is none, or if it may not look.
+	Autoscaler(ctx context.Context, deployment string) (string, error)
 }
 
 // Reporter is told of each look. It must not keep the Look.
@@ -102,6 +104,8 @@ func (w *wait) run(ctx context.Context) (err error) {
 			return nil
 		case result.WantsEventsOf != nil:
 			err = w.readEvents(ctx, result.WantsEventsOf)
+		case result.WantsAutoscalerOf != nil:
+			err = w.readAutoscaler(ctx, result.WantsAutoscalerOf)
 		case failing && live:
 			return newFailure(result, w.confirmed)
 		case result.Met || failing:
@@ -167,6 +171,14 @@ func (w *wait) readEvents(ctx context.Context, of *snapshot.Meta) error {
 	events, err := w.source.Events(ctx, of)
 	if err == nil {
 		w.tracker.SetEvents(of.UID, assess.LiveEvents{Events: events, ReadAt: time.Now()})
+	}
+	return err
+}
+
+func (w *wait) readAutoscaler(ctx context.Context, of *snapshot.Meta) error {
+	name, err := w.source.Autoscaler(ctx, of.Name)
+	if err == nil {
+		w.tracker.SetAutoscaler(of.UID, name)
 	}
 	return err
 }

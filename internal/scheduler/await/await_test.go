@@ -48,6 +48,8 @@ func (s *fakeSource) Refresh(context.Context) error {
 
 func (s *fakeSource) RefreshKills(context.Context) error { return nil }
 
+func (s *fakeSource) Autoscaler(context.Context, string) (string, error) { return "", nil }
+
 func (s *fakeSource) Events(context.Context, *snapshot.Meta) ([]diagnose.Event, error) {
 	return s.events, nil
 }

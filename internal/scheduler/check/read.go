@@ -34,7 +34,7 @@ func list[L, O runtime.Object, T any](ctx context.Context, client kube.Collectio
 
 // read lists owners first, so that what they have made by then is in the lists that follow.
 func (c *Cluster) read(ctx context.Context, target Target, unseen *unseen) (all objects, err error) {
-	if err := c.reach(ctx); err != nil {
+	if err := c.reach(ctx, reachTimeout); err != nil {
 		return all, err
 	}
 	namespace, apps := target.Namespace, c.client.AppsV1()
@@ -75,8 +75,8 @@ func (c *Cluster) read(ctx context.Context, target Target, unseen *unseen) (all 
 }
 
 // reach keeps an address at which nothing answers from costing a whole list's time limit.
-func (c *Cluster) reach(ctx context.Context) error {
-	limited, cancel := context.WithTimeout(ctx, reachTimeout)
+func (c *Cluster) reach(ctx context.Context, within time.Duration) error {
+	limited, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
 	if err := c.client.Discovery().RESTClient().Get().AbsPath("/version").Do(limited).Error(); kube.IsTransient(err) {
 		return readError(ctx, "", err)

@@ -13,14 +13,18 @@ import (
 
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/retry"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
-// outageLimit is how long a wait goes on without the API server.
-const outageLimit = 2 * time.Minute
+const (
+	// outageLimit is how long a wait goes on without the API server.
+	outageLimit = 2 * time.Minute
+	// The API server is asked every pulseInterval whether it is there, and has pulseTimeout to answer.
+	pulseInterval = 2 * time.Second
+	pulseTimeout  = 5 * time.Second
+)
 
 // source is an await.Source with a watch of its own, on one Deployment.
 type source struct {
@@ -40,6 +44,7 @@ func (c *Cluster) openSource(ctx context.Context, d *appsv1.Deployment) (s *sour
 	s = &source{cache: watch.NewCacheOf(c.client, d), link: c.link, unseen: &unseen{}, namespace: d.Namespace}
 	s.logs, s.View = logReader{c.client, s.unseen}, s.cache.Open(watch.Selector{Namespace: d.Namespace, Workloads: true})
 	watches.Go(func() { s.cache.Run(ctx) })
+	watches.Go(func() { c.takePulse(ctx) })
 
 	_, eventsErr := c.client.CoreV1().Events(d.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
 	if err := receive(ctx, s.cache.Synced()); err != nil {
@@ -57,6 +62,18 @@ func (c *Cluster) openSource(ctx context.Context, d *appsv1.Deployment) (s *sour
 	return s, stop, receive(ctx, listed)
 }
 
+// takePulse lets the link notice an outage in which the watches stay open and silent, until ctx ends.
+func (c *Cluster) takePulse(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pulseInterval):
+			_ = c.reach(ctx, pulseTimeout) // The link has seen how it went.
+		}
+	}
+}
+
 func receive(ctx context.Context, done <-chan struct{}) error {
 	select {
 	case <-done:
@@ -71,7 +88,7 @@ func receive(ctx context.Context, done <-chan struct{}) error {
 func (s *source) Snapshot() snapshot.Snapshot {
 	objects := s.Sync()
 	objects.Recovered = s.link.Recovered()
-	objects.MayBeStale = time.Since(objects.Recovered) < assess.RecoveryTime
+	objects.OutageEnded = objects.Recovered
 	return objects
 }
 
@@ -108,6 +125,18 @@ func (s *source) Events(ctx context.Context, of *snapshot.Meta) (events []diagno
 	})
 	s.AddEvents(of.UID, events)
 	return events, err
+}
+
+func (s *source) Autoscaler(ctx context.Context, deployment string) (name string, err error) {
+	err = s.read(ctx, func(ctx context.Context) (err error) {
+		name, err = s.cache.LiveAutoscaler(ctx, s.namespace, deployment)
+		return err
+	})
+	if apierrors.IsForbidden(err) {
+		s.unseen.add("you may not list HorizontalPodAutoscalers, so a scale to 0 counts as a person's")
+		return "", nil
+	}
+	return name, readError(ctx, "HorizontalPodAutoscalers", err)
 }
 
 func (s *source) ClaimEvents(ctx context.Context, claim string) []diagnose.Event {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,7 +17,6 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 // WaitOptions are the settings of Wait. Say is required.
@@ -60,8 +60,8 @@ func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *source, o W
 	patience := spec.DefaultPatience()
 	rollout, budget := assess.OthersRollout(d, patience.Timeout)
 	options := &await.Options{
-		Policy:    diagnose.Policy{Patience: patience, MinReady: rollout.MinReadyTime(), Began: time.Now(), Watching: true, RecentExitsCount: true},
-		Reporters: []await.Reporter{sayChanges(o.Say)},
+		Policy:    diagnose.Policy{Patience: patience, MinReady: rollout.MinReadyTime(), Began: time.Now()},
+		Reporters: []await.Reporter{sayChanges(o.Say), sayRemarks(o.Say), keepExits(rollout)},
 	}
 	limit := budget.Total()
 	if o.Timeout > 0 {
@@ -83,7 +83,6 @@ func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *source, o W
 	if o.Say("waiting for all pods to stay up and ready for " + phrase.Seconds(o.Watch)); longest > o.Watch {
 		o.Say("and until each has had the " + phrase.Seconds(longest) + " that its liveness probe can take to fail")
 	}
-	rollout.RestartsWhenReady = assess.RestartsOf(source.cache.Pods(d.Namespace, labels.Everything()))
 	options.Shorten, options.Deadline = nil, await.Deadline{At: time.Now().Add(min(limit, budget.Timeout) + assess.WatchWindows*longest)}
 	source.Rewind()
 	return await.Until(ctx, assess.Quiet([]assess.Rollout{*rollout}, assess.Window{Length: o.Watch, OutlastsLiveness: true}), source, options)
@@ -103,6 +102,32 @@ func standingAfter(ctx context.Context, failure *await.Failure, d *appsv1.Deploy
 		standing.Problem.Hint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
 	}
 	return standing
+}
+
+// keepExits hands what the wait for the rollout has seen on to the watch.
+func keepExits(rollout *assess.Rollout) await.Reporter {
+	return func(look *await.Look) {
+		if look.Exits != nil {
+			rollout.Exits = *look.Exits
+		}
+	}
+}
+
+// sayRemarks reports each note and each warning once.
+func sayRemarks(say func(string)) await.Reporter {
+	said := map[string]bool{}
+	return func(look *await.Look) {
+		lines := slices.Clone(look.Notes)
+		for _, warning := range look.Warnings {
+			lines = append(lines, "warning: "+warning.Reason+": "+warning.Message)
+		}
+		for _, line := range lines {
+			if !said[line] {
+				say(line)
+			}
+			said[line] = true
+		}
+	}
 }
 
 // sayChanges reports the count of ready pods, what holds them up, and later deadlines, whenever one of them changes.

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -45,34 +44,4 @@ func (s *subject) countExits() (exits int32, killing bool) {
 		}
 	}
 	return exits, killing
-}
-
-// LivenessTime returns how long a liveness probe, which may be nil, can take to fail once through.
-func LivenessTime(probe *corev1.Probe) time.Duration {
-	const defaultPeriod, defaultTimeout, defaultFailures, day = 10, 1, 3, 24 * 60 * 60
-	if probe == nil {
-		return 0
-	}
-	try := int64(cmp.Or(probe.PeriodSeconds, defaultPeriod)) + int64(cmp.Or(probe.TimeoutSeconds, defaultTimeout))
-	return time.Duration(min(int64(probe.InitialDelaySeconds)+try*(int64(cmp.Or(probe.FailureThreshold, defaultFailures))+1), day)) * time.Second
-}
-
-// LivenessDecidedBy returns when the app's liveness probe will have had that time, counted from when the container had started
-// and passed any startup probe. Where no container is the app's, all count. It is zero for a pod with no such probe.
-func LivenessDecidedBy(pod *corev1.Pod, now time.Time) (latest time.Time) {
-	app := AppContainer(pod)
-	for c := range containers(pod) {
-		if app != nil && c.spec != app || c.spec.LivenessProbe == nil || c.State.Running == nil {
-			continue
-		}
-		since := c.State.Running.StartedAt.Time
-		// A pod does not show when its startup probe passed, but it was no later than this.
-		if ready := condition(pod, corev1.ContainersReady); c.spec.StartupProbe != nil && ready != nil {
-			since = ready.LastTransitionTime.Time
-		}
-		if decided := Earliest(since, now).Add(LivenessTime(c.spec.LivenessProbe)); decided.After(latest) {
-			latest = decided
-		}
-	}
-	return latest
 }

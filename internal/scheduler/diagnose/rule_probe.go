@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -50,6 +51,13 @@ func (s *subject) noteReadiness(wasReady bool) {
 			return
 		}
 	}
+}
+
+// HasBeenReady reports whether a pod is ready or has been. The Ready condition of one that never
+// was dates from when its node took it on, give or take the second to which times are cut.
+func HasBeenReady(pod *corev1.Pod) bool {
+	c, start := condition(pod, corev1.PodReady), pod.Status.StartTime
+	return c != nil && (c.Status == corev1.ConditionTrue || start != nil && c.LastTransitionTime.Sub(start.Time) > time.Second)
 }
 
 // flapping names a pod that has been ready, but never for long enough. It may be ready just now.

@@ -27,8 +27,8 @@ type Snapshot struct {
 	Siblings []*Pod
 	// Recovered is when the wait's last outage or takeover ended; zero if it has had none.
 	Recovered time.Time
-	// MayBeStale means that the API server has only just come back, perhaps from a backup, and may not have been listed since.
-	MayBeStale bool
+	// OutageEnded is when the API server last came back, or may have, even if that was before the wait; zero for never.
+	OutageEnded time.Time
 	// NodesAddedAt is when an autoscaler was last seen adding nodes to the cluster; zero for never.
 	NodesAddedAt time.Time
 }

@@ -25,10 +25,11 @@ func ReadTerminate(namespace string, body []byte) (Terminate, error) {
 	})
 }
 
-// ReadScale reads a request to change a count of pods. IgnoreStuck defaults to true.
+// ReadScale reads a request to change a count of pods. By default it ignores a stuck pod,
+// but not in a scale to 0, on which people rely to free a volume that only one pod may write to.
 func ReadScale(namespace string, body []byte) (Scale, error) {
 	return read(namespace, body, func(o *object) Scale {
-		return Scale{
+		s := Scale{
 			Namespace:   namespace,
 			AppType:     readAppType(o.get("app_type").required(), namespace),
 			Replicas:    o.get("replicas").required().integer(0, maxReplicas, 0),
@@ -36,6 +37,8 @@ func ReadScale(namespace string, body []byte) (Scale, error) {
 			IgnoreStuck: o.get("ignore_stuck").boolean(true),
 			Supersede:   o.get("supersede").boolean(false),
 		}
+		s.FailOnStuck = s.Replicas == 0 && o.get("ignore_stuck").absent()
+		return s
 	})
 }
 

@@ -18,10 +18,22 @@ func TestTerminate(t *testing.T) {
 	}
 }
 
+func TestOnlyAScaleToZeroFailsOnAStuckPodUnasked(t *testing.T) {
+	for fields, ignores := range map[string]bool{
+		`"replicas": 0`: false, `"replicas": 0, "ignore_stuck": null`: false, `"replicas": 0, "ignore_stuck": true`: true,
+		`"replicas": 1`: true, `"replicas": 1, "ignore_stuck": false`: false,
+	} {
+		if must(ReadScale("shop", []byte(`{"app_type": "web", `+fields+`}`))).IgnoresStuck() != ignores {
+			t.Errorf("with %s, ignoring a stuck pod should be %t", fields, ignores)
+		}
+	}
+}
+
 func TestScale(t *testing.T) {
-	want := Scale{Namespace: "shop", AppType: "web", Patience: DefaultPatience(), IgnoreStuck: true}
+	want := Scale{Namespace: "shop", AppType: "web", Patience: DefaultPatience(), IgnoreStuck: true, FailOnStuck: true}
 	wantEqual(t, want, must(ReadScale("shop", []byte(`{"app_type": "web", "replicas": 0}`))))
 
+	want.FailOnStuck = false
 	want.Replicas, want.IgnoreStuck, want.Supersede, want.Patience.Grace.Quota = 3, false, true, 1
 	wantEqual(t, want, must(ReadScale("shop",
 		[]byte(`{"app_type": "web", "replicas": "3", "ignore_stuck": false, "supersede": true, "grace": {"quota": 1}}`))))

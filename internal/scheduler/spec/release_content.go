@@ -116,5 +116,6 @@ func (r Release) Difference(other Release) string {
 func (w Workload) content() Workload {
 	w.Replicas, w.MaxSurge, w.HistoryLimit, w.Summary, w.Probes.InitialDelay = nil, 0, nil, "", 0
 	w.Rollback, w.MinReady, w.RunTimeout, w.Patience = false, 0, 0, Patience{}
+	w.NoWatch = false
 	return w
 }

@@ -61,6 +61,8 @@ type Workload struct {
 	Supersede  bool     `json:"supersede,omitempty"`
 	// WatchSeconds is how long a deploy's new pods must all stay up and ready before its verdict.
 	WatchSeconds int32 `json:"watch_seconds,omitempty"`
+	// NoWatch means that a deploy states a WatchSeconds of 0, and so does not wait for a new liveness probe either.
+	NoWatch bool `json:"no_watch,omitempty"`
 }
 
 // Volume is one mount, with exactly one source. Its JSON is also that of a request.
@@ -109,7 +111,7 @@ type Rollback struct {
 func (w Workload) WithoutContent() Workload {
 	return Workload{
 		Namespace: w.Namespace, Name: w.Name, Version: w.Version, AppType: w.AppType, TerminationGrace: w.TerminationGrace,
-		Rollback: w.Rollback, MinReady: w.MinReady, RunTimeout: w.RunTimeout, Patience: w.Patience, WatchSeconds: w.WatchSeconds,
+		Rollback: w.Rollback, MinReady: w.MinReady, RunTimeout: w.RunTimeout, Patience: w.Patience, WatchSeconds: w.WatchSeconds, NoWatch: w.NoWatch,
 	}
 }
 
@@ -163,8 +165,13 @@ type Scale struct {
 	Replicas    int32    `json:"replicas"`
 	Patience    Patience `json:"patience"`
 	IgnoreStuck bool     `json:"ignore_stuck,omitempty"`
-	Supersede   bool     `json:"supersede,omitempty"`
+	// FailOnStuck overrules IgnoreStuck, where a scale to 0 has that only by default.
+	FailOnStuck bool `json:"fail_on_stuck,omitempty"`
+	Supersede   bool `json:"supersede,omitempty"`
 }
+
+// IgnoresStuck reports whether the scale counts a stuck pod as gone.
+func (s Scale) IgnoresStuck() bool { return s.IgnoreStuck && !s.FailOnStuck }
 
 // Restart is a valid request to replace a process type's pods.
 type Restart struct {

@@ -59,6 +59,7 @@ func (r reader) read(namespace string, body []byte) (Workload, error) {
 	return read(namespace, body, func(o *object) Workload {
 		w := r.readFields(o, Workload{Namespace: namespace})
 		w.SharedEnvKeys = readSharedEnvKeys(o, w.Envs)
+		w.NoWatch = r.endpoint == deploy && w.WatchSeconds == 0 && !o.get("watch_seconds").absent()
 		return w
 	})
 }

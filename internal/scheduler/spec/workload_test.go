@@ -101,3 +101,11 @@ func TestRun(t *testing.T) {
 	_, err := AllowAll.ReadRun("shop", request(`"restartPolicy": "Always"`))
 	wantFields(t, err, "restartPolicy")
 }
+
+func TestOnlyAStatedWatchOfZeroIsNoWatch(t *testing.T) {
+	for fields, noWatch := range map[string]bool{`"watch_seconds": 0`: true, `"watch_seconds": 5`: false, `"watch_seconds": null`: false, `"replicas": 1`: false} {
+		if must(AllowNone.ReadDeploy("shop", request(fields))).NoWatch != noWatch {
+			t.Errorf("with %s, NoWatch should be %t", fields, noWatch)
+		}
+	}
+}

@@ -26,10 +26,12 @@ func (c *Cache) LiveClaimEvents(ctx context.Context, namespace, name string) ([]
 	return c.listEvents(ctx, namespace, fields.Set{"involvedObject.name": name, "involvedObject.kind": "PersistentVolumeClaim"})
 }
 
-// RefreshKills reads, in one call, the events in which kubelets begin to kill containers, and gives them to the view's pods.
+// RefreshKills reads, in one call, the events in which probes fail and kubelets begin to kill containers, and gives them to the view's pods.
 func (v *View) RefreshKills(ctx context.Context) error {
+	// A selector cannot ask for either of two reasons, so this one leaves out those that every pod has.
+	const unusual = "involvedObject.kind=Pod,reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started"
 	kills, _, err := kube.Informer[*corev1.EventList, *corev1.Event, podEvent]{
-		Client: v.cache.client.CoreV1().Events(v.selector.Namespace), Fields: "involvedObject.kind=Pod,reason=Killing",
+		Client: v.cache.client.CoreV1().Events(v.selector.Namespace), Fields: unusual,
 		Trim: func(event *corev1.Event, _ bool) (podEvent, bool) {
 			return podEvent{uid: event.InvolvedObject.UID, event: diagnose.EventOf(event)}, v.objects.Pods[event.InvolvedObject.UID] != nil
 		},
