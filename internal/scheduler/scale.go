@@ -77,7 +77,7 @@ func (s *scale) awaitLeftovers(ctx context.Context) error {
 	}
 	timeout := seconds(s.request.Patience.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter
 	s.recorder.startDeadline("the pods that "+s.deployment.Name+" has left to go", assess.Budget{Timeout: timeout})
-	_, err := s.waiter.forVerdict(ctx, s.waiter.open(selector, s.request.Patience), assess.ScaledAway(assess.StuckPods(s.request.IgnoresStuck())))
+	_, err := s.waiter.forVerdict(ctx, s.waiter.open(selector, s.request.Patience), assess.ScaledAway(pods, assess.StuckPods(s.request.IgnoresStuck())))
 	return err
 }
 

@@ -41,7 +41,13 @@ func (g *scaledDown) Assess(s *State) Result {
 }
 
 // ScaledAway is the goal of a scale to 0 that finds no Deployment: the pods that one has left behind are gone.
-func ScaledAway(stuck StuckPods) Goal { return scaledAway{Removed(Deleted{}, stuck)} }
+func ScaledAway(pods []*snapshot.Pod, stuck StuckPods) Goal {
+	var left Deleted
+	for _, pod := range pods {
+		left.Pods = append(left.Pods, pod.UID)
+	}
+	return scaledAway{Removed(left, stuck)}
+}
 
 type scaledAway struct{ removed Goal }
 

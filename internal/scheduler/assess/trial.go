@@ -47,7 +47,7 @@ func (t *trial) look(s *State) Result {
 		}
 	}
 	t.exits.failIfMostCrashed(&r, t.current)
-	r.Met = r.Met && !r.Fatal
+	r.Met, r.NeedsLiveRead = r.Met && !r.Fatal, r.NeedsLiveRead || t.idledBy != ""
 	return r
 }
 
