@@ -16,13 +16,20 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
+// emptyRequests returns, for each kind of job, a value to decode its request into.
+func emptyRequests() map[string]any {
+	return map[string]any{
+		KindDeploy: new(spec.Workload), KindCreate: new(spec.Workload), KindRun: new(spec.Workload), KindScale: new(spec.Scale),
+		KindRestart: new(spec.Restart), KindTerminate: new(spec.Terminate), KindWait: new(spec.Wait),
+		KindRelease: new(spec.Release), KindRollback: new(spec.Rollback),
+	}
+}
+
 // A field that has been renamed or retyped is unknown to a strict decoder, or an error.
 func TestUnfinishedJobsOfFormatOneKeepTheirRequest(t *testing.T) {
 	records := unfinishedRecords(t, "format1", "format1-checkpoints")
-	for kind, request := range map[string]any{
-		KindDeploy: new(spec.Workload), KindCreate: new(spec.Workload), KindRun: new(spec.Workload), KindScale: new(spec.Scale),
-		KindRestart: new(spec.Restart), KindTerminate: new(spec.Terminate), KindWait: new(spec.Wait),
-	} {
+	for _, kind := range []string{KindDeploy, KindCreate, KindRun, KindScale, KindRestart, KindTerminate, KindWait} {
+		request := emptyRequests()[kind]
 		statuses := map[jobs.Status]bool{}
 		for file, record := range records {
 			if record.Kind != kind {
@@ -86,9 +93,9 @@ func TestEveryCheckpointFieldOfFormatOneSurvivesARoundTrip(t *testing.T) {
 	}
 }
 
-func TestUnfinishedJobsOfFormatTwoKeepTheirRequestAndCheckpoints(t *testing.T) {
-	for file, record := range unfinishedRecords(t, "format2") {
-		request := map[string]any{KindRelease: new(spec.Release), KindRollback: new(spec.Rollback), KindDeploy: new(spec.Workload), KindRun: new(spec.Workload)}[record.Kind]
+func TestUnfinishedJobsOfLaterFormatsKeepTheirRequestAndCheckpoints(t *testing.T) {
+	for file, record := range unfinishedRecords(t, "format2", "format3") {
+		request := emptyRequests()[record.Kind]
 		if err := unmarshalStrictly(record.Input, request); err != nil {
 			t.Errorf("the input of %s, as %T: %v", file, request, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 )
@@ -56,7 +57,9 @@ func (s *store) Create(_ context.Context, record *jobs.Record) (*jobs.Record, er
 	if s.latest(record.ID) != nil {
 		return nil, jobs.ErrConflict
 	}
-	return s.put(record)
+	accepted := *record
+	accepted.StateNamespace, accepted.AcceptedAt = "podsvc-state", time.Now().UTC().Truncate(time.Second)
+	return s.put(&accepted)
 }
 
 func (s *store) Get(_ context.Context, id string) (*jobs.Record, error) {

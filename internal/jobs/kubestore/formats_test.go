@@ -43,6 +43,14 @@ func TestEveryRecordOfFormatTwoOpensWhole(t *testing.T) {
 	wantRoundTrips(t, "2", files)
 }
 
+func TestEveryRecordOfFormatThreeOpensWhole(t *testing.T) {
+	files, err := filepath.Glob("testdata/format3/*")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("there are no records: %v", err)
+	}
+	wantRoundTrips(t, "3", files)
+}
+
 func wantRoundTrips(t *testing.T, format string, files []string) {
 	for _, file := range files {
 		data, err := os.ReadFile(file)
