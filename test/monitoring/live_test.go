@@ -59,6 +59,11 @@ func TestPrometheusWatchesTwoReplicasAtWork(t *testing.T) {
 	another.Succeed(another.Release(release))
 	p.await(t, alert("PodsvcJobsRemovedEarly"))
 	p.await(t, `sum(podsvc_job_step_duration_seconds_count{step="rollout"}) == 2`)
+	rig.Eventually(t, "jobs with a key fill the leader's limit", func() bool {
+		status, _, _ := leader.Send(t.Context(), another.Name, rig.Request{Path: "wait", Body: client.PodWait{For: "terminated"}}, rig.Name("key"))
+		return status == http.StatusTooManyRequests
+	})
+	p.await(t, alert("PodsvcJobsRefused"))
 	state := *app
 	state.Name = app.State
 	state.Limit(corev1.ResourceSecrets, "1")

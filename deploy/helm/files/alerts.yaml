@@ -90,7 +90,22 @@ groups:
           severity: warning
         annotations:
           summary: podsvc removes finished jobs before their time.
-          description: "The limit {{ $labels.limit }} is reached, so verdicts and idempotency keys are forgotten early. The leader's log names the app."
+          description: "The limit {{ $labels.limit }} is reached, so jobs with no idempotency key are forgotten early. The leader's log names the app."
+
+      # The second part is as in PodsvcInternalErrors.
+      - alert: PodsvcJobsRefused
+        expr: |
+          sum by (namespace) (
+            increase(podsvc_http_requests_total{method="POST", code="429"}[15m]) > 0
+            or
+            (podsvc_http_requests_total{method="POST", code="429"} > 0
+              unless last_over_time(podsvc_http_requests_total{method="POST", code="429"}[1d] offset 15m))
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: podsvc refuses new jobs.
+          description: "An app has reached one of podsvc's limits, and its requests get 429. The audit log names the app."
 
       # Outages are left to PodsvcAPIServerErrors.
       - alert: PodsvcStoreRefusesWrites

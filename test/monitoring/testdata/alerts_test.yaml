@@ -175,6 +175,20 @@ tests:
         eval_time: 60m
         exp_samples: []
 
+  - name: jobs refused
+    interval: 1m
+    input_series:
+      - {series: 'podsvc_http_requests_total{namespace="roomy", method="POST", code="202"}', values: 0+5x60}
+      - {series: 'podsvc_http_requests_total{namespace="many streams", method="GET", code="429"}', values: 0+5x60}
+      - {series: 'podsvc_http_requests_total{namespace="full", method="POST", code="429"}', values: _x20 1x39}
+    promql_expr_test:
+      - expr: group by (namespace) (last_over_time(ALERTS{alertname="PodsvcJobsRefused", alertstate="firing"}[1h]))
+        eval_time: 60m
+        exp_samples: [{labels: '{namespace="full"}', value: 1}]
+      - expr: ALERTS{alertname="PodsvcJobsRefused"}
+        eval_time: 60m
+        exp_samples: []
+
   - name: a store that refuses writes
     interval: 1m
     input_series:
