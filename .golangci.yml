@@ -22,12 +22,14 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/internal/scheduler/{assess,diagnose,manifest,phrase,snapshot}/*.go", "!$test"]
+          files: ["**/internal/scheduler/{assess,build,diagnose,manifest,phrase,snapshot}/*.go", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - k8s.io/api/
             - k8s.io/apimachinery/
+            - github.com/distribution/reference
+            - github.com/podsvc/podsvc/internal/scheduler/build
             - github.com/podsvc/podsvc/internal/scheduler/diagnose
             - github.com/podsvc/podsvc/internal/scheduler/manifest
             - github.com/podsvc/podsvc/internal/scheduler/phrase

@@ -154,7 +154,7 @@ paths:
       operationId: rollback
       tags: [apps]
       summary: Go back to an earlier release
-      description: Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+      description: Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
@@ -1463,7 +1463,11 @@ components:
       description: A request to go back to a release of the history.
       type: object
       properties:
-        to: {description: The version. The default is the newest that is not current when the job's turn comes., type: string}
+        to:
+          description: |
+            The version. The default is the newest that is not `abandoned`, before the one that serves. If a release or a deploy is
+            unfinished when the rollback is accepted, or something else has been deployed over the newest, it is the newest itself.
+          type: string
         watch_seconds: {description: 'How long all pods must stay up and ready, together, before the verdict.', type: integer, format: int32, minimum: 0, default: 0}
         deploy_timeout: {description: Seconds that the pods have to get ready. The default is that release's own., type: integer, format: int32, minimum: 1}
         prune: {description: Remove the process types that the release does not name., type: boolean, default: false}
@@ -1482,7 +1486,7 @@ components:
     PastRelease:
       description: A release that has succeeded.
       type: object
-      required: [version, image, summary, processes, created_at, created_by, job_id, current]
+      required: [version, image, summary, processes, created_at, created_by, job_id, last_released_at, last_released_by, last_job_id, current, abandoned, digests]
       properties:
         version: {description: Its version., type: string}
         image: {description: 'The image at the top of its request, or else that of its first process.', type: string}
@@ -1492,6 +1496,14 @@ components:
         created_by: {description: Who started that job., type: string}
         job_id: {description: 'That job, which may have expired.', type: string}
         current: {description: Whether the live templates of all its process types have this version., type: boolean}
+        last_released_at: {description: 'When the last job that sent it, or went back to it, was accepted.', type: string, format: date-time}
+        last_released_by: {description: Who started that job., type: string}
+        last_job_id: {description: 'That job, which may have expired.', type: string}
+        abandoned: {description: 'Whether a rollback has left it behind, so that a later one goes to it only if it is named.', type: boolean}
+        digests:
+          description: The digest of the image that each process type ran, where a node has given one.
+          type: object
+          additionalProperties: {type: string}
       example:
         version: v8
         image: registry.example.com/shop:v8
@@ -1500,7 +1512,14 @@ components:
         created_at: '2026-03-02T09:14:02.51Z'
         created_by: anonymous
         job_id: 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9
+        last_released_at: '2026-03-02T09:14:02.51Z'
+        last_released_by: anonymous
+        last_job_id: 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9
         current: true
+        abandoned: false
+        digests:
+          web: sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540
+          worker: sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540
 
     Volume:
       description: One mount. It has exactly one of `claim`, `secret`, `config_map` and `empty_dir`.

@@ -493,8 +493,11 @@ type Manifests struct {
 
 // PastRelease A release that has succeeded.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","processes":["web","worker"],"summary":"add coupons","version":"v8"}
+// Example: {"abandoned":false,"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"digests":{"web":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540","worker":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540"},"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_released_at":"2026-03-02T09:14:02.51Z","last_released_by":"anonymous","processes":["web","worker"],"summary":"add coupons","version":"v8"}
 type PastRelease struct {
+	// Abandoned Whether a rollback has left it behind, so that a later one goes to it only if it is named.
+	Abandoned bool `json:"abandoned"`
+
 	// CreatedAt When its job was accepted.
 	CreatedAt time.Time `json:"created_at"`
 
@@ -504,11 +507,23 @@ type PastRelease struct {
 	// Current Whether the live templates of all its process types have this version.
 	Current bool `json:"current"`
 
+	// Digests The digest of the image that each process type ran, where a node has given one.
+	Digests map[string]string `json:"digests"`
+
 	// Image The image at the top of its request, or else that of its first process.
 	Image string `json:"image"`
 
 	// JobID That job, which may have expired.
 	JobID string `json:"job_id"`
+
+	// LastJobID That job, which may have expired.
+	LastJobID string `json:"last_job_id"`
+
+	// LastReleasedAt When the last job that sent it, or went back to it, was accepted.
+	LastReleasedAt time.Time `json:"last_released_at"`
+
+	// LastReleasedBy Who started that job.
+	LastReleasedBy string `json:"last_released_by"`
 
 	// Processes The names of its process types.
 	Processes []string `json:"processes"`
@@ -1075,7 +1090,8 @@ type Rollback struct {
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
 	Supersede bool `json:"supersede,omitempty,omitzero"`
 
-	// To The version. The default is the newest that is not current when the job's turn comes.
+	// To The version. The default is the newest that is not `abandoned`, before the one that serves. If a release or a deploy is
+	// unfinished when the rollback is accepted, or something else has been deployed over the newest, it is the newest itself.
 	To string `json:"to,omitempty,omitzero"`
 
 	// WatchSeconds How long all pods must stay up and ready, together, before the verdict.
@@ -2110,7 +2126,7 @@ type ClientInterface interface {
 
 	// RollbackWithBody Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2119,7 +2135,7 @@ type ClientInterface interface {
 
 	// Rollback Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2825,7 +2841,7 @@ func (c *Client) Restart(ctx context.Context, namespace Namespace, params *Resta
 
 // RollbackWithBody Go back to an earlier release
 //
-// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2844,7 +2860,7 @@ func (c *Client) RollbackWithBody(ctx context.Context, namespace Namespace, para
 
 // Rollback Go back to an earlier release
 //
-// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -5591,7 +5607,7 @@ type ClientWithResponsesInterface interface {
 
 	// RollbackWithBodyWithResponse Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5600,7 +5616,7 @@ type ClientWithResponsesInterface interface {
 
 	// RollbackWithResponse Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -9501,7 +9517,7 @@ func (c *ClientWithResponses) RestartWithResponse(ctx context.Context, namespace
 
 // RollbackWithBodyWithResponse Go back to an earlier release
 //
-// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9516,7 +9532,7 @@ func (c *ClientWithResponses) RollbackWithBodyWithResponse(ctx context.Context, 
 
 // RollbackWithResponse Go back to an earlier release
 //
-// Rolls out a release of the history again, with its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

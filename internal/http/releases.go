@@ -23,5 +23,7 @@ func wireRelease(entry inspect.Release) wire.PastRelease {
 	return wire.PastRelease{
 		Version: release.Version, Image: release.Image, Summary: release.Summary(), Processes: release.Types(),
 		CreatedAt: entry.CreatedAt.UTC(), CreatedBy: entry.CreatedBy, JobID: entry.JobID, Current: entry.Current,
+		LastReleasedAt: entry.LastReleasedAt.UTC(), LastReleasedBy: entry.LastReleasedBy, LastJobID: entry.LastJobID,
+		Abandoned: entry.Abandoned, Digests: entry.Digests(),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -27,6 +28,14 @@ type checkpoint struct {
 	Watching bool `json:"watching,omitempty"`
 	// Chosen is the release that a rollback goes back to.
 	Chosen *spec.Release `json:"chosen,omitempty"`
+	// ChosenServes means that the app was running it already.
+	ChosenServes bool `json:"chosen_serves,omitempty"`
+	// Builds holds, by process type, what a release of a version in the history has to run.
+	Builds map[string]build.Build `json:"builds,omitempty"`
+	// Tried is what the job's pods have run, as far as a failure needs to know.
+	Tried buildsByTag `json:"tried_builds,omitempty"`
+	// Pulled is what its tag checks have found.
+	Pulled buildsByTag `json:"pulled_builds,omitempty"`
 	// CleanUpBy is the deadline of what follows the verdict.
 	CleanUpBy time.Time `json:"settle_by,omitzero"`
 }

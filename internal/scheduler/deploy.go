@@ -80,6 +80,9 @@ func (d *deploy) dropContent() {
 func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
 	budget := assess.BudgetOfRequest(d.request)
 	d.recorder.startApplying(budget.Total())
+	if err := d.checkVersion(ctx); err != nil {
+		return nil, err
+	}
 	applied, err := d.deployment.Apply(ctx, d.request, d.env)
 	if err != nil {
 		return nil, err
@@ -134,7 +137,7 @@ func (d *deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*a
 
 func (d *deploy) await(ctx context.Context, goal assess.Goal, written *appsv1.Deployment) (*assess.Result, error) {
 	target := d.waiter.openRollout(d.request.AppType, d.request.Patience, d.state.Rollout, written)
-	return d.waiter.forVerdict(ctx, target, goal, logReadyCount(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
+	return d.waiter.forVerdict(ctx, target, d.ofExpectedBuild(goal), logReadyCount(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
 }
 
 func (d *deploy) changes() string {

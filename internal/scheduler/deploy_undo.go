@@ -26,18 +26,61 @@ func (d *deploy) cleanUp(ctx context.Context) error {
 }
 
 // takeBack restores or removes the Deployment, unless rollback is off or someone else has changed its template.
+// Where pods of this job stay, it sees to it that neither a later restore nor a later pod takes them for good ones.
 func (d *deploy) takeBack(ctx context.Context) error {
-	record := d.job.Record()
 	stoppedAtCheckpoint := d.state.Previous != nil && !d.recorder.mayHaveWritten
-	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || record.Verdict.Status == jobs.Canceled) {
+	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || d.job.Record().Verdict.Status == jobs.Canceled) {
 		if err := ignoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
 			return err
 		}
 	}
-	if d.state.Rollout == nil || !d.request.Rollback {
+	if d.state.Rollout == nil || !d.request.Rollback && !d.deployment.Replaced() {
 		return nil
 	}
+	d.recorder.state.Tried.addRollout(d.waiter.cachedObjects(d.request.Namespace, d.request.AppType), d.state.Rollout)
+	undo := d.rollBack
+	if !d.request.Rollback {
+		undo = d.leave
+	}
+	if err := undo(ctx); err != nil || !d.deployment.Replaced() {
+		return err
+	}
+	if d.deployment.KeptPrevious() {
+		return d.pinner().pinPresent(ctx)
+	}
+	if d.job.Record().Result.RolledBack {
+		return nil
+	}
+	return ignoreFailure(d.deployment.MarkLastGood(ctx))
+}
 
+// leave is what remains to do when rollback is off. Kubernetes may still start pods of the previous template.
+func (d *deploy) leave(ctx context.Context) error {
+	if err := d.recorder.startCleanUp(ctx, seconds(d.request.Patience.Timeout)); err != nil {
+		return err
+	}
+	return d.pinPrevious(ctx)
+}
+
+func (d *deploy) pinner() pinner { return pinner{d.waiter, d.request.AppType, d.recorder.state.Tried} }
+
+// pinPrevious pins the template that the job has replaced, if the job has run another build under its tag.
+func (d *deploy) pinPrevious(ctx context.Context) error {
+	if d.deployment.KeptPrevious() {
+		return nil
+	}
+	previous, image := d.state.Previous, d.state.Previous.Image()
+	serving, err := d.pinner().buildToPin(ctx, previous.Version(), image, previous.Build)
+	if err != nil || !serving.Known() && !previous.Pinned {
+		return err
+	}
+	pinned, err := d.deployment.PinPrevious(ctx, serving)
+	return d.pinner().report(image, serving, pinned, err)
+}
+
+// rollBack undoes the job's write, and gives the job the result of that.
+func (d *deploy) rollBack(ctx context.Context) error {
+	record := d.job.Record()
 	d.job.SetStage(stageRollingBack)
 	if record.Error != nil {
 		d.job.Logf(jobs.Error, "%s: %s", record.Error.Reason, record.Error.Message)
@@ -67,6 +110,9 @@ func (d *deploy) takeBack(ctx context.Context) error {
 func (d *deploy) restore(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if d.state.Restored == nil {
+		if err := d.pinPrevious(ctx); err != nil {
+			return err
+		}
 		if written, err = d.deployment.Restore(ctx); err != nil {
 			return err
 		}

@@ -32,11 +32,11 @@ func Outcomes() map[string][]string {
 		diagnose.QuotaExceeded,
 	})
 	return map[string][]string{
-		KindDeploy:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict}),
+		KindDeploy:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.ImageChanged}),
 		KindCreate:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
 		KindRun:       slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NonZeroExit, diagnose.NotFound}),
-		KindRelease:   slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
-		KindRollback:  slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NotFound, diagnose.HistoryUnreadable}),
+		KindRelease:   slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit, diagnose.ImageChanged}),
+		KindRollback:  slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NotFound, diagnose.HistoryUnreadable, diagnose.ImageChanged}),
 		KindScale:     slices.Concat(starting, []string{diagnose.NotFound, diagnose.TerminationStuck}),
 		KindRestart:   slices.Concat(starting, []string{diagnose.NotFound}),
 		KindWait:      slices.Concat(starting, []string{diagnose.NonZeroExit, diagnose.TerminationStuck}),

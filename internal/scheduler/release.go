@@ -3,6 +3,8 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,16 +48,23 @@ func (r *release) cleanUp(ctx context.Context) error {
 	if len(r.request.Processes) == 0 {
 		return nil
 	}
+	succeeded := r.job.Record().Verdict.Status == jobs.Succeeded
+	if !succeeded {
+		r.noteTriedBuilds()
+	}
 	if err := r.recorder.startCleanUp(ctx, r.timeout()); err != nil {
 		return err
 	}
-	if r.job.Record().Verdict.Status == jobs.Succeeded {
+	if succeeded {
 		return r.complete(ctx)
 	}
 	if err := r.finishCommand(ctx); err != nil {
 		return err
 	}
 	if err := r.restore(ctx); err != nil {
+		return err
+	}
+	if err := r.pinUnwritten(ctx); err != nil {
 		return err
 	}
 	return r.discardEnv(ctx)
@@ -76,16 +85,11 @@ func (r *release) withEnvs(part spec.Workload) spec.Workload {
 }
 
 func (r *release) changes() string {
-	var done, written []string
-	record := r.job.Record()
+	var done []string
 	if r.commandHasStarted() {
 		done = append(done, "started the release command")
 	}
-	for _, appType := range r.request.Types() {
-		if state, _ := stepCheckpoint(record, rolloutStep(appType)); state.Rollout != nil {
-			written = append(written, appType)
-		}
-	}
+	written := slices.Sorted(maps.Keys(r.rollouts()))
 	if len(written) > 0 {
 		done = append(done, "written "+r.request.Version+" to "+strings.Join(written, ", "))
 	}

@@ -23,7 +23,7 @@ const (
 	maxCheckpointBytes, maxUncompressedCheckpointBytes = 768 << 10, 8 << 20
 )
 
-// check finds all that can be known beforehand, so that no migration runs in vain. It changes nothing.
+// check finds all that can be known beforehand, so that no migration runs in vain. It changes nothing that lasts.
 func (r *release) check(ctx context.Context) error {
 	return r.runStep(ctx, r.job.Step(stepCheck, r.job.Canceled(), Stages()), func(ctx context.Context, t *parts) error {
 		patience := spec.DefaultPatience()
@@ -32,10 +32,15 @@ func (r *release) check(ctx context.Context) error {
 		}
 		t.recorder.startApplying(seconds(patience.Timeout))
 		app := t.writer.App(patience)
+		var recorded workload.Recorded
+		var err error
 		if r.goingBack != nil {
-			if err := r.choose(ctx, t, app); err != nil {
-				return err
-			}
+			err = r.choose(ctx, t, app)
+		} else {
+			recorded, err = r.checkHistory(ctx, t, app)
+		}
+		if err != nil {
+			return err
 		}
 
 		// A failure of one does not cut the others off, so that the same release always fails for the same cause.
@@ -43,13 +48,14 @@ func (r *release) check(ctx context.Context) error {
 		checks.SetLimit(parallelChecks)
 		errs, replaced := make([]error, 1+len(r.request.Processes)), make([]*appsv1.Deployment, len(r.request.Processes))
 		checks.Go(func() error {
-			errs[0] = jobs.Guard(func() error { return r.checkVersion(ctx, t, app) })
+			errs[0] = jobs.Guard(func() error { return r.checkEnv(ctx, app, recorded) })
 			return nil
 		})
 		for i, request := range r.request.Processes {
 			checks.Go(func() error {
 				errs[1+i] = jobs.Guard(func() (err error) {
-					replaced[i], err = t.writer.Deployment(request.AppType, request.Patience, nil).Check(ctx, r.withEnvs(request))
+					d := r.deployOf(t, request)
+					replaced[i], err = d.deployment.Check(ctx, d.request)
 					return aboutType(request.AppType, err)
 				})
 				return nil
@@ -60,33 +66,41 @@ func (r *release) check(ctx context.Context) error {
 			return err
 		}
 		t.job.Logf(jobs.Info, "the cluster accepts %s in a dry run", r.request.Version)
-		return nil
+		if r.goingBack != nil {
+			return nil
+		}
+		return r.checkTags(ctx, t)
 	})
 }
 
-// checkVersion checks the release against the history and its env Secret.
-func (r *release) checkVersion(ctx context.Context, t *parts, app workload.App) error {
+// checkEnv checks the release against its env Secret.
+func (r *release) checkEnv(ctx context.Context, app workload.App, recorded workload.Recorded) error {
 	if r.goingBack != nil {
 		return app.RequireEnv(ctx, r.request)
 	}
+	return app.CheckEnv(ctx, r.request, recorded)
+}
+
+// checkHistory checks a release that a caller has sent against the app's types and its history, and returns what that says of its version.
+func (r *release) checkHistory(ctx context.Context, t *parts, app workload.App) (recorded workload.Recorded, err error) {
 	if _, taken := r.waiter.cachedVersions(r.request.Namespace)[spec.CommandType]; taken && r.request.Command != nil {
-		return &diagnose.Cause{
+		return recorded, &diagnose.Cause{
 			Reason:  diagnose.Rejected,
 			Message: "the app has a process type called " + spec.CommandType + ", so a Service might send its traffic to the release command's pod",
 			Hint:    "Give that process another name, and terminate this one first.",
 		}
 	}
-	switch h, err := app.History(ctx); {
-	case diagnose.HasReason(err, diagnose.HistoryUnreadable):
-		t.job.Warn(diagnose.HistoryUnreadable, failureOf(err).Message+"; it is left as it is, so this release will not be in it")
-	case err != nil:
-		return err
-	case h.Find(r.request.Version) != nil:
-		if difference := r.request.Difference(h.Find(r.request.Version).Release); difference != "" {
-			return workload.Conflict(r.request.Version, difference)
-		}
+	if recorded, err = app.Recorded(ctx, r.request.Version); recorded.Unreadable != nil {
+		t.job.Warn(diagnose.HistoryUnreadable, failureOf(recorded.Unreadable).Message+"; it is left as it is, so this release will not be in it")
 	}
-	return app.CheckEnv(ctx, r.request)
+	if recorded.Entry == nil {
+		return recorded, err
+	}
+	if difference := r.request.Difference(recorded.Entry.Release); difference != "" {
+		return recorded, workload.Conflict(r.request.Version, difference)
+	}
+	r.fixBuilds(recorded.Entry)
+	return recorded, nil
 }
 
 // aboutType makes a cause say which process type it is about.

@@ -35,7 +35,7 @@ func (r *release) executeCommand(ctx context.Context, step *jobs.Job, stop stopS
 	if err != nil {
 		return err
 	}
-	command := newRunOf(t, r.withEnvs(*r.request.Command))
+	command := newRunOf(t, r.commandRequest())
 	defer command.close(ctx)
 	if err := ignoreFailure(command.pod.FindLostStart(ctx)); err != nil {
 		return err
@@ -49,6 +49,7 @@ func (r *release) executeCommand(ctx context.Context, step *jobs.Job, stop stopS
 		}
 	}
 	command.reporters = append(command.reporters, func(look *await.Look) {
+		r.noteCommandBuild(command)
 		started := look.Stage == diagnose.StageRunning.String() || look.ExitCode != nil
 		stuck.Store(!started && look.Cause != nil)
 		stopIfStuck()

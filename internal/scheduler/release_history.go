@@ -20,16 +20,27 @@ import (
 // not name, and removes the env Secrets that nothing needs any more. What fails here is only a warning.
 func (r *release) complete(ctx context.Context) error {
 	record := r.job.Record()
+	ran, err := r.whatRan(ctx)
+	if err != nil {
+		return err
+	}
+	r.warnIfNothingChanged()
 	var wanted int
+	job := history.Job{ID: record.ID, By: record.CreatedBy, AcceptedAt: record.CreatedAt}
 	h, err := r.app.UpdateHistory(ctx, func(h *history.History) {
 		entry := h.Find(r.request.Version)
-		if wanted = len(h.Entries); entry == nil {
-			wanted++
+		if entry != nil && entry == h.Entries[0] && entry.LastJobID == job.ID {
+			return // An earlier attempt got this far.
 		}
-		if entry == nil || r.goingBack == nil && entry.JobID != record.ID {
-			entry = history.NewEntry(r.request, record.CreatedAt, record.CreatedBy, record.ID)
+		if r.goingBack != nil {
+			h.AbandonAfter(r.request.Version)
 		}
-		h.PutFirst(entry, r.scheduler.historyLimit)
+		if entry == nil || r.goingBack == nil {
+			entry = history.NewEntry(r.request, job)
+		}
+		h.NoteRelease(entry, job, ran)
+		wanted = len(h.Entries)
+		h.Trim(r.scheduler.historyLimit)
 	})
 	// The check has warned of a history that cannot be read, unless that has happened since.
 	warned := slices.ContainsFunc(record.Warnings, func(w jobs.JobWarning) bool { return w.Reason == diagnose.HistoryUnreadable })

@@ -2,6 +2,8 @@ package scheduler
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/podsvc/podsvc/internal/jobs"
@@ -26,6 +28,7 @@ func (r *release) restore(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		t.recorder.state.Tried = maps.Clone(r.recorder.state.Tried)
 		d, failure := newDeployOf(t, request), step.Record().Error
 		// Someone who has only scaled the type to 0 has left the failed version in it, for the next scale to start.
 		if failure != nil && failure.Reason == diagnose.Interrupted && r.waiter.cachedVersions(request.Namespace)[request.AppType] == request.Version {
@@ -57,4 +60,26 @@ func (r *release) sumUpRollbacks() {
 	r.job.SetResult(func(result *jobs.Result) {
 		result.RolledBack, result.RollbackError = restored > 0 && len(failures) == 0, jobs.Clip(strings.Join(failures, "; "), inspect.MaxMessageBytes)
 	})
+}
+
+// noteTriedBuilds notes what the new pods of all types have run, before a restore removes the first of them.
+func (r *release) noteTriedBuilds() {
+	objects := r.waiter.cachedObjects(r.request.Namespace, "")
+	for _, rollout := range r.rollouts() {
+		r.recorder.state.Tried.addRollout(objects, rollout)
+	}
+}
+
+// pinUnwritten does for the types that the release has not written what a restore does for the others: they may share a tag that has moved.
+func (r *release) pinUnwritten(ctx context.Context) error {
+	written := r.rollouts()
+	for _, appType := range slices.Sorted(maps.Keys(r.waiter.cachedVersions(r.request.Namespace))) {
+		if appType == "" || written[appType] != nil {
+			continue
+		}
+		if err := (pinner{r.waiter, appType, r.recorder.state.Tried}).pinPresent(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

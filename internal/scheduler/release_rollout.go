@@ -39,7 +39,7 @@ func (r *release) rollOut(ctx context.Context) error {
 		err := r.runStep(ctx, step, func(ctx context.Context, t *parts) error {
 			// Going back is urgent, and its probes have been tried before.
 			request.NoWatch = windowOf(r.request).Length == 0 || r.goingBack != nil
-			d := newDeployOf(t, r.withEnvs(request))
+			d := r.deployOf(t, request)
 			if d.env = &env.secret; d.state.Rollout == nil && r.goingBack == nil {
 				t.recorder.startApplying(assess.BudgetOfRequest(request).Total())
 				if err := env.writeOnce(ctx, t.writer.App(request.Patience), r.request); err != nil {

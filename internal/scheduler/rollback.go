@@ -10,6 +10,8 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/history"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -32,11 +34,12 @@ func (r *release) choose(ctx context.Context, check *parts, app workload.App) er
 	if err != nil {
 		return err
 	}
-	live, err := app.Versions(ctx)
+	objects, err := app.Objects(ctx)
 	if err != nil {
 		return err
 	}
-	entry, cause := pick(h, r.goingBack.To, live)
+	now := r.situation(h, objects)
+	entry, cause := pick(h, r.goingBack.To, now)
 	if cause != nil {
 		return cmp.Or(check.writer.CheckNamespace(ctx), cause)
 	}
@@ -52,34 +55,66 @@ func (r *release) choose(ctx context.Context, check *parts, app workload.App) er
 			}
 		}
 		process.Rollback, process.Patience.Timeout = true, cmp.Or(r.goingBack.Timeout, process.Patience.Timeout)
-		if _, exists := live[process.AppType]; exists {
+		if _, exists := now.Live[process.AppType]; exists {
 			process.Replicas = nil // It keeps its present count. A type that has been removed since gets the release's.
 		}
 	}
 
-	r.request, r.recorder.state.Chosen = chosen, &chosen
+	r.request, r.recorder.state.Chosen, r.recorder.state.ChosenServes = chosen, &chosen, entry.Serves(now.Live)
+	r.fixBuilds(entry)
+	r.warnOfUnknownBuilds()
 	r.job.SetRelease(chosen.Version, chosen.Image)
 	r.job.PlanSteps(stepsOf(chosen))
 	check.job.Logf(jobs.Info, "going back to %s", chosen.Version)
 	return r.recorder.Save(ctx)
 }
 
-// pick returns the entry of a version or, for "", the newest that is not current.
-func pick(h *history.History, version string, live map[string]string) (*history.Entry, *diagnose.Cause) {
-	at := slices.IndexFunc(h.Entries, func(entry *history.Entry) bool {
-		return entry.Release.Version == version || version == "" && !entry.IsCurrent(live)
-	})
-	if at >= 0 {
-		return h.Entries[at], nil
+// situation returns what the app runs, and what was on its way when the rollback was accepted.
+func (r *release) situation(h *history.History, objects snapshot.Snapshot) history.Situation {
+	now := history.Situation{Live: map[string]history.Template{}}
+	for _, d := range objects.Deployments {
+		if !d.Deleting {
+			now.Live[d.Labels[manifest.LabelType]] = history.Template{Version: d.Version, Image: d.Image}
+		}
 	}
-	cause := &diagnose.Cause{Reason: diagnose.NotFound, Hint: "Go back to one of those, or send the release again."}
+	for _, ahead := range r.job.AcceptedBehind() {
+		overARelease := ahead.Kind == KindDeploy && len(h.Entries) > 0 && h.Entries[0].Release.Process(ahead.Target) != nil
+		if ahead.Kind == KindRelease || overARelease {
+			now.Unwanted = append(now.Unwanted, ahead.ID)
+		}
+		now.Preceded = now.Preceded || ahead.Kind == KindRollback && ahead.Status == jobs.Succeeded
+	}
+	return now
+}
+
+// pick returns the entry of a version or, for "", the history's own target.
+func pick(h *history.History, version string, now history.Situation) (*history.Entry, *diagnose.Cause) {
+	entry := h.Find(version)
+	if version == "" {
+		entry = h.Target(now)
+	}
+	if entry != nil {
+		return entry, nil
+	}
+	cause := &diagnose.Cause{Reason: diagnose.NotFound, Hint: "Name one of those in to, or send the release that you want."}
 	switch {
 	case len(h.Entries) == 0:
 		cause.Message, cause.Hint = "the app's history has no release", "Only a release gets into the history, and not a deploy."
 	case version == "":
-		cause.Message, cause.Hint = "the history has no release but the current one: "+strings.Join(h.Versions(), ", "), "Send the release that you want."
+		cause.Message = "the history has no earlier release that a rollback has not abandoned; it has " + strings.Join(h.Versions(), ", ")
 	default:
 		cause.Message = fmt.Sprintf("the history has no release %s; it has %s", version, strings.Join(h.Versions(), ", "))
 	}
 	return nil, cause
+}
+
+// warnIfNothingChanged tells the caller of a rollback whose release was serving already, and whose pods have all been kept.
+func (r *release) warnIfNothingChanged() {
+	replacedPods := func(appType string) bool {
+		state, _ := stepCheckpoint(r.job.Record(), rolloutStep(appType))
+		return state.Previous == nil || state.Rollout.Template != state.Previous.Template
+	}
+	if r.recorder.state.ChosenServes && !slices.ContainsFunc(r.request.Types(), replacedPods) {
+		r.job.Warn(diagnose.AlreadyServing, r.request.Version+" serves already, so the rollback had nothing to do")
+	}
 }

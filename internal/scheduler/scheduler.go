@@ -46,7 +46,9 @@ type Scheduler struct {
 // New returns a scheduler, which works once its cache has synced.
 func New(c Config) *Scheduler {
 	return &Scheduler{
-		cluster: &workload.Cluster{Client: c.Client, Link: c.Link, Cache: c.Cache, Manifest: c.Manifest, Installation: c.Installation},
+		cluster: &workload.Cluster{
+			Client: c.Client, Link: c.Link, Cache: c.Cache, Histories: watch.NewHistories(c.Cache), Manifest: c.Manifest, Installation: c.Installation,
+		},
 		outputs: runlog.NewMemory(), historyLimit: c.HistoryLimit, log: c.Log,
 	}
 }

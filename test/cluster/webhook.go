@@ -20,13 +20,18 @@ const webhookLag = 2 * time.Second
 // Admit runs an admission webhook on loopback until ctx ends. It gives one answer to all such
 // writes in the namespace. An existing cluster could not reach it.
 func (c *Cluster) Admit(ctx context.Context, namespace string, operation registrationv1.OperationType, resource string, answer admissionv1.AdmissionResponse) error {
+	return c.Review(ctx, namespace, operation, resource, func([]byte) admissionv1.AdmissionResponse { return answer })
+}
+
+// Review is Admit for an answer that depends on the object, which it is given as JSON.
+func (c *Cluster) Review(ctx context.Context, namespace string, operation registrationv1.OperationType, resource string, answer func(object []byte) admissionv1.AdmissionResponse) error {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		response := answer
+		response := answer(review.Request.Object.Raw)
 		response.UID, review.Response, review.Request = review.Request.UID, &response, nil
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(review) // The API server reports an answer that it did not get.

@@ -10,6 +10,7 @@ const (
 	ImageNotFound     = "ImageNotFound"
 	ImagePullDenied   = "ImagePullDenied"
 	ImagePullFailed   = "ImagePullFailed"
+	ImageChanged      = "ImageChanged"
 	StartFailed       = "StartFailed"
 	CrashLoop         = "CrashLoop"
 	OOMKilled         = "OOMKilled"
@@ -33,6 +34,16 @@ const (
 	Interrupted       = "Interrupted"
 	TerminationStuck  = "TerminationStuck"
 	TimedOut          = "TimedOut"
+)
+
+// The reasons of warnings about what a release or a deploy replaces, and goes back to.
+const (
+	AlreadyServing = "AlreadyServing"
+	DigestUnknown  = "DigestUnknown"
+	PartsDropped   = "PartsDropped"
+	SecretKept     = "SecretKept"
+	TagMoved       = "TagMoved"
+	TagNotChecked  = "TagNotChecked"
 )
 
 // Cause is why a pod, or a job, is not getting anywhere.

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
-// History is the stored list. Its JSON is the history's format: add fields, but never rename or retype one.
+// History is the stored list. Its JSON is the history's format.
 type History struct {
-	// Entries are the newest first, one for each version.
+	// Entries are one for each version, and the one that was last released comes first.
 	Entries []*Entry `json:"releases"`
 	// Leftovers are versions that are not among the entries, and whose env Secrets a later release is to remove.
 	Leftovers []string `json:"leftovers,omitempty"`
@@ -20,36 +21,41 @@ type History struct {
 
 // Entry is one release.
 type Entry struct {
-	// Release is what the request reads as. It has no env values, and no release command.
-	Release   spec.Release
-	CreatedAt time.Time
-	CreatedBy string
-	JobID     string
+	// Request has no env values, and no release command. Release is what it reads as.
+	Request json.RawMessage `json:"request"`
+	Release spec.Release    `json:"-"`
 
-	// stored is the entry as it was read or made, so that it is written back unchanged wherever it moves.
-	stored json.RawMessage
+	// These are of the job that sent the release.
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by"`
+	JobID     string    `json:"job_id"`
+	// These are of the last job that sent it, or went back to it.
+	LastReleasedAt time.Time `json:"last_released_at"`
+	LastReleasedBy string    `json:"last_released_by"`
+	LastJobID      string    `json:"last_job_id"`
+
+	// Abandoned means that a rollback has left it behind, so that no later one goes back to it unasked.
+	Abandoned bool `json:"abandoned,omitempty"`
+	// Ran holds what each process type has run.
+	Ran map[string]Ran `json:"ran,omitempty"`
 }
 
-type storedEntry struct {
-	Request   json.RawMessage `json:"request"`
-	CreatedAt time.Time       `json:"created_at"`
-	CreatedBy string          `json:"created_by"`
-	JobID     string          `json:"job_id"`
+// Ran is what one process type of a release has run.
+type Ran struct {
+	// Image is the one in its Deployment, where a webhook may have changed the request's.
+	Image string `json:"image"`
+	build.Build
 }
 
-// NewEntry returns the entry of a release that a job has carried out.
-func NewEntry(release spec.Release, createdAt time.Time, createdBy, jobID string) *Entry {
-	stored, _ := json.Marshal(storedEntry{release.Request(), createdAt, createdBy, jobID}) // It always encodes.
-	return &Entry{Release: release, CreatedAt: createdAt, CreatedBy: createdBy, JobID: jobID, stored: stored}
+// Job is one that has released a version.
+type Job struct {
+	ID, By     string
+	AcceptedAt time.Time
 }
 
-// MarshalJSON implements json.Marshaler.
-func (e *Entry) MarshalJSON() ([]byte, error) { return e.stored, nil }
-
-// UnmarshalJSON implements json.Unmarshaler. It leaves the reading to Decode, which knows the namespace.
-func (e *Entry) UnmarshalJSON(data []byte) error {
-	e.stored = slices.Clone(data)
-	return nil
+// NewEntry returns the entry of a release that a job has sent.
+func NewEntry(release spec.Release, job Job) *Entry {
+	return &Entry{Request: release.Request(), Release: release, CreatedAt: job.AcceptedAt, CreatedBy: job.By, JobID: job.ID}
 }
 
 // Find returns the entry of a version, or nil.
@@ -68,18 +74,31 @@ func (h *History) Versions() (versions []string) {
 	return versions
 }
 
-// PutFirst makes an entry the newest, in place of any other of its version. It keeps at
-// most limit entries, and fewer if the Secret would be too large.
-func (h *History) PutFirst(entry *Entry, limit int) {
+// NoteRelease makes an entry the newest, in place of any other of its version. A version stays the build
+// that it first ran, so ran only fills in what is not known yet.
+func (h *History) NoteRelease(entry *Entry, job Job, ran map[string]Ran) {
 	version := entry.Release.Version
+	if earlier := h.Find(version); earlier != nil {
+		for appType, known := range earlier.Ran {
+			if known.Known() {
+				ran[appType] = known
+			}
+		}
+	}
+	entry.LastReleasedAt, entry.LastReleasedBy, entry.LastJobID, entry.Abandoned, entry.Ran = job.AcceptedAt, job.By, job.ID, false, ran
 	h.Entries = slices.Insert(slices.DeleteFunc(h.Entries, func(e *Entry) bool { return e.Release.Version == version }), 0, entry)
 	// An entry with no envs does not account for a Secret that a failed try at its version has left.
 	if len(entry.Release.Envs) > 0 {
 		h.Forget(version)
 	}
+}
+
+// Trim keeps at most limit entries, and fewer if the Secret would be too large. The oldest go first.
+func (h *History) Trim(limit int) {
 	size := 0
 	for at, each := range h.Entries {
-		if size += len(each.stored); at > 0 && (at >= limit || size > maxEntryBytes) {
+		encoded, _ := json.Marshal(each) // It is made of JSON that has been encoded or decoded once.
+		if size += len(encoded); at > 0 && (at >= limit || size > maxEntryBytes) {
 			dropped := h.Entries[at:]
 			h.Entries = h.Entries[:at]
 			for _, old := range dropped {
@@ -107,4 +126,28 @@ func (h *History) Forget(version string) {
 // IsCurrent reports whether each of the entry's process types has its version. live maps types to their templates' versions.
 func (e *Entry) IsCurrent(live map[string]string) bool {
 	return !slices.ContainsFunc(e.Release.Types(), func(appType string) bool { return live[appType] != e.Release.Version })
+}
+
+// Digests returns the digest that each process type has run, where that is known.
+func (e *Entry) Digests() map[string]string {
+	digests := map[string]string{}
+	for appType, ran := range e.Ran {
+		if ran.Known() {
+			digests[appType] = ran.Digest
+		}
+	}
+	return digests
+}
+
+// BuildOf returns the build that an image stood for in the release, if one of its process types has run that image.
+func (e *Entry) BuildOf(appType, image string) build.Build {
+	if own := e.Ran[appType]; own.Known() {
+		return own.Build
+	}
+	for _, process := range e.Release.Processes {
+		if ran := e.Ran[process.AppType]; ran.Known() && process.Image == image {
+			return ran.Build
+		}
+	}
+	return build.Build{}
 }

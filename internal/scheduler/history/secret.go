@@ -18,8 +18,8 @@ const (
 	// SecretType is its type.
 	SecretType corev1.SecretType = "podsvc.io/release-history"
 
-	// format rises only if an older podsvc would misread the history.
-	format     = "1"
+	// format is the one that is written. Every earlier one is read.
+	format     = "2"
 	formatKey  = "format"
 	historyKey = "history"
 
@@ -39,7 +39,8 @@ func Decode(secret *corev1.Secret) (*History, error) {
 	if secret.Type != SecretType {
 		return nil, unreadable("is not of type %s", SecretType)
 	}
-	if string(secret.Data[formatKey]) != format {
+	stored := string(secret.Data[formatKey])
+	if stored != format && stored != "1" {
 		return nil, unreadable("is damaged, or of a newer format than %s", format)
 	}
 	h := &History{}
@@ -48,20 +49,32 @@ func Decode(secret *corev1.Secret) (*History, error) {
 		return nil, unreadable("is damaged: it is not the JSON of a history")
 	}
 	for n, entry := range h.Entries {
-		var stored storedEntry
-		if json.Unmarshal(entry.stored, &stored) != nil {
-			return nil, unreadable("is damaged: release %d is not the JSON of one", n+1)
-		}
-		entry.CreatedAt, entry.CreatedBy, entry.JobID = stored.CreatedAt, stored.CreatedBy, stored.JobID
-		if entry.Release, err = spec.AllowAll.ReadRelease(secret.Namespace, stored.Request); err != nil {
+		if entry.Release, err = spec.AllowAll.ReadRelease(secret.Namespace, entry.Request); err != nil {
 			return nil, unreadable("is damaged, or from a newer podsvc: release %d is an %v", n+1, err)
 		}
 		entry.Release.Command = nil // Going back runs no command, whatever someone has written here.
+		for _, ran := range entry.Ran {
+			if !ran.Valid() {
+				return nil, unreadable("is damaged: release %d has a digest that is none", n+1)
+			}
+		}
+	}
+	if stored == "1" {
+		h.upgradeFromFormat1()
 	}
 	if slices.ContainsFunc(h.Leftovers, func(version string) bool { return len(validation.IsDNS1123Subdomain(version)) > 0 }) {
 		return nil, unreadable("is damaged: one of its leftovers is no version")
 	}
 	return h, nil
+}
+
+// upgradeFromFormat1 works out what format 1 did not store. There, a rollback moved its target
+// to the front and left its time as it was. So an entry behind an older one has been rolled back from.
+func (h *History) upgradeFromFormat1() {
+	for at, entry := range h.Entries {
+		entry.LastReleasedAt, entry.LastReleasedBy, entry.LastJobID = entry.CreatedAt, entry.CreatedBy, entry.JobID
+		entry.Abandoned = slices.ContainsFunc(h.Entries[:at], func(ahead *Entry) bool { return ahead.CreatedAt.Before(entry.CreatedAt) })
+	}
 }
 
 // Encode puts the history into a Secret, and keeps all else that the Secret has.

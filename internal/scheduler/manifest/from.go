@@ -4,17 +4,23 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 // Borrowed is what a run takes from a process type's template: the app's container, without its
-// probes, hooks and ports, and the pod's pull secrets, placement and security settings.
+// probes, hooks and ports, and the pod's labels, annotations, pull secrets, placement and security settings.
 type Borrowed struct {
 	Version string
 	pod     corev1.PodSpec
+	// container is the name that the app's container has in the template.
+	container           string
+	labels, annotations map[string]string
 }
 
 // Borrow takes that from a template, whose app container is app. Ask Refusal first.
@@ -33,7 +39,7 @@ func Borrow(template *corev1.PodTemplateSpec, app *corev1.Container) Borrowed {
 		NodeSelector: from.NodeSelector, Affinity: from.Affinity, Tolerations: from.Tolerations, RuntimeClassName: from.RuntimeClassName,
 		SecurityContext: from.SecurityContext, HostUsers: from.HostUsers, ServiceAccountName: from.ServiceAccountName,
 		AutomountServiceAccountToken: from.AutomountServiceAccountToken, EnableServiceLinks: from.EnableServiceLinks,
-	}}
+	}, app.Name, template.Labels, template.Annotations}
 }
 
 // PodFrom is Pod for a run with From. What the request states wins, and its envs and volumes add.
@@ -61,7 +67,39 @@ func (o Options) PodFrom(borrowed Borrowed, w spec.Workload, name, envSecret str
 	}
 	addVolumes(base, volumes)
 	pod.Spec = *base
+	borrowed.addMetadata(pod)
 	return pod
+}
+
+// addMetadata gives a run's pod the template's labels and annotations, unless it has its own under
+// the same keys. Workload identity, injected secrets and network policies depend on them.
+func (b Borrowed) addMetadata(pod *corev1.Pod) {
+	for key, value := range b.labels {
+		// With a ReplicaSet's hash, that ReplicaSet could take the pod for one of its own.
+		if !metav1.HasLabel(pod.ObjectMeta, key) && !spec.IsOwnKey(key) && key != appsv1.DefaultDeploymentUniqueLabelKey {
+			metav1.SetMetaDataLabel(&pod.ObjectMeta, key, value)
+		}
+	}
+	for key, value := range b.annotations {
+		if !metav1.HasAnnotation(pod.ObjectMeta, key) && !spec.IsOwnKey(key) && !spec.ReachesNode(key) {
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, b.renameContainer(key, value, pod.Spec.Containers[0].Name))
+		}
+	}
+}
+
+// renameContainer gives the app's container its new name in an annotation that lists containers,
+// such as those into which secrets are to be injected.
+func (b Borrowed) renameContainer(key, value, name string) string {
+	if !strings.Contains(key, "container") {
+		return value
+	}
+	listed := strings.Split(value, ",")
+	for i := range listed {
+		if strings.TrimSpace(listed[i]) == b.container {
+			listed[i] = name
+		}
+	}
+	return strings.Join(listed, ",")
 }
 
 // overlay returns the template's container with what the request has stated for its own.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestMountsOfOneClaimShareAVolume(t *testing.T) {
 	wantSame(t, "the volumes", 3, len(pod.Volumes))
 }
 
-func TestARunTakesTheTemplatesConfigurationButNotItsProbesOrLabels(t *testing.T) {
+func TestARunTakesTheTemplatesConfigurationButNotItsProbes(t *testing.T) {
 	template := templateOf(t, `, "command": ["entry"], "args": ["serve"], "envs": {"A": "1", "B": "2", "PORT": 80}, "routable": true, "memory": "1M/2M", "cpu": 1,
 		"lifecycle_pre_stop": "x", "labels": {"traffic": "yes"}, "tags": {"pool": "a"}, "image_pull_secret_name": "pull", "restricted": true, "run_as_user": 7,
 		"volumes": [{"path": "/a", "claim": "c"}], "service_account": "app", "tolerations": [{"operator": "Exists"}]`)
@@ -54,7 +55,7 @@ func TestARunTakesTheTemplatesConfigurationButNotItsProbesOrLabels(t *testing.T)
 	want.RestartPolicy, app.Name, app.ReadinessProbe, app.Lifecycle = corev1.RestartPolicyNever, "shop-run", nil, nil
 	pod := runFrom(t, template, "")
 	wantSame(t, "with no fields", *want, pod.Spec)
-	wantSame(t, "the labels", map[string]string{"app": "shop", "type": "run", "version": "v7", "heritage": "deis"}, pod.Labels)
+	wantSame(t, "the labels", map[string]string{"app": "shop", "type": "run", "version": "v7", "heritage": "deis", "traffic": "yes"}, pod.Labels)
 
 	pod = runFrom(t, template, `, "image": "tools:1", "command": ["echo", "$(A) $(C)"], "envs": {"B": "own"}, "memory": "1G", "run_as_user": 8,
 		"tags": {"pool": "b"}, "volumes": [{"path": "/b", "secret": "s"}]`)
@@ -64,6 +65,20 @@ func TestARunTakesTheTemplatesConfigurationButNotItsProbesOrLabels(t *testing.T)
 	wantSame(t, "the resources", []string{"1Gi", "0", "1"}, []string{got.Resources.Limits.Memory().String(), got.Resources.Requests.Memory().String(), got.Resources.Limits.Cpu().String()})
 	wantSame(t, "the rest", []any{int64(8), true, "b", 2}, []any{*pod.Spec.SecurityContext.RunAsUser, *pod.Spec.SecurityContext.RunAsNonRoot, pod.Spec.NodeSelector["pool"], len(got.VolumeMounts)})
 	wantSame(t, "the entrypoint, with args alone", []string{"entry"}, runFrom(t, template, `, "args": ["migrate"]`).Spec.Containers[0].Command)
+}
+
+func TestARunKeepsOthersAnnotationsButNotThoseThatReachTheNode(t *testing.T) {
+	template := templateOf(t, `, "labels": {"team": "shop"}, "annotations": {"note": "theirs"}`)
+	template.Labels["pod-template-hash"] = "5d8f7c9b64"
+	maps.Copy(template.Annotations, map[string]string{
+		AnnotationJob: "an earlier one", "iam.amazonaws.com/role": "shop-web", "vault.hashicorp.com/agent-inject-containers": "proxy,shop-web",
+		"container.apparmor.security.beta.kubernetes.io/shop-web": "unconfined", "cni.projectcalico.org/ipAddrs": `["10.0.0.1"]`,
+	})
+	pod := runFrom(t, template, `, "labels": {"team": "data"}, "annotations": {"note": "own"}`)
+	wantSame(t, "the labels", map[string]string{"app": "shop", "type": "run", "version": "v7", "heritage": "deis", "team": "data"}, pod.Labels)
+	wantSame(t, "the annotations", map[string]string{
+		"note": "own", "iam.amazonaws.com/role": "shop-web", "vault.hashicorp.com/agent-inject-containers": "proxy,shop-run",
+	}, pod.Annotations)
 }
 
 func TestARunCannotBorrowWhatNoRequestCouldAskFor(t *testing.T) {

@@ -3,6 +3,8 @@ package manifest
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -27,9 +29,18 @@ func addVolumes(pod *corev1.PodSpec, volumes []spec.Volume) {
 	}
 }
 
+const volumePrefix = "volume-"
+
+// IsOwnVolumeName reports whether a manifest could have a volume of this name.
+func IsOwnVolumeName(name string) bool {
+	number, hasPrefix := strings.CutPrefix(name, volumePrefix)
+	_, err := strconv.ParseUint(number, 10, 32)
+	return hasPrefix && err == nil || name == objectStoreSecret
+}
+
 func unusedVolumeName(pod *corev1.PodSpec) string {
 	for n := len(pod.Volumes) + 1; ; n++ {
-		name := fmt.Sprint("volume-", n)
+		name := fmt.Sprint(volumePrefix, n)
 		if !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
 			return name
 		}

@@ -55,7 +55,7 @@ func readAnnotations(v value) map[string]string {
 		switch {
 		case len(content.IsLabelKey(folded)) > 0:
 			entry.fail(keyRule)
-		case grantsAccess(folded):
+		case ReachesNode(key), inDomain(folded, "iam.amazonaws.com"):
 			entry.fail("is not allowed: it can change a pod's confinement, identity or access to its node")
 		case key == corev1.PodDeletionCost:
 			text = strconv.Itoa(int(entry.required().integer(math.MinInt32, math.MaxInt32, 0)))
@@ -69,23 +69,30 @@ func readAnnotations(v value) map[string]string {
 }
 
 func refuseOwnPrefix(key string, entry value) {
-	if prefix, _, ok := strings.Cut(key, "/"); ok && strings.HasSuffix("."+prefix, ".podsvc.io") {
+	if IsOwnKey(key) {
 		entry.fail("has a prefix that is reserved for podsvc")
 	}
 }
 
-// grantsAccess reports whether Kubernetes, a container runtime or a common
-// add-on takes this lower-case annotation as a request for more than a plain pod has.
-func grantsAccess(key string) bool {
+// IsOwnKey reports whether a label or an annotation has podsvc's prefix.
+func IsOwnKey(key string) bool { return strings.Contains(key, "/") && inDomain(key, "podsvc.io") }
+
+func inDomain(key, domain string) bool {
 	prefix, _, _ := strings.Cut(key, "/")
+	return strings.HasSuffix("."+prefix, "."+domain)
+}
+
+// ReachesNode reports whether Kubernetes, a container runtime or a common add-on takes
+// an annotation as a request for another confinement, or for more of its node than a plain pod has.
+func ReachesNode(key string) bool {
+	key = strings.ToLower(key)
 	for _, domain := range []string{
 		"security.alpha.kubernetes.io", "security.beta.kubernetes.io", // seccomp, sysctls, AppArmor
 		"scheduler.alpha.kubernetes.io",    // tolerations, critical pods
 		"cdi.k8s.io", "nri.io", "cri-o.io", // the node's devices and mounts
 		"cni.cncf.io", "multus-cni.io", "cni.projectcalico.org", // the node's networks, chosen addresses
-		"iam.amazonaws.com", // cloud roles
 	} {
-		if strings.HasSuffix("."+prefix, "."+domain) {
+		if inDomain(key, domain) {
 			return true
 		}
 	}

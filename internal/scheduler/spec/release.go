@@ -127,7 +127,7 @@ func (r reader) readPart(top, o *object, namespace, appType string) Workload {
 	return w
 }
 
-// ReadRollback reads a request to go back to an earlier release. An empty body asks for the newest that is not current.
+// ReadRollback reads a request to go back to an earlier release. An empty body leaves the choice to podsvc.
 func ReadRollback(namespace string, body []byte) (Rollback, error) {
 	if isBlank(body) {
 		body = []byte("{}")

@@ -113,9 +113,25 @@ func (r Release) Difference(other Release) string {
 	return ""
 }
 
+// Process returns the release's process of a type, or nil.
+func (r Release) Process(appType string) *Workload {
+	if at := slices.Index(r.Types(), appType); at >= 0 {
+		return &r.Processes[at]
+	}
+	return nil
+}
+
+// DifferenceOfDeploy is Difference for a deploy of one of the release's process types.
+func (r Release) DifferenceOfDeploy(deploy Workload) string {
+	r.Processes = []Workload{*r.Process(deploy.AppType)}
+	return r.Difference(Release{Envs: deploy.Envs, Processes: []Workload{deploy}})
+}
+
+// content returns the request without its envs, and without the fields that do not go into the pod template.
 func (w Workload) content() Workload {
+	w.Envs, w.SharedEnvKeys, w.Name, w.RestartPolicy = nil, false, "", ""
 	w.Replicas, w.MaxSurge, w.HistoryLimit, w.Summary, w.Probes.InitialDelay = nil, 0, nil, "", 0
 	w.Rollback, w.MinReady, w.RunTimeout, w.Patience = false, 0, 0, Patience{}
-	w.NoWatch = false
+	w.Supersede, w.WatchSeconds, w.NoWatch = false, 0, false
 	return w
 }

@@ -97,7 +97,7 @@ type Release struct {
 // Rollback is a valid request to go back to a release of the app's history.
 type Rollback struct {
 	Namespace string `json:"namespace"`
-	// To is empty for the newest release that is not current.
+	// To is empty to leave the choice to the history.
 	To           string `json:"to,omitempty"`
 	WatchSeconds int32  `json:"watch_seconds,omitempty"`
 	// Timeout is 0 for that release's own.

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
@@ -31,16 +32,25 @@ func (d *Deployment) Apply(ctx context.Context, request spec.Workload, written *
 		if written != nil {
 			return write(*written)
 		}
-		return d.writer.withEnvSecret(ctx, request, envWrite{}, write)
+		return d.writer.withEnvSecret(ctx, request, envWrite{recorded: d.recorded}, write)
 	})
-	if err == nil {
-		d.state.Rollout = assess.RolloutOf(applied.Deployment)
+	if err != nil {
+		return applied, err
 	}
-	return applied, err
+	d.state.Rollout = assess.RolloutOf(applied.Deployment)
+	if !build.IsPinned(imageOf(&applied.Deployment.Spec.Template)) {
+		d.state.Expected = d.Build
+	}
+	return applied, nil
 }
 
 // Replaced reports whether the Deployment that the job has written was there before the job.
 func (d *Deployment) Replaced() bool { return d.state.Previous.describes(d.state.Rollout.UID) }
+
+// KeptPrevious reports whether the job has written the very template that a restore would.
+func (d *Deployment) KeptPrevious() bool {
+	return d.state.Rollout.Template == d.state.Previous.Template
+}
 
 // createOrUpdate saves no checkpoint before a first deploy: the stamp on a Deployment
 // for which no previous spec is stored shows that this job made it.
@@ -61,7 +71,7 @@ func (d *Deployment) createOrUpdate(ctx context.Context, request spec.Workload, 
 	if err != nil {
 		return Applied{}, err
 	}
-	wanted := d.writer.cluster.Manifest.Deployment(request)
+	wanted := d.manifest(request)
 	if err := d.checkAdoptable(live, wanted); err != nil {
 		return Applied{}, err
 	}
@@ -69,7 +79,7 @@ func (d *Deployment) createOrUpdate(ctx context.Context, request spec.Workload, 
 }
 
 func (d *Deployment) create(ctx context.Context, request spec.Workload) (Applied, error) {
-	wanted := d.writer.cluster.Manifest.Deployment(request)
+	wanted := d.manifest(request)
 	listOwnAnnotations(wanted, request.Annotations)
 	d.writer.stamp(&wanted.Spec.Template.ObjectMeta)
 	written, err := d.writer.deployments().Create(ctx, wanted, metav1.CreateOptions{})
@@ -113,6 +123,9 @@ func (d *Deployment) update(ctx context.Context, request spec.Workload, live, ne
 	landed := d.hasOwnStamp
 	// With the job's stamp on it, live is what an earlier attempt wrote, and the state is saved already.
 	if !d.hasOwnStamp(live) {
+		if err := d.checkDropped(ctx, live, next); err != nil {
+			return applied, err
+		}
 		kept, err := d.prepare(ctx, request, live, next, env)
 		if err != nil {
 			return applied, err
@@ -134,7 +147,7 @@ func (d *Deployment) update(ctx context.Context, request spec.Workload, live, ne
 // prepare decides whether the pods that serve are kept, and gives next their template or the job's
 // stamp. It then saves what a rollback needs, which the cluster will no longer show after the write.
 func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env EnvSecret) (keep bool, err error) {
-	servingSet, err := d.servingSet(ctx, live)
+	servingSet, lastGoodSet, err := d.earlierSets(ctx, live)
 	if err != nil {
 		return false, err
 	}
@@ -156,7 +169,12 @@ func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, n
 	}
 	// An earlier attempt that kept the template may have changed the rest already.
 	if !d.state.Previous.keptBy(live) {
-		d.state.Previous = previousOf(serving, next)
+		previous := previousOf(withReleaseOf(live, lastGoodSet), next)
+		previous.Build = assess.ServingBuild(d.cachedObjects(), live.UID, previous.Template)
+		if keep && servingSet != lastGoodSet {
+			previous.Kept = snapshot.TemplateHash(&serving.Spec.Template)
+		}
+		d.state.Previous = previous
 	}
 	return keep, d.writer.job.Save(ctx)
 }

@@ -4,14 +4,13 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
 // Check returns the cause for which Apply, or the creation of a pod, would be refused. It makes
@@ -19,7 +18,7 @@ import (
 func (d *Deployment) Check(ctx context.Context, request spec.Workload) (live *appsv1.Deployment, err error) {
 	w, dryRun := d.writer, []string{metav1.DryRunAll}
 	err = d.retry.do(ctx, func(ctx context.Context) (err error) {
-		wanted := w.cluster.Manifest.Deployment(request)
+		wanted := d.manifest(request)
 		var admitted *appsv1.Deployment
 		if live = nil; w.cluster.Cache.Deployment(w.namespace, d.Name) == nil {
 			admitted, err = w.deployments().Create(ctx, wanted, metav1.CreateOptions{DryRun: dryRun})
@@ -32,7 +31,7 @@ func (d *Deployment) Check(ctx context.Context, request spec.Workload) (live *ap
 				return err
 			}
 		}
-		_, err = w.pods().Create(ctx, podOfReplicaSet(admitted, types.UID(w.jobID)), metav1.CreateOptions{DryRun: dryRun})
+		err = w.checkPod(ctx, admitted)
 		if err != nil && snapshot.Replicas(admitted) == 0 && diagnose.ExceedsWholeQuota(err.Error()) {
 			return nil // No such pod is asked for.
 		}
@@ -51,19 +50,10 @@ func (d *Deployment) checkUpdate(ctx context.Context, request spec.Workload, wan
 	next := merge(live, wanted, request.Annotations)
 	next.ResourceVersion = "" // Nothing is stored, so a change of the status meanwhile need not make it fail.
 	admitted, err = d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
-	return admitted, live, retryIfNotFound(err)
-}
-
-// podOfReplicaSet returns a pod as a Deployment's ReplicaSet would create it, since some policies forbid bare pods.
-// That ReplicaSet does not exist yet, so its hash and its UID are made up.
-func podOfReplicaSet(d *appsv1.Deployment, owner types.UID) *corev1.Pod {
-	const hash = "5d8f7c9b64"
-	template := d.Spec.Template.DeepCopy()
-	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
-	return &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
-		GenerateName: d.Name + "-" + hash + "-", Labels: template.Labels, Annotations: template.Annotations,
-		OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: d.Name + "-" + hash, UID: owner, Controller: new(true)}},
-	}}
+	if err != nil {
+		return nil, live, retryIfNotFound(err)
+	}
+	return admitted, live, droppedFrom(live, admitted).refusal(d.Name)
 }
 
 // ignoreFullQuota drops the refusal of a quota that is merely full, since there may be room by the time of the write.
@@ -77,12 +67,10 @@ func (w Writer) ignoreFullQuota(err error) error {
 	return err
 }
 
-// Versions returns the version in the template of each of the app's process types.
-func (a App) Versions(ctx context.Context) (versions map[string]string, err error) {
-	view := a.writer.cluster.Cache.Open(TerminationSelector(spec.Terminate{Namespace: a.writer.namespace}))
+// Objects reads the app's Deployments, ReplicaSets and pods live.
+func (a App) Objects(ctx context.Context) (snapshot.Snapshot, error) {
+	view := a.writer.cluster.Cache.Open(watch.ProcessType(a.writer.namespace, ""))
 	defer view.Close()
-	if err := a.retry.do(ctx, view.Refresh); err != nil {
-		return nil, err
-	}
-	return view.Sync().Versions(), nil
+	err := a.retry.do(ctx, view.Refresh)
+	return view.Sync(), err
 }

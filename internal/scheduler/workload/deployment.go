@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
@@ -27,20 +28,31 @@ type DeploymentState struct {
 	LowerTo *int32 `json:"lower_to,omitempty"`
 	// Restored is what the write of a rollback returned.
 	Restored *assess.Rollout `json:"restored,omitempty"`
+	// Expected is the build that the new pods must turn out to run, if the template could not name it by its digest.
+	Expected build.Build `json:"expected_build,omitzero"`
 }
 
 // Deployment writes one process type's Deployment.
 type Deployment struct {
 	Name string
+	// Build is the one that a request's image stands for, if its version has run before. A tag may have moved since.
+	Build build.Build
 
-	writer Writer
-	retry  retrier
-	state  *DeploymentState
+	writer   Writer
+	retry    retrier
+	state    *DeploymentState
+	recorded Recorded
 }
 
 // Deployment returns the writer of a process type, which keeps its state in state.
 func (w Writer) Deployment(appType string, patience spec.Patience, state *DeploymentState) *Deployment {
 	return &Deployment{Name: manifest.WorkloadName(w.namespace, appType), writer: w, retry: retrier{w, appType, patience}, state: state}
+}
+
+// manifest returns the request's Deployment, with the digest of Build in place of the image's tag where it can.
+func (d *Deployment) manifest(request spec.Workload) *appsv1.Deployment {
+	request.Image = d.Build.Pin(request.Image, request.PullPolicy)
+	return d.writer.cluster.Manifest.Deployment(request)
 }
 
 // annotationRetry holds the time at which podsvc last asked a Deployment's ReplicaSet to try again.

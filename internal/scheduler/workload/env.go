@@ -17,8 +17,11 @@ import (
 // EnvSecret is what a write needs to know of its release's env Secret. The zero value stands for one that was there before the job.
 type EnvSecret struct{ madeByThisJob bool }
 
-// envWrite says how an env Secret is written. The zero value is the way of a deploy or a create.
-type envWrite struct{ byRelease, dryRun bool }
+// envWrite says how an env Secret is written, and what the history says of its version.
+type envWrite struct {
+	byRelease, dryRun bool
+	recorded          Recorded
+}
 
 func (e envWrite) dryRunOption() []string {
 	if e.dryRun {
@@ -39,13 +42,14 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how en
 	if how.byRelease {
 		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, annotationMadeByRelease, "true")
 	}
-	defer w.cluster.envLocks.lock(w.namespace + "/" + wanted.Name)()
-
-	fixed, err := w.readFixedEnv(ctx, request)
-	if err != nil {
+	if err := how.recorded.refuseVariables(request); err != nil {
 		return err
 	}
-	_, err = w.secrets().Create(ctx, wanted, metav1.CreateOptions{DryRun: how.dryRunOption()})
+	return w.withSecret(ctx, wanted.Name, func() error { return w.putEnvSecret(ctx, request, how, wanted, write) })
+}
+
+func (w Writer) putEnvSecret(ctx context.Context, request spec.Workload, how envWrite, wanted *corev1.Secret, write func(EnvSecret) error) error {
+	_, err := w.secrets().Create(ctx, wanted, metav1.CreateOptions{DryRun: how.dryRunOption()})
 	if err == nil {
 		return write(EnvSecret{madeByThisJob: true})
 	}
@@ -59,14 +63,14 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how en
 	if readErr != nil {
 		return secretFailed("get", wanted.Name, retryIfNotFound(readErr))
 	}
-	if err := w.updateEnvSecret(ctx, request, how, fixed, live, wanted); err != nil {
+	if err := w.updateEnvSecret(ctx, request, how, live, wanted); err != nil {
 		return err
 	}
 	return write(EnvSecret{madeByThisJob: w.stamped(&live.ObjectMeta)})
 }
 
 // updateEnvSecret adds wanted's values to live. It changes only values that nothing uses, of a version that is not in the history.
-func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how envWrite, fixed fixedEnv, live, wanted *corev1.Secret) error {
+func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how envWrite, live, wanted *corev1.Secret) error {
 	changed, added := map[string]string{}, false
 	for name, key := range manifest.EnvKeys(request) {
 		if value, present := live.Data[key]; !present {
@@ -79,7 +83,7 @@ func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how 
 		return nil
 	}
 	if len(changed) > 0 {
-		if err := fixed.refuseChange(request.Version, live, slices.Min(slices.Collect(maps.Values(changed)))); err != nil {
+		if err := how.recorded.refuseChange(request.Version, live, slices.Min(slices.Collect(maps.Values(changed)))); err != nil {
 			return err
 		}
 		if err := w.checkUnused(ctx, request.Version, live.Name, changed); err != nil {

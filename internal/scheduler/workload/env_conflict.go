@@ -13,7 +13,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
-// checkUnused returns a ReleaseConflict if a Deployment or pod may still start a
+// checkUnused returns a ReleaseConflict if a Deployment, ReplicaSet or pod may still start a
 // container with one of the changed keys, which map to their variables' names.
 func (w Writer) checkUnused(ctx context.Context, version, secret string, changed map[string]string) error {
 	ours := metav1.ListOptions{LabelSelector: w.cluster.Cache.LabelSelector(nil)}
@@ -33,7 +33,8 @@ func (w Writer) checkUnused(ctx context.Context, version, secret string, changed
 	}
 }
 
-// findUser names the first of the listed Deployments and pods that may still start a container, and whose pod spec matches. It returns "" for none.
+// findUser names the first of the listed Deployments, ReplicaSets and pods that may still start a container,
+// and whose pod spec matches. The last two are listed by ofPods. It returns "" for none.
 func (w Writer) findUser(ctx context.Context, ofDeployments, ofPods metav1.ListOptions, matches func(*corev1.PodSpec) bool) (string, error) {
 	deployments, err := w.deployments().List(ctx, ofDeployments)
 	if err != nil {
@@ -42,6 +43,15 @@ func (w Writer) findUser(ctx context.Context, ofDeployments, ofPods metav1.ListO
 	for i := range deployments.Items {
 		if d := &deployments.Items[i]; d.DeletionTimestamp == nil && matches(&d.Spec.Template.Spec) {
 			return "Deployment " + d.Name, nil
+		}
+	}
+	sets, err := w.cluster.Client.AppsV1().ReplicaSets(w.namespace).List(ctx, ofPods)
+	if err != nil {
+		return "", err
+	}
+	for i := range sets.Items {
+		if rs := &sets.Items[i]; wantsPods(rs) && matches(&rs.Spec.Template.Spec) {
+			return "ReplicaSet " + rs.Name, nil
 		}
 	}
 	pods, err := w.pods().List(ctx, ofPods)

@@ -23,7 +23,7 @@ func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
 	}
 	template := &live.Spec.Template
 	refused := &diagnose.Cause{Reason: diagnose.Rejected, Hint: "Send the run with an image and settings of its own, in place of from."}
-	app := diagnose.AppContainer(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+	app := appOf(template)
 	if app == nil {
 		refused.Message = fmt.Sprintf("Deployment %s has several containers, and none is called %[1]s", live.Name)
 		return nil, refused

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -67,6 +66,7 @@ func (w Writer) createHistory(ctx context.Context, h *history.History) error {
 		Labels: map[string]string{manifest.LabelApp: w.namespace, manifest.LabelHeritage: w.cluster.Manifest.Heritage},
 	}}
 	h.Encode(secret)
+	w.cluster.Histories.Note(w.namespace)
 	_, err := w.secrets().Create(ctx, secret, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		err = raced(err)
@@ -83,6 +83,7 @@ func (w Writer) readHistory(ctx context.Context) (*history.History, *corev1.Secr
 	if err != nil {
 		return nil, nil, secretFailed("get", history.SecretName, err)
 	}
+	w.cluster.Histories.Note(w.namespace)
 	h, err := history.Decode(secret)
 	if errors.Is(err, history.ErrUnreadable) {
 		err = &diagnose.Cause{
@@ -91,27 +92,4 @@ func (w Writer) readHistory(ctx context.Context) (*history.History, *corev1.Secr
 		}
 	}
 	return h, secret, err
-}
-
-// deleteHistory deletes the history, and before it the env Secrets that releases have made: for its versions, and for the given ones.
-func (w Writer) deleteHistory(ctx context.Context, versions []string) error {
-	h, secret, err := w.readHistory(ctx)
-	isOwn := secret != nil && secret.Type == history.SecretType && w.cluster.Cache.Covers(secret)
-	switch unreadable := diagnose.HasReason(err, diagnose.HistoryUnreadable); {
-	case err != nil && !unreadable:
-		return err
-	case isOwn && unreadable:
-		w.job.Warn(diagnose.HistoryUnreadable, "the release history could not be read, so env Secrets of earlier releases may be left; they have the annotation "+annotationMadeByRelease)
-	case isOwn:
-		versions = slices.Concat(versions, h.Versions(), h.Leftovers)
-	}
-	for _, version := range slices.Compact(slices.Sorted(slices.Values(versions))) {
-		if _, err := w.removeReleaseEnv(ctx, version, func(*corev1.Secret) (bool, error) { return false, nil }); err != nil {
-			return err
-		}
-	}
-	if !isOwn {
-		return nil
-	}
-	return secretFailed("delete", secret.Name, ignoreGone(w.secrets().Delete(ctx, secret.Name, deleteOptions(secret.UID))))
 }

@@ -2,12 +2,14 @@ package workload
 
 import (
 	"context"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
@@ -35,14 +37,26 @@ func (d *Deployment) hasTemplateOf(ctx context.Context, request spec.Workload, p
 	if template.Labels[manifest.LabelVersion] != request.Version {
 		return false, nil
 	}
+	// The template may name the version's build by its tag, as long as its pods run no other.
+	wanted := d.manifest(request)
+	if !build.IsPinned(imageOf(template)) {
+		if slices.ContainsFunc(assess.Builds(d.cachedObjects(), present.UID, snapshot.TemplateHash(template)), d.Build.Differs) {
+			return false, nil
+		}
+		wanted = d.writer.cluster.Manifest.Deployment(request)
+	}
 	// A dry run gives the request the defaults and the webhooks' changes that the template has had.
-	next := merge(present, d.writer.cluster.Manifest.Deployment(request), request.Annotations)
+	next := merge(present, wanted, request.Annotations)
 	stored, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil {
 		return false, retryIfNotFound(err)
 	}
 	// A template's own name and namespace reach no pod, so a difference in them does not count.
 	stored.Spec.Template.Name, stored.Spec.Template.Namespace = template.Name, template.Namespace
+	// Nor does the pull policy of a digest. A template that was pinned in place has kept the default of its tag.
+	if app := appOf(&stored.Spec.Template); app != nil && d.Build.IsNamedBy(imageOf(template)) {
+		app.ImagePullPolicy = appOf(template).ImagePullPolicy
+	}
 	return equality.Semantic.DeepEqual(&stored.Spec.Template, template), nil
 }
 
@@ -57,4 +71,9 @@ func (d *Deployment) allReady(ctx context.Context, live *appsv1.Deployment) (boo
 	}
 	err := view.Refresh(ctx)
 	return err == nil && enough(), err
+}
+
+// cachedObjects returns the process type's objects as the cache has them.
+func (d *Deployment) cachedObjects() snapshot.Snapshot {
+	return d.writer.cluster.Cache.Snapshot(watch.ProcessType(d.writer.namespace, d.retry.appType))
 }

@@ -1,31 +1,71 @@
 package workload
 
-import "sync"
+import (
+	"context"
+	"math"
+	"sync"
 
-// namedLocks is a mutex for each name. Jobs of different process types share their
-// release's Secret, and do not otherwise take turns. The zero value is ready to use.
+	"golang.org/x/sync/semaphore"
+)
+
+// A lock is held by one job alone, or shared by any number.
+const (
+	alone  int64 = math.MaxInt32
+	shared int64 = 1
+)
+
+// namedLocks is a lock for each name. Jobs of different process types, and runs, use the
+// same env Secrets, and do not otherwise take turns. The zero value is ready to use.
 type namedLocks struct {
-	mu   sync.Mutex
-	held map[string]chan struct{}
+	mu    sync.Mutex
+	locks map[string]*namedLock
 }
 
-func (l *namedLocks) lock(name string) (unlock func()) {
+type namedLock struct {
+	*semaphore.Weighted
+	// users counts those who hold it or wait for it.
+	users int
+}
+
+// hold calls work with a lock held, alone or shared.
+func (l *namedLocks) hold(ctx context.Context, name string, how int64, work func() error) error {
+	lock := l.count(name, +1)
+	defer l.count(name, -1)
+	if err := lock.Acquire(ctx, how); err != nil {
+		return err
+	}
+	defer lock.Release(how)
+	return work()
+}
+
+func (l *namedLocks) count(name string, users int) *namedLock {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.held[name] != nil {
-		freed := l.held[name]
-		l.mu.Unlock()
-		<-freed
-		l.mu.Lock()
+	if l.locks == nil {
+		l.locks = map[string]*namedLock{}
 	}
-	if l.held == nil {
-		l.held = map[string]chan struct{}{}
+	if l.locks[name] == nil {
+		l.locks[name] = &namedLock{Weighted: semaphore.NewWeighted(alone)}
 	}
-	l.held[name] = make(chan struct{})
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		close(l.held[name])
-		delete(l.held, name)
+	lock := l.locks[name]
+	if lock.users += users; lock.users == 0 {
+		delete(l.locks, name)
 	}
+	return lock
+}
+
+// withSecret keeps every other job from changing or removing one env Secret.
+func (w Writer) withSecret(ctx context.Context, name string, work func() error) error {
+	return w.cluster.envLocks.hold(ctx, w.namespace+"/"+name, alone, work)
+}
+
+// whileBorrowing keeps the app's env Secrets from being removed. Between a run's reading
+// a template and its pod's creation, nothing in the cluster shows that it needs one.
+func (w Writer) whileBorrowing(ctx context.Context, work func() error) error {
+	return w.cluster.envLocks.hold(ctx, w.namespace, shared, work)
+}
+
+// whileRemoving waits for those runs, and keeps others from beginning.
+func (w Writer) whileRemoving(ctx context.Context, work func() error) error {
+	return w.cluster.envLocks.hold(ctx, w.namespace, alone, work)
 }

@@ -31,6 +31,7 @@ func merge(live, wanted *appsv1.Deployment, own map[string]string) *appsv1.Deplo
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, key, value)
 	}
 	listOwnAnnotations(next, own)
+	delete(next.Annotations, annotationLastGood)
 
 	replaced := strings.Split(live.Annotations[annotationOwn], ",")
 	for key, value := range live.Spec.Template.Annotations {

@@ -42,6 +42,9 @@ func (w Writer) Pod(request spec.Workload, state *PodState) *Pod {
 	return p
 }
 
+// Request returns what the pod is made of.
+func (p *Pod) Request() spec.Workload { return p.request }
+
 // DropContent frees most of the request's memory. After it, the writer can only delete.
 func (p *Pod) DropContent() { p.request = p.request.WithoutContent() }
 
@@ -49,8 +52,14 @@ func (p *Pod) DropContent() { p.request = p.request.WithoutContent() }
 func (p *Pod) Create(ctx context.Context) (written *corev1.Pod, err error) {
 	w := p.writer
 	wanted := w.cluster.Manifest.Pod(p.request, p.Name, manifest.EnvSecretName(w.namespace, p.request.Version))
-	err = p.retry.do(ctx, func(ctx context.Context) error {
-		return w.withEnvSecret(ctx, p.request, envWrite{}, func(EnvSecret) (err error) {
+	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
+		how := envWrite{}
+		if p.hasEnvs {
+			if how.recorded, err = w.lookUp(ctx, p.request.Version); err != nil {
+				return err
+			}
+		}
+		return w.withEnvSecret(ctx, p.request, how, func(EnvSecret) (err error) {
 			written, err = p.createOrFind(ctx, wanted)
 			return err
 		})
@@ -120,4 +129,10 @@ func (p *Pod) Delete(ctx context.Context) (uid types.UID, err error) {
 
 func (p *Pod) get(ctx context.Context) (*corev1.Pod, error) {
 	return p.writer.pods().Get(ctx, p.Name, metav1.GetOptions{})
+}
+
+// markOneOff keeps all Services' traffic from a pod, and has the leader remove it if its job does not.
+func (p *Pod) markOneOff(pod *corev1.Pod) {
+	pod.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: manifest.RunReadinessGate}}
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, manifest.AnnotationInstallation, p.writer.cluster.Installation)
 }

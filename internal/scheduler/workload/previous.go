@@ -1,15 +1,18 @@
 package workload
 
 import (
+	"cmp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// Previous is a Deployment as a deploy found it, but with the release whose pods were serving.
+// Previous is a Deployment as a deploy found it, but with the last release that had succeeded.
 // Its JSON is part of the record format.
 type Previous struct {
 	UID        types.UID `json:"uid"`
@@ -19,16 +22,24 @@ type Previous struct {
 	Spec appsv1.DeploymentSpec `json:"spec"`
 	// Annotations holds those that a deploy writes, where they were set.
 	Annotations map[string]string `json:"annotations,omitempty"`
+	// Build is the one that its pods were running. Pinned means that Spec and Template have been given its digest since.
+	Build  build.Build `json:"build,omitzero"`
+	Pinned bool        `json:"pinned,omitempty"`
+	// Kept is the hash of the template whose pods the deploy keeps, if that is another.
+	Kept string `json:"kept,omitempty"`
 }
 
 // Version returns the release that a rollback goes back to.
 func (p *Previous) Version() string { return p.Spec.Template.Labels[manifest.LabelVersion] }
 
+// Image returns that release's image.
+func (p *Previous) Image() string { return imageOf(&p.Spec.Template) }
+
 func (p *Previous) describes(deployment types.UID) bool { return p != nil && p.UID == deployment }
 
-// keptBy reports whether live has been written since, and has the previous template all the same.
+// keptBy reports whether live has been written since, and has the template of the pods that were serving all the same.
 func (p *Previous) keptBy(live *appsv1.Deployment) bool {
-	return p.describes(live.UID) && live.Generation > p.Generation && snapshot.TemplateHash(&live.Spec.Template) == p.Template
+	return p.describes(live.UID) && live.Generation > p.Generation && snapshot.TemplateHash(&live.Spec.Template) == cmp.Or(p.Kept, p.Template)
 }
 
 func writtenAnnotations() []string { return []string{manifest.AnnotationChangeCause, annotationOwn} }

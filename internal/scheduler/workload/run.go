@@ -33,13 +33,7 @@ func Gated(pod *corev1.Pod) bool {
 func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
 	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
 		if p.state.Pod == nil {
-			wanted, err := p.runManifest(ctx)
-			if err != nil {
-				return err
-			}
-			wanted.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: runGate}}
-			metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, manifest.AnnotationInstallation, p.writer.cluster.Installation)
-			if _, err := p.createOrFind(ctx, wanted); err != nil {
+			if err := p.writer.whileBorrowing(ctx, func() error { return p.createGated(ctx) }); err != nil {
 				return err
 			}
 		}
@@ -54,6 +48,17 @@ func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
 	})
 	p.state.GateLifted = err == nil
 	return written, err
+}
+
+func (p *Pod) createGated(ctx context.Context) error {
+	wanted, err := p.runManifest(ctx)
+	if err != nil {
+		return err
+	}
+	wanted.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: runGate}}
+	p.markOneOff(wanted)
+	_, err = p.createOrFind(ctx, wanted)
+	return err
 }
 
 // liftGate returns the pod without its gate, or nil if it is gone.

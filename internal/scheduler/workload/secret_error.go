@@ -35,6 +35,9 @@ func secretFailed(verb, name string, err error) error {
 func (e *secretError) Unwrap() error { return e.err }
 
 func (e *secretError) Error() string {
+	if e.name == "" {
+		return fmt.Sprintf("cannot %s Secrets: %s", e.verb, e.why())
+	}
 	return fmt.Sprintf("cannot %s Secret %s: %s", e.verb, e.name, e.why())
 }
 

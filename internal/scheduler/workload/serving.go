@@ -5,38 +5,65 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
-// servingSet returns the ReplicaSet whose pods serve the app, if that is not the one of
-// live's template. It is so when an earlier rollout has failed and was not rolled back.
-func (d *Deployment) servingSet(ctx context.Context, live *appsv1.Deployment) (*appsv1.ReplicaSet, error) {
-	if live.Status.ObservedGeneration >= live.Generation && live.Status.Replicas == live.Status.UpdatedReplicas {
-		return nil, nil
+// earlierSets returns the ReplicaSet whose pods serve the app, and that of the last release that has succeeded. Each is
+// nil if it is the one of live's template, as both are unless an earlier rollout has failed and is not wholly undone.
+func (d *Deployment) earlierSets(ctx context.Context, live *appsv1.Deployment) (serving, lastGood *appsv1.ReplicaSet, err error) {
+	present, good := snapshot.TemplateHash(&live.Spec.Template), lastGoodTemplate(live)
+	complete := live.Status.ObservedGeneration >= live.Generation && live.Status.Replicas == live.Status.UpdatedReplicas
+	if complete && (good == "" || good == present) {
+		return nil, nil, nil
 	}
-	list, err := d.writer.cluster.Client.AppsV1().ReplicaSets(live.Namespace).List(ctx,
-		metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(live.Spec.Selector)})
+	sets, err := d.replicaSets(ctx, live.UID, live.Spec.Selector)
+	if serving = servingSet(sets); serving != nil && snapshot.TemplateHash(&serving.Spec.Template) == present {
+		serving = nil
+	}
+	if good == present {
+		return serving, nil, err
+	}
+	for _, rs := range sets {
+		if snapshot.TemplateHash(&rs.Spec.Template) == good {
+			return serving, rs, nil
+		}
+	}
+	return serving, serving, err
+}
+
+// replicaSets lists a Deployment's own.
+func (d *Deployment) replicaSets(ctx context.Context, owner types.UID, selector *metav1.LabelSelector) (sets []*appsv1.ReplicaSet, err error) {
+	list, err := d.writer.cluster.Client.AppsV1().ReplicaSets(d.writer.namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(selector)})
 	if err != nil {
 		return nil, err
 	}
+	for i := range list.Items {
+		if controller := metav1.GetControllerOf(&list.Items[i]); controller != nil && controller.UID == owner {
+			sets = append(sets, &list.Items[i])
+		}
+	}
+	return sets, nil
+}
+
+func servingSet(sets []*appsv1.ReplicaSet) (oldest *appsv1.ReplicaSet) {
 	// A rollout that finishes leaves no older ReplicaSet with pods. So of those that still have
 	// available pods, the oldest is the last release that worked. If none has any, that one
 	// may only be unready for a moment.
-	var oldest *appsv1.ReplicaSet
-	for i := range list.Items {
-		rs := &list.Items[i]
-		if !metav1.IsControlledBy(rs, live) || rs.Spec.Replicas != nil && *rs.Spec.Replicas == 0 {
+	for _, rs := range sets {
+		if !wantsPods(rs) {
 			continue
 		}
 		if oldest == nil || serves(rs) && !serves(oldest) || serves(rs) == serves(oldest) && rs.CreationTimestamp.Before(&oldest.CreationTimestamp) {
 			oldest = rs
 		}
 	}
-	if oldest == nil || snapshot.TemplateHash(&oldest.Spec.Template) == snapshot.TemplateHash(&live.Spec.Template) {
-		return nil, nil
-	}
-	return oldest, nil
+	return oldest
+}
+
+func wantsPods(rs *appsv1.ReplicaSet) bool {
+	return rs.DeletionTimestamp == nil && (rs.Spec.Replicas == nil || *rs.Spec.Replicas > 0)
 }
 
 func serves(rs *appsv1.ReplicaSet) bool { return rs.Status.AvailableReplicas > 0 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
@@ -19,10 +18,9 @@ const parallelDeletes = 8
 
 // TerminationState is Terminate's part of the checkpoint. Its JSON is part of the record format.
 type TerminationState struct {
-	// Versions are those whose env Secrets go. They are saved before the objects that name them are deleted.
+	// Versions are those that the app was running, whose env Secrets go whoever made them.
+	// They are saved before the objects that name them are deleted.
 	Versions []string `json:"versions,omitempty"`
-	// Earlier are the versions that only old ReplicaSets name. Their env Secrets go if a release has made them.
-	Earlier []string `json:"earlier,omitempty"`
 	// Deleted is set once all has been deleted.
 	Deleted *assess.Deleted `json:"doomed,omitempty"`
 }
@@ -39,7 +37,14 @@ func TerminationSelector(request spec.Terminate) watch.Selector {
 func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *TerminationState) (pods []*snapshot.Pod, err error) {
 	view := w.cluster.Cache.Open(TerminationSelector(request))
 	defer view.Close()
-	err = retrier{w, request.AppType, spec.DefaultPatience()}.do(ctx, func(ctx context.Context) error {
+	attempt := func(ctx context.Context) (err error) {
+		// This list comes first, so that its refusal leaves the app whole.
+		var secrets []secretRef
+		if request.All {
+			if secrets, err = w.ownSecrets(ctx); err != nil {
+				return err
+			}
+		}
 		// The cache may lack what was made a moment ago.
 		if err := view.Refresh(ctx); err != nil {
 			return err
@@ -55,18 +60,17 @@ func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *Te
 		if pods, err = w.deleteObjects(ctx, request, objects, &deleted); err != nil {
 			return err
 		}
-		for _, version := range state.Versions {
-			if err := w.deleteEnvSecret(ctx, manifest.EnvSecretName(w.namespace, version)); err != nil {
-				return err
-			}
-		}
-		if request.All {
-			if err := w.deleteHistory(ctx, state.Earlier); err != nil {
-				return err
-			}
+		if err := w.deleteSecrets(ctx, secrets, state.Versions); err != nil {
+			return err
 		}
 		state.Deleted = &deleted
 		return nil
+	}
+	err = retrier{w, request.AppType, spec.DefaultPatience()}.do(ctx, func(ctx context.Context) error {
+		if !request.All {
+			return attempt(ctx)
+		}
+		return w.whileRemoving(ctx, func() error { return attempt(ctx) })
 	})
 	return pods, err
 }
@@ -97,32 +101,12 @@ func (w Writer) deleteObjects(ctx context.Context, request spec.Terminate, objec
 
 // noteVersions notes whose Secrets go, while the objects that say so are still there.
 func noteVersions(objects snapshot.Snapshot, state *TerminationState) {
-	note := func(versions *[]string, version string) {
-		if version != "" && !slices.Contains(state.Versions, version) && !slices.Contains(*versions, version) {
-			*versions = append(*versions, version)
-		}
-	}
 	for _, d := range objects.Deployments {
-		note(&state.Versions, d.Version)
+		state.Versions = append(state.Versions, d.Version)
 	}
 	for _, pod := range objects.Pods {
-		note(&state.Versions, pod.Labels[manifest.LabelVersion])
-	}
-	for _, rs := range objects.ReplicaSets {
-		note(&state.Earlier, rs.Labels[manifest.LabelVersion])
+		state.Versions = append(state.Versions, pod.Labels[manifest.LabelVersion])
 	}
 	slices.Sort(state.Versions)
-	slices.Sort(state.Earlier)
-}
-
-// deleteEnvSecret spares a Secret whose label says that it is another platform's.
-func (w Writer) deleteEnvSecret(ctx context.Context, name string) error {
-	secret, err := w.secrets().Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return secretFailed("get", name, ignoreGone(err))
-	}
-	if _, labelled := secret.Labels[manifest.LabelHeritage]; labelled && !w.cluster.Cache.Covers(secret) {
-		return nil
-	}
-	return secretFailed("delete", name, ignoreGone(w.secrets().Delete(ctx, name, deleteOptions(secret.UID))))
+	state.Versions = slices.DeleteFunc(slices.Compact(state.Versions), func(version string) bool { return version == "" })
 }

@@ -36,7 +36,7 @@ func (d *Deployment) Restore(ctx context.Context) (written *appsv1.Deployment, e
 		case unchanged:
 			written, err = d.writer.deployments().Update(ctx, previous.restoreOver(live, d.state), metav1.UpdateOptions{})
 			written, err = d.unlessLanded(ctx, written, err, func(now *appsv1.Deployment) bool {
-				return now.Generation > live.Generation && previous.keptBy(now)
+				return now.Generation > live.Generation && snapshot.TemplateHash(&now.Spec.Template) == previous.Template
 			})
 			return retryIfNotFound(err)
 		case live != nil && snapshot.TemplateHash(&live.Spec.Template) == previous.Template:

@@ -25,10 +25,11 @@ import (
 
 // Cluster is what all writers share. Every exported field is required.
 type Cluster struct {
-	Client   kubernetes.Interface
-	Link     *kube.Link
-	Cache    *watch.Cache
-	Manifest manifest.Options
+	Client    kubernetes.Interface
+	Link      *kube.Link
+	Cache     *watch.Cache
+	Histories *watch.Histories
+	Manifest  manifest.Options
 	// Installation is the value of manifest.AnnotationInstallation.
 	Installation string
 

@@ -71,6 +71,9 @@ function releaseTable(releases) {
   const columns = [["Version", "first"], ["State", "narrow"], ["Released", "narrow labelled"], ["By", "narrow labelled"], ["Summary", "rest"]];
   return h("div", { class: "card" }, table(columns, releases.map((release) => ({
     key: release.version,
-    cells: [jobLink(release.job_id, release.version), release.current && badge("current"), timeAgo(release.created_at), release.created_by, release.summary],
+    cells: [
+      jobLink(release.last_job_id, release.version), release.current ? badge("current") : release.abandoned && badge("abandoned"),
+      timeAgo(release.last_released_at), release.last_released_by, release.summary,
+    ],
   }))));
 }

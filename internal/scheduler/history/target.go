@@ -1,0 +1,58 @@
+package history
+
+import "slices"
+
+// Template is what the live Deployment of a process type is to run.
+type Template struct{ Version, Image string }
+
+// Situation is how an app stands when a rollback chooses its target.
+type Situation struct {
+	// Live holds the app's templates by process type.
+	Live map[string]Template
+	// Unwanted are the ids of the releases and deploys that were unfinished when the rollback was accepted.
+	Unwanted []string
+	// Preceded means that another rollback was unfinished then, and has succeeded since.
+	Preceded bool
+}
+
+// Target returns the last good release before the one that a rollback's caller wants to be rid of, or nil.
+//
+// That one is the newest entry only if nothing else was in the way when the caller asked. So two
+// callers who ask at the same moment go back one release between them, and not two.
+func (h *History) Target(now Situation) *Entry {
+	good := slices.DeleteFunc(slices.Clone(h.Entries), func(e *Entry) bool {
+		return e.Abandoned || slices.Contains(now.Unwanted, e.LastJobID)
+	})
+	if len(good) > 0 && len(now.Unwanted) == 0 && !now.Preceded && good[0].Serves(now.Live) {
+		good = good[1:]
+	}
+	if len(good) == 0 {
+		return nil
+	}
+	return good[0]
+}
+
+// Serves reports whether the app runs the release, and nothing else has been deployed over one of its
+// process types. A type that has been terminated does not count, as long as another is left.
+func (e *Entry) Serves(live map[string]Template) (serves bool) {
+	for _, process := range e.Release.Processes {
+		template, exists := live[process.AppType]
+		if !exists {
+			continue
+		}
+		ran, recorded := e.Ran[process.AppType]
+		sameImage := !recorded || template.Image == ran.Image || template.Image == process.Image || ran.IsNamedBy(template.Image)
+		if template.Version != e.Release.Version || !sameImage {
+			return false
+		}
+		serves = true
+	}
+	return serves
+}
+
+// AbandonAfter marks every entry that has been released since a version last was.
+func (h *History) AbandonAfter(version string) {
+	for _, entry := range h.Entries[:max(slices.Index(h.Versions(), version), 0)] {
+		entry.Abandoned = true
+	}
+}

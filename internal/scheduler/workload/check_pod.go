@@ -1,0 +1,65 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+)
+
+// checkPod sends one of a Deployment's pods as a dry run, and returns its refusal.
+//
+// The pod's ReplicaSet and its env Secret do not exist yet, and a webhook may look either up, as Kueue's
+// does with the owner. A refusal that may be due to that proves nothing, and is left to the rollout.
+func (w Writer) checkPod(ctx context.Context, d *appsv1.Deployment) error {
+	dryRun := func(pod *corev1.Pod) error {
+		_, err := w.pods().Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err
+	}
+	// Some policies forbid bare pods, so the first try has an owner.
+	pod := podOfReplicaSet(d, types.UID(w.jobID))
+	refusal := dryRun(pod)
+	if !isByWebhook(refusal) {
+		return refusal
+	}
+	if strings.Contains(refusal.Error(), manifest.EnvSecretName(w.namespace, pod.Labels[manifest.LabelVersion])) {
+		return nil
+	}
+	pod.OwnerReferences = nil
+	switch bare := dryRun(pod); {
+	case bare == nil:
+		return nil
+	case bare.Error() == refusal.Error():
+		return refusal
+	case isByWebhook(bare), diagnose.IsDenial(bare.Error()):
+		return nil // One may object to the owner, and the other to its lack.
+	default:
+		return bare
+	}
+}
+
+func isByWebhook(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && refusedByWebhook.MatchString(status.Status().Message)
+}
+
+// podOfReplicaSet returns a pod as a Deployment's ReplicaSet would create it, with a hash, a name and an owner that are made up.
+func podOfReplicaSet(d *appsv1.Deployment, owner types.UID) *corev1.Pod {
+	const hash, suffix = "5d8f7c9b64", "x7k2p"
+	template, replicaSet := d.Spec.Template.DeepCopy(), d.Name+"-"+hash
+	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+	// A refusal may quote the name, so it must be the same in each try. A generated one is cut to 63 characters too.
+	name := (replicaSet + "-")[:min(len(replicaSet)+1, 63-len(suffix))] + suffix
+	return &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+		Name: name, GenerateName: replicaSet + "-", Labels: template.Labels, Annotations: template.Annotations,
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: replicaSet, UID: owner, Controller: new(true)}},
+	}}
+}

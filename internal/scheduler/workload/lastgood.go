@@ -1,0 +1,40 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+)
+
+// annotationLastGood tells the next deploy what to go back to, when a job has ended with pods of a release that has
+// not succeeded still in place. Those may well be ready, so the pods alone cannot tell. It has the hash of the last
+// good template, and after a space the shape of the template that the job has left. It holds for as long as that stays.
+const annotationLastGood = "podsvc.io/last-good-template"
+
+// MarkLastGood sets that annotation, for a deploy that has not succeeded and whose restore is off or has not been completed.
+func (d *Deployment) MarkLastGood(ctx context.Context) error {
+	if !d.Replaced() || d.KeptPrevious() {
+		return nil
+	}
+	left := cmp.Or(d.state.Restored, d.state.Rollout)
+	change := mergePatch{"metadata": mergePatch{"annotations": mergePatch{annotationLastGood: d.state.Previous.Template + " " + left.Shape}}}
+	return d.retry.do(ctx, func(ctx context.Context) error {
+		_, err := d.writer.deployments().Patch(ctx, d.Name, types.MergePatchType, change.encodeFor(left.UID), metav1.PatchOptions{})
+		return ignoreGone(err)
+	})
+}
+
+// lastGoodTemplate returns the hash that the annotation gives, or "" if there is none that still holds.
+func lastGoodTemplate(live *appsv1.Deployment) string {
+	good, left, _ := strings.Cut(live.Annotations[annotationLastGood], " ")
+	if left != snapshot.ShapeHash(&live.Spec.Template) {
+		return ""
+	}
+	return good
+}
