@@ -772,7 +772,9 @@ paths:
       operationId: getJob
       tags: [jobs]
       summary: Read a job, or wait for its verdict
-      description: A finished job is kept for as long as `--job-ttl` says, 24 hours by default.
+      description: |
+        A finished job is kept for as long as `--job-ttl` says, 24 hours by default. If the store is full, its log and output
+        may be dropped sooner, with the warning `DetailsDropped`, and a job with no `Idempotency-Key` may be removed.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
@@ -853,7 +855,7 @@ paths:
       description: |
         Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
         and the end are kept, and `result.output_truncated` says so. A release has its release command's.
-        Any other job gives 404.
+        Any other job gives 404. If the output was dropped to make room, one line says so in its place.
       parameters:
         - name: follow
           in: query
@@ -1101,7 +1103,7 @@ components:
       name: Idempotency-Key
       in: header
       description: |
-        Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+        Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
         request from the same caller in the same namespace gets the same job; another request with
         that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
       schema: {type: string, maxLength: 255}
@@ -2162,7 +2164,7 @@ components:
           format: int32
           nullable: true
           x-go-type-skip-optional-pointer: false
-        output_truncated: {description: 'Whether the output that the job kept was cut, or may lack a part.', type: boolean}
+        output_truncated: {description: 'Whether the output that the job kept was cut or dropped, or may lack a part.', type: boolean}
 
     JobLog:
       description: A job's log, from a cursor on.
@@ -2191,7 +2193,7 @@ components:
       type: object
       required: [seq, time, level, message]
       properties:
-        seq: {description: 'The line''s number. It counts from 1, with no gaps.', type: integer}
+        seq: {description: 'The line''s number. It counts from 1, with no gaps. If the log was dropped to make room, one line after the last says so.', type: integer}
         time: {description: When the line was written., type: string, format: date-time}
         level: {$ref: '#/components/schemas/LogLevel'}
         message: {description: What happened., type: string}

@@ -9,10 +9,6 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 )
 
-// errNotUnderstood marks a stored request that is damaged. One from a newer podsvc
-// never gets this far, since its record has a newer format.
-var errNotUnderstood = errors.New("the job's stored request cannot be read")
-
 // newOperation reads a job's request, and returns the operation that carries it out.
 func newOperation(ctx context.Context, t *parts) (operation, error) {
 	input, err := t.job.Input(ctx)
@@ -39,20 +35,14 @@ func newOperation(ctx context.Context, t *parts) (operation, error) {
 	case KindRollback:
 		return fromInput(t, input, newRollback)
 	default:
-		return nil, fmt.Errorf("%w: unknown kind %q", errNotUnderstood, jobs.Clip(kind, 64))
+		return nil, fmt.Errorf("the job is of the unknown kind %q", jobs.Clip(kind, 64))
 	}
 }
 
 func fromInput[Request any](t *parts, input []byte, build func(*parts, Request) operation) (operation, error) {
 	var request Request
 	if json.Unmarshal(input, &request) != nil {
-		return nil, errNotUnderstood // The decoder's own error could quote an env value.
+		return nil, errors.New("the job's stored request cannot be read") // The decoder's own error could quote an env value.
 	}
 	return build(t, request), nil
-}
-
-// refuse fails a job whose request is damaged, and returns its closing line.
-func refuse(job *jobs.Job, why error) string {
-	job.Fault(why)
-	return why.Error()
 }

@@ -52,9 +52,14 @@ func RightsOfQueuedJobs() []string {
 	return []string{createDeployments, updateDeployments, scaleDeployments, deleteDeployments, createPods, deletePods, createSecrets, updateSecrets, deleteSecrets}
 }
 
+// A key must go on replaying a request that an earlier podsvc has accepted. So where a new default
+// makes a request read as something else, its fingerprint leaves out the field that says so.
+
 // PlanDeploy returns the submission of a deploy.
 func PlanDeploy(w spec.Workload) jobs.Submission {
 	s := planWorkload(KindDeploy, w, createDeployments, updateDeployments)
+	w.NoWatch = false
+	s.Fingerprinted = encode(w)
 	s.Lock, s.Supersede = &jobs.Lock{Name: w.AppType}, w.Supersede
 	return s
 }
@@ -100,6 +105,8 @@ func planWholeApp(kind, namespace string, request any, prune, supersede bool) jo
 // PlanScale returns the submission of a scale.
 func PlanScale(r spec.Scale) jobs.Submission {
 	s := plan(KindScale, r.Namespace, r.AppType, r, scaleDeployments)
+	r.FailOnStuck = false
+	s.Fingerprinted = encode(r)
 	s.Lock, s.Supersede, s.Urgent = &jobs.Lock{Name: r.AppType}, r.Supersede, true
 	return s
 }
@@ -142,6 +149,10 @@ func planWorkload(kind string, w spec.Workload, rights ...string) jobs.Submissio
 }
 
 func plan(kind, namespace, target string, request any, rights ...string) jobs.Submission {
-	input, _ := jobs.Marshal(request) // The types of package spec always encode.
-	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: input, Rights: rights}
+	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: encode(request), Rights: rights}
+}
+
+func encode(request any) []byte {
+	encoded, _ := jobs.Marshal(request) // The types of package spec always encode.
+	return encoded
 }

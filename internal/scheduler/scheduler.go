@@ -94,9 +94,6 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 	}
 	defer job.ReserveState(ctx, s.replacedBytes(job.Record()))()
 	op, err := newOperation(ctx, t)
-	if errors.Is(err, errNotUnderstood) {
-		return refuse(job, err), nil
-	}
 	if err != nil {
 		return "", err
 	}
