@@ -1255,11 +1255,12 @@ components:
               type: boolean
               default: false
             watch_seconds:
-              description: How long all of a deploy's new pods must stay up and ready, together, before its verdict.
+              description: |
+                How long all of a deploy's new pods must stay up and ready, together, before its verdict. If it is
+                left out, the deploy waits only for the first try of a new liveness probe. 0 skips that too.
               type: integer
               format: int32
               minimum: 0
-              default: 0
             from:
               description: |
                 For a run: the process type whose live template gives the image, envs, mounts, resources, placement
@@ -1687,9 +1688,8 @@ components:
         app_type: {description: The process type., type: string}
         replicas: {description: How many pods it should have., type: integer, format: int32, minimum: 0, maximum: 5000}
         ignore_stuck:
-          description: Count a pod that outlives its grace period by 10 s as gone.
+          description: Count a pod that outlives its grace period by 10 s as gone, with a warning. The default is true, but false for a scale to 0.
           type: boolean
-          default: true
           x-go-type-skip-optional-pointer: false
         deploy_timeout:
           description: Seconds that the pods have to get ready, before the additions that a deploy has too.

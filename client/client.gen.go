@@ -475,7 +475,7 @@ type LogLine struct {
 	// Message What happened.
 	Message string `json:"message"`
 
-	// Seq The line's number. It counts from 1, with no gaps.
+	// Seq The line's number. It counts from 1, with no gaps. If the log was dropped to make room, one line after the last says so.
 	Seq int `json:"seq"`
 
 	// Time When the line was written.
@@ -1069,7 +1069,7 @@ type Result struct {
 	// ExitCode The exit code of a pod that ran to its end.
 	ExitCode *int32 `json:"exit_code"`
 
-	// OutputTruncated Whether the output that the job kept was cut, or may lack a part.
+	// OutputTruncated Whether the output that the job kept was cut or dropped, or may lack a part.
 	OutputTruncated bool `json:"output_truncated"`
 
 	// RollbackError Why undoing the change failed.
@@ -1109,7 +1109,7 @@ type Scaling struct {
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace Grace `json:"grace,omitempty,omitzero"`
 
-	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
+	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone, with a warning. The default is true, but false for a scale to 0.
 	IgnoreStuck *bool `json:"ignore_stuck,omitempty"`
 
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
@@ -1364,7 +1364,8 @@ type Workload struct {
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes []Volume `json:"volumes,omitempty,omitzero"`
 
-	// WatchSeconds How long all of a deploy's new pods must stay up and ready, together, before its verdict.
+	// WatchSeconds How long all of a deploy's new pods must stay up and ready, together, before its verdict. If it is
+	// left out, the deploy waits only for the first try of a new liveness probe. 0 skips that too.
 	WatchSeconds int32 `json:"watch_seconds,omitempty,omitzero"`
 }
 
@@ -1536,7 +1537,7 @@ type DeployParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1584,7 +1585,7 @@ type CreatePodParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1602,7 +1603,7 @@ type DeletePodParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1644,7 +1645,7 @@ type ReleaseParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1659,7 +1660,7 @@ type RestartParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1674,7 +1675,7 @@ type RollbackParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1689,7 +1690,7 @@ type RunParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1704,7 +1705,7 @@ type ScaleParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1719,7 +1720,7 @@ type TerminateParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1734,7 +1735,7 @@ type WaitForPodsParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
@@ -1936,7 +1937,8 @@ type ClientInterface interface {
 
 	// GetJob Read a job, or wait for its verdict
 	//
-	// A finished job is kept for as long as `--job-ttl` says, 24 hours by default.
+	// A finished job is kept for as long as `--job-ttl` says, 24 hours by default. If the store is full, its log and output
+	// may be dropped sooner, with the warning `DetailsDropped`, and a job with no `Idempotency-Key` may be removed.
 	//
 	// Corresponds with GET /v1/jobs/{id} (the `GetJob` operationId).
 	GetJob(ctx context.Context, id JobID, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -1967,7 +1969,7 @@ type ClientInterface interface {
 	//
 	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
 	// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
-	// Any other job gives 404.
+	// Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 	//
 	// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
 	GetJobOutput(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2441,7 +2443,8 @@ func (c *Client) ListJobs(ctx context.Context, params *ListJobsParams, reqEditor
 
 // GetJob Read a job, or wait for its verdict
 //
-// A finished job is kept for as long as `--job-ttl` says, 24 hours by default.
+// A finished job is kept for as long as `--job-ttl` says, 24 hours by default. If the store is full, its log and output
+// may be dropped sooner, with the warning `DetailsDropped`, and a job with no `Idempotency-Key` may be removed.
 //
 // Corresponds with GET /v1/jobs/{id} (the `GetJob` operationId).
 func (c *Client) GetJob(ctx context.Context, id JobID, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -2502,7 +2505,7 @@ func (c *Client) GetJobLog(ctx context.Context, id JobID, params *GetJobLogParam
 //
 // Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
 // and the end are kept, and `result.output_truncated` says so. A release has its release command's.
-// Any other job gives 404.
+// Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 //
 // Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
 func (c *Client) GetJobOutput(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -5395,7 +5398,8 @@ type ClientWithResponsesInterface interface {
 
 	// GetJobWithResponse Read a job, or wait for its verdict
 	//
-	// A finished job is kept for as long as `--job-ttl` says, 24 hours by default.
+	// A finished job is kept for as long as `--job-ttl` says, 24 hours by default. If the store is full, its log and output
+	// may be dropped sooner, with the warning `DetailsDropped`, and a job with no `Idempotency-Key` may be removed.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -5432,7 +5436,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
 	// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
-	// Any other job gives 404.
+	// Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -9179,7 +9183,8 @@ func (c *ClientWithResponses) ListJobsWithResponse(ctx context.Context, params *
 
 // GetJobWithResponse Read a job, or wait for its verdict
 //
-// A finished job is kept for as long as `--job-ttl` says, 24 hours by default.
+// A finished job is kept for as long as `--job-ttl` says, 24 hours by default. If the store is full, its log and output
+// may be dropped sooner, with the warning `DetailsDropped`, and a job with no `Idempotency-Key` may be removed.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -9234,7 +9239,7 @@ func (c *ClientWithResponses) GetJobLogWithResponse(ctx context.Context, id JobI
 //
 // Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
 // and the end are kept, and `result.output_truncated` says so. A release has its release command's.
-// Any other job gives 404.
+// Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 //
 // Returns a wrapper object for the known response body format(s).
 //

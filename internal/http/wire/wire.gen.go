@@ -468,7 +468,7 @@ type LogLine struct {
 	// Message What happened.
 	Message string `json:"message"`
 
-	// Seq The line's number. It counts from 1, with no gaps.
+	// Seq The line's number. It counts from 1, with no gaps. If the log was dropped to make room, one line after the last says so.
 	Seq int `json:"seq"`
 
 	// Time When the line was written.
@@ -1062,7 +1062,7 @@ type Result struct {
 	// ExitCode The exit code of a pod that ran to its end.
 	ExitCode *int32 `json:"exit_code"`
 
-	// OutputTruncated Whether the output that the job kept was cut, or may lack a part.
+	// OutputTruncated Whether the output that the job kept was cut or dropped, or may lack a part.
 	OutputTruncated bool `json:"output_truncated"`
 
 	// RollbackError Why undoing the change failed.
@@ -1102,7 +1102,7 @@ type Scaling struct {
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace *Grace `json:"grace,omitempty"`
 
-	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
+	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone, with a warning. The default is true, but false for a scale to 0.
 	IgnoreStuck *bool `json:"ignore_stuck,omitempty"`
 
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
@@ -1357,7 +1357,8 @@ type Workload struct {
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes *[]Volume `json:"volumes,omitempty"`
 
-	// WatchSeconds How long all of a deploy's new pods must stay up and ready, together, before its verdict.
+	// WatchSeconds How long all of a deploy's new pods must stay up and ready, together, before its verdict. If it is
+	// left out, the deploy waits only for the first try of a new liveness probe. 0 skips that too.
 	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
 }
 
@@ -1529,7 +1530,7 @@ type DeployParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1577,7 +1578,7 @@ type CreatePodParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1595,7 +1596,7 @@ type DeletePodParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1637,7 +1638,7 @@ type ReleaseParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1652,7 +1653,7 @@ type RestartParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1667,7 +1668,7 @@ type RollbackParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1682,7 +1683,7 @@ type RunParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1697,7 +1698,7 @@ type ScaleParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1712,7 +1713,7 @@ type TerminateParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -1727,7 +1728,7 @@ type WaitForPodsParams struct {
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
 
-	// IdempotencyKey Makes the request safe to repeat, on any replica and for as long as its job is kept. The same
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
 	// request from the same caller in the same namespace gets the same job; another request with
 	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`

@@ -8,11 +8,11 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 )
 
-// evictions counts the pods that a wait has lost for their own use of disk or memory.
-// Each is replaced, so no single pod shows that it keeps happening. The zero value is ready to use.
+// evictions counts the pods that a wait has lost through their own fault: for their use of disk or memory, or because a
+// container ended that is not restarted. Each is replaced, so no single pod shows that it keeps happening. The zero value is ready to use.
 type evictions struct {
 	pods map[types.UID]bool
-	// last is the newest of those pods, and lastCause what it was evicted for.
+	// last is the newest of those pods, and lastCause what it was lost for.
 	last      *Pod
 	lastCause *diagnose.Cause
 }
@@ -23,7 +23,8 @@ func isReplaced(pod *Pod) bool { return pod.Ended || pod.Cause != nil && pod.Cau
 // count takes in a pod that is being replaced. One from before the wait is not held against it.
 func (e *evictions) count(s *State, pod *Pod) {
 	created := pod.Object.CreationTimestamp.Time
-	if pod.Cause == nil || pod.Cause.Overuse == "" || created.Before(s.Policy.Began.Truncate(time.Second)) {
+	cause := diagnose.OwnFault(pod.Object, pod.Cause)
+	if cause == nil || created.Before(s.Policy.Began.Truncate(time.Second)) {
 		return
 	}
 	if e.pods == nil {
@@ -31,7 +32,7 @@ func (e *evictions) count(s *State, pod *Pod) {
 	}
 	e.pods[pod.UID] = true
 	if e.last == nil || created.After(e.last.Object.CreationTimestamp.Time) || created.Equal(e.last.Object.CreationTimestamp.Time) && pod.Name < e.last.Name {
-		e.last, e.lastCause = pod, pod.Cause
+		e.last, e.lastCause = pod, cause
 	}
 }
 
@@ -40,7 +41,7 @@ func (e *evictions) explain(r *Result, s *State) {
 	if e.last == nil {
 		return
 	}
-	cause := diagnose.RepeatedEviction(e.lastCause, int32(len(e.pods)), s.Policy)
+	cause := diagnose.RepeatedLoss(e.lastCause, int32(len(e.pods)), s.Policy)
 	problem := diagnose.Weigh(cause, s.Now, s.Policy, diagnose.Memory{})
 	r.blame(problem, e.last)
 	r.Met = r.Met && !problem.Fatal

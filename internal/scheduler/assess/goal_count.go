@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
@@ -109,7 +108,7 @@ func (g *enoughReady) noteEndedPods(s *State) {
 	g.looked = true
 	for uid, pod := range s.Pods {
 		// The pod's phase shows only later that an app which is not restarted has ended.
-		if pod.Ended || pod.Object.Spec.RestartPolicy == corev1.RestartPolicyNever && diagnose.AppState(pod.Object).Terminated != nil {
+		if pod.Ended || diagnose.FinalExit(pod.Object) != nil {
 			g.endedBefore = append(g.endedBefore, uid)
 		}
 	}

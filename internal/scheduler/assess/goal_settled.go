@@ -20,7 +20,9 @@ func OthersRollout(d *appsv1.Deployment, timeout int32) (*Rollout, Budget) {
 	rollout, pod := RolloutOf(d), &d.Spec.Template.Spec
 	rollout.MinReady, rollout.onlyWatched = d.Spec.MinReadySeconds, true
 	unprobed := func(c corev1.Container) bool { return c.ReadinessProbe == nil }
-	unprobedSidecar := func(c corev1.Container) bool { return c.RestartPolicy != nil && unprobed(c) }
+	unprobedSidecar := func(c corev1.Container) bool {
+		return c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways && unprobed(c)
+	}
 	if slices.ContainsFunc(pod.Containers, unprobed) || slices.ContainsFunc(pod.InitContainers, unprobedSidecar) {
 		rollout.MinReady = max(rollout.MinReady, spec.DefaultMinReady)
 	}

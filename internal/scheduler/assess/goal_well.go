@@ -106,7 +106,7 @@ func (g *podGroup) assess(s *State) Result {
 		r.takeIn(s, pod, JobWait{})
 	}
 	if len(g.evicted.pods) >= 2 {
-		r.keepProblem(diagnose.RepeatedEviction(g.evicted.lastCause, int32(len(g.evicted.pods)), s.Policy), g.evicted.last)
+		r.keepProblem(diagnose.RepeatedLoss(g.evicted.lastCause, int32(len(g.evicted.pods)), s.Policy), g.evicted.last)
 	}
 	if len(g.refused) >= 2 && r.Progress.Ready < g.desired {
 		r.keepProblem(g.refused[0].Cause, g.refused[0])

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -163,6 +164,21 @@ func TestMinReadyBeginsAgainOnlyIfAnOutageMayHaveOverlappedIt(t *testing.T) {
 		}
 		if second != tt.end {
 			t.Errorf("%s: met at second %d, want %d", name, second, tt.end)
+		}
+	}
+}
+
+func TestAContainerThatIsNotRestartedCrashLoopsThroughItsPods(t *testing.T) {
+	for code, phase := range map[int32]corev1.PodPhase{0: corev1.PodSucceeded, 3: corev1.PodFailed} {
+		ended := func(pod *snapshot.Pod) {
+			inState(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, FinishedAt: metav1.NewTime(at(1))}})(pod)
+			pod.Object.Spec.Containers[0].RestartPolicy = new(corev1.ContainerRestartPolicyNever)
+			pod.Object.Status.Phase, pod.Object.Status.Conditions = phase, nil
+		}
+		w, goal := rollingOut("a")
+		for n, name := range []string{"a", "b", "c"} {
+			w.pod(name, "new", ended)
+			want(t, fmt.Sprintf("exit %d of pod %s", code, name), w.assess(goal, 10+n), []string{"CrashLoop", "CrashLoop", "CrashLoop!"}[n])
 		}
 	}
 }

@@ -51,3 +51,12 @@ func (s *subject) endsByOwnPolicies() bool {
 	}
 	return s.restartsAlways()
 }
+
+// FinalExit returns how a pod's app has ended, if the kubelet will not start it again.
+func FinalExit(pod *corev1.Pod) *corev1.ContainerStateTerminated {
+	s := subject{Pod: pod}
+	if app := s.app(); app.spec != nil && s.endedForGood(app) {
+		return app.State.Terminated
+	}
+	return nil
+}

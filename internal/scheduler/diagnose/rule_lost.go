@@ -129,20 +129,3 @@ func (s *subject) lost() *Cause {
 	}
 	return cause
 }
-
-// RepeatedEviction is the cause of a job whose pods have been evicted count times for their
-// own use of disk or memory. last is the Cause of the latest of them.
-func RepeatedEviction(last *Cause, count int32, policy Policy) *Cause {
-	what := "a pod was evicted for its use of disk or memory"
-	if count > 1 {
-		what = fmt.Sprintf("%d pods were evicted for their use of disk or memory", count)
-	}
-	cause := &Cause{
-		Reason: Evicted, Message: withDetail(what, last.Overuse), Container: last.Container, Logs: CurrentRun, Exits: count,
-		Hint: "The app uses more than it is given. Make it write fewer files and logs or use less memory, or give it more.",
-	}
-	if count <= policy.MaxRestarts {
-		cause.Fails = AtDeadline
-	}
-	return cause
-}

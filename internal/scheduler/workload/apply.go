@@ -110,7 +110,7 @@ func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 func (d *Deployment) update(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env EnvSecret) (applied Applied, err error) {
 	// An autoscaler does nothing while the count is 0.
 	if count := snapshot.Replicas(live); count != snapshot.Replicas(next) && count > 0 {
-		autoscaler, err := d.autoscaler(ctx)
+		autoscaler, err := d.writer.cluster.Cache.LiveAutoscaler(ctx, d.writer.namespace, d.Name)
 		if err != nil {
 			return applied, err
 		}
@@ -177,18 +177,4 @@ func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, n
 		d.state.Previous = previous
 	}
 	return keep, d.writer.job.Save(ctx)
-}
-
-// autoscaler returns the name of a HorizontalPodAutoscaler that targets the Deployment, or "".
-func (d *Deployment) autoscaler(ctx context.Context) (string, error) {
-	list, err := d.writer.cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(d.writer.namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return "", err
-	}
-	for i := range list.Items {
-		if target := list.Items[i].Spec.ScaleTargetRef; target.Kind == "Deployment" && target.Name == d.Name {
-			return list.Items[i].Name, nil
-		}
-	}
-	return "", nil
 }
