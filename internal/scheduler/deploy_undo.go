@@ -46,7 +46,9 @@ func (d *deploy) takeBack(ctx context.Context) error {
 		return err
 	}
 	if d.deployment.KeptPrevious() {
-		return d.pinner().pinPresent(ctx)
+		if err := d.pinner().pinPresent(ctx); err != nil {
+			return err
+		}
 	}
 	if d.job.Record().Result.RolledBack {
 		return nil
@@ -122,6 +124,9 @@ func (d *deploy) restore(ctx context.Context) (err error) {
 	err = d.waiter.forCleanUp(ctx, target, assess.RolledBack(*d.state.Restored), logPodStates(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
 	if failure := failureOf(err); failure != nil {
 		return &diagnose.Cause{Reason: failure.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Message}
+	}
+	if previous := d.state.Previous; err == nil && previous.Unproved {
+		return &diagnose.Cause{Reason: diagnose.NotFound, Message: "it is back on " + previous.Version() + ", which had not succeeded either: there is no earlier release to go back to"}
 	}
 	return err
 }

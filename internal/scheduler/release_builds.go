@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"maps"
 	"strings"
 
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
@@ -22,7 +23,7 @@ func (r *release) fixBuilds(entry *history.Entry) {
 	}
 	builds := map[string]build.Build{}
 	for _, part := range parts {
-		if ran := entry.BuildOf(part.AppType, part.Image); ran.Known() {
+		if ran := r.writer.BuildOf(entry, part.AppType, part.Image); ran.Known() {
 			builds[part.AppType] = ran
 		}
 	}
@@ -30,11 +31,11 @@ func (r *release) fixBuilds(entry *history.Entry) {
 	r.recorder.SaveSoon()
 }
 
-// warnOfUnknownBuilds names the process types that a rollback can give only a tag.
-func (r *release) warnOfUnknownBuilds() {
+// warnOfUnknownBuilds names the process types that can be given only a tag, which may have moved.
+func (r *release) warnOfUnknownBuilds(isUnknown func(spec.Workload) bool) {
 	var unknown []string
 	for _, process := range r.request.Processes {
-		if !r.recorder.state.Builds[process.AppType].Known() && !build.IsPinned(process.Image) {
+		if isUnknown(process) {
 			unknown = append(unknown, process.AppType)
 		}
 	}
@@ -103,6 +104,21 @@ func (r *release) whatRan(ctx context.Context) (map[string]history.Ran, error) {
 		ran, _ = ranIn(live, r.rollouts())
 	}
 	return ran, ignoreFailure(err)
+}
+
+// noteBuilds gives the history what the job has learned of builds, and returns what is to go into its own entry.
+func (r *release) noteBuilds(h *history.History, ran map[string]history.Ran) map[string]history.Ran {
+	ran = maps.Clone(ran)
+	for _, appType := range r.request.Types() {
+		state, _ := stepCheckpoint(r.job.Record(), rolloutStep(appType))
+		if previous := state.Previous; previous != nil {
+			h.Learn(previous.Version(), appType, history.Ran{Image: previous.Image(), Build: previous.Build})
+		}
+		if r.goingBack != nil && !r.recorder.state.Builds[appType].Known() && !build.IsPinned(ran[appType].Image) {
+			ran[appType] = history.Ran{Image: ran[appType].Image, Lost: true}
+		}
+	}
+	return ran
 }
 
 // ranIn also reports whether the objects lack a rollout or its pods, as a cache does that lags.

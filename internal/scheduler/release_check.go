@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -100,6 +101,9 @@ func (r *release) checkHistory(ctx context.Context, t *parts, app workload.App) 
 		return recorded, workload.Conflict(r.request.Version, difference)
 	}
 	r.fixBuilds(recorded.Entry)
+	r.warnOfUnknownBuilds(func(process spec.Workload) bool {
+		return !r.recorder.state.Builds[process.AppType].Known() && build.FollowsTag(process.Image, process.PullPolicy)
+	})
 	return recorded, nil
 }
 

@@ -38,7 +38,7 @@ func (r *release) complete(ctx context.Context) error {
 		if entry == nil || r.goingBack == nil {
 			entry = history.NewEntry(r.request, job)
 		}
-		h.NoteRelease(entry, job, ran)
+		h.NoteRelease(entry, job, r.noteBuilds(h, ran))
 		wanted = len(h.Entries)
 		h.Trim(r.scheduler.historyLimit)
 	})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/history"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
@@ -62,7 +63,9 @@ func (r *release) choose(ctx context.Context, check *parts, app workload.App) er
 
 	r.request, r.recorder.state.Chosen, r.recorder.state.ChosenServes = chosen, &chosen, entry.Serves(now.Live)
 	r.fixBuilds(entry)
-	r.warnOfUnknownBuilds()
+	r.warnOfUnknownBuilds(func(process spec.Workload) bool {
+		return !entry.BuildOf(process.AppType, process.Image).Known() && !build.IsPinned(process.Image)
+	})
 	r.job.SetRelease(chosen.Version, chosen.Image)
 	r.job.PlanSteps(stepsOf(chosen))
 	check.job.Logf(jobs.Info, "going back to %s", chosen.Version)
@@ -71,7 +74,7 @@ func (r *release) choose(ctx context.Context, check *parts, app workload.App) er
 
 // situation returns what the app runs, and what was on its way when the rollback was accepted.
 func (r *release) situation(h *history.History, objects snapshot.Snapshot) history.Situation {
-	now := history.Situation{Live: map[string]history.Template{}}
+	now := history.Situation{Live: map[string]history.Template{}, Unwanted: map[string]string{}}
 	for _, d := range objects.Deployments {
 		if !d.Deleting {
 			now.Live[d.Labels[manifest.LabelType]] = history.Template{Version: d.Version, Image: d.Image}
@@ -80,7 +83,7 @@ func (r *release) situation(h *history.History, objects snapshot.Snapshot) histo
 	for _, ahead := range r.job.AcceptedBehind() {
 		overARelease := ahead.Kind == KindDeploy && len(h.Entries) > 0 && h.Entries[0].Release.Process(ahead.Target) != nil
 		if ahead.Kind == KindRelease || overARelease {
-			now.Unwanted = append(now.Unwanted, ahead.ID)
+			now.Unwanted[ahead.ID] = ahead.Version
 		}
 		now.Preceded = now.Preceded || ahead.Kind == KindRollback && ahead.Status == jobs.Succeeded
 	}

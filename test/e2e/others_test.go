@@ -41,10 +41,19 @@ func TestTheDryRunFailsOnlyOnWhatIsReal(t *testing.T) {
 			}
 			return ownerExists(app, pod)
 		}, "succeeded"},
+		"both in the same words": {func(app *rig.App, pod *corev1.Pod) string {
+			if len(pod.OwnerReferences) == 0 || ownerExists(app, pod) != "" {
+				return "a pod needs an owner that exists"
+			}
+			return ""
+		}, "succeeded"},
 		"the env Secret is looked up": {func(app *rig.App, pod *corev1.Pod) string {
+			if len(pod.Spec.Containers[0].Env) == 0 {
+				return ""
+			}
 			name := pod.Spec.Containers[0].Env[0].ValueFrom.SecretKeyRef.Name
 			if _, err := app.Kube.CoreV1().Secrets(app.Name).Get(app.T.Context(), name, metav1.GetOptions{}); err != nil {
-				return err.Error()
+				return "something is missing"
 			}
 			return ""
 		}, "succeeded"},
@@ -87,6 +96,8 @@ func TestAClaimIsDroppedOnlyByWhoeverMountedIt(t *testing.T) {
 	rig.Must(app.Kube.AppsV1().Deployments(app.Name).Patch(t.Context(), app.Name+"-web", types.StrategicMergePatchType, mount, metav1.PatchOptions{FieldManager: "kubectl"}))(t)
 	w.Version = "v2"
 	app.Expect(app.Deploy(w), "Rejected", "uploads")
+	w.Volumes = []client.Volume{{Path: "/elsewhere", Claim: "uploads"}}
+	app.Expect(app.Deploy(w), "Rejected", "at /uploads")
 	w.Volumes = []client.Volume{{Path: "/uploads", Claim: "uploads"}}
 	app.Succeed(app.Deploy(w))
 	app.Succeed(app.Terminate(client.Termination{AppType: "web"}))

@@ -3,6 +3,7 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -33,6 +34,8 @@ type Entry struct {
 	LastReleasedAt time.Time `json:"last_released_at"`
 	LastReleasedBy string    `json:"last_released_by"`
 	LastJobID      string    `json:"last_job_id"`
+	// NewestSince is the job that made it the newest entry, if the last one has only repeated that.
+	NewestSince string `json:"newest_since,omitempty"`
 
 	// Abandoned means that a rollback has left it behind, so that no later one goes back to it unasked.
 	Abandoned bool `json:"abandoned,omitempty"`
@@ -45,6 +48,8 @@ type Ran struct {
 	// Image is the one in its Deployment, where a webhook may have changed the request's.
 	Image string `json:"image"`
 	build.Build
+	// Lost means that a rollback has had to run the tag, so that no pod can tell any more which build the version was.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // Job is one that has released a version.
@@ -80,16 +85,36 @@ func (h *History) NoteRelease(entry *Entry, job Job, ran map[string]Ran) {
 	version := entry.Release.Version
 	if earlier := h.Find(version); earlier != nil {
 		for appType, known := range earlier.Ran {
-			if known.Known() {
+			if known.Known() || known.Lost {
 				ran[appType] = known
 			}
 		}
+		since := ""
+		if earlier == h.Entries[0] {
+			since = cmp.Or(earlier.NewestSince, earlier.LastJobID)
+		}
+		entry.NewestSince = since
 	}
 	entry.LastReleasedAt, entry.LastReleasedBy, entry.LastJobID, entry.Abandoned, entry.Ran = job.AcceptedAt, job.By, job.ID, false, ran
 	h.Entries = slices.Insert(slices.DeleteFunc(h.Entries, func(e *Entry) bool { return e.Release.Version == version }), 0, entry)
 	// An entry with no envs does not account for a Secret that a failed try at its version has left.
 	if len(entry.Release.Envs) > 0 {
 		h.Forget(version)
+	}
+}
+
+// Learn fills in the build that a version's pods were running, if the history has the version but not that.
+// It lacks the builds of format 1, and those of a type that had no pods when it was released.
+func (h *History) Learn(version, appType string, ran Ran) {
+	entry := h.Find(version)
+	if entry == nil || !ran.Known() || entry.Ran[appType].Known() || entry.Ran[appType].Lost {
+		return
+	}
+	if process := entry.Release.Process(appType); process != nil && slices.Contains([]string{process.Image, entry.Ran[appType].Image}, ran.Image) {
+		if entry.Ran == nil {
+			entry.Ran = map[string]Ran{}
+		}
+		entry.Ran[appType] = ran
 	}
 }
 

@@ -29,7 +29,7 @@ func entryOf(t *testing.T, version, members string) *Entry {
 }
 
 func release(h *History, entry *Entry, limit int) {
-	h.NoteRelease(entry, Job{ID: entry.JobID}, map[string]Ran{"web": {"shop:1", build.Build{Digest: digest, Pullable: true}}, "worker": {Image: "shop:1"}})
+	h.NoteRelease(entry, Job{ID: entry.JobID}, map[string]Ran{"web": {Image: "shop:1", Build: build.Build{Digest: digest, Pullable: true}}, "worker": {Image: "shop:1"}})
 	h.Trim(limit)
 }
 

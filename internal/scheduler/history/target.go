@@ -1,6 +1,10 @@
 package history
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // Template is what the live Deployment of a process type is to run.
 type Template struct{ Version, Image string }
@@ -9,8 +13,8 @@ type Template struct{ Version, Image string }
 type Situation struct {
 	// Live holds the app's templates by process type.
 	Live map[string]Template
-	// Unwanted are the ids of the releases and deploys that were unfinished when the rollback was accepted.
-	Unwanted []string
+	// Unwanted holds the versions of the releases and deploys that were unfinished when the rollback was accepted, by job id.
+	Unwanted map[string]string
 	// Preceded means that another rollback was unfinished then, and has succeeded since.
 	Preceded bool
 }
@@ -21,15 +25,21 @@ type Situation struct {
 // callers who ask at the same moment go back one release between them, and not two.
 func (h *History) Target(now Situation) *Entry {
 	good := slices.DeleteFunc(slices.Clone(h.Entries), func(e *Entry) bool {
-		return e.Abandoned || slices.Contains(now.Unwanted, e.LastJobID)
+		_, cameLater := now.Unwanted[cmp.Or(e.NewestSince, e.LastJobID)]
+		return e.Abandoned || cameLater
 	})
-	if len(good) > 0 && len(now.Unwanted) == 0 && !now.Preceded && good[0].Serves(now.Live) {
-		good = good[1:]
-	}
 	if len(good) == 0 {
 		return nil
 	}
-	return good[0]
+	// A job that only sends the newest again, as a pipeline's retry does, brings nothing else.
+	other := func(version string) bool { return version != good[0].Release.Version }
+	if now.Preceded || slices.ContainsFunc(slices.Collect(maps.Values(now.Unwanted)), other) || !good[0].Serves(now.Live) {
+		return good[0]
+	}
+	if len(good) == 1 {
+		return nil
+	}
+	return good[1]
 }
 
 // Serves reports whether the app runs the release, and nothing else has been deployed over one of its

@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -171,6 +172,7 @@ func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, n
 	if !d.state.Previous.keptBy(live) {
 		previous := previousOf(withReleaseOf(live, lastGoodSet), next)
 		previous.Build = assess.ServingBuild(d.cachedObjects(), live.UID, previous.Template)
+		previous.Unproved = !slices.Contains([]string{"", previous.Template}, lastGoodTemplate(live)) && lastGoodSet == nil
 		if keep && servingSet != lastGoodSet {
 			previous.Kept = snapshot.TemplateHash(&serving.Spec.Template)
 		}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
@@ -16,15 +17,15 @@ import (
 // Check returns the cause for which Apply, or the creation of a pod, would be refused. It makes
 // only dry runs. It also returns the Deployment that Apply would replace, or nil.
 func (d *Deployment) Check(ctx context.Context, request spec.Workload) (live *appsv1.Deployment, err error) {
-	w, dryRun := d.writer, []string{metav1.DryRunAll}
+	w := d.writer
 	err = d.retry.do(ctx, func(ctx context.Context) (err error) {
 		wanted := d.manifest(request)
 		var admitted *appsv1.Deployment
-		if live = nil; w.cluster.Cache.Deployment(w.namespace, d.Name) == nil {
-			admitted, err = w.deployments().Create(ctx, wanted, metav1.CreateOptions{DryRun: dryRun})
-		}
-		if admitted == nil || apierrors.IsAlreadyExists(err) {
-			admitted, live, err = d.checkUpdate(ctx, request, wanted)
+		admitted, live, err = d.checkWrite(ctx, request, wanted)
+		if isByWebhook(err) && len(request.Envs) > 0 {
+			// The env Secret does not exist yet, and the webhook may have looked for it.
+			dropEnvSecret(&wanted.Spec.Template.Spec, manifest.EnvSecretName(w.namespace, request.Version))
+			admitted, live, err = d.checkWrite(ctx, request, wanted)
 		}
 		if err != nil {
 			if admitted, err = wanted, w.ignoreFullQuota(err); err != nil {
@@ -38,6 +39,16 @@ func (d *Deployment) Check(ctx context.Context, request spec.Workload) (live *ap
 		return w.ignoreFullQuota(err)
 	})
 	return live, err
+}
+
+func (d *Deployment) checkWrite(ctx context.Context, request spec.Workload, wanted *appsv1.Deployment) (admitted, live *appsv1.Deployment, err error) {
+	if w := d.writer; w.cluster.Cache.Deployment(w.namespace, d.Name) == nil {
+		admitted, err = w.deployments().Create(ctx, wanted, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if !apierrors.IsAlreadyExists(err) {
+			return admitted, nil, err
+		}
+	}
+	return d.checkUpdate(ctx, request, wanted)
 }
 
 func (d *Deployment) checkUpdate(ctx context.Context, request spec.Workload, wanted *appsv1.Deployment) (admitted, live *appsv1.Deployment, err error) {

@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -30,19 +31,33 @@ func (w Writer) checkPod(ctx context.Context, d *appsv1.Deployment) error {
 	if !isByWebhook(refusal) {
 		return refusal
 	}
-	if strings.Contains(refusal.Error(), manifest.EnvSecretName(w.namespace, pod.Labels[manifest.LabelVersion])) {
-		return nil
-	}
 	pod.OwnerReferences = nil
+	dropEnvSecret(&pod.Spec, manifest.EnvSecretName(w.namespace, pod.Labels[manifest.LabelVersion]))
 	switch bare := dryRun(pod); {
 	case bare == nil:
 		return nil
-	case bare.Error() == refusal.Error():
+	case bare.Error() == refusal.Error() && !mayBeAboutOwner(refusal.Error()):
 		return refusal
 	case isByWebhook(bare), diagnose.IsDenial(bare.Error()):
 		return nil // One may object to the owner, and the other to its lack.
 	default:
 		return bare
+	}
+}
+
+// mayBeAboutOwner is for a policy that has the same words for an owner that does not exist as for none.
+func mayBeAboutOwner(refusal string) bool {
+	refusal = strings.ToLower(refusedByWebhook.ReplaceAllString(refusal, ""))
+	has := func(word string) bool { return strings.Contains(refusal, word) }
+	return slices.ContainsFunc([]string{"owne", "replicaset", "controller"}, has) && !slices.ContainsFunc([]string{"label", "annotation"}, has)
+}
+
+// dropEnvSecret removes the variables that come from a Secret.
+func dropEnvSecret(pod *corev1.PodSpec, secret string) {
+	for i := range pod.Containers {
+		pod.Containers[i].Env = slices.DeleteFunc(pod.Containers[i].Env, func(v corev1.EnvVar) bool {
+			return v.ValueFrom != nil && v.ValueFrom.SecretKeyRef != nil && v.ValueFrom.SecretKeyRef.Name == secret
+		})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,12 +15,13 @@ import (
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 // dropped is what someone else has put into a template, and a deploy's template lacks.
 type dropped struct {
-	// claim is the first of the claims that a container mounts, and path is where.
-	claim, path string
+	// claim is the first of their mounts of a claim, as a request would have it; nil if there is none.
+	claim *spec.Volume
 	// others names the containers and the other volumes.
 	others []string
 }
@@ -27,7 +29,7 @@ type dropped struct {
 // checkDropped refuses a write that would drop a claim which someone else has mounted, since the app would
 // go on writing to a disk that vanishes with its pod. It warns of all else of theirs that goes.
 func (d *Deployment) checkDropped(ctx context.Context, live, next *appsv1.Deployment) error {
-	if gone := droppedFrom(live, next); gone.claim == "" && len(gone.others) == 0 {
+	if gone := droppedFrom(live, next); gone.claim == nil && len(gone.others) == 0 {
 		return nil
 	}
 	// A webhook that has added them will add them again.
@@ -47,81 +49,103 @@ func (d *Deployment) checkDropped(ctx context.Context, live, next *appsv1.Deploy
 }
 
 func (gone dropped) refusal(deployment string) error {
-	if gone.claim == "" {
+	if gone.claim == nil {
 		return nil
 	}
+	mount, _ := json.Marshal(gone.claim) // It has only strings and booleans.
 	return &diagnose.Cause{
 		Reason: diagnose.Rejected,
-		Message: fmt.Sprintf("someone has mounted claim %s at %s in Deployment %s, and the request would drop it, so that what is written there would be lost",
-			gone.claim, gone.path, deployment),
-		Hint: fmt.Sprintf(`Add {"claim": %q, "path": %q} to the request's volumes, which podsvc's operator can allow with --allow-fields volumes. `+
-			"If the claim is no longer needed, take it out of the Deployment with kubectl first.", gone.claim, gone.path),
+		Message: fmt.Sprintf("someone has mounted claim %s at %s in Deployment %s, and this job would drop it, so that what is written there would be lost",
+			gone.claim.Claim, gone.claim.Path, deployment),
+		Hint: fmt.Sprintf("Send a release or a deploy that has %s in its volumes, which podsvc's operator can allow with --allow-fields volumes. "+
+			"If the claim is no longer needed, take it out of the Deployment with kubectl first.", mount),
 	}
 }
 
 func droppedFrom(live, next *appsv1.Deployment) (gone dropped) {
 	was, now := &live.Spec.Template.Spec, &next.Spec.Template.Spec
-	kept := slices.Concat(now.InitContainers, now.Containers)
-	for _, c := range slices.Concat(was.InitContainers, was.Containers) {
-		if !slices.ContainsFunc(kept, func(other corev1.Container) bool { return other.Name == c.Name }) {
+	kept := slices.Concat(now.Containers, now.InitContainers)
+	for _, c := range slices.Concat(was.Containers, was.InitContainers) {
+		stays := slices.IndexFunc(kept, func(other corev1.Container) bool { return other.Name == c.Name })
+		if stays < 0 {
 			gone.others = append(gone.others, "container "+c.Name)
+		}
+		for _, mount := range claimMounts(was, &c) {
+			// A container that goes writes nothing more, so it is enough that its claim stays.
+			isKept := stays < 0 && hasClaim(now, mount.Claim) || stays >= 0 && slices.ContainsFunc(claimMounts(now, &kept[stays]), mount.isSameAs)
+			isOwn := isOwnVolume(live, mount.volume) && (stays < 0 || isOwnMount(live, c.Name, mount.Path))
+			if !isKept && !isOwn && gone.claim == nil {
+				gone.claim = &mount.Volume
+			}
 		}
 	}
 	for _, volume := range was.Volumes {
-		if isOwnVolume(live, volume) || hasVolume(now, volume) {
-			continue
+		isKept := slices.ContainsFunc(now.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name })
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			isKept = hasClaim(now, claim.ClaimName)
 		}
-		path := pathOf(was, volume.Name)
-		if claim := volume.PersistentVolumeClaim; claim != nil && path != "" && gone.claim == "" {
-			gone.claim, gone.path = claim.ClaimName, path
-		} else {
+		if !isKept && !isOwnVolume(live, volume.Name) {
 			gone.others = append(gone.others, "volume "+volume.Name)
 		}
 	}
 	return gone
 }
 
-// hasVolume reports whether a pod still has a volume: a claim under any name, and any other under its own.
-func hasVolume(pod *corev1.PodSpec, wanted corev1.Volume) bool {
-	return slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
-		if claim := wanted.PersistentVolumeClaim; claim != nil {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.ClaimName
+// claimMount is where a container has a claim, and volume is the name that the pod has for that.
+type claimMount struct {
+	spec.Volume
+	volume string
+}
+
+func (m claimMount) isSameAs(other claimMount) bool {
+	return m.Claim == other.Claim && path.Clean(m.Path) == path.Clean(other.Path) && m.SubPath == other.SubPath
+}
+
+func claimMounts(pod *corev1.PodSpec, c *corev1.Container) (mounts []claimMount) {
+	add := func(volume, path, subPath string) {
+		at := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == volume && v.PersistentVolumeClaim != nil })
+		if at >= 0 {
+			mounts = append(mounts, claimMount{spec.Volume{Path: path, SubPath: subPath, Claim: pod.Volumes[at].PersistentVolumeClaim.ClaimName}, volume})
 		}
-		return v.Name == wanted.Name
+	}
+	for _, mount := range c.VolumeMounts {
+		add(mount.Name, mount.MountPath, mount.SubPath)
+	}
+	for _, device := range c.VolumeDevices {
+		add(device.Name, device.DevicePath, "")
+	}
+	return mounts
+}
+
+func hasClaim(pod *corev1.PodSpec, claim string) bool {
+	return slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim
 	})
 }
 
-// pathOf returns where a container has a volume, or "" if none has.
-func pathOf(pod *corev1.PodSpec, volume string) string {
-	for _, c := range slices.Concat(pod.Containers, pod.InitContainers) {
-		if at := slices.IndexFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume }); at >= 0 {
-			return c.VolumeMounts[at].MountPath
-		}
-		if at := slices.IndexFunc(c.VolumeDevices, func(d corev1.VolumeDevice) bool { return d.Name == volume }); at >= 0 {
-			return c.VolumeDevices[at].DevicePath
-		}
-	}
-	return ""
+// isOwnVolume reports whether a volume has come from a request. Someone else may give theirs a name like podsvc's.
+func isOwnVolume(d *appsv1.Deployment, name string) bool {
+	return manifest.IsOwnVolumeName(name) && !writtenByOthers(d, "f:volumes", fmt.Sprintf(`k:{"name":%q}`, name), "f:persistentVolumeClaim", "f:claimName")
 }
 
-// isOwnVolume reports whether a volume has come from a request. Someone else may give theirs a name like
-// podsvc's, so for a claim it also asks who wrote that: podsvc is the manager that wrote the job's stamp.
-func isOwnVolume(d *appsv1.Deployment, volume corev1.Volume) bool {
-	if !manifest.IsOwnVolumeName(volume.Name) {
-		return false
-	}
+func isOwnMount(d *appsv1.Deployment, container, path string) bool {
+	return !writtenByOthers(d, "f:containers", fmt.Sprintf(`k:{"name":%q}`, container), "f:volumeMounts", fmt.Sprintf(`k:{"mountPath":%q}`, path), "f:name")
+}
+
+// writtenByOthers asks the Deployment's managed fields about a field of its pods' spec. podsvc is the manager that wrote the job's stamp.
+func writtenByOthers(d *appsv1.Deployment, field ...string) bool {
 	for _, manager := range d.ManagedFields {
 		var fields map[string]any
 		if manager.FieldsV1 == nil || json.Unmarshal(manager.FieldsV1.GetRawBytes(), &fields) != nil {
 			continue
 		}
-		wrote := func(path ...string) bool {
-			_, found, _ := unstructured.NestedFieldNoCopy(fields, append([]string{"f:spec", "f:template"}, path...)...)
+		wrote := func(keys ...string) bool {
+			_, found, _ := unstructured.NestedFieldNoCopy(fields, append([]string{"f:spec", "f:template"}, keys...)...)
 			return found
 		}
-		if wrote("f:spec", "f:volumes", fmt.Sprintf(`k:{"name":%q}`, volume.Name), "f:persistentVolumeClaim", "f:claimName") {
-			return wrote("f:metadata", "f:annotations", "f:"+manifest.AnnotationJob)
+		if wrote(append([]string{"f:spec"}, field...)...) {
+			return !wrote("f:metadata", "f:annotations", "f:"+manifest.AnnotationJob)
 		}
 	}
-	return true
+	return false
 }

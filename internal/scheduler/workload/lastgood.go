@@ -17,13 +17,20 @@ import (
 // good template, and after a space the shape of the template that the job has left. It holds for as long as that stays.
 const annotationLastGood = "podsvc.io/last-good-template"
 
-// MarkLastGood sets that annotation, for a deploy that has not succeeded and whose restore is off or has not been completed.
+// noGoodTemplate stands in that annotation for a hash, if there is nothing to go back to.
+const noGoodTemplate = "none"
+
+// MarkLastGood sets that annotation, for a job that has not succeeded and has not been wholly undone.
 func (d *Deployment) MarkLastGood(ctx context.Context) error {
-	if !d.Replaced() || d.KeptPrevious() {
-		return nil
+	good := noGoodTemplate
+	if d.Replaced() && !d.state.Previous.Unproved {
+		if d.KeptPrevious() {
+			return nil
+		}
+		good = d.state.Previous.Template
 	}
 	left := cmp.Or(d.state.Restored, d.state.Rollout)
-	change := mergePatch{"metadata": mergePatch{"annotations": mergePatch{annotationLastGood: d.state.Previous.Template + " " + left.Shape}}}
+	change := mergePatch{"metadata": lastGoodPatch(good, left.Shape)}
 	return d.retry.do(ctx, func(ctx context.Context) error {
 		_, err := d.writer.deployments().Patch(ctx, d.Name, types.MergePatchType, change.encodeFor(left.UID), metav1.PatchOptions{})
 		return ignoreGone(err)
@@ -37,4 +44,22 @@ func lastGoodTemplate(live *appsv1.Deployment) string {
 		return ""
 	}
 	return good
+}
+
+func lastGoodPatch(good, shape string) mergePatch {
+	return mergePatch{"annotations": mergePatch{annotationLastGood: good + " " + shape}}
+}
+
+// keepLastGood adds to a restart's patch what makes the annotation hold for the restarted template too.
+func (d *Deployment) keepLastGood(live *appsv1.Deployment, restart mergePatch) {
+	good := lastGoodTemplate(live)
+	if good == "" {
+		return
+	}
+	restarted := live.Spec.Template.DeepCopy()
+	d.writer.stamp(&restarted.ObjectMeta)
+	if good == snapshot.TemplateHash(&live.Spec.Template) {
+		good = snapshot.TemplateHash(restarted)
+	}
+	restart["metadata"] = lastGoodPatch(good, snapshot.ShapeHash(restarted))
 }

@@ -25,6 +25,8 @@ type Previous struct {
 	// Build is the one that its pods were running. Pinned means that Spec and Template have been given its digest since.
 	Build  build.Build `json:"build,omitzero"`
 	Pinned bool        `json:"pinned,omitempty"`
+	// Unproved means that it has not succeeded either, because there is no earlier release to go back to.
+	Unproved bool `json:"unproved,omitempty"`
 	// Kept is the hash of the template whose pods the deploy keeps, if that is another.
 	Kept string `json:"kept,omitempty"`
 }

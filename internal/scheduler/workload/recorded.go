@@ -8,11 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/build"
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/history"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
 // Recorded is what the history says of a version, which is fixed once it is there.
@@ -68,8 +70,24 @@ func (d *Deployment) CheckVersion(ctx context.Context, request spec.Workload) er
 			return Conflict(request.Version, difference)
 		}
 	}
-	d.Build = entry.BuildOf(request.AppType, request.Image)
+	d.Build = d.writer.BuildOf(entry, request.AppType, request.Image)
 	return nil
+}
+
+// BuildOf returns the build that an image stands for in a version of the history. Where that
+// has recorded none, it is the one that the version's pods are running, if it has any.
+func (w Writer) BuildOf(entry *history.Entry, appType, image string) build.Build {
+	found := entry.BuildOf(appType, image)
+	if found.Known() {
+		return found
+	}
+	objects := w.cluster.Cache.Snapshot(watch.ProcessType(w.namespace, ""))
+	for _, d := range w.cluster.Cache.Deployments(w.namespace, "") {
+		if !found.Known() && d.Version == entry.Release.Version && d.Image == image {
+			found = assess.ServingBuild(objects, d.UID, d.Template)
+		}
+	}
+	return found
 }
 
 // refuseVariables returns a ReleaseConflict if a request has a variable that the version lacks, or

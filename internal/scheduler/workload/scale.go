@@ -59,6 +59,7 @@ func (d *Deployment) Restart(ctx context.Context) (written *appsv1.Deployment, e
 			return err
 		}
 		change := mergePatch{"spec": mergePatch{"template": mergePatch{"metadata": d.stampPatch()}}}
+		d.keepLastGood(live, change)
 		written, err = d.patch(ctx, live, change, d.hasOwnStamp)
 		return err
 	})
