@@ -14,7 +14,6 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -103,10 +102,10 @@ func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
 }
 
 func (d *deploy) newLiveness(written *appsv1.Deployment) int32 {
-	if !d.deployment.Replaced() {
+	if !d.deployment.Replaced() || d.state.Previous.Unproved {
 		return assess.NewLiveness(written, nil, snapshot.Snapshot{}, time.Now())
 	}
-	objects := d.waiter.cache.Snapshot(watch.ProcessType(d.request.Namespace, d.request.AppType))
+	objects := d.waiter.cachedObjects(d.request.Namespace, d.request.AppType)
 	return assess.NewLiveness(written, &d.state.Previous.Spec.Template, objects, time.Now())
 }
 

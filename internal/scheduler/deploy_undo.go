@@ -34,7 +34,7 @@ func (d *deploy) takeBack(ctx context.Context) error {
 			return err
 		}
 	}
-	if d.state.Rollout == nil || !d.request.Rollback && !d.deployment.Replaced() {
+	if d.state.Rollout == nil {
 		return nil
 	}
 	d.recorder.state.Tried.addRollout(d.waiter.cachedObjects(d.request.Namespace, d.request.AppType), d.state.Rollout)
@@ -42,7 +42,7 @@ func (d *deploy) takeBack(ctx context.Context) error {
 	if !d.request.Rollback {
 		undo = d.leave
 	}
-	if err := undo(ctx); err != nil || !d.deployment.Replaced() {
+	if err := undo(ctx); err != nil {
 		return err
 	}
 	if d.deployment.KeptPrevious() {
@@ -68,7 +68,7 @@ func (d *deploy) pinner() pinner { return pinner{d.waiter, d.request.AppType, d.
 
 // pinPrevious pins the template that the job has replaced, if the job has run another build under its tag.
 func (d *deploy) pinPrevious(ctx context.Context) error {
-	if d.deployment.KeptPrevious() {
+	if !d.deployment.Replaced() || d.deployment.KeptPrevious() {
 		return nil
 	}
 	previous, image := d.state.Previous, d.state.Previous.Image()

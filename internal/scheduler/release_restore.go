@@ -34,9 +34,6 @@ func (r *release) restore(ctx context.Context) error {
 		if failure != nil && failure.Reason == diagnose.Interrupted && r.waiter.cachedVersions(request.Namespace)[request.AppType] == request.Version {
 			return d.takeBack(ctx)
 		}
-		if !request.Rollback && d.state.Rollout != nil && !d.deployment.Replaced() {
-			return ignoreFailure(d.deployment.MarkLastGood(ctx)) // A later restore must not take this new type for part of a good release.
-		}
 		return d.cleanUp(ctx)
 	})
 	if err == nil {

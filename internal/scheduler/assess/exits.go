@@ -70,10 +70,10 @@ func (l *exitLog) note(r *Result, s *State, pods []*Pod) (disturbed bool) {
 
 func (l *exitLog) noteExit(s *State, pod *Pod, counted, known bool) {
 	l.Seen[pod.UID] = pod.Exits
-	if counted && !slices.Contains(l.Crashed, pod.UID) {
+	if counted && !endedTooSoonToCount(s, pod) && !slices.Contains(l.Crashed, pod.UID) {
 		l.Crashed = append(l.Crashed, pod.UID)
 	}
-	l.NeedQuiet = l.NeedQuiet || counted || diagnose.HasBeenReady(pod.Object) && (known || !exitedBeforeTheJob(s, pod))
+	l.NeedQuiet = l.NeedQuiet || counted || diagnose.HasBeenReady(pod.Object) && (known || !wasQuietBeforeTheJob(s, pod))
 }
 
 // hadCounted reports whether a pod that is seen for the first time is sure to have counted as ready before its last exit.
@@ -87,10 +87,17 @@ func (l *exitLog) hadCounted(s *State, pod *Pod) bool {
 		exit.StartedAt.Unix() > 0 && exit.FinishedAt.Sub(exit.StartedAt.Time) > s.Policy.MinReady
 }
 
-// exitedBeforeTheJob reports whether a pod that is older than the job is up, and last exited before that began.
-func exitedBeforeTheJob(s *State, pod *Pod) bool {
-	exit, began := diagnose.LastExit(pod.Object), s.Policy.Began.Truncate(time.Second)
-	return pod.Ready && pod.Object.CreationTimestamp.Time.Before(began) && (exit == nil || exit.FinishedAt.Time.Before(began))
+// wasQuietBeforeTheJob reports whether a pod that is older than the job had been up for a whole quiet window when that began.
+func wasQuietBeforeTheJob(s *State, pod *Pod) bool {
+	exit, since := diagnose.LastExit(pod.Object), s.Policy.Began.Add(-quietAfterExit)
+	return pod.Ready && pod.Object.CreationTimestamp.Time.Before(since) && readyAt(pod.Object).Before(since) && (exit == nil || exit.FinishedAt.Time.Before(since))
+}
+
+// endedTooSoonToCount reports whether a pod's last run was too short for it to count as ready. It can
+// have seemed to all the same, if its node was late to report the exit.
+func endedTooSoonToCount(s *State, pod *Pod) bool {
+	exit := diagnose.LastExit(pod.Object)
+	return exit != nil && exit.StartedAt.Unix() > 0 && exit.FinishedAt.Sub(exit.StartedAt.Time) < s.Policy.MinReady
 }
 
 // failIfMostCrashed fails r if most of the pods that have been ready, and at least two, have exited since.

@@ -111,8 +111,9 @@ func TestExitsFromBeforeAWaitCountWhileTheyAreRecent(t *testing.T) {
 	}{
 		"no exit":                               {pod: upSince(1, 0), now: 30, met: true},
 		"one exit, after a run not yet matched": {pod: upSince(20, 1), now: 30},
-		"one exit, after a run now outlasted":   {pod: upSince(20, 1), now: 50, met: true},
-		"one exit, after a long run":            {pod: upSince(5000, 1), now: 5010, met: true},
+		"one exit, after a run now outlasted":   {pod: upSince(20, 1), now: 51, met: true},
+		"one exit, after a long run":            {pod: upSince(5000, 1), now: 5031, met: true},
+		"the same, but only just":               {pod: upSince(5000, 1), now: 5010},
 		"three exits":                           {pod: upSince(20, 3), now: 619, fatal: true},
 		"three exits, long ago":                 {pod: upSince(20, 3), now: 620, met: true},
 	} {

@@ -32,9 +32,7 @@ func (g *rolledOut) Assess(s *State) Result {
 	if g.timer.hold(&r, s); r.Met {
 		g.pods.warnIfIdle(&r)
 	}
-	if len(g.pods.current) > 0 {
-		r.Warnings = append(r.Warnings, diagnose.MeshWarnings(g.pods.current[0].Object)...)
-	}
+	g.pods.warnOfMesh(&r)
 	return r
 }
 
@@ -148,6 +146,13 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, isCurrent func(*s
 	p.rounds.allow(&r, s, p.refusals.roomMadeAt)
 	p.allowForRestart(&r, s, d)
 	return r
+}
+
+// warnOfMesh says if the readiness of the pods at the last look proves nothing.
+func (p *rolloutPods) warnOfMesh(r *Result) {
+	if len(p.current) > 0 {
+		r.Warnings = append(r.Warnings, diagnose.MeshWarnings(p.current[0].Object)...)
+	}
 }
 
 func (p *rolloutPods) explainMissingPods(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) {

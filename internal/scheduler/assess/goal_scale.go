@@ -21,7 +21,9 @@ func (g *scaledUp) Assess(s *State) Result {
 	}
 	// A paused Deployment scales the pods that it has, whatever their template.
 	isCurrent := func(rs *snapshot.ReplicaSet) bool { return d.Paused || g.pods.rollout.hasTemplate(rs) }
-	return g.pods.assess(s, d, isCurrent)
+	r := g.pods.assess(s, d, isCurrent)
+	g.pods.warnOfMesh(&r)
+	return r
 }
 
 // ScaledDown is the goal that a Deployment's pods beyond the rollout's count are gone.

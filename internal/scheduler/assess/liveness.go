@@ -13,14 +13,16 @@ import (
 
 // NewLiveness returns the value of Rollout.NewLiveness for the Deployment that a deploy has just written. objects are its process type's.
 //
-// A probe is not new if it is the same check as the readiness probe, or if pods of the replaced template, which may be nil, live with it.
+// A probe is not new if it is the same check as the readiness probe, with no less time to answer, or if pods
+// of the replaced template, which may be nil, live with it.
 func NewLiveness(written *appsv1.Deployment, replaced *corev1.PodTemplateSpec, objects snapshot.Snapshot, now time.Time) int32 {
 	app := diagnose.AppContainer(templatePod(written))
 	if app == nil || app.LivenessProbe == nil || snapshot.Replicas(written) == 0 {
 		return 0
 	}
 	probe := app.LivenessProbe
-	if app.ReadinessProbe != nil && equality.Semantic.DeepEqual(probe.ProbeHandler, app.ReadinessProbe.ProbeHandler) {
+	readiness := app.ReadinessProbe
+	if readiness != nil && equality.Semantic.DeepEqual(probe.ProbeHandler, readiness.ProbeHandler) && probe.TimeoutSeconds >= readiness.TimeoutSeconds {
 		return 0
 	}
 	if replaced != nil {

@@ -39,8 +39,12 @@ func startedUpAt(second int) func(*snapshot.Pod) {
 
 func TestWhichLivenessProbeIsNew(t *testing.T) {
 	template := func(liveness *corev1.Probe) *corev1.PodTemplateSpec {
-		return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", LivenessProbe: liveness, ReadinessProbe: tcpProbe(8000, 0)}}}}
+		readiness := tcpProbe(8000, 0)
+		readiness.TimeoutSeconds = 5
+		return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", LivenessProbe: liveness, ReadinessProbe: readiness}}}}
 	}
+	hasty, patient := tcpProbe(8000, 20), tcpProbe(8000, 20)
+	hasty.TimeoutSeconds, patient.TimeoutSeconds = 1, 5
 	for name, tt := range map[string]struct {
 		probe    *corev1.Probe
 		replaced *corev1.PodTemplateSpec
@@ -49,7 +53,8 @@ func TestWhichLivenessProbeIsNew(t *testing.T) {
 	}{
 		"none":                            {nil, nil, live, false},
 		"of a first deploy":               {tcpProbe(9, 20), nil, live, true},
-		"the readiness probe's check":     {tcpProbe(8000, 20), nil, live, false},
+		"the readiness probe's check":     {patient, nil, live, false},
+		"the same, with less time":        {hasty, nil, live, true},
 		"added":                           {tcpProbe(9, 20), template(nil), live, true},
 		"with another delay":              {tcpProbe(9, 5), template(tcpProbe(9, 20)), live, true},
 		"unchanged":                       {tcpProbe(9, 20), template(tcpProbe(9, 20)), live, false},

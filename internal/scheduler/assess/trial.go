@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/scheduler/phrase"
 )
 
 // trial is a rollout that has to prove its template: its pods must become ready, and must not crash.
@@ -53,10 +54,15 @@ func (t *trial) look(s *State) Result {
 
 // warnIfIdle is for a result that is met, perhaps only because an autoscaler has left no pod to judge.
 func (t *trial) warnIfIdle(r *Result) {
-	if t.idledBy != "" {
-		r.Warnings = append(r.Warnings, diagnose.Warning{Reason: diagnose.NoPodsStarted, Message: fmt.Sprintf(
-			"Deployment %s, which has autoscaler %s, was scaled to 0 before its pods had proved themselves: they may not work", t.rollout.Name, t.idledBy)})
+	if t.idledBy == "" {
+		return
 	}
+	doubt := "they may not work"
+	if len(t.exits.Seen) > 0 {
+		doubt = phrase.Pods(len(t.exits.Seen)) + " had exited by then"
+	}
+	r.Warnings = append(r.Warnings, diagnose.Warning{Reason: diagnose.NoPodsStarted, Message: fmt.Sprintf(
+		"Deployment %s, which has autoscaler %s, was scaled to 0 before its pods had proved themselves: %s", t.rollout.Name, t.idledBy, doubt)})
 }
 
 // onTrial gives a goal the policy of a trial, under which a container counts as exited once the kubelet begins to kill it.

@@ -108,6 +108,34 @@ func TestAnExitFromBeforeTheJobCallsForNoWindow(t *testing.T) {
 	want(t, "a kept pod", w.assess(RolledOut(w.rollout()), 1), "met")
 }
 
+func TestAnExitJustBeforeTheJobCallsForAWindow(t *testing.T) {
+	w, _ := rollingOut("a")
+	w.pod("a", "new", probed, restarted(1, -45), readySince(-2), func(pod *snapshot.Pod) { pod.Object.CreationTimestamp = metav1.NewTime(at(-600)) })
+	w.takeOver()
+	goal := RolledOut(w.rollout())
+	if w.assess(goal, 1).Met || !w.assess(goal, 31).Met {
+		t.Error("a kept pod that has only just come back should stay up for 30 s")
+	}
+}
+
+func TestAnEarlyExitThatIsReportedLateIsNoCrashOfAReadyPod(t *testing.T) {
+	w, _ := rollingOut("a", "b")
+	w.tracker = NewTracker(diagnose.Policy{Patience: w.tracker.state.Policy.Patience, Began: at(0), MinReady: 5 * time.Second})
+	w.pod("a", "new", readySince(1))
+	w.pod("b", "new", readySince(1))
+	w.pod("c", "new", starting)
+	goal := RolledOut(w.rollout())
+	w.assess(goal, 1)
+	if r := w.assess(goal, 10); r.Progress.Ready != 2 {
+		t.Fatalf("both should seem to have stayed ready: %+v", r)
+	}
+	w.pod("a", "new", restarted(1, 3))
+	w.pod("b", "new", restarted(1, 3))
+	if r := w.assess(goal, 14); r.Fatal || !r.Exits.NeedQuiet {
+		t.Errorf("they only need a quiet window: %+v", r)
+	}
+}
+
 func TestAShortWatchLastsThirtySecondsAfterAnExit(t *testing.T) {
 	for _, length := range []time.Duration{0, 5 * time.Second} {
 		w, goal := watching(Window{Length: length}, "a")

@@ -50,7 +50,7 @@ func (d *Deployment) Replaced() bool { return d.state.Previous.describes(d.state
 
 // KeptPrevious reports whether the job has written the very template that a restore would.
 func (d *Deployment) KeptPrevious() bool {
-	return d.state.Rollout.Template == d.state.Previous.Template
+	return d.Replaced() && d.state.Rollout.Template == d.state.Previous.Template
 }
 
 // createOrUpdate saves no checkpoint before a first deploy: the stamp on a Deployment
