@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
 )
 
@@ -32,6 +33,7 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			app.Expect(app.Release(app.HopelessApp("v4")), "Unschedulable")
 			app.Succeed(app.RollBack(client.Rollback{To: "v3", WatchSeconds: 1}))
 			contains(t, strings.Join(app.History(), ","), "v3")
+			r.failUnderServingTag(app)
 			removeApp(t, app)
 
 			// Without the right to watch, podsvc would get by on lists and only log it.
@@ -47,6 +49,22 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			rig.Eventually(t, "the jobs have expired", func() bool { return len(r.records()) == 0 })
 		})
 	}
+}
+
+// failUnderServingTag makes podsvc pin a ReplicaSet.
+func (r *release) failUnderServingTag(app *rig.App) {
+	w := app.Web("! grep -q bad /build || exit 3; " + rig.Serve)
+	w.Image, w.MaxRestarts = cluster.Registry+"/"+app.Name+":latest", new(int32(0))
+	deploy := func(build string) client.Job {
+		image := cluster.Image{Busybox: true, Files: map[string]cluster.File{"build": {Data: []byte(build)}}}
+		if err := r.Push(r.t.Context(), app.Name+":latest", image); err != nil {
+			r.t.Fatal(err)
+		}
+		w.Version = build
+		return app.Deploy(w)
+	}
+	app.Succeed(deploy("good"))
+	contains(r.t, app.LogText(app.Expect(deploy("bad"), "CrashLoop")), "is now pinned by its digest")
 }
 
 func removeApp(t *testing.T, app *rig.App) {
