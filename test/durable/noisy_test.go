@@ -12,17 +12,19 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-// tightLimits are within the noisy tenant's reach, and leave room for all that the other apps hold.
-var tightLimits = []string{"--max-unfinished-jobs=100", "--max-finished-jobs=800"}
+// tightLimits are within the noisy tenant's reach, and leave room for all that the other apps hold: about 600 jobs.
+var tightLimits = []string{"--max-unfinished-jobs=100", "--max-finished-jobs=750"}
 
 // noise is what the noisy tenant has brought about.
 type noise struct {
 	accepted, refused int
-	first             client.Job
+	// first is the first of its jobs that end at once, and so the first to be removed.
+	first client.Job
 }
 
 // makeNoise starts up to ten waits a second, from when begin is closed until stop is called.
-// Half of them end at once and fill the finished jobs; the others last and fill the unfinished ones.
+// Three in four end at once and fill the finished jobs. The others fill the unfinished ones, and
+// seldom end, since each disturbance moves their deadline.
 func makeNoise(app *rig.App, replicas []*rig.Podsvc, begin <-chan struct{}) (stop func() noise) {
 	ctx, cancel := context.WithCancel(app.T.Context())
 	done := make(chan noise)
@@ -33,7 +35,10 @@ func makeNoise(app *rig.App, replicas []*rig.Podsvc, begin <-chan struct{}) (sto
 		case <-ctx.Done():
 		}
 		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-			wait := []client.PodWait{{For: "terminated"}, {For: "ready", Timeout: 30}}[rand.IntN(2)]
+			wait := client.PodWait{For: "terminated"}
+			if rand.IntN(4) == 0 {
+				wait = client.PodWait{For: "ready", Timeout: 30}
+			}
 			callCtx, end := context.WithTimeout(ctx, time.Second)
 			status, job, _ := replicas[rand.IntN(len(replicas))].Send(callCtx, app.Name, post("wait", wait), "")
 			end()
@@ -41,7 +46,8 @@ func makeNoise(app *rig.App, replicas []*rig.Podsvc, begin <-chan struct{}) (sto
 			case http.StatusTooManyRequests:
 				made.refused++
 			case http.StatusAccepted:
-				if made.accepted++; made.first.ID == "" {
+				made.accepted++
+				if made.first.ID == "" && wait.For == "terminated" {
 					made.first = job
 				}
 			}

@@ -77,9 +77,10 @@ func carryOut(app *rig.App, replicas []*rig.Podsvc, request rig.Request, key str
 		}
 		ctx, cancel := context.WithTimeout(app.T.Context(), 6*time.Second)
 		if replica := replicas[rand.IntN(len(replicas))]; job.ID == "" {
-			var status int
-			if status, job, _ = replica.Send(ctx, app.Name, request, key); status == http.StatusTooManyRequests {
-				err = fmt.Errorf("%s was refused for another tenant's jobs", key)
+			status, accepted, refusal := replica.Send(ctx, app.Name, request, key)
+			job = accepted
+			if status == http.StatusTooManyRequests {
+				err = fmt.Errorf("%s was refused for another tenant's jobs: %w", key, refusal)
 			}
 		} else if response, unanswered := replica.Client.GetJobWithResponse(ctx, job.ID, &client.GetJobParams{Wait: 3}); unanswered == nil {
 			if response.JSON200 != nil {
@@ -149,7 +150,7 @@ func TestSoak(t *testing.T) {
 		t.Error("the soak proves nothing without both disturbances and API faults")
 	}
 	if status, _, _ := noisy.Fetch(t.Context(), "/v1/jobs/"+noise.first.ID); noise.refused == 0 || status != http.StatusNotFound {
-		t.Error("the soak proves nothing unless the noisy tenant has reached both limits")
+		t.Errorf("the soak proves nothing unless the noisy tenant has reached both limits; its first job has status %d", status)
 	}
 	if t.Failed() {
 		return
