@@ -35,7 +35,7 @@ func buildPodsvc(ctx context.Context, c *cluster.Cluster) (bin string, err error
 // startPodsvc runs the podsvc in bin on the cluster.
 func startPodsvc(c *cluster.Cluster, bin, listen string) (*cluster.Process, error) {
 	cmd := exec.Command(filepath.Join(bin, "podsvc"), "serve", "--kubeconfig", c.Kubeconfig, "--listen", listen, "--state-namespace", stateNamespace,
-		"--allow-fields", "volumes,tolerations,service_account")
+		"--auth", "none", "--allow-fields", "volumes,tolerations,service_account")
 	// These variables are podsvc's flags, and were set for some other cluster.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PODSVC_") })
 	return c.Run("podsvc", cmd)

@@ -49,7 +49,7 @@ func FreeAddress() (string, error) {
 }
 
 // Launch starts podsvc and waits until it is ready. Later flags override earlier
-// ones, so flags may name another kubeconfig.
+// ones, so flags may name another kubeconfig, or another --auth than none.
 func (r *Rig) Launch(state string, flags ...string) (*Podsvc, error) {
 	return r.launch(r.Binary, state, flags)
 }
@@ -60,7 +60,7 @@ func (r *Rig) launch(binary, state string, flags []string) (*Podsvc, error) {
 		return nil, err
 	}
 	p := &Podsvc{URL: "http://" + address, State: state, rig: r, binary: binary}
-	p.flags = slices.Concat([]string{"serve", "--listen", address, "--kubeconfig", r.Kubeconfig, "--state-namespace", state}, flags)
+	p.flags = slices.Concat([]string{"serve", "--listen", address, "--auth", "none", "--kubeconfig", r.Kubeconfig, "--state-namespace", state}, flags)
 	if r.once.Do(func() { r.contract, r.contractErr = newContract() }); r.contractErr != nil {
 		return nil, r.contractErr
 	}
