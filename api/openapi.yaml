@@ -1024,6 +1024,19 @@ paths:
           content:
             text/html: {}
 
+  /ui/jobs:
+    get:
+      operationId: getJobsPage
+      tags: [service]
+      security: []
+      summary: The page of all jobs
+      description: It holds no data itself, and calls this API with the visitor's token.
+      responses:
+        '200':
+          description: The page.
+          content:
+            text/html: {}
+
   /ui/jobs/{job}:
     get:
       operationId: getJobPage
@@ -1999,8 +2012,8 @@ components:
     Job:
       description: One change to the cluster, and how it is going. Text that does not apply is empty.
       type: object
-      required: [id, kind, namespace, target, version, image, status, stage, created_by, created_at,
-                 started_at, finished_at, deadline, progress, steps, error, result, warnings, timings]
+      required: [id, kind, namespace, target, version, image, command, replicas, status, stage, created_by, created_at,
+                 started_at, finished_at, deadline, cancel, progress, steps, error, result, warnings, timings]
       properties:
         id: {description: The job's id., type: string}
         kind: {description: '`release`, `rollback`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.', type: string}
@@ -2008,6 +2021,16 @@ components:
         target: {description: The process type or the pod that the job acts on., type: string}
         version: {description: The release that the job starts., type: string}
         image: {description: The image that the job starts., type: string}
+        command:
+          description: The command and arguments of a run, or of a release's command. One of over 500 bytes is cut, and ends in `…`.
+          type: array
+          items: {type: string}
+        replicas:
+          description: The count that a scale asks for.
+          type: integer
+          format: int32
+          nullable: true
+          x-go-type-skip-optional-pointer: false
         status: {$ref: '#/components/schemas/JobStatus'}
         stage:
           description: |
@@ -2020,6 +2043,7 @@ components:
         started_at: {description: When the job left the queue., type: string, format: date-time, nullable: true}
         finished_at: {description: When the job finished., type: string, format: date-time, nullable: true}
         deadline: {description: When the job gives up., type: string, format: date-time, nullable: true}
+        cancel: {$ref: '#/components/schemas/CancelRequest'}
         progress: {$ref: '#/components/schemas/Progress'}
         steps:
           description: The steps of a release or a rollback, in order. Other jobs have none.
@@ -2042,6 +2066,8 @@ components:
         target: web
         version: v7
         image: registry.example.com/shop:v7
+        command: []
+        replicas: null
         status: succeeded
         stage: running
         created_by: anonymous
@@ -2049,12 +2075,23 @@ components:
         started_at: '2026-03-02T09:14:02.52Z'
         finished_at: '2026-03-02T09:14:07.18Z'
         deadline: '2026-03-02T09:16:04.52Z'
+        cancel: null
         progress: {desired: 3, ready: 3, terminating: 0, blocked_by: null, waiting_for: null}
         error: null
         result: {rolled_back: false, rollback_error: null, exit_code: null, output_truncated: false}
         steps: []
         warnings: []
         timings: {queued: 0.01, applying: 0.04, scheduling: 0.02, pulling: 1.4, starting: 3.2}
+
+    CancelRequest:
+      description: Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
+      type: object
+      nullable: true
+      x-go-type-skip-optional-pointer: false
+      required: [by, superseded_by]
+      properties:
+        by: {description: 'The caller who canceled the job, or who started the one that superseded it.', type: string}
+        superseded_by: {description: 'The id of that later job, or empty.', type: string}
 
     JobStatus:
       description: Where a job stands. `succeeded`, `failed` and `canceled` are final.

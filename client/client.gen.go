@@ -197,6 +197,15 @@ type Blocker struct {
 	Reason string `json:"reason"`
 }
 
+// CancelRequest Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
+type CancelRequest struct {
+	// By The caller who canceled the job, or who started the one that superseded it.
+	By string `json:"by"`
+
+	// SupersededBy The id of that later job, or empty.
+	SupersededBy string `json:"superseded_by"`
+}
+
 // Event One thing that the cluster reported.
 //
 // Example: {"count":1,"message":"Successfully assigned shop/shop-web-6d4b9c7f5-x2k8q to node-1","reason":"Scheduled","time":"2026-03-02T09:14:03Z","type":"Normal"}
@@ -348,8 +357,14 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Job struct {
+	// Cancel Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
+	Cancel *CancelRequest `json:"cancel"`
+
+	// Command The command and arguments of a run, or of a release's command. One of over 500 bytes is cut, and ends in `…`.
+	Command []string `json:"command"`
+
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
 
@@ -381,6 +396,9 @@ type Job struct {
 
 	// Progress How far a job has come.
 	Progress Progress `json:"progress"`
+
+	// Replicas The count that a scale asks for.
+	Replicas *int32 `json:"replicas"`
 
 	// Result What a job did, beyond its status.
 	Result Result `json:"result"`
@@ -1392,7 +1410,7 @@ type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
@@ -1908,6 +1926,13 @@ type ClientInterface interface {
 	// Corresponds with GET /ui/files/{file} (the `GetPageFile` operationId).
 	GetPageFile(ctx context.Context, file string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetJobsPage The page of all jobs
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Corresponds with GET /ui/jobs (the `GetJobsPage` operationId).
+	GetJobsPage(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetJobPage The page of one job
 	//
 	// It holds no data itself, and calls this API with the visitor's token.
@@ -2374,6 +2399,23 @@ func (c *Client) GetAppPage(ctx context.Context, app string, reqEditors ...Reque
 // Corresponds with GET /ui/files/{file} (the `GetPageFile` operationId).
 func (c *Client) GetPageFile(ctx context.Context, file string, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetPageFileRequest(c.Server, file)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetJobsPage The page of all jobs
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Corresponds with GET /ui/jobs (the `GetJobsPage` operationId).
+func (c *Client) GetJobsPage(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetJobsPageRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -3303,6 +3345,33 @@ func NewGetPageFileRequest(server string, file string) (*http.Request, error) {
 	}
 
 	operationPath := "/ui/files/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetJobsPageRequest constructs an http.Request for the GetJobsPage method
+func NewGetJobsPageRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/ui/jobs"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -5363,6 +5432,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /ui/files/{file} (the `GetPageFile` operationId).
 	GetPageFileWithResponse(ctx context.Context, file string, reqEditors ...RequestEditorFn) (*GetPageFileResponse, error)
 
+	// GetJobsPageWithResponse The page of all jobs
+	//
+	// It holds no data itself, and calls this API with the visitor's token.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /ui/jobs (the `GetJobsPage` operationId).
+	GetJobsPageWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetJobsPageResponse, error)
+
 	// GetJobPageWithResponse The page of one job
 	//
 	// It holds no data itself, and calls this API with the visitor's token.
@@ -6030,6 +6108,40 @@ func (r GetPageFileResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetPageFileResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetJobsPageResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+}
+
+// GetBody returns the raw response body bytes
+func (r GetJobsPageResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetJobsPageResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetJobsPageResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetJobsPageResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -9130,6 +9242,21 @@ func (c *ClientWithResponses) GetPageFileWithResponse(ctx context.Context, file 
 	return ParseGetPageFileResponse(rsp)
 }
 
+// GetJobsPageWithResponse The page of all jobs
+//
+// It holds no data itself, and calls this API with the visitor's token.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /ui/jobs (the `GetJobsPage` operationId).
+func (c *ClientWithResponses) GetJobsPageWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetJobsPageResponse, error) {
+	rsp, err := c.GetJobsPage(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetJobsPageResponse(rsp)
+}
+
 // GetJobPageWithResponse The page of one job
 //
 // It holds no data itself, and calls this API with the visitor's token.
@@ -9852,6 +9979,22 @@ func ParseGetPageFileResponse(rsp *http.Response) (*GetPageFileResponse, error) 
 	}
 
 	response := &GetPageFileResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	return response, nil
+}
+
+// ParseGetJobsPageResponse parses an HTTP response from a GetJobsPageWithResponse call
+func ParseGetJobsPageResponse(rsp *http.Response) (*GetJobsPageResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetJobsPageResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}

@@ -17,7 +17,7 @@ func TestQueuedJobHasEveryField(t *testing.T) {
 	f.get(jobPath).header("Retry-After", "1").json(`{
 		"id": "` + jobID + `", "kind": "deploy", "namespace": "shop", "target": "", "version": "", "image": "",
 		"status": "queued", "stage": "queued", "created_by": "", "created_at": "2026-03-02T12:00:00Z",
-		"started_at": null, "finished_at": null, "deadline": null,
+		"started_at": null, "finished_at": null, "deadline": null, "command": [], "replicas": null, "cancel": null,
 		"progress": {"desired": 0, "ready": 0, "terminating": 0, "blocked_by": null, "waiting_for": "ahead"},
 		"error": null, "steps": [], "warnings": [], "timings": {},
 		"result": {"rolled_back": false, "rollback_error": null, "exit_code": null, "output_truncated": false}}`)
@@ -27,6 +27,7 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 	f := newFixture(t)
 	f.jobs.job = &jobs.Record{
 		ID: jobID, Kind: "deploy", Namespace: "shop", Target: "web", Version: "v7", Image: "shop:v7",
+		Command: []string{"rake", "migrate"}, Replicas: new(int32(0)), CancelRequest: jobs.CancelRequest{CanceledBy: "bob", SupersededBy: "later"},
 		Status: jobs.Failed, Stage: "starting", CreatedBy: "ann", CreatedAt: noon().In(time.FixedZone("", 3600)),
 		StartedAt: noon().Add(time.Second), FinishedAt: noon().Add(time.Minute), Deadline: noon().Add(time.Hour),
 		Progress: jobs.Progress{Desired: 3, Ready: 1, Terminating: 2, BlockedBy: jobs.Blocker{Reason: "Slow", Message: "slow"}},
@@ -41,6 +42,7 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 	}
 	f.get(jobPath).header("Retry-After", "").json(`{
 		"id": "` + jobID + `", "kind": "deploy", "namespace": "shop", "target": "web", "version": "v7", "image": "shop:v7",
+		"command": ["rake", "migrate"], "replicas": 0, "cancel": {"by": "bob", "superseded_by": "later"},
 		"status": "failed", "stage": "starting", "created_by": "ann", "created_at": "2026-03-02T12:00:00Z",
 		"started_at": "2026-03-02T12:00:01Z", "finished_at": "2026-03-02T12:01:00Z", "deadline": "2026-03-02T13:00:00Z",
 		"progress": {"desired": 3, "ready": 1, "terminating": 2, "blocked_by": {"reason": "Slow", "message": "slow"}, "waiting_for": null},

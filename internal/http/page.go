@@ -3,6 +3,8 @@ package httpapi
 import (
 	"cmp"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/podsvc/podsvc/internal/http/ui"
 )
@@ -18,4 +20,10 @@ func getPage(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Cache-Control", "no-cache")
 	write(w, http.StatusOK, contentType, content)
 	return nil
+}
+
+// redirectWithoutSlash sends an address of the page that ends in a slash to the same one without.
+func redirectWithoutSlash(w http.ResponseWriter, r *http.Request) {
+	target := url.URL{Path: strings.TrimSuffix(r.URL.Path, "/"), RawQuery: r.URL.RawQuery}
+	http.Redirect(w, r, target.String(), http.StatusFound)
 }

@@ -85,6 +85,7 @@ func (s *server) routes() []route {
 		public("/docs/{file}", nil, docs),
 		public("/ui", nil, getPage),
 		public("/ui/apps/{app}", nil, getPage),
+		public("/ui/jobs", nil, getPage),
 		public("/ui/jobs/{job}", nil, getPage),
 		public("/ui/files/{file}", nil, getPage),
 	}
@@ -99,8 +100,11 @@ func (s *server) router() http.Handler {
 		methods = append(methods, rt.method)
 	}
 	mux.Method(http.MethodGet, "/docs/", http.RedirectHandler("/docs", http.StatusFound))
-	for _, path := range []string{"/ui/", "/ui/apps", "/ui/jobs"} {
+	for _, path := range []string{"/ui/apps", "/ui/apps/"} {
 		mux.Method(http.MethodGet, path, http.RedirectHandler("/ui", http.StatusFound))
+	}
+	for _, path := range []string{"/ui/", "/ui/apps/{app}/", "/ui/jobs/", "/ui/jobs/{job}/"} {
+		mux.Get(path, redirectWithoutSlash)
 	}
 	slices.Sort(methods)
 	unmatched := refuseUnmatched(mux, slices.Compact(methods))

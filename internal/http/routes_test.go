@@ -124,7 +124,7 @@ func TestOnlyWhatNeedsNoCacheWorksBeforeReady(t *testing.T) {
 	for _, rt := range allRoutes() {
 		got := f.do(f.example(rt, "shop"))
 		switch rt.pattern {
-		case "/healthz", "/metrics", "/openapi.yaml", "/docs", "/docs/{file}", "/ui", "/ui/apps/{app}", "/ui/jobs/{job}", "/ui/files/{file}", "/v1/namespaces/{namespace}/render":
+		case "/healthz", "/metrics", "/openapi.yaml", "/docs", "/docs/{file}", "/ui", "/ui/apps/{app}", "/ui/jobs", "/ui/jobs/{job}", "/ui/files/{file}", "/v1/namespaces/{namespace}/render":
 			got.status(http.StatusOK)
 		default:
 			got.header("Retry-After", "5").problem(http.StatusServiceUnavailable)

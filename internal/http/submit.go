@@ -51,7 +51,7 @@ func (s *server) replay(r *http.Request, job *jobs.Record) (*jobs.Record, error)
 func (s *server) requireRightsToSupersede(r *http.Request, sub jobs.Submission) error {
 	var rights []string
 	for _, job := range s.Jobs.Superseded(sub) {
-		rights = append(rights, job.Rights...)
+		rights = append(rights, scheduler.RightsToCancel(job, sub.CreatedBy)...)
 	}
 	if len(rights) == 0 {
 		return nil

@@ -30,6 +30,18 @@ func TestCancelingAnothersRunOrCreateTakesDeletePods(t *testing.T) {
 	}
 }
 
+func TestSupersedingAnothersReleaseCommandTakesDeletePods(t *testing.T) {
+	const restart = `{"app_type": "web", "supersede": true}`
+	f, alice := newGuarded(t, updateDeployments, "create pods")
+	f.jobs.ahead = []*jobs.Record{{Rights: []string{"create pods"}, CreatedBy: "alice"}}
+	f.post(shop+"/restart", restart).status(http.StatusAccepted)
+
+	f.jobs.ahead[0].CreatedBy = "bob"
+	contains(t, f.post(shop+"/restart", restart).problem(http.StatusForbidden).Detail, "may not delete pods")
+	alice.rights["shop"] = append(alice.rights["shop"], "delete pods")
+	f.post(shop+"/restart", restart).status(http.StatusAccepted)
+}
+
 func TestANamespaceThatPodsvcMayNotReadIsRefusedAlone(t *testing.T) {
 	f := newFixture(t)
 	f.inspector.refused = map[string]error{"shop": fmt.Errorf("%w: its own account may not list pods", inspect.ErrRefused)}

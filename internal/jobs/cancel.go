@@ -11,11 +11,12 @@ import (
 // request is a flag on the record, so any replica can make it, and the job may
 // still reach its own verdict first. A finished job gives ErrFinished.
 func (s *Service) Cancel(ctx context.Context, id, by string) (*Record, error) {
-	return s.askToStop(ctx, id, by, false)
+	return s.askToStop(ctx, id, by, "")
 }
 
-// askToStop flags a job, for a caller or for a later job that supersedes it. Only a job with steps tells the two apart.
-func (s *Service) askToStop(ctx context.Context, id, by string, superseding bool) (*Record, error) {
+// askToStop flags a job, for a caller or, if supersededBy is set, for that caller's later job.
+func (s *Service) askToStop(ctx context.Context, id, by, supersededBy string) (*Record, error) {
+	superseding := supersededBy != ""
 	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
 	defer cancel()
 
@@ -35,7 +36,9 @@ func (s *Service) askToStop(ctx context.Context, id, by string, superseding bool
 			return nil, err
 		}
 		flagged := *record
-		flagged.CanceledBy, flagged.OnlySuperseded = cmp.Or(by, "anonymous"), superseding && len(record.Steps) > 0
+		flagged.CancelRequest = CancelRequest{
+			CanceledBy: cmp.Or(by, "anonymous"), SupersededBy: supersededBy, OnlySuperseded: superseding && len(record.Steps) > 0,
+		}
 		record, err = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.storeCancelRequest(ctx, &flagged) })
 	}
 	return nil, err

@@ -46,6 +46,9 @@ type Record struct {
 	Target    string `json:"target,omitempty"`
 	Version   string `json:"version,omitempty"`
 	Image     string `json:"image,omitempty"`
+	// Command and Replicas are what the job was asked for. They are kept for people to read, and Command may be cut.
+	Command  []string `json:"command,omitempty"`
+	Replicas *int32   `json:"replicas,omitempty"`
 
 	Status     Status    `json:"status"`
 	Stage      string    `json:"stage"`
@@ -80,16 +83,14 @@ type Record struct {
 	// Rights names what a caller must be allowed to do to start or cancel the job.
 	Rights []string `json:"rights,omitempty"`
 	// CallerRights are further rights that the caller of a superseding job was found to have.
-	// The job cancels only those ahead whose Rights its caller has.
+	// The job cancels only those ahead that its caller could have canceled itself.
 	CallerRights []string `json:"caller_rights,omitempty"`
 	// Fingerprint identifies the request of a job with an idempotency key.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// InSpareRoom means that the job was accepted though the store was full; see Submission.Urgent.
 	InSpareRoom bool `json:"in_spare_room,omitempty"`
-	// CanceledBy names who asked for the job to stop. OnlySuperseded means that this was a later job,
-	// and that no caller has asked since. Apart from Order, a replica other than the leader writes only these two.
-	CanceledBy     string `json:"canceled_by,omitempty"`
-	OnlySuperseded bool   `json:"only_superseded,omitempty"`
+	// CancelRequest and Order are all that a replica other than the leader writes.
+	CancelRequest
 	// WriteID is new with each of the runner's writes. It tells the runner's own
 	// write, whose answer was lost, from another leader's.
 	WriteID string `json:"write_id,omitempty"`
@@ -169,6 +170,24 @@ func (r *Record) bytes() int64 {
 		return int64(r.Size)
 	}
 	return int64(r.Size + r.Output.Stored)
+}
+
+// CancelRequest says who has asked for a job to stop. The zero value stands for no one.
+type CancelRequest struct {
+	// CanceledBy names the caller who canceled the job, or who started the one that superseded it.
+	CanceledBy string `json:"canceled_by,omitempty"`
+	// SupersededBy is the id of that later job.
+	SupersededBy string `json:"superseded_by,omitempty"`
+	// OnlySuperseded means that a job with steps may finish one which must not be cut off. A caller's cancel takes that back.
+	OnlySuperseded bool `json:"only_superseded,omitempty"`
+}
+
+// asker names the caller or the later job, for the job's log.
+func (c CancelRequest) asker() string {
+	if c.SupersededBy != "" {
+		return "job " + c.SupersededBy + ", which supersedes it"
+	}
+	return c.CanceledBy
 }
 
 // Lock makes jobs of one namespace run one at a time. Two locks conflict if they

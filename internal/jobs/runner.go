@@ -146,7 +146,7 @@ func (r *runner) execute(ctx context.Context, job *Job) string {
 func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 	var canceledBy string
 	if current := r.index.get(r.id).Record; current != nil {
-		canceledBy = current.CanceledBy
+		canceledBy = current.asker()
 	}
 	job.edit(func(record *Record) bool {
 		level := Info

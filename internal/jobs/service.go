@@ -20,6 +20,8 @@ type Executor interface {
 	// ctx ends it must return at once, with no verdict. Any other error, or a
 	// panic, fails the job as Internal.
 	Execute(ctx context.Context, job *Job) (closing string, err error)
+	// RightsToCancel returns what a caller must be allowed to do to cancel a job, or to supersede it.
+	RightsToCancel(job *Record, caller string) []string
 }
 
 // Observer is told what the service does. Only the leader reports jobs.

@@ -21,6 +21,9 @@ const callerTimeout = 5 * time.Second
 type Submission struct {
 	Kind, Namespace, Target, Version, Image string
 
+	Command  []string
+	Replicas *int32
+
 	Lock                 *Lock
 	Supersede            bool
 	Rights, CallerRights []string
@@ -105,7 +108,7 @@ func (s *Service) replay(ctx context.Context, draft *Record) (*Record, error) {
 func (s Submission) record() (*Record, error) {
 	now := timestamp()
 	record := &Record{
-		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image,
+		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image, Command: s.Command, Replicas: s.Replicas,
 		Status: Queued, Stage: StageQueued, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
 		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Steps: s.Steps, Input: s.Input,
 	}

@@ -19,13 +19,13 @@ func (r *Record) supersedes() bool {
 	return r.Supersede && r.Lock != nil && r.CanceledBy == "" && r.Restored == "" && r.runnable()
 }
 
-// mayCancel reports whether the job's caller was found to have the rights to cancel another.
-func (r *Record) mayCancel(other *Record) bool {
-	if other.Damage != "" {
+// maySupersede reports whether the caller of a later job was found to have the rights to cancel one ahead.
+func (t *term) maySupersede(later, ahead *Record) bool {
+	if ahead.Damage != "" {
 		return false
 	}
-	return !slices.ContainsFunc(other.Rights, func(right string) bool {
-		return !slices.Contains(r.Rights, right) && !slices.Contains(r.CallerRights, right)
+	return !slices.ContainsFunc(t.Executor.RightsToCancel(ahead, later.CreatedBy), func(right string) bool {
+		return !slices.Contains(later.Rights, right) && !slices.Contains(later.CallerRights, right)
 	})
 }
 
@@ -33,8 +33,8 @@ func (r *Record) mayCancel(other *Record) bool {
 func (r *runner) cancelJobsAhead(ctx context.Context, job *Job) {
 	record := job.Record()
 	for _, ahead := range r.index.ahead(record.Namespace, *record.Lock, record.Order) {
-		if record.mayCancel(ahead) {
-			r.supersede(ctx, ahead.ID, record.ID)
+		if r.maySupersede(record, ahead) {
+			r.supersede(ctx, ahead.ID, record)
 		} else if ahead.Damage == "" {
 			job.Logf(Warning, "job %s is ahead, and the caller lacks the rights to cancel it; waiting until it has ended", ahead.ID)
 		}
@@ -49,30 +49,31 @@ func (r *runner) stopIfAsked(ctx context.Context) {
 		return
 	}
 	later := r.supersededBy(record)
-	if later != "" {
+	if later != nil {
 		r.supersede(ctx, record.ID, later)
 	}
-	if r.heedCancel(record); later != "" {
+	r.heedCancel(record)
+	if later != nil {
 		r.cancel()
 	}
 }
 
-// supersededBy returns the id of a later job that is to cancel record, if any.
-func (t *term) supersededBy(record *Record) string {
+// supersededBy returns a later job that is to cancel record, or nil.
+func (t *term) supersededBy(record *Record) *Record {
 	for _, later := range t.index.supersedingBehind(record) {
-		if later.mayCancel(record) {
-			return later.ID
+		if t.maySupersede(later, record) {
+			return later
 		}
 	}
-	return ""
+	return nil
 }
 
 // supersede cancels a job in the name of a later one.
-func (t *term) supersede(ctx context.Context, id, later string) {
+func (t *term) supersede(ctx context.Context, id string, later *Record) {
 	t.markSuperseded(id)
 	// The error can be ignored: outages are retried, and any other means that nothing is left to cancel.
 	_, _ = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) {
-		return t.askToStop(ctx, id, "job "+later+", which supersedes it", true)
+		return t.askToStop(ctx, id, later.CreatedBy, later.ID)
 	})
 }
 

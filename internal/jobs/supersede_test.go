@@ -132,3 +132,20 @@ func TestAJobsTurnWaitsForAllThatWasAcceptedBeforeIt(t *testing.T) {
 		w.wantStatus(Canceled, queued)
 	})
 }
+
+func TestSupersedingTakesAllTheRightsOfACancel(t *testing.T) {
+	inWorld(t, func(w *world) {
+		r, bobs := w.leader(), needing("web", "run")
+		bobs.CreatedBy = "bob"
+		anothers, own := r.submit(needing("web", "run")), r.submit(bobs)
+		r.submit(supersedingWith("web", "run"))
+		r.wantExecuting(anothers)
+		w.wantStatus(Canceled, own)
+
+		later := r.submit(supersedingWith("web", "run", "remove"))
+		w.wantStatus(Canceled, anothers)
+		if record, _ := r.Get(w.Context(), anothers); record.CancelRequest != (CancelRequest{CanceledBy: "bob", SupersededBy: later}) {
+			w.Errorf("the job was stopped by %+v", record.CancelRequest)
+		}
+	})
+}

@@ -201,6 +201,14 @@ func (r *replica) RemovedEarly(limit string) {
 func (r *replica) Trimmed()             { r.locked(func() { r.trimmed++ }) }
 func (r *replica) Unreadable(count int) { r.locked(func() { r.unreadable = count }) }
 
+// RightsToCancel asks one more right of anyone but a job's own caller, if the job is a "run".
+func (r *replica) RightsToCancel(job *Record, caller string) []string {
+	if slices.Contains(job.Rights, "run") && job.CreatedBy != caller {
+		return append(slices.Clip(job.Rights), "remove")
+	}
+	return job.Rights
+}
+
 func (r *replica) Execute(ctx context.Context, job *Job) (string, error) {
 	id := job.Record().ID
 	r.locked(func() {

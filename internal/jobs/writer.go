@@ -46,16 +46,14 @@ type writer struct {
 
 // version is what a writer must know of the record that it last read or wrote.
 type version struct {
-	revision                 uint64
-	writeID, canceledBy      string
-	finished, onlySuperseded bool
+	revision uint64
+	writeID  string
+	cancel   CancelRequest
+	finished bool
 }
 
 func versionOf(record *Record) version {
-	return version{
-		revision: record.Revision, writeID: record.WriteID, canceledBy: record.CanceledBy, onlySuperseded: record.OnlySuperseded,
-		finished: record.Status.Finished(),
-	}
+	return version{revision: record.Revision, writeID: record.WriteID, cancel: record.CancelRequest, finished: record.Status.Finished()}
 }
 
 func newWriter(ctx context.Context, abort context.CancelCauseFunc, t *term, stored *Record, draft func() *Record) *writer {
@@ -147,8 +145,7 @@ func (w *writer) write(ctx context.Context) error {
 // change was only a cancel request or an earlier write of this writer's own.
 func (w *writer) update(ctx context.Context, next *Record) (*Record, error) {
 	for {
-		next.Revision = w.stored.revision
-		next.CanceledBy, next.OnlySuperseded = w.stored.canceledBy, w.stored.onlySuperseded
+		next.Revision, next.CancelRequest = w.stored.revision, w.stored.cancel
 		stored, err := w.term.Store.Update(ctx, next)
 		if !errors.Is(err, ErrConflict) {
 			if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {

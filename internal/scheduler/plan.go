@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
@@ -47,6 +48,11 @@ func RightsToCancel(job *jobs.Record, caller string) []string {
 	return job.Rights
 }
 
+// RightsToCancel implements jobs.Executor.
+func (*Scheduler) RightsToCancel(job *jobs.Record, caller string) []string {
+	return RightsToCancel(job, caller)
+}
+
 // RightsOfQueuedJobs returns every right that a job with a lock can take, and so canceling one.
 func RightsOfQueuedJobs() []string {
 	return []string{createDeployments, updateDeployments, scaleDeployments, deleteDeployments, createPods, deletePods, createSecrets, updateSecrets, deleteSecrets}
@@ -69,10 +75,25 @@ func PlanCreate(w spec.Workload) jobs.Submission { return planWorkload(KindCreat
 
 // PlanRun returns the submission of a one-off command.
 func PlanRun(w spec.Workload) jobs.Submission {
+	s := planWorkload(KindRun, w, createPods)
 	if w.From != "" {
-		return planWorkload(KindRun, w, createPods, getDeployments)
+		s = planWorkload(KindRun, w, createPods, getDeployments)
 	}
-	return planWorkload(KindRun, w, createPods)
+	s.Command = shownCommand(w)
+	return s
+}
+
+// shownCommand returns a run's command and arguments. Every finished job keeps them, so long ones end early in "…".
+func shownCommand(w spec.Workload) []string {
+	var words []string
+	bytesLeft := 500
+	for _, word := range slices.Concat(w.Command, w.Args) {
+		if len(word) >= bytesLeft {
+			return append(words, strings.ToValidUTF8(word[:bytesLeft], "")+"…")
+		}
+		words, bytesLeft = append(words, word), bytesLeft-len(word)-1
+	}
+	return words
 }
 
 // PlanRelease returns the submission of a release.
@@ -80,7 +101,7 @@ func PlanRelease(r spec.Release) jobs.Submission {
 	s := planWholeApp(KindRelease, r.Namespace, r, r.Prune, r.Supersede)
 	s.Version, s.Image, s.Steps = r.Version, r.Image, stepsOf(r)
 	if r.Command != nil {
-		s.Rights = append(s.Rights, createPods)
+		s.Command, s.Rights = shownCommand(*r.Command), append(s.Rights, createPods)
 	}
 	return s
 }
@@ -105,6 +126,7 @@ func planWholeApp(kind, namespace string, request any, prune, supersede bool) jo
 // PlanScale returns the submission of a scale.
 func PlanScale(r spec.Scale) jobs.Submission {
 	s := plan(KindScale, r.Namespace, r.AppType, r, scaleDeployments)
+	s.Replicas = new(r.Replicas)
 	r.FailOnStuck = false
 	s.Fingerprinted = encode(r)
 	s.Lock, s.Supersede, s.Urgent = &jobs.Lock{Name: r.AppType}, r.Supersede, true

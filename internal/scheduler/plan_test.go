@@ -2,6 +2,8 @@ package scheduler
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
@@ -25,5 +27,19 @@ func TestANewDefaultLeavesARequestsFingerprintAsItWas(t *testing.T) {
 		`"grace":{"image_pull":60,"unschedulable":60,"config":35,"quota":15}},"ignore_stuck":true}`
 	if got := PlanScale(scale).Fingerprinted; err != nil || string(got) != before {
 		t.Errorf("a scale to 0 has the fingerprint of %s: %v", got, err)
+	}
+}
+
+func TestAJobShowsItsCommandAndCutsALongOne(t *testing.T) {
+	short := PlanRun(spec.Workload{Command: []string{"sh", "-c"}, Args: []string{"echo hello"}}).Command
+	if !slices.Equal(short, []string{"sh", "-c", "echo hello"}) {
+		t.Errorf("the command is %q", short)
+	}
+	long := PlanRun(spec.Workload{Command: []string{"echo", strings.Repeat("é", 1000), "more"}}).Command
+	if !slices.Equal(long, []string{"echo", strings.Repeat("é", 247) + "…"}) {
+		t.Errorf("the long command is %q", long)
+	}
+	if many := PlanRun(spec.Workload{Args: make([]string, 10_000)}).Command; len(many) > 501 {
+		t.Errorf("%d empty words are kept", len(many))
 	}
 }

@@ -91,9 +91,12 @@ func (s *Screen) Jobs(jobs []client.Job) {
 	var rows []row
 	for _, job := range jobs {
 		var detail string
-		if job.Error != nil {
+		switch {
+		case job.Error != nil:
 			detail = job.Error.Reason
-		} else if job.Status == client.JobStatusRunning {
+		case job.Cancel != nil && !job.Status.Finished():
+			detail = "canceling"
+		case job.Status == client.JobStatusRunning:
 			detail = job.Stage
 		}
 		rows = append(rows, row{cell(job.ID), cell(title(job)), state(job.Status), cell(ago(job.CreatedAt)), cell(detail)})

@@ -18,7 +18,15 @@ func (s *Screen) Verdict(job client.Job, withLog bool) {
 	if job.Error != nil && job.Error.Step != "" {
 		headline = append(headline, span{", in step " + job.Error.Step, plain})
 	}
-	switch s.write(headline); {
+	s.write(headline)
+	switch {
+	case job.Status != client.JobStatusCanceled || job.Cancel == nil:
+	case job.Cancel.SupersededBy != "":
+		s.Say("Job %s of %s has superseded it.", job.Cancel.SupersededBy, job.Cancel.By)
+	default:
+		s.Say("The cancel came from %s.", job.Cancel.By)
+	}
+	switch {
 	case job.Result.RolledBack:
 		s.Say("Its changes were rolled back.")
 	case job.Result.RollbackError != "":

@@ -190,6 +190,15 @@ type Blocker struct {
 	Reason string `json:"reason"`
 }
 
+// CancelRequest Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
+type CancelRequest struct {
+	// By The caller who canceled the job, or who started the one that superseded it.
+	By string `json:"by"`
+
+	// SupersededBy The id of that later job, or empty.
+	SupersededBy string `json:"superseded_by"`
+}
+
 // Event One thing that the cluster reported.
 //
 // Example: {"count":1,"message":"Successfully assigned shop/shop-web-6d4b9c7f5-x2k8q to node-1","reason":"Scheduled","time":"2026-03-02T09:14:03Z","type":"Normal"}
@@ -341,8 +350,14 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Job struct {
+	// Cancel Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
+	Cancel *CancelRequest `json:"cancel"`
+
+	// Command The command and arguments of a run, or of a release's command. One of over 500 bytes is cut, and ends in `…`.
+	Command []string `json:"command"`
+
 	// CreatedAt When the job was accepted.
 	CreatedAt time.Time `json:"created_at"`
 
@@ -374,6 +389,9 @@ type Job struct {
 
 	// Progress How far a job has come.
 	Progress Progress `json:"progress"`
+
+	// Replicas The count that a scale asks for.
+	Replicas *int32 `json:"replicas"`
 
 	// Result What a job did, beyond its status.
 	Result Result `json:"result"`
@@ -1385,7 +1403,7 @@ type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
