@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +48,7 @@ func newCheck() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, ~/.kube/config, then in-cluster)")
 	flags.StringVar(&f.context, "context", "", "kubeconfig context (default: the current one)")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace (default: the context's)")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace (default: $PODSVC_NAMESPACE, then the context's)")
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	flags.BoolVar(&f.wait, "wait", false, "wait for the verdict on a Deployment's current rollout")
 	flags.DurationVar(&f.timeout, "timeout", 0, "with --wait, the most time that the rollout gets (default: 2m for each batch of pods, and what its probes need)")
@@ -74,8 +75,6 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return errors.New("--timeout and --watch need --wait")
 	case f.timeout < 0 || f.watch < 0:
 		return errors.New("--timeout and --watch must not be negative")
-	case f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0:
-		return fmt.Errorf("--namespace %q is not the name of a namespace", f.namespace)
 	case f.allNamespaces && target.Name != "":
 		return errors.New("a name needs one namespace; pass -n in place of -A")
 	}
@@ -99,8 +98,12 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 // connect finds the cluster as kubectl does, and sets the target's namespace.
 func (f *checkFlags) connect(target *check.Target) (*check.Cluster, error) {
 	klog.SetLogger(logr.Discard()) // What matters of client-go's errors is in the report.
+	namespace := cmp.Or(f.namespace, strings.TrimSpace(os.Getenv("PODSVC_NAMESPACE")))
+	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
+		return nil, fmt.Errorf("%q is not the name of a namespace; check --namespace and PODSVC_NAMESPACE", namespace)
+	}
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{CurrentContext: f.context}
-	rules.ExplicitPath, overrides.Context.Namespace = f.kubeconfig, f.namespace
+	rules.ExplicitPath, overrides.Context.Namespace = f.kubeconfig, namespace
 	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	config, err := kubeconfig.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {

@@ -14,6 +14,7 @@ import (
 )
 
 // AddVerbs adds all verbs to the root command. Give their errors to Report.
+// Add any other verb first, so that the rule for repeated flags holds for it too.
 func AddVerbs(root *cobra.Command) {
 	group := func(id, title string, verbs ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
@@ -25,6 +26,7 @@ func AddVerbs(root *cobra.Command) {
 	group("change", "Change an app:", newRelease(), newRollback(), newScale(), newRestart(), newRun())
 	group("look", "Look at apps and jobs:", newStatus(), newLogs(), newReleases(), newJobs(), newJob(), newCancel())
 	group("check", "With no podsvc server:", newCheck())
+	refuseRepeatedFlags(root)
 }
 
 // console is where a verb writes: its answer to out, and progress and errors to log.

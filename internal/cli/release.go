@@ -19,24 +19,18 @@ func newRelease() *cobra.Command {
 		Short: "Release a version of a whole app, all or nothing",
 		Long:  "Release a version of a whole app, all or nothing, and follow the job to its verdict.\nThe file holds the fields of POST /releases, as YAML or JSON.",
 		Example: `  podsvc release -n shop -f release.yaml
+  podsvc release -n shop -f release.yaml -f production.yaml
   podsvc release -n shop -f release.yaml --version v8 --image registry.example.com/shop:v8 --env-file .env`,
 		Args: arguments(0, 0),
 	}
 	flags := cmd.Flags()
-	file := flags.StringP("file", "f", "", "the release, or - for standard input")
+	files := flags.StringArrayP("file", "f", nil, "the release, or - for standard input; a further file is merged into it")
 	flags.String("image", "", "replaces the image at the top of the file")
 	flags.String("version", "", "replaces the file's version")
 	flags.StringArray("env-file", nil, "NAME=value lines, which add to and replace the file's envs; may be repeated")
 	addSupersedeFlag(cmd)
 	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, _ []string) error {
-		if *file == "" {
-			return errors.New("name the release's file with -f, or pass -f - for standard input")
-		}
-		name, data, err := s.readFile(ctx, "file", *file)
-		if err != nil {
-			return err
-		}
-		request, err := releasefile.Read(name, data)
+		request, err := s.readRelease(ctx, *files)
 		if err != nil {
 			return err
 		}
@@ -50,6 +44,27 @@ func newRelease() *cobra.Command {
 			return s.server.API.ReleaseWithBody(ctx, s.app, &client.ReleaseParams{IdempotencyKey: key}, jsonType, body)
 		})
 	})
+}
+
+// readRelease reads the files, each over those before it.
+func (s *session) readRelease(ctx context.Context, paths []string) (request *releasefile.Request, err error) {
+	if len(paths) == 0 {
+		return nil, errors.New("name the release's file with -f, or pass -f - for standard input")
+	}
+	for _, path := range paths {
+		name, data, err := s.readFile(ctx, "file", path)
+		switch {
+		case err != nil:
+		case request == nil:
+			request, err = releasefile.Read(name, data)
+		default:
+			err = request.Merge(name, data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return request, nil
 }
 
 func newRollback() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
-// maxFileBytes is far above what podsvc accepts.
-const maxFileBytes = 16 << 20
+// maxFileBytes is four times what podsvc accepts, which leaves room for comments and UTF-16.
+const maxFileBytes = 1 << 20
 
 // fieldsByFlag names the field of a request that each flag sets.
 type fieldsByFlag map[string]string
@@ -57,9 +57,6 @@ func (s *session) setFromFlags(request *releasefile.Request, fields ...fieldsByF
 
 func (s *session) addEnvFiles(ctx context.Context, request *releasefile.Request) error {
 	paths, _ := s.cmd.Flags().GetStringArray("env-file")
-	if file, _ := s.cmd.Flags().GetString("file"); file == "-" && slices.Contains(paths, "-") {
-		return errors.New("only one of -f and --env-file can be standard input")
-	}
 	for _, path := range paths {
 		name, data, err := s.readFile(ctx, "env-file", path)
 		if err != nil {
@@ -72,9 +69,18 @@ func (s *session) addEnvFiles(ctx context.Context, request *releasefile.Request)
 	return nil
 }
 
+func (s *session) filesFromStdin() int {
+	files, _ := s.cmd.Flags().GetStringArray("file")
+	envFiles, _ := s.cmd.Flags().GetStringArray("env-file")
+	return len(slices.DeleteFunc(append(files, envFiles...), func(path string) bool { return path != "-" }))
+}
+
 // readFile reads a flag's file, or standard input for "-", and returns its name for messages. Ctrl-C ends the wait for it.
 func (s *session) readFile(ctx context.Context, flag, path string) (name string, data []byte, err error) {
 	name, source := "stdin", s.cmd.InOrStdin()
+	if path == "-" && s.filesFromStdin() > 1 {
+		return "", nil, errors.New("only one of the files of -f and --env-file can be standard input")
+	}
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
@@ -99,7 +105,7 @@ func (s *session) readFile(ctx context.Context, flag, path string) (name string,
 		}
 	}
 	if len(content) > maxFileBytes {
-		return "", nil, fmt.Errorf("--%s: %s is far larger than a request may be", flag, name)
+		return "", nil, fmt.Errorf("--%s: %s is over 1 MiB, and a request may have only 256 KiB", flag, name)
 	}
 	return name, content, nil
 }

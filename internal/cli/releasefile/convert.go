@@ -1,11 +1,12 @@
 package releasefile
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -13,31 +14,53 @@ import (
 	"github.com/podsvc/podsvc/client"
 )
 
-// With these bounds, aliases cannot make a small file into an endless request.
+// With these bounds, aliases cannot make a small file into an endless request. They are above what fits in one.
 const (
-	maxValues = 200_000
-	maxBytes  = 16 << 20
+	maxValues = 150_000
+	maxBytes  = 1 << 20
 	maxDepth  = 50
 )
-
-// freeText matches the paths at which even null, ~ and nothing at all are meant as text.
-var freeText = regexp.MustCompile(`(^|\.)((envs|labels|annotations|tags)\..+|(command|args)\[\d+\])$`)
 
 // converter turns nodes into what encoding/json writes. Each scalar becomes a string, as it
 // was written: podsvc reads numbers and booleans from strings, where a field takes one.
 type converter struct {
-	file          string
-	places        map[string]string
+	file string
+	// nullRemoves is for a file that is merged into another, where null and ~ remove a variable or a label.
+	nullRemoves   bool
 	values, bytes int
 }
 
 type entry struct{ key, value *yaml.Node }
 
+// path leads to a value, by keys and by indexes in brackets. It becomes text only for an error.
+type path []string
+
+func (p path) String() string { return strings.ReplaceAll(strings.Join(p, "."), ".[", "[") }
+
+// isIn reports whether the value is directly in one of these fields, and not in a process that is called so.
+func (p path) isIn(fields ...string) bool {
+	return len(p) > 1 && slices.Contains(fields, p[len(p)-2]) && (len(p) != 3 || p[0] != "processes")
+}
+
+func (c *converter) read(data []byte) (*Request, error) {
+	text, err := textOf(c.file, data)
+	if err != nil {
+		return nil, err
+	}
+	root, err := parse(c.file, text)
+	if err != nil {
+		return nil, err
+	}
+	r := &Request{origin: &origin{source: c.file}}
+	r.fields, err = c.release(root, r.origin)
+	return r, err
+}
+
 func (c *converter) fail(at *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("%s: %s", place(c.file, at.Line), fmt.Sprintf(format, args...))
 }
 
-func (c *converter) release(root *yaml.Node) (map[string]any, error) {
+func (c *converter) release(root *yaml.Node, from *origin) (map[string]any, error) {
 	if root.Kind != yaml.MappingNode {
 		return nil, c.fail(root, "a release must be a map of fields, such as version, image and processes")
 	}
@@ -46,11 +69,11 @@ func (c *converter) release(root *yaml.Node) (map[string]any, error) {
 		return nil, err
 	}
 	aliased := map[*yaml.Node]bool{}
-	walk(root, func(node *yaml.Node) { aliased[node.Alias] = node.Alias != nil })
+	walk(root, func(node *yaml.Node) { aliased[node.Alias] = true })
 	// Such keys are there only to hold anchors.
 	return c.object(slices.DeleteFunc(entries, func(e entry) bool {
 		return strings.HasPrefix(e.key.Value, "x-") || aliased[e.value] && !isReleaseField(e.key.Value)
-	}), "", 0)
+	}), make(path, 0, maxDepth+1), from)
 }
 
 func walk(node *yaml.Node, visit func(*yaml.Node)) {
@@ -69,60 +92,67 @@ func isReleaseField(key string) bool {
 
 // resolve follows an alias, and counts the value toward the bounds.
 func (c *converter) resolve(node *yaml.Node, depth int) (*yaml.Node, error) {
-	resolved := node
-	if node.Kind == yaml.AliasNode {
-		resolved = node.Alias
-	}
-	if c.values, c.bytes = c.values+1, c.bytes+len(resolved.Value); c.values > maxValues || c.bytes > maxBytes || depth > maxDepth {
-		return nil, c.fail(node, "the release is too large or too deeply nested; check for an anchor that refers to itself")
-	}
-	return resolved, nil
+	resolved := cmp.Or(node.Alias, node)
+	return resolved, c.count(node, 1, len(resolved.Value), depth)
 }
 
-func (c *converter) value(node *yaml.Node, path string, depth int) (any, error) {
-	node, err := c.resolve(node, depth)
+func (c *converter) count(at *yaml.Node, values, bytes, depth int) error {
+	if c.values, c.bytes = c.values+values, c.bytes+bytes; c.values > maxValues || c.bytes > maxBytes || depth > maxDepth {
+		return c.fail(at, "the release is too large or too deeply nested; check for an anchor that refers to itself")
+	}
+	return nil
+}
+
+func (c *converter) value(node *yaml.Node, at path, from *origin) (any, error) {
+	node, err := c.resolve(node, len(at))
 	switch {
 	case err != nil:
 		return nil, err
-	case node.Tag == jsonTag && node.Value == "null", node.Tag == "!!null" && !freeText.MatchString(path):
+	case node.Tag == jsonTag && node.Value == "null", node.Tag == "!!null" && !c.isText(node, at):
 		return nil, nil
 	case node.Tag == jsonTag:
 		return json.RawMessage(node.Value), nil
 	case node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"), node.Tag == "!!binary":
-		return nil, c.fail(node, "%s has a YAML tag, which podsvc does not read; put a value that starts with ! in quotes", path)
+		return nil, c.fail(node, "%s has a YAML tag, which podsvc does not read; put a value that starts with ! in quotes", at)
 	case node.Kind == yaml.MappingNode:
-		entries, err := c.entries(node, depth)
+		entries, err := c.entries(node, len(at))
 		if err != nil {
 			return nil, err
 		}
-		return c.object(entries, path+".", depth)
+		return c.object(entries, at, from)
 	case node.Kind == yaml.SequenceNode:
-		return c.list(node, path, depth)
+		return c.list(node, at, from)
 	default:
 		return node.Value, nil
 	}
 }
 
-func (c *converter) list(node *yaml.Node, path string, depth int) (items []any, err error) {
+// isText reports whether what YAML takes for a null, which is null, ~ or nothing at all, is meant as text.
+func (c *converter) isText(null *yaml.Node, at path) bool {
+	return at.isIn("command", "args") || at.isIn("envs", "labels", "annotations", "tags") && (null.Value == "" || !c.nullRemoves)
+}
+
+func (c *converter) list(node *yaml.Node, at path, from *origin) (items []any, err error) {
 	items = make([]any, len(node.Content))
 	for i, item := range node.Content {
-		itemPath := fmt.Sprintf("%s[%d]", path, i)
-		c.places[itemPath] = place(c.file, item.Line)
-		if items[i], err = c.value(item, itemPath, depth+1); err != nil {
+		index, itemFrom := "["+strconv.Itoa(i)+"]", &origin{source: c.file, line: item.Line}
+		from.set(index, itemFrom)
+		if items[i], err = c.value(item, append(at, index), itemFrom); err != nil {
 			return nil, err
 		}
 	}
 	return items, nil
 }
 
-func (c *converter) object(entries []entry, prefix string, depth int) (fields map[string]any, err error) {
-	fields = map[string]any{}
+func (c *converter) object(entries []entry, at path, from *origin) (fields map[string]any, err error) {
+	fields = make(map[string]any, len(entries))
 	for _, e := range entries {
-		c.places[prefix+e.key.Value] = place(c.file, e.key.Line)
+		field, fieldFrom := append(at, e.key.Value), &origin{source: c.file, line: e.key.Line}
+		from.set(e.key.Value, fieldFrom)
 		if isSwallowed(e) {
-			return nil, c.fail(e.key, "%s%s has no value, since YAML gives # and & a meaning; put the value in quotes", prefix, e.key.Value)
+			return nil, c.fail(e.key, "%s has no value, since YAML gives # and & a meaning; put the value in quotes", field)
 		}
-		if fields[e.key.Value], err = c.value(e.value, prefix+e.key.Value, depth+1); err != nil {
+		if fields[e.key.Value], err = c.value(e.value, field, fieldFrom); err != nil {
 			return nil, err
 		}
 	}
@@ -171,18 +201,21 @@ func (c *converter) merged(node *yaml.Node, depth int) (all []entry, err error) 
 	if node, err = c.resolve(node, depth); err != nil {
 		return nil, err
 	}
-	if node.Kind == yaml.MappingNode {
-		return c.entries(node, depth)
-	}
-	if node.Kind != yaml.SequenceNode {
-		return nil, c.fail(node, "<< takes a map or a list of maps")
-	}
-	for _, item := range node.Content {
-		entries, err := c.merged(item, depth+1)
-		if err != nil {
+	switch node.Kind {
+	case yaml.MappingNode:
+		if all, err = c.entries(node, depth); err != nil {
 			return nil, err
 		}
-		all = append(all, entries...)
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			entries, err := c.merged(item, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, entries...)
+		}
+	default:
+		return nil, c.fail(node, "<< takes a map or a list of maps")
 	}
-	return all, nil
+	return all, c.count(node, len(all), 0, depth) // Each level of << copies them again.
 }

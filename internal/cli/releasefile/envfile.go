@@ -14,6 +14,7 @@ var (
 	inlineComment = regexp.MustCompile(`[ \t]#.*`)
 	// quotedPart matches a value in quotes. As in a shell, several may adjoin, also with an escaped quote between them.
 	quotedPart = regexp.MustCompile(`^(?s:'[^']*'|"(?:\\.|[^"\\])*"|\\')`)
+	escapes    = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`", "\\\n", "")
 )
 
 // AddEnvFile sets the variables of a file of NAME=value lines. Nothing in a value is expanded, and no error quotes one.
@@ -58,13 +59,15 @@ func readVariable(text string) (name, value, rest string, err error) {
 	if !quotedPart.MatchString(rest) {
 		return "", "", "", fmt.Errorf("the value of %s has no closing quote", name)
 	}
+	var joined strings.Builder
 	for part := quotedPart.FindString(rest); part != ""; part = quotedPart.FindString(rest) {
-		value, rest = value+unquote(part), rest[len(part):]
+		joined.WriteString(unquote(part))
+		rest = rest[len(part):]
 	}
 	if !nothingMore.MatchString(rest) {
 		return "", "", "", fmt.Errorf("more follows the closing quote of %s; put the whole value in one pair of quotes", name)
 	}
-	return name, value, rest[len(nothingMore.FindString(rest)):], nil
+	return name, joined.String(), rest[len(nothingMore.FindString(rest)):], nil
 }
 
 func unquote(part string) string {
@@ -72,7 +75,7 @@ func unquote(part string) string {
 	case '\\':
 		return "'"
 	case '"':
-		return strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`", "\\\n", "").Replace(inside)
+		return escapes.Replace(inside)
 	default:
 		return inside
 	}

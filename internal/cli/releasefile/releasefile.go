@@ -4,64 +4,78 @@
 package releasefile
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"strings"
+
+	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 // Request is the body of a request, with the place from which each of its fields has come.
 type Request struct {
 	fields map[string]any
-	// places holds a file and line, or a flag, by a path such as processes.web.args[0].
-	places map[string]string
+	origin *origin
 }
 
 // New returns a request with no fields.
-func New() *Request { return &Request{fields: map[string]any{}, places: map[string]string{}} }
+func New() *Request { return &Request{fields: map[string]any{}, origin: &origin{}} }
 
 // Read reads a release in YAML or JSON. name is the file's, for messages.
 func Read(name string, data []byte) (*Request, error) {
-	text, err := textOf(name, data)
+	return (&converter{file: name}).read(data)
+}
+
+// Merge lays a further file over the release, by the rule of spec.MergeRelease.
+func (r *Request) Merge(name string, data []byte) error {
+	later, err := (&converter{file: name, nullRemoves: true}).read(data)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	root, err := parse(name, text)
-	if err != nil {
-		return nil, err
+	merged, err := spec.MergeRelease(r.fields, later.fields)
+	if wrong, isInvalid := errors.AsType[spec.Invalid](err); isInvalid {
+		return fmt.Errorf("%s: %s %s", later.Place(wrong[0].Field), wrong[0].Field, wrong[0].Message)
 	}
-	r := New()
-	r.places[""] = name
-	r.fields, err = (&converter{file: name, places: r.places}).release(root)
-	return r, err
+	r.fields = merged
+	r.origin.overlay(later.origin, merged)
+	return err
 }
 
 // Set replaces a field at the top. place says where the value has come from.
 func (r *Request) Set(field string, value any, place string) {
-	r.fields[field], r.places[field] = value, place
+	r.fields[field] = value
+	if place != "" {
+		r.origin.set(field, &origin{source: place})
+	}
 }
 
-// SetEnv replaces one environment variable, and keeps the others.
+// SetEnv replaces one environment variable, and keeps the others. One place cannot give it two values.
 func (r *Request) SetEnv(name, value, place string) error {
 	if r.fields["envs"] == nil {
 		r.fields["envs"] = map[string]any{}
+		r.origin.set("envs", &origin{source: r.origin.source})
 	}
 	envs, isMap := r.fields["envs"].(map[string]any)
 	if !isMap {
 		return fmt.Errorf("%s: envs must map names to values", r.Place("envs"))
 	}
-	envs[name], r.places["envs."+name] = value, place
+	origins := r.origin.within["envs"]
+	if earlier := origins.within[name]; earlier != nil && earlier.source == place && envs[name] != value {
+		return fmt.Errorf("%s gives %s two values; keep one", place, name)
+	}
+	envs[name] = value
+	origins.set(name, &origin{source: place})
 	return nil
 }
 
 // Place returns where a field has come from or, for a missing one, the nearest field around it. It may be "".
-func (r *Request) Place(path string) string {
-	for r.places[path] == "" && path != "" {
-		path = path[:max(strings.LastIndexAny(path, ".["), 0)]
-	}
-	return r.places[path]
+func (r *Request) Place(path string) string { return r.origin.find(path).String() }
+
+// MarshalJSON returns the body. Call it directly, since json.Marshal would turn each <, > and & into six bytes.
+func (r *Request) MarshalJSON() ([]byte, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(r.fields)
+	return bytes.TrimSpace(body.Bytes()), err
 }
-
-// MarshalJSON returns the body.
-func (r *Request) MarshalJSON() ([]byte, error) { return json.Marshal(r.fields) }
-
-func place(file string, line int) string { return fmt.Sprintf("%s:%d", file, line) }

@@ -10,7 +10,15 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var lineEnd = regexp.MustCompile(`\r*\n|\r`)
+var carriageReturns = regexp.MustCompile(`\r+\n?`)
+
+// asLineEnds counts carriage returns as line ends, unless a line feed follows them.
+func asLineEnds(found string) string {
+	if strings.HasSuffix(found, "\n") {
+		return "\n"
+	}
+	return strings.Repeat("\n", len(found))
+}
 
 // textOf returns a file as UTF-8, with no byte order mark and with Unix line ends.
 func textOf(name string, data []byte) (string, error) {
@@ -19,7 +27,7 @@ func textOf(name string, data []byte) (string, error) {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	// Files that have been joined have a mark at the start of each part.
-	text := strings.ReplaceAll(lineEnd.ReplaceAllString(string(data), "\n"), "\n\uFEFF", "\n")
+	text := strings.ReplaceAll(carriageReturns.ReplaceAllStringFunc(string(data), asLineEnds), "\n\uFEFF", "\n")
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", fmt.Errorf("%s: this is not UTF-8 text; save the file as UTF-8", place(name, i+1))
