@@ -42,21 +42,26 @@ func (s *server) authenticated(r *http.Request) error {
 	return err
 }
 
-// authorized is the rule of a route that needs rights in the namespace of its path. A
-// caller without them does not even learn whether podsvc serves that namespace.
+// authorized is the rule of a route that needs rights in the namespace of its path.
 func (s *server) authorized(rights ...string) guard {
 	return func(r *http.Request) error {
 		if err := s.authenticated(r); err != nil {
 			return err
 		}
-		if err := checkNamespace(namespaceOf(r)); err != nil {
-			return err
-		}
-		if err := s.require(r, namespaceOf(r), rights); err != nil {
-			return err
-		}
-		return s.Namespaces.require(namespaceOf(r))
+		return s.requireInApp(r, namespaceOf(r), rights...)
 	}
+}
+
+// requireInApp is require for a namespace that the caller has named. A caller
+// without the rights does not even learn whether podsvc serves that namespace.
+func (s *server) requireInApp(r *http.Request, namespace string, rights ...string) error {
+	if err := checkNamespace(namespace); err != nil {
+		return err
+	}
+	if err := s.require(r, namespace, rights); err != nil {
+		return err
+	}
+	return s.Namespaces.require(namespace)
 }
 
 // require returns a denial that names all of the rights that the caller lacks.

@@ -54,15 +54,14 @@ func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *para
 	if err := cmp.Or(params.err(), s.requireCurrent()); err != nil {
 		return err
 	}
-	// The stream counts toward a namespace's share only if the caller belongs there.
-	holder := "caller " + traceOf(r).caller.Name
-	if filter.Namespace != "" && sight.sees(filter.Namespace) {
-		holder = filter.Namespace
+	if filter.Namespace != "" {
+		if err := s.requireInApp(r, filter.Namespace, listPods); err != nil {
+			return err
+		}
 	}
-	if sight.err != nil {
-		return sight.err
-	}
-	release, err := s.takeSlot(holder, true)
+	// A stream of all apps takes no right, and a tenant can make any number of accounts. So it counts
+	// toward the namespace of the caller's account, and callers who have none share one part.
+	release, err := s.takeSlot(cmp.Or(filter.Namespace, traceOf(r).caller.Namespace()), true)
 	if err != nil {
 		return err
 	}
@@ -74,6 +73,10 @@ func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *para
 	filter.Visible = func(namespace string) bool { return sight.sees(namespace) || sight.err != nil }
 	stream(ctx, w, r, eventStream, func(out io.Writer) error {
 		for change := range s.Jobs.Changes(ctx, filter, after) {
+			// The same goes for a job that was hidden since the last check of whileAllowed.
+			if filter.Namespace != "" && !sight.sees(filter.Namespace) {
+				return cmp.Or(sight.err, errRevoked)
+			}
 			// Cutting the stream sends its reader to a replica that still hears of the jobs.
 			if err := cmp.Or(sight.err, s.requireCurrent()); err != nil {
 				return err

@@ -1,5 +1,5 @@
-// Package auth says who a caller is and what it may do. None, Tokens and
-// Kubernetes are the three values of --auth. No error of theirs holds a token.
+// Package auth says who a caller is and what it may do. Owner, Kubernetes,
+// Tokens and None are the values of --auth. No error of theirs holds a token.
 package auth
 
 import (
@@ -24,6 +24,16 @@ type Caller struct {
 	UID    string
 	Groups []string
 	Extra  map[string][]string
+}
+
+// Namespace returns that of a service account, and "" for any other caller.
+func (c Caller) Namespace() string {
+	account, ok := strings.CutPrefix(c.Name, "system:serviceaccount:")
+	if !ok {
+		return ""
+	}
+	namespace, _, _ := strings.Cut(account, ":")
+	return namespace
 }
 
 // bearer returns the token of a request's one Authorization header.
