@@ -27,6 +27,7 @@ type options struct {
 	heritage                   string
 	auth, tokenFile            string
 	tlsCert, tlsKey            string
+	plainHTTP                  bool
 	maxStreams, releaseHistory int
 	allowFields                []string
 	allowed                    spec.Allowed
@@ -46,10 +47,11 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.stateNamespace, "state-namespace", "podsvc-state", "namespace of the job records and the Lease")
 	flags.StringSliceVar(&o.namespaces, "namespaces", nil, "serve only these namespaces (default: all)")
 	flags.StringVar(&o.heritage, "heritage", "deis", "heritage label of the pods and Deployments that podsvc may touch")
-	flags.StringVar(&o.auth, "auth", "", "who may call: kubernetes, token or none (default: none on loopback, else kubernetes)")
+	flags.StringVar(&o.auth, "auth", "", "who may call: owner, kubernetes, token or none (default: owner on loopback, else kubernetes)")
 	flags.StringVar(&o.tokenFile, "token-file", "", "for --auth token: one token a line, reloaded on change")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain, reloaded on change")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM key of --tls-cert, reloaded on change")
+	flags.BoolVar(&o.plainHTTP, "plain-http", false, "serve without TLS off loopback, behind a mesh or a proxy that encrypts")
 	flags.IntVar(&o.maxStreams, "max-streams", 10_000, "open streams and held answers, past which a request for one gets 429, unless its namespace has few")
 	flags.StringSliceVar(&o.allowFields, "allow-fields", nil, "let requests use these fields: "+spec.AllowAll.String()+" (default: none)")
 	flags.IntVar(&o.releaseHistory, "release-history", 10, "how many releases an app's history keeps, with their env Secrets")
@@ -102,10 +104,7 @@ func (o *options) complete() error {
 	if _, _, err := net.SplitHostPort(o.pprofListen); err != nil && o.pprofListen != "" {
 		check("pprof-listen", o.pprofListen, "must be a host and a port, such as 127.0.0.1:6060")
 	}
-	errs = append(errs, o.completeAuth())
-	if (o.tlsCert == "") != (o.tlsKey == "") {
-		errs = append(errs, errors.New("--tls-cert and --tls-key must be given together"))
-	}
+	errs = append(errs, o.completeAuth(), o.checkTLS())
 	check("state-namespace", o.stateNamespace, validation.IsDNS1123Label(o.stateNamespace)...)
 	for i, namespace := range o.namespaces {
 		o.namespaces[i] = strings.TrimSpace(namespace)

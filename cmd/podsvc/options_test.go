@@ -45,16 +45,28 @@ func TestEveryWrongFlagIsNamed(t *testing.T) {
 	}
 }
 
-func TestOnlyLoopbackIsOpenByDefault(t *testing.T) {
+func TestNoAddressIsOpenByDefault(t *testing.T) {
 	for listen, want := range map[string]string{
-		"127.0.0.1:1": authNone, "[::1]:1": authNone, "localhost:1": authNone,
+		"127.0.0.1:1": authOwner, "[::1]:1": authOwner, "localhost:1": authOwner,
 		":1": authKubernetes, "0.0.0.0:1": authKubernetes, "[::]:1": authKubernetes, "localhost.example:1": authKubernetes,
 	} {
-		if o, err := parse(nil, "--listen", listen); err != nil || o.auth != want {
+		if o, err := parse(nil, "--listen", listen, "--plain-http"); err != nil || o.auth != want {
 			t.Errorf("%s: %s, %v", listen, o.auth, err)
 		}
-		if o, err := parse(nil, "--listen", listen, "--auth", "none"); err != nil || o.auth != authNone {
+		if o, err := parse(nil, "--listen", listen, "--plain-http", "--auth", "none"); err != nil || o.auth != authNone {
 			t.Errorf("%s with --auth none: %s, %v", listen, o.auth, err)
+		}
+	}
+}
+
+func TestPlainHTTPOffLoopbackMustBeAskedFor(t *testing.T) {
+	for args, refused := range map[string]bool{
+		"--listen :1": true, "--listen 10.0.0.7:1 --auth none": true, "--listen :1 --plain-http=false": true,
+		"--listen :1 --plain-http --tls-cert f --tls-key f": true,
+		"--listen :1 --plain-http":                          false, "--listen :1 --tls-cert f --tls-key f": false, "--listen localhost:1": false,
+	} {
+		if _, err := parse(nil, strings.Fields(args)...); (err != nil) != refused || refused && !strings.Contains(err.Error(), "--plain-http") {
+			t.Errorf("%s: %v", args, err)
 		}
 	}
 }

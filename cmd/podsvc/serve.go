@@ -57,10 +57,19 @@ func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 	if err != nil {
 		return fmt.Errorf("reading the host name: %w", err)
 	}
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	callers, listener, err := newAuth(o, socket, r.clients.Reviews, log)
+	if err != nil {
+		return errors.Join(err, socket.Close())
+	}
+	defer listener.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	draining, drain := context.WithCancel(context.Background())
 	defer drain()
-	server, err := r.newServer(draining, audit, ctx.Done())
+	server, err := r.newServer(draining, callers, audit, ctx.Done())
 	if err != nil {
 		return err
 	}
@@ -69,10 +78,6 @@ func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 		return err
 	}
 	defer stopPprof()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
-	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
-	}
 	log.Info("listening", zap.Stringer("address", listener.Addr()), zap.String("version", buildVersion()),
 		zap.String("auth", o.auth), zap.Bool("tls", server.TLSConfig != nil))
 

@@ -17,13 +17,9 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 )
 
-// newServer returns the replica's HTTP server, having read the token and TLS files.
-func (r *replica) newServer(draining context.Context, audit *zap.Logger, stopping <-chan struct{}) (*http.Server, error) {
+// newServer returns the replica's HTTP server, having read the TLS files.
+func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audit *zap.Logger, stopping <-chan struct{}) (*http.Server, error) {
 	o := r.options
-	authenticator, err := newAuth(o, r.clients.Reviews, r.log)
-	if err != nil {
-		return nil, err
-	}
 	namespaces := httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reservedNamespaces()}
 	inspector := inspect.New(r.clients.Callers, r.cache, func(namespace, appType string) inspect.Change {
 		return scheduler.ChangeOf(r.jobs.Holder(namespace, jobs.Lock{Name: appType}), appType)
@@ -32,11 +28,12 @@ func (r *replica) newServer(draining context.Context, audit *zap.Logger, stoppin
 	server := httpapi.NewServer(httpapi.Config{
 		Jobs: r.jobs, Pods: inspector, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
 		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
-		Auth:      authenticator, Metrics: r.metrics, Log: r.log, Audit: audit,
+		Auth:      callers, Metrics: r.metrics, Log: r.log, Audit: audit,
 		MaxStreams: o.maxStreams, Namespaces: namespaces,
 		Ready: r.ready, CutOff: r.clients.Link.CutOff, Stopping: stopping, Draining: draining,
 	})
 	if o.tlsCert != "" {
+		var err error
 		if server.TLSConfig, err = httpapi.NewTLSConfig(o.tlsCert, o.tlsKey, r.log); err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}

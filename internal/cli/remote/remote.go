@@ -72,7 +72,7 @@ func New(config Config) (*Server, error) {
 	// A redirect would turn a POST into a GET.
 	keepRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	s.API, err = client.NewClient(address,
-		client.WithHTTPClient(&http.Client{Transport: transport, CheckRedirect: keepRedirect}), client.WithRequestEditorFn(s.authorize))
+		client.WithHTTPClient(&http.Client{Transport: ownerTransport{transport}, CheckRedirect: keepRedirect}), client.WithRequestEditorFn(s.authorize))
 	return s, err
 }
 

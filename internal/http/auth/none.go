@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Anonymous is the name of every caller under None.
+// Anonymous is the name of every caller under None and Owner.
 const Anonymous = "anonymous"
 
 // None lets anyone who can connect do anything, except for a web page: a browser
@@ -25,13 +25,13 @@ func (n None) Authenticate(r *http.Request) (Caller, error) {
 	// With DNS rebinding, a site points its own name at 127.0.0.1 and so counts as the
 	// same origin. Only the Host header shows that.
 	if !n.AnyHost && !IsLoopback(r.Host) {
-		return Caller{}, fmt.Errorf("%w: with --auth none, the Host header must be localhost or a loopback address", ErrForbidden)
+		return Caller{}, fmt.Errorf("%w: the Host header must be localhost or a loopback address", ErrForbidden)
 	}
 	// The standard check lets every GET pass, but here a GET can read logs and hold a
 	// connection open. So check every request as if it were a POST.
 	asPost := &http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}
 	if new(http.CrossOriginProtection).Check(asPost) != nil {
-		return Caller{}, fmt.Errorf("%w: with --auth none, a page of another origin may not call podsvc", ErrForbidden)
+		return Caller{}, fmt.Errorf("%w: a page of another origin may not call podsvc", ErrForbidden)
 	}
 	return Caller{Name: Anonymous}, nil
 }
