@@ -34,8 +34,14 @@ auth:
   tokenSecret: ""
 
 tls:
-  # A kubernetes.io/tls Secret in the release's namespace. With it, the port speaks HTTPS only.
+  # The port speaks HTTPS only. Turn this off only if a mesh or a proxy encrypts the traffic.
+  enabled: true
+  # A kubernetes.io/tls Secret in the release's namespace. With none, the chart makes a certificate for ten years,
+  # and publishes its CA in the ConfigMap <Deployment's name>-ca. It reads them back at each upgrade, so bring
+  # your own if you render the chart with no cluster, as helm template and Argo CD do.
   secretName: ""
+  # Host names and IP addresses for the chart's certificate, beside those of the Service and of loopback.
+  extraNames: []
 
 # More flags of podsvc serve, as in ["--job-ttl=72h"]. Those that have a value in this file are refused.
 extraArgs: []
@@ -75,10 +81,9 @@ podAnnotations: {}
 # More labels of the pods. They cannot replace the chart's own.
 podLabels: {}
 # The pod's security context. With securityContext, it passes Pod Security's restricted level.
+# It names no user, so that the cluster can assign one, as OpenShift does. The image's own is 65532.
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   seccompProfile:
     type: RuntimeDefault
 # The container's security context.
@@ -112,8 +117,8 @@ serviceMonitor:
   labels: {}
   # The time between scrapes.
   interval: 30s
-  # How Prometheus checks the certificate of tls.secretName: an endpoint's tlsConfig.
-  # With none, it checks for <Service>.<namespace>.svc against that Secret's ca.crt.
+  # How Prometheus checks the certificate: an endpoint's tlsConfig.
+  # With none, it checks for <Service>.<namespace>.svc against the chart's CA, or the ca.crt of tls.secretName.
   tlsConfig: {}
 
 prometheusRule:
@@ -130,7 +135,8 @@ dashboard:
     grafana_dashboard: "1"
 
 test:
-  # helm test fetches /readyz from this address, as in http://10.0.0.7:8080. Empty stands for the Service.
+  # helm test fetches /readyz from this address, as in https://10.0.0.7:8080, and does not check the certificate.
+  # Empty stands for the Service, whose certificate it checks if the chart made it.
   url: ""
   # An image with a shell and curl. Without TLS, wget will do in place of curl.
   image: curlimages/curl:8.11.1

@@ -3,8 +3,6 @@
 package ship
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"net/http"
 	"os"
 	"os/exec"
@@ -37,12 +35,9 @@ func TestTLSAndTokensComeFromSecrets(t *testing.T) {
 	}
 	r.install("--set", "replicaCount=1,tls.secretName=tls,auth.mode=token,auth.tokenSecret=callers")
 
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(certificate)
-	https := client.WithHTTPClient(&http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}})
 	url := "https://" + r.forward()
 	for token, want := range map[string]int{"open-sesame": http.StatusOK, "wrong": http.StatusUnauthorized} {
-		app := r.appAt(url, https, client.WithToken(token))
+		app := r.appAt(url, trusting(string(certificate), ""), client.WithToken(token))
 		if got := rig.Must(app.Client.ListPodsWithResponse(t.Context(), r.app, nil))(t); got.StatusCode() != want {
 			t.Errorf("token %s: want %d, got %d %s", token, want, got.StatusCode(), got.Body)
 		}
@@ -51,11 +46,16 @@ func TestTLSAndTokensComeFromSecrets(t *testing.T) {
 }
 
 // curlImage is busybox with this host's curl, since busybox's own TLS cannot talk to Go's.
+// The node has no DNS, so that curl connects to the first replica whatever the URL's host.
 func (r *release) curlImage() string {
 	t := r.t
 	t.Helper()
 	curl := rig.Must(exec.LookPath("curl"))(t)
-	files := map[string]cluster.File{"/bin/curl": {Data: rig.Must(os.ReadFile(curl))(t), Mode: 0o755}}
+	files := map[string]cluster.File{
+		"/curl":     {Data: rig.Must(os.ReadFile(curl))(t), Mode: 0o755},
+		"/bin/curl": {Data: []byte("#!/bin/sh\nexec /curl --connect-to ::" + r.pods()[0].Status.PodIP + `: "$@"`), Mode: 0o755},
+	}
+	image := rig.Name("curl") + ":1"
 	// ldd fails on a static curl, which needs no more.
 	libraries, _ := exec.CommandContext(t.Context(), "ldd", curl).Output()
 	for word := range strings.FieldsSeq(string(libraries)) {
@@ -63,16 +63,16 @@ func (r *release) curlImage() string {
 			files[word] = cluster.File{Data: rig.Must(os.ReadFile(word))(t), Mode: 0o755}
 		}
 	}
-	if err := r.Push(t.Context(), "curl:1", cluster.Image{Busybox: true, Files: files}); err != nil {
+	if err := r.Push(t.Context(), image, cluster.Image{Busybox: true, Files: files}); err != nil {
 		t.Fatal(err)
 	}
-	return cluster.Registry + "/curl:1"
+	return cluster.Registry + "/" + image
 }
 
 func TestHelmTestPassesOnlyIfPodsvcAnswers(t *testing.T) {
 	t.Parallel()
 	r := newRelease(t).restricted()
-	r.install("--set", "replicaCount=1,networkPolicy.enabled=true")
+	r.install("--set", "replicaCount=1,networkPolicy.enabled=true,tls.enabled=false")
 	contains(t, rig.Must(r.test(r.Image, "http", 8080))(t), "Succeeded", "\nok\n")
 	output, err := r.test(r.Image, "http", 8081)
 	if err == nil {

@@ -38,14 +38,16 @@ func TestValues(t *testing.T) {
 			"Deployment": {
 				`"name":"podsvc","namespace":"paas"`, `"replicas":2`, `"--auth=kubernetes"`, `"--shutdown-delay=5s"`,
 				`"terminationGracePeriodSeconds":30`, `"ScheduleAnyway"`, `{"name":"GOMEMLIMIT","value":"724775731"}`,
-				`"path":"/healthz"`, `"path":"/readyz"`, "!--namespaces", "!--allow-fields", "!--tls", "!volumes",
+				`"path":"/healthz"`, `"path":"/readyz"`, "!--namespaces", "!--allow-fields", "--tls-cert=", "!--plain-http",
+				`"secretName":"podsvc-generated-tls"`, "!ca.key", `"scheme":"HTTPS"`, `!"scheme":"HTTP"`, "!runAsUser", "!runAsGroup", "!fsGroup",
 			},
-			"Service":             {`"name":"podsvc"`, `{"name":"http","port":8080,"targetPort":"api"}`},
-			"Pod":                 {`"http://podsvc.paas.svc:8080/readyz"`},
+			"Service":             {`"name":"podsvc"`, `{"name":"https","port":8080,"targetPort":"api"}`},
+			"Pod":                 {`"https://podsvc.paas.svc:8080/readyz"`, "--cacert", `"name":"podsvc-ca"`, "!--insecure", `"runAsUser":65532`},
+			"ConfigMap":           {`"name":"podsvc-ca"`, `"ca.crt":"-----BEGIN CERTIFICATE`, "!KEY-----"},
 			"Namespace":           {`"name":"paas-podsvc-state"`, `"helm.sh/resource-policy":"keep"`, `"velero.io/exclude-from-backup":"true"`},
 			"PodDisruptionBudget": {`"maxUnavailable":1`},
 			"ClusterRole":         {"deployments", "tokenreviews", "!*"},
-			"NetworkPolicy":       none, "ServiceMonitor": none, "PrometheusRule": none, "ConfigMap": none, "FlowSchema": none,
+			"NetworkPolicy":       none, "ServiceMonitor": none, "PrometheusRule": none, "FlowSchema": none,
 		}},
 		"namespaces": {"namespaces: [shop, blog]", kinds{
 			"Deployment":  {`"--namespaces=shop,blog"`},
@@ -61,11 +63,22 @@ func TestValues(t *testing.T) {
 		}},
 		"allowed fields": {"allowFields: [volumes, service_account]", kinds{"Deployment": {`"--allow-fields=volumes,service_account"`}}},
 		"no auth":        {"auth: {mode: none}", kinds{"Deployment": {`"--auth=none"`}, "ClusterRole": {"!tokenreviews"}}},
-		"TLS": {"{tls: {secretName: cert}, serviceMonitor: {enabled: true}}", kinds{
+		"plain HTTP": {"{tls: {enabled: false}, serviceMonitor: {enabled: true}}", kinds{
+			"Deployment":     {`"--plain-http"`, "!--tls", "!volumes", "!HTTPS"},
+			"Service":        {`"name":"http"`},
+			"ServiceMonitor": {`"port":"http"`, `"scheme":"http"`, "!tlsConfig"},
+			"Pod":            {`"http://podsvc.paas.svc:8080/readyz"`, "!volumes"},
+			"Secret":         none, "ConfigMap": none,
+		}},
+		"values from before TLS was the default": {"tls: {enabled: null, extraNames: null}", kinds{"Deployment": {"--tls-cert="}}},
+		"own user":                               {"podSecurityContext: {runAsUser: 7}", kinds{"Deployment": {`"runAsUser":7`}, "Pod": {`"runAsUser":7`, "!65532"}}},
+		"no security contexts":                   {"{podSecurityContext: null, securityContext: null}", kinds{"Deployment": {"!securityContext"}}},
+		"own certificate": {"{tls: {secretName: cert}, serviceMonitor: {enabled: true}}", kinds{
 			"Deployment":     {"--tls-cert=", "--tls-key=", `"secretName":"cert"`, `"scheme":"HTTPS"`, `!"scheme":"HTTP"`},
 			"Service":        {`"name":"https"`},
-			"ServiceMonitor": {`"port":"https"`, `"scheme":"https"`, `"serverName":"podsvc.paas.svc"`},
-			"Pod":            {`"https://podsvc.paas.svc:8080/readyz"`},
+			"ServiceMonitor": {`"port":"https"`, `"scheme":"https"`, `"serverName":"podsvc.paas.svc"`, `"secret":{"key":"ca.crt","name":"cert"}`},
+			"Pod":            {`"https://podsvc.paas.svc:8080/readyz"`, "!volumes"},
+			"Secret":         none, "ConfigMap": none,
 		}},
 		"state elsewhere": {"{stateNamespace: jobs, createStateNamespace: false}", kinds{
 			"Deployment": {`"--state-namespace=jobs"`}, "Role": {`"namespace":"jobs"`}, "Namespace": none,
@@ -101,7 +114,7 @@ func TestValues(t *testing.T) {
 		"network policy with no peers": {"networkPolicy: {enabled: true, from: []}", kinds{"NetworkPolicy": {`"from":[{"podSelector":{"matchLabels"`}}},
 		"monitoring": {`{serviceMonitor: {enabled: true, labels: {release: prom}, interval: 1m}, dashboard: {enabled: true},
 			prometheusRule: {enabled: true, labels: {release: prom}}}`, kinds{
-			"ServiceMonitor": {`"release":"prom"`, `"interval":"1m"`, `"port":"http"`, "!tlsConfig"},
+			"ServiceMonitor": {`"release":"prom"`, `"interval":"1m"`, `"port":"https"`, `"configMap":{"key":"ca.crt","name":"podsvc-ca"}`},
 			"PrometheusRule": {`"release":"prom"`}, "ConfigMap": {`"grafana_dashboard":"1"`},
 		}},
 		"test": {`test: {url: "http://10.0.0.7:8080/readyz", image: "own:1"}`, kinds{"Pod": {`"http://10.0.0.7:8080/readyz"`, `"own:1"`}}},
@@ -120,9 +133,17 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestOnOpenShiftNoPodNamesAUser(t *testing.T) {
+	t.Parallel()
+	all := rig.Must(helm(t, os.DevNull, "template", "podsvc", chart, "--api-versions", "security.openshift.io/v1"))(t)
+	if contains(t, all, "kind: Pod\n", "runAsNonRoot"); strings.Contains(all, "runAsUser") {
+		t.Errorf("a user is named in:\n%s", all)
+	}
+}
+
 func TestAlertsAndDashboardArriveUnchanged(t *testing.T) {
 	t.Parallel()
-	all := render(t, "podsvc", "paas", "{prometheusRule: {enabled: true}, dashboard: {enabled: true}}")
+	all := render(t, "podsvc", "paas", "{prometheusRule: {enabled: true}, dashboard: {enabled: true}, tls: {enabled: false}}")
 	var got struct {
 		Spec map[string]any
 		Data map[string]string
@@ -195,6 +216,11 @@ func TestWrongValuesAreRefused(t *testing.T) {
 		"extraArgs: [--auth, none]":              "set the value auth.mode",
 		"resources: {limits: {memory: 512MB}}":   "memory",
 		`serviceMonitor: {enabled: "sometimes"}`: "enabled",
+		"extraArgs: [--plain-http]":              "set the value tls.enabled",
+		`tls: {enabled: "no"}`:                   "enabled",
+		"tls: {enabled: false, secretName: a}":   "tls.secretName would be ignored",
+		"tls: {extraNames: [a], secretName: a}":  "tls.extraNames would be ignored",
+		`tls: {extraNames: ["a.example:443"]}`:   "extraNames",
 		"test: {url: podsvc}":                    "url",
 	} {
 		if _, err := template(t, "podsvc", "paas", values); err == nil || !strings.Contains(err.Error(), want) {

@@ -23,7 +23,7 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 				values += ",namespaces={" + r.app + "}"
 			}
 			token := r.controllerToken()
-			contains(t, r.install("--set", values), "http://podsvc."+r.namespace+".svc:8080", r.state)
+			contains(t, r.install("--set", values), "https://podsvc."+r.namespace+".svc:8080", r.state)
 			app := r.connect(token)
 
 			changeDeployment(t, app)

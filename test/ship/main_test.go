@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
 	"testing"
 
@@ -53,17 +52,20 @@ func start() (_ *cluster.Cluster, err error) {
 	if started, err = cluster.Start(ctx, cluster.Options{}); err != nil || started.RegistryAddress() == "" {
 		return started, err
 	}
-	root := filepath.Join(started.Dir, "podsvc-image")
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", filepath.Join(root, "podsvc"), "../../cmd/podsvc")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("building podsvc: %w\n%s", err, output)
-	}
-	binary, err := os.ReadFile(filepath.Join(root, "podsvc"))
+	binary, err := (&rig.Rig{Cluster: started}).Build(ctx, "-ldflags=-s -w")
 	if err != nil {
 		return nil, err
 	}
-	return started, started.Push(ctx, "podsvc:1", cluster.Image{
+	return started, pushPodsvc(ctx, started, "1", binary)
+}
+
+// pushPodsvc makes an image like the Dockerfile's.
+func pushPodsvc(ctx context.Context, c *cluster.Cluster, tag, path string) error {
+	binary, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return c.Push(ctx, "podsvc:"+tag, cluster.Image{
 		Files:      map[string]cluster.File{"/podsvc": {Data: binary, Mode: 0o755}},
 		Entrypoint: []string{"/podsvc"}, User: "65532:65532",
 	})

@@ -4,7 +4,10 @@ package ship
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -66,6 +69,11 @@ func (r *release) helm(args ...string) string {
 // install returns the chart's notes, once the replicas are ready. They request
 // little, so that all releases fit on a small node.
 func (r *release) install(args ...string) string {
+	r.t.Helper()
+	return r.installChart(chart, args...)
+}
+
+func (r *release) installChart(chart string, args ...string) string {
 	r.t.Helper()
 	notes := r.helm(append([]string{
 		"install", "podsvc", chart, "--set", "image.repository=" + cluster.Registry + "/podsvc", "--set", "image.tag=1",
@@ -162,7 +170,20 @@ func (r *release) controllerToken() string {
 // connect returns the app, as served by one of the present replicas.
 func (r *release) connect(token string) *rig.App {
 	r.t.Helper()
-	return r.appAt("http://"+r.forward(), client.WithToken(token))
+	return r.appAt("https://"+r.forward(), trusting(r.ca(), ""), client.WithToken(token))
+}
+
+// ca returns the CA that the chart has published.
+func (r *release) ca() string {
+	r.t.Helper()
+	return rig.Must(r.Client.CoreV1().ConfigMaps(r.namespace).Get(r.t.Context(), "podsvc-ca", metav1.GetOptions{}))(r.t).Data["ca.crt"]
+}
+
+// trusting checks podsvc's certificate against a CA, for a name or else the URL's host.
+func trusting(ca, name string) client.ClientOption {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(ca))
+	return client.WithHTTPClient(&http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: name}}})
 }
 
 func (r *release) appAt(url string, options ...client.ClientOption) *rig.App {

@@ -24,10 +24,6 @@ podsvc:{{ .Release.Namespace }}:{{ .Release.Name }}
 {{ $given | default (printf "%s-state" $stem) }}
 {{- end -}}
 
-{{- define "podsvc.scheme" -}}
-{{ if include "podsvc.string" .Values.tls.secretName }}https{{ else }}http{{ end }}
-{{- end -}}
-
 {{- define "podsvc.host" -}}
 {{ include "podsvc.fullname" . }}.{{ .Release.Namespace }}.svc
 {{- end -}}

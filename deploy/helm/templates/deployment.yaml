@@ -1,4 +1,4 @@
-{{- $tls := include "podsvc.string" .Values.tls.secretName }}
+{{- $tls := include "podsvc.tlsSecret" . }}
 {{- $tokens := include "podsvc.string" .Values.auth.tokenSecret }}
 {{- $scheme := include "podsvc.scheme" . | upper }}
 {{- $memory := dig "limits" "memory" "" (.Values.resources | default dict) }}
@@ -67,6 +67,8 @@ spec:
             {{- if $tls }}
             - --tls-cert=/etc/podsvc/tls/tls.crt
             - --tls-key=/etc/podsvc/tls/tls.key
+            {{- else }}
+            - --plain-http
             {{- end }}
             - --shutdown-delay={{ int .Values.shutdownDelaySeconds }}s
             {{- range .Values.extraArgs }}
@@ -119,6 +121,7 @@ spec:
         - name: tls
           secret:
             secretName: {{ quote . }}
+            items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
         {{- end }}
         {{- with $tokens }}
         - name: auth

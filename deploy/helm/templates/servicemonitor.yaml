@@ -13,14 +13,18 @@ spec:
       scheme: {{ include "podsvc.scheme" . }}
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
-      {{- with include "podsvc.string" .Values.tls.secretName }}
+      {{- with include "podsvc.tlsSecret" . }}
       tlsConfig:
         {{- with $.Values.serviceMonitor.tlsConfig }}
         {{- toYaml . | nindent 8 }}
         {{- else }}
         serverName: {{ include "podsvc.host" $ }}
         ca:
+          {{- with include "podsvc.caConfigMap" $ }}
+          configMap: {name: {{ . }}, key: ca.crt}
+          {{- else }}
           secret: {name: {{ quote . }}, key: ca.crt}
+          {{- end }}
         {{- end }}
       {{- end }}
 {{- end }}

@@ -17,10 +17,18 @@
 {{- fail (printf "auth.tokenSecret would be ignored, since auth.mode is %s; set auth.mode to token" .Values.auth.mode) }}
 {{- end }}
 
+{{- if include "podsvc.string" .Values.tls.secretName }}
+{{- if eq (include "podsvc.scheme" .) "http" }}
+{{- fail "tls.secretName would be ignored, since tls.enabled is false; leave out one of them" }}
+{{- else if .Values.tls.extraNames }}
+{{- fail "tls.extraNames would be ignored, since tls.secretName brings a certificate of your own" }}
+{{- end }}
+{{- end }}
+
 {{- /* The roles, mounts and probes follow these flags. */ -}}
 {{- $owned := dict "--listen" "service.port" "--namespaces" "namespaces" "--state-namespace" "stateNamespace"
   "--heritage" "heritage" "--allow-fields" "allowFields" "--auth" "auth.mode" "--token-file" "auth.tokenSecret" "--tls-cert" "tls.secretName"
-  "--tls-key" "tls.secretName" "--shutdown-delay" "shutdownDelaySeconds" }}
+  "--tls-key" "tls.secretName" "--plain-http" "tls.enabled" "--shutdown-delay" "shutdownDelaySeconds" }}
 {{- range .Values.extraArgs }}
 {{- $flag := toString . | splitList "=" | first }}
 {{- with get $owned $flag }}

@@ -1,4 +1,11 @@
 {{- $url := .Values.test.url | default (include "podsvc.url" .) | trimSuffix "/" | trimSuffix "/readyz" -}}
+{{- /* Only the chart's certificate at the Service's name is known to match a CA. The request has no token. */ -}}
+{{- $ca := and (not .Values.test.url) (include "podsvc.caConfigMap" .) -}}
+{{- /* The image has no numeric user, which runAsNonRoot needs. OpenShift assigns one, and refuses any other. */ -}}
+{{- $security := deepCopy (.Values.securityContext | default dict) -}}
+{{- if not (or $security.runAsUser (.Values.podSecurityContext).runAsUser (.Capabilities.APIVersions.Has "security.openshift.io/v1")) -}}
+{{- $_ := set $security "runAsUser" 65532 -}}
+{{- end -}}
 apiVersion: v1
 kind: Pod
 metadata:
@@ -16,17 +23,21 @@ spec:
   containers:
     - name: readyz
       image: {{ quote .Values.test.image }}
-      # The certificate goes unchecked: the request has no token, and the image has no CA for it.
       command:
         - sh
         - -c
         - |
-          if command -v curl >/dev/null; then exec curl -fsS --insecure --max-time 30 "$0"; fi
+          if command -v curl >/dev/null; then exec curl -fsS {{ if $ca }}--cacert /etc/podsvc/ca.crt{{ else }}--insecure{{ end }} --max-time 30 "$0"; fi
           exec wget -O- "$0"
         - {{ printf "%s/readyz" $url | quote }}
       resources:
         requests: {cpu: 10m, memory: 16Mi}
         limits: {cpu: 500m, memory: 64Mi}
-      {{- with .Values.securityContext }}
-      securityContext: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      securityContext: {{- toYaml $security | nindent 8 }}
+  {{- with $ca }}
+      volumeMounts:
+        - {name: ca, mountPath: /etc/podsvc, readOnly: true}
+  volumes:
+    - name: ca
+      configMap: {name: {{ . }}}
+  {{- end }}
