@@ -860,8 +860,9 @@ paths:
         - name: follow
           in: query
           description: |
-            Send the output as it is printed, with no limit, until the job finishes. If it has to stop
-            sooner, the connection is cut, so that a part is never taken for the whole.
+            Send the output as it is printed, with no limit, until the command has ended; a release may go on.
+            If it has to stop sooner, the connection is cut. A proxy may hide that, so to be sure of the end,
+            ask again with `offset` until the answer has `Podsvc-Output-Size`.
           schema: {type: boolean, default: false}
         - name: offset
           in: query
@@ -869,7 +870,13 @@ paths:
           schema: {type: integer, minimum: 0, default: 0}
       responses:
         '200':
-          description: The output.
+          description: The output. Once the command has ended, the answer is no stream, and has a `Content-Length`.
+          headers:
+            Podsvc-Output-Size:
+              description: |
+                Sent once the command has ended: how many bytes it printed in all, or `unknown` if podsvc may have
+                missed some. If you have had another number, you lack a part.
+              schema: {type: string}
           content:
             text/plain:
               schema: {type: string}
@@ -887,6 +894,50 @@ paths:
         '429': {$ref: '#/components/responses/Full'}
         '500': {$ref: '#/components/responses/Fault'}
         '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/jobs/{id}/input:
+    parameters:
+      - $ref: '#/components/parameters/JobID'
+    post:
+      operationId: sendJobInput
+      tags: [jobs]
+      summary: Send a run its standard input
+      description: |
+        The command of a run with `stdin` reads this body, once it has started. The body is streamed, may be of
+        any length and take as long as the run, and is never stored. Only the caller who has started the run may
+        send it, once, and needs no right for that. If it breaks off after its first byte, the command is stopped,
+        and the run fails as `Interrupted`.
+      requestBody:
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+            example: |
+              UPDATE orders SET paid = true WHERE id = 7;
+      responses:
+        '204':
+          description: The command has all of it, or has ended without reading the rest.
+        '400':
+          description: The body did not arrive whole.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409':
+          description: An earlier request has sent the input, or the job takes none, or it has ended.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502':
+          description: podsvc could not pass the input on.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
   /v1/jobs/{id}/cancel:
@@ -1280,6 +1331,12 @@ components:
                 and security settings. Other fields win over those, and `envs` and `volumes` add to them.
               type: string
               example: web
+            stdin:
+              description: |
+                For a run: keep the command's standard input open for `POST /v1/jobs/{id}/input`. A request
+                that differs only in this field replays an `Idempotency-Key`.
+              type: boolean
+              default: false
 
     Process:
       description: |

@@ -1365,6 +1365,10 @@ type Workload struct {
 	// the same value. It is for a controller that writes that Secret too.
 	SharedEnvKeys bool `json:"shared_env_keys,omitempty,omitzero"`
 
+	// Stdin For a run: keep the command's standard input open for `POST /v1/jobs/{id}/input`. A request
+	// that differs only in this field replays an `Idempotency-Key`.
+	Stdin bool `json:"stdin,omitempty,omitzero"`
+
 	// Supersede Cancel the jobs that are ahead of a deploy, instead of waiting for them.
 	Supersede bool `json:"supersede,omitempty,omitzero"`
 
@@ -1538,8 +1542,9 @@ type GetJobLogParams struct {
 
 // GetJobOutputParams defines parameters for GetJobOutput.
 type GetJobOutputParams struct {
-	// Follow Send the output as it is printed, with no limit, until the job finishes. If it has to stop
-	// sooner, the connection is cut, so that a part is never taken for the whole.
+	// Follow Send the output as it is printed, with no limit, until the command has ended; a release may go on.
+	// If it has to stop sooner, the connection is cut. A proxy may hide that, so to be sure of the end,
+	// ask again with `offset` until the answer has `Podsvc-Output-Size`.
 	Follow bool `form:"follow,omitempty" json:"follow,omitempty,omitzero"`
 
 	// Offset With `follow`, leave out this many bytes. After a cut, pass the number that you have had.
@@ -1976,6 +1981,18 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
 	CancelJob(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SendJobInputWithBody Send a run its standard input
+	//
+	// The command of a run with `stdin` reads this body, once it has started. The body is streamed, may be of
+	// any length and take as long as the run, and is never stored. Only the caller who has started the run may
+	// send it, once, and needs no right for that. If it breaks off after its first byte, the command is stopped,
+	// and the run fails as `Interrupted`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/jobs/{id}/input (the `SendJobInput` operationId).
+	SendJobInputWithBody(ctx context.Context, id JobID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetJobLog Read a job's log
 	//
@@ -2510,6 +2527,28 @@ func (c *Client) GetJob(ctx context.Context, id JobID, params *GetJobParams, req
 // Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
 func (c *Client) CancelJob(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCancelJobRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SendJobInputWithBody Send a run its standard input
+//
+// The command of a run with `stdin` reads this body, once it has started. The body is streamed, may be of
+// any length and take as long as the run, and is never stored. Only the caller who has started the run may
+// send it, once, and needs no right for that. If it breaks off after its first byte, the command is stopped,
+// and the run fails as `Interrupted`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/jobs/{id}/input (the `SendJobInput` operationId).
+func (c *Client) SendJobInputWithBody(ctx context.Context, id JobID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSendJobInputRequestWithBody(c.Server, id, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3736,6 +3775,42 @@ func NewCancelJobRequest(server string, id JobID, params *CancelJobParams) (*htt
 		req.Header.Set("Prefer", headerParam0)
 
 	}
+
+	return req, nil
+}
+
+// NewSendJobInputRequestWithBody constructs an http.Request for the SendJobInput method, with any body, and a specified content type
+func NewSendJobInputRequestWithBody(server string, id JobID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/jobs/" + pathParam0 + "/input"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -5495,6 +5570,18 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/jobs/{id}/cancel (the `CancelJob` operationId).
 	CancelJobWithResponse(ctx context.Context, id JobID, params *CancelJobParams, reqEditors ...RequestEditorFn) (*CancelJobResponse, error)
 
+	// SendJobInputWithBodyWithResponse Send a run its standard input
+	//
+	// The command of a run with `stdin` reads this body, once it has started. The body is streamed, may be of
+	// any length and take as long as the run, and is never stored. Only the caller who has started the run may
+	// send it, once, and needs no right for that. If it breaks off after its first byte, the command is stopped,
+	// and the run fails as `Interrupted`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/jobs/{id}/input (the `SendJobInput` operationId).
+	SendJobInputWithBodyWithResponse(ctx context.Context, id JobID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SendJobInputResponse, error)
+
 	// GetJobLogWithResponse Read a job's log
 	//
 	// The log says what the job awaits, what changed and how it ended. A numbered line is never
@@ -6622,6 +6709,131 @@ func (r CancelJobResponse) ContentType() string {
 	return ""
 }
 
+// SendJobInputResponse401Headers the declared response headers of an HTTP 401 response for SendJobInput
+type SendJobInputResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// SendJobInputResponse429Headers the declared response headers of an HTTP 429 response for SendJobInput
+type SendJobInputResponse429Headers struct {
+	RetryAfter int
+}
+
+// SendJobInputResponse503Headers the declared response headers of an HTTP 503 response for SendJobInput
+type SendJobInputResponse503Headers struct {
+	RetryAfter int
+}
+
+type SendJobInputResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Problem
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Problem
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *SendJobInputResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *SendJobInputResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *SendJobInputResponse503Headers
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON400() *Problem {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON502() *Problem {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r SendJobInputResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r SendJobInputResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SendJobInputResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SendJobInputResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SendJobInputResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // GetJobLogResponse200Headers the declared response headers of an HTTP 200 response for GetJobLog
 type GetJobLogResponse200Headers struct {
 	RetryAfter int
@@ -6740,6 +6952,11 @@ func (r GetJobLogResponse) ContentType() string {
 	return ""
 }
 
+// GetJobOutputResponse200Headers the declared response headers of an HTTP 200 response for GetJobOutput
+type GetJobOutputResponse200Headers struct {
+	PodsvcOutputSize string
+}
+
 // GetJobOutputResponse401Headers the declared response headers of an HTTP 401 response for GetJobOutput
 type GetJobOutputResponse401Headers struct {
 	WWWAuthenticate string
@@ -6776,6 +6993,8 @@ type GetJobOutputResponse struct {
 	ApplicationProblemJSON502 *Refused
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
 	ApplicationProblemJSON503 *Unavailable
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetJobOutputResponse200Headers
 	// Headers401 the parsed response headers for an HTTP 401 response
 	Headers401 *GetJobOutputResponse401Headers
 	// Headers429 the parsed response headers for an HTTP 429 response
@@ -9341,6 +9560,24 @@ func (c *ClientWithResponses) CancelJobWithResponse(ctx context.Context, id JobI
 	return ParseCancelJobResponse(rsp)
 }
 
+// SendJobInputWithBodyWithResponse Send a run its standard input
+//
+// The command of a run with `stdin` reads this body, once it has started. The body is streamed, may be of
+// any length and take as long as the run, and is never stored. Only the caller who has started the run may
+// send it, once, and needs no right for that. If it breaks off after its first byte, the command is stopped,
+// and the run fails as `Interrupted`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/jobs/{id}/input (the `SendJobInput` operationId).
+func (c *ClientWithResponses) SendJobInputWithBodyWithResponse(ctx context.Context, id JobID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SendJobInputResponse, error) {
+	rsp, err := c.SendJobInputWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSendJobInputResponse(rsp)
+}
+
 // GetJobLogWithResponse Read a job's log
 //
 // The log says what the job awaits, what changed and how it ended. A numbered line is never
@@ -10470,6 +10707,131 @@ func ParseCancelJobResponse(rsp *http.Response) (*CancelJobResponse, error) {
 	return response, nil
 }
 
+// ParseSendJobInputResponse parses an HTTP response from a SendJobInputWithResponse call
+func ParseSendJobInputResponse(rsp *http.Response) (*SendJobInputResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SendJobInputResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers SendJobInputResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers SendJobInputResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers SendJobInputResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseGetJobLogResponse parses an HTTP response from a GetJobLogWithResponse call
 func ParseGetJobLogResponse(rsp *http.Response) (*GetJobLogResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -10671,6 +11033,16 @@ func ParseGetJobOutputResponse(rsp *http.Response) (*GetJobOutputResponse, error
 	}
 
 	switch {
+	case rsp.StatusCode == 200:
+		var headers GetJobOutputResponse200Headers
+		if values := rsp.Header.Values("Podsvc-Output-Size"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Podsvc-Output-Size", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PodsvcOutputSize = value
+		}
+		response.Headers200 = &headers
 	case rsp.StatusCode == 401:
 		var headers GetJobOutputResponse401Headers
 		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {

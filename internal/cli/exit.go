@@ -29,6 +29,9 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
+// failed is the error of a verb that was called rightly, and has not done what it should.
+type failed struct{ error }
+
 // advised is an error with lines that say what to do next.
 type advised struct {
 	error
@@ -51,6 +54,9 @@ func Report(stderr io.Writer, err error) int {
 }
 
 func explain(err error) (code int, message string) {
+	if errors.As(err, new(failed)) {
+		return exitFailed, err.Error()
+	}
 	if errors.Is(err, context.Canceled) {
 		return exitInterrupted, "interrupted"
 	}

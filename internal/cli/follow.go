@@ -64,43 +64,60 @@ func (s *session) followAndShow(ctx context.Context, job remote.Job) (remote.Job
 	if !s.json {
 		output = s.log.Lines("  | ")
 	}
-	job, _, err := s.follow(ctx, job, output, false)
+	job, incomplete, err := s.follow(ctx, job, following{output: output})
 	if err != nil {
 		return job, err
+	}
+	if incomplete != nil {
+		s.log.Say("warning: %v", incomplete)
 	}
 	return job, s.answer(job.JSON, func() { s.log.Verdict(job.Value, true) })
 }
 
-// follow shows a job's progress until it has finished. If the job has a command, its output goes to output,
-// unless that is nil, and whole says whether all of it has. sharesTerminal is as for display.Screen.Progress.
-func (s *session) follow(ctx context.Context, job remote.Job, output io.WriteCloser, sharesTerminal bool) (ended remote.Job, whole bool, err error) {
+// following says where the news of a job go.
+type following struct {
+	// output, if set, gets what the job's command prints.
+	output io.WriteCloser
+	// sharesTerminal is as for display.Screen.Progress.
+	sharesTerminal bool
+	// heed, if set, is told of each state of the job.
+	heed func(client.Job)
+}
+
+// follow shows a job's progress until it has finished. incomplete says why, if the output has not been written whole.
+func (s *session) follow(ctx context.Context, job remote.Job, f following) (ended remote.Job, incomplete, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	id, progress := job.Value.ID, s.log.Progress(job.Value, sharesTerminal)
+	id, progress := job.Value.ID, s.log.Progress(job.Value, f.sharesTerminal)
 	defer progress.Close()
 
 	var copied chan error
 	ended, err = s.server.Follow(ctx, job, func(job client.Job, log client.JobLog) {
-		if copied == nil && output != nil && hasCommand(job) {
+		if copied == nil && f.output != nil && hasCommand(job) {
 			copied = make(chan error, 1)
-			go func() { copied <- errors.Join(s.server.Output(ctx, id, output), output.Close()) }()
+			go func() { copied <- cmp.Or(s.server.Output(ctx, id, f.output), f.output.Close()) }()
+		}
+		if f.heed != nil {
+			f.heed(job)
 		}
 		progress.Update(job, log)
 	})
 	if err != nil {
 		stop()
 	}
-	var outputErr error
 	if copied != nil {
-		outputErr = <-copied
+		incomplete = <-copied
 	}
-	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-		return ended, false, advised{err, fmt.Sprintf("The job goes on by itself.\n  To follow it: %s\n  To cancel it: %s", s.commandLine("job", id), s.commandLine("cancel", id))}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		if cause, own := errors.AsType[failed](context.Cause(ctx)); own {
+			err = cause
+		}
+		return ended, nil, advised{err, fmt.Sprintf("The job goes on by itself.\n  To follow it: %s\n  To cancel it: %s", s.commandLine("job", id), s.commandLine("cancel", id))}
 	}
-	if outputErr != nil {
-		s.log.Say("warning: the command's output is incomplete: %v", outputErr)
+	if incomplete != nil {
+		incomplete = fmt.Errorf("the command's output is incomplete: %w", incomplete)
 	}
-	return ended, outputErr == nil, nil
+	return ended, incomplete, nil
 }
 
 func hasCommand(job client.Job) bool {

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,17 +13,17 @@ import (
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
-	"github.com/podsvc/podsvc/internal/cli/remote"
 )
 
 func newRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run a command once, with the app's image and configuration",
-		Long: "Run a command once, in a pod of its own. It gets no input, and its output comes on standard output.\n" +
-			"If the command fails, podsvc exits with its code.",
-		Example: "  podsvc run -n shop --from web -- ./manage.py migrate\n  podsvc run -n shop --image busybox:1.37 -- sh -c 'echo hello'",
-		Args:    arguments(1, -1),
+		Long: "Run a command once, in a pod of its own. It reads standard input if that is a pipe or a file, and its output comes\n" +
+			"on standard output. If a part of that output is missing, podsvc exits with 1. If the command fails, podsvc exits with its code.",
+		Example: "  podsvc run -n shop --from web -- ./manage.py migrate\n  podsvc run -n shop -- psql < fix.sql\n" +
+			"  podsvc run -n shop --image busybox:1.37 -- sh -c 'echo hello'",
+		Args: arguments(1, -1),
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
@@ -35,11 +33,16 @@ func newRun() *cobra.Command {
 	flags.StringArrayP("env", "e", nil, "NAME=value to add; may be repeated")
 	flags.StringArray("env-file", nil, "NAME=value lines to add; may be repeated")
 	flags.Duration("timeout", 0, "how long the command may take (default: podsvc's run_timeout)")
+	flags.Bool("no-input", false, "leave standard input alone, and give the command an empty one")
 	_ = cmd.RegisterFlagCompletionFunc("from", completing(processTypes))
 	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, command []string) error {
 		request, err := s.runRequest(ctx, command)
 		if err != nil {
 			return err
+		}
+		input := s.pipedInput()
+		if input != nil {
+			request.Set("stdin", true, "")
 		}
 		job, err := s.start(ctx, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
 			return s.server.API.RunWithBody(ctx, s.app, &client.RunParams{IdempotencyKey: key}, jsonType, body)
@@ -47,7 +50,7 @@ func newRun() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.followRun(ctx, job)
+		return s.followRun(ctx, job, input)
 	})
 }
 
@@ -88,38 +91,3 @@ func (s *session) runRequest(ctx context.Context, command []string) (*releasefil
 	}
 	return request, s.setFromFlags(request, fieldsByFlag{"from": "from", "image": "image", "version": "version", "timeout": "run_timeout"})
 }
-
-func (s *session) followRun(ctx context.Context, job remote.Job) error {
-	var kept bytes.Buffer
-	output := unclosed{s.stdout}
-	if s.json {
-		output = unclosed{&kept}
-	}
-	job, whole, err := s.follow(ctx, job, output, true)
-	if err != nil {
-		return err
-	}
-	var fields map[string]any
-	if err := json.Unmarshal(job.JSON, &fields); err != nil {
-		return err
-	}
-	if fields["output"] = kept.String(); !whole {
-		fields["output"] = nil
-	}
-	if err := s.answer(fields, func() { s.log.Verdict(job.Value, !whole || job.Value.Result.ExitCode == nil) }); err != nil {
-		return err
-	}
-	switch failure := job.Value.Error; {
-	case job.Value.Status == client.JobStatusSucceeded:
-		return nil
-	case failure != nil && failure.Reason == "NonZeroExit" && failure.ExitCode != nil && *failure.ExitCode > 0 && *failure.ExitCode < 256:
-		return exitCode(*failure.ExitCode)
-	default:
-		return exitCode(exitFailed)
-	}
-}
-
-// unclosed is a writer that Close leaves open.
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }

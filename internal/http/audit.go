@@ -8,7 +8,7 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 )
 
-// attempt is what the audit line says of a start or a cancel. It is filled in as
+// attempt is what the audit line says of a start, a cancel or an input. It is filled in as
 // far as the request gets.
 type attempt struct {
 	// action is empty if the route is not audited, or its line has been written.
@@ -25,8 +25,8 @@ func (t *trace) setJob(job *jobs.Record) {
 	t.attempt.namespace, t.attempt.target, t.attempt.version, t.attempt.image = job.Namespace, job.Target, job.Version, job.Image
 }
 
-// audit writes the audit line of a request that starts or cancels a job. A second
-// call for the same request does nothing.
+// audit writes the audit line of a request that starts or cancels a job, or sends it input.
+// A second call for the same request does nothing.
 func (s *server) audit(r *http.Request, status int) {
 	t := traceOf(r)
 	a := t.attempt
@@ -56,7 +56,7 @@ func (a attempt) outcome(status int) string {
 	switch {
 	case status == http.StatusAccepted && a.replayed:
 		return "replayed"
-	case status == http.StatusAccepted:
+	case status == http.StatusAccepted, status == http.StatusNoContent:
 		return "accepted"
 	case status < statusCallerLeft:
 		return "refused"

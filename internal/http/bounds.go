@@ -10,7 +10,7 @@ import (
 const (
 	maxHeader     = 32 << 10
 	headerTimeout = 10 * time.Second
-	// readTimeout bounds the reading of a whole request. It does not limit the handler.
+	// readTimeout bounds the reading of a whole request. It limits neither the handler nor a run's input.
 	readTimeout = 30 * time.Second
 	// stallTimeout is how long a reader may take over an answer, or over one write of a stream.
 	stallTimeout = time.Minute

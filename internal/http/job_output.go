@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 )
 
 func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
@@ -26,7 +29,10 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		return refusal{http.StatusNotFound, fmt.Sprintf("only a run or a release has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
 	}
 
-	if follow && !job.Status.Finished() || offset > 0 {
+	if runlog.Ended(job) {
+		return s.writeEndOfOutput(w, r, job, int64(offset))
+	}
+	if follow {
 		release, err := s.takeSlot(job.Namespace, true)
 		if err != nil {
 			return err
@@ -42,5 +48,19 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	write(w, http.StatusOK, plainText, output)
+	return nil
+}
+
+// writeEndOfOutput answers with the rest of an output that has ended, and with what its reader needs to tell whether it has had all.
+func (s *server) writeEndOfOutput(w http.ResponseWriter, r *http.Request, job *jobs.Record, offset int64) error {
+	rest, err := s.RunOutput.Rest(r.Context(), job, offset)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Podsvc-Output-Size", "unknown")
+	if size, known := runlog.Size(job); known {
+		w.Header().Set("Podsvc-Output-Size", strconv.FormatInt(size, 10))
+	}
+	write(w, http.StatusOK, plainText, rest)
 	return nil
 }

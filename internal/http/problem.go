@@ -12,6 +12,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/applog"
 	"github.com/podsvc/podsvc/internal/scheduler/history"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
@@ -77,7 +78,7 @@ func statusOf(err error) (status int, known bool) {
 		return own.status, true
 	}
 	switch {
-	case errors.As(err, new(spec.Malformed)):
+	case errors.As(err, new(spec.Malformed)), errors.Is(err, runinput.ErrCutShort):
 		return http.StatusBadRequest, true
 	case errors.Is(err, auth.ErrUnauthenticated):
 		return http.StatusUnauthorized, true
@@ -85,13 +86,13 @@ func statusOf(err error) (status int, known bool) {
 		return http.StatusForbidden, true
 	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, inspect.ErrNoPod), errors.Is(err, inspect.ErrNoApp):
 		return http.StatusNotFound, true
-	case errors.Is(err, jobs.ErrFinished), errors.Is(err, inspect.ErrNoLog), errors.Is(err, history.ErrUnreadable):
+	case errors.Is(err, jobs.ErrFinished), errors.Is(err, inspect.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, runinput.ErrNotWanted):
 		return http.StatusConflict, true
 	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrNoRoom):
 		return http.StatusTooManyRequests, true
 	case errors.Is(err, jobs.ErrUnreadable):
 		return http.StatusInternalServerError, true
-	case errors.Is(err, inspect.ErrRefused):
+	case errors.Is(err, inspect.ErrRefused), errors.Is(err, runinput.ErrNotDelivered):
 		return http.StatusBadGateway, true
 	case errors.Is(err, jobs.ErrUnavailable), errors.Is(err, jobs.ErrOldLeader):
 		return http.StatusServiceUnavailable, true

@@ -64,6 +64,7 @@ func (s *server) routes() []route {
 		start(http.MethodPost, app+"/pods", scheduler.PlanCreate(spec.Workload{}), s.createPod),
 		start(http.MethodDelete, pod, scheduler.PlanTerminate(spec.Terminate{Pod: "any"}), s.deletePod),
 		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.authenticated, s.requireReady, "cancel", s.cancelJob},
+		{http.MethodPost, job + "/input", http.StatusNoContent, s.authenticated, s.requireReady, "input", s.sendJobInput},
 		{http.MethodPost, app + "/render", http.StatusOK, s.authorized(listPods), nil, "", s.render},
 		read("/v1/apps", s.authenticated, s.listApps),
 		{http.MethodGet, app + "/status", http.StatusOK, s.authorized(listPods), s.requireSynced, "", s.getStatus},

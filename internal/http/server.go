@@ -50,7 +50,9 @@ type Pods interface {
 // RunOutput is what the API needs of a runlog.Reader.
 type RunOutput interface {
 	Output(ctx context.Context, job *jobs.Record) ([]byte, error)
+	Rest(ctx context.Context, job *jobs.Record, offset int64) ([]byte, error)
 	FollowOutput(ctx context.Context, id string, offset int64, w io.Writer) error
+	SendInput(ctx context.Context, id string, input io.ReadCloser) error
 }
 
 // AppLogs is what the API needs of an applog.Reader.
@@ -70,7 +72,7 @@ type Config struct {
 	Metrics *metrics.Metrics
 	// Log gets one line for each request.
 	Log *zap.Logger
-	// Audit gets one line for each start and cancel, at level info.
+	// Audit gets one line for each start, cancel and input, at level info.
 	Audit *zap.Logger
 	// MaxStreams limits open streams and held answers together. Each costs a
 	// connection and some memory; past the limit, a request for one gets 429.

@@ -34,7 +34,12 @@ func (s *server) restart(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) run(w http.ResponseWriter, r *http.Request) error {
-	return startFromBody(s, w, r, s.Manifest.Allowed.ReadRun, scheduler.PlanRun)
+	return startFromBody(s, w, r, s.Manifest.Allowed.ReadRun, func(w spec.Workload) jobs.Submission {
+		submission := scheduler.PlanRun(w)
+		w.Stdin = false // A retried pipeline may have another kind of standard input.
+		submission.Fingerprinted = scheduler.PlanRun(w).Input
+		return submission
+	})
 }
 
 func (s *server) wait(w http.ResponseWriter, r *http.Request) error {

@@ -18,9 +18,9 @@ type Clients struct {
 	Records kubernetes.Interface // job records
 	Lease   kubernetes.Interface
 	Reviews kubernetes.Interface // token and access reviews
-	// Callers is for reads that a caller has asked for, logs above all. It speaks HTTP/1.1, because
+	// Callers is for what a caller has asked for, logs above all. It speaks HTTP/1.1, because
 	// under HTTP/2 each log that is not being read would fill a buffer of 4 MiB.
-	Callers kubernetes.Interface
+	Callers *AttachingClient
 	Link    *Link
 	Clock   *Clock
 }
@@ -28,7 +28,7 @@ type Clients struct {
 // Connect builds the clients. It calls count after every request, with the
 // HTTP status or, if no answer came, "error".
 func Connect(base *rest.Config, count func(method, code string)) (*Clients, error) {
-	clients := &Clients{Link: &Link{}, Clock: &Clock{}}
+	clients := &Clients{Callers: &AttachingClient{config: base}, Link: &Link{}, Clock: &Clock{}}
 
 	config := rest.CopyConfig(base)
 	config.RateLimiter = nil
@@ -43,8 +43,8 @@ func Connect(base *rest.Config, count func(method, code string)) (*Clients, erro
 	for _, each := range []struct {
 		client *kubernetes.Interface
 		qps    int
-	}{{&clients.Apps, 500}, {&clients.Records, 1000}, {&clients.Lease, 10}, {&clients.Reviews, 200}, {&clients.Callers, 200}} {
-		if each.client == &clients.Callers {
+	}{{&clients.Apps, 500}, {&clients.Records, 1000}, {&clients.Lease, 10}, {&clients.Reviews, 200}, {&clients.Callers.Interface, 200}} {
+		if each.client == &clients.Callers.Interface {
 			config.NextProtos = []string{"http/1.1"}
 		}
 		config.QPS, config.Burst = float32(each.qps), 2*each.qps

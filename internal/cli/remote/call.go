@@ -73,7 +73,8 @@ func (s *Server) repeat(ctx context.Context, send Send, contentType string, read
 			return ctx.Err()
 		}
 		problem, refused := errors.AsType[*client.Problem](err)
-		if _, own := errors.AsType[writeError](err); err == nil || own || refused && pause == 0 {
+		own := errors.As(err, new(writeError)) || errors.As(err, new(readError))
+		if err == nil || own || refused && pause == 0 {
 			return err
 		}
 		failed, isNetwork := errors.AsType[*net.OpError](err)

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"io"
 	"net/http"
 
 	"github.com/podsvc/podsvc/client"
@@ -32,29 +31,4 @@ func (s *Server) Follow(ctx context.Context, job Job, report func(client.Job, cl
 		}
 		job = next
 	}
-}
-
-// Output writes what a job's command prints, each byte once, until the job has finished.
-func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
-	params := client.GetJobOutputParams{Follow: true}
-	send := func(ctx context.Context) (*http.Response, error) { return s.API.GetJobOutput(ctx, id, &params) }
-	return s.repeat(ctx, send, "text/plain", func(body io.Reader) error {
-		written, err := io.Copy(ownWriter{w}, body)
-		params.Offset += int(written)
-		return err
-	})
-}
-
-// writeError is a failure to write what was read, which no further call can mend.
-type writeError struct{ error }
-
-// ownWriter marks its errors as writeErrors.
-type ownWriter struct{ io.Writer }
-
-func (w ownWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	if err != nil {
-		return n, writeError{err}
-	}
-	return n, nil
 }

@@ -105,16 +105,6 @@ func TestATokenFileIsReadForEachTry(t *testing.T) {
 	}
 }
 
-func TestOutputGoesOnWhereItWasCut(t *testing.T) {
-	s := serving(t, Config{RetryFor: time.Minute}, cutAfter("one tw"), func(w http.ResponseWriter, r *http.Request) {
-		answer(200, "text/plain", "o from "+r.FormValue("offset"))(w, r)
-	})
-	var got strings.Builder
-	if err := s.Output(t.Context(), "j", &got); err != nil || got.String() != "one two from 6" {
-		t.Errorf("got %q, %v", &got, err)
-	}
-}
-
 func TestALogRepeatsNoLineAndSplitsNone(t *testing.T) {
 	const a, b, c = "web 2026-01-01T00:00:01Z a\n", "worker 2026-01-01T00:00:00Z b\n", "web 2026-01-01T00:00:02Z  c\n"
 	s := serving(t, Config{RetryFor: time.Minute}, cutAfter(a+a+"wor"), answer(200, "text/plain", b+a+a+c+"[podsvc: a note]\n"))

@@ -1358,6 +1358,10 @@ type Workload struct {
 	// the same value. It is for a controller that writes that Secret too.
 	SharedEnvKeys *bool `json:"shared_env_keys,omitempty"`
 
+	// Stdin For a run: keep the command's standard input open for `POST /v1/jobs/{id}/input`. A request
+	// that differs only in this field replays an `Idempotency-Key`.
+	Stdin *bool `json:"stdin,omitempty"`
+
 	// Supersede Cancel the jobs that are ahead of a deploy, instead of waiting for them.
 	Supersede *bool `json:"supersede,omitempty"`
 
@@ -1531,8 +1535,9 @@ type GetJobLogParams struct {
 
 // GetJobOutputParams defines parameters for GetJobOutput.
 type GetJobOutputParams struct {
-	// Follow Send the output as it is printed, with no limit, until the job finishes. If it has to stop
-	// sooner, the connection is cut, so that a part is never taken for the whole.
+	// Follow Send the output as it is printed, with no limit, until the command has ended; a release may go on.
+	// If it has to stop sooner, the connection is cut. A proxy may hide that, so to be sure of the end,
+	// ask again with `offset` until the answer has `Podsvc-Output-Size`.
 	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
 
 	// Offset With `follow`, leave out this many bytes. After a cut, pass the number that you have had.

@@ -30,14 +30,17 @@ func (g podReady) Assess(s *State) Result {
 
 // CommandEnded is the goal that a pod's command has ended with exit code 0. Once
 // the command has started, its own timeout replaces the deadline. Use it with Policy.CommandDecides.
-func CommandEnded(pod snapshot.PodRef, timeout time.Duration) Goal { return commandEnded{pod, timeout} }
+func CommandEnded(pod snapshot.PodRef, timeout time.Duration) Goal {
+	return &commandEnded{pod: pod, timeout: timeout}
+}
 
 type commandEnded struct {
 	pod     snapshot.PodRef
 	timeout time.Duration
+	input   inputCheck
 }
 
-func (g commandEnded) Assess(s *State) Result {
+func (g *commandEnded) Assess(s *State) Result {
 	r, pod := assessPod(s, g.pod)
 	if pod == nil {
 		return r
@@ -60,6 +63,7 @@ func (g commandEnded) Assess(s *State) Result {
 			r.Wish.At, r.Wish.Why = started.Add(time.Second+g.timeout), "the command has started, and may run for "+phrase.Seconds(g.timeout)
 		}
 	}
+	g.input.overrule(&r, pod, s.Now)
 	return r
 }
 

@@ -104,7 +104,7 @@ func (b Borrowed) renameContainer(key, value, name string) string {
 
 // overlay returns the template's container with what the request has stated for its own.
 func overlay(c, stated corev1.Container, w spec.Workload) corev1.Container {
-	c.Name, c.Lifecycle = stated.Name, stated.Lifecycle
+	c.Name, c.Lifecycle, c.Stdin, c.StdinOnce = stated.Name, stated.Lifecycle, stated.Stdin, stated.StdinOnce
 	c.Image, c.ImagePullPolicy = cmp.Or(stated.Image, c.Image), cmp.Or(stated.ImagePullPolicy, c.ImagePullPolicy)
 	c.Env = append(slices.DeleteFunc(c.Env, func(borrowed corev1.EnvVar) bool {
 		return slices.ContainsFunc(stated.Env, func(own corev1.EnvVar) bool { return own.Name == borrowed.Name })

@@ -63,6 +63,8 @@ func (o Options) container(w spec.Workload, envSecret string) corev1.Container {
 		Command:         escapeAll(w.Command, w.Envs),
 		Args:            escapeAll(w.Args, w.Envs),
 		Env:             o.env(w, envSecret),
+		Stdin:           w.Stdin,
+		StdinOnce:       w.Stdin,
 		Resources:       *w.Resources.DeepCopy(),
 		LivenessProbe:   w.Probes.Liveness.DeepCopy(),
 		ReadinessProbe:  w.Probes.Readiness.DeepCopy(),

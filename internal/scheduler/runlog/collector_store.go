@@ -44,6 +44,9 @@ func (c *Collector) store(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if c.follower == nil {
+		_ = c.cursor.passHeld(&c.output) // By now the buffer takes all.
+	}
 	output, total := c.output.stored()
 	incomplete := c.follower == nil && c.cursor.gaps.found
 	if incomplete {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,12 @@ type cursor struct {
 	// newest is the latest timestamp passed on, and passed the bytes that had it.
 	newest time.Time
 	passed int
+	// overtaken means that the last line read was older than that.
+	overtaken bool
+	// held is the end of the newest line, if that has no newline and so may end in the node's words.
+	held []byte
+	// following says how the present stream was asked for.
+	following bool
 	// inLine means that what was passed on does not end with a newline.
 	inLine bool
 	// lostNewest means that the last stream was empty, though it should have begun with the newest line.
@@ -44,7 +51,7 @@ type cursor struct {
 func (c *cursor) read(ctx context.Context, pods typedcorev1.PodInterface, pod snapshot.PodRef, follow bool, w io.Writer) error {
 	options := &corev1.PodLogOptions{Container: pod.Container, Follow: follow, Timestamps: true}
 	if !c.newest.IsZero() {
-		options.SinceTime = &metav1.Time{Time: c.newest}
+		options.SinceTime = &metav1.Time{Time: c.newest.Add(-overlapTime)}
 	}
 	stream, err := pods.GetLogs(pod.Name, options).Stream(ctx)
 	if err != nil {
@@ -53,11 +60,15 @@ func (c *cursor) read(ctx context.Context, pods typedcorev1.PodInterface, pod sn
 		return err
 	}
 	defer func() { _ = stream.Close() }()
+	c.following = follow
 	return c.copy(w, stream)
 }
 
 // finish is called after the last read of a container that ended at a time.
 func (c *cursor) finish(w io.Writer, endedAt time.Time) error {
+	if err := c.passHeld(w); err != nil {
+		return err
+	}
 	if c.lostNewest && c.gaps.afterRotation(endedAt.Sub(c.newest)) {
 		return c.noteGap(w)
 	}
@@ -68,6 +79,9 @@ func (c *cursor) noteGap(w io.Writer) error { return c.note(w, gapNote) }
 
 // note writes a line on a possible loss.
 func (c *cursor) note(w io.Writer, note string) error {
+	if err := c.passHeld(w); err != nil {
+		return err
+	}
 	if c.inLine {
 		note = "\n" + note
 	}
@@ -95,10 +109,14 @@ func (c *cursor) copyLines(w io.Writer, stream *bufio.Reader) (lines int, err er
 		if err := skipPartialLine(stream); err != nil {
 			return 0, err
 		}
+		if stream, err = c.skipRepeats(w, stream); err != nil {
+			return 0, err
+		}
 	}
 	// Only the start of a stream repeats. Later, an older timestamp is just stdout
 	// and stderr overtaking each other.
 	repeating, skip := true, c.passed
+	var text []byte
 	for ; ; lines++ {
 		stamp, err := readTimestamp(stream)
 		if errors.Is(err, io.EOF) {
@@ -111,6 +129,9 @@ func (c *cursor) copyLines(w io.Writer, stream *bufio.Reader) (lines int, err er
 			c.onLine()
 		}
 		if stamp.After(c.newest) {
+			if err := c.passHeld(w); err != nil {
+				return lines, err
+			}
 			if c.missesOutputBefore(stamp, lines == 0) {
 				if err := c.noteGap(w); err != nil {
 					return lines, err
@@ -119,8 +140,20 @@ func (c *cursor) copyLines(w io.Writer, stream *bufio.Reader) (lines int, err er
 			c.newest, c.passed, repeating = stamp, 0, false
 			c.gaps.sawLine(stamp)
 		}
+		c.overtaken = stamp.Before(c.newest)
+		if stamp.Equal(c.newest) {
+			c.held = nil // This stream has it again, if it is the command's.
+		}
 
+		text = text[:0]
 		for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+			if len(text) > longestNodeMessage {
+				sure := len(text) - longestNodeMessage
+				if err := c.pass(w, stamp, text[:sure]); err != nil {
+					return lines, err
+				}
+				text = slices.Delete(text, 0, sure)
+			}
 			var piece []byte
 			piece, err = stream.ReadSlice('\n')
 			if repeating && stamp.Before(c.newest) {
@@ -130,9 +163,12 @@ func (c *cursor) copyLines(w io.Writer, stream *bufio.Reader) (lines int, err er
 				known := min(skip, len(piece))
 				skip, piece = skip-known, piece[known:]
 			}
-			if err := c.pass(w, stamp, piece); err != nil {
-				return lines, err
-			}
+			text = append(text, piece...)
+		}
+		if err == nil {
+			err = c.pass(w, stamp, text)
+		} else if len(text) > 0 {
+			err = c.endInLine(w, stamp, text, err)
 		}
 		if errors.Is(err, io.EOF) {
 			return lines + 1, nil

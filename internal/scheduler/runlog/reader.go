@@ -1,21 +1,29 @@
 package runlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"math"
 	"time"
-
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
-// drainTime is how long a live stream may go on after its job has finished.
-const drainTime = 30 * time.Second
+const (
+	// drainTime is how long a live stream may go on after its command has ended.
+	drainTime = 30 * time.Second
+	// finishTime is how long the end of a run's output waits for the job, so that its reader mostly finds that finished.
+	finishTime = 5 * time.Second
+)
+
+// errRestHasHole ends a stream whose rest is not stored whole. A line in place of the hole would throw its reader's offset off.
+var errRestHasHole = errors.New("a part of the rest of the output is not stored")
 
 // Jobs reads jobs. *jobs.Service is one.
 type Jobs interface {
@@ -26,7 +34,7 @@ type Jobs interface {
 
 // Reader serves a run's output: from its pod while that is there, and then as the job has stored it.
 type Reader struct {
-	Client kubernetes.Interface
+	Client runinput.Client
 	Cache  *watch.Cache
 	Jobs   Jobs
 	// PodOf returns the pod of an unfinished run, or nil if the job has not stored one yet.
@@ -43,7 +51,7 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error)
 			readCtx, cancel := context.WithTimeout(ctx, inspect.ReadTimeout)
 			defer cancel()
 			output := newExcerpt()
-			err := cursorFor(record).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false, output)
+			err := cursorFor(record, func() {}).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false, output)
 			if err == nil {
 				return storedForm(output), nil
 			}
@@ -52,54 +60,66 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error)
 			}
 		}
 	}
-	stored, err := r.Jobs.Output(ctx, record)
-	if errors.Is(err, jobs.ErrOutputDropped) {
-		return droppedNote(record.Output.Printed, 0), nil
-	}
-	return stored, err
+	return r.Rest(ctx, record, 0)
 }
 
-// FollowOutput writes a run's output from offset on to w as it is printed, until the job has
-// finished or ctx ends. It reads from the kubelet for itself, so it works on any
+// FollowOutput writes a command's output from offset on to w as it is printed, until the command
+// has ended or ctx ends. It reads from the kubelet for itself, so it works on any
 // replica and a slow w holds up no job.
 func (r Reader) FollowOutput(ctx context.Context, id string, offset int64, w io.Writer) error {
-	record, err := r.Jobs.Await(ctx, id, func(record *jobs.Record) bool { return r.PodOf(record) != nil })
+	record, err := r.Jobs.Await(ctx, id, func(record *jobs.Record) bool { return r.PodOf(record) != nil || Ended(record) })
 	if err != nil {
 		return err
 	}
 	sent := &countingWriter{Writer: w, count: offset, skip: offset}
 	if ref := r.PodOf(record); ref != nil && record.Output == nil {
-		if record, err = r.followLive(ctx, record, ref, sent); err != nil {
-			return err
-		}
-	} else if record, err = r.Jobs.Await(ctx, id, never); err != nil {
+		record, err = r.followLive(ctx, record, ref, sent)
+	} else {
+		record, err = r.Jobs.Await(ctx, id, Ended)
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	if ctx.Err() != nil {
-		return ctx.Err()
+	if err := r.sendRest(ctx, record, sent); err != nil || len(record.Steps) > 0 {
+		return err
 	}
-	if record.Output == nil || sent.count >= record.Output.Printed {
-		return nil
+	ctx, cancel := context.WithTimeout(ctx, finishTime)
+	defer cancel()
+	_, _ = r.Jobs.Await(ctx, id, func(*jobs.Record) bool { return false }) // The output is complete either way.
+	return nil
+}
+
+// sendRest writes what the stored output has beyond what was sent.
+func (r Reader) sendRest(ctx context.Context, record *jobs.Record, sent *countingWriter) error {
+	rest, err := r.Rest(ctx, record, sent.count)
+	if err != nil || len(rest) == 0 {
+		return err
 	}
-	stored, err := r.Jobs.Output(ctx, record)
-	switch {
-	case errors.Is(err, jobs.ErrOutputDropped):
-		_, err = w.Write(droppedNote(record.Output.Printed, sent.count))
-	case err == nil:
-		_, err = w.Write(unsent(stored, record.Output.Printed, sent.count))
+	if int64(len(rest)) != record.Output.Printed-sent.count {
+		return errRestHasHole
 	}
+	_, err = sent.Writer.Write(rest)
 	return err
 }
 
-// followLive copies the pod's log until the job has finished, and returns the job's record.
+// followLive copies the pod's log until the command has ended, and returns the job's record.
 func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapshot.PodRef, w *countingWriter) (*jobs.Record, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	namespace, position, finished := record.Namespace, cursorFor(record), make(chan struct{})
+	// An offset cannot be found in a log whose start is gone. That leaves the stored output.
+	readCtx, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	position := cursorFor(record, func() {
+		if w.skip > 0 {
+			w.skip = math.MaxInt64
+			stopReading()
+		}
+	})
+	namespace, ended := record.Namespace, make(chan struct{})
 	var err error
 	go func() {
-		record, err = r.Jobs.Await(ctx, record.ID, never)
-		close(finished)
+		record, err = r.Jobs.Await(ctx, record.ID, Ended)
+		close(ended)
 		select {
 		case <-ctx.Done():
 		case <-time.After(drainTime):
@@ -112,16 +132,16 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 	for {
 		pod := view.Sync().Pods[ref.UID]
 		changed, again := view.Changed(), (<-chan time.Time)(nil)
-		if pod != nil && hasLog(pod.Object) {
+		if pod != nil && hasLog(pod.Object) && readCtx.Err() == nil {
 			// What this misses, the next read or the stored output has.
-			_ = position.read(ctx, r.Client.CoreV1().Pods(namespace), *ref, true, w)
+			_ = position.read(readCtx, r.Client.CoreV1().Pods(namespace), *ref, true, w)
 			changed, again = nil, time.After(refollowPause)
 		}
 		if w.err != nil {
 			return nil, w.err
 		}
 		select {
-		case <-finished:
+		case <-ended:
 			return record, err
 		case <-changed:
 		case <-again:
@@ -129,13 +149,17 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 	}
 }
 
-// cursorFor returns a cursor that notes it if the node no longer has the start of a run's output.
-func cursorFor(record *jobs.Record) *cursor {
+// cursorFor returns a cursor that notes it, after a call of startIsGone, if the node no longer has the start of a run's output.
+func cursorFor(record *jobs.Record, startIsGone func()) *cursor {
 	began := record.FirstOutputAt
-	return &cursor{onFirstLine: func(at time.Time) bool { return began.IsZero() || !at.After(began) }}
+	return &cursor{onFirstLine: func(at time.Time) bool {
+		isStart := began.IsZero() || !at.After(began)
+		if !isStart {
+			startIsGone()
+		}
+		return isStart
+	}}
 }
-
-func never(*jobs.Record) bool { return false }
 
 // countingWriter drops the first skip bytes, and adds the others to count.
 type countingWriter struct {

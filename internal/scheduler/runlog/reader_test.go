@@ -46,9 +46,13 @@ func TestADroppedOutputIsMarkedForEachReaderWhoLacksAPartOfIt(t *testing.T) {
 		t.Errorf("the output is %q, %v", got, err)
 	}
 	for offset, want := range map[int64]string{0: whole, 70: "\n[podsvc: 30 bytes of output were dropped from the store]\n", 100: ""} {
+		if got, err := reader.Rest(t.Context(), record, offset); string(got) != want || err != nil {
+			t.Errorf("from byte %d on, it is %q, %v", offset, got, err)
+		}
+		// A stream is cut instead, so that its reader asks for the rest.
 		var got strings.Builder
-		if err := reader.FollowOutput(t.Context(), "a", offset, &got); got.String() != want || err != nil {
-			t.Errorf("from byte %d on, it is %q, %v", offset, &got, err)
+		if err := reader.FollowOutput(t.Context(), "a", offset, &got); got.Len() > 0 || (err == nil) != (want == "") {
+			t.Errorf("followed from byte %d on, it is %q, %v", offset, &got, err)
 		}
 	}
 }

@@ -24,6 +24,8 @@ type Workload struct {
 	Command []string          `json:"command,omitempty"`
 	Args    []string          `json:"args,omitempty"`
 	Envs    map[string]string `json:"envs,omitempty"`
+	// Stdin keeps a run's standard input open for what its caller sends.
+	Stdin bool `json:"stdin,omitempty"`
 	// SharedEnvKeys gives each variable its EnvKey in the env Secret, even if another has that key too.
 	SharedEnvKeys bool `json:"shared_env_keys,omitempty"`
 

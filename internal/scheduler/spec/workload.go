@@ -60,6 +60,10 @@ func (r reader) read(namespace string, body []byte) (Workload, error) {
 		w := r.readFields(o, Workload{Namespace: namespace})
 		w.SharedEnvKeys = readSharedEnvKeys(o, w.Envs)
 		w.NoWatch = r.endpoint == deploy && w.WatchSeconds == 0 && !o.get("watch_seconds").absent()
+		stdin := o.get("stdin")
+		if w.Stdin = stdin.boolean(false); w.Stdin && r.endpoint != run {
+			stdin.fail("is only for a run")
+		}
 		return w
 	})
 }

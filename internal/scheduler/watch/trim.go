@@ -38,6 +38,9 @@ func TrimPod(pod *corev1.Pod) *snapshot.Pod {
 	}
 	if installation, isRun := pod.Annotations[manifest.AnnotationInstallation]; isRun {
 		trimmed.Annotations = map[string]string{manifest.AnnotationJob: pod.Annotations[manifest.AnnotationJob], manifest.AnnotationInstallation: installation}
+		if input, begun := pod.Annotations[manifest.AnnotationInput]; begun {
+			trimmed.Annotations[manifest.AnnotationInput] = input
+		}
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return &snapshot.Pod{Meta: metaOf(snapshot.PodKind, pod, pod.Labels), Object: trimmed, Replicated: owner != nil && owner.Kind == "ReplicaSet"}

@@ -1,0 +1,81 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/podsvc/podsvc/client"
+)
+
+// sizeHeader is on the answer that ends an output.
+const sizeHeader = "Podsvc-Output-Size"
+
+var (
+	errNoEnd       = errors.New("the output has stopped before its end")
+	errNotAllRead  = errors.New("podsvc may have missed a part of it on the node")
+	errPartMissing = errors.New("a part of it is missing, which is no longer on the node or among the 1 MB that podsvc stores")
+)
+
+// Output writes what a job's command prints, each byte once, until the command has ended.
+// It returns nil only if podsvc has confirmed that this was all of it.
+func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
+	var size string
+	out := &outputWriter{to: w}
+	send := func(ctx context.Context) (*http.Response, error) {
+		response, err := s.API.GetJobOutput(ctx, id, &client.GetJobOutputParams{Follow: true, Offset: out.written})
+		if err == nil {
+			size = response.Header.Get(sizeHeader)
+		}
+		return response, err
+	}
+	// Behind a proxy, a stream that is cut may seem to end well. So its end only calls for the next request.
+	var streamEnd error
+	read := func(body io.Reader) error {
+		if size == "" {
+			if _, err := io.Copy(out, body); err != nil {
+				return err
+			}
+			return streamEnd
+		}
+		// This may have a line in place of a part, after which no offset could take it up again.
+		rest, err := io.ReadAll(body)
+		if err == nil && len(rest) > 0 {
+			_, err = out.Write(rest)
+		}
+		return err
+	}
+	for ; size == ""; streamEnd = errNoEnd {
+		if err := s.repeat(ctx, send, "text/plain", read); err != nil {
+			return err
+		}
+	}
+	switch size {
+	case strconv.Itoa(out.written):
+		return nil
+	case "unknown":
+		return errNotAllRead
+	default:
+		return errPartMissing
+	}
+}
+
+// writeError is a failure to write what was read, which no further call can mend.
+type writeError struct{ error }
+
+// outputWriter counts what it has written, and marks its errors as writeErrors.
+type outputWriter struct {
+	to      io.Writer
+	written int
+}
+
+func (w *outputWriter) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p)
+	w.written += n
+	if err != nil {
+		return n, writeError{err}
+	}
+	return n, nil
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/signal"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/cli/remote"
+)
+
+// followRun sends a run its input, unless that is nil, and writes its output and its verdict.
+func (s *session) followRun(ctx context.Context, job remote.Job, input io.Reader) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	signal.Ignore(syscall.SIGPIPE) // A pipe that is closed is a failed write like any other.
+
+	var kept bytes.Buffer
+	f := following{output: runOutput{s.stdout, stop}, sharesTerminal: true}
+	if s.json {
+		f.output = runOutput{&kept, stop}
+	}
+	var inputFailed <-chan error
+	if input != nil {
+		f.heed, inputFailed = s.feedRun(ctx, job.Value.ID, input)
+	}
+	job, incomplete, err := s.follow(ctx, job, f)
+	if err != nil {
+		return err
+	}
+	if incomplete == nil && !utf8.Valid(kept.Bytes()) {
+		incomplete = errors.New("the command's output is not UTF-8, so JSON cannot hold it; leave out -o json")
+	}
+
+	var fields map[string]any
+	if err := json.Unmarshal(job.JSON, &fields); err != nil {
+		return err
+	}
+	if fields["output"] = kept.String(); incomplete != nil {
+		fields["output"] = nil
+	}
+	writeErr := s.answer(fields, func() { s.log.Verdict(job.Value, incomplete != nil || job.Value.Result.ExitCode == nil) })
+	var inputErr error
+	select {
+	case inputErr = <-inputFailed:
+	default:
+	}
+	if err := cmp.Or(inputErr, writeErr, incomplete); err != nil {
+		return failed{err}
+	}
+	return exitCodeOf(job.Value)
+}
+
+// exitCodeOf returns nil for a run that has succeeded, and otherwise an exitCode.
+func exitCodeOf(run client.Job) error {
+	switch failure := run.Error; {
+	case run.Status == client.JobStatusSucceeded:
+		return nil
+	case failure != nil && failure.Reason == "NonZeroExit" && failure.ExitCode != nil && *failure.ExitCode > 0 && *failure.ExitCode < 256:
+		return exitCode(*failure.ExitCode)
+	default:
+		return exitCode(exitFailed)
+	}
+}
+
+// runOutput is where a run's output goes. A write that fails stops the verb, and Close leaves the writer open.
+type runOutput struct {
+	to   io.Writer
+	stop context.CancelCauseFunc
+}
+
+func (o runOutput) Write(p []byte) (int, error) {
+	n, err := o.to.Write(p)
+	if err != nil {
+		o.stop(failed{fmt.Errorf("the command's output is incomplete: %w", err)})
+	}
+	return n, err
+}
+
+func (runOutput) Close() error { return nil }

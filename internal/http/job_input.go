@@ -1,0 +1,100 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/http/auth"
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/runinput"
+)
+
+// lastReadGrace is how long the rest of an input that is not wanted is still read, so that its sender gets to see the answer.
+const lastReadGrace = time.Second
+
+func (s *server) sendJobInput(w http.ResponseWriter, r *http.Request) error {
+	// Otherwise net/http would wait for the rest of the body before it sends a refusal.
+	w.Header().Set("Connection", "close")
+	if err := paramsOf(r).err(); err != nil {
+		return err
+	}
+	job, err := s.ownJob(r)
+	if err != nil {
+		return err
+	}
+	if job.Kind != scheduler.KindRun {
+		return fmt.Errorf("%w: only a run takes any, and this is a %s job", runinput.ErrNotWanted, job.Kind)
+	}
+	release, err := s.takeSlot(job.Namespace, true)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	// The run's own timeout bounds its input. That goes on when a sender leaves who has sent it all.
+	body := &requestBody{Reader: r.Body, control: http.NewResponseController(w)}
+	body.setDeadline(time.Time{}, false)
+	err = s.RunOutput.SendInput(cmp.Or(s.Draining, context.Background()), job.ID, body)
+	body.setDeadline(time.Now().Add(lastReadGrace), true)
+	switch {
+	case err == nil:
+		limitWrite(w)
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	case errors.Is(err, runinput.ErrCutShort):
+		return err
+	case errors.Is(err, context.Canceled):
+		err = refusal{http.StatusServiceUnavailable, "podsvc is shutting down; send the input again"}
+	}
+	// Closing the body has ended the request's context, though the sender may still be there.
+	writeProblem(w, r.WithContext(context.WithoutCancel(r.Context())), err)
+	return nil
+}
+
+// ownJob returns the job that r's path names, if the caller has started it. That takes no right.
+func (s *server) ownJob(r *http.Request) (*jobs.Record, error) {
+	t := traceOf(r)
+	job, err := s.Jobs.Get(r.Context(), r.PathValue("id"))
+	if err == nil && job.CreatedBy == t.caller.Name && s.Namespaces.Serves(job.Namespace) {
+		t.setJob(job)
+		return job, nil
+	}
+	if err != nil && !errors.Is(err, jobs.ErrNotFound) {
+		return nil, err
+	}
+	if _, err := s.jobOf(r, toRead); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w: only the caller who has started a run may send its input", auth.ErrForbidden)
+}
+
+// requestBody is a body whose Close ends a Read that is waiting.
+type requestBody struct {
+	io.Reader
+	control *http.ResponseController
+
+	mu sync.Mutex
+	// deadlineIsFinal keeps a late Close from touching the request once the handler has returned.
+	deadlineIsFinal bool
+}
+
+func (b *requestBody) Close() error {
+	b.setDeadline(time.Now(), false)
+	return nil
+}
+
+func (b *requestBody) setDeadline(deadline time.Time, final bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.deadlineIsFinal {
+		_ = b.control.SetReadDeadline(deadline) // A closed connection needs none.
+		b.deadlineIsFinal = final
+	}
+}

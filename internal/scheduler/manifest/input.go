@@ -1,0 +1,21 @@
+package manifest
+
+// AnnotationInput says how far a run's input has come. It is on the pod, and not in the job's
+// record, so that whoever sees how the command has ended also sees what input it had by then.
+// It is empty or missing while the command has had no byte of input.
+const AnnotationInput = "podsvc.io/input"
+
+// AnnotationInputSender identifies the one request that may send a run's input.
+const AnnotationInputSender = "podsvc.io/input-sender"
+
+// The values of AnnotationInput.
+const (
+	// InputBegun comes before the first byte.
+	InputBegun = "begun"
+	// InputComplete comes after the last byte, before the command's input is closed. Megabytes may still be on their way.
+	InputComplete = "complete"
+	// InputDelivered means that the node has handed the command all of it, or as much as it read before it ended.
+	InputDelivered = "delivered"
+	// InputBroken comes before the pod is stopped, because the rest will never arrive.
+	InputBroken = "broken"
+)
