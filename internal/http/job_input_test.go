@@ -16,9 +16,9 @@ func (f *fakeJobs) Rest(ctx context.Context, job *jobs.Record, offset int64) ([]
 	return output[offset:], err
 }
 
-// SendInput takes only an input that ends in a newline.
+// SendInput takes the input "cut" for one that broke off.
 func (f *fakeJobs) SendInput(_ context.Context, _ string, input io.ReadCloser) error {
-	if text, err := io.ReadAll(input); err != nil || !strings.HasSuffix(string(text), "\n") {
+	if text, err := io.ReadAll(input); err != nil || string(text) == "cut" {
 		return runinput.ErrCutShort
 	}
 	return nil
@@ -30,7 +30,7 @@ func TestOnlyARunsOwnCallerSendsItsInput(t *testing.T) {
 	f.post(jobPath+"/input", "row\n").problem(http.StatusConflict)
 	f.jobs.job.Kind = "run"
 	f.post(jobPath+"/input", strings.Repeat("row\n", maxBody)).status(http.StatusNoContent)
-	f.post(jobPath+"/input", "ro").problem(http.StatusBadRequest)
+	f.post(jobPath+"/input", "cut").problem(http.StatusBadRequest)
 	f.jobs.job.CreatedBy = "someone else"
 	f.post(jobPath+"/input", "row\n").problem(http.StatusForbidden)
 

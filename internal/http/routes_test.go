@@ -39,7 +39,8 @@ func (f *fixture) example(rt route, namespace string) *http.Request {
 	}
 	var body []byte
 	if operation.RequestBody != nil {
-		media := operation.RequestBody.Value.Content.Get("application/json")
+		content := operation.RequestBody.Value.Content
+		media := cmp.Or(content.Get("application/json"), content.Get("application/octet-stream"))
 		example := media.Example
 		if example == nil {
 			example = media.Examples[slices.Min(slices.Collect(maps.Keys(media.Examples)))].Value.Value
@@ -75,7 +76,7 @@ func TestRoutesAreThoseOfTheContract(t *testing.T) {
 
 func TestContractsExamplesAreAccepted(t *testing.T) {
 	f := newFixture(t)
-	f.jobs.job.Kind = "run"
+	f.jobs.job.Kind, f.jobs.job.CreatedBy = "run", "anonymous"
 	for _, rt := range allRoutes() {
 		f.do(f.example(rt, "shop")).status(rt.status).header("X-Content-Type-Options", "nosniff")
 	}
