@@ -19,12 +19,12 @@ func (f *fixture) audited() (lines []map[string]any) {
 	return lines
 }
 
-func TestEachStartAndCancelIsAuditedOnce(t *testing.T) {
+func TestEachStartCancelAndInputIsAuditedOnce(t *testing.T) {
 	f := newFixture(t)
-	f.jobs.job.Kind = "run"
+	f.jobs.job.Kind, f.jobs.job.CreatedBy = "run", "anonymous"
 	for _, rt := range allRoutes() {
 		want := 0
-		if f.do(f.example(rt, "shop")).status(rt.status).Code == http.StatusAccepted {
+		if f.do(f.example(rt, "shop")).status(rt.status).Code != http.StatusOK {
 			want = 1
 		}
 		equal(t, rt.method+" "+rt.pattern, len(f.audited()), want)

@@ -66,7 +66,7 @@ func callsByOperation(image, envValue string) map[string][]call {
 		"getStatus": readPods, "listApps": readPods,
 		"listReleases": readPods, "listPods": readPods, "getPod": readPods, "listJobs": readPods, "getJob": readPods, "getJobLog": readPods,
 		"getHealth": public, "getReadiness": public, "getMetrics": public, "getOpenAPI": public, "getDocs": public, "getDocsFile": public,
-		"getPage": public, "getAppPage": public, "getJobPage": public, "getPageFile": public,
+		"getPage": public, "getAppPage": public, "getJobsPage": public, "getJobPage": public, "getPageFile": public,
 	}
 }
 
