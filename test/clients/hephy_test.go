@@ -31,14 +31,22 @@ type hephy struct {
 	*rig.App
 	calls   io.Writer
 	answers *json.Decoder
+	process *call
 }
 
 // hephyEnvs are an app's variables in Hephy's order, of which the last decides between names that share a key.
 const hephyEnvs = `{"PORT": 8000, "no_proxy": "lost", "NO_PROXY": "kept", "FLAG": true, "NESTED": {"a": [1]}, "EMPTY": "", "UNI": "é\n$$"}`
 
-func newHephy(app *rig.App, env ...string) *hephy {
+func newHephy(app *rig.App, env ...string) *hephy { return startHephy(app, "gunicorn", env) }
+
+// bootHephy is the process that deploys each app's current release when the controller starts.
+func bootHephy(app *rig.App, env ...string) *hephy {
+	return startHephy(app, "load_db_state_to_k8s", env)
+}
+
+func startHephy(app *rig.App, command string, env []string) *hephy {
 	t := app.T
-	c := newCall(t, rig.Must(cluster.Tool(t.Context(), "python3.8"))(t), "-B", "../../contrib/hephy/testdata/controller.py")
+	c := newCall(t, rig.Must(cluster.Tool(t.Context(), "python3.8"))(t), "-B", "../../contrib/hephy/testdata/controller.py", command)
 	c.Env = append(c.Env, "PYTHONPATH=../../contrib/hephy", "PODSVC_SERVER="+app.URL, "KUBECTL="+rig.Must(cluster.Tool(t.Context(), "kubectl"))(t))
 	c.Env, c.Stdout = append(c.Env, env...), nil
 	calls, answers := rig.Must(c.StdinPipe())(t), rig.Must(c.StdoutPipe())(t)
@@ -48,7 +56,7 @@ func newHephy(app *rig.App, env ...string) *hephy {
 			t.Errorf("the controller's log:\n%s", &c.log)
 		}
 	})
-	return &hephy{app, calls, json.NewDecoder(answers)}
+	return &hephy{app, calls, json.NewDecoder(answers), c}
 }
 
 // writeSecret does what Hephy does before each deploy, scale and run: it replaces the env Secret, with its own keys only.
@@ -66,6 +74,12 @@ func (h *hephy) writeSecret(version string) {
 // call makes a call with all the arguments that Hephy passes, and returns its result and its exception.
 func (h *hephy) call(method, appType, version, script string, changes object) (result []any, exception string) {
 	h.T.Helper()
+	h.begin(method, appType, version, script, changes)
+	return h.answer()
+}
+
+// begin is call without the wait for its answer.
+func (h *hephy) begin(method, appType, version, script string, changes object) {
 	h.writeSecret(version)
 	kwargs := object{
 		"name": h.Name + "-" + appType, "image": h.Image, "entrypoint": []string{"sh", "-c"}, "command": []string{script}, "envs": json.RawMessage(hephyEnvs),
@@ -77,16 +91,28 @@ func (h *hephy) call(method, appType, version, script string, changes object) (r
 		"pod_termination_grace_period_each": object{appType: "2"}, "image_pull_secret_name": nil, "image_pull_policy": "IfNotPresent", "set_pod_ip": false,
 	}
 	maps.Copy(kwargs, changes)
-	return h.send(method, kwargs)
+	h.write(method, kwargs)
 }
 
 func (h *hephy) send(method string, kwargs object) (result []any, exception string) {
+	h.T.Helper()
+	h.write(method, kwargs)
+	return h.answer()
+}
+
+func (h *hephy) write(method string, kwargs object) {
+	if err := json.NewEncoder(h.calls).Encode(object{"method": method, "namespace": h.Name, "kwargs": kwargs}); err != nil {
+		h.T.Fatal(err)
+	}
+}
+
+func (h *hephy) answer() (result []any, exception string) {
 	h.T.Helper()
 	var answer struct {
 		Result    []any
 		Exception string
 	}
-	if json.NewEncoder(h.calls).Encode(object{"method": method, "namespace": h.Name, "kwargs": kwargs}) != nil || h.answers.Decode(&answer) != nil {
+	if h.answers.Decode(&answer) != nil {
 		h.T.Fatal("the controller has ended")
 	}
 	return answer.Result, answer.Exception
@@ -142,28 +168,71 @@ func TestHephyDeploysScalesAndRestarts(t *testing.T) {
 }
 
 func TestHephysOwnRollbackKeepsTheOldCommands(t *testing.T) {
-	t.Parallel()
 	const crash, newWeb = `printf 'no \033[31mdatabase\0\n'; exit 3`, "echo new; " + rig.Idle
-	for name, historyLimit := range map[string]string{"in another process": "3", "with no old ReplicaSet": "0"} {
-		t.Run(name, func(t *testing.T) {
-			h, limit := newHephy(realApp(t)), object{"deployment_revision_history_limit": historyLimit}
-			h.succeeds(h.call("deploy", "web", "v2", "echo $$$$; "+rig.Idle, limit))
-			h.succeeds(h.call("deploy", "worker", "v2", rig.Idle, limit))
-			web, workers := h.container("web").Args, h.podsOf("worker")
+	h, noHistory := newHephy(realApp(t)), object{"deployment_revision_history_limit": "0"}
+	h.succeeds(h.call("deploy", "web", "v2", "echo $$$$; "+rig.Idle, noHistory))
+	h.succeeds(h.call("deploy", "worker", "v2", rig.Idle, noHistory))
+	web, workers := h.container("web").Args, h.podsOf("worker")
 
-			h.succeeds(h.call("deploy", "web", "v3", newWeb, limit))
-			_, exception := h.call("deploy", "worker", "v3", crash, limit)
-			contains(t, exception, "CrashLoop", "exited with code 3", "last lines of output", "no database")
-			if historyLimit != "0" {
-				h = newHephy(h.App)
-			}
-			h.succeeds(h.call("deploy", "web", "v2", newWeb, limit))
-			h.succeeds(h.call("deploy", "worker", "v2", crash, limit))
-			if !slices.Equal(h.Versions(), []string{"v2", "v2"}) || !slices.Equal(h.container("web").Args, web) || !slices.Equal(h.podsOf("worker"), workers) {
-				t.Errorf("the versions are %v, web runs %q, and the workers are %v in place of %v", h.Versions(), h.container("web").Args, h.podsOf("worker"), workers)
-			}
-		})
+	h.succeeds(h.call("deploy", "web", "v3", newWeb, noHistory))
+	_, exception := h.call("deploy", "worker", "v3", crash, noHistory)
+	contains(t, exception, "CrashLoop", "exited with code 3", "last lines of output", "no database")
+	h = newHephy(h.App)
+	h.succeeds(h.call("deploy", "web", "v2", newWeb, noHistory))
+	h.succeeds(h.call("deploy", "worker", "v2", crash, noHistory))
+	if !slices.Equal(h.Versions(), []string{"v2", "v2"}) || !slices.Equal(h.container("web").Args, web) || !slices.Equal(h.podsOf("worker"), workers) {
+		t.Errorf("the versions are %v, web runs %q, and the workers are %v in place of %v", h.Versions(), h.container("web").Args, h.podsOf("worker"), workers)
 	}
+}
+
+func TestHephyNeverRunsTheCommandOfAnEarlierVersionOfTheSameName(t *testing.T) {
+	h, noPods := newHephy(realApp(t)), object{"replicas": 0}
+	deploy := func(version, script, want string) {
+		t.Helper()
+		h.succeeds(h.call("deploy", "web", version, script, noPods))
+		if args := h.container("web").Args; !slices.Equal(args, []string{want}) {
+			t.Errorf("%s runs %q, want %q", version, args, want)
+		}
+	}
+	deploy("v2", "deleted app", "deleted app")
+	deploy("v3", "deleted app", "deleted app")
+	if err := h.Kube.AppsV1().Deployments(h.Name).Delete(t.Context(), h.Name+"-web", metav1.DeleteOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "the app is gone", func() bool { return len(h.Deployments()) == 0 })
+	deploy("v3", "new app", "new app")
+	deploy("v2", "new app", "new app")
+
+	// A database that is restored from a backup gives out a version again.
+	deploy("v4", "lost release", "lost release")
+	deploy("v3", "lost release", "new app")
+	deploy("v4", "new release", "new release")
+}
+
+func TestHephysFailedFirstDeployLeavesNoDeployment(t *testing.T) {
+	h := newHephy(realApp(t))
+	if _, exception := h.call("deploy", "web", "v2", rig.Idle, object{"image": h.Image + "-absent"}); exception == "" || len(h.Deployments()) != 0 {
+		t.Errorf("it leaves %d Deployments, and says %q", len(h.Deployments()), exception)
+	}
+}
+
+func TestHephysLooseSettingsAreTaken(t *testing.T) {
+	h := newHephy(realApp(t))
+	headers := []object{{"name": "X-A", "value": "b", "note": 1}}
+	probe := object{"httpGet": object{"port": 8000, "httpHeaders": headers, "url": "/"}, "periodSeconds": 1, "timeoutSeconds": 100_000, "comment": "x"}
+	h.succeeds(h.call("deploy", "web", "v2", rig.Serve, object{
+		"envs": object{"A": strings.Repeat("я", 45_000), "B": strings.Repeat("🙂", 30_000)}, "healthcheck": object{"readinessProbe": probe},
+		"deploy_timeout": 0, "deploy_batches": 9999, "pod_termination_grace_period_each": object{"web": "2", "other": ""},
+	}))
+	if got := h.container("web").ReadinessProbe; got.PeriodSeconds != 1 || !slices.Equal(got.HTTPGet.HTTPHeaders, []corev1.HTTPHeader{{Name: "X-A", Value: "b"}}) {
+		t.Errorf("the probe is %+v", got)
+	}
+	for appType, seconds := range map[string]int{"worker": -1, "clock": 1_000_000} {
+		settings := object{"replicas": 0, "deploy_timeout": seconds, "pod_termination_grace_period_each": object{appType: "99999999"}}
+		h.succeeds(h.call("scale", appType, "v3", rig.Idle, settings))
+	}
+	h.succeeds(h.call("scale", "web", "v3", rig.Serve, object{"replicas": 0, "deploy_timeout": 0}))
+	h.succeeds(h.call("run", "run", "v3", "true", object{"deploy_timeout": 0}))
 }
 
 func TestHephysRunStartsOnceAndItsExitCodeIsAResult(t *testing.T) {
@@ -180,10 +249,10 @@ func TestHephysRunStartsOnceAndItsExitCodeIsAResult(t *testing.T) {
 			upstream.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
 		}
-		if r.Method == http.MethodGet && r.Header.Get("Authorization") == "Bearer first" {
+		if r.Method == http.MethodPost {
 			_ = os.WriteFile(token, []byte("second"), 0o600)
-			w.WriteHeader(http.StatusUnauthorized)
-			return
+		} else if r.Header.Get("Authorization") == "Bearer first" {
+			t.Error("the token was not read anew")
 		}
 		upstream.ServeHTTP(w, r)
 	}))

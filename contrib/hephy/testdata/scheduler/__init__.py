@@ -1,10 +1,12 @@
-"""Stands in for the base class in Hephy's package of this name. It reads the cluster with $KUBECTL."""
+"""Stands in for the base class in Hephy's package of this name. It reaches the cluster with $KUBECTL."""
 
 import json
 import os
 import subprocess
 import sys
-from typing import Any, Dict, Optional, Tuple
+import time
+from typing import Any, Dict, Tuple
+from urllib.parse import urlencode
 
 from scheduler.exceptions import KubeHTTPException
 
@@ -17,22 +19,42 @@ class Response:
         return json.loads(self.text)
 
 
+def kubectl(*args: str, body: Any = None) -> Response:
+    done = subprocess.run([os.environ["KUBECTL"], *args], input=json.dumps(body), capture_output=True, text=True)
+    if done.returncode == 0:
+        return Response(200, done.stdout)
+    return Response(404 if "NotFound" in done.stderr else 409 if "Conflict" in done.stderr else 500, done.stderr)
+
+
 class Resource:
     def __init__(self, path: str) -> None:
         self.path = path
 
-    def get(self, namespace: str, name: str = "", labels: Optional[Dict[str, str]] = None) -> Response:
-        selector = ",".join(f"{key}%3D{value}" for key, value in (labels or {}).items())
-        path = f"{self.path.format(namespace)}/{name}".rstrip("/") + "?labelSelector=" + selector
-        done = subprocess.run([os.environ["KUBECTL"], "get", "--raw", path], capture_output=True, text=True)
-        if done.returncode != 0:
-            raise KubeHTTPException(Response(404 if "NotFound" in done.stderr else 500, "{}"), done.stderr)
-        return Response(200, done.stdout)
+    def get(self, namespace: str, name: str = "", **selectors: Dict[str, str]) -> Response:
+        query = {kind[:-1] + "Selector": ",".join(map("=".join, pairs.items())) for kind, pairs in selectors.items()}
+        response = kubectl("get", "--raw", f"{self.path.format(namespace)}/{name}".rstrip("/") + "?" + urlencode(query))
+        if response.status_code != 200:
+            raise KubeHTTPException(response, response.text)
+        return response
 
-    def are_replicas_ready(self, namespace: str, name: str) -> Tuple[bool, int]:
+    def http_put(self, path: str, json: Any) -> Response:
+        return kubectl("replace", "--validate=false", "--raw", path, "-f", "-", body=json)
+
+    def delete(self, namespace: str, name: str) -> None:
+        kubectl("delete", "--raw", f"{self.path.format(namespace)}/{name}")
+
+    def in_progress(self, namespace: str, name: str) -> Tuple[bool, bool]:
         deployment = self.get(namespace, name).json()
-        available = deployment["status"].get("availableReplicas", 0)
-        return available == deployment["spec"]["replicas"], available
+        counts = {deployment["status"].get(field, 0) for field in ("replicas", "updatedReplicas", "availableReplicas")}
+        return counts != {deployment["spec"]["replicas"]}, False
+
+    def wait_until_updated(self, namespace: str, name: str) -> None:
+        while (deployment := self.get(namespace, name).json())["status"]["observedGeneration"] < deployment["metadata"]["generation"]:
+            time.sleep(0.2)
+
+    def wait_until_ready(self, namespace: str, name: str, **settings: Any) -> None:
+        while self.in_progress(namespace, name)[0]:
+            time.sleep(0.2)
 
 
 class KubeHTTPClient:
