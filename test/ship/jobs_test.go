@@ -4,6 +4,7 @@ package ship
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -110,6 +111,15 @@ func useSinglePods(t *testing.T, app *rig.App) {
 	run := app.Script("echo $GREETING; sleep 1")
 	run.AppType, run.Envs = "", map[string]string{"GREETING": "hello"}
 	contains(t, app.Output(app.Succeed(app.Run(run))), "hello")
+
+	filter := app.Script("tr a-z A-Z; sleep 1")
+	filter.AppType, filter.Stdin = "", true
+	job := app.Run(filter)
+	sent := rig.Must(app.Client.SendJobInputWithBodyWithResponse(t.Context(), job.ID, "application/octet-stream", strings.NewReader("piped\n")))(t)
+	if sent.StatusCode() >= http.StatusMultipleChoices {
+		t.Fatalf("the input got %s: %s", sent.Status(), sent.Body)
+	}
+	contains(t, app.Output(app.Succeed(job)), "PIPED")
 
 	bare := app.Web("echo serving; " + rig.Serve)
 	bare.Name, bare.AppType = "bare", "console"
