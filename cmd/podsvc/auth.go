@@ -11,7 +11,7 @@ import (
 
 	httpapi "github.com/podsvc/podsvc/internal/http"
 	"github.com/podsvc/podsvc/internal/http/auth"
-	"github.com/podsvc/podsvc/internal/ownertoken"
+	"github.com/podsvc/podsvc/internal/loopback"
 )
 
 // The values of --auth.
@@ -27,14 +27,14 @@ const (
 func (o *options) completeAuth() error {
 	if o.auth == "" {
 		o.auth = authKubernetes
-		if auth.IsLoopback(o.listen) {
+		if loopback.Is(o.listen) {
 			o.auth = authOwner
 		}
 	}
 	switch {
 	case o.auth != authOwner && o.auth != authKubernetes && o.auth != authToken && o.auth != authNone:
 		return fmt.Errorf("--auth %q: must be owner, kubernetes, token or none", o.auth)
-	case o.auth == authOwner && !auth.IsLoopback(o.listen):
+	case o.auth == authOwner && !loopback.Is(o.listen):
 		return fmt.Errorf("--auth owner needs a loopback address, but --listen is %s", o.listen)
 	case o.auth == authToken && o.tokenFile == "":
 		return errors.New("--auth token needs --token-file")
@@ -51,7 +51,7 @@ func (o *options) checkTLS() error {
 		return errors.New("--tls-cert and --tls-key must be given together")
 	case o.tlsCert != "" && o.plainHTTP:
 		return errors.New("pass --tls-cert or --plain-http, not both")
-	case o.tlsCert == "" && !o.plainHTTP && !auth.IsLoopback(o.listen):
+	case o.tlsCert == "" && !o.plainHTTP && !loopback.Is(o.listen):
 		return fmt.Errorf("--listen %s is not a loopback address, so tokens and env values would cross the network in the clear; "+
 			"pass --tls-cert and --tls-key, or --plain-http if a mesh or a proxy encrypts them", o.listen)
 	}
@@ -62,7 +62,7 @@ func (o *options) checkTLS() error {
 func newAuth(o *options, listener net.Listener, reviews kubernetes.Interface, log *zap.Logger) (httpapi.Auth, net.Listener, error) {
 	switch o.auth {
 	case authOwner:
-		owned, err := ownertoken.Issue(listener)
+		owned, err := loopback.IssueToken(listener)
 		if err != nil {
 			return nil, nil, fmt.Errorf("writing the owner's token: %w; set HOME to a folder of your own, or choose another --auth", err)
 		}
@@ -71,7 +71,7 @@ func newAuth(o *options, listener net.Listener, reviews kubernetes.Interface, lo
 		return auth.Owner{Token: owned.Token, Help: help}, owned, nil
 	case authNone:
 		log.Warn("with --auth none, anyone who can connect acts with podsvc's rights")
-		return auth.None{AnyHost: !auth.IsLoopback(o.listen)}, listener, nil
+		return auth.None{AnyHost: !loopback.Is(o.listen)}, listener, nil
 	case authToken:
 		tokens, err := auth.NewTokens(o.tokenFile, log)
 		if err != nil {
@@ -85,7 +85,7 @@ func newAuth(o *options, listener net.Listener, reviews kubernetes.Interface, lo
 
 // ownerHelp is read inside JSON, so it does without double quotes. Its command keeps
 // the token out of curl's arguments, which other users can see.
-func ownerHelp(o *options, owned *ownertoken.Listener) string {
+func ownerHelp(o *options, owned *loopback.Listener) string {
 	url := "http://" + owned.Addr().String()
 	if o.tlsCert != "" {
 		url = "https://" + owned.Addr().String()

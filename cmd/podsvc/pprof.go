@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/podsvc/podsvc/internal/http/auth"
+	"github.com/podsvc/podsvc/internal/loopback"
 )
 
 // servePprof serves Go's profiles in the background until stop is called. An empty address serves nothing.
@@ -23,10 +24,10 @@ func servePprof(ctx context.Context, address string, log *zap.Logger) (stop func
 		return nil, fmt.Errorf("--pprof-listen: %w", err)
 	}
 	log.Info("serving profiles", zap.Stringer("address", listener.Addr()))
-	if !auth.IsLoopback(address) {
+	if !loopback.Is(address) {
 		log.Warn("--pprof-listen asks for no token: anyone who can connect can profile podsvc")
 	}
-	server := &http.Server{Handler: pprofHandler(auth.None{AnyHost: !auth.IsLoopback(address)}), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: pprofHandler(auth.None{AnyHost: !loopback.Is(address)}), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // It returns at stop.
 	return func() { _ = server.Close() }, nil
 }

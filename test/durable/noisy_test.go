@@ -12,8 +12,9 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-// tightLimits are within the noisy tenant's reach, and leave room for all that the other apps hold: about 600 jobs.
-var tightLimits = []string{"--max-unfinished-jobs=100", "--max-finished-jobs=750"}
+// tightLimits are within the noisy tenant's reach, and leave room for all that the other apps hold: about 600 jobs
+// in the end, and up to 30 unfinished ones, which must fit in the reserve of a quarter.
+var tightLimits = []string{"--max-unfinished-jobs=200", "--max-finished-jobs=750"}
 
 // noise is what the noisy tenant has brought about.
 type noise struct {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podsvc/podsvc/internal/ownertoken"
+	"github.com/podsvc/podsvc/internal/loopback"
 )
 
 // errNewToken has a call repeated that met a podsvc in the moment before it wrote its token.
@@ -65,7 +65,7 @@ func ownerTokens(server *url.URL) map[netip.AddrPort]string {
 		if err != nil {
 			continue // Any other name may lead anywhere.
 		}
-		if token := ownertoken.Read(address); token != "" {
+		if token := loopback.ReadToken(address); token != "" {
 			tokens[address] = token
 		}
 	}

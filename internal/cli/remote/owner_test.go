@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/ownertoken"
+	"github.com/podsvc/podsvc/internal/loopback"
 )
 
 func newHome(t *testing.T) {
@@ -29,9 +29,9 @@ func listen(t *testing.T, host string, port int) (net.Listener, int) {
 	return listener, listener.Addr().(*net.TCPAddr).Port
 }
 
-func issue(t *testing.T, listener net.Listener) *ownertoken.Listener {
+func issue(t *testing.T, listener net.Listener) *loopback.Listener {
 	t.Helper()
-	owned, err := ownertoken.Issue(listener)
+	owned, err := loopback.IssueToken(listener)
 	if err != nil {
 		t.Error(err)
 	}

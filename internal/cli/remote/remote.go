@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/loopback"
 )
 
 const (
@@ -48,12 +49,7 @@ type Server struct {
 
 // New checks a Config, and makes no call.
 func New(config Config) (*Server, error) {
-	address := strings.TrimSpace(config.Address)
-	if !strings.Contains(address, "://") && config.CAFile != "" {
-		address = "https://" + address
-	} else if !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
+	address := withScheme(strings.TrimSpace(config.Address), config.CAFile)
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("--server must be an address such as 127.0.0.1:8080 or https://podsvc.example.com")
@@ -74,6 +70,19 @@ func New(config Config) (*Server, error) {
 	s.API, err = client.NewClient(address,
 		client.WithHTTPClient(&http.Client{Transport: ownerTransport{transport}, CheckRedirect: keepRedirect}), client.WithRequestEditorFn(s.authorize))
 	return s, err
+}
+
+// withScheme takes a bare host for one with TLS, unless it is this machine. A token crosses a network in the clear only after "http://".
+func withScheme(address, caFile string) string {
+	host, _, _ := strings.Cut(address, "/")
+	switch {
+	case strings.Contains(address, "://"):
+		return address
+	case caFile == "" && loopback.Is(host):
+		return "http://" + address
+	default:
+		return "https://" + address
+	}
 }
 
 func trusting(caFile string) (*tls.Config, error) {

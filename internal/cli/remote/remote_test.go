@@ -117,3 +117,14 @@ func TestALogRepeatsNoLineAndSplitsNone(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestABareAddressMeansTLSUnlessItIsThisMachine(t *testing.T) {
+	for address, want := range map[string]string{
+		"127.0.0.1:8080": "http://", "localhost:8080/podsvc": "http://", "[::1]:8080": "http://",
+		"podsvc.example.com:8080": "https://", "192.0.2.7": "https://", "http://podsvc.example.com": "",
+	} {
+		if got := withScheme(address, ""); got != want+address {
+			t.Errorf("%s stands for %s", address, got)
+		}
+	}
+}

@@ -4,9 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
+
+	"github.com/podsvc/podsvc/internal/loopback"
 )
 
 // Anonymous is the name of every caller under None and Owner.
@@ -24,7 +23,7 @@ type None struct {
 func (n None) Authenticate(r *http.Request) (Caller, error) {
 	// With DNS rebinding, a site points its own name at 127.0.0.1 and so counts as the
 	// same origin. Only the Host header shows that.
-	if !n.AnyHost && !IsLoopback(r.Host) {
+	if !n.AnyHost && !loopback.Is(r.Host) {
 		return Caller{}, fmt.Errorf("%w: the Host header must be localhost or a loopback address", ErrForbidden)
 	}
 	// The standard check lets every GET pass, but here a GET can read logs and hold a
@@ -38,10 +37,3 @@ func (n None) Authenticate(r *http.Request) (Caller, error) {
 
 // Allows allows everything.
 func (None) Allows(context.Context, Caller, string, string) (bool, error) { return true, nil }
-
-// IsLoopback reports whether a host, with or without a port, can only be this machine.
-func IsLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}

@@ -1,6 +1,4 @@
-// Package ownertoken keeps the token of a podsvc on a loopback address, in a file that only the
-// user who started it can read. The server writes the file, and the command line reads it.
-package ownertoken
+package loopback
 
 import (
 	"crypto/rand"
@@ -23,9 +21,9 @@ type Listener struct {
 	remove sync.Once
 }
 
-// Issue makes a new token for the address of a TCP listener. Only one process can hold an
+// IssueToken makes a new token for the address of a TCP listener. Only one process can hold an
 // address, so a file that is there already is that of a podsvc which was killed.
-func Issue(listener net.Listener) (*Listener, error) {
+func IssueToken(listener net.Listener) (*Listener, error) {
 	path, err := pathOf(listener.Addr().(*net.TCPAddr).AddrPort())
 	if err != nil {
 		return nil, err
@@ -43,8 +41,8 @@ func (l *Listener) Close() error {
 	return l.Listener.Close()
 }
 
-// Read returns the token for an address, or "" if this user has none.
-func Read(address netip.AddrPort) string {
+// ReadToken returns the token for an address, or "" if this user has none.
+func ReadToken(address netip.AddrPort) string {
 	path, err := pathOf(address)
 	if err != nil {
 		return ""

@@ -1,4 +1,4 @@
-package ownertoken
+package loopback
 
 import (
 	"io/fs"
@@ -32,7 +32,7 @@ func listen(t *testing.T, address string) (net.Listener, netip.AddrPort) {
 func issue(t *testing.T, address string) (*Listener, netip.AddrPort) {
 	t.Helper()
 	plain, bound := listen(t, address)
-	listener, err := Issue(plain)
+	listener, err := IssueToken(plain)
 	must(t, err)
 	return listener, bound
 }
@@ -40,24 +40,24 @@ func issue(t *testing.T, address string) (*Listener, netip.AddrPort) {
 func TestATokenIsForTheBoundAddressAndLastsAsLongAsItsListener(t *testing.T) {
 	setHome(t, t.TempDir())
 	first, address := issue(t, "localhost:0")
-	if got := Read(address); got == "" || got != first.Token {
+	if got := ReadToken(address); got == "" || got != first.Token {
 		t.Errorf("want %q, got %q", first.Token, got)
 	}
 	for _, other := range []netip.AddrPort{
 		netip.AddrPortFrom(address.Addr(), address.Port()+1), netip.AddrPortFrom(address.Addr().Next(), address.Port()),
 	} {
-		if Read(other) != "" {
+		if ReadToken(other) != "" {
 			t.Errorf("%s has the token of %s", other, address)
 		}
 	}
 	must(t, first.Close())
-	if Read(address) != "" {
+	if ReadToken(address) != "" {
 		t.Error("the token has outlasted its listener")
 	}
 
 	second, _ := issue(t, address.String())
 	_ = first.Close()
-	if got := Read(address); got != second.Token || got == first.Token {
+	if got := ReadToken(address); got != second.Token || got == first.Token {
 		t.Errorf("want the new token %q, got %q", second.Token, got)
 	}
 }
@@ -78,15 +78,15 @@ func TestWhatWasLeftOpenToOthersGetsNoToken(t *testing.T) {
 			t.Errorf("%s has mode %v, want %v", path, info.Mode(), want)
 		}
 	}
-	if old, _ := os.ReadFile(link); string(old) != killed.Token+"\n" || Read(address) != listener.Token {
-		t.Errorf("the old file has %q, and the new one %q", old, Read(address))
+	if old, _ := os.ReadFile(link); string(old) != killed.Token+"\n" || ReadToken(address) != listener.Token {
+		t.Errorf("the old file has %q, and the new one %q", old, ReadToken(address))
 	}
 }
 
 func TestWithNoHomeThereIsNoToken(t *testing.T) {
 	setHome(t, "")
 	listener, address := listen(t, "127.0.0.1:0")
-	if _, err := Issue(listener); err == nil || Read(address) != "" {
-		t.Errorf("got %v and the token %q", err, Read(address))
+	if _, err := IssueToken(listener); err == nil || ReadToken(address) != "" {
+		t.Errorf("got %v and the token %q", err, ReadToken(address))
 	}
 }
