@@ -12,11 +12,16 @@ import (
 	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
-// maxUnknown bounds how many unknown parameters one answer names.
-const maxUnknown = 20
+const (
+	// maxUnknown bounds how many unknown parameters one answer names.
+	maxUnknown = 20
+	// maxMessage bounds what is said of one, since the error of a library may quote all of it.
+	maxMessage = 512
+)
 
 // params reads a request's parameters and gathers all that is wrong with them.
 // A handler reads each parameter that it takes and then calls err, which reports
@@ -38,7 +43,7 @@ func paramsOf(r *http.Request) *params {
 }
 
 func (p *params) reject(field, format string, args ...any) {
-	p.invalid = append(p.invalid, spec.FieldError{Field: field, Message: fmt.Sprintf(format, args...)})
+	p.invalid = append(p.invalid, spec.FieldError{Field: field, Message: jobs.Clip(fmt.Sprintf(format, args...), maxMessage)})
 }
 
 // all returns the values of a parameter that may repeat.
@@ -90,7 +95,9 @@ func oneOfEach[Word ~string](p *params, name string, allowed []Word) (words []Wo
 			p.reject(name, "must be %s or %s", strings.Join(choices[:len(choices)-1], ", "), choices[len(choices)-1])
 			return nil
 		}
-		words = append(words, word)
+		if !slices.Contains(words, word) {
+			words = append(words, word)
+		}
 	}
 	return words
 }

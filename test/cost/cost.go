@@ -26,7 +26,7 @@ func (b Budget) Check(t *testing.T, shapes []string, parse func(input []byte)) {
 	t.Helper()
 	check := func(t rapid.TB, shape string, size int) {
 		input := Fill(shape, size)
-		got, allowed := allocated(func() { parse(input) }), b.Base+b.PerByte*len(input)
+		got, allowed := Allocated(func() { parse(input) }), b.Base+b.PerByte*len(input)
 		if t.Logf("%d kB for %d kB of %.150q", got/1000, len(input)/1000, shape); got > allowed {
 			t.Errorf("%d bytes of %.150q took %d bytes, and may take %d", len(input), shape, got, allowed)
 		}
@@ -36,7 +36,7 @@ func (b Budget) Check(t *testing.T, shapes []string, parse func(input []byte)) {
 	}
 	if !t.Failed() {
 		rapid.Check(t, func(t *rapid.T) {
-			check(t, rapid.SampledFrom(shapes).Draw(t, "shape"), b.MaxSize/100*rapid.IntRange(0, 100).Draw(t, "percent"))
+			check(t, rapid.SampledFrom(shapes).Draw(t, "shape"), b.MaxSize/rapid.IntRange(4, 200).Draw(t, "divisor"))
 		})
 	}
 }
@@ -57,7 +57,8 @@ func Fill(shape string, size int) []byte {
 	return input.Bytes()
 }
 
-func allocated(run func()) int {
+// Allocated returns the bytes that are allocated while run runs.
+func Allocated(run func()) int {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	run()

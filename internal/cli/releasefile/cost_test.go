@@ -1,3 +1,6 @@
+// The race detector changes what is allocated.
+//go:build !race
+
 package releasefile
 
 import (

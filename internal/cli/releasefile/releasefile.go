@@ -4,8 +4,6 @@
 package releasefile
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -72,10 +70,4 @@ func (r *Request) SetEnv(name, value, place string) error {
 func (r *Request) Place(path string) string { return r.origin.find(path).String() }
 
 // MarshalJSON returns the body. Call it directly, since json.Marshal would turn each <, > and & into six bytes.
-func (r *Request) MarshalJSON() ([]byte, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(r.fields)
-	return bytes.TrimSpace(body.Bytes()), err
-}
+func (r *Request) MarshalJSON() ([]byte, error) { return spec.Encode(r.fields), nil }

@@ -120,10 +120,10 @@ func (h *History) Learn(version, appType string, ran Ran) {
 
 // Trim keeps at most limit entries, and fewer if the Secret would be too large. The oldest go first.
 func (h *History) Trim(limit int) {
-	size := 0
+	var stored, expanded int
 	for at, each := range h.Entries {
-		encoded, _ := json.Marshal(each) // It is made of JSON that has been encoded or decoded once.
-		if size += len(encoded); at > 0 && (at >= limit || size > maxEntryBytes) {
+		stored, expanded = stored+len(spec.Encode(each)), expanded+each.Release.Size()
+		if at > 0 && (at >= limit || stored > maxEntryBytes || expanded > maxExpandedBytes) {
 			dropped := h.Entries[at:]
 			h.Entries = h.Entries[:at]
 			for _, old := range dropped {

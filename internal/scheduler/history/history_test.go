@@ -53,9 +53,9 @@ func TestAnEntryThatLeavesIsRememberedForItsEnvSecret(t *testing.T) {
 func TestTheHistoryFitsItsSecret(t *testing.T) {
 	h, secret := &History{}, &corev1.Secret{}
 	for n := range 10 {
-		release(h, entryOf(t, fmt.Sprint("v", n), `, "args": ["`+strings.Repeat("x", 100_000)+`"]`), 10)
+		release(h, entryOf(t, fmt.Sprint("v", n), `, "args": ["`+strings.Repeat("<", 100_000)+`"]`), 10)
 	}
-	if h.Encode(secret); len(secret.Data[historyKey]) > corev1.MaxSecretSize || len(h.Entries) != 4 {
+	if h.Encode(secret); len(secret.Data[historyKey]) > corev1.MaxSecretSize || len(h.Entries) != 9 {
 		t.Errorf("%d entries take %d bytes", len(h.Entries), len(secret.Data[historyKey]))
 	}
 }

@@ -25,6 +25,8 @@ const (
 
 	// maxEntryBytes leaves room for the leftovers within the 1 MiB of a Secret.
 	maxEntryBytes = 900 << 10
+	// maxExpandedBytes bounds the releases as they are read, when each process has what stands at the top.
+	maxExpandedBytes = 8 << 20
 )
 
 // ErrUnreadable is the error of a history that is damaged or of a newer format. Such a history must not be overwritten.
@@ -48,9 +50,16 @@ func Decode(secret *corev1.Secret) (*History, error) {
 	if err != nil || h.Entries == nil || slices.Contains(h.Entries, nil) {
 		return nil, unreadable("is damaged: it is not the JSON of a history")
 	}
+	size := 0
 	for n, entry := range h.Entries {
-		if entry.Release, err = spec.AllowAll.ReadRelease(secret.Namespace, entry.Request); err != nil {
+		if stored == "1" {
+			entry.Request = keepMountPaths(entry.Request)
+		}
+		if entry.Release, err = spec.ReadStoredRelease(secret.Namespace, entry.Request); err != nil {
 			return nil, unreadable("is damaged, or from a newer podsvc: release %d is an %v", n+1, err)
+		}
+		if size += entry.Release.Size(); size > 2*maxExpandedBytes {
+			return nil, unreadable("is damaged: its releases are larger than podsvc would have kept")
 		}
 		entry.Release.Command = nil // Going back runs no command, whatever someone has written here.
 		for _, ran := range entry.Ran {
@@ -68,15 +77,6 @@ func Decode(secret *corev1.Secret) (*History, error) {
 	return h, nil
 }
 
-// upgradeFromFormat1 works out what format 1 did not store. There, a rollback moved its target
-// to the front and left its time as it was. So an entry behind an older one has been rolled back from.
-func (h *History) upgradeFromFormat1() {
-	for at, entry := range h.Entries {
-		entry.LastReleasedAt, entry.LastReleasedBy, entry.LastJobID = entry.CreatedAt, entry.CreatedBy, entry.JobID
-		entry.Abandoned = slices.ContainsFunc(h.Entries[:at], func(ahead *Entry) bool { return ahead.CreatedAt.Before(entry.CreatedAt) })
-	}
-}
-
 // Encode puts the history into a Secret, and keeps all else that the Secret has.
 func (h *History) Encode(secret *corev1.Secret) {
 	if h.Entries == nil {
@@ -86,5 +86,5 @@ func (h *History) Encode(secret *corev1.Secret) {
 		secret.Data = map[string][]byte{}
 	}
 	secret.Name, secret.Type, secret.Data[formatKey] = SecretName, SecretType, []byte(format)
-	secret.Data[historyKey], _ = json.Marshal(h) // It is made of JSON that has been encoded or decoded once.
+	secret.Data[historyKey] = spec.Encode(h)
 }

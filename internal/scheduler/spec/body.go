@@ -26,7 +26,9 @@ func read[T any](namespace string, body []byte, fields func(*object) T) (T, erro
 	if err := checkSyntax(text); err != nil {
 		return none, err
 	}
-	root := value{report: &report{}, raw: bytes.Trim(text, jsonSpace)}
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, text) // The syntax is checked.
+	root := value{report: &report{}, memo: memo{}, raw: compact.Bytes()}
 	if !root.isObject() {
 		return none, Invalid{{bodyField, "must be a JSON object, not " + root.kind()}}
 	}

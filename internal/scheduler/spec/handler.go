@@ -89,18 +89,16 @@ func readHandler(probe *object, port appPort) corev1.ProbeHandler {
 // refuseHost keeps a request from sending the kubelet, which is on the node's
 // network, to an address of the caller's choice.
 func refuseHost(action *object) {
-	if host := action.member("host"); !host.absent() {
+	if host := action.take("host"); !host.absent() {
 		host.fail("is not allowed: a probe goes to its own pod; for a virtual host, send a Host header in httpHeaders")
 	}
-	delete(action.members, "host")
 }
 
 func readHeaders(v value) []corev1.HTTPHeader {
-	var headers []corev1.HTTPHeader
-	for _, item := range v.list("a list of objects with a name and a value") {
+	return readList(v, "a list of objects with a name and a value", func(item value) corev1.HTTPHeader {
 		o := item.object()
 		if item.failed() {
-			continue
+			return corev1.HTTPHeader{}
 		}
 		name, text := o.get("name").required(), o.get("value")
 		header := corev1.HTTPHeader{Name: name.trimmedText(), Value: text.text()}
@@ -111,7 +109,6 @@ func readHeaders(v value) []corev1.HTTPHeader {
 			text.fail("must not hold a line break or other control character")
 		}
 		o.refuseUnknown()
-		headers = append(headers, header)
-	}
-	return headers
+		return header
+	})
 }

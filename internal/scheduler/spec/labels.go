@@ -108,15 +108,3 @@ func ReachesNode(key string) bool {
 	}
 	return false
 }
-
-// readMap reads each entry that is not null. It returns nil if there is none.
-func readMap(o *object, readEntry func(key string, entry value) string) map[string]string {
-	entries := map[string]string{}
-	for key, entry := range o.entries() {
-		entries[key] = readEntry(key, entry)
-	}
-	if len(entries) == 0 {
-		return nil
-	}
-	return entries
-}

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 )
@@ -44,10 +43,7 @@ func merge(wrong *report, path []string, base, changes map[string]any) map[strin
 
 // changeOfProcess returns what is to be merged into a process, unless that is to be removed.
 func changeOfProcess(wrong *report, name string, process any) (change any, removed bool) {
-	asValue := func(path string, decoded any) value {
-		raw, _ := json.Marshal(decoded) // It has been JSON before.
-		return value{report: wrong, path: path, raw: raw}
-	}
+	asValue := func(path string, decoded any) value { return value{report: wrong, path: path, raw: Encode(decoded)} }
 	fields, isObject := process.(map[string]any)
 	if !isObject && !asValue("", process).empty() {
 		return process, false

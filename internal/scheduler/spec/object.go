@@ -1,10 +1,7 @@
 package spec
 
 import (
-	"bytes"
-	"encoding/json"
-	"iter"
-	"maps"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -19,8 +16,9 @@ const maxShownKey = 100
 // that reads a request is also the one list of its fields.
 type object struct {
 	value
-	members map[string][]byte
-	known   []string
+	split
+	// known are the keys that have been asked for, and ignored those that count as missing.
+	known, ignored []string
 	// parent, if set, gives the fields that this object lacks, except those that are notInherited.
 	parent       *object
 	notInherited []string
@@ -29,44 +27,23 @@ type object struct {
 // object splits v into its members, and reports keys that repeat. The result
 // has no members if v is empty or is no object.
 func (v value) object() *object {
-	o := &object{value: v, members: map[string][]byte{}}
-	if v.empty() {
-		return o
-	}
-	repeated, ok := o.split()
-	if !ok {
+	o := &object{value: v}
+	if v.isObject() {
+		o.split = once(v, func() split { return splitObject(v.raw) })
+	} else if !v.empty() {
 		v.fail("must be an object, not %s", v.kind())
 	}
-	slices.Sort(repeated)
-	for _, key := range repeated {
+	for _, key := range o.repeated[:min(len(o.repeated), maxFieldErrors+1)] {
 		o.member(key).fail("is given more than once")
 	}
 	return o
 }
 
-func (o *object) split() (repeated []string, ok bool) {
-	decoder := json.NewDecoder(bytes.NewReader(o.raw))
-	if _, err := decoder.Token(); err != nil || !o.isObject() {
-		return nil, false
-	}
-	for decoder.More() {
-		token, err := decoder.Token()
-		key, isKey := token.(string)
-		var raw json.RawMessage
-		if err != nil || !isKey || decoder.Decode(&raw) != nil {
-			return nil, false
-		}
-		if _, seen := o.members[key]; seen {
-			repeated = append(repeated, key)
-		}
-		o.members[key] = raw
-	}
-	return repeated, true
-}
-
 // get returns a field, which may be absent, and marks its key as known.
 func (o *object) get(key string) value {
-	o.known = append(o.known, key)
+	if !slices.Contains(o.known, key) {
+		o.known = append(o.known, key)
+	}
 	own := o.member(key)
 	if o.parent == nil || slices.Contains(o.notInherited, key) {
 		return own
@@ -77,38 +54,62 @@ func (o *object) get(key string) value {
 	return own
 }
 
+// take returns a field, which counts as missing from then on. Its key is never suggested.
+func (o *object) take(key string) value {
+	field := o.member(key)
+	o.ignored = append(o.ignored, key)
+	return field
+}
+
 // member returns a field without marking its key as known.
 func (o *object) member(key string) value {
 	path := shownKey(key)
 	if o.path != "" {
 		path = o.path + "." + path
 	}
-	return value{o.report, path, o.members[key]}
+	if slices.Contains(o.ignored, key) {
+		return o.at(path, nil)
+	}
+	return o.at(path, o.members[key])
 }
 
-// entries yields the members that are not null, sorted by key.
-func (o *object) entries() iter.Seq2[string, value] {
-	return func(yield func(string, value) bool) {
-		for _, key := range slices.Sorted(maps.Keys(o.members)) {
-			if v := o.member(key); !v.isNull() && !yield(key, v) {
-				return
+// readMap reads each entry that is not null, until there are too many errors to report. It returns nil if there is none.
+func readMap(o *object, readEntry func(key string, entry value) string) map[string]string {
+	return once(o.value, func() map[string]string {
+		entries := map[string]string{}
+		for _, key := range o.keys {
+			if entry := o.member(key); !entry.isNull() && !o.report.truncated {
+				entries[key] = readEntry(key, entry)
 			}
 		}
+		if len(entries) == 0 {
+			return nil
+		}
+		return entries
+	})
+}
+
+// refuseUnknown reports the keys that get was not asked for, as far as a report has room for them.
+func (o *object) refuseUnknown() {
+	unknown := 0
+	for _, key := range o.keys {
+		if slices.Contains(o.known, key) || slices.Contains(o.ignored, key) {
+			continue
+		}
+		if unknown++; o.report.truncated || unknown > maxFieldErrors+1 {
+			return
+		}
+		if field := o.member(key); !field.failed() {
+			field.fail("is not a known field%s", suggestion(shownKey(key), o.known))
+		}
 	}
 }
 
-// refuseUnknown reports every key that get was not asked for.
-func (o *object) refuseUnknown() {
-	for _, key := range slices.Sorted(maps.Keys(o.members)) {
-		if o.report.truncated || slices.Contains(o.known, key) {
-			continue
-		}
-		if near := nearest(shownKey(key), o.known); near != "" {
-			o.member(key).fail("is not a known field; the nearest is %q", near)
-		} else {
-			o.member(key).fail("is not a known field")
-		}
+func suggestion(key string, known []string) string {
+	if near := nearest(key, known); near != "" {
+		return fmt.Sprintf("; the nearest is %q", near)
 	}
+	return ""
 }
 
 // nearest returns the known key that a key was most likely meant to be, or "" if none is

@@ -46,14 +46,12 @@ func readSharedEnvKeys(o *object, envs map[string]string) (shared bool) {
 
 // readArguments reads a command line, or part of one.
 func readArguments(v value) []string {
-	var arguments []string
-	for _, item := range v.list(`a list of strings such as ["sh", "-c", "exec ./server"]`) {
+	return readList(v, `a list of strings such as ["sh", "-c", "exec ./server"]`, func(item value) string {
 		if item.isNull() {
 			item.fail("must be a string, not null")
 		}
-		arguments = append(arguments, readExecString(item, maxExecString))
-	}
-	return arguments
+		return readExecString(item, maxExecString)
+	})
 }
 
 // readCommand is readArguments for a list that starts with the program.

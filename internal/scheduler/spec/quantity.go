@@ -106,7 +106,10 @@ func parseCPU(s string) (resource.Quantity, error) {
 }
 
 func splitQuantity(syntax *regexp.Regexp, s string) (number *big.Rat, unit string, ok bool) {
-	match := syntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(s)))
+	if s = strings.TrimSpace(s); len(s) > 2*maxDecimal {
+		return nil, "", false
+	}
+	match := syntax.FindStringSubmatch(strings.ToLower(s))
 	if match == nil {
 		return nil, "", false
 	}

@@ -3,8 +3,6 @@ package spec
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 )
 
@@ -12,6 +10,10 @@ const (
 	maxProcesses = 50
 	// maxReleaseBytes bounds a release once each process has its copy of what stands at the top, envs apart.
 	maxReleaseBytes = 512 << 10
+	// maxEnvReferences bounds variables times processes, since each Deployment lists every variable.
+	maxEnvReferences = 100_000
+	// maxStoredBytes bounds what Request returns for a release that a caller has sent. Two of them fit in a history.
+	maxStoredBytes = 384 << 10
 	// CommandType is the process type of a release command's pod.
 	CommandType = "release"
 )
@@ -24,50 +26,66 @@ func topOnly() []string {
 // ReadRelease reads one version of a whole app.
 func (a Allowed) ReadRelease(namespace string, body []byte) (Release, error) {
 	return read(namespace, body, func(o *object) Release {
-		r := Release{
-			Namespace: namespace, Version: readVersion(o.get("version")), Envs: readEnvs(o.get("envs").object()),
-			WatchSeconds: o.get("watch_seconds").optionalInteger(0, maxWait), Prune: o.get("prune").boolean(false),
-			Supersede: o.get("supersede").boolean(false),
-		}
-		if appType := o.member("app_type"); !appType.absent() {
-			appType.fail("is not a field of a release: the keys of processes name its types")
-		}
-		processes, command := o.get("processes"), o.get("release_command")
-		r.Processes = a.readProcesses(o, processes, namespace)
-		if !command.empty() {
-			r.Command = a.readReleaseCommand(o, command, namespace)
-			if slices.ContainsFunc(r.Processes, func(w Workload) bool { return w.AppType == CommandType }) {
-				processes.object().member(CommandType).fail("is the type of the release command's pod; give this process another name")
-			}
-		}
-		if len(r.Processes) == 0 {
-			// Only a process asks for the fields at the top, which would all count as unknown without one.
-			o.known = slices.Collect(maps.Keys(o.members))
-		} else if encoded, _ := json.Marshal(r.Processes); len(encoded) > maxReleaseBytes {
-			processes.fail("come to over %d KiB with the fields that each takes from the top; make those smaller", maxReleaseBytes>>10)
-		} else {
-			a.checkTop(o, r.Processes[0])
-			r.Image = cmp.Or(o.member("image").scalarText(), r.Processes[0].Image)
+		r := a.readRelease(o, namespace, maxReleaseBytes)
+		switch processes := o.member("processes"); {
+		case processes.failed() || o.report.truncated:
+		case len(r.Envs)*len(r.Processes) > maxEnvReferences:
+			o.member("envs").fail("may have at most %d variables, since each of the %d processes lists them all", maxEnvReferences/len(r.Processes), len(r.Processes))
+		case len(r.Request()) > maxStoredBytes:
+			processes.fail("and the names in envs come to over %d KiB as the history keeps them; make them smaller", maxStoredBytes>>10)
 		}
 		return r
 	})
 }
 
+// ReadStoredRelease reads what Request has returned, in this podsvc or an earlier one. That may read as
+// a little larger than what was sent, so its limits are only there to stop a damaged one from filling memory.
+func ReadStoredRelease(namespace string, body []byte) (Release, error) {
+	return read(namespace, body, func(o *object) Release { return AllowAll.readRelease(o, namespace, 2*maxReleaseBytes) })
+}
+
+func (a Allowed) readRelease(o *object, namespace string, maxBytes int) Release {
+	version, envs := readVersion(o.get("version")), o.get("envs").object()
+	r := Release{
+		Namespace: namespace, Version: version, Envs: readEnvs(envs),
+		WatchSeconds: o.get("watch_seconds").optionalInteger(0, maxWait), Prune: o.get("prune").boolean(false),
+		Supersede: o.get("supersede").boolean(false),
+	}
+	// The parts need not read the variables again, but for the one that gives a probe its port.
+	o.members["envs"] = Encode(map[string]json.RawMessage{"PORT": envs.members["PORT"]})
+	if appType := o.member("app_type"); !appType.absent() {
+		appType.fail("is not a field of a release: the keys of processes name its types")
+	}
+	processes, command := o.get("processes"), o.get("release_command")
+	r.Processes = a.readProcesses(o, processes, namespace, maxBytes)
+	if !command.empty() {
+		r.Command = a.readReleaseCommand(o, command, namespace)
+		if r.Process(CommandType) != nil {
+			processes.object().member(CommandType).fail("is the type of the release command's pod; give this process another name")
+		}
+	}
+	if len(r.Processes) == 0 {
+		// Only a process asks for the fields at the top, which would all count as unknown without one.
+		o.keys = nil
+	} else if !processes.failed() {
+		a.checkTop(o, r.Processes[0])
+		r.Image = cmp.Or(o.member("image").scalarText(), r.Processes[0].Image)
+	}
+	return r
+}
+
 // checkTop reports the wrong fields at the top that the first process replaces, since it may be that no other reads them.
 func (a Allowed) checkTop(top *object, process Workload) {
-	parts := top.member("processes").object()
-	first := parts.member(process.AppType).object()
-	for key, field := range top.entries() {
-		if first.member(key).isNull() || field.empty() || !slices.Contains(top.known, key) {
+	first := top.member("processes").object().member(process.AppType).object()
+	for _, key := range top.known {
+		if first.member(key).isNull() || top.member(key).empty() {
 			continue
 		}
-		// In a trial, the process takes that field from the top. Only the field's own errors count.
-		trial := &report{}
-		parent := &object{value: value{trial, top.path, top.raw}, members: top.members}
-		part := &object{value: value{trial, first.path, first.raw}, members: maps.Clone(first.members)}
-		delete(part.members, key)
-		reader{deploy, a}.readPart(parent, part, process.Namespace, process.AppType)
-		for _, wrong := range trial.errors {
+		// In a trial, the process has only that field. Only the field's own errors count.
+		trial := value{report: &report{}, memo: top.memo}
+		only := split{members: map[string][]byte{key: top.members[key], "envs": top.members["envs"]}}
+		reader{deploy, a}.readPart(&object{value: trial, split: only}, trial.at(first.path, nil).object(), process.Namespace, process.AppType)
+		for _, wrong := range trial.report.errors {
 			if rest, own := strings.CutPrefix(wrong.Field, key); own && (rest == "" || rest[0] == '.' || rest[0] == '[') {
 				top.report.add(wrong.Field, "%s", wrong.Message)
 			}
@@ -76,18 +94,24 @@ func (a Allowed) checkTop(top *object, process Workload) {
 }
 
 // readProcesses returns them in the order of their names. One that is null takes all from the top.
-func (a Allowed) readProcesses(top *object, v value, namespace string) (processes []Workload) {
+// It stops as soon as they are too large, so that a refusal does not cost a copy for each.
+func (a Allowed) readProcesses(top *object, v value, namespace string, maxBytes int) (processes []Workload) {
 	o := v.object()
-	if len(o.members) == 0 || len(o.members) > maxProcesses {
+	if len(o.keys) == 0 || len(o.keys) > maxProcesses {
 		v.fail(`must name 1 to %d process types, as in {"web": {"args": ["./serve"]}}`, maxProcesses)
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(o.members)) {
+	size := 0
+	for _, name := range o.keys {
 		process := o.member(name)
 		if !isDNSLabel(name) {
 			process.fail("is not a valid process type: it " + dnsLabelRule)
 		}
-		processes = append(processes, reader{deploy, a}.readPart(top, process.object(), namespace, name))
+		w := reader{deploy, a}.readPart(top, process.object(), namespace, name)
+		if processes, size = append(processes, w), size+len(Encode(w)); size > maxBytes {
+			v.fail("come to over %d KiB with the fields that each takes from the top; make those smaller", maxBytes>>10)
+			break
+		}
 	}
 	return processes
 }
@@ -108,17 +132,14 @@ func (a Allowed) readReleaseCommand(top *object, v value, namespace string) *Wor
 // readPart reads a process or the release command, with the fields at the top for its defaults.
 func (r reader) readPart(top, o *object, namespace, appType string) Workload {
 	for _, key := range topOnly() {
-		if field := o.member(key); !field.isNull() {
+		if field := o.take(key); !field.isNull() {
 			field.fail("can stand only at the top of a release")
 		}
-		delete(o.members, key)
 	}
-	if stated := o.member("app_type"); !stated.absent() && stated.scalarText() != appType {
+	if stated := o.take("app_type"); !stated.absent() && stated.scalarText() != appType {
 		stated.fail("must be left out: the type is %q", shownKey(appType))
 	}
-	name, _ := json.Marshal(appType)
-	readAppType(value{o.report, o.path, name}, namespace) // This blames the key, and not a field that the caller has not sent.
-	delete(o.members, "app_type")
+	readAppType(o.at(o.path, Encode(appType)), namespace) // This blames the key, and not a field that the caller has not sent.
 
 	o.parent = top
 	w := r.readFields(o, Workload{Namespace: namespace, AppType: appType})

@@ -94,3 +94,12 @@ func TestARollbackNeedsNoBody(t *testing.T) {
 	_, err = ReadRollback("shop", []byte(`{"to": ""}`))
 	wantFields(t, err, "to")
 }
+
+// processes returns the members of so many process types that state nothing.
+func processes(count int) string {
+	var members []string
+	for n := range count {
+		members = append(members, fmt.Sprintf(`"t%d":{}`, n))
+	}
+	return strings.Join(members, ",")
+}

@@ -2,8 +2,7 @@ package spec
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -12,10 +11,14 @@ import (
 // body's nesting. A reader that fails reports the path and returns its default.
 type value struct {
 	report *report
+	memo   memo
 	path   string
 	// raw is the JSON text, with no space around it; empty for a missing key.
 	raw []byte
 }
+
+// at returns another value of the same body.
+func (v value) at(path string, raw []byte) value { return value{v.report, v.memo, path, raw} }
 
 func (v value) fail(format string, args ...any) { v.report.add(v.path, format, args...) }
 
@@ -66,36 +69,39 @@ func (v value) required() value {
 	return v
 }
 
-// list returns the items of a list; want describes it for the error.
-func (v value) list(want string) []value {
+// readList reads the items of a list, until there are too many errors to report; want describes it for the error.
+func readList[T any](v value, want string, readItem func(item value) T) []T {
 	if v.empty() {
 		return nil
 	}
-	var raws []json.RawMessage
-	if !v.isList() || json.Unmarshal(v.raw, &raws) != nil {
+	if !v.isList() {
 		v.fail("must be %s, not %s", want, v.kind())
 		return nil
 	}
-	items := make([]value, len(raws))
-	for i, raw := range raws {
-		items[i] = value{v.report, fmt.Sprintf("%s[%d]", v.path, i), raw}
-	}
-	return items
+	return once(v, func() (items []T) {
+		for _, raw := range contents(v.raw) {
+			if v.report.truncated {
+				break
+			}
+			items = append(items, readItem(v.at(v.path+"["+strconv.Itoa(len(items))+"]", raw)))
+		}
+		return items
+	})
 }
 
 // forAppType resolves a field that is one value, or a map of values by app type.
 // The entries of other types are not read: a fault in one must not stop this type.
 func (v value) forAppType(appType string) value {
 	if v.empty() {
-		return value{report: v.report, path: v.path}
+		return v.at(v.path, nil)
 	}
 	if !v.isObject() {
 		return v
 	}
 	o := v.object()
-	for key, entry := range o.entries() {
-		if key != appType && strings.EqualFold(strings.TrimSpace(key), appType) {
-			entry.fail("differs from app_type only in case or spacing; write it the same way")
+	for _, key := range o.keys {
+		if key != appType && strings.EqualFold(strings.TrimSpace(key), appType) && !o.member(key).isNull() {
+			o.member(key).fail("differs from app_type only in case or spacing; write it the same way")
 		}
 	}
 	return o.get(appType)

@@ -10,11 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 )
 
-func readVolumes(v value) (volumes []Volume) {
-	for _, item := range v.list("a list of objects with a path, and a claim, secret, config_map or empty_dir") {
+func readVolumes(v value) []Volume {
+	taken := map[string]bool{}
+	return readList(v, "a list of objects with a path, and a claim, secret, config_map or empty_dir", func(item value) Volume {
 		o := item.object()
 		if item.failed() {
-			continue
+			return Volume{}
 		}
 		mountPath := o.get("path").required()
 		volume := Volume{
@@ -26,13 +27,13 @@ func readVolumes(v value) (volumes []Volume) {
 		if len(sources) != 1 {
 			item.fail(`must have exactly one of claim, secret, config_map and "empty_dir": true`)
 		}
-		if slices.ContainsFunc(volumes, func(other Volume) bool { return other.Path == volume.Path }) {
+		if taken[volume.Path] {
 			mountPath.fail("is the path of an earlier volume too")
 		}
 		o.refuseUnknown()
-		volumes = append(volumes, volume)
-	}
-	return volumes
+		taken[volume.Path] = true
+		return volume
+	})
 }
 
 func readMountPath(v value) string {
@@ -52,11 +53,11 @@ func readSubPath(v value) string {
 }
 
 // readTolerations reads them as Kubernetes writes them, and applies its rules.
-func readTolerations(v value) (tolerations []corev1.Toleration) {
-	for _, item := range v.list("a list of objects with a key, operator, value and effect") {
+func readTolerations(v value) []corev1.Toleration {
+	return readList(v, "a list of objects with a key, operator, value and effect", func(item value) corev1.Toleration {
 		o := item.object()
 		if item.failed() {
-			continue
+			return corev1.Toleration{}
 		}
 		key, operator, text, seconds := o.get("key"), o.get("operator"), o.get("value"), o.get("tolerationSeconds")
 		t := corev1.Toleration{
@@ -79,7 +80,6 @@ func readTolerations(v value) (tolerations []corev1.Toleration) {
 			seconds.fail(`needs the effect "NoExecute"`)
 		}
 		o.refuseUnknown()
-		tolerations = append(tolerations, t)
-	}
-	return tolerations
+		return t
+	})
 }
