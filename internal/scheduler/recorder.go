@@ -25,6 +25,8 @@ type recorder struct {
 	job   *jobs.Job
 	link  *kube.Link
 	state checkpoint
+	// encode returns the checkpoint as it is stored.
+	encode func(*checkpoint) []byte
 	// resumedAt is when this attempt took over from another; zero for the first.
 	resumedAt time.Time
 	// mayHaveWritten means that this attempt or an earlier one has got past the Save that comes before its write.
@@ -41,7 +43,7 @@ type blockerKey struct {
 }
 
 func newRecorder(job *jobs.Job, link *kube.Link) (r *recorder, err error) {
-	r = &recorder{job: job, link: link}
+	r = &recorder{job: job, link: link, encode: (*checkpoint).encode}
 	if job.Resumed() {
 		r.resumedAt, r.mayHaveWritten = time.Now(), !job.Record().Deadline.IsZero()
 	}
@@ -52,7 +54,7 @@ func newRecorder(job *jobs.Job, link *kube.Link) (r *recorder, err error) {
 // SaveSoon has the checkpoint stored in the background, within moments.
 func (r *recorder) SaveSoon() {
 	if !reflect.ValueOf(r.state).IsZero() {
-		r.job.SetState(r.state.encode())
+		r.job.SetState(r.encode(&r.state))
 	}
 }
 

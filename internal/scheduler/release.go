@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
@@ -21,6 +22,8 @@ type release struct {
 	// request is empty for a rollback until that has chosen its release. goingBack is nil for any other.
 	request   spec.Release
 	goingBack *spec.Rollback
+	// sharing guards the checkpoint while steps add to it.
+	sharing sync.Mutex
 }
 
 func newRelease(t *parts, request spec.Release) operation {

@@ -1,12 +1,8 @@
 package scheduler
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,11 +14,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-const (
-	parallelChecks = 8
-	// A record holds 1 MiB once it is compressed, and a few times that before. These leave room for its log and evidence.
-	maxCheckpointBytes, maxUncompressedCheckpointBytes = 768 << 10, 8 << 20
-)
+const parallelChecks = 8
 
 // check finds all that can be known beforehand, so that no migration runs in vain. It changes nothing that lasts.
 func (r *release) check(ctx context.Context) error {
@@ -47,7 +39,8 @@ func (r *release) check(ctx context.Context) error {
 		// A failure of one does not cut the others off, so that the same release always fails for the same cause.
 		var checks errgroup.Group
 		checks.SetLimit(parallelChecks)
-		errs, replaced := make([]error, 1+len(r.request.Processes)), make([]*appsv1.Deployment, len(r.request.Processes))
+		count := len(r.request.Processes)
+		errs, written, replaced := make([]error, 1+count), make([]*appsv1.Deployment, count), make([]*appsv1.Deployment, count)
 		checks.Go(func() error {
 			errs[0] = jobs.Guard(func() error { return r.checkEnv(ctx, app, recorded) })
 			return nil
@@ -56,19 +49,22 @@ func (r *release) check(ctx context.Context) error {
 			checks.Go(func() error {
 				errs[1+i] = jobs.Guard(func() (err error) {
 					d := r.deployOf(t, request)
-					replaced[i], err = d.deployment.Check(ctx, d.request)
+					written[i], replaced[i], err = d.deployment.Check(ctx, d.request)
 					return aboutType(request.AppType, err)
 				})
 				return nil
 			})
 		}
 		_ = checks.Wait() // The errors are in errs.
-		if err := cmp.Or(cmp.Or(errs...), r.checkSize(replaced)); err != nil {
+		if err := cmp.Or(cmp.Or(errs...), checkRoomToRestore(r.request, replaced)); err != nil {
 			return err
 		}
 		t.job.Logf(jobs.Info, "the cluster accepts %s in a dry run", r.request.Version)
 		if r.goingBack != nil {
 			return nil
+		}
+		if err := checkRoomToGoBack(r.request, written, recorded.All); err != nil {
+			return err
 		}
 		return r.checkTags(ctx, t)
 	})
@@ -115,29 +111,4 @@ func aboutType(appType string, err error) error {
 		return &named
 	}
 	return err
-}
-
-// checkSize refuses a release whose record could not hold the specs that a rollback needs.
-func (r *release) checkSize(replaced []*appsv1.Deployment) error {
-	stored := []any{r.request}
-	for _, d := range replaced {
-		if d != nil {
-			stored = append(stored, d.Spec)
-		}
-	}
-	encoded, _ := json.Marshal(stored) // These types always encode.
-	if len(encoded) <= maxCheckpointBytes {
-		return nil
-	}
-	var packed bytes.Buffer
-	compressor, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // The level is valid, and a bytes.Buffer does not fail.
-	_, _ = compressor.Write(encoded)
-	if _ = compressor.Close(); packed.Len() <= maxCheckpointBytes && len(encoded) <= maxUncompressedCheckpointBytes {
-		return nil
-	}
-	return &diagnose.Cause{
-		Reason:  diagnose.Rejected,
-		Message: fmt.Sprintf("the release and the %d Deployments that it replaces are too large for the job's record, so it could not be rolled back", len(stored)-1),
-		Hint:    "Release fewer process types at a time, or make their arguments and annotations smaller.",
-	}
 }

@@ -24,7 +24,7 @@ func (r *release) restore(ctx context.Context) error {
 	err := r.forEachType(func(request spec.Workload) error {
 		step := r.job.Step(rolloutStep(request.AppType), nil, Stages())
 		step.EndStep()
-		t, err := r.scheduler.newParts(step)
+		t, err := r.partsOf(step)
 		if err != nil {
 			return err
 		}

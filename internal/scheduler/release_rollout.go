@@ -67,7 +67,7 @@ func (r *release) rollOut(ctx context.Context) error {
 
 // guard keeps an eye on a type that has rolled out, until over is closed. If the type fails by then, so does its step.
 func (r *release) guard(ctx context.Context, step *jobs.Job, request spec.Workload, over <-chan struct{}) error {
-	t, err := r.scheduler.newParts(step)
+	t, err := r.partsOf(step)
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,14 @@ package scheduler
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // The names of a release's steps. Each process type has one more, which rolloutStep names.
@@ -45,10 +47,43 @@ type stepFailure struct{ failure jobs.Failure }
 
 func (e *stepFailure) Error() string { return e.failure.Reason + ": " + e.failure.Message }
 
+// partsOf is newParts for a step, which leaves the large fields of what it replaces to the release's checkpoint.
+func (r *release) partsOf(step *jobs.Job) (*parts, error) {
+	t, err := r.scheduler.newParts(step)
+	if err != nil {
+		return nil, err
+	}
+	t.recorder.encode = r.encodeStep
+	if previous := t.recorder.state.Previous; previous != nil {
+		r.sharing.Lock()
+		defer r.sharing.Unlock()
+		err = r.recorder.state.Shared.PutBack(previous)
+	}
+	return t, err
+}
+
+// encodeStep returns a step's checkpoint as it is stored, once the release's own has the fields that it refers to.
+func (r *release) encodeStep(step *checkpoint) []byte {
+	if step.Previous == nil {
+		return step.encode()
+	}
+	stored, large := *step, workload.SharedFields{}
+	stored.Previous = large.Take(*step.Previous)
+
+	r.sharing.Lock()
+	defer r.sharing.Unlock()
+	own := &r.recorder.state
+	if maps.Copy(large, own.Shared); len(large) > len(own.Shared) {
+		own.Shared = large
+		r.recorder.SaveSoon()
+	}
+	return stored.encode()
+}
+
 // runStep carries a step out, unless it has ended, and returns its outcome as an operation's run does.
 func (r *release) runStep(ctx context.Context, step *jobs.Job, run func(context.Context, *parts) error) error {
 	if step.BeginStep() {
-		t, err := r.scheduler.newParts(step)
+		t, err := r.partsOf(step)
 		if err != nil {
 			return err
 		}

@@ -15,12 +15,11 @@ import (
 )
 
 // Check returns the cause for which Apply, or the creation of a pod, would be refused. It makes
-// only dry runs. It also returns the Deployment that Apply would replace, or nil.
-func (d *Deployment) Check(ctx context.Context, request spec.Workload) (live *appsv1.Deployment, err error) {
+// only dry runs. It also returns the Deployment that Apply would write, and the one that it would replace, or nil.
+func (d *Deployment) Check(ctx context.Context, request spec.Workload) (admitted, live *appsv1.Deployment, err error) {
 	w := d.writer
 	err = d.retry.do(ctx, func(ctx context.Context) (err error) {
 		wanted := d.manifest(request)
-		var admitted *appsv1.Deployment
 		admitted, live, err = d.checkWrite(ctx, request, wanted)
 		if isByWebhook(err) && len(request.Envs) > 0 {
 			// The env Secret does not exist yet, and the webhook may have looked for it.
@@ -38,7 +37,7 @@ func (d *Deployment) Check(ctx context.Context, request spec.Workload) (live *ap
 		}
 		return w.ignoreFullQuota(err)
 	})
-	return live, err
+	return admitted, live, err
 }
 
 func (d *Deployment) checkWrite(ctx context.Context, request spec.Workload, wanted *appsv1.Deployment) (admitted, live *appsv1.Deployment, err error) {

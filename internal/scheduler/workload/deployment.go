@@ -24,6 +24,8 @@ type DeploymentState struct {
 	// Both are set before the write.
 	Previous   *Previous `json:"previous,omitempty"`
 	ScaledFrom *int32    `json:"scaled_from,omitempty"`
+	// Shared is set in a release's own checkpoint, and completes the Previous of each of its steps.
+	Shared SharedFields `json:"shared_fields,omitempty"`
 	// LowerTo is the count that a deploy sets once a new pod is ready. Its first write keeps the higher one.
 	LowerTo *int32 `json:"lower_to,omitempty"`
 	// Restored is what the write of a rollback returned.

@@ -29,6 +29,8 @@ type Previous struct {
 	Unproved bool `json:"unproved,omitempty"`
 	// Kept is the hash of the template whose pods the deploy keeps, if that is another.
 	Kept string `json:"kept,omitempty"`
+	// Shared holds the hashes of the fields that SharedFields.Take has taken out, by their names.
+	Shared map[string]string `json:"shared,omitempty"`
 }
 
 // Version returns the release that a rollback goes back to.

@@ -21,6 +21,8 @@ import (
 type Recorded struct {
 	// Entry is nil if the version is not in the history, or if that cannot be read.
 	Entry *history.Entry
+	// All are the entries of every version.
+	All []*history.Entry
 	// Unreadable is why the history could not say.
 	Unreadable error
 }
@@ -47,7 +49,7 @@ func recordedIn(h *history.History, readErr error, version string) (Recorded, er
 	case readErr != nil:
 		return Recorded{}, readErr
 	default:
-		return Recorded{Entry: h.Find(version)}, nil
+		return Recorded{Entry: h.Find(version), All: h.Entries}, nil
 	}
 }
 
