@@ -20,7 +20,8 @@ func (w Writer) checkUnused(ctx context.Context, version, secret string, changed
 	ofVersion := metav1.ListOptions{LabelSelector: w.cluster.Cache.LabelSelector(map[string]string{manifest.LabelVersion: version})}
 	keys, used := slices.Sorted(maps.Keys(changed)), -1
 	user, err := w.findUser(ctx, ours, ofVersion, func(pod *corev1.PodSpec) bool {
-		used = slices.IndexFunc(keys, func(key string) bool { return usesKey(pod, secret, key) })
+		some, all := usedKeys(pod, secret)
+		used = slices.IndexFunc(keys, func(key string) bool { return all || some[key] })
 		return used >= 0
 	})
 	if user == "" {
@@ -70,27 +71,26 @@ func (w Writer) findUser(ctx context.Context, ofDeployments, ofPods metav1.ListO
 // usesSecret reports whether a pod takes any variable or file from a Secret.
 func usesSecret(pod *corev1.PodSpec, secret string) bool {
 	projects := func(source corev1.VolumeProjection) bool { return source.Secret != nil && source.Secret.Name == secret }
-	return usesKey(pod, secret, anyKey) || slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
+	some, all := usedKeys(pod, secret)
+	return all || len(some) > 0 || slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
 		return v.Secret != nil && v.Secret.SecretName == secret || v.Projected != nil && slices.ContainsFunc(v.Projected.Sources, projects)
 	})
 }
 
-// anyKey stands, for usesKey, for each of a Secret's keys.
-const anyKey = ""
-
-func usesKey(pod *corev1.PodSpec, secret, key string) bool {
+// usedKeys returns the keys of a Secret that a pod takes as variables, or says that it takes all.
+func usedKeys(pod *corev1.PodSpec, secret string) (some map[string]bool, all bool) {
+	some = map[string]bool{}
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 		for _, source := range c.EnvFrom {
 			if source.SecretRef != nil && source.SecretRef.Name == secret {
-				return true
+				return nil, true
 			}
 		}
 		for _, variable := range c.Env {
-			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil &&
-				from.SecretKeyRef.Name == secret && (key == anyKey || from.SecretKeyRef.Key == key) {
-				return true
+			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil && from.SecretKeyRef.Name == secret {
+				some[from.SecretKeyRef.Key] = true
 			}
 		}
 	}
-	return false
+	return some, false
 }

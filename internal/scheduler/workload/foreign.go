@@ -4,14 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
@@ -64,27 +67,35 @@ func (gone dropped) refusal(deployment string) error {
 
 func droppedFrom(live, next *appsv1.Deployment) (gone dropped) {
 	was, now := &live.Spec.Template.Spec, &next.Spec.Template.Spec
-	kept := slices.Concat(now.Containers, now.InitContainers)
+	kept, writers := slices.Concat(now.Containers, now.InitContainers), managersOf(live)
+	keptNames, keptClaims := sets.New[string](), sets.New(slices.Collect(maps.Values(claimsOf(now)))...)
+	for _, volume := range now.Volumes {
+		keptNames.Insert(volume.Name)
+	}
 	for _, c := range slices.Concat(was.Containers, was.InitContainers) {
-		stays := slices.IndexFunc(kept, func(other corev1.Container) bool { return other.Name == c.Name })
+		stays, keptMounts := slices.IndexFunc(kept, func(other corev1.Container) bool { return other.Name == c.Name }), sets.New[spec.Volume]()
 		if stays < 0 {
 			gone.others = append(gone.others, "container "+c.Name)
+		} else {
+			for _, mount := range claimMounts(now, &kept[stays]) {
+				keptMounts.Insert(mount.cleaned())
+			}
 		}
 		for _, mount := range claimMounts(was, &c) {
 			// A container that goes writes nothing more, so it is enough that its claim stays.
-			isKept := stays < 0 && hasClaim(now, mount.Claim) || stays >= 0 && slices.ContainsFunc(claimMounts(now, &kept[stays]), mount.isSameAs)
-			isOwn := isOwnVolume(live, mount.volume) && (stays < 0 || isOwnMount(live, c.Name, mount.Path))
+			isKept := stays < 0 && keptClaims.Has(mount.Claim) || keptMounts.Has(mount.cleaned())
+			isOwn := writers.isOwnVolume(mount.volume) && (stays < 0 || writers.isOwnMount(c.Name, mount.Path))
 			if !isKept && !isOwn && gone.claim == nil {
 				gone.claim = &mount.Volume
 			}
 		}
 	}
 	for _, volume := range was.Volumes {
-		isKept := slices.ContainsFunc(now.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name })
+		isKept := keptNames.Has(volume.Name)
 		if claim := volume.PersistentVolumeClaim; claim != nil {
-			isKept = hasClaim(now, claim.ClaimName)
+			isKept = keptClaims.Has(claim.ClaimName)
 		}
-		if !isKept && !isOwnVolume(live, volume.Name) {
+		if !isKept && !writers.isOwnVolume(volume.Name) {
 			gone.others = append(gone.others, "volume "+volume.Name)
 		}
 	}
@@ -97,15 +108,16 @@ type claimMount struct {
 	volume string
 }
 
-func (m claimMount) isSameAs(other claimMount) bool {
-	return m.Claim == other.Claim && path.Clean(m.Path) == path.Clean(other.Path) && m.SubPath == other.SubPath
+// cleaned returns what is equal for two mounts of the same thing at the same place.
+func (m claimMount) cleaned() spec.Volume {
+	return spec.Volume{Claim: m.Claim, Path: path.Clean(m.Path), SubPath: m.SubPath}
 }
 
 func claimMounts(pod *corev1.PodSpec, c *corev1.Container) (mounts []claimMount) {
+	claims := claimsOf(pod)
 	add := func(volume, path, subPath string) {
-		at := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == volume && v.PersistentVolumeClaim != nil })
-		if at >= 0 {
-			mounts = append(mounts, claimMount{spec.Volume{Path: path, SubPath: subPath, Claim: pod.Volumes[at].PersistentVolumeClaim.ClaimName}, volume})
+		if claim, isClaim := claims[volume]; isClaim {
+			mounts = append(mounts, claimMount{spec.Volume{Path: path, SubPath: subPath, Claim: claim}, volume})
 		}
 	}
 	for _, mount := range c.VolumeMounts {
@@ -117,28 +129,44 @@ func claimMounts(pod *corev1.PodSpec, c *corev1.Container) (mounts []claimMount)
 	return mounts
 }
 
-func hasClaim(pod *corev1.PodSpec, claim string) bool {
-	return slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
-		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim
+// claimsOf returns the names of a pod's claims, by those of their volumes.
+func claimsOf(pod *corev1.PodSpec) map[string]string {
+	claims := map[string]string{}
+	for _, volume := range pod.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			claims[volume.Name] = volume.PersistentVolumeClaim.ClaimName
+		}
+	}
+	return claims
+}
+
+// managers returns the fields that each manager of a Deployment has written. They are decoded when they are first needed.
+type managers func() []map[string]any
+
+func managersOf(d *appsv1.Deployment) managers {
+	return sync.OnceValue(func() (all []map[string]any) {
+		for _, manager := range d.ManagedFields {
+			var fields map[string]any
+			if manager.FieldsV1 != nil && json.Unmarshal(manager.FieldsV1.GetRawBytes(), &fields) == nil {
+				all = append(all, fields)
+			}
+		}
+		return all
 	})
 }
 
 // isOwnVolume reports whether a volume has come from a request. Someone else may give theirs a name like podsvc's.
-func isOwnVolume(d *appsv1.Deployment, name string) bool {
-	return manifest.IsOwnVolumeName(name) && !writtenByOthers(d, "f:volumes", fmt.Sprintf(`k:{"name":%q}`, name), "f:persistentVolumeClaim", "f:claimName")
+func (m managers) isOwnVolume(name string) bool {
+	return manifest.IsOwnVolumeName(name) && !m.writtenByOthers("f:volumes", fmt.Sprintf(`k:{"name":%q}`, name), "f:persistentVolumeClaim", "f:claimName")
 }
 
-func isOwnMount(d *appsv1.Deployment, container, path string) bool {
-	return !writtenByOthers(d, "f:containers", fmt.Sprintf(`k:{"name":%q}`, container), "f:volumeMounts", fmt.Sprintf(`k:{"mountPath":%q}`, path), "f:name")
+func (m managers) isOwnMount(container, path string) bool {
+	return !m.writtenByOthers("f:containers", fmt.Sprintf(`k:{"name":%q}`, container), "f:volumeMounts", fmt.Sprintf(`k:{"mountPath":%q}`, path), "f:name")
 }
 
-// writtenByOthers asks the Deployment's managed fields about a field of its pods' spec. podsvc is the manager that wrote the job's stamp.
-func writtenByOthers(d *appsv1.Deployment, field ...string) bool {
-	for _, manager := range d.ManagedFields {
-		var fields map[string]any
-		if manager.FieldsV1 == nil || json.Unmarshal(manager.FieldsV1.GetRawBytes(), &fields) != nil {
-			continue
-		}
+// writtenByOthers is about a field of the pods' spec. podsvc is the manager that wrote the job's stamp.
+func (m managers) writtenByOthers(field ...string) bool {
+	for _, fields := range m() {
 		wrote := func(keys ...string) bool {
 			_, found, _ := unstructured.NestedFieldNoCopy(fields, append([]string{"f:spec", "f:template"}, keys...)...)
 			return found

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // annotationOwn lists, on a Deployment, the template annotations that came from
@@ -33,9 +34,9 @@ func merge(live, wanted *appsv1.Deployment, own map[string]string) *appsv1.Deplo
 	listOwnAnnotations(next, own)
 	delete(next.Annotations, annotationLastGood)
 
-	replaced := strings.Split(live.Annotations[annotationOwn], ",")
+	replaced := sets.New(strings.Split(live.Annotations[annotationOwn], ",")...)
 	for key, value := range live.Spec.Template.Annotations {
-		if _, set := next.Spec.Template.Annotations[key]; !set && !slices.Contains(replaced, key) {
+		if _, set := next.Spec.Template.Annotations[key]; !set && !replaced.Has(key) {
 			metav1.SetMetaDataAnnotation(&next.Spec.Template.ObjectMeta, key, value)
 		}
 	}
