@@ -26,6 +26,6 @@ func (s *server) getAppLog(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, stop := s.whileLogIsRead(r, options.Follow)
 	defer stop()
-	stream(ctx, w, r, plainText, func(out io.Writer) error { return write(ctx, out) })
+	streamLog(ctx, w, r, options.Follow, "[podsvc: no new lines]\n", func(out io.Writer) error { return write(ctx, out) })
 	return nil
 }

@@ -32,7 +32,8 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	stream(ctx, w, r, plainText, func(out io.Writer) error {
+	// The bytes are the pod's alone, so no line of podsvc's may stand among them.
+	streamLog(ctx, w, r, options.Follow, "", func(out io.Writer) error {
 		if _, err := io.Copy(out, log); ctx.Err() == nil {
 			return err
 		}
