@@ -12,8 +12,8 @@ UNIT_PACKAGES := ./client ./cmd/... ./internal/... ./test/cluster/cmd/report ./t
 # Only the race detector needs C. All else shares one build cache, and is static like the image.
 export CGO_ENABLED = 0
 
-# sudo resets PATH, and this is where Go is usually installed.
-export PATH := $(PATH):/usr/local/go/bin
+# sudo resets PATH, and this is where Go is usually installed. Debian's nginx is on root's PATH alone.
+export PATH := $(PATH):/usr/local/go/bin:/usr/sbin
 
 # pipefail, which the test target needs, is not in every sh.
 SHELL := bash
@@ -63,7 +63,7 @@ test-cgroup2: ## Prove the real node on cgroup v2, in a virtual machine that QEM
 
 screenshot: ## Take a picture of each view of the page into bin/screenshots, and the README's anew
 	mkdir -p bin/screenshots
-	go test -tags clients -count=1 -run EachView ./test/clients -screenshots $(CURDIR)/bin/screenshots
+	go test -tags clients -count=1 -run 'EachView|ThePage' ./test/clients -screenshots $(CURDIR)/bin/screenshots
 	cp bin/screenshots/job-top.png docs/page.png
 
 test-ship: ## Test the chart, the alerts and dashboard, go install of the last commit, and upgrades from the last release

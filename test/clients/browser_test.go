@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/podsvc/podsvc/test/cluster"
@@ -26,17 +28,55 @@ type browser struct {
 	refusalsExpected atomic.Bool
 }
 
-func newBrowser(t *testing.T) *browser {
+// chromium is the one process that the tests share while any needs it, since a start takes seconds.
+var chromium struct {
+	sync.Mutex
+	ctx   context.Context
+	stop  func()
+	users int
+}
+
+func useChromium(t *testing.T) context.Context {
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		cluster.Skip(t, "this test needs chromium on PATH")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	limited, cancel := context.WithTimeout(context.Background(), 3*rig.WaitLimit)
-	allocator, stopAllocator := chromedp.NewExecAllocator(limited, options...)
-	ctx, stop := chromedp.NewContext(allocator)
+	chromium.Lock()
+	defer chromium.Unlock()
+	if chromium.users == 0 {
+		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(rig.WaitLimit),
+			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+		ctx, stop := chromedp.NewContext(allocator)
+		chromium.ctx, chromium.stop = ctx, func() { stop(); stopAllocator() }
+	}
+	chromium.users++
+	t.Cleanup(func() {
+		chromium.Lock()
+		defer chromium.Unlock()
+		if chromium.users--; chromium.users == 0 {
+			chromium.stop()
+		}
+	})
+	if err := chromedp.Do(chromium.ctx); err != nil {
+		t.Fatal(err)
+	}
+	return chromium.ctx
+}
+
+// newBrowser opens a tab with its own storage and connections.
+func newBrowser(t *testing.T) *browser {
+	limited, cancel := context.WithTimeout(useChromium(t), 3*rig.WaitLimit)
+	t.Cleanup(cancel)
+	return openWindow(t, limited, chromedp.WithNewBrowserContext())
+}
+
+// newWindow opens a tab that shares this one's connections, and is visible beside it.
+func (b *browser) newWindow() *browser { return openWindow(b.t, b.ctx) }
+
+func openWindow(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *browser {
+	ctx, stop := chromedp.NewContext(parent, options...)
 	b, messages, read := &browser{t: t, ctx: ctx}, chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(read)
@@ -49,7 +89,7 @@ func newBrowser(t *testing.T) *browser {
 			}
 		}
 	}()
-	t.Cleanup(func() { stop(); stopAllocator(); cancel(); <-read })
+	t.Cleanup(func() { stop(); <-read })
 	return b
 }
 
@@ -86,9 +126,33 @@ func (b *browser) shows(parts ...string) {
 	}
 }
 
+// drops waits until the page does not show a text.
+func (b *browser) drops(text string) {
+	b.t.Helper()
+	b.until("an end of "+text, func(shown string) bool { return !strings.Contains(shown, text) })
+}
+
+// lacks fails the test if the page has one of the texts now, shown or hidden, or in its title.
+func (b *browser) lacks(texts ...string) {
+	b.t.Helper()
+	all := evaluate[string](b, "document.documentElement.textContent")
+	for _, text := range texts {
+		if strings.Contains(all, text) {
+			b.t.Errorf("the page has %q:\n%s", text, all)
+		}
+	}
+}
+
 // click clicks the link, button or summary whose text begins so.
 func (b *browser) click(text string) {
 	b.t.Helper()
 	b.shows(text)
 	b.do(chromedp.Click(fmt.Sprintf("(//*[self::a or self::button or self::summary][starts-with(., %q)])[1]", text)))
+}
+
+// signIn pastes a token where the focus is, and presses Enter.
+func (b *browser) signIn(token string) {
+	b.t.Helper()
+	rig.Must(chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: token}))(b.t)
+	b.do(chromedp.KeyEvent("\r"))
 }

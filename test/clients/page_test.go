@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -25,6 +24,7 @@ func TestThePageShowsAReleaseFailAndCancelsAJob(t *testing.T) {
 	app := realApp(t)
 	app.Podsvc = lab.Serve(t, rig.Name("state"), "--namespaces", app.Name)
 	b := newBrowser(t)
+	b.refusalsExpected.Store(true) // A pod that is gone has no log.
 	keepsText := func() {
 		t.Helper()
 		if b.shows(markup); evaluate[int](b, "document.querySelectorAll('main img, main b').length") > 0 {
@@ -46,7 +46,7 @@ func TestThePageShowsAReleaseFailAndCancelsAJob(t *testing.T) {
 	bad.Processes["worker"] = client.Process{Args: []string{"echo '" + markup + "'; sleep 1; exit 3"}}
 	app.Release(bad)
 	b.click("release v2")
-	b.shows("3 tables migrated", "rollout:worker", "CrashLoop container "+app.Name+"-worker exited with code 3, 2 times", "Rolled back.")
+	b.shows("Output of the release command\n3 tables migrated", "rollout:worker", "CrashLoop container "+app.Name+"-worker exited with code 3, 2 times", "Rolled back.")
 	keepsText()
 
 	unready := app.Script(rig.Idle)
@@ -59,36 +59,7 @@ func TestThePageShowsAReleaseFailAndCancelsAJob(t *testing.T) {
 	b.click("Cancel job")
 	b.click("Yes, cancel it")
 	app.Expect(job, "canceled")
-	b.shows("canceled", "Rolled back.")
-}
-
-func TestThePageSignsInAndOutlastsARestart(t *testing.T) {
-	app := realApp(t)
-	const token = "a-token-that-is-long-enough-to-be-accepted"
-	app.Podsvc = lab.Serve(t, rig.Name("state"), "--namespaces", app.Name, "--auth", "token", "--token-file", file(t, "tokens", token))
-	run := verb(app, "run", "--token", token, "--image", app.Image, "--", "sh", "-c", "for i in $(seq 40); do echo -n $i,; echo; sleep 0.5; done; sleep 1").started()
-
-	b := newBrowser(t)
-	b.refusalsExpected.Store(true)
-	b.do(chromedp.Navigate(app.URL + "/ui"))
-	b.shows("only callers with a token")
-	b.do(chromedp.KeyEvent("wrong\r"))
-	b.shows("does not accept that token")
-	b.do(chromedp.KeyEvent(token + "\r"))
-	b.click(app.Name + ": run")
-	b.shows("2,\n")
-	if kept := evaluate[string](b, "JSON.stringify([localStorage, document.cookie, location.href])"); strings.Contains(kept, token) {
-		t.Errorf("the token outlives the tab: %s", kept)
-	}
-
-	app.Process.Kill()
-	b.shows("Disconnected")
-	if err := app.Restart(); err != nil {
-		t.Fatal(err)
-	}
-	run.exits(0)
-	b.shows("Output\n"+run.out.String(), "succeeded")
-	b.until("its connection back", func(shown string) bool { return !strings.Contains(shown, "Disconnected") })
+	b.shows("Canceled. Asked for by anonymous.", "Rolled back.")
 }
 
 func TestEachViewFitsAPhoneAndADesktop(t *testing.T) {
@@ -104,7 +75,11 @@ func TestEachViewFitsAPhoneAndADesktop(t *testing.T) {
 	first.ReleaseSummary, first.Processes["web"] = "show delivery times", client.Process{Replicas: new(int32(3))}
 	billing.Release(broken)
 	shop.Release(first)
+	report := billing.Script(crash.Args[0])
+	report.Name, report.AppType = "report", "report"
+	billing.Create(report)
 	blog.Succeed(blog.Release(blog.WholeApp("v3")))
+	run := blog.Run(blog.Script("for n in 10 50 100; do printf '\\rindexing posts: %d%%' $n; done; echo; sleep 1"))
 	stalled := blog.Stalled("v4")
 	blog.Deploy(stalled)
 	next := shop.WholeApp("v8")
@@ -113,22 +88,30 @@ func TestEachViewFitsAPhoneAndADesktop(t *testing.T) {
 	failed := shop.Expect(shop.Release(next), "CrashLoop")
 
 	b := newBrowser(t)
+	b.refusalsExpected.Store(true) // A container that is being replaced has no log.
 	for view, page := range map[string]struct{ path, shows string }{
-		"apps": {"/ui", "CrashLoop"}, "app": {"/ui/apps/billing", "coupons"}, "well": {"/ui/apps/shop", "delivery"}, "job": {"/ui/jobs/" + failed.ID, "0042_orders"},
+		"apps": {"/ui", "CrashLoop"}, "app": {"/ui/apps/billing", "coupons"}, "well": {"/ui/apps/shop", "delivery"}, "job": {"/ui/jobs/" + failed.ID, "0042_orders... OK\n"},
+		"jobs": {"/ui/jobs", "CrashLoop"}, "run": {"/ui/jobs/" + run.ID, "indexing posts: 100%"},
 	} {
 		b.do(chromedp.Navigate(podsvc.URL + page.path))
 		b.shows(page.shows)
-		for _, width := range []int64{1280, 390} {
-			b.do(chromedp.EmulateViewport(width, 720))
-			if wide := evaluate[int64](b, "document.documentElement.scrollWidth"); wide > width {
-				t.Errorf("%s is %d pixels wide in a window of %d", view, wide, width)
-			}
-			for _, scheme := range []string{"light", "dark"} {
-				b.keepPicture(fmt.Sprintf("%s-%d-%s.png", view, width, scheme), scheme, chromedp.FullScreenshot(100))
-			}
-		}
+		b.fits(view)
 		b.do(chromedp.EmulateViewport(1100, 780))
 		b.keepPicture(view+"-top.png", "light", chromedp.CaptureScreenshot())
+	}
+}
+
+// fits fails the test if the view is wider than a desktop's window or a phone's, and keeps a picture of each.
+func (b *browser) fits(view string) {
+	b.t.Helper()
+	for _, width := range []int64{390, 1280} {
+		b.do(chromedp.EmulateViewport(width, 720))
+		if wide := evaluate[int64](b, "document.documentElement.scrollWidth"); wide > width {
+			b.t.Errorf("%s is %d pixels wide in a window of %d", view, wide, width)
+		}
+		for _, scheme := range []string{"light", "dark"} {
+			b.keepPicture(fmt.Sprintf("%s-%d-%s.png", view, width, scheme), scheme, chromedp.FullScreenshot(100))
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-// Calls podsvc's public API.
+// Calls podsvc's public API. No call is a stream: a browser has six connections to a server for all of its tabs.
 import { askForToken, token } from "./token.js";
 
 const answerTimeout = 20_000;
@@ -12,53 +12,45 @@ export function now() {
 }
 
 /** An answer that says no, and that asking again at once would not change. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  /** @param {string} message @param {number} status */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /**
- * Sends a request, and asks for a token whenever podsvc wants one.
+ * Sends a request. If podsvc wants a token, it asks the visitor for one and never returns, since signing in reloads the page.
  * @param {string} path
- * @param {{method?: string, endless?: boolean}} options endless is for a stream
+ * @param {string} method
  * @returns {Promise<Response>} a successful answer
  */
-export async function call(path, { method = "GET", endless = false } = {}) {
-  for (;;) {
-    const sent = token();
-    const response = await fetch(path, {
-      method,
-      cache: "no-store",
-      headers: sent ? { Authorization: `Bearer ${sent}` } : {},
-      signal: endless ? null : AbortSignal.timeout(answerTimeout),
-    });
-    // The header is in whole seconds, so a small difference means nothing.
-    const offset = Date.parse(response.headers.get("Date")) + 500 - Date.now();
-    clockOffset = Math.abs(offset) > 2000 ? offset : 0;
-    if (response.ok) return response;
+export async function call(path, method = "GET") {
+  const response = await fetch(path, {
+    method,
+    cache: "no-store",
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    signal: AbortSignal.timeout(answerTimeout),
+  });
+  // The header is in whole seconds, so a small difference means nothing.
+  const offset = Date.parse(response.headers.get("Date")) + 500 - Date.now();
+  clockOffset = Math.abs(offset) > 2000 ? offset : 0;
+  if (response.ok) return response;
 
-    const { detail } = await response.json().catch(() => ({}));
-    if (response.status !== 401) {
-      // A 502 of podsvc's own means that its account lacks a right.
-      const passing = response.status === 429 || (response.status >= 500 && !(response.status === 502 && detail));
-      throw new (passing ? Error : Refusal)(detail ?? `the answer is ${response.status}`);
-    }
-    if (!token() || token() === sent) await askForToken();
+  const { status } = response;
+  const { detail } = await response.json().catch(() => ({}));
+  if (status === 401) {
+    askForToken(detail ?? "");
+    return new Promise(() => {});
   }
+  const message = detail ?? `the answer is ${status}`;
+  // A 502 of podsvc's own means that its account lacks a right.
+  const passing = status === 429 || (status >= 500 && !(status === 502 && detail));
+  throw passing ? new Error(message) : new Refusal(message, status);
 }
 
 /** @param {string} path @returns {Promise<any>} */
 export async function get(path) {
   return (await call(path)).json();
-}
-
-/**
- * Is get for a list that a view can do without.
- * @param {string} path
- * @returns {Promise<{items: any[], refusal?: string}>}
- */
-export async function getList(path) {
-  try {
-    return await get(path);
-  } catch (error) {
-    if (error instanceof Refusal) return { items: [], refusal: error.message };
-    throw error;
-  }
 }

@@ -1,37 +1,51 @@
-// The page's one action: canceling a job, after a second click.
+// The page's one action: canceling a job, once the visitor has confirmed it.
 import { call, Refusal } from "./api.js";
 import { h } from "./dom.js";
 import { sentence } from "./format.js";
-import { view } from "./live.js";
+import { view } from "./frame.js";
+import { redraw } from "./live.js";
+import { callout, jobLink } from "./parts.js";
 
 /**
  * @param {string} jobPath
- * @param {() => void} draw shows the view again
- * @returns {{buttons: () => Element, trouble: () => string}}
+ * @returns {{buttons: (job: any) => Element | false, notice: (job: any) => Element | false}}
  */
-export function cancelControl(jobPath, draw) {
+export function cancelControl(jobPath) {
   let state = "idle";
   let trouble = "";
   view.addEventListener("click", async (event) => {
-    if (!event.target.dataset.next) return;
+    // The second click of a double click was not aimed at what the first has put there.
+    if (!event.target.dataset.next || event.detail > 1) return;
     state = event.target.dataset.next;
     trouble = "";
-    draw();
-    view.querySelector("[data-next]")?.focus();
-    if (state !== "canceling") return;
+    redraw();
+    view.querySelector("[data-next]:last-child")?.focus();
+    if (state !== "sent") return;
     try {
-      await call(`${jobPath}/cancel`, { method: "POST" });
+      await call(`${jobPath}/cancel`, "POST");
     } catch (error) {
       state = "idle";
       trouble = error instanceof Refusal ? sentence(error.message) : "The cancel may not have reached podsvc. Try again.";
-      draw();
+      redraw();
     }
   });
   const button = (next, text, style) => h("button", { type: "button", class: style, "data-next": next }, text);
+  // The harmless answer takes the first button's place, and its focus.
   const byState = () => ({
     idle: button("asking", "Cancel job"),
-    asking: [button("idle", "Keep it running"), button("canceling", "Yes, cancel it", "danger")],
-    canceling: h("span", { class: "quiet", role: "status" }, "Canceling…"),
+    asking: [button("sent", "Yes, cancel it", "danger"), button("idle", "Keep it running")],
+    sent: h("span", { class: "quiet", role: "status" }, "Canceling…"),
   });
-  return { buttons: () => h("div", { class: "end" }, byState()[state]), trouble: () => trouble };
+  const canCancel = (job) => !job.finished_at && !job.cancel;
+  return {
+    buttons: (job) => canCancel(job) && h("div", { class: "end" }, byState()[state]),
+    notice: (job) => (job.cancel ? cancelNotice(job) : canCancel(job) && trouble && callout("bad", "Not canceled.", trouble)),
+  };
+}
+
+/** @param {any} job one that has been asked to stop @returns {Element} */
+function cancelNotice({ cancel, status, finished_at: finished }) {
+  const who = cancel.superseded_by ? [jobLink(cancel.superseded_by, "A later job"), ` of ${cancel.by} superseded it`] : `Asked for by ${cancel.by}`;
+  if (!finished) return callout("warn", "Canceling…", who, ".");
+  return status === "canceled" ? callout("idle", "Canceled.", who, ".") : callout("idle", "A cancel came too late.", who, ", but the job had its verdict first.");
 }

@@ -1,5 +1,5 @@
 // Turns values into words.
-import { now } from "./api.js";
+import { now, Refusal } from "./api.js";
 
 /** @param {number} seconds @returns {string} such as "0.4 s", "42 s" or "3 m 05 s" */
 export function duration(seconds) {
@@ -34,14 +34,18 @@ export function sentence(message) {
   return capital.endsWith(".") ? capital : `${capital}.`;
 }
 
-/** @param {any} job @returns {string} such as "deploy web v7" */
-export function jobName(job) {
-  return [job.kind, ...[job.target, job.version].filter((word) => word && word !== job.kind)].join(" ");
+/** @param {Error} error that of a call @returns {string} a sentence on why it failed */
+export function explain(error) {
+  return error instanceof Refusal || error.constructor === Error ? sentence(error.message) : "podsvc does not answer.";
 }
 
-const colouring = new RegExp(`${String.fromCharCode(27)}\\[[0-9;]*[mK]`, "g");
+/** @param {any} job @returns {string} such as "deploy web v7" or "scale web to 3" */
+export function jobName(job) {
+  const count = Number.isInteger(job.replicas) && `to ${job.replicas}`;
+  return [job.kind, ...[job.target, job.version, count].filter((word) => word && word !== job.kind)].join(" ");
+}
 
-/** @param {string} output @returns {string} a program's output without a terminal's colour codes */
-export function plain(output) {
-  return output.replace(colouring, "");
+/** @param {string[]} words @returns {string} a command as one would type it in a shell */
+export function commandLine(words) {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }

@@ -1,6 +1,6 @@
 // The pieces that several views show.
 import { h } from "./dom.js";
-import { ago, between, clock, duration, jobName, plain, sentence } from "./format.js";
+import { ago, between, clock, commandLine, duration, explain, jobName } from "./format.js";
 import { badge } from "./state.js";
 
 /** @param {string} namespace @returns {Element} */
@@ -13,9 +13,15 @@ export function jobLink(id, text) {
   return h("a", { href: `/ui/jobs/${encodeURIComponent(id)}` }, text);
 }
 
+/** @param {Record<string, string>} filter that of the list of jobs; empty values are left out @param {string} text @returns {Element} */
+export function jobsLink(filter, text) {
+  const query = String(new URLSearchParams(Object.entries(filter).filter(([, value]) => value)));
+  return h("a", { href: query ? `/ui/jobs?${query}` : "/ui/jobs" }, text);
+}
+
 /** @param {string} time @returns {Element} */
 export function timeAgo(time) {
-  return h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+  return h("time", { class: "age", datetime: time, title: new Date(time).toLocaleString() }, ago(time));
 }
 
 /** @param {string} title @param {...unknown} content @returns {Element} */
@@ -26,6 +32,16 @@ export function section(title, ...content) {
 /** @param {string} text @returns {Element} */
 export function empty(text) {
   return h("p", { class: "card empty" }, text);
+}
+
+/** @param {string} tone @param {string} heading @param {...unknown} text @returns {Element} */
+export function callout(tone, heading, ...text) {
+  return h("div", { class: `callout tone-${tone}` }, h("p", {}, h("strong", {}, heading), " ", text));
+}
+
+/** @param {string} what @param {import("./reading.js").Reading<unknown>} reading @returns {Element | undefined} why it is missing or old */
+export function troubleWith(what, { error, refused, value }) {
+  return error && callout("warn", `${what} ${value ? "may be out of date" : "cannot be shown"}.`, explain(error), !refused && " Trying again.");
 }
 
 /**
@@ -45,6 +61,11 @@ export function causeLine(cause) {
   return [h("span", { class: "reason" }, cause.reason), " ", cause.message];
 }
 
+/** @param {any} job @returns {Element} */
+export function jobBadge(job) {
+  return badge(job.cancel && !job.finished_at ? "canceling" : job.status);
+}
+
 /** @param {any[]} jobs @param {boolean} withApp @returns {Element} */
 export function jobTable(jobs, withApp) {
   const columns = [["Job", "first"], ["Status", "narrow"], ["Created", "narrow labelled"], ["Time", "narrow labelled"], ["Detail", "rest"]];
@@ -52,14 +73,15 @@ export function jobTable(jobs, withApp) {
     const { desired, ready, blocked_by: blocker } = job.progress;
     const progress = job.status === "running" && `${job.stage.replaceAll("_", " ")}${desired ? `, ${ready} of ${desired} ready` : ""}`;
     const cause = job.status === "failed" ? job.error : job.status === "running" && blocker;
+    const command = job.kind === "run" && job.command?.length > 0 && h("code", { class: "brief" }, commandLine(job.command));
     return {
       key: job.id,
       cells: [
         jobLink(job.id, withApp ? `${job.namespace}: ${jobName(job)}` : jobName(job)),
-        badge(job.status),
+        jobBadge(job),
         timeAgo(job.created_at),
         duration(between(job.created_at, job.finished_at)),
-        cause ? causeLine(cause) : progress,
+        [command, cause ? causeLine(cause) : progress],
       ],
     };
   })));
@@ -74,17 +96,4 @@ export function logBox(label, ...content) {
 export function logLine(time, level, message) {
   const word = level === "info" || level === "normal" ? "" : `${level}: `;
   return h("span", { class: `line ${level}` }, h("time", { datetime: time }, clock(time)), h("span", {}, word, message));
-}
-
-/** @param {any} failure a job's error, or a process's problem @returns {Element} */
-export function failureBox(failure) {
-  const fact = (name, value) => (value || value === 0) && h("span", {}, `${name} `, h("code", {}, value));
-  const events = failure.events ?? [];
-  const eventLine = (event) => logLine(event.time, event.type.toLowerCase(), `${event.reason}: ${event.message}${event.count > 1 ? ` (${event.count} times)` : ""}`);
-  return h("div", { class: "callout tone-bad failure", "data-key": "failure" },
-    h("p", { class: "lead" }, h("strong", {}, failure.reason), " ", failure.message),
-    failure.hint && h("p", {}, sentence(failure.hint)),
-    h("p", { class: "facts" }, fact("step", failure.step), fact("pod", failure.pod), fact("container", failure.container), fact("exit code", failure.exit_code)),
-    failure.log_tail && logBox("The end of the container's log", plain(failure.log_tail)),
-    events.length > 0 && h("details", {}, h("summary", {}, `Events (${events.length})`), logBox("Events", events.map(eventLine))));
 }

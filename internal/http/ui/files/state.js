@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 const tones = {
   good: ["healthy", "succeeded", "up", "current"],
   bad: ["down", "failed", "crashed", "error"],
-  warn: ["degraded", "canceled"],
+  warn: ["degraded", "canceling", "canceled"],
   busy: ["rolling", "running", "creating", "starting", "initializing"],
 };
 

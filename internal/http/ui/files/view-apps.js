@@ -1,8 +1,9 @@
 // All apps, the worst first, and the jobs that are under way.
 import { get } from "./api.js";
 import { h, render } from "./dom.js";
-import { keepCurrent, setTitle, view } from "./live.js";
-import { appLink, causeLine, empty, jobTable, section, table } from "./parts.js";
+import { setTitle, view } from "./frame.js";
+import { keepCurrent, redraw } from "./live.js";
+import { appLink, causeLine, empty, jobsLink, jobTable, section, table } from "./parts.js";
 import { badge } from "./state.js";
 
 const worstFirst = ["down", "degraded", "rolling", "healthy", "stopped"];
@@ -12,27 +13,28 @@ const mostJobs = 20;
 export function showApps() {
   let apps = [];
   let jobs = { items: [] };
-  let filter = "";
+  let typed = "";
   const draw = () => {
+    const filter = typed.trim().toLowerCase();
     const unwell = apps.filter((app) => app.health === "down" || app.health === "degraded").length;
     setTitle(unwell ? `${unwell} unwell` : "Apps");
     render(view,
       h("div", { class: "title" }, h("h1", {}, "Apps"),
-        apps.length > 10 && h("input", { class: "end", type: "search", placeholder: "Find an app", "aria-label": "Find an app" })),
+        (apps.length > 10 || typed) && h("input", { class: "end", type: "search", value: typed, placeholder: "Find an app", "aria-label": "Find an app" })),
       h("p", { class: "facts" }, worstFirst.map((health) => tally(apps, health))),
       h("div", { class: "spaced" }, apps.length ? appTable(apps.filter((app) => app.namespace.includes(filter))) : noApps()),
       section("Jobs under way",
         jobs.items.length ? jobTable(jobs.items, true) : empty("No job is queued or running."),
-        jobs.next_cursor && h("p", { class: "empty" }, `These are the latest ${mostJobs}.`)));
+        h("p", { class: "below" }, jobs.next_cursor && `These are the latest ${mostJobs}. `, jobsLink({}, "All jobs"))));
   };
   view.addEventListener("input", (event) => {
-    filter = event.target.value.trim().toLowerCase();
-    draw();
+    typed = event.target.value;
+    redraw();
   });
-  keepCurrent(2000, async () => {
+  const refresh = async () => {
     [apps, jobs] = await Promise.all([allApps(), get(`/v1/jobs?status=queued&status=running&limit=${mostJobs}`)]);
-    draw();
-  });
+  };
+  keepCurrent(2000, refresh, draw);
 }
 
 /** @returns {Promise<any[]>} */

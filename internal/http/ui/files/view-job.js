@@ -2,39 +2,50 @@
 import { get } from "./api.js";
 import { cancelControl } from "./cancel.js";
 import { h, render } from "./dom.js";
-import { between, duration, jobName, plain, sentence } from "./format.js";
-import { keepCurrent, setTitle, view } from "./live.js";
-import { followOutput } from "./output.js";
-import { appLink, empty, failureBox, jobLink, logBox, logLine, section, timeAgo } from "./parts.js";
-import { badge } from "./state.js";
+import { failureBox } from "./failure.js";
+import { between, commandLine, duration, jobName, sentence } from "./format.js";
+import { setTitle, view } from "./frame.js";
+import { keepCurrent } from "./live.js";
+import { commandOutput } from "./output.js";
+import { appLink, callout, empty, jobBadge, jobLink, logBox, logLine, section, timeAgo, troubleWith } from "./parts.js";
+import { Reading } from "./reading.js";
 import { stageTimeline, stepTimeline } from "./timeline.js";
 
 /** @param {string} id */
 export function showJob(id) {
   const path = `/v1/jobs/${encodeURIComponent(id)}`;
-  const lines = [];
+  const cancel = cancelControl(path);
+  const output = commandOutput(path);
+  const log = new Reading(async ({ lines, next } = { lines: [], next: 0 }) => {
+    const more = await get(`${path}/logs?after=${next}`);
+    return { lines: lines.concat(more.items), next: more.next, done: more.done };
+  });
   let job;
-  let output;
-  const draw = () => {
+  const refresh = async () => {
+    job = await get(path);
+    const hasLog = log.value?.done || log.refused;
+    if (!log.value?.done) log.refresh();
+    const hasOutput = output.refresh(job);
+    return Boolean(job.finished_at) && hasLog && hasOutput;
+  };
+  keepCurrent(700, refresh, () => {
     setTitle(`${job.status}: ${job.namespace} ${jobName(job)}`, appLink(job.namespace), h("span", {}, jobName(job)));
     render(view,
-      h("div", { class: "title" }, h("h1", {}, jobName(job)), badge(job.status), !job.finished_at && cancel.buttons()),
+      h("div", { class: "title" }, h("h1", {}, jobName(job)), jobBadge(job), cancel.buttons(job)),
       facts(job),
-      h("div", { class: "stack spaced" }, cancel.trouble() && callout("bad", "Not canceled.", cancel.trouble()), notices(job)),
+      h("div", { class: "stack spaced" }, cancel.notice(job), notices(job)),
       job.steps.length > 0 && section("Steps", stepTimeline(job)),
-      output && section(job.kind === "run" ? "Output" : "Output of the release command", outputBox(output)),
+      job.command?.length > 0 && section(job.kind === "run" ? "Command" : "Release command", h("pre", { class: "card command", tabindex: 0 }, commandLine(job.command))),
+      output.section(job),
       section("Time in each stage", stageTimeline(job)),
-      section("Log", lines.length ? logBox("The job's log", lines.map((line) => logLine(line.time, line.level, line.message))) : empty("Nothing yet.")));
-  };
-  const cancel = cancelControl(path, draw);
-  keepCurrent(700, async () => {
-    job = await get(path);
-    const log = await get(`${path}/logs?after=${lines.at(-1)?.seq ?? 0}`);
-    lines.push(...log.items);
-    if (job.kind === "run" || job.steps.some((step) => step.name === "release_command")) output ??= followOutput(path, draw);
-    draw();
-    return Boolean(job.finished_at) && log.done;
+      section("Log", h("div", { class: "stack" }, troubleWith("The log", log), log.value && jobLog(log.value))));
   });
+}
+
+/** @param {{lines: any[], done: boolean}} log @returns {Element} */
+function jobLog({ lines, done }) {
+  if (!lines.length) return empty(done ? "podsvc keeps no log of this job." : "Nothing yet.");
+  return logBox("The job's log", lines.map((line) => logLine(line.time, line.level, line.message)));
 }
 
 /** @param {any} job @returns {Element} */
@@ -48,27 +59,16 @@ function facts(job) {
     job.image && h("span", {}, h("code", {}, job.image)));
 }
 
-/** @param {string} tone @param {string} heading @param {...unknown} text @returns {Element} */
-function callout(tone, heading, ...text) {
-  return h("div", { class: `callout tone-${tone}` }, h("p", {}, h("strong", {}, heading), " ", text));
-}
-
 /** @param {any} job @returns {unknown[]} what a visitor should read first */
 function notices(job) {
   const { blocked_by: blocker, waiting_for: ahead } = job.progress;
   const { rolled_back: rolledBack, rollback_error: rollbackError } = job.result;
   return [
-    job.error && failureBox(job.error),
+    job.error && failureBox(job.namespace, job.error),
     !job.finished_at && !job.error && blocker && callout("warn", blocker.reason, blocker.message),
     job.status === "queued" && ahead && callout("idle", "Queued", "behind ", jobLink(ahead, "another job"), "."),
     rolledBack && callout("idle", "Rolled back.", "The job's changes to the app's processes have been taken back."),
     rollbackError && callout("bad", "Not rolled back.", sentence(rollbackError)),
     job.warnings.map((warning) => callout("warn", "Warning.", sentence(warning.message))),
   ];
-}
-
-/** @param {import("./output.js").Output} output @returns {Element} */
-function outputBox({ text, cut, ended, refusal }) {
-  if (!text) return empty(refusal || (ended ? "The command has printed nothing." : "Nothing yet."));
-  return logBox("The command's output", cut && "[the start is left out]\n", plain(text));
 }
