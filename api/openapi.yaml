@@ -916,7 +916,7 @@ paths:
               UPDATE orders SET paid = true WHERE id = 7;
       responses:
         '204':
-          description: The command has all of it, or has ended without reading the rest.
+          description: The command has all of it, or has ended without reading a short rest.
         '400':
           description: The body did not arrive whole.
           content:

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/httpstream"
+	"k8s.io/apimachinery/pkg/util/httpstream" //nolint:staticcheck // client-go's Upgrader has these types.
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -16,10 +17,17 @@ import (
 	"k8s.io/client-go/transport/spdy"
 )
 
-// ErrNotAttached means that an attach has not reached the container, so it may be tried again.
-var ErrNotAttached = errors.New("cannot attach to the container")
+var (
+	// ErrNotAttached means that an attach has not reached the container, so it may be tried again.
+	ErrNotAttached = errors.New("cannot attach to the container")
+	// ErrContainerEnded means that the container had ended before the streams were joined to it.
+	ErrContainerEnded = errors.New("the container has ended")
 
-var errNoStatus = errors.New("the connection to the node was lost")
+	errNoStatus = errors.New("the node has closed the connection")
+)
+
+// containerEnded matches how containerd and CRI-O say that.
+var containerEnded = regexp.MustCompile(`no running task found|container is in CONTAINER_EXITED state|container is not created or running`)
 
 // AttachingClient is a clientset that can also attach to containers.
 type AttachingClient struct {
@@ -47,11 +55,14 @@ func (c *AttachingClient) Attach(ctx context.Context, namespace, pod, container 
 	if err != nil {
 		return err
 	}
-	err = executor.StreamWithContext(ctx, streams)
-	if err != nil && !upgrader.upgraded {
+	switch err := executor.StreamWithContext(ctx, streams); {
+	case err != nil && containerEnded.MatchString(err.Error()):
+		return ErrContainerEnded
+	case err != nil && !upgrader.upgraded:
 		return fmt.Errorf("%w: %w", ErrNotAttached, err)
+	default:
+		return err
 	}
-	return err
 }
 
 // strictUpgrader makes connections whose loss is an error. A node ends an attach with a status

@@ -38,7 +38,10 @@ func node(status string) http.HandlerFunc {
 }
 
 func TestAnAttachSucceedsOnlyIfTheNodeSaysSo(t *testing.T) {
-	for want, handler := range map[error]http.HandlerFunc{nil: node(`{"status": "Success"}`), errNoStatus: node(""), ErrNotAttached: http.NotFound} {
+	for want, handler := range map[error]http.HandlerFunc{
+		nil: node(`{"status": "Success"}`), errNoStatus: node(""), ErrNotAttached: http.NotFound,
+		ErrContainerEnded: node(`{"status": "Failure", "message": "error attaching to container: failed to load task: no running task found"}`),
+	} {
 		server := httptest.NewServer(handler)
 		clients, err := Connect(&rest.Config{Host: server.URL}, func(string, string) {})
 		if err != nil {

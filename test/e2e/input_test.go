@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"crypto/md5"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
@@ -131,6 +132,13 @@ func TestACommandNeedNotReadItsInput(t *testing.T) {
 	for _, job := range []client.Job{unsent, unread, empty} {
 		app.Succeed(job)
 	}
+}
+
+func TestACommandThatEndsLongBeforeItsInputIsInterrupted(t *testing.T) {
+	app := realApp(t)
+	job := runWithInput(app, "head -c 1")
+	sendInput(t.Context(), app.Podsvc, job, rand.Reader)
+	app.Expect(job, "Interrupted", "input")
 }
 
 func TestAReleasesOutputEndsWithItsCommand(t *testing.T) {

@@ -19,7 +19,7 @@ type inputCheck struct {
 func (c *inputCheck) overrule(r *Result, pod *Pod, now time.Time) {
 	switch pod.Object.Annotations[manifest.AnnotationInput] {
 	case manifest.InputBroken:
-		interrupt(r, pod, "the command's input broke off, so podsvc has stopped the command")
+		interrupt(r, pod, "the command's input broke off, or the command has ended without reading all of it")
 	case manifest.InputBegun, manifest.InputComplete:
 		// Any other cause, such as a lack of memory, says why the input was left unread.
 		if r.ExitCode == nil || pod.Cause != nil && pod.Cause.Reason != diagnose.NonZeroExit {
@@ -41,7 +41,7 @@ func interrupt(r *Result, pod *Pod, message string) {
 	r.Met, r.Fatal, r.blamed = false, true, pod
 	r.Cause = &diagnose.Cause{
 		Reason: diagnose.Interrupted, Message: message, Logs: diagnose.CurrentRun,
-		Hint: "The command may have acted on a part of its input. Check that before you start it again.",
+		Hint: "The command may have acted on a part of its input. Check that before you start it again, and send it no more than it reads.",
 	}
 	if app := diagnose.AppContainer(pod.Object); app != nil {
 		r.Cause.Container = app.Name

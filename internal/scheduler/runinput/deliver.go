@@ -12,6 +12,10 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
+// maxUnread is how much more is read once the command has ended, in case that is all. A short
+// input then counts as complete whether it comes just before or just after a command that needs none.
+const maxUnread = 1 << 20
+
 // deliver passes on an input that has a first byte. Closing source ends a Read of input.
 func (p *pod) deliver(ctx, jobCtx context.Context, input io.Reader, source io.Closer) error {
 	err := p.claim(jobCtx, manifest.InputBegun)
@@ -53,9 +57,12 @@ func (p *pod) deliver(ctx, jobCtx context.Context, input io.Reader, source io.Cl
 func (p *pod) feed(ctx context.Context, command io.WriteCloser, input io.Reader) error {
 	_, err := io.Copy(command, input)
 	if errors.Is(err, io.ErrClosedPipe) {
-		_, err = io.Copy(io.Discard, input)
+		_, err = io.CopyN(io.Discard, input, maxUnread)
+		if err == nil {
+			return errEnded
+		}
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%w: %w", ErrCutShort, err)
 	}
 	if err := p.mark(ctx, manifest.InputComplete); err != nil {

@@ -115,10 +115,10 @@ func (p *pod) attach(ctx context.Context, stdin io.Reader) error {
 	var backoff retry.Backoff
 	for until := time.Now().Add(retryLimit); state.Running != nil; {
 		err := p.client.Attach(ctx, p.namespace, p.ref.Name, p.ref.Container, remotecommand.StreamOptions{Stdin: stdin})
-		if err == nil {
+		if err == nil || errors.Is(err, kube.ErrContainerEnded) {
 			return nil
 		}
-		// The node also refuses if the command has just ended, which the pod shows a moment later.
+		// A node may have other words for a command that has just ended, which the pod shows a moment later.
 		if !errors.Is(err, kube.ErrNotAttached) || apierrors.IsForbidden(err) || time.Now().After(until) || backoff.Sleep(ctx) != nil {
 			return fmt.Errorf("%w: %w", ErrNotDelivered, err)
 		}
