@@ -13,8 +13,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// jsonTag marks a scalar whose Value is JSON, to be sent as it was written.
-const jsonTag = "!podsvc/json"
+const (
+	// jsonTag marks a scalar whose Value is JSON, to be sent as it was written.
+	jsonTag = "!podsvc/json"
+	// maxTagDirectives is needed because the YAML parser compares each with all the others.
+	maxTagDirectives = 1000
+)
 
 var (
 	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
@@ -27,6 +31,9 @@ func parse(name, text string) (*yaml.Node, error) {
 		parser := jsonParser{text: text, decoder: json.NewDecoder(strings.NewReader(text)), line: 1}
 		parser.decoder.UseNumber()
 		return parser.value(), nil
+	}
+	if strings.Count(text, "%TAG") > maxTagDirectives {
+		return nil, fmt.Errorf("%s has over %d %%TAG directives; podsvc reads no YAML tags, so leave them out", name, maxTagDirectives)
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
