@@ -69,13 +69,13 @@ func useChromium(t *testing.T) context.Context {
 func newBrowser(t *testing.T) *browser {
 	limited, cancel := context.WithTimeout(useChromium(t), 3*rig.WaitLimit)
 	t.Cleanup(cancel)
-	return openWindow(t, limited, chromedp.WithNewBrowserContext())
+	return openWindow(limited, t, chromedp.WithNewBrowserContext())
 }
 
 // newWindow opens a tab that shares this one's connections, and is visible beside it.
-func (b *browser) newWindow() *browser { return openWindow(b.t, b.ctx) }
+func (b *browser) newWindow() *browser { return openWindow(b.ctx, b.t) }
 
-func openWindow(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *browser {
+func openWindow(parent context.Context, t *testing.T, options ...chromedp.ContextOption) *browser {
 	ctx, stop := chromedp.NewContext(parent, options...)
 	b, messages, read := &browser{t: t, ctx: ctx}, chromedp.Console(ctx), make(chan struct{})
 	go func() {
