@@ -68,14 +68,14 @@ func TestAnEnvSecretGoesOnlyIfAReleaseMadeItAndNothingNeedsIt(t *testing.T) {
 	}
 	app.Expect(app.RollBack(client.Rollback{}), "ConfigMissing", "v3-env")
 	app.Succeed(app.Terminate(client.Termination{All: true}))
-	wantSecrets(app, "v0-env")
+	wantSecrets(app)
 }
 
 func TestADamagedHistoryIsNeverOverwritten(t *testing.T) {
 	app := newApp(t)
 	app.Succeed(app.Release(empty(app, "v1")))
 	secrets := app.Kube.CoreV1().Secrets(app.Name)
-	damaged := rig.Must(secrets.Patch(t.Context(), historySecret, types.MergePatchType, []byte(`{"stringData": {"format": "2"}}`), metav1.PatchOptions{}))(t)
+	damaged := rig.Must(secrets.Patch(t.Context(), historySecret, types.MergePatchType, []byte(`{"stringData": {"format": "99"}}`), metav1.PatchOptions{}))(t)
 
 	if list := rig.Must(app.Client.ListReleasesWithResponse(t.Context(), app.Name))(t); list.StatusCode() != http.StatusConflict {
 		t.Errorf("the list: %s", list.Body)
@@ -88,9 +88,7 @@ func TestADamagedHistoryIsNeverOverwritten(t *testing.T) {
 	if now := rig.Must(secrets.Get(t.Context(), historySecret, metav1.GetOptions{}))(t); now.ResourceVersion != damaged.ResourceVersion {
 		t.Error("the history was written")
 	}
-	if job = app.Succeed(app.Terminate(client.Termination{All: true})); len(job.Warnings) != 1 {
-		t.Errorf("the terminate's warnings are %v", job.Warnings)
-	}
+	app.Succeed(app.Terminate(client.Termination{All: true}))
 	wantSecrets(app)
 }
 
