@@ -19,7 +19,7 @@ export PATH := $(PATH):/usr/local/go/bin:/usr/sbin
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test test-unit test-replays test-crashes cover test-clients test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts fuzz fixtures generate lint
+.PHONY: help build run test test-unit test-replays test-cost test-crashes cover test-clients test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,6 +43,9 @@ test-unit: ## Run the tests that need no cluster, the replays of recorded jobs a
 
 test-replays: ## Replay each recorded job with a takeover at every write; the other targets try a sample
 	GOGC=400 go test -count=1 -timeout=20m ./internal/scheduler -stride 1 -seeds 12
+
+test-cost: ## Check what each parser allocates for the size of its input, which the race detector would change
+	go test -count=1 -run Cost ./internal/...
 
 test-crashes: ## Kill a real podsvc before and after every write of each kind of job; make test tries a sample
 	go test -count=1 -timeout=40m -run ACrashAtAnyWrite ./test/durable -stride 1

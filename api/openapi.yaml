@@ -446,6 +446,8 @@ paths:
         Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
         `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
         that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+        While a followed log is silent, a caller that accepts gzip is sent empty blocks every 15 s, and any other the
+        line `[podsvc: no new lines]`, so that no proxy closes it.
       parameters:
         - name: app_type
           in: query
@@ -652,7 +654,8 @@ paths:
       summary: Read or follow what a pod prints
       description: |
         The bytes are passed on as they are. If the log breaks off midway, so does the connection,
-        so that a part is never taken for the whole.
+        so that a part is never taken for the whole. While a followed log is silent, a caller that accepts gzip is
+        sent empty blocks every 15 s, so that no proxy closes it.
       parameters:
         - name: container
           in: query
@@ -719,7 +722,7 @@ paths:
       parameters:
         - name: namespace
           in: query
-          description: Only jobs of this app.
+          description: Only jobs of this app. A stream of them needs the right to list pods there, and ends when that goes.
           schema: {type: string}
           example: shop
         - name: target
@@ -876,6 +879,9 @@ paths:
               description: |
                 Sent once the command has ended: how many bytes it printed in all, or `unknown` if podsvc may have
                 missed some. If you have had another number, you lack a part.
+              schema: {type: string}
+            Podsvc-Output-Sha256:
+              description: The SHA-256 of those bytes, in hexadecimal, if podsvc has it. It shows a gap that the size may hide.
               schema: {type: string}
           content:
             text/plain:
@@ -1126,6 +1132,7 @@ components:
       description: |
         Under `--auth kubernetes`, a token for audience `podsvc`, such as the output of
         `kubectl create token <account> --audience podsvc`. Under `--auth token`, a line of `--token-file`.
+        Under `--auth owner`, the content of the file that a 401 names.
 
   parameters:
     Namespace:
@@ -1229,7 +1236,7 @@ components:
     Forbidden:
       description: |
         The caller lacks the rights that the detail names; or podsvc does not serve this namespace, as
-        it never does `kube-*` or its own; or, under `--auth none`, a web page may have sent the request.
+        it never does `kube-*` or its own; or, under `--auth none` or `owner`, a web page may have sent the request.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}

@@ -1486,7 +1486,7 @@ type ListAppsParams struct {
 
 // ListJobsParams defines parameters for ListJobs.
 type ListJobsParams struct {
-	// Namespace Only jobs of this app.
+	// Namespace Only jobs of this app. A stream of them needs the right to list pods there, and ends when that goes.
 	Namespace string `form:"namespace,omitempty" json:"namespace,omitempty,omitzero"`
 
 	// Target Only jobs on this process type or pod.
@@ -2043,6 +2043,8 @@ type ClientInterface interface {
 	// Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
 	// `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
 	// that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+	// While a followed log is silent, a caller that accepts gzip is sent empty blocks every 15 s, and any other the
+	// line `[podsvc: no new lines]`, so that no proxy closes it.
 	//
 	// Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
 	GetAppLog(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2100,7 +2102,8 @@ type ClientInterface interface {
 	// GetPodLog Read or follow what a pod prints
 	//
 	// The bytes are passed on as they are. If the log breaks off midway, so does the connection,
-	// so that a part is never taken for the whole.
+	// so that a part is never taken for the whole. While a followed log is silent, a caller that accepts gzip is
+	// sent empty blocks every 15 s, so that no proxy closes it.
 	//
 	// Corresponds with GET /v1/namespaces/{namespace}/pods/{name}/logs (the `GetPodLog` operationId).
 	GetPodLog(ctx context.Context, namespace Namespace, name PodName, params *GetPodLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2648,6 +2651,8 @@ func (c *Client) Deploy(ctx context.Context, namespace Namespace, params *Deploy
 // Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
 // `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
 // that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+// While a followed log is silent, a caller that accepts gzip is sent empty blocks every 15 s, and any other the
+// line `[podsvc: no new lines]`, so that no proxy closes it.
 //
 // Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
 func (c *Client) GetAppLog(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -2775,7 +2780,8 @@ func (c *Client) ListPodEvents(ctx context.Context, namespace Namespace, name Po
 // GetPodLog Read or follow what a pod prints
 //
 // The bytes are passed on as they are. If the log breaks off midway, so does the connection,
-// so that a part is never taken for the whole.
+// so that a part is never taken for the whole. While a followed log is silent, a caller that accepts gzip is
+// sent empty blocks every 15 s, so that no proxy closes it.
 //
 // Corresponds with GET /v1/namespaces/{namespace}/pods/{name}/logs (the `GetPodLog` operationId).
 func (c *Client) GetPodLog(ctx context.Context, namespace Namespace, name PodName, params *GetPodLogParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -5635,6 +5641,8 @@ type ClientWithResponsesInterface interface {
 	// Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
 	// `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
 	// that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+	// While a followed log is silent, a caller that accepts gzip is sent empty blocks every 15 s, and any other the
+	// line `[podsvc: no new lines]`, so that no proxy closes it.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -5702,7 +5710,8 @@ type ClientWithResponsesInterface interface {
 	// GetPodLogWithResponse Read or follow what a pod prints
 	//
 	// The bytes are passed on as they are. If the log breaks off midway, so does the connection,
-	// so that a part is never taken for the whole.
+	// so that a part is never taken for the whole. While a followed log is silent, a caller that accepts gzip is
+	// sent empty blocks every 15 s, so that no proxy closes it.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -6954,7 +6963,8 @@ func (r GetJobLogResponse) ContentType() string {
 
 // GetJobOutputResponse200Headers the declared response headers of an HTTP 200 response for GetJobOutput
 type GetJobOutputResponse200Headers struct {
-	PodsvcOutputSize string
+	PodsvcOutputSha256 string
+	PodsvcOutputSize   string
 }
 
 // GetJobOutputResponse401Headers the declared response headers of an HTTP 401 response for GetJobOutput
@@ -9655,6 +9665,8 @@ func (c *ClientWithResponses) DeployWithResponse(ctx context.Context, namespace 
 // Each line stands behind its pod's name and a space, and one of over 64 KiB is split into several. Without
 // `follow`, the lines are in order of time. At most 100 pods are read, and each counts as an open stream. A line
 // that starts with `[podsvc:` says what is left out, such as the log of a pod whose node does not answer.
+// While a followed log is silent, a caller that accepts gzip is sent empty blocks every 15 s, and any other the
+// line `[podsvc: no new lines]`, so that no proxy closes it.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -9764,7 +9776,8 @@ func (c *ClientWithResponses) ListPodEventsWithResponse(ctx context.Context, nam
 // GetPodLogWithResponse Read or follow what a pod prints
 //
 // The bytes are passed on as they are. If the log breaks off midway, so does the connection,
-// so that a part is never taken for the whole.
+// so that a part is never taken for the whole. While a followed log is silent, a caller that accepts gzip is
+// sent empty blocks every 15 s, so that no proxy closes it.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -11035,6 +11048,13 @@ func ParseGetJobOutputResponse(rsp *http.Response) (*GetJobOutputResponse, error
 	switch {
 	case rsp.StatusCode == 200:
 		var headers GetJobOutputResponse200Headers
+		if values := rsp.Header.Values("Podsvc-Output-Sha256"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Podsvc-Output-Sha256", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PodsvcOutputSha256 = value
+		}
 		if values := rsp.Header.Values("Podsvc-Output-Size"); len(values) > 0 {
 			var value string
 			if err := runtime.BindStyledParameterWithOptions("simple", "Podsvc-Output-Size", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {

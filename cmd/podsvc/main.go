@@ -38,7 +38,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	cli.AddVerbs(root)
 	root.AddCommand(newServe(), newVersion())
+	cli.AddVerbs(root)
 	return root
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/applog"
 	"github.com/podsvc/podsvc/internal/scheduler/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 )
 
@@ -27,6 +28,7 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 	r.metrics.CountProcesses(func() map[string]int { return r.countProcesses(inspector, namespaces) })
 	server := httpapi.NewServer(httpapi.Config{
 		Jobs: r.jobs, Pods: inspector, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
+		RunInput:  runinput.Sender{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		Auth:      callers, Metrics: r.metrics, Log: r.log, Audit: audit,
 		MaxStreams: o.maxStreams, Namespaces: namespaces,

@@ -88,10 +88,10 @@ func TestTwoFilesAreSentAsOneAndEachIsNamedForItsErrors(t *testing.T) {
 		w.WriteHeader(http.StatusUnprocessableEntity)
 		fmt.Fprint(w, `{"status": 422, "detail": "wrong", "errors": [{"field": "cpu", "message": "is wrong"}, {"field": "memory", "message": "is wrong"}]}`)
 	}))
-	base, live := writeFile(t, "base", "memory: a\ncpu: b\n"), writeFile(t, "live", "memory: c\n")
+	base, live := writeFile(t, "base", "memory: a\ncpu: b\n"), writeFile(t, "live", "memory: <c>\n")
 	_, output := execute(t, "release", "--server", podsvc.URL, "-n", "shop", "-f", base, "-f", live)
 	podsvc.Close()
-	if string(sent) != `{"cpu":"b","memory":"c"}` || !strings.Contains(output, base+":2: cpu") || !strings.Contains(output, live+":1: memory") {
+	if string(sent) != `{"cpu":"b","memory":"<c>"}` || !strings.Contains(output, base+":2: cpu") || !strings.Contains(output, live+":1: memory") {
 		t.Errorf("after %s:\n%s", sent, output)
 	}
 }

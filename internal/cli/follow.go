@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,7 +23,7 @@ const jsonType = "application/json"
 
 // start starts a job, once, however often the request has to be sent.
 func (s *session) start(ctx context.Context, request *releasefile.Request, call startCall) (remote.Job, error) {
-	body, err := json.Marshal(request)
+	body, err := request.MarshalJSON()
 	if err != nil {
 		return remote.Job{}, err
 	}

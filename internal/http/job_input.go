@@ -41,7 +41,7 @@ func (s *server) sendJobInput(w http.ResponseWriter, r *http.Request) error {
 	// The run's own timeout bounds its input. That goes on when a sender leaves who has sent it all.
 	body := &requestBody{Reader: r.Body, control: http.NewResponseController(w)}
 	body.setDeadline(time.Time{}, false)
-	err = s.RunOutput.SendInput(cmp.Or(s.Draining, context.Background()), job.ID, body)
+	err = s.RunInput.SendInput(cmp.Or(s.Draining, context.Background()), job.ID, body)
 	body.setDeadline(time.Now().Add(lastReadGrace), true)
 	switch {
 	case err == nil:

@@ -40,7 +40,7 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		defer release()
 		ctx, stop := s.whileAllowed(s.Draining, r)
 		defer stop()
-		stream(ctx, w, r, plainText, func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, int64(offset), out) })
+		streamLog(ctx, w, r, true, "", func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, int64(offset), out) })
 		return nil
 	}
 	output, err := s.RunOutput.Output(r.Context(), job)
@@ -60,6 +60,9 @@ func (s *server) writeEndOfOutput(w http.ResponseWriter, r *http.Request, job *j
 	w.Header().Set("Podsvc-Output-Size", "unknown")
 	if size, known := runlog.Size(job); known {
 		w.Header().Set("Podsvc-Output-Size", strconv.FormatInt(size, 10))
+	}
+	if job.Output != nil && job.Output.SHA256 != "" {
+		w.Header().Set("Podsvc-Output-Sha256", job.Output.SHA256)
 	}
 	write(w, http.StatusOK, plainText, rest)
 	return nil

@@ -52,6 +52,10 @@ type RunOutput interface {
 	Output(ctx context.Context, job *jobs.Record) ([]byte, error)
 	Rest(ctx context.Context, job *jobs.Record, offset int64) ([]byte, error)
 	FollowOutput(ctx context.Context, id string, offset int64, w io.Writer) error
+}
+
+// RunInput is what the API needs of a runinput.Sender.
+type RunInput interface {
 	SendInput(ctx context.Context, id string, input io.ReadCloser) error
 }
 
@@ -64,6 +68,7 @@ type AppLogs interface {
 type Config struct {
 	Jobs      Jobs
 	Pods      Pods
+	RunInput  RunInput
 	RunOutput RunOutput
 	AppLogs   AppLogs
 	Manifest  manifest.Options

@@ -72,7 +72,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	draining, drain := context.WithCancel(context.Background())
 	f.drain = drain
 	cfg := Config{
-		Jobs: f.jobs, Pods: f.inspector, RunOutput: f.jobs, AppLogs: f.inspector, Manifest: manifest.Options{Heritage: "deis"},
+		Jobs: f.jobs, Pods: f.inspector, RunInput: f.jobs, RunOutput: f.jobs, AppLogs: f.inspector, Manifest: manifest.Options{Heritage: "deis"},
 		Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
 		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
 		Ready: func() bool { return f.ready }, Draining: draining,

@@ -34,12 +34,7 @@ func (s *server) restart(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) run(w http.ResponseWriter, r *http.Request) error {
-	return startFromBody(s, w, r, s.Manifest.Allowed.ReadRun, func(w spec.Workload) jobs.Submission {
-		submission := scheduler.PlanRun(w)
-		w.Stdin = false // A retried pipeline may have another kind of standard input.
-		submission.Fingerprinted = scheduler.PlanRun(w).Input
-		return submission
-	})
+	return startFromBody(s, w, r, s.Manifest.Allowed.ReadRun, scheduler.PlanRun)
 }
 
 func (s *server) wait(w http.ResponseWriter, r *http.Request) error {

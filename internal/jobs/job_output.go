@@ -11,15 +11,15 @@ import (
 const outputAttempts = 8
 
 // SaveOutput stores the job's output beside the record, and notes its size in the draft.
-// printed is how many bytes the job printed, which may be more than output holds. It waits
+// printed and sha256 describe all that the job printed, which may be more than output holds. It waits
 // out an outage, but returns ErrOutputRefused if only the output is refused, as by a quota.
-func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64) error {
+func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64, sha256 string) error {
 	if len(output) > 0 {
 		if err := j.putOutput(ctx, output); err != nil {
 			return err
 		}
 	}
-	size := OutputSize{Stored: len(output), Printed: printed}
+	size := OutputSize{Stored: len(output), Printed: printed, SHA256: sha256}
 	j.edit(func(r *Record) bool {
 		changed := r.Output == nil || *r.Output != size
 		r.Output = &size

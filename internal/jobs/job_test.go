@@ -14,7 +14,7 @@ func sayAll(ctx context.Context, job *Job) error {
 	job.SetDeadline(job.Record().CreatedAt.Add(time.Hour).In(time.FixedZone("east", 3600)))
 	job.SetState([]byte(`{"step":2}`))
 	job.SetResult(func(r *Result) { r.ExitCode = new(int32(3)) })
-	if err := job.SaveOutput(ctx, nil, 0); err != nil {
+	if err := job.SaveOutput(ctx, nil, 0, ""); err != nil {
 		return err
 	}
 	return job.Checkpoint(ctx)
@@ -58,7 +58,7 @@ func TestOutputIsStoredBesideTheRecord(t *testing.T) {
 		}
 
 		r.store.fail(w.first(2, "put output", outage))
-		w.wantError(r.job(id).SaveOutput(w.Context(), []byte("hello"), 900), nil)
+		w.wantError(r.job(id).SaveOutput(w.Context(), []byte("hello"), 900, ""), nil)
 		r.succeed(id)
 		record := other.get(id)
 		output, err := other.Output(w.Context(), record)

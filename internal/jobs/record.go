@@ -259,6 +259,8 @@ type Result struct {
 type OutputSize struct {
 	Stored  int   `json:"stored"`
 	Printed int64 `json:"printed"`
+	// SHA256 is that of all that was printed, in hexadecimal, if it is known.
+	SHA256 string `json:"sha256,omitempty"`
 }
 
 // Level is a log line's severity.

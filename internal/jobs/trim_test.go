@@ -29,7 +29,7 @@ func (w *world) wantTrimmed(want bool, ids ...string) {
 func failWithEvidence(ctx context.Context, job *Job) (string, error) {
 	job.Logf(Info, "waiting")
 	job.Decide(Failed, &Failure{Reason: "NonZeroExit", ExitCode: new(int32(3)), LogTail: "no database"})
-	return "done", job.SaveOutput(ctx, make([]byte, 30_000), 30_000)
+	return "done", job.SaveOutput(ctx, make([]byte, 30_000), 30_000, "")
 }
 
 func TestATrimmedJobKeepsItsVerdictAndSaysWhatItLacks(t *testing.T) {

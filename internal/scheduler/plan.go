@@ -79,7 +79,8 @@ func PlanRun(w spec.Workload) jobs.Submission {
 	if w.From != "" {
 		s = planWorkload(KindRun, w, createPods, getDeployments)
 	}
-	s.Command = shownCommand(w)
+	w.Stdin = false // A pipeline that is run again may have another kind of standard input.
+	s.Command, s.Fingerprinted = shownCommand(w), encode(w)
 	return s
 }
 

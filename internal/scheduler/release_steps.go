@@ -8,6 +8,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/retry"
+	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -15,7 +16,7 @@ import (
 // The names of a release's steps. Each process type has one more, which rolloutStep names.
 const (
 	stepCheck   = "check"
-	stepCommand = "release_command"
+	stepCommand = runlog.CommandStep
 	stepRollout = "rollout"
 	stepWatch   = "watch"
 )

@@ -2,7 +2,10 @@ package remote
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"hash"
 	"io"
 	"net/http"
 	"strconv"
@@ -10,8 +13,11 @@ import (
 	"github.com/podsvc/podsvc/client"
 )
 
-// sizeHeader is on the answer that ends an output.
-const sizeHeader = "Podsvc-Output-Size"
+// These describe the whole output, on the answer that ends it.
+const (
+	sizeHeader = "Podsvc-Output-Size"
+	sumHeader  = "Podsvc-Output-Sha256"
+)
 
 var (
 	errNoEnd       = errors.New("the output has stopped before its end")
@@ -22,12 +28,12 @@ var (
 // Output writes what a job's command prints, each byte once, until the command has ended.
 // It returns nil only if podsvc has confirmed that this was all of it.
 func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
-	var size string
-	out := &outputWriter{to: w}
+	var size, sum string
+	out := &outputWriter{to: w, sum: sha256.New()}
 	send := func(ctx context.Context) (*http.Response, error) {
 		response, err := s.API.GetJobOutput(ctx, id, &client.GetJobOutputParams{Follow: true, Offset: out.written})
 		if err == nil {
-			size = response.Header.Get(sizeHeader)
+			size, sum = response.Header.Get(sizeHeader), response.Header.Get(sumHeader)
 		}
 		return response, err
 	}
@@ -52,28 +58,30 @@ func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
 			return err
 		}
 	}
-	switch size {
-	case strconv.Itoa(out.written):
-		return nil
-	case "unknown":
+	switch {
+	case size == "unknown":
 		return errNotAllRead
-	default:
+	case size != strconv.Itoa(out.written), sum != "" && sum != hex.EncodeToString(out.sum.Sum(nil)):
 		return errPartMissing
+	default:
+		return nil
 	}
 }
 
 // writeError is a failure to write what was read, which no further call can mend.
 type writeError struct{ error }
 
-// outputWriter counts what it has written, and marks its errors as writeErrors.
+// outputWriter counts and sums what it has written, and marks its errors as writeErrors.
 type outputWriter struct {
 	to      io.Writer
 	written int
+	sum     hash.Hash
 }
 
 func (w *outputWriter) Write(p []byte) (int, error) {
 	n, err := w.to.Write(p)
 	w.written += n
+	w.sum.Write(p[:n])
 	if err != nil {
 		return n, writeError{err}
 	}

@@ -1,7 +1,9 @@
 package remote
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -16,6 +18,7 @@ func endOfOutput(offset, rest, size string) http.HandlerFunc {
 			return
 		}
 		w.Header().Set(sizeHeader, size)
+		w.Header().Set(sumHeader, fmt.Sprintf("%x", sha256.Sum256([]byte("one two"))))
 		answer(http.StatusOK, "text/plain", rest)(w, r)
 	}
 }
@@ -38,6 +41,13 @@ func TestAnOutputIsWholeOnlyIfPodsvcSaysSo(t *testing.T) {
 				t.Errorf("got %q, %v", &got, err)
 			}
 		})
+	}
+}
+
+func TestAnOutputOfTheRightSizeMayStillLackAPart(t *testing.T) {
+	s := serving(t, Config{}, answer(http.StatusOK, "text/plain", "one o"), endOfOutput("5", "wo", "7"))
+	if err := s.Output(t.Context(), "j", io.Discard); !errors.Is(err, errPartMissing) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1479,7 +1479,7 @@ type ListAppsParams struct {
 
 // ListJobsParams defines parameters for ListJobs.
 type ListJobsParams struct {
-	// Namespace Only jobs of this app.
+	// Namespace Only jobs of this app. A stream of them needs the right to list pods there, and ends when that goes.
 	Namespace *string `form:"namespace,omitempty" json:"namespace,omitempty"`
 
 	// Target Only jobs on this process type or pod.

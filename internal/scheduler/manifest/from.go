@@ -26,9 +26,11 @@ type Borrowed struct {
 // Borrow takes that from a template, whose app container is app. Ask Refusal first.
 func Borrow(template *corev1.PodTemplateSpec, app *corev1.Container) Borrowed {
 	from, c := template.Spec.DeepCopy(), app.DeepCopy()
-	unmounted := func(volume corev1.Volume) bool {
-		return !slices.ContainsFunc(c.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume.Name })
+	mounted := map[string]bool{}
+	for _, mount := range c.VolumeMounts {
+		mounted[mount.Name] = true
 	}
+	unmounted := func(volume corev1.Volume) bool { return !mounted[volume.Name] }
 	return Borrowed{template.Labels[LabelVersion], corev1.PodSpec{
 		Containers: []corev1.Container{{
 			Image: c.Image, ImagePullPolicy: c.ImagePullPolicy, Command: c.Command, Args: c.Args, WorkingDir: c.WorkingDir,
@@ -106,9 +108,11 @@ func (b Borrowed) renameContainer(key, value, name string) string {
 func overlay(c, stated corev1.Container, w spec.Workload) corev1.Container {
 	c.Name, c.Lifecycle, c.Stdin, c.StdinOnce = stated.Name, stated.Lifecycle, stated.Stdin, stated.StdinOnce
 	c.Image, c.ImagePullPolicy = cmp.Or(stated.Image, c.Image), cmp.Or(stated.ImagePullPolicy, c.ImagePullPolicy)
-	c.Env = append(slices.DeleteFunc(c.Env, func(borrowed corev1.EnvVar) bool {
-		return slices.ContainsFunc(stated.Env, func(own corev1.EnvVar) bool { return own.Name == borrowed.Name })
-	}), stated.Env...)
+	replaced := map[string]bool{}
+	for _, variable := range stated.Env {
+		replaced[variable.Name] = true
+	}
+	c.Env = append(slices.DeleteFunc(c.Env, func(borrowed corev1.EnvVar) bool { return replaced[borrowed.Name] }), stated.Env...)
 
 	// A command may refer to the template's variables too.
 	names := map[string]string{}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
@@ -15,16 +14,30 @@ import (
 // addVolumes mounts a request's volumes in the pod's one container. Those with the same
 // source share a volume of the pod, since a claim that is listed twice never gets mounted.
 func addVolumes(pod *corev1.PodSpec, volumes []spec.Volume) {
-	app := &pod.Containers[0]
+	app, bySource, taken := &pod.Containers[0], map[string]string{}, map[string]bool{}
+	for _, v := range slices.Backward(pod.Volumes) {
+		bySource[v.VolumeSource.String()], taken[v.Name] = v.Name, true
+	}
+	paths := map[string]bool{}
+	for _, volume := range volumes {
+		paths[volume.Path] = true
+	}
+	app.VolumeMounts = slices.DeleteFunc(app.VolumeMounts, func(m corev1.VolumeMount) bool { return paths[m.MountPath] })
+
+	number := len(pod.Volumes)
 	for _, volume := range volumes {
 		source := sourceOf(volume)
-		at := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return equality.Semantic.DeepEqual(v.VolumeSource, source) })
-		if at < 0 || volume.EmptyDir {
-			at, pod.Volumes = len(pod.Volumes), append(pod.Volumes, corev1.Volume{Name: unusedVolumeName(pod), VolumeSource: source})
+		key := source.String()
+		if bySource[key] == "" || volume.EmptyDir {
+			number++
+			for taken[fmt.Sprint(volumePrefix, number)] {
+				number++
+			}
+			bySource[key] = fmt.Sprint(volumePrefix, number)
+			pod.Volumes = append(pod.Volumes, corev1.Volume{Name: bySource[key], VolumeSource: source})
 		}
-		app.VolumeMounts = slices.DeleteFunc(app.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == volume.Path })
 		app.VolumeMounts = append(app.VolumeMounts, corev1.VolumeMount{
-			Name: pod.Volumes[at].Name, MountPath: volume.Path, ReadOnly: volume.ReadOnly, SubPath: volume.SubPath,
+			Name: bySource[key], MountPath: volume.Path, ReadOnly: volume.ReadOnly, SubPath: volume.SubPath,
 		})
 	}
 }
@@ -36,15 +49,6 @@ func IsOwnVolumeName(name string) bool {
 	number, hasPrefix := strings.CutPrefix(name, volumePrefix)
 	_, err := strconv.ParseUint(number, 10, 32)
 	return hasPrefix && err == nil || name == objectStoreSecret
-}
-
-func unusedVolumeName(pod *corev1.PodSpec) string {
-	for n := len(pod.Volumes) + 1; ; n++ {
-		name := fmt.Sprint(volumePrefix, n)
-		if !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
-			return name
-		}
-	}
 }
 
 func sourceOf(volume spec.Volume) corev1.VolumeSource {

@@ -2,6 +2,8 @@ package runlog
 
 import (
 	"context"
+	"encoding/hex"
+	"hash"
 	"sync"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 type buffer struct {
 	mu       sync.Mutex
 	kept     *excerpt.Writer
+	sum      hash.Hash
 	room     room
 	activeAt time.Time
 }
@@ -22,6 +25,7 @@ func (b *buffer) Write(p []byte) (int, error) {
 	defer b.mu.Unlock()
 	b.activeAt = time.Now()
 	_, _ = b.kept.Write(p) // It never fails.
+	b.sum.Write(p)
 	if !b.room.covers(b.kept.Total()) {
 		return len(p), errNoRoom
 	}
@@ -51,11 +55,11 @@ func (b *buffer) releaseRoom() {
 // touch notes that the log is still being read, although that adds nothing.
 func (b *buffer) touch() { _, _ = b.Write(nil) }
 
-// stored returns the output as it is stored, and how many bytes it had in all.
-func (b *buffer) stored() (output []byte, total int64) {
+// stored returns the output as it is stored, and the size and the SHA-256 of all of it.
+func (b *buffer) stored() (output []byte, total int64, sum string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return storedForm(b.kept), b.kept.Total()
+	return storedForm(b.kept), b.kept.Total(), hex.EncodeToString(b.sum.Sum(nil))
 }
 
 // awaitIdle returns once nothing has been written for idle, counted from since at the

@@ -1,6 +1,7 @@
 package runlog
 
 import (
+	"crypto/sha256"
 	"errors"
 	"testing"
 )
@@ -8,7 +9,7 @@ import (
 func TestRunningCommandsShareABoundedMemoryAndLoseNothingToIt(t *testing.T) {
 	memory, output := NewMemory(), make([]byte, maxOutput)
 	newBuffer := func(namespace string) *buffer {
-		return &buffer{kept: newExcerpt(), room: room{Memory: memory, namespace: namespace}}
+		return &buffer{kept: newExcerpt(), sum: sha256.New(), room: room{Memory: memory, namespace: namespace}}
 	}
 	if !memory.room.TryAcquire("noisy", maxHeldOutput-maxOutput) {
 		t.Fatal("new memory has no room")

@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"time"
 
@@ -54,7 +55,7 @@ type Collector struct {
 
 // NewCollector returns a collector for a job whose pod is among pods.
 func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job, memory Memory) *Collector {
-	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), room: room{Memory: memory, namespace: job.Record().Namespace}}}
+	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), sum: sha256.New(), room: room{Memory: memory, namespace: job.Record().Namespace}}}
 	c.cursor.onLine = c.output.touch
 	c.cursor.onFirstLine = func(at time.Time) bool {
 		// An earlier leader may have seen lines that the node has rotated away since.

@@ -55,5 +55,5 @@ func (c *Collector) markSaved(ctx context.Context, printed int64) error {
 	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
 		note = "\n" + note
 	}
-	return c.job.SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)))
+	return c.job.SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
 }

@@ -47,7 +47,7 @@ func (c *Collector) store(ctx context.Context) error {
 	if c.follower == nil {
 		_ = c.cursor.passHeld(&c.output) // By now the buffer takes all.
 	}
-	output, total := c.output.stored()
+	output, total, sum := c.output.stored()
 	incomplete := c.follower == nil && c.cursor.gaps.found
 	if incomplete {
 		c.job.Warn(diagnose.OutputIncomplete, "podsvc could not read all of the command's output, so some may be missing")
@@ -57,7 +57,7 @@ func (c *Collector) store(ctx context.Context) error {
 	}
 	switch saved := c.job.Record().Output; {
 	case saved == nil, saved.Printed < total && !c.firstLineAt.IsZero():
-		return c.job.SaveOutput(ctx, output, total)
+		return c.job.SaveOutput(ctx, output, total, sum)
 	case incomplete:
 		return c.markSaved(ctx, saved.Printed)
 	default:

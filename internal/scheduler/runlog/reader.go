@@ -8,9 +8,10 @@ import (
 	"math"
 	"time"
 
+	"k8s.io/client-go/kubernetes"
+
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
@@ -34,7 +35,7 @@ type Jobs interface {
 
 // Reader serves a run's output: from its pod while that is there, and then as the job has stored it.
 type Reader struct {
-	Client runinput.Client
+	Client kubernetes.Interface
 	Cache  *watch.Cache
 	Jobs   Jobs
 	// PodOf returns the pod of an unfinished run, or nil if the job has not stored one yet.
