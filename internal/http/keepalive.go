@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"mime"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // keepAliveInterval is the longest that a followed log is silent. By default, nginx gives up after 60 s, and OpenShift's router after 30 s.
@@ -25,13 +29,24 @@ func streamLog(ctx context.Context, w http.ResponseWriter, r *http.Request, foll
 	}
 	w.Header().Set("Content-Encoding", "gzip")
 	stream(ctx, w, r, plainText, func(out io.Writer) error {
-		framed := &gzipFrames{out: out}
+		// At this level each write is sent whole, even an empty one, and an open stream keeps no tables in memory.
+		packed, _ := gzip.NewWriterLevel(out, gzip.StatelessCompression)
 		// Without its end, a broken log is seen to be so even through a proxy that hides the cut.
-		if err := cmp.Or(keepAlive(framed, "", produce), revocation(ctx)); err != nil {
+		if err := cmp.Or(keepAlive(packed, "", produce), revocation(ctx)); err != nil {
 			return err
 		}
-		return framed.end()
+		return packed.Close()
 	})
+}
+
+func acceptsGzip(r *http.Request) bool {
+	for each := range strings.SplitSeq(strings.Join(r.Header.Values("Accept-Encoding"), ","), ",") {
+		if coding, params, _ := mime.ParseMediaType(each); coding == "gzip" {
+			weight, given := params["q"]
+			return !given || strings.Trim(weight, "0.") != ""
+		}
+	}
+	return false
 }
 
 // keepAlive runs produce, and writes idleLine whenever that has written nothing for keepAliveInterval.

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -8,11 +9,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"pgregory.net/rapid"
 )
 
 func TestASilentLogGetsALineOnlyBetweenItsOwn(t *testing.T) {
@@ -33,23 +33,49 @@ func TestASilentLogGetsALineOnlyBetweenItsOwn(t *testing.T) {
 	})
 }
 
-func TestGzipFramesHoldExactlyWhatIsWritten(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var sent, want bytes.Buffer
-		frames := &gzipFrames{out: &sent}
-		for n, size := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 80, 65535, 65536, 140_000}), 0, 5).Draw(t, "sizes") {
-			before := sent.Len()
-			if _, err := io.MultiWriter(frames, &want).Write(bytes.Repeat([]byte{byte(n)}, size)); err != nil || sent.Len() == before {
-				t.Fatalf("a write of %d bytes sent %d: %v", size, sent.Len()-before, err)
-			}
+// piped is an answer whose body can be read while it is being written.
+type piped struct {
+	*httptest.ResponseRecorder
+	body io.Writer
+}
+
+func (p piped) Write(data []byte) (int, error) { return p.body.Write(data) }
+
+type byteCount struct{ atomic.Int64 }
+
+func (c *byteCount) Write(data []byte) (int, error) {
+	c.Add(int64(len(data)))
+	return len(data), nil
+}
+
+func TestAGzipLogGivesEachLineAtOnceAndFillsSilenceWithNoByte(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sent, body := io.Pipe()
+		request := httptest.NewRequest(http.MethodGet, "/", nil)
+		request.Header.Set("Accept-Encoding", "gzip")
+		go func() {
+			defer body.Close()
+			streamLog(t.Context(), piped{httptest.NewRecorder(), body}, request, true, "idle\n", func(out io.Writer) error {
+				_, _ = io.WriteString(out, "one\n")
+				time.Sleep(keepAliveInterval + time.Second)
+				return nil
+			})
+		}()
+		var raw byteCount
+		began := time.Now()
+		log, err := gzip.NewReader(io.TeeReader(sent, &raw))
+		if err != nil {
+			t.Fatal(err)
 		}
-		if _, err := gunzip(sent.Bytes()); err == nil {
-			t.Fatal("it passes for whole before its end")
-		}
-		_ = frames.end()
-		if got, err := gunzip(sent.Bytes()); err != nil || !bytes.Equal(got, want.Bytes()) {
-			t.Fatalf("%d bytes became %d: %v", want.Len(), len(got), err)
-		}
+		lines := bufio.NewReader(log)
+		line, _ := lines.ReadString('\n')
+		equal(t, "the first line, and its delay", []any{line, time.Since(began)}, []any{"one\n", time.Duration(0)})
+
+		sizeInSilence := make(chan int64, 1)
+		before := raw.Load()
+		time.AfterFunc(keepAliveInterval+time.Second/2, func() { sizeInSilence <- raw.Load() })
+		rest, err := io.ReadAll(lines)
+		equal(t, "the rest, and whether anything was sent in the silence", []any{string(rest), err, <-sizeInSilence > before}, []any{"", nil, true})
 	})
 }
 
