@@ -19,8 +19,8 @@ func newRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run a command once, with the app's image and configuration",
-		Long: "Run a command once, in a pod of its own. It reads standard input if that is a pipe or a file, and its output comes\n" +
-			"on standard output. If a part of that output is missing, podsvc exits with 1. If the command fails, podsvc exits with its code.",
+		Long: "Run a command once, in a pod of its own. It reads standard input if that is a pipe or a file, and its output and errors come\n" +
+			"on standard output. If a part of what the node has logged is missing, podsvc exits with 1. If the command fails, podsvc exits with its code.",
 		Example: "  podsvc run -n shop --from web -- ./manage.py migrate\n  podsvc run -n shop -- psql < fix.sql\n" +
 			"  podsvc run -n shop --image busybox:1.37 -- sh -c 'echo hello'",
 		Args: arguments(1, -1),

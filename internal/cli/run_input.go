@@ -46,7 +46,7 @@ func (s *session) sendInput(ctx context.Context, id string, input io.Reader, sta
 }
 
 // feedRun sends a run its input in the background, until ctx ends. Tell heed of each state of the job. If the input
-// cannot be sent, failed gets the reason, and the run is canceled, since its command might wait for as long as it may run.
+// cannot be sent, failed gets the reason, and unless podsvc ends the run itself, that is canceled: its command might wait for long.
 func (s *session) feedRun(ctx context.Context, id string, input io.Reader) (heed func(client.Job), failed <-chan error) {
 	started, failure := make(chan struct{}), make(chan error, 1)
 	go func() {
@@ -59,6 +59,9 @@ func (s *session) feedRun(ctx context.Context, id string, input io.Reader) (heed
 			return
 		}
 		failure <- fmt.Errorf("the input could not be sent: %w", err)
+		if problem, refused := errors.AsType[*client.Problem](err); refused && problem.Status == http.StatusBadGateway {
+			return
+		}
 		_, _ = remote.Call[client.Job](ctx, s.server, func(ctx context.Context) (*http.Response, error) {
 			return s.server.API.CancelJob(ctx, id, nil)
 		})

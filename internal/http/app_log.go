@@ -1,12 +1,16 @@
 package httpapi
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/podsvc/podsvc/internal/scheduler/applog"
 )
+
+var errShuttingDown = errors.New("this replica is shutting down")
 
 func (s *server) getAppLog(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
@@ -26,6 +30,13 @@ func (s *server) getAppLog(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, stop := s.whileLogIsRead(r, options.Follow)
 	defer stop()
-	streamLog(ctx, w, r, options.Follow, "[podsvc: no new lines]\n", func(out io.Writer) error { return write(ctx, out) })
+	streamLog(ctx, w, r, options.Follow, "[podsvc: no new lines]\n", func(out io.Writer) error {
+		err := write(ctx, out)
+		// Behind a proxy, nothing else tells a log that was cut from one that has ended.
+		if ctx.Err() != nil {
+			_, _ = fmt.Fprintf(out, "[podsvc: the log stops here: %v]\n", cmp.Or(revocation(ctx), errShuttingDown))
+		}
+		return err
+	})
 	return nil
 }

@@ -145,12 +145,15 @@ func (f *fakePods) Apps(_ context.Context, after string) iter.Seq[inspect.App] {
 }
 
 // Open takes room for each pod.
-func (f *fakePods) Open(_ string, _ applog.Options, room applog.Room) (func(context.Context, io.Writer) error, error) {
+func (f *fakePods) Open(_ string, options applog.Options, room applog.Room) (func(context.Context, io.Writer) error, error) {
 	if !room.Hold(len(f.pods)) {
 		return nil, applog.ErrNoRoom
 	}
-	return func(_ context.Context, w io.Writer) error {
+	return func(ctx context.Context, w io.Writer) error {
 		_, err := io.WriteString(w, podName+" héllo\n")
+		if options.Follow {
+			<-ctx.Done()
+		}
 		return err
 	}, nil
 }

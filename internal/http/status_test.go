@@ -65,6 +65,13 @@ func TestAnAppsLogTakesASlotForEachPod(t *testing.T) {
 	}
 }
 
+func TestAFollowedAppLogSaysWhyItStops(t *testing.T) {
+	f := newFixture(t)
+	f.inspector.pods = make([]inspect.Pod, 1)
+	f.drain()
+	contains(t, f.get(shop+"/logs?follow=true").Body.String(), "[podsvc: the log stops here: this replica is shutting down]\n")
+}
+
 func TestTheStreamOfJobsShowsWhatTheCallerMaySee(t *testing.T) {
 	f, alice := newGuarded(t, listPods)
 	hidden := *f.jobs.job

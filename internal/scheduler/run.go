@@ -49,6 +49,9 @@ func (r *run) run(ctx context.Context) (err error) {
 		r.job.SetStage(stageApplying)
 		awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
 		r.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(r.request.Patience.Timeout)})
+		if r.request.Stdin {
+			r.job.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
+		}
 		if written, err = r.pod.StartOnce(ctx); err != nil {
 			return err
 		}

@@ -5,9 +5,11 @@ package clients
 import (
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/podsvc/podsvc/test/rig"
@@ -58,5 +60,17 @@ func TestByDefaultPodsvcAnswersOnlyItsOwner(t *testing.T) {
 	podsvc.Process.Terminate(rig.WaitLimit)
 	if _, err := os.Stat(path); !os.IsNotExist(err) {
 		t.Errorf("after the exit, the token's file gives %v", err)
+	}
+
+	// So it is when podsvc's terminal closes. If the test itself ignores that signal, so does podsvc.
+	if signal.Ignored(syscall.SIGHUP) {
+		return
+	}
+	inTerminal := newCall(t, plainBinary, "serve", "--listen", address, "--kubeconfig", lab.Kubeconfig, "--state-namespace", podsvc.State).started()
+	inTerminal.log.await(t, "listening")
+	_ = inTerminal.Process.Signal(syscall.SIGHUP)
+	inTerminal.exits(0)
+	if _, err := os.Stat(path); !os.IsNotExist(err) {
+		t.Errorf("after a hangup, the token's file gives %v", err)
 	}
 }

@@ -38,7 +38,13 @@ func TestThePageCancelsOnlyOnPurposeAndShowsAnyonesCancel(t *testing.T) {
 
 	p.click("Cancel job")
 	p.click("Yes, cancel it")
-	p.shows("Not canceled.")
+	p.shows("Not canceled. The store is away.")
+
+	superseded := fakeJob("j1", "release", "running")
+	superseded.Cancel, superseded.Steps = &wire.CancelRequest{By: "bob", SupersededBy: "j2"}, []wire.Step{{Name: "release_command", Status: "running"}}
+	p.answer(jobPath, value(superseded))
+	p.shows("waits until its command has ended", "Cancel job")
+
 	job := fakeJob("j1", "deploy", "running")
 	job.Cancel = &wire.CancelRequest{By: markup}
 	p.answer(jobPath, value(job))

@@ -124,6 +124,27 @@ func TestARunWhoseInputDiesWithPodsvcIsInterrupted(t *testing.T) {
 	app.Expect(job, "Interrupted", "input")
 }
 
+func TestARunWhoseConnectionToTheNodeIsLostIsInterruptedAndKeepsItsOutput(t *testing.T) {
+	app, proxy := realApp(t), lab.NewProxy(t)
+	app.Podsvc = lab.Serve(t, rig.Name("state"), "--namespaces", app.Name, "--kubeconfig", proxy.Kubeconfig)
+	connected, disconnect := context.WithCancel(t.Context())
+	defer disconnect()
+	proxy.Set(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/attach") {
+			ctx, cancel := context.WithCancel(r.Context())
+			defer context.AfterFunc(connected, cancel)()
+			r = r.WithContext(ctx)
+		}
+		upstream.ServeHTTP(w, r)
+	})
+	job := runWithInput(app, "cat; echo committed; sleep 1")
+	_, status := beginInput(app, app.Podsvc, job)
+	disconnect()
+	if job = app.Expect(job, "Interrupted", "input"); <-status != http.StatusBadGateway || !strings.HasPrefix(app.Output(job), "first\n") {
+		t.Errorf("the command printed %q", app.Output(job))
+	}
+}
+
 func TestACommandNeedNotReadItsInput(t *testing.T) {
 	app := realApp(t)
 	unsent, unread, empty := runWithInput(app, "true"), runWithInput(app, "head -1; sleep 1"), runWithInput(app, "cat")

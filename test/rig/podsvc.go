@@ -48,8 +48,8 @@ func FreeAddress() (string, error) {
 	return free.Addr().String(), free.Close()
 }
 
-// Launch starts podsvc and waits until it is ready. Later flags override earlier
-// ones, so flags may name another kubeconfig, or another --auth than none.
+// Launch starts podsvc and waits until it is ready. flags may name
+// another kubeconfig than the cluster's, or another --auth than none.
 func (r *Rig) Launch(state string, flags ...string) (*Podsvc, error) {
 	return r.launch(r.Binary, state, flags)
 }
@@ -60,7 +60,12 @@ func (r *Rig) launch(binary, state string, flags []string) (*Podsvc, error) {
 		return nil, err
 	}
 	p := &Podsvc{URL: "http://" + address, State: state, rig: r, binary: binary}
-	p.flags = slices.Concat([]string{"serve", "--listen", address, "--auth", "none", "--kubeconfig", r.Kubeconfig, "--state-namespace", state}, flags)
+	p.flags = slices.Concat([]string{"serve", "--listen", address, "--state-namespace", state}, flags)
+	for name, usual := range map[string]string{"--auth": "none", "--kubeconfig": r.Kubeconfig} {
+		if !slices.ContainsFunc(flags, func(flag string) bool { return flag == name || strings.HasPrefix(flag, name+"=") }) {
+			p.flags = append(p.flags, name, usual)
+		}
+	}
 	if r.once.Do(func() { r.contract, r.contractErr = newContract() }); r.contractErr != nil {
 		return nil, r.contractErr
 	}

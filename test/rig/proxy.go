@@ -46,8 +46,16 @@ func (r *Rig) NewProxy(t testing.TB) *Proxy {
 			request.Out.Header.Del("Authorization")
 		},
 	}
+	// An attach upgrades its connection, which only HTTP/1.1 can do.
+	upgrading, config := *upstream, rest.CopyConfig(r.Config)
+	config.NextProtos = []string{"http/1.1"}
+	upgrading.Transport = Must(rest.TransportFor(config))(t)
 	p := &Proxy{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		upstream := upstream
+		if r.Header.Get("Upgrade") != "" {
+			upstream = &upgrading
+		}
 		if r.Header.Get("Authorization") != "Bearer "+token {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if intercept := p.intercept.Load(); intercept != nil && *intercept != nil {

@@ -68,6 +68,18 @@ func TestTheChartsCertificateIsTrustedAndKept(t *testing.T) {
 	r.wantNames(service + ".svc")
 }
 
+func TestARollbackToPlainHTTPKeepsTheCA(t *testing.T) {
+	t.Parallel()
+	r := newRelease(t)
+	r.install("--set", "replicaCount=0,tls.enabled=false")
+	r.upgrade("--set", "tls.enabled=true")
+	ca := r.ca()
+	r.helm("rollback", "podsvc", "1")
+	if r.upgrade("--set", "tls.enabled=true"); r.ca() != ca {
+		t.Error("the callers' copies of the CA are worthless now")
+	}
+}
+
 func TestTheClusterMayAssignTheUser(t *testing.T) {
 	t.Parallel()
 	r := newRelease(t).restricted()

@@ -33,6 +33,8 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels: {{- include "podsvc.labels" . | nindent 4 }}
   annotations:
+    # A rollback to a revision from before TLS would otherwise delete the CA.
+    helm.sh/resource-policy: keep
     podsvc.io/names: {{ join "," $names | quote }}
 type: kubernetes.io/tls
 data: {{- toYaml $data | nindent 2 }}

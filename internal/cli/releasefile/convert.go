@@ -155,6 +155,11 @@ func (c *converter) object(entries []entry, at path, from *origin) (fields map[s
 		if fields[e.key.Value], err = c.value(e.value, field, fieldFrom); err != nil {
 			return nil, err
 		}
+		// That is what remains when the last line under a field is commented out. A process may be bare.
+		isBare := fields[e.key.Value] == nil && e.value.Value == ""
+		if c.nullRemoves && isBare && !slices.Equal(at, path{"processes"}) {
+			return nil, c.fail(e.key, "%s has no value; write null to remove what the earlier files have there, or leave it out to keep that", field)
+		}
 	}
 	return fields, nil
 }

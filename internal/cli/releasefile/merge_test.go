@@ -58,6 +58,19 @@ func TestALaterFileIsMergedIntoTheEarlier(t *testing.T) {
 	}
 }
 
+func TestALaterFileRemovesNothingByAccident(t *testing.T) {
+	for text, want := range map[string]string{
+		"envs:\n#  A: 3\n":                       "later:1: envs has no value",
+		"version: v2\nrelease_command:\n":        "later:2: release_command has no value",
+		"processes:\n  web:\n    args:\n":        "later:3: processes.web.args has no value",
+		"processes:\n  wroker: {remove: true}\n": "later:2: processes.wroker cannot be removed",
+	} {
+		if err := mergedFiles(t).Merge("later", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
 func TestAMergedFieldHasThePlaceOfItsValue(t *testing.T) {
 	r := mergedFiles(t)
 	for path, want := range map[string]string{

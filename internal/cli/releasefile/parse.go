@@ -13,16 +13,14 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const (
-	// jsonTag marks a scalar whose Value is JSON, to be sent as it was written.
-	jsonTag = "!podsvc/json"
-	// maxTagDirectives is needed because the YAML parser compares each with all the others.
-	maxTagDirectives = 1000
-)
+// jsonTag marks a scalar whose Value is JSON, to be sent as it was written.
+const jsonTag = "!podsvc/json"
 
 var (
 	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	unknownAlias  = regexp.MustCompile(`unknown anchor '(.*)'`)
+	// tagDirective is refused, since the YAML parser copies its text for each use.
+	tagDirective = regexp.MustCompile(`(?:^|[\n\r\x{85}\x{2028}\x{2029}\x{FEFF}])%TAG[ \t]`)
 )
 
 // parse returns a file's one document. JSON is read apart, since YAML lacks some of its escapes.
@@ -32,8 +30,8 @@ func parse(name, text string) (*yaml.Node, error) {
 		parser.decoder.UseNumber()
 		return parser.value(), nil
 	}
-	if strings.Count(text, "%TAG") > maxTagDirectives {
-		return nil, fmt.Errorf("%s has over %d %%TAG directives; podsvc reads no YAML tags, so leave them out", name, maxTagDirectives)
+	if tagDirective.MatchString(text) {
+		return nil, fmt.Errorf("%s has a %%TAG directive; podsvc reads no YAML tags, so leave it out", name)
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {

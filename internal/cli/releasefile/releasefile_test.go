@@ -55,7 +55,7 @@ func TestAWrongReleaseNamesItsLine(t *testing.T) {
 		"envs:\n  A: 1\n  COLOR: #fff\n  B: 2\n": "r:3: envs.COLOR has no value",
 		"envs:\n  PASSWORD: &abc\n":              "r:2: envs.PASSWORD has no value",
 		"{\"a\": 1,\n// why \"b\": 2}":           "r:2: JSON has no comments",
-		strings.Repeat("%TAG ! b\n", 1001):       "r has over 1000 %TAG directives",
+		"# a\n%TAG !a! tag:b\n---\na: !a!b c":    "r has a %TAG directive",
 		"- a\n":                                  "r:1: a release must be a map",
 		"a: 1\nenvs:\n  B: 1\n  B: 2\n":          "r:4: B is given twice, first on line 3",
 		"{\"a\": 1,\n\"b\": 2,\n\"a\": 3}":       "r:3: a is given twice, first on line 1",

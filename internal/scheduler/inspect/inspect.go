@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 
@@ -36,6 +37,8 @@ type Inspector struct {
 	// missing holds whether a namespace is.
 	missing sharedReads[string, bool]
 	counts  sharedReads[struct{}, map[assess.Health]int]
+	// decoding holds the histories that are being decoded.
+	decoding singleflight.Group
 }
 
 // New returns an inspector, which works once the cache has synced. changeOf returns the job that is changing a process type.

@@ -27,10 +27,12 @@ func (i *Inspector) Releases(ctx context.Context, namespace string) ([]Release, 
 	if err != nil {
 		return nil, ReadError(err)
 	}
-	h, err := history.Decode(secret)
+	// A large history takes many times its size to decode, so callers who ask at the same time share that.
+	decoded, err, _ := i.decoding.Do(namespace+"/"+secret.ResourceVersion, func() (any, error) { return history.Decode(secret) })
 	if err != nil {
 		return nil, err
 	}
+	h := decoded.(*history.History)
 	versions, releases := i.cache.Snapshot(watch.ProcessType(namespace, "")).Versions(), make([]Release, len(h.Entries))
 	for n, entry := range h.Entries {
 		releases[n] = Release{entry, entry.IsCurrent(versions)}

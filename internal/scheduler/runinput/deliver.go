@@ -28,9 +28,11 @@ func (p *pod) deliver(ctx, jobCtx context.Context, input io.Reader, source io.Cl
 	var feeding sync.WaitGroup
 	feeding.Go(func() { fed <- p.feed(jobCtx, feed, input) })
 
+	detached := false
 	for pending := 2; pending > 0 && err == nil; pending-- {
 		select {
 		case err = <-attached:
+			detached = true
 			_ = feed.Close() // Nothing reads what is left.
 		case err = <-fed:
 		case <-ctx.Done():
@@ -47,7 +49,11 @@ func (p *pod) deliver(ctx, jobCtx context.Context, input io.Reader, source io.Cl
 	case ctx.Err() != nil:
 		err = fmt.Errorf("%w: podsvc is shutting down", ErrNotDelivered)
 	}
-	p.stop(jobCtx)
+	if detached {
+		p.giveUp(jobCtx)
+	} else {
+		p.stop(jobCtx)
+	}
 	_, _ = source.Close(), feed.Close()
 	feeding.Wait()
 	return err
@@ -77,6 +83,7 @@ func (p *pod) deliverNothing(ctx context.Context) error {
 		return err
 	}
 	if err := p.attach(ctx, strings.NewReader("")); errors.Is(err, kube.ErrNotAttached) {
+		p.giveUp(ctx)
 		return err
 	}
 	return nil

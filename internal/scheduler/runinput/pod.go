@@ -82,6 +82,9 @@ func (p *pod) claim(ctx context.Context, mark string) error {
 		if err == nil {
 			return nil
 		}
+		if apierrors.IsForbidden(err) {
+			p.stop(ctx) // No later call would do better.
+		}
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return inspect.ReadError(err)
 		}
@@ -127,10 +130,13 @@ func (p *pod) attach(ctx context.Context, stdin io.Reader) error {
 	return ctx.Err()
 }
 
-// stop marks the input as broken, deletes the pod, and waits until the command has ended or ctx has.
-// If the calls fail, the lack of a last mark fails the run all the same, and the job stops the command in the end.
+// giveUp marks the input as broken, so that the job fails, stores the output and removes the pod.
+// If the call fails, the lack of a last mark fails the run all the same, and the job stops the command in the end.
+func (p *pod) giveUp(ctx context.Context) { _ = p.mark(ctx, manifest.InputBroken) }
+
+// stop is giveUp for an input that is still open. It deletes the pod itself, and waits until the command has ended or ctx has.
 func (p *pod) stop(ctx context.Context) {
-	_ = p.mark(ctx, manifest.InputBroken)
+	p.giveUp(ctx)
 	_ = retryBriefly(ctx, func(ctx context.Context) error {
 		return p.pods().Delete(ctx, p.ref.Name, metav1.DeleteOptions{
 			GracePeriodSeconds: new(int64(stopGrace)), Preconditions: metav1.NewUIDPreconditions(string(p.ref.UID)),

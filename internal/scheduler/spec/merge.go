@@ -24,6 +24,9 @@ func merge(wrong *report, path []string, base, changes map[string]any) map[strin
 		if slices.Equal(path, []string{"processes"}) {
 			var removed bool
 			if change, removed = changeOfProcess(wrong, key, change); removed {
+				if _, exists := base[key]; !exists {
+					wrong.add("processes."+shownKey(key), "cannot be removed, since there is no such process")
+				}
 				delete(merged, key)
 				continue
 			}

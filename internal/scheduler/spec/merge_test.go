@@ -29,7 +29,7 @@ func TestOneReleaseIsMergedIntoAnother(t *testing.T) {
 		"null removes a probe":         {byBoth, `"healthcheck": {"startupProbe": null}`, byTCP},
 		"a process called healthcheck": {`"processes": {"healthcheck": {"tags": {"a": 1}}}`, `"processes": {"healthcheck": {"tags": {"b": 1}}}`, `"processes": {"healthcheck": {"tags": {"a": 1, "b": 1}}}`},
 		"an empty process":             {`"processes": {"a": {"cpu": 1}, "b": {"cpu": 1}, "c": {"cpu": 1}, "d": null}`, `"processes": {"a": null, "b": {}, "c": "", "e": null}`, `"processes": {"a": {"cpu": 1}, "b": {"cpu": 1}, "c": {"cpu": 1}, "d": null, "e": {}}`},
-		"a process is removed":         {`"processes": {"a": {}, "b": null, "c": {}}`, `"processes": {"a": {"remove": true}, "b": {"remove": "yes"}, "c": {"remove": false}, "d": {"remove": true}}`, `"processes": {"c": {}}`},
+		"a process is removed":         {`"processes": {"a": {}, "b": null, "c": {}}`, `"processes": {"a": {"remove": true}, "b": {"remove": "yes"}, "c": {"remove": false}}`, `"processes": {"c": {}}`},
 		"remove is only for a process": {`"envs": {"A": 1}`, `"envs": {"remove": true}`, `"envs": {"A": 1, "remove": true}`},
 		"a process that is not a map":  {`"processes": {"a": {}}`, `"processes": {"a": "./run"}`, `"processes": {"a": "./run"}`},
 	} {

@@ -112,7 +112,7 @@ function podTable(pods) {
 
 /** @param {any[]} releases @returns {Element} */
 function releaseTable(releases) {
-  const columns = [["Version", "first"], ["State", "narrow"], ["Released", "narrow labelled"], ["By", "narrow labelled"], ["Summary", "rest"]];
+  const columns = [["Version", "medium"], ["State", "narrow"], ["Released", "narrow labelled"], ["By", "wide labelled"], ["Summary", "rest"]];
   return h("div", { class: "card" }, table(columns, releases.map((release) => ({
     key: release.version,
     cells: [
