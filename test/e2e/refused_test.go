@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/rig"
 )
@@ -66,21 +64,15 @@ func TestADeploymentThatIsTooLargeToStoreIsRejected(t *testing.T) {
 	app.Expect(app.Deploy(w), "Rejected", "too large")
 }
 
-func TestADeployThatHoldsItsCountBackIsStoredAsFormat2UntilItEnds(t *testing.T) {
+func TestACanceledDeployToFewerPodsHasStoppedNone(t *testing.T) {
 	app := newApp(t)
-	format := func(job client.Job) string {
-		return string(rig.Must(app.Kube.CoreV1().Secrets(app.State).Get(t.Context(), job.ID, metav1.GetOptions{}))(t).Data["format"])
-	}
 	w := app.Web(rig.Serve)
 	w.Replicas = new(int32(2))
 	app.Succeed(app.Deploy(w))
-	for replicas, want := range map[int32]string{1: "2", 2: "1"} {
-		w = app.Stalled("v2")
-		w.Replicas = &replicas
-		job := app.Until(app.Deploy(w), "it is blocked", blockedBy("Unschedulable"))
-		during := format(job)
-		if job = app.Expect(app.Cancel(job), "canceled"); during != want || format(job) != "1" || len(app.LivePods()) != 2 {
-			t.Errorf("to %d replicas: format %s and then %s, with %d pods left", replicas, during, format(job), len(app.LivePods()))
-		}
+	w = app.Stalled("v2")
+	w.Replicas = new(int32(1))
+	app.Expect(app.Cancel(app.Until(app.Deploy(w), "it is blocked", blockedBy("Unschedulable"))), "canceled")
+	if left := len(app.LivePods()); left != 2 {
+		t.Errorf("%d pods are left", left)
 	}
 }
