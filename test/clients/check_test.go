@@ -148,5 +148,5 @@ func TestCheckSaysWhatItMayNotSee(t *testing.T) {
 	newCall(t, plainBinary, "check", "deployment", "web", "--wait", "--kubeconfig", reader).exits(1, "CrashLoop", "may not list events", "may not get pods/log")
 	newCall(t, plainBinary, "check", "--kubeconfig", reader).exits(1, "CrashLoop", "may not list events", "may not list Jobs")
 	verb(app, "check", "--kubeconfig", as("list deployments", "list replicasets")).exits(2, "the right to read pods")
-	verb(app, "check", "-n", "absent").exits(2, "namespace absent does not exist")
+	newCall(t, plainBinary, "check", "-n", "absent").exits(2, "namespace absent does not exist")
 }

@@ -78,7 +78,7 @@ func TestAWrongCallSaysWhatToDo(t *testing.T) {
 	verb(app, "release", "-f", path, "--version", "").exits(2, "--version is empty")
 	verb(app, "scale", "web").exits(2, "such as web=3")
 	verb(app, "scale", "web=1", "--wiat").exits(2, "podsvc scale --help")
-	verb(app, "status", "-n", "absent").exits(2, "does not exist")
+	newCall(t, plainBinary, "status", "--server", app.URL, "-n", "absent").exits(2, "does not exist")
 	verb(app, "status", "--server", rig.Must(rig.FreeAddress())(t)).exits(3, "PODSVC_SERVER")
 
 	app.Podsvc = lab.Serve(t, rig.Name("state"), "--auth", "kubernetes", "--namespaces", app.Name)

@@ -84,14 +84,18 @@ type player struct {
 }
 
 func (p *player) play(ctx context.Context) error {
-	var last int64
+	var last Step
 	for _, step := range p.server.timeline.Steps {
 		// Each step keeps its distance from the last, so a write that comes late delays all that follows it.
 		// The nanosecond keeps a step from racing with a timer that an earlier one has started.
-		if sleep(ctx, time.Duration(step.At-last)*time.Millisecond+time.Nanosecond); ctx.Err() != nil {
+		pause := time.Duration(step.At-last.At) * time.Millisecond
+		if last.Write != nil {
+			pause = max(pause, answerLead) // Or the watch would bring two changes at once, and a job might see only the second.
+		}
+		if sleep(ctx, pause+time.Nanosecond); ctx.Err() != nil {
 			return nil
 		}
-		last = step.At
+		last = step
 		p.server.play(ctx, step)
 		if err := p.actAsCaller(ctx, step); err != nil {
 			return err

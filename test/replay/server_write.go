@@ -14,6 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
+// answerLead is by how much a write's answer comes before its change on the watch, so that the two do not race.
+const answerLead = time.Microsecond
+
 // writeState matches podsvc's writes with the recorded ones. What the cluster did
 // after a write is played only once podsvc has made that write again.
 type writeState struct {
@@ -133,7 +136,7 @@ func (s *server) playWrite(ctx context.Context, step Step) {
 		at := slices.IndexFunc(s.writes.waiting, func(w *waitingWrite) bool { return !w.landed && w.sameAs(step.Write) })
 		if at >= 0 {
 			if step.Change != nil {
-				s.apply(step.Change, time.Microsecond) // The answer comes first, so that the two do not race.
+				s.apply(step.Change, answerLead)
 			}
 			s.writes.waiting[at].landed, s.writes.waiting[at].result = true, s.objects[step.Write.key()]
 			return

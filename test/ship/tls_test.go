@@ -70,7 +70,7 @@ func TestTheChartsCertificateIsTrustedAndKept(t *testing.T) {
 
 func TestARollbackToPlainHTTPKeepsTheCA(t *testing.T) {
 	t.Parallel()
-	r := newRelease(t)
+	r := newRelease(t).restricted()
 	r.install("--set", "replicaCount=0,tls.enabled=false")
 	r.upgrade("--set", "tls.enabled=true")
 	ca := r.ca()
