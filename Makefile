@@ -89,7 +89,7 @@ fuzz: ## Fuzz each parser and the record decoder for FUZZTIME
 
 fixtures: ## Record the pods and timelines that the verdicts are tested on, from a real node; narrow it with ONLY
 	go run ./test/fixtures -only '$(ONLY)'
-	go test ./internal/scheduler -run TestAReplay -update
+	go test ./internal/scheduler ./internal/scheduler/check -run TestAReplay -update
 
 generate: ## Regenerate the code that comes from api/openapi.yaml
 	go generate ./...

@@ -25,6 +25,9 @@ func kinds() map[string]schema.GroupVersionKind {
 		"persistentvolumeclaims":   {Version: "v1", Kind: "PersistentVolumeClaim"},
 		"deployments":              {Group: "apps", Version: "v1", Kind: "Deployment"},
 		"replicasets":              {Group: "apps", Version: "v1", Kind: "ReplicaSet"},
+		"statefulsets":             {Group: "apps", Version: "v1", Kind: "StatefulSet"},
+		"daemonsets":               {Group: "apps", Version: "v1", Kind: "DaemonSet"},
+		"jobs":                     {Group: "batch", Version: "v1", Kind: "Job"},
 		"horizontalpodautoscalers": {Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler"},
 	}
 }
