@@ -14,8 +14,9 @@
 // examples/deploy is a whole program. [ClientWithResponses.WatchJobs] follows all
 // jobs on one connection.
 //
-// Pass [WithToken] unless podsvc runs with --auth none. Set IdempotencyKey in a
-// start's parameters to make it safe to send again.
+// Pass [WithToken] unless podsvc runs with --auth none. The generated methods make
+// one attempt. A [Retrier] repeats any call by the table in docs/using.md, and
+// follows a job, a command's output or an app's log.
 //
 // The WithResponse methods read the whole answer. To follow a log, call
 // [Client.GetPodLog] and read the response's body.

@@ -47,7 +47,7 @@ func TestWaitingRidesOutPassingTrouble(t *testing.T) {
 		job, err := waitOn(t,
 			answer{200, `{"status": "running"}`}, answer{},
 			answer{502, "<html>"}, answer{429, "{}"}, answer{200, `{"status": "failed", "error": {"reason": "CrashLoop"}}`})
-		if err != nil || job.Error.Reason != "CrashLoop" || time.Since(began) != 12*time.Second {
+		if err != nil || job.Error.Reason != "CrashLoop" || time.Since(began) != 11*time.Second+shortestPause {
 			t.Errorf("got %+v and %v, after pauses of %s", job, err, time.Since(began))
 		}
 	})

@@ -37,7 +37,6 @@ DAY = 24 * 60 * 60
 # For how many seconds a request is repeated: that of a deploy, scale or run, and one that Hephy can do without.
 # Gunicorn kills a worker after 20 minutes, and a release makes several requests in a row.
 RETRY_FOR, RETRY_BRIEFLY_FOR = 300.0, 30.0
-REPEATED_STATUSES = (408, 429, 500, 502, 503, 504)
 HOLD_SECONDS = 30
 LOG_LINES_SHOWN = 20
 # Hephy's arguments that podsvc takes as they are. The registry's password is not among them.
@@ -137,7 +136,7 @@ class Podsvc:
             else:
                 if status < 300:
                     return content
-                if status not in REPEATED_STATUSES:
+                if not may_pass(status, from_podsvc=bool(detail_of(content))):
                     raise Refused(status, detail_of(content) or "check PODSVC_SERVER, and whether it needs https")
                 trouble = f"{status} {detail_of(content)}".strip()
             if time.monotonic() + max(pause, retry_after) > give_up:
@@ -168,6 +167,11 @@ def read_token() -> str:
     if not re.fullmatch("[!-~]*", token):
         raise KubeException("PODSVC_TOKEN_FILE must hold one token, and nothing else")
     return token
+
+
+def may_pass(status: int, from_podsvc: bool) -> bool:
+    """Tell whether a later attempt may get a better answer. This is the table in docs/using.md."""
+    return status in (408, 429, 500, 503, 504) or status >= 520 or (status == 502 and not from_podsvc)
 
 
 def detail_of(content: bytes) -> str:

@@ -27,10 +27,12 @@ type checkFlags struct {
 	kubeconfig, context, namespace string
 	allNamespaces, wait            bool
 	timeout, watch                 time.Duration
+	output                         string
+	sys                            system
 }
 
-func newCheck() *cobra.Command {
-	var f checkFlags
+func newCheck(sys system) *cobra.Command {
+	f := checkFlags{sys: sys}
 	cmd := &cobra.Command{
 		Use:   "check [KIND/NAME]",
 		Short: "Say why any workload of a cluster is unwell, or wait for its rollout",
@@ -53,7 +55,7 @@ func newCheck() *cobra.Command {
 	flags.BoolVar(&f.wait, "wait", false, "wait for the verdict on a Deployment's current rollout")
 	flags.DurationVar(&f.timeout, "timeout", 0, "with --wait, the most time that the rollout gets (default: 2m for each batch of pods, and what its probes need)")
 	flags.DurationVar(&f.watch, "watch", 0, "with --wait, how long the pods must then stay up and ready")
-	addOutputFlag(cmd)
+	addOutputFlag(cmd, &f.output)
 	for _, name := range []string{"namespace", "context", "timeout", "watch"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 	}
@@ -61,7 +63,7 @@ func newCheck() *cobra.Command {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
-	console, err := newConsole(cmd)
+	console, err := f.sys.newConsole(cmd, f.output)
 	if err != nil {
 		return err
 	}

@@ -1,21 +1,30 @@
-// Package cli holds the verbs of the command line. A verb reads its flags, calls podsvc
-// through package remote or the cluster through package check, and shows the answer.
+// Package cli holds the verbs of the command line. A verb binds its flags to a struct of options, whose run
+// method calls podsvc through the Go client, or the cluster through package check, and shows the answer.
 package cli
 
 import (
 	"errors"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/podsvc/podsvc/internal/cli/display"
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/cli/remote"
 )
+
+// system is what the verbs need of the world, beside their command's standard streams.
+type system struct {
+	getenv        func(string) string
+	connectPodsvc func(remote.Config) (*client.Retrier, error)
+}
 
 // AddVerbs adds all verbs to the root command. Give their errors to Report.
 // Add any other verb first, so that the rule for repeated flags holds for it too.
 func AddVerbs(root *cobra.Command) {
+	addVerbs(root, system{getenv: os.Getenv, connectPodsvc: remote.Connect})
+}
+
+func addVerbs(root *cobra.Command, sys system) {
 	group := func(id, title string, verbs ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
 		for _, verb := range verbs {
@@ -23,45 +32,10 @@ func AddVerbs(root *cobra.Command) {
 			root.AddCommand(verb)
 		}
 	}
-	group("change", "Change an app:", newRelease(), newRollback(), newScale(), newRestart(), newRun())
-	group("look", "Look at apps and jobs:", newStatus(), newLogs(), newReleases(), newJobs(), newJob(), newCancel())
-	group("check", "With no podsvc server:", newCheck())
+	group("change", "Change an app:", newRelease(sys), newRollback(sys), newScale(sys), newRestart(sys), newRun(sys))
+	group("look", "Look at apps and jobs:", newStatus(sys), newLogs(sys), newReleases(sys), newJobs(sys), newJob(sys), newCancel(sys))
+	group("check", "With no podsvc server:", newCheck(sys))
 	refuseRepeatedFlags(root)
-}
-
-// console is where a verb writes: its answer to out, and progress and errors to log.
-type console struct {
-	stdout   io.Writer
-	out, log *display.Screen
-	json     bool
-}
-
-func addOutputFlag(cmd *cobra.Command) {
-	cmd.Flags().StringP("output", "o", "text", "text or json")
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func newConsole(cmd *cobra.Command) (*console, error) {
-	format, _ := cmd.Flags().GetString("output")
-	if format != "text" && format != "json" {
-		return nil, errors.New("--output must be text or json")
-	}
-	c := &console{stdout: cmd.OutOrStdout(), json: format == "json"}
-	progress := cmd.ErrOrStderr()
-	if c.json {
-		progress = io.Discard
-	}
-	c.out, c.log = display.NewScreen(c.stdout, os.Getenv), display.NewScreen(progress, os.Getenv)
-	return c, nil
-}
-
-// answer writes value as JSON, or else calls show.
-func (c *console) answer(value any, show func()) error {
-	if c.json {
-		return display.JSON(c.stdout, value, "  ")
-	}
-	show()
-	return nil
 }
 
 // arguments is a cobra.PositionalArgs that takes from least to most arguments, or any more if most is negative.
@@ -73,6 +47,3 @@ func arguments(least, most int) cobra.PositionalArgs {
 		return nil
 	}
 }
-
-// isSet reports whether a flag has been passed.
-func isSet(flags *pflag.FlagSet, name string) bool { return flags.Lookup(name).Changed }

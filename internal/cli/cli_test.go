@@ -1,28 +1,85 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/spf13/cobra"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/cli/remote"
+	"github.com/podsvc/podsvc/test/clients/fake"
 )
 
-func execute(t *testing.T, args ...string) (code int, output string) {
-	var written strings.Builder
+const succeededJob = `{"id": "j", "kind": "scale", "namespace": "shop", "status": "succeeded"}`
+
+// world is what a verb meets: variables, standard input, and a podsvc in memory whose jobs succeed unless a route says otherwise.
+type world struct {
+	env   map[string]string
+	stdin io.Reader
+	// routes are by method and path.
+	routes map[string]http.Handler
+}
+
+// outcome is what a verb has done.
+type outcome struct {
+	code           int
+	stdout, stderr strings.Builder
+	config         remote.Config
+
+	mu sync.Mutex
+	// requests has the method, the address and the body of each, and keys each Idempotency-Key.
+	requests, keys []string
+}
+
+func (o *outcome) String() string {
+	return fmt.Sprintf("exit code %d after %q\nstdout: %s\nstderr: %s", o.code, o.requests, &o.stdout, &o.stderr)
+}
+
+func (o *outcome) note(r *http.Request) {
+	body, _ := io.ReadAll(cmp.Or[io.ReadCloser](r.Body, http.NoBody))
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.requests = append(o.requests, strings.TrimSpace(r.Method+" "+strings.TrimSuffix(r.URL.RequestURI(), "?wait=0")+" "+string(body)))
+	o.keys = append(o.keys, r.Header.Values("Idempotency-Key")...)
+}
+
+// run runs a command line, on a clock that skips each pause.
+func (w world) run(t *testing.T, line string) *outcome {
+	o := new(outcome)
+	podsvc := http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		o.note(r)
+		cmp.Or[http.Handler](w.routes[r.Method+" "+r.URL.Path], fake.JSON(succeededJob)).ServeHTTP(rw, r)
+	})
 	root := &cobra.Command{Use: "podsvc", SilenceErrors: true, SilenceUsage: true}
-	AddVerbs(root)
-	root.SetArgs(args)
-	root.SetOut(&written)
-	root.SetErr(&written)
-	if err := root.ExecuteContext(t.Context()); err != nil {
-		code = Report(&written, err)
-	}
-	return code, written.String()
+	addVerbs(root, system{
+		getenv: func(name string) string { return w.env[name] },
+		connectPodsvc: func(config remote.Config) (*client.Retrier, error) {
+			o.config = config
+			api, err := client.NewClient("http://127.0.0.1", client.WithHTTPClient(fake.InMemory{Handler: podsvc}))
+			return &client.Retrier{API: api}, err
+		},
+	})
+	root.SetArgs(strings.Fields(line))
+	root.SetIn(cmp.Or[io.Reader](w.stdin, strings.NewReader("")))
+	root.SetOut(&o.stdout)
+	root.SetErr(&o.stderr)
+	synctest.Test(t, func(t *testing.T) {
+		if err := root.ExecuteContext(t.Context()); err != nil {
+			o.code = Report(&o.stderr, err)
+		}
+	})
+	return o
+}
+
+func answering(route string, answers ...http.Handler) world {
+	return world{routes: map[string]http.Handler{route: fake.InTurn(answers...)}}
 }
 
 func TestEveryVerbHasAnExampleThatParses(t *testing.T) {
@@ -41,48 +98,37 @@ func TestEveryVerbHasAnExampleThatParses(t *testing.T) {
 	}
 }
 
-func TestAStartWhoseAnswerIsLostIsSentAgainWithItsKey(t *testing.T) {
-	var mu sync.Mutex
-	var starts []string
-	podsvc := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
-		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost {
-			if starts = append(starts, r.Header.Get("Idempotency-Key")+" "+string(body)); len(starts) == 1 {
-				panic(http.ErrAbortHandler)
-			}
+func TestAWrongCallIsRefusedBeforeAnyRequest(t *testing.T) {
+	for line, want := range map[string]string{
+		"restart web":                                 "name the app with -n",
+		"restart -n shop":                             "usage: podsvc restart TYPE",
+		"scale -n shop web":                           "such as web=3",
+		"release -n shop":                             "with -f",
+		"release -n shop -f absent.yaml":              "--file: open absent.yaml",
+		"release -n shop -f - -f -":                   "only one of the files",
+		"release -n shop -f - --env-file -":           "only one of the files",
+		"status -o yaml":                              "--output must be text or json",
+		"status --token a --token-file b":             "not both",
+		"run -n shop --image= -- true":                "--image is empty",
+		"run -n shop -e NOVALUE -- true":              "--env must be NAME=value",
+		"run -n shop --image a -e A=1 -e A=2 -- true": "--env gives A two values",
+		"run -n shop --env-file absent -- true":       "--env-file: open absent",
+	} {
+		if got := (world{}).run(t, line); got.code != exitWrongCall || len(got.requests) > 0 || !strings.Contains(got.stderr.String(), want) {
+			t.Errorf("%s: %s", line, got)
 		}
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, `{"id": "j", "status": "succeeded"}`)
-	}))
-	code, output := execute(t, "scale", "--server", podsvc.URL, "-n", "shop", "web=3", "--timeout", "90s")
-	podsvc.Close()
-	if code != 0 || len(starts) != 2 || starts[0] != starts[1] || starts[0][0] == ' ' || !strings.HasSuffix(starts[0], `{"app_type":"web","deploy_timeout":90,"replicas":"3"}`) {
-		t.Errorf("exit code %d after %q:\n%s", code, starts, output)
 	}
 }
 
-func TestAWrongCallIsRefusedBeforeAnyRequest(t *testing.T) {
-	t.Setenv("PODSVC_NAMESPACE", "")
-	t.Setenv("PODSVC_SERVER", "")
-	t.Setenv("KUBECONFIG", t.TempDir()+"/absent")
-	for args, want := range map[string]string{
-		"restart web":                      "name the app with -n",
-		"restart -n shop":                  "usage: podsvc restart TYPE",
-		"release -n shop":                  "with -f",
-		"release -n shop -f absent.yaml":   "--file: open absent.yaml",
-		"status -o yaml":                   "--output must be text or json",
-		"status --server ftp://x":          "--server must be an address",
-		"status --token a --token-file b":  "not both",
-		"run -n shop -e NOVALUE -- true":   "--env must be NAME=value",
-		"check svc/web":                    "no kind that can be checked",
-		"check sts/db --wait":              "--wait needs one Deployment",
-		"check deploy/web --timeout 1m":    "need --wait",
-		"check deployments.apps web -A":    "a name needs one namespace",
-		"check --kubeconfig absent.config": "absent.config",
+func TestAFlagComesBeforeItsVariable(t *testing.T) {
+	w := world{env: map[string]string{"PODSVC_SERVER": " a:1\n", "PODSVC_TOKEN": "t", "PODSVC_TOKEN_FILE": "f", "PODSVC_CA_FILE": "ca"}}
+	for flags, want := range map[string]remote.Config{
+		"":                          {Address: "a:1", Token: "t", CAFile: "ca"},
+		"--server b:2 --token u":    {Address: "b:2", Token: "u", CAFile: "ca"},
+		"--token-file g --ca-file=": {Address: "a:1", Token: "t", TokenFile: "g"},
 	} {
-		if code, output := execute(t, strings.Fields(args)...); code != exitWrongCall || !strings.Contains(output, want) {
-			t.Errorf("%s: exit code %d, %s", args, code, output)
+		if got := w.run(t, "jobs "+flags).config; got != want {
+			t.Errorf("%q gives %+v", flags, got)
 		}
 	}
 }

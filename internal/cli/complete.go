@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,31 +15,31 @@ const completionTimeout = 2 * time.Second
 // choices asks podsvc for the words that may stand at some place of a command line.
 type choices func(context.Context, *session) ([]string, error)
 
-func completing(list choices) cobra.CompletionFunc {
+// complete offers a flag's choices.
+func (c *connection) complete(list choices) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (words []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
-		cmd.SetErr(io.Discard)
-		_ = cmd.Flags().Set("retry-for", "0")
-		if s, err := newSession(cmd, 0); err == nil {
+		if s, err := c.open(cmd); err == nil {
+			s.podsvc.RetryFor, s.podsvc.FirstRetryFor = 0, 0
 			words, _ = list(ctx, s) // Without an answer there is nothing to offer.
 		}
 		return words, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-// completingOne is completing for a verb's only argument.
-func completingOne(list choices) cobra.CompletionFunc {
+// completeArgument offers the choices for a verb's only argument.
+func (c *connection) completeArgument(list choices) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return completing(list)(cmd, args, typed)
+		return c.complete(list)(cmd, args, typed)
 	}
 }
 
-func completingTypeAndCount(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	types, directive := completingOne(processTypes)(cmd, args, typed)
+func (c *connection) completeTypeAndCount(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	types, directive := c.completeArgument(processTypes)(cmd, args, typed)
 	return each(types, func(name string) string { return name + "=" }), directive | cobra.ShellCompDirectiveNoSpace
 }
 

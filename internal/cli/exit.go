@@ -12,7 +12,6 @@ import (
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/display"
-	"github.com/podsvc/podsvc/internal/cli/remote"
 	"github.com/podsvc/podsvc/internal/scheduler/check"
 )
 
@@ -29,16 +28,16 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
-// failed is the error of a verb that was called rightly, and has not done what it should.
-type failed struct{ error }
+// verbFailed is the error of a verb that was called rightly, and has not done what it should.
+type verbFailed struct{ error }
 
-// advised is an error with lines that say what to do next.
-type advised struct {
+// errorWithAdvice is an error with lines that say what to do next.
+type errorWithAdvice struct {
 	error
 	advice string
 }
 
-func (a advised) Unwrap() error { return a.error }
+func (e errorWithAdvice) Unwrap() error { return e.error }
 
 // Report writes a verb's error and what to do about it, and returns the exit code.
 func Report(stderr io.Writer, err error) int {
@@ -46,7 +45,7 @@ func Report(stderr io.Writer, err error) int {
 		return int(code)
 	}
 	code, message := explain(err)
-	if more, ok := errors.AsType[advised](err); ok {
+	if more, ok := errors.AsType[errorWithAdvice](err); ok {
 		message += "\n" + more.advice
 	}
 	display.NewScreen(stderr, os.Getenv).Say("podsvc: %s", message)
@@ -54,7 +53,7 @@ func Report(stderr io.Writer, err error) int {
 }
 
 func explain(err error) (code int, message string) {
-	if errors.As(err, new(failed)) {
+	if errors.As(err, new(verbFailed)) {
 		return exitFailed, err.Error()
 	}
 	if errors.Is(err, context.Canceled) {
@@ -63,7 +62,7 @@ func explain(err error) (code int, message string) {
 	if errors.Is(err, check.ErrUnreachable) {
 		return exitUnreachable, err.Error() + "\nCheck that the cluster is up, and choose another with --context or --kubeconfig."
 	}
-	if unreachable, ok := errors.AsType[*remote.Unreachable](err); ok {
+	if unreachable, ok := errors.AsType[*client.Unreachable](err); ok {
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 			return exitUnreachable, err.Error() + "\nPass the certificate of its CA with --ca-file, and use a host name that its certificate has."
 		}

@@ -10,17 +10,8 @@ import (
 // refuseRepeatedFlags sees to it that no flag of a verb drops a value. A list adds up,
 // and any other flag is refused if it is repeated with another value.
 func refuseRepeatedFlags(root *cobra.Command) {
-	for _, verb := range root.Commands() {
-		verb.Flags().VisitAll(func(flag *pflag.Flag) {
-			if _, isList := flag.Value.(pflag.SliceValue); !isList {
-				flag.Value = &singleValue{Value: flag.Value}
-			}
-			if flag.DefValue == "0s" {
-				flag.DefValue = "0" // The help leaves out a default of zero, but cannot tell that of a wrapped duration.
-			}
-		})
-	}
-	// An error of Set would be shown with the value, which may be a token.
+	wrapSingleValues(root)
+	// The check is not made in Set, whose error would be shown with the value, which may be a token.
 	root.PersistentPreRunE = func(verb *cobra.Command, _ []string) (err error) {
 		verb.Flags().Visit(func(flag *pflag.Flag) {
 			if value, isSingle := flag.Value.(*singleValue); isSingle && value.replaced {
@@ -28,6 +19,21 @@ func refuseRepeatedFlags(root *cobra.Command) {
 			}
 		})
 		return err
+	}
+}
+
+// wrapSingleValues wraps each flag that is no list, of a command and of all below it.
+func wrapSingleValues(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if _, isList := flag.Value.(pflag.SliceValue); !isList {
+			flag.Value = &singleValue{Value: flag.Value}
+		}
+		if flag.DefValue == "0s" {
+			flag.DefValue = "0" // The help leaves out a default of zero, but cannot tell that of a wrapped duration.
+		}
+	})
+	for _, verb := range cmd.Commands() {
+		wrapSingleValues(verb)
 	}
 }
 
@@ -40,6 +46,7 @@ type singleValue struct {
 func (v *singleValue) Set(text string) error {
 	before := v.String()
 	err := v.Value.Set(text)
-	v.given, v.replaced = true, v.replaced || v.given && v.String() != before
+	v.replaced = v.replaced || v.given && v.String() != before
+	v.given = true
 	return err
 }

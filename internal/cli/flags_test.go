@@ -1,12 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -54,44 +48,5 @@ func TestNoRepeatedFlagDropsAValue(t *testing.T) {
 		if usage := verb.UsageString(); strings.Contains(usage, "(default 0") {
 			t.Errorf("the help shows a default of zero:\n%s", usage)
 		}
-	}
-}
-
-func TestNoRepeatedVariableOrStandardInputDropsAValue(t *testing.T) {
-	for args, want := range map[string]string{
-		"run --image a -e A=1 -e A=2 -- true": "--env gives A two values",
-		"release -f - -f -":                   "only one of the files",
-		"release -f - --env-file -":           "only one of the files",
-	} {
-		verb, rest, _ := strings.Cut(args, " ")
-		podsvc := httptest.NewServer(http.NotFoundHandler())
-		code, output := execute(t, strings.Fields(verb+" -n shop --server "+podsvc.URL+" "+rest)...)
-		if podsvc.Close(); code != exitWrongCall || !strings.Contains(output, want) {
-			t.Errorf("%s: exit code %d, %s", args, code, output)
-		}
-	}
-}
-
-func writeFile(t *testing.T, name, content string) string {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func TestTwoFilesAreSentAsOneAndEachIsNamedForItsErrors(t *testing.T) {
-	var sent []byte
-	podsvc := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		sent, _ = io.ReadAll(r.Body)
-		w.Header().Set("Content-Type", "application/problem+json")
-		w.WriteHeader(http.StatusUnprocessableEntity)
-		fmt.Fprint(w, `{"status": 422, "detail": "wrong", "errors": [{"field": "cpu", "message": "is wrong"}, {"field": "memory", "message": "is wrong"}]}`)
-	}))
-	base, live := writeFile(t, "base", "memory: a\ncpu: b\n"), writeFile(t, "live", "memory: <c>\n")
-	_, output := execute(t, "release", "--server", podsvc.URL, "-n", "shop", "-f", base, "-f", live)
-	podsvc.Close()
-	if string(sent) != `{"cpu":"b","memory":"<c>"}` || !strings.Contains(output, base+":2: cpu") || !strings.Contains(output, live+":1: memory") {
-		t.Errorf("after %s:\n%s", sent, output)
 	}
 }

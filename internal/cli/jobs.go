@@ -2,94 +2,110 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/cli/remote"
 )
 
-func newJobs() *cobra.Command {
+type jobsOptions struct {
+	statuses []string
+	limit    int
+}
+
+func newJobs(sys system) *cobra.Command {
+	var o jobsOptions
 	cmd := &cobra.Command{
 		Use:     "jobs",
 		Short:   "List the latest jobs, of one app or of all",
 		Example: "  podsvc jobs -n shop\n  podsvc jobs --status queued,running",
 		Args:    arguments(0, 0),
 	}
-	statuses := cmd.Flags().StringSlice("status", nil, "only jobs that are queued, running, succeeded, failed or canceled")
-	limit := cmd.Flags().Int("limit", 20, "the most jobs to list, up to 500")
-	return callsPodsvc(cmd, 0, func(ctx context.Context, s *session, _ []string) error {
-		params := client.ListJobsParams{Namespace: s.app, Limit: *limit}
-		for _, status := range *statuses {
-			params.Status = append(params.Status, client.JobStatus(status))
+	cmd.Flags().StringSliceVar(&o.statuses, "status", nil, "only jobs that are queued, running, succeeded, failed or canceled")
+	cmd.Flags().IntVar(&o.limit, "limit", 20, "the most jobs to list, up to 500")
+	return newConnection(sys, firstRetryForRead).bind(cmd, o.run)
+}
+
+func (o *jobsOptions) run(ctx context.Context, s *session, _ []string) error {
+	params := client.ListJobsParams{Namespace: s.app, Limit: o.limit}
+	for _, status := range o.statuses {
+		params.Status = append(params.Status, client.JobStatus(status))
+	}
+	list, err := s.jobs(ctx, params)
+	if err != nil {
+		return err
+	}
+	return s.answer(list.JSON, func() {
+		s.out.Jobs(list.Value.Items)
+		if list.Value.NextCursor != "" {
+			s.log.Say("There are older ones; raise --limit to see them.")
 		}
-		list, err := s.jobs(ctx, params)
-		if err != nil {
-			return err
-		}
-		return s.answer(list.JSON, func() {
-			if s.out.Jobs(list.Value.Items); list.Value.NextCursor != "" {
-				s.log.Say("There are older ones; raise --limit to see them.")
-			}
-		})
 	})
 }
 
-func (s *session) jobs(ctx context.Context, params client.ListJobsParams) (remote.Answer[client.JobList], error) {
-	return remote.Call[client.JobList](ctx, s.server, func(ctx context.Context) (*http.Response, error) {
-		return s.server.API.ListJobs(ctx, &params)
+func (s *session) jobs(ctx context.Context, params client.ListJobsParams) (client.Answer[client.JobList], error) {
+	return client.Call[client.JobList](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
+		return s.podsvc.API.ListJobs(ctx, &params)
 	})
 }
 
-func newJob() *cobra.Command {
+func newJob(sys system) *cobra.Command {
+	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
 		Use:               "job ID",
 		Short:             "Follow a job to its verdict",
 		Example:           "  podsvc job 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9",
 		Args:              arguments(1, 1),
-		ValidArgsFunction: completingOne(jobIDs()),
+		ValidArgsFunction: conn.completeArgument(jobIDs()),
 	}
-	return callsPodsvc(cmd, followsJob, func(ctx context.Context, s *session, args []string) error {
-		return s.followUntil(ctx, client.JobStatusSucceeded, func(ctx context.Context) (*http.Response, error) {
-			return s.server.API.GetJob(ctx, args[0], nil)
-		})
-	})
+	return conn.bind(cmd, runJob)
 }
 
-func newCancel() *cobra.Command {
+func runJob(ctx context.Context, s *session, args []string) error {
+	job, err := client.Call[client.Job](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
+		return s.podsvc.API.GetJob(ctx, args[0], nil)
+	})
+	if err != nil {
+		return err
+	}
+	return s.followUntil(ctx, job, client.JobStatusSucceeded)
+}
+
+func newCancel(sys system) *cobra.Command {
+	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
 		Use:               "cancel ID",
 		Short:             "Cancel a job, and wait until its changes are taken back",
 		Long:              "Cancel a job, and wait until its changes are taken back.\nThe exit code is 1 if the job has ended in another way.",
 		Example:           "  podsvc cancel 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9",
 		Args:              arguments(1, 1),
-		ValidArgsFunction: completingOne(jobIDs(client.JobStatusQueued, client.JobStatusRunning)),
+		ValidArgsFunction: conn.completeArgument(jobIDs(client.JobStatusQueued, client.JobStatusRunning)),
 	}
-	return callsPodsvc(cmd, followsJob, func(ctx context.Context, s *session, args []string) error {
-		return s.followUntil(ctx, client.JobStatusCanceled, func(ctx context.Context) (*http.Response, error) {
-			response, err := s.server.API.CancelJob(ctx, args[0], nil)
-			if err != nil || response.StatusCode != http.StatusConflict {
-				return response, err
-			}
-			// The job has ended, perhaps by an earlier try of this cancel.
-			_ = response.Body.Close()
-			return s.server.API.GetJob(ctx, args[0], nil)
-		})
-	})
+	return conn.bind(cmd, runCancel)
 }
 
-// followUntil follows the job with which a call is answered, and fails unless it ends as wanted.
-func (s *session) followUntil(ctx context.Context, wanted client.JobStatus, send remote.Send) error {
-	job, err := remote.Call[client.Job](ctx, s.server, send)
-	if err == nil {
-		job, err = s.followAndShow(ctx, job)
-	}
-	if err != nil || job.Value.Status == wanted {
+func runCancel(ctx context.Context, s *session, args []string) error {
+	job, err := s.cancel(ctx, args[0])
+	if err != nil {
 		return err
 	}
-	if wanted == client.JobStatusCanceled {
+	err = s.followUntil(ctx, job, client.JobStatusCanceled)
+	if errors.Is(err, exitCode(exitFailed)) {
 		s.log.Say("The job had its verdict before it could be canceled.")
 	}
-	return exitCode(exitFailed)
+	return err
+}
+
+func (s *session) cancel(ctx context.Context, id string) (jobAnswer, error) {
+	return client.Call[client.Job](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
+		response, err := s.podsvc.API.CancelJob(ctx, id, nil)
+		if err != nil || response.StatusCode != http.StatusConflict {
+			return response, err
+		}
+		// The job has ended, perhaps by an earlier attempt at this cancel.
+		_ = response.Body.Close()
+		return s.podsvc.API.GetJob(ctx, id, nil)
+	})
 }

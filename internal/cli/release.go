@@ -1,19 +1,29 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
-	"github.com/podsvc/podsvc/internal/cli/remote"
 )
 
-func newRelease() *cobra.Command {
+type releaseOptions struct {
+	startOptions
+	files, envFiles []string
+	image, version  optional[string]
+	supersede       optional[bool]
+}
+
+func newRelease(sys system) *cobra.Command {
+	var o releaseOptions
 	cmd := &cobra.Command{
 		Use:   "release -f FILE",
 		Short: "Release a version of a whole app, all or nothing",
@@ -23,38 +33,38 @@ func newRelease() *cobra.Command {
   podsvc release -n shop -f release.yaml --version v8 --image registry.example.com/shop:v8 --env-file .env`,
 		Args: arguments(0, 0),
 	}
-	flags := cmd.Flags()
-	files := flags.StringArrayP("file", "f", nil, "the release, or - for standard input; a further file is merged into it")
-	flags.String("image", "", "replaces the image at the top of the file")
-	flags.String("version", "", "replaces the file's version")
-	flags.StringArray("env-file", nil, "NAME=value lines, which add to and replace the file's envs; may be repeated")
-	addSupersedeFlag(cmd)
-	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, _ []string) error {
-		request, err := s.readRelease(ctx, *files)
-		if err != nil {
-			return err
-		}
-		if err := s.addEnvFiles(ctx, request); err != nil {
-			return err
-		}
-		if err := s.setFromFlags(request, fieldsByFlag{"image": "image", "version": "version", "supersede": "supersede"}); err != nil {
-			return err
-		}
-		return s.startAndFollow(ctx, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-			return s.server.API.ReleaseWithBody(ctx, s.app, &client.ReleaseParams{IdempotencyKey: key}, jsonType, body)
-		})
+	o.addFlags(cmd)
+	cmd.Flags().StringArrayVarP(&o.files, "file", "f", nil, "the release, or - for standard input; a further file is merged into it")
+	cmd.Flags().StringArrayVar(&o.envFiles, "env-file", nil, "NAME=value lines, which add to and replace the file's envs; may be repeated")
+	o.image.addFlag(cmd, "image", "", "replaces the image at the top of the file")
+	o.version.addFlag(cmd, "version", "", "replaces the file's version")
+	o.supersede.addFlag(cmd, "supersede", "", supersedeUsage)
+	return newConnection(sys, firstRetryForJob).bind(cmd, requireApp(o.run))
+}
+
+func (o *releaseOptions) run(ctx context.Context, s *session, _ []string) error {
+	request, err := o.request(ctx, s.console)
+	if err != nil {
+		return err
+	}
+	return o.startAndFollow(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
+		return s.podsvc.API.ReleaseWithBody(ctx, s.app, &client.ReleaseParams{IdempotencyKey: key}, jsonType, body)
 	})
 }
 
-// readRelease reads the files, each over those before it.
-func (s *session) readRelease(ctx context.Context, paths []string) (request *releasefile.Request, err error) {
-	if len(paths) == 0 {
+// request reads the files, each over those before it, and lays the env files and the flags over them.
+func (o *releaseOptions) request(ctx context.Context, c *console) (request *releasefile.Request, err error) {
+	if len(o.files) == 0 {
 		return nil, errors.New("name the release's file with -f, or pass -f - for standard input")
 	}
-	for _, path := range paths {
-		name, data, err := s.readFile(ctx, "file", path)
+	if err := requireOneStdin(slices.Concat(o.files, o.envFiles)); err != nil {
+		return nil, err
+	}
+	for _, path := range o.files {
+		name, data, err := c.readFile(ctx, path)
 		switch {
 		case err != nil:
+			err = fmt.Errorf("--file: %w", err)
 		case request == nil:
 			request, err = releasefile.Read(name, data)
 		default:
@@ -64,56 +74,8 @@ func (s *session) readRelease(ctx context.Context, paths []string) (request *rel
 			return nil, err
 		}
 	}
-	return request, nil
-}
-
-func newRollback() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:               "rollback [VERSION]",
-		Short:             "Go back to an earlier release, with its configuration",
-		Long:              "Go back to an earlier release, with its configuration.\nWithout a version, that is the newest one in the history which is not running.",
-		Example:           "  podsvc rollback -n shop\n  podsvc rollback -n shop v5 --watch 30s",
-		Args:              arguments(0, 1),
-		ValidArgsFunction: completingOne(releaseVersions),
+	if err := c.addEnvFiles(ctx, request, o.envFiles); err != nil {
+		return nil, err
 	}
-	cmd.Flags().Duration("watch", 0, "how long the pods must stay up and ready before the verdict")
-	cmd.Flags().Bool("prune", false, "remove the process types that the release lacks")
-	addWaitFlags(cmd)
-	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, args []string) error {
-		request := releasefile.New()
-		if len(args) > 0 {
-			request.Set("to", args[0], "")
-		}
-		if err := s.setFromFlags(request, fieldsByFlag{"watch": "watch_seconds", "prune": "prune"}, waitFields()); err != nil {
-			return err
-		}
-		return s.startAndFollow(ctx, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-			return s.server.API.RollbackWithBody(ctx, s.app, &client.RollbackParams{IdempotencyKey: key}, jsonType, body)
-		})
-	})
-}
-
-func newReleases() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "releases",
-		Short:   "List the releases that an app can go back to",
-		Example: "  podsvc releases -n shop",
-		Args:    arguments(0, 0),
-	}
-	return callsPodsvc(cmd, needsApp, func(ctx context.Context, s *session, _ []string) error {
-		list, err := s.releases(ctx)
-		if err == nil && len(list.Value.Items) == 0 {
-			_, err = s.status(ctx) // It tells a misspelt app.
-		}
-		if err != nil {
-			return err
-		}
-		return s.answer(list.JSON, func() { s.out.Releases(list.Value.Items) })
-	})
-}
-
-func (s *session) releases(ctx context.Context) (remote.Answer[client.ReleaseList], error) {
-	return remote.Call[client.ReleaseList](ctx, s.server, func(ctx context.Context) (*http.Response, error) {
-		return s.server.API.ListReleases(ctx, s.app)
-	})
+	return request, cmp.Or(o.image.setField(request, "image"), o.version.setField(request, "version"), o.supersede.setField(request, "supersede"))
 }

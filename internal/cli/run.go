@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +17,17 @@ import (
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
-func newRun() *cobra.Command {
+type runOptions struct {
+	startOptions
+	from, image, version optional[string]
+	envs, envFiles       []string
+	timeout              optional[time.Duration]
+	noInput              bool
+}
+
+func newRun(sys system) *cobra.Command {
+	var o runOptions
+	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run a command once, with the app's image and configuration",
@@ -27,41 +39,47 @@ func newRun() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	flags.String("from", "", "the process type whose image and configuration to take (default, without --image: web, or the only one)")
-	flags.String("image", "", "the image to run")
-	flags.String("version", "", "the pod's version label")
-	flags.StringArrayP("env", "e", nil, "NAME=value to add; may be repeated")
-	flags.StringArray("env-file", nil, "NAME=value lines to add; may be repeated")
-	flags.Duration("timeout", 0, "how long the command may take (default: podsvc's run_timeout)")
-	flags.Bool("no-input", false, "leave standard input alone, and give the command an empty one")
-	_ = cmd.RegisterFlagCompletionFunc("from", completing(processTypes))
-	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, command []string) error {
-		request, err := s.runRequest(ctx, command)
-		if err != nil {
-			return err
-		}
-		input := s.pipedInput()
-		if input != nil {
-			request.Set("stdin", true, "")
-		}
-		job, err := s.start(ctx, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-			return s.server.API.RunWithBody(ctx, s.app, &client.RunParams{IdempotencyKey: key}, jsonType, body)
-		})
-		if err != nil {
-			return err
-		}
-		return s.followRun(ctx, job, input)
-	})
+	o.addFlags(cmd)
+	o.from.addFlag(cmd, "from", "", "the process type whose image and configuration to take (default, without --image: web, or the only one)")
+	o.image.addFlag(cmd, "image", "", "the image to run")
+	o.version.addFlag(cmd, "version", "", "the pod's version label")
+	o.timeout.addFlag(cmd, "timeout", "", "how long the command may take (default: podsvc's run_timeout)")
+	flags.StringArrayVarP(&o.envs, "env", "e", nil, "NAME=value to add; may be repeated")
+	flags.StringArrayVar(&o.envFiles, "env-file", nil, "NAME=value lines to add; may be repeated")
+	flags.BoolVar(&o.noInput, "no-input", false, "leave standard input alone, and give the command an empty one")
+	_ = cmd.RegisterFlagCompletionFunc("from", conn.complete(processTypes))
+	return conn.bind(cmd, requireApp(o.run))
 }
 
-func (s *session) runRequest(ctx context.Context, command []string) (*releasefile.Request, error) {
-	request, flags := releasefile.New(), s.cmd.Flags()
+func (o *runOptions) run(ctx context.Context, s *session, command []string) error {
+	request, err := o.request(ctx, s, command)
+	if err != nil {
+		return err
+	}
+	var input io.Reader
+	if !o.noInput && !slices.Contains(o.envFiles, "-") && isPipeOrFile(s.stdin) {
+		input = s.stdin
+		request.Set("stdin", true, "")
+	}
+	job, err := o.start(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
+		return s.podsvc.API.RunWithBody(ctx, s.app, &client.RunParams{IdempotencyKey: key}, jsonType, body)
+	})
+	if err != nil {
+		return err
+	}
+	return s.followRun(ctx, job, input)
+}
+
+func (o *runOptions) request(ctx context.Context, s *session, command []string) (*releasefile.Request, error) {
+	request := releasefile.New()
 	request.Set("command", command, "")
-	if err := s.addEnvFiles(ctx, request); err != nil {
+	if err := requireOneStdin(o.envFiles); err != nil {
 		return nil, err
 	}
-	envs, _ := flags.GetStringArray("env")
-	for _, env := range envs {
+	if err := s.addEnvFiles(ctx, request, o.envFiles); err != nil {
+		return nil, err
+	}
+	for _, env := range o.envs {
 		name, value, complete := strings.Cut(env, "=")
 		if !complete {
 			return nil, errors.New("--env must be NAME=value")
@@ -71,23 +89,32 @@ func (s *session) runRequest(ctx context.Context, command []string) (*releasefil
 		}
 	}
 	switch {
-	case isSet(flags, "from"):
-	case isSet(flags, "image"):
+	case o.from.given():
+	case o.image.given():
 		request.Set("version", "run", "")
 	default:
-		types, err := processTypes(ctx, s)
-		switch {
-		case err != nil:
+		from, err := defaultProcessType(ctx, s)
+		if err != nil {
 			return nil, err
-		case slices.Contains(types, "web"):
-			request.Set("from", "web", "")
-		case len(types) == 1:
-			request.Set("from", types[0], "")
-		case len(types) == 0:
-			return nil, fmt.Errorf("nothing is deployed in %s, so pass --image", s.app)
-		default:
-			return nil, fmt.Errorf("pass --from with one of %s", strings.Join(types, ", "))
 		}
+		request.Set("from", from, "")
 	}
-	return request, s.setFromFlags(request, fieldsByFlag{"from": "from", "image": "image", "version": "version", "timeout": "run_timeout"})
+	return request, cmp.Or(o.from.setField(request, "from"), o.image.setField(request, "image"),
+		o.version.setField(request, "version"), o.timeout.setField(request, "run_timeout"))
+}
+
+func defaultProcessType(ctx context.Context, s *session) (string, error) {
+	types, err := processTypes(ctx, s)
+	switch {
+	case err != nil:
+		return "", err
+	case slices.Contains(types, "web"):
+		return "web", nil
+	case len(types) == 1:
+		return types[0], nil
+	case len(types) == 0:
+		return "", fmt.Errorf("nothing is deployed in %s, so pass --image", s.app)
+	default:
+		return "", fmt.Errorf("pass --from with one of %s", strings.Join(types, ", "))
+	}
 }

@@ -13,29 +13,28 @@ import (
 	"unicode/utf8"
 
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/cli/remote"
 )
 
 // followRun sends a run its input, unless that is nil, and writes its output and its verdict.
-func (s *session) followRun(ctx context.Context, job remote.Job, input io.Reader) error {
+func (s *session) followRun(ctx context.Context, job jobAnswer, input io.Reader) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	signal.Ignore(syscall.SIGPIPE) // A pipe that is closed is a failed write like any other.
 
-	var kept bytes.Buffer
-	f := following{output: runOutput{s.stdout, stop}, sharesTerminal: true}
+	var outputForJSON bytes.Buffer
+	to := followers{output: runOutput{s.stdout, stop}, sharesTerminal: true}
 	if s.json {
-		f.output = runOutput{&kept, stop}
+		to.output = runOutput{&outputForJSON, stop}
 	}
 	var inputFailed <-chan error
 	if input != nil {
-		f.heed, inputFailed = s.feedRun(ctx, job.Value.ID, input)
+		to.onUpdate, inputFailed = s.feedRun(ctx, job.Value.ID, input)
 	}
-	job, incomplete, err := s.follow(ctx, job, f)
+	job, incomplete, err := s.follow(ctx, job, to)
 	if err != nil {
 		return err
 	}
-	if incomplete == nil && !utf8.Valid(kept.Bytes()) {
+	if incomplete == nil && !utf8.Valid(outputForJSON.Bytes()) {
 		incomplete = errors.New("the command's output is not UTF-8, so JSON cannot hold it; leave out -o json")
 	}
 
@@ -43,7 +42,8 @@ func (s *session) followRun(ctx context.Context, job remote.Job, input io.Reader
 	if err := json.Unmarshal(job.JSON, &fields); err != nil {
 		return err
 	}
-	if fields["output"] = kept.String(); incomplete != nil {
+	fields["output"] = outputForJSON.String()
+	if incomplete != nil {
 		fields["output"] = nil
 	}
 	writeErr := s.answer(fields, func() { s.log.Verdict(job.Value, incomplete != nil || job.Value.Result.ExitCode == nil) })
@@ -53,7 +53,7 @@ func (s *session) followRun(ctx context.Context, job remote.Job, input io.Reader
 	default:
 	}
 	if err := cmp.Or(inputErr, writeErr, incomplete); err != nil {
-		return failed{err}
+		return verbFailed{err}
 	}
 	return exitCodeOf(job.Value)
 }
@@ -79,7 +79,7 @@ type runOutput struct {
 func (o runOutput) Write(p []byte) (int, error) {
 	n, err := o.to.Write(p)
 	if err != nil {
-		o.stop(failed{fmt.Errorf("the command's output is incomplete: %w", err)})
+		o.stop(verbFailed{fmt.Errorf("the command's output is incomplete: %w", err)})
 	}
 	return n, err
 }

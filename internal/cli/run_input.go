@@ -6,28 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
-	"os"
-	"slices"
 	"sync"
 
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/cli/remote"
 )
 
-// pipedInput returns standard input if it is the command's, and otherwise nil.
-func (s *session) pipedInput() io.Reader {
-	noInput, _ := s.cmd.Flags().GetBool("no-input")
-	envFiles, _ := s.cmd.Flags().GetStringArray("env-file")
-	file, isFile := s.cmd.InOrStdin().(*os.File)
-	if noInput || slices.Contains(envFiles, "-") || !isFile {
-		return nil
+// isPipeOrFile reports whether standard input is meant for the command. Some shells and runners make their pipes of sockets.
+func isPipeOrFile(stdin io.Reader) bool {
+	file, isFile := stdin.(fs.File)
+	if !isFile {
+		return false
 	}
-	// Some shells and runners make their pipes of sockets.
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 {
-		return nil
-	}
-	return file
+	info, err := file.Stat()
+	return err == nil && (info.Mode().IsRegular() || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0)
 }
 
 // sendInput sends a run its input. It calls only at the first byte or the end, since CI runners leave an empty pipe
@@ -39,32 +32,30 @@ func (s *session) sendInput(ctx context.Context, id string, input io.Reader, sta
 	}
 	select {
 	case <-started:
-		return s.server.Input(ctx, id, buffered)
+		return s.podsvc.SendInput(ctx, id, buffered)
 	case <-ctx.Done():
 		return nil
 	}
 }
 
-// feedRun sends a run its input in the background, until ctx ends. Tell heed of each state of the job. If the input
-// cannot be sent, failed gets the reason, and unless podsvc ends the run itself, that is canceled: its command might wait for long.
-func (s *session) feedRun(ctx context.Context, id string, input io.Reader) (heed func(client.Job), failed <-chan error) {
+// feedRun sends a run its input in the background, until ctx ends. Tell onUpdate of each state of the job.
+// If the input cannot be sent, failed gets the reason, and the run is canceled, since its command might wait for long.
+func (s *session) feedRun(ctx context.Context, id string, input io.Reader) (onUpdate func(client.Job), failed <-chan error) {
 	started, failure := make(chan struct{}), make(chan error, 1)
 	go func() {
 		err := s.sendInput(ctx, id, input, started)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if errors.Is(err, remote.ErrInputSpent) {
+		if errors.Is(err, client.ErrInputUnconfirmed) {
 			s.log.Say("warning: sending the input: %v", err) // The verdict will say whether the command had it all.
 			return
 		}
 		failure <- fmt.Errorf("the input could not be sent: %w", err)
 		if problem, refused := errors.AsType[*client.Problem](err); refused && problem.Status == http.StatusBadGateway {
-			return
+			return // podsvc ends this run itself, with the cause.
 		}
-		_, _ = remote.Call[client.Job](ctx, s.server, func(ctx context.Context) (*http.Response, error) {
-			return s.server.API.CancelJob(ctx, id, nil)
-		})
+		_, _ = s.cancel(ctx, id) // The verb follows the job, and fails however that ends.
 	}()
 	start := sync.OnceFunc(func() { close(started) })
 	return func(job client.Job) {

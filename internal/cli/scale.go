@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,50 +16,65 @@ import (
 
 var typeAndCount = regexp.MustCompile(`^([^=]+)=(\d+)$`)
 
-func newScale() *cobra.Command {
+type scaleOptions struct {
+	rolloutOptions
+	ignoreStuck optional[bool]
+}
+
+func newScale(sys system) *cobra.Command {
+	var o scaleOptions
+	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
 		Use:               "scale TYPE=N",
 		Short:             "Set how many pods a process type has",
 		Example:           "  podsvc scale -n shop web=3",
 		Args:              arguments(1, 1),
-		ValidArgsFunction: completingTypeAndCount,
+		ValidArgsFunction: conn.completeTypeAndCount,
 	}
-	addWaitFlags(cmd)
-	cmd.Flags().Bool("ignore-stuck", false, "count a pod that does not go away as gone, even in a scale to 0")
-	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, args []string) error {
-		found := typeAndCount.FindStringSubmatch(args[0])
-		if found == nil {
-			return fmt.Errorf("%q must be a process type and a count, such as web=3", args[0])
-		}
-		request := releasefile.New()
-		request.Set("app_type", found[1], args[0])
-		request.Set("replicas", found[2], args[0])
-		if err := s.setFromFlags(request, waitFields(), fieldsByFlag{"ignore-stuck": "ignore_stuck"}); err != nil {
-			return err
-		}
-		return s.startAndFollow(ctx, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-			return s.server.API.ScaleWithBody(ctx, s.app, &client.ScaleParams{IdempotencyKey: key}, jsonType, body)
-		})
+	o.addFlags(cmd)
+	o.ignoreStuck.addFlag(cmd, "ignore-stuck", "", "count a pod that does not go away as gone, even in a scale to 0")
+	return conn.bind(cmd, requireApp(o.run))
+}
+
+func (o *scaleOptions) run(ctx context.Context, s *session, args []string) error {
+	found := typeAndCount.FindStringSubmatch(args[0])
+	if found == nil {
+		return fmt.Errorf("%q must be a process type and a count, such as web=3", args[0])
+	}
+	request := releasefile.New()
+	request.Set("app_type", found[1], args[0])
+	request.Set("replicas", found[2], args[0])
+	if err := cmp.Or(o.setFields(request), o.ignoreStuck.setField(request, "ignore_stuck")); err != nil {
+		return err
+	}
+	return o.startAndFollow(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
+		return s.podsvc.API.ScaleWithBody(ctx, s.app, &client.ScaleParams{IdempotencyKey: key}, jsonType, body)
 	})
 }
 
-func newRestart() *cobra.Command {
+type restartOptions struct{ rolloutOptions }
+
+func newRestart(sys system) *cobra.Command {
+	var o restartOptions
+	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
 		Use:               "restart TYPE",
 		Short:             "Replace a process type's pods, a few at a time",
 		Example:           "  podsvc restart -n shop worker",
 		Args:              arguments(1, 1),
-		ValidArgsFunction: completingOne(processTypes),
+		ValidArgsFunction: conn.completeArgument(processTypes),
 	}
-	addWaitFlags(cmd)
-	return callsPodsvc(cmd, changesApp, func(ctx context.Context, s *session, args []string) error {
-		request := releasefile.New()
-		request.Set("app_type", args[0], args[0])
-		if err := s.setFromFlags(request, waitFields()); err != nil {
-			return err
-		}
-		return s.startAndFollow(ctx, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-			return s.server.API.RestartWithBody(ctx, s.app, &client.RestartParams{IdempotencyKey: key}, jsonType, body)
-		})
+	o.addFlags(cmd)
+	return conn.bind(cmd, requireApp(o.run))
+}
+
+func (o *restartOptions) run(ctx context.Context, s *session, args []string) error {
+	request := releasefile.New()
+	request.Set("app_type", args[0], args[0])
+	if err := o.setFields(request); err != nil {
+		return err
+	}
+	return o.startAndFollow(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
+		return s.podsvc.API.RestartWithBody(ctx, s.app, &client.RestartParams{IdempotencyKey: key}, jsonType, body)
 	})
 }

@@ -4,64 +4,66 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/remote"
 )
 
 const (
-	defaultServer = "127.0.0.1:8080"
+	defaultServer   = "127.0.0.1:8080"
+	defaultRetryFor = 5 * time.Minute
 	// Until podsvc has answered once, its address may be wrong, so a verb gives up sooner. One that
 	// starts or follows a job is likely a pipeline's, and still waits for as long as a restart takes.
-	firstRetryToRead   = 2 * time.Second
-	firstRetryForAJob  = 15 * time.Second
-	defaultRetryPeriod = 5 * time.Minute
-)
-
-// needs says what a verb that calls podsvc requires.
-type needs int
-
-const (
-	// needsApp makes -n required.
-	needsApp needs = 1 << iota
-	// followsJob and startsJob mark the verbs that do so.
-	followsJob
-	startsJob
-	changesApp = needsApp | followsJob | startsJob
+	firstRetryForRead = 2 * time.Second
+	firstRetryForJob  = 15 * time.Second
 )
 
 // session is one verb's dealings with a podsvc.
 type session struct {
 	*console
-	cmd    *cobra.Command
-	server *remote.Server
+	podsvc *client.Retrier
 	// app is the namespace. It is "" only for a verb that does without.
 	app string
+	// serverFlags are the arguments with which another verb reaches the same podsvc. They never hold a token.
+	serverFlags []string
 }
 
-// callsPodsvc gives a command the flags that all such verbs have, and makes it call run.
-func callsPodsvc(cmd *cobra.Command, need needs, run func(ctx context.Context, s *session, args []string) error) *cobra.Command {
-	flags := cmd.Flags()
-	flags.StringP("namespace", "n", "", "the app (default: $PODSVC_NAMESPACE)")
-	flags.String("server", "", "podsvc's address (default: $PODSVC_SERVER, then "+defaultServer+")")
-	flags.String("token", "", "bearer token (default: $PODSVC_TOKEN)")
-	flags.String("token-file", "", "file with the token, read for each call (default: $PODSVC_TOKEN_FILE)")
-	flags.String("ca-file", "", "PEM certificates by which to trust podsvc (default: $PODSVC_CA_FILE)")
-	flags.Duration("retry-for", defaultRetryPeriod, "how long to keep trying once podsvc stops answering")
-	if need&startsJob != 0 {
-		flags.String("idempotency-key", "", "makes a second call with this key follow the first one's job (default: a new key)")
-	}
-	addOutputFlag(cmd)
-	_ = cmd.RegisterFlagCompletionFunc("namespace", completing(appNames))
+// runFunc is the work of a verb that calls podsvc.
+type runFunc func(ctx context.Context, s *session, args []string) error
+
+// connection holds the options that all verbs which call podsvc share, and opens their session.
+type connection struct {
+	sys           system
+	firstRetryFor time.Duration
+
+	namespace, server, token, tokenFile, caFile optional[string]
+	retryFor                                    optional[time.Duration]
+	output                                      string
+}
+
+func newConnection(sys system, firstRetryFor time.Duration) *connection {
+	return &connection{sys: sys, firstRetryFor: firstRetryFor, retryFor: optional[time.Duration]{value: defaultRetryFor}}
+}
+
+// bind gives a command the connection's flags, and makes it call run.
+func (c *connection) bind(cmd *cobra.Command, run runFunc) *cobra.Command {
+	c.namespace.addFlag(cmd, "namespace", "n", "the app (default: $PODSVC_NAMESPACE)")
+	c.server.addFlag(cmd, "server", "", "podsvc's address (default: $PODSVC_SERVER, then "+defaultServer+")")
+	c.token.addFlag(cmd, "token", "", "bearer token (default: $PODSVC_TOKEN)")
+	c.tokenFile.addFlag(cmd, "token-file", "", "file with the token, read for each call (default: $PODSVC_TOKEN_FILE)")
+	c.caFile.addFlag(cmd, "ca-file", "", "PEM certificates by which to trust podsvc (default: $PODSVC_CA_FILE)")
+	c.retryFor.addFlag(cmd, "retry-for", "", "how long to keep trying once podsvc stops answering")
+	addOutputFlag(cmd, &c.output)
+	_ = cmd.RegisterFlagCompletionFunc("namespace", c.complete(appNames))
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := newSession(cmd, need)
+		s, err := c.open(cmd)
 		if err != nil {
 			return err
 		}
@@ -70,58 +72,68 @@ func callsPodsvc(cmd *cobra.Command, need needs, run func(ctx context.Context, s
 	return cmd
 }
 
-func newSession(cmd *cobra.Command, need needs) (*session, error) {
-	flags := cmd.Flags()
-	setting := func(name string) string {
-		value, _ := flags.GetString(name)
-		if !isSet(flags, name) {
-			value = os.Getenv("PODSVC_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
+// requireApp makes a verb refuse to run without an app.
+func requireApp(run runFunc) runFunc {
+	return func(ctx context.Context, s *session, args []string) error {
+		if s.app == "" {
+			return errors.New("name the app with -n, or set PODSVC_NAMESPACE; \"podsvc status\" lists the apps")
 		}
-		return strings.TrimSpace(value)
+		return run(ctx, s, args)
 	}
-	console, err := newConsole(cmd)
+}
+
+func (c *connection) open(cmd *cobra.Command) (*session, error) {
+	console, err := c.sys.newConsole(cmd, c.output)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{console: console, cmd: cmd, app: setting("namespace")}
-	if s.app == "" && need&needsApp != 0 {
-		return nil, errors.New("name the app with -n, or set PODSVC_NAMESPACE; \"podsvc status\" lists the apps")
-	}
 	config := remote.Config{
-		Address: cmp.Or(setting("server"), defaultServer), Token: setting("token"), TokenFile: setting("token-file"), CAFile: setting("ca-file"),
-		OnTrouble: func(message string) { s.log.Say("%s", message) },
+		Address: cmp.Or(c.flagOrEnv(c.server, "PODSVC_SERVER"), defaultServer), CAFile: c.flagOrEnv(c.caFile, "PODSVC_CA_FILE"),
+		Token: c.flagOrEnv(c.token, "PODSVC_TOKEN"), TokenFile: c.flagOrEnv(c.tokenFile, "PODSVC_TOKEN_FILE"),
 	}
 	switch {
-	case isSet(flags, "token") && isSet(flags, "token-file"):
+	case c.token.given() && c.tokenFile.given():
 		return nil, errors.New("pass --token or --token-file, not both")
-	case isSet(flags, "token"), config.Token != "" && !isSet(flags, "token-file"):
+	case c.token.given(), config.Token != "" && !c.tokenFile.given():
 		config.TokenFile = ""
 	}
-	switch config.RetryFor, _ = flags.GetDuration("retry-for"); {
-	case isSet(flags, "retry-for"):
-		config.FirstRetryFor = config.RetryFor
-	case need&followsJob != 0:
-		config.FirstRetryFor = firstRetryForAJob
-	default:
-		config.FirstRetryFor = firstRetryToRead
+	podsvc, err := c.sys.connectPodsvc(config)
+	if err != nil {
+		return nil, err
 	}
-	s.server, err = remote.New(config)
-	return s, err
+	podsvc.RetryFor, podsvc.FirstRetryFor = c.retryFor.value, c.firstRetryFor
+	if c.retryFor.given() {
+		podsvc.FirstRetryFor = c.retryFor.value
+	}
+	podsvc.OnTrouble = func(trouble error, retryFor time.Duration) {
+		console.log.Say("%s: %v; trying again for up to %s", podsvc.URL, trouble, retryFor)
+	}
+	s := &session{console: console, podsvc: podsvc, app: c.flagOrEnv(c.namespace, "PODSVC_NAMESPACE")}
+	for _, option := range []optional[string]{c.server, c.tokenFile, c.caFile} {
+		if option.given() {
+			s.serverFlags = append(s.serverFlags, "--"+option.flag.Name, option.value)
+		}
+	}
+	return s, nil
 }
 
-// commandLine returns a call of podsvc that reaches the same server. A token is left for the user to add.
+func (c *connection) flagOrEnv(option optional[string], variable string) string {
+	if option.given() {
+		return strings.TrimSpace(option.value)
+	}
+	return strings.TrimSpace(c.sys.getenv(variable))
+}
+
+// commandLine returns a call of podsvc that reaches the same server, to be pasted into a shell.
 func (s *session) commandLine(args ...string) string {
-	for _, name := range []string{"server", "token-file", "ca-file"} {
-		if flag := s.cmd.Flags().Lookup(name); flag.Changed {
-			args = append(args, "--"+name, flag.Value.String())
-		}
-	}
-	for i, arg := range args {
+	line := "podsvc"
+	for _, arg := range append(args, s.serverFlags...) {
 		if strings.ContainsFunc(arg, needsQuotes) {
-			args[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
+		line += " " + arg
 	}
-	return "podsvc " + strings.Join(args, " ")
+	return line
 }
 
 func needsQuotes(r rune) bool {

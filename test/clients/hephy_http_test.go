@@ -4,21 +4,22 @@ package clients
 
 import (
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/util/cert"
 
+	"github.com/podsvc/podsvc/test/clients/fake"
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-func TestHephyRepeatsOnlyWhatMayPass(t *testing.T) {
+func TestHephyFollowsTheTableOfAnswers(t *testing.T) {
 	app := realApp(t)
 	var first atomic.Pointer[http.HandlerFunc]
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -32,28 +33,28 @@ func TestHephyRepeatsOnlyWhatMayPass(t *testing.T) {
 	}))
 	defer server.Close()
 	h := newHephy(app, "PODSVC_SERVER="+server.URL)
-	answered := func(status int, retryAfter, body string) string {
-		first.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	after := func(answer http.Handler, retryAfter string) (exception string) {
+		first.Store(new(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Retry-After", retryAfter)
-			http.Error(w, body, status)
+			answer.ServeHTTP(w, r)
 		})))
-		_, exception := h.call("run", "run", "v2", "true", nil)
+		_, exception = h.call("run", "run", "v2", "true", nil)
 		return exception
 	}
 
-	const problem = `{"detail": "first"}`
-	for _, status := range []int{408, 429, 500, 502, 503, 504} {
-		contains(t, answered(status, "soon", problem), "repeated")
+	for _, answer := range fake.Answers(t) {
+		want := fmt.Sprintf("refused the request (%d)", answer.Status)
+		if answer.Repeat {
+			want = "repeated"
+		}
+		contains(t, after(answer, "soon"), want)
 	}
-	for _, status := range []int{307, 400, 401, 403, 404, 409, 413, 422, 501, 505, 507} {
-		contains(t, answered(status, "1", problem), strconv.Itoa(status), "first")
-	}
-	contains(t, answered(503, "1", problem), "repeated")
+	contains(t, after(fake.Problem(503), "1"), "repeated")
 	for _, tooLate := range []string{"3600", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
-		contains(t, answered(503, tooLate, problem), "gave up", "503 first")
+		contains(t, after(fake.Problem(503), tooLate), "gave up", "503 podsvc says no")
 	}
 	// Hephy goes back only after a KubeException.
-	contains(t, answered(200, "", "<html>"), "is not podsvc's")
+	contains(t, after(fake.Reply(200, "text/html", "<html>"), ""), "is not podsvc's")
 }
 
 func TestHephyTrustsOnlyTheCAOfItsFile(t *testing.T) {

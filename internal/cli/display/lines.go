@@ -20,7 +20,8 @@ type lineWriter struct {
 func (w *lineWriter) Write(p []byte) (int, error) {
 	var rows []row
 	for piece := range bytes.Lines(p) {
-		if w.pending = append(w.pending, piece...); bytes.HasSuffix(piece, []byte("\n")) || len(w.pending) >= longestLine {
+		w.pending = append(w.pending, piece...)
+		if bytes.HasSuffix(piece, []byte("\n")) || len(w.pending) >= longestLine {
 			rows = append(rows, w.take())
 		}
 	}

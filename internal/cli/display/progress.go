@@ -20,7 +20,7 @@ type Progress struct {
 	screen *Screen
 	// bars is false on a terminal that a command's own output is going to.
 	bars     bool
-	looks    int
+	updates  int
 	lastLine string
 	saidAt   time.Time
 }
@@ -36,13 +36,13 @@ func title(job client.Job) string {
 	return strings.Join(append([]string{job.Kind, job.Namespace}, details...), " ")
 }
 
-// Update shows the job as it stands, and the new lines of its log.
+// Update shows the job's present state, and the new lines of its log.
 func (p *Progress) Update(job client.Job, log client.JobLog) {
 	if p.bars {
 		for _, line := range log.Items {
 			p.lastLine = line.Message
 		}
-		p.looks++
+		p.updates++
 		p.screen.pin(p.rows(job))
 		return
 	}
@@ -74,12 +74,13 @@ func (p *Progress) rows(job client.Job) []row {
 		}}
 	}
 	width, height := p.screen.size()
-	steps, hidden := mostTelling(steps, max(height-4, 1))
+	steps, hidden := mostImportant(steps, max(height-4, 1))
 	var rows []row
 	for _, step := range steps {
 		rows = append(rows, p.stepRow(step, width))
 	}
-	if rows = align(rows); hidden > 0 {
+	rows = align(rows)
+	if hidden > 0 {
 		rows = append(rows, row{{fmt.Sprintf("  and %d more steps", hidden), faint}})
 	}
 	switch blocker := job.Progress.BlockedBy; {
@@ -94,8 +95,8 @@ func (p *Progress) rows(job client.Job) []row {
 	return rows
 }
 
-// mostTelling keeps at most limit steps, in order: first the failed ones, then the running ones.
-func mostTelling(steps []client.Step, limit int) (kept []client.Step, hidden int) {
+// mostImportant keeps at most limit steps, in order: first the failed ones, then the running ones.
+func mostImportant(steps []client.Step, limit int) (kept []client.Step, hidden int) {
 	rank := map[client.StepStatus]int{client.StepStatusFailed: -2, client.StepStatusRunning: -1}
 	best := slices.SortedStableFunc(slices.Values(steps), func(a, b client.Step) int { return cmp.Compare(rank[a.Status], rank[b.Status]) })
 	best = best[:min(limit, len(best))]
@@ -108,11 +109,11 @@ func mostTelling(steps []client.Step, limit int) (kept []client.Step, hidden int
 // stepRow fits a step into a terminal's width. The bar gives way first, then the time, and then the name.
 func (p *Progress) stepRow(step client.Step, width int) row {
 	const usualName, leastBar, mostBar = len("release_command"), 4, 24
-	others, took := len("  "+"  "+"  rolling back"+"  10/10 "), ""
-	if width >= others+usualName+leastBar+len("  1m30s") {
-		others, took = others+len("  1m30s"), lasted(step.StartedAt, step.FinishedAt)
+	otherColumns, took := len("  "+"  "+"  rolling back"+"  10/10 "), ""
+	if width >= otherColumns+usualName+leastBar+len("  1m30s") {
+		otherColumns, took = otherColumns+len("  1m30s"), elapsed(step.StartedAt, step.FinishedAt)
 	}
-	status, pods := state(step.Status), ""
+	status, pods := statusCell(step.Status), ""
 	if step.Status == client.StepStatusRunning {
 		status.text = strings.ReplaceAll(cmp.Or(step.Stage, status.text), "_", " ")
 	}
@@ -120,8 +121,8 @@ func (p *Progress) stepRow(step client.Step, width int) row {
 	if counted {
 		pods = fmt.Sprintf("%d/%d", step.Progress.Ready, step.Progress.Desired)
 	}
-	barWidth := min(max(width-others-usualName, leastBar), mostBar)
-	name := p.screen.truncate(step.Name, max(width-others-barWidth, usualName-1))
+	barWidth := min(max(width-otherColumns-usualName, leastBar), mostBar)
+	name := p.screen.truncate(step.Name, max(width-otherColumns-barWidth, usualName-1))
 
 	var from, to int
 	switch {
@@ -129,7 +130,7 @@ func (p *Progress) stepRow(step client.Step, width int) row {
 		to = barWidth
 	case step.Status == client.StepStatusRunning && (!counted || step.Progress.Ready >= step.Progress.Desired):
 		// Nothing tells how far it has come, so the bar only shows that it is alive.
-		from = p.looks % (barWidth - 1)
+		from = p.updates % (barWidth - 1)
 		to = from + 2
 	case counted:
 		to = barWidth * min(step.Progress.Ready, step.Progress.Desired) / step.Progress.Desired

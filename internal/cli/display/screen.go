@@ -142,10 +142,12 @@ func (s *Screen) render(to *strings.Builder, r row, limit int) (width int) {
 		if cut {
 			text = s.truncate(text, limit-width)
 		}
-		if width += runewidth.StringWidth(text); s.colour && part.style != plain && text != "" {
+		width += runewidth.StringWidth(text)
+		if s.colour && part.style != plain && text != "" {
 			text = "\x1b[" + string(part.style) + "m" + text + "\x1b[0m"
 		}
-		if to.WriteString(text); cut {
+		to.WriteString(text)
+		if cut {
 			break
 		}
 	}

@@ -27,7 +27,7 @@ func (s *Screen) App(app client.AppStatus) {
 	}
 	var rows []row
 	for _, p := range app.Processes {
-		rows = append(rows, row{cell(p.AppType), state(p.Health), readyOf(p.Ready, p.Desired), cell(p.Version), cell(p.Image)})
+		rows = append(rows, row{cell(p.AppType), statusCell(p.Health), readyOf(p.Ready, p.Desired), cell(p.Version), cell(p.Image)})
 	}
 	s.table("PROCESS,HEALTH,READY,VERSION,IMAGE", rows)
 	for _, p := range app.Processes {
@@ -58,7 +58,7 @@ func (s *Screen) Apps(apps []client.AppStatus) {
 				problems = append(problems, p.AppType+": "+p.Problem.Reason)
 			}
 		}
-		rows = append(rows, row{cell(app.Namespace), state(app.Health), readyOf(ready, desired), cell(strings.Join(types, ",")), cell(strings.Join(problems, ", "))})
+		rows = append(rows, row{cell(app.Namespace), statusCell(app.Health), readyOf(ready, desired), cell(strings.Join(types, ",")), cell(strings.Join(problems, ", "))})
 	}
 	s.table("APP,HEALTH,READY,PROCESSES,PROBLEM", rows)
 }
@@ -99,12 +99,12 @@ func (s *Screen) Jobs(jobs []client.Job) {
 		case job.Status == client.JobStatusRunning:
 			detail = job.Stage
 		}
-		rows = append(rows, row{cell(job.ID), cell(title(job)), state(job.Status), cell(ago(job.CreatedAt)), cell(detail)})
+		rows = append(rows, row{cell(job.ID), cell(title(job)), statusCell(job.Status), cell(ago(job.CreatedAt)), cell(detail)})
 	}
 	s.table("ID,JOB,STATUS,CREATED,DETAIL", rows)
 }
 
-// Workload is how one of a cluster's workloads stands.
+// Workload is the health of one of a cluster's workloads.
 type Workload struct {
 	Namespace string          `json:"namespace"`
 	Kind      string          `json:"kind"`
@@ -128,7 +128,7 @@ func (s *Screen) Workloads(workloads []Workload, withNamespace bool) {
 		if w.Problem != nil {
 			reason = w.Problem.Reason
 		}
-		rows = append(rows, row{cell(w.Namespace), cell(name(w)), state(w.Health), readyOf(w.Ready, w.Desired), cell(reason)}[first:])
+		rows = append(rows, row{cell(w.Namespace), cell(name(w)), statusCell(w.Health), readyOf(w.Ready, w.Desired), cell(reason)}[first:])
 	}
 	s.table(headings, rows)
 	for _, w := range workloads {

@@ -56,7 +56,7 @@ func play(t *testing.T, sent string, columns, rows int) string {
 		case r == '\r':
 		case r == '\n':
 			lines, at = append(lines, ""), at+1
-		case steers(r):
+		case steersTerminal(r):
 			t.Fatalf("the terminal was sent %q", r)
 		case runewidth.StringWidth(lines[at]+string(r)) > columns:
 			lines, at = append(lines, string(r)), at+1

@@ -17,7 +17,8 @@ import (
 // colouring matches the escape sequences with which apps colour their logs. They are dropped, and all others are spelled out.
 var colouring = regexp.MustCompile("\x1b\\[[0-9;:]*[mK]")
 
-func steers(r rune) bool {
+// steersTerminal reports whether a character can move the cursor, end a line or reorder text.
+func steersTerminal(r rune) bool {
 	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
@@ -30,7 +31,7 @@ func clean(text string) string {
 			cleaned.WriteString("    ")
 		case r == '\n':
 			cleaned.WriteByte(' ')
-		case steers(r):
+		case steersTerminal(r):
 			cleaned.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		default:
 			cleaned.WriteRune(r)
@@ -49,7 +50,7 @@ func JSON(w io.Writer, value any, indent string) error {
 		return err
 	}
 	for _, r := range encoded.String() {
-		if r > '~' && steers(r) {
+		if r > '~' && steersTerminal(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)
@@ -94,8 +95,8 @@ func align(rows []row) []row {
 
 func ago(at time.Time) string { return duration.HumanDuration(max(time.Since(at), 0)) + " ago" }
 
-// lasted returns the time from began to ended, or to now if that is zero. It is "" for what has not begun.
-func lasted(began, ended time.Time) string {
+// elapsed returns the time from began to ended, or to now if that is zero. It is "" for what has not begun.
+func elapsed(began, ended time.Time) string {
 	if began.IsZero() {
 		return ""
 	}
@@ -105,8 +106,8 @@ func lasted(began, ended time.Time) string {
 	return duration.HumanDuration(max(ended.Sub(began), 0).Round(time.Second))
 }
 
-// state colours a status or a health.
-func state[T ~string](value T) span {
+// statusCell colours a status or a health.
+func statusCell[T ~string](value T) span {
 	switch value {
 	case "succeeded", "healthy":
 		return span{string(value), green}

@@ -14,7 +14,7 @@ func (s *Screen) Verdict(job client.Job, withLog bool) {
 	for _, warning := range job.Warnings {
 		s.write(s.wrapped(span{"warning: ", yellow}, warning.Message)...)
 	}
-	headline := row{{title(job) + " ", bold}, state(job.Status), {" after " + lasted(job.CreatedAt, job.FinishedAt), plain}}
+	headline := row{{title(job) + " ", bold}, statusCell(job.Status), {" after " + elapsed(job.CreatedAt, job.FinishedAt), plain}}
 	if job.Error != nil && job.Error.Step != "" {
 		headline = append(headline, span{", in step " + job.Error.Step, plain})
 	}

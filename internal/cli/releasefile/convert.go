@@ -97,7 +97,9 @@ func (c *converter) resolve(node *yaml.Node, depth int) (*yaml.Node, error) {
 }
 
 func (c *converter) count(at *yaml.Node, values, bytes, depth int) error {
-	if c.values, c.bytes = c.values+values, c.bytes+bytes; c.values > maxValues || c.bytes > maxBytes || depth > maxDepth {
+	c.values += values
+	c.bytes += bytes
+	if c.values > maxValues || c.bytes > maxBytes || depth > maxDepth {
 		return c.fail(at, "the release is too large or too deeply nested; check for an anchor that refers to itself")
 	}
 	return nil

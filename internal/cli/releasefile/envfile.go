@@ -26,7 +26,8 @@ func (r *Request) AddEnvFile(name string, data []byte) error {
 	lines := map[string]int{}
 	for line := 1; text != ""; {
 		variable, value, rest, err := readVariable(text)
-		switch at := place(name, line); {
+		at := place(name, line)
+		switch {
 		case err != nil:
 			return fmt.Errorf("%s: %w", at, err)
 		case lines[variable] > 0:
@@ -52,7 +53,8 @@ func readVariable(text string) (name, value, rest string, err error) {
 		return "", "", "", errors.New("this line is not NAME=value; put a value of several lines in quotes")
 	}
 	name, text = found[1], text[len(found[0]):]
-	if rest = strings.TrimLeft(text, " \t"); !strings.HasPrefix(rest, `"`) && !strings.HasPrefix(rest, "'") {
+	rest = strings.TrimLeft(text, " \t")
+	if !strings.HasPrefix(rest, `"`) && !strings.HasPrefix(rest, "'") {
 		value, rest, _ = strings.Cut(text, "\n")
 		return name, strings.Trim(inlineComment.ReplaceAllString(value, ""), " \t"), rest, nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/loopback"
+	"github.com/podsvc/podsvc/test/clients/fake"
 )
 
 func newHome(t *testing.T) {
@@ -48,10 +49,10 @@ func serve(t *testing.T, listener net.Listener, handler http.HandlerFunc) {
 func demanding(token string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+token {
-			problem(http.StatusUnauthorized)(w, r)
+			fake.Problem(http.StatusUnauthorized)(w, r)
 			return
 		}
-		answer(http.StatusOK, "application/json", "{}")(w, r)
+		fake.JSON("{}")(w, r)
 	}
 }
 
@@ -61,17 +62,13 @@ func stranger(t *testing.T) http.HandlerFunc {
 		if r.Header.Get("Authorization") != "" {
 			t.Errorf("a stranger at %s got a token", r.Host)
 		}
-		problem(http.StatusUnauthorized)(w, r)
+		fake.Problem(http.StatusUnauthorized)(w, r)
 	}
 }
 
-func at(t *testing.T, host string, port int, token string) *Server {
+func at(t *testing.T, host string, port int, token string) *client.Retrier {
 	t.Helper()
-	s, err := New(Config{Address: net.JoinHostPort(host, fmt.Sprint(port)), Token: token, RetryFor: time.Minute, OnTrouble: func(string) {}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
+	return connect(t, Config{Address: net.JoinHostPort(host, fmt.Sprint(port)), Token: token})
 }
 
 func wantRefusal(t *testing.T, err error) {

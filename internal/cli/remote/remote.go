@@ -1,5 +1,4 @@
-// Package remote is the command line's connection to a podsvc. It repeats each call through
-// a restart of podsvc, and takes up a stream again where it broke off.
+// Package remote connects the command line to a podsvc: it settles the address, the trust and the token.
 package remote
 
 import (
@@ -13,7 +12,6 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/podsvc/podsvc/client"
@@ -31,45 +29,30 @@ type Config struct {
 	// Address is a URL, or a host and a port.
 	Address                  string
 	Token, TokenFile, CAFile string
-	// RetryFor is how long a call is repeated. FirstRetryFor replaces it until podsvc has answered once, since the address may be wrong.
-	RetryFor, FirstRetryFor time.Duration
-	// OnTrouble is told when a call begins to be repeated.
-	OnTrouble func(message string)
 }
 
-// Server is one podsvc.
-type Server struct {
-	// API makes the calls that are given to Call.
-	API *client.Client
-
-	config  Config
-	url     string
-	reached atomic.Bool
-}
-
-// New checks a Config, and makes no call.
-func New(config Config) (*Server, error) {
+// Connect checks a Config, and makes no call. The caller sets how long the Retrier keeps trying.
+func Connect(config Config) (*client.Retrier, error) {
 	address := withScheme(strings.TrimSpace(config.Address), config.CAFile)
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("--server must be an address such as 127.0.0.1:8080 or https://podsvc.example.com")
 	}
-	s := &Server{config: config, url: strings.TrimSuffix(parsed.Redacted(), "/")}
-	if _, err := s.token(); err != nil {
+	if _, err := config.readToken(); err != nil {
 		return nil, err
 	}
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout: connectTimeout, ResponseHeaderTimeout: answerTimeout,
+		TLSHandshakeTimeout: connectTimeout, ExpectContinueTimeout: connectTimeout, ResponseHeaderTimeout: answerTimeout,
 	}
 	if transport.TLSClientConfig, err = trusting(config.CAFile); err != nil {
 		return nil, err
 	}
 	// A redirect would turn a POST into a GET.
 	keepRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	s.API, err = client.NewClient(address,
-		client.WithHTTPClient(&http.Client{Transport: ownerTransport{transport}, CheckRedirect: keepRedirect}), client.WithRequestEditorFn(s.authorize))
-	return s, err
+	api, err := client.NewClient(address,
+		client.WithHTTPClient(&http.Client{Transport: ownerTransport{transport}, CheckRedirect: keepRedirect}), client.WithRequestEditorFn(config.authorize))
+	return &client.Retrier{API: api, URL: strings.TrimSuffix(parsed.Redacted(), "/")}, err
 }
 
 // withScheme takes a bare host for one with TLS, unless it is this machine. A token crosses a network in the clear only after "http://".
@@ -100,25 +83,25 @@ func trusting(caFile string) (*tls.Config, error) {
 	return &tls.Config{RootCAs: roots}, nil
 }
 
-// token reads the token file anew, since a projected token rotates.
-func (s *Server) token() (string, error) {
-	token, flag := s.config.Token, "--token"
-	if s.config.TokenFile != "" {
-		data, err := os.ReadFile(s.config.TokenFile)
+// readToken reads the token file anew, since a projected token rotates.
+func (c Config) readToken() (string, error) {
+	token, flag := c.Token, "--token"
+	if c.TokenFile != "" {
+		data, err := os.ReadFile(c.TokenFile)
 		if err != nil {
 			return "", fmt.Errorf("--token-file: %w", err)
 		}
 		token, flag = string(data), "--token-file"
 	}
 	token = strings.TrimPrefix(strings.TrimSpace(strings.TrimPrefix(token, "\uFEFF")), "Bearer ")
-	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) || token == "" && s.config.TokenFile != "" {
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) || token == "" && c.TokenFile != "" {
 		return "", fmt.Errorf("%s must hold one token, and nothing else", flag)
 	}
 	return token, nil
 }
 
-func (s *Server) authorize(_ context.Context, request *http.Request) error {
-	token, err := s.token()
+func (c Config) authorize(_ context.Context, request *http.Request) error {
+	token, err := c.readToken()
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}

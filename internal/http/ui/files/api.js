@@ -2,6 +2,7 @@
 import { askForToken, token } from "./token.js";
 
 const answerTimeout = 20_000;
+const shortestPause = 2000;
 
 /** How far podsvc's clock is ahead of the browser's, in milliseconds. */
 let clockOffset = 0;
@@ -45,9 +46,23 @@ export async function call(path, method = "GET") {
     return new Promise(() => {});
   }
   const message = detail ?? `the answer is ${status}`;
-  // A 502 of podsvc's own means that its account lacks a right.
-  const passing = status === 429 || (status >= 500 && !(status === 502 && detail));
-  throw passing ? new Error(message) : new Refusal(message, status);
+  if (!mayPass(status, Boolean(detail))) throw new Refusal(message, status);
+  throw Object.assign(new Error(message), { retryAfter: retryAfter(response.headers.get("Retry-After")) });
+}
+
+/** The table in docs/using.md. @param {number} status @param {boolean} fromPodsvc @returns {boolean} whether a later call may do better */
+function mayPass(status, fromPodsvc) {
+  return [408, 429, 500, 503, 504].includes(status) || status >= 520 || (status === 502 && !fromPodsvc);
+}
+
+/** @param {string | null} header seconds or a date @returns {number} milliseconds */
+function retryAfter(header) {
+  return (/^\d+$/.test(header) ? header * 1000 : Date.parse(header) - now()) || 0;
+}
+
+/** @param {Error & {retryAfter?: number}} error that of a call @returns {number} the milliseconds to wait before the next */
+export function pauseAfter(error) {
+  return Math.max(shortestPause, error.retryAfter ?? 0);
 }
 
 /** @param {string} path @returns {Promise<any>} */

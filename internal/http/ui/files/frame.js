@@ -1,4 +1,4 @@
-// What every view fills: the title, the trail in the header, the banner and the view's own room.
+// What every view fills: the title, the trail in the header, the banner and the view itself.
 import { render } from "./dom.js";
 
 export const view = document.getElementById("view");

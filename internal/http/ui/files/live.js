@@ -1,5 +1,5 @@
 // Keeps a view current, and says so when it cannot.
-import { Refusal } from "./api.js";
+import { pauseAfter, Refusal } from "./api.js";
 import { h, render } from "./dom.js";
 import { ago, clock, explain } from "./format.js";
 import { banner, setTitle, view } from "./frame.js";
@@ -22,7 +22,7 @@ export async function keepCurrent(pause, refresh, draw) {
   setInterval(renewAges, 1000);
   for (let shownAt = null; view.isConnected; ) {
     const began = performance.now();
-    let wait = 2000;
+    let wait;
     try {
       const finished = await refresh();
       shownAt = new Date();
@@ -32,6 +32,7 @@ export async function keepCurrent(pause, refresh, draw) {
       if (finished) return;
       wait = Math.max(pause, Math.min(3 * (performance.now() - began), 5000));
     } catch (error) {
+      wait = pauseAfter(error);
       if (error instanceof Refusal) showRefusal(error);
       else render(banner, h("strong", {}, "Disconnected. "), explain(error), " Trying again.", drawView && ` What you see is from ${clock(shownAt)}.`);
     }

@@ -1,8 +1,7 @@
 // What a view can do without, read in the background, so that a slow or failing call holds up nothing else.
-import { Refusal } from "./api.js";
+import { pauseAfter, Refusal } from "./api.js";
 import { redraw } from "./live.js";
 
-const pauseAfterTrouble = 2000;
 const pauseAfterRefusal = 30_000;
 
 /** @template T */
@@ -30,11 +29,12 @@ export class Reading {
   /**
    * Reads it again if that is due, and then draws the view.
    * @param {number} keepFor the milliseconds for which an answer will do
-   * @param {string} asOf what it depends on; a change makes it due at once
+   * @param {string} asOf what it depends on; a change makes it due at once, unless podsvc has asked for a pause
    */
   async refresh(keepFor = 0, asOf = "") {
-    const pause = this.refused ? pauseAfterRefusal : this.error ? pauseAfterTrouble : keepFor;
-    if (this.#busy || (asOf === this.#asOf && performance.now() - this.#endedAt < pause)) return;
+    const pause = this.refused ? pauseAfterRefusal : this.error ? pauseAfter(this.error) : keepFor;
+    const changed = asOf !== this.#asOf && !this.error?.retryAfter;
+    if (this.#busy || (!changed && performance.now() - this.#endedAt < pause)) return;
     this.#busy = true;
     this.#asOf = asOf;
     try {

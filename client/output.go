@@ -1,4 +1,4 @@
-package remote
+package client
 
 import (
 	"context"
@@ -9,8 +9,6 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-
-	"github.com/podsvc/podsvc/client"
 )
 
 // These describe the whole output, on the answer that ends it.
@@ -25,19 +23,20 @@ var (
 	errPartMissing = errors.New("a part of it is missing, which is no longer on the node or among the 1 MB that podsvc stores")
 )
 
-// Output writes what a job's command prints, each byte once, until the command has ended.
+// FollowOutput writes what a job's command prints, each byte once, until the command has ended.
 // It returns nil only if podsvc has confirmed that this was all of it.
-func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
+func (r *Retrier) FollowOutput(ctx context.Context, id string, w io.Writer) error {
 	var size, sum string
 	out := &outputWriter{to: w, sum: sha256.New()}
 	send := func(ctx context.Context) (*http.Response, error) {
-		response, err := s.API.GetJobOutput(ctx, id, &client.GetJobOutputParams{Follow: true, Offset: out.written})
+		response, err := r.API.GetJobOutput(ctx, id, &GetJobOutputParams{Follow: true, Offset: out.written})
 		if err == nil {
 			size, sum = response.Header.Get(sizeHeader), response.Header.Get(sumHeader)
 		}
 		return response, err
 	}
-	// Behind a proxy, a stream that is cut may seem to end well. So its end only calls for the next request.
+	// Behind a proxy, a stream that is cut may seem to end well. So the first end only calls for the next request, at once.
+	// Any later one counts as trouble, so that there is a pause before the next.
 	var streamEnd error
 	read := func(body io.Reader) error {
 		if size == "" {
@@ -46,7 +45,7 @@ func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
 			}
 			return streamEnd
 		}
-		// This may have a line in place of a part, after which no offset could take it up again.
+		// The last answer may have a note in place of a missing part. No offset could resume after that, so it is written whole or not at all.
 		rest, err := io.ReadAll(body)
 		if err == nil && len(rest) > 0 {
 			_, err = out.Write(rest)
@@ -54,7 +53,7 @@ func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
 		return err
 	}
 	for ; size == ""; streamEnd = errNoEnd {
-		if err := s.repeat(ctx, send, "text/plain", read); err != nil {
+		if err := r.repeat(ctx, send, "text/plain", read); err != nil {
 			return err
 		}
 	}
@@ -68,10 +67,7 @@ func (s *Server) Output(ctx context.Context, id string, w io.Writer) error {
 	}
 }
 
-// writeError is a failure to write what was read, which no further call can mend.
-type writeError struct{ error }
-
-// outputWriter counts and sums what it has written, and marks its errors as writeErrors.
+// outputWriter counts and sums what it has written, and marks its errors as permanent.
 type outputWriter struct {
 	to      io.Writer
 	written int
@@ -83,7 +79,7 @@ func (w *outputWriter) Write(p []byte) (int, error) {
 	w.written += n
 	w.sum.Write(p[:n])
 	if err != nil {
-		return n, writeError{err}
+		return n, permanent{err}
 	}
 	return n, nil
 }

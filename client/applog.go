@@ -1,4 +1,4 @@
-package remote
+package client
 
 import (
 	"bufio"
@@ -9,33 +9,33 @@ import (
 	"net/http"
 	"strings"
 	"time"
-
-	"github.com/podsvc/podsvc/client"
 )
 
 // logOverlap is how far back a log is asked for again, since the pods' lines do not arrive in order of time.
 const logOverlap = 10 * time.Second
 
-// LogLine is a line of an app's log, without its line end. A note of podsvc's own has only Text.
-type LogLine struct {
+// AppLogLine is a line of an app's log, without its line end. A note of podsvc's own has only Text.
+type AppLogLine struct {
 	Pod  string    `json:"pod"`
 	Time time.Time `json:"time,omitzero"`
 	Text string    `json:"text"`
 }
 
-// AppLog passes on each line of an app's log once. With params.Follow it ends only with an error.
-func (s *Server) AppLog(ctx context.Context, namespace string, params client.GetAppLogParams, emit func(LogLine) error) error {
+// FollowAppLog passes on each line of an app's log once. With params.Follow it ends only with an error.
+func (r *Retrier) FollowAppLog(ctx context.Context, namespace string, params GetAppLogParams, emit func(AppLogLine) error) error {
 	params.Timestamps = true
 	var newest time.Time
-	latest := map[string]time.Time{}
+	newestOfPod := map[string]time.Time{}
 	send := func(ctx context.Context) (*http.Response, error) {
 		if !newest.IsZero() {
 			params.Tail, params.Since = nil, newest.Add(-logOverlap).Format(time.RFC3339)
 		}
-		return s.API.GetAppLog(ctx, namespace, &params)
+		return r.API.GetAppLog(ctx, namespace, &params)
 	}
-	return s.repeat(ctx, send, "text/plain", func(body io.Reader) error {
-		for emitted, lines := maps.Clone(latest), bufio.NewReader(body); ; {
+	return r.repeat(ctx, send, "text/plain", func(body io.Reader) error {
+		// Lines of one stream may share a time, so only those of earlier streams count as seen.
+		seenUntil, lines := maps.Clone(newestOfPod), bufio.NewReader(body)
+		for {
 			text, err := lines.ReadString('\n')
 			switch {
 			case errors.Is(err, io.EOF) && params.Follow:
@@ -45,26 +45,27 @@ func (s *Server) AppLog(ctx context.Context, namespace string, params client.Get
 			case err != nil:
 				return err
 			}
-			line := parseLogLine(strings.TrimSuffix(text, "\n"))
-			if line.Pod != "" && !line.Time.After(emitted[line.Pod]) {
+			line := parseAppLogLine(strings.TrimSuffix(text, "\n"))
+			if line.Pod != "" && !line.Time.After(seenUntil[line.Pod]) {
 				continue
 			}
-			if latest[line.Pod] = line.Time; line.Time.After(newest) {
+			newestOfPod[line.Pod] = line.Time
+			if line.Time.After(newest) {
 				newest = line.Time
 			}
 			if err := emit(line); err != nil {
-				return writeError{err}
+				return permanent{err}
 			}
 		}
 	})
 }
 
-func parseLogLine(line string) LogLine {
+func parseAppLogLine(line string) AppLogLine {
 	pod, rest, _ := strings.Cut(line, " ")
 	stamp, text, _ := strings.Cut(rest, " ")
 	at, err := time.Parse(time.RFC3339Nano, stamp)
 	if err != nil {
-		return LogLine{Text: line}
+		return AppLogLine{Text: line}
 	}
-	return LogLine{pod, at, text}
+	return AppLogLine{pod, at, text}
 }

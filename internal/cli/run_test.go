@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/podsvc/podsvc/test/clients/fake"
+)
+
+const (
+	runRoute   = "POST /v1/namespaces/shop/run"
+	inputRoute = "POST /v1/jobs/j/input"
+)
+
+// runWorld has a run that prints "out", and exits with 5 a second after it has started. Its standard input is a file.
+func runWorld(outputSize string, inputAnswer http.Handler) world {
+	file, _ := fstest.MapFS{"rows": {Data: []byte("row")}}.Open("rows")
+	return world{stdin: file, routes: map[string]http.Handler{
+		runRoute:   fake.JSON(`{"id": "j", "kind": "run", "status": "running", "stage": "running"}`),
+		inputRoute: inputAnswer,
+		"GET /v1/jobs/j": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(time.Second)
+			fake.JSON(`{"id": "j", "kind": "run", "status": "failed", "error": {"reason": "NonZeroExit", "exit_code": 5}}`)(w, r)
+		}),
+		"GET /v1/jobs/j/output": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Podsvc-Output-Size", outputSize)
+			fake.Reply(http.StatusOK, "text/plain", "out")(w, r)
+		}),
+	}}
+}
+
+func TestARunPassesOnItsInputItsOutputAndItsExitCode(t *testing.T) {
+	got := runWorld("3", nil).run(t, "run -n shop --from web cat")
+	if got.code != 5 || got.stdout.String() != "out" || !strings.Contains(got.requests[0], `"stdin":true`) || !slices.Contains(got.requests, inputRoute+" row") {
+		t.Error(got)
+	}
+	got = runWorld("3", nil).run(t, "run -n shop --from web --no-input -o json cat")
+	if got.code != 5 || !strings.Contains(got.stdout.String(), `"output": "out"`) || strings.Contains(got.String(), "row") {
+		t.Error(got)
+	}
+}
+
+func TestARunFailsIfItsOutputIsIncomplete(t *testing.T) {
+	if got := runWorld("4", nil).run(t, "run -n shop --from web cat"); got.code != exitFailed || !strings.Contains(got.stderr.String(), "output is incomplete") {
+		t.Error(got)
+	}
+}
+
+func TestARunIsCanceledOnlyIfItWouldWaitInVainForItsInput(t *testing.T) {
+	for answer, want := range map[fake.Answer]struct {
+		code     int
+		canceled bool
+	}{
+		{Status: 503, From: "podsvc"}: {exitFailed, true},
+		{Status: 502, From: "podsvc"}: {exitFailed, false},
+		{Status: 502, From: "proxy"}:  {5, false},
+		{}:                            {5, false},
+	} {
+		got := runWorld("3", answer).run(t, "run -n shop --from web cat")
+		if got.code != want.code || slices.Contains(got.requests, "POST /v1/jobs/j/cancel") != want.canceled || !strings.Contains(got.stderr.String(), "the input") {
+			t.Errorf("%+v: %s", answer, got)
+		}
+	}
+}
+
+func TestARunIsFromWebOrTheOnlyProcessType(t *testing.T) {
+	for processes, want := range map[string]string{
+		`{"app_type": "cron"}, {"app_type": "web"}`:  `"from":"web"`,
+		`{"app_type": "cron"}`:                       `"from":"cron"`,
+		`{"app_type": "cron"}, {"app_type": "mail"}`: "pass --from with one of cron, mail",
+		``: "so pass --image",
+	} {
+		got := answering(statusRoute, fake.JSON(`{"processes": [`+processes+`]}`)).run(t, "run -n shop ls")
+		if !strings.Contains(strings.Join(got.requests, "\n")+got.stderr.String(), want) {
+			t.Errorf("[%s]: %s", processes, got)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/podsvc/podsvc/test/clients/fake"
+)
+
+const scaleRoute = "POST /v1/namespaces/shop/scale"
+
+func writeFile(t *testing.T, name, content string) string {
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestAStartSendsOnlyTheFlagsThatAreGiven(t *testing.T) {
+	envFile := writeFile(t, "env", "A=1\n")
+	for line, want := range map[string]string{
+		"scale web=3": `scale {"app_type":"web","replicas":"3"}`,
+		"scale web=0 --timeout 1500ms --ignore-stuck": `scale {"app_type":"web","deploy_timeout":2,"ignore_stuck":"true","replicas":"0"}`,
+		"restart web --supersede":                     `restart {"app_type":"web","supersede":"true"}`,
+		"rollback":                                    `rollback {}`,
+		"rollback v5 --watch 0 --prune=false":         `rollback {"prune":"false","to":"v5","watch_seconds":0}`,
+		"release -f -":                                `releases {"image":"a","version":"v1"}`,
+		"release -f - --image b --version v2 --env-file " + envFile: `releases {"envs":{"A":"1"},"image":"b","version":"v2"}`,
+		"run --image a -e B=2 ls -l":                                `run {"command":["ls","-l"],"envs":{"B":"2"},"image":"a","version":"run"}`,
+		"run --from worker --timeout 1m -- ls":                      `run {"command":["ls"],"from":"worker","run_timeout":60}`,
+	} {
+		got := world{env: map[string]string{"PODSVC_NAMESPACE": "shop"}, stdin: strings.NewReader("image: a\nversion: v1\n")}.run(t, line)
+		if got.code != 0 || got.requests[0] != "POST /v1/namespaces/shop/"+want {
+			t.Errorf("%s: %s", line, got)
+		}
+	}
+}
+
+func TestAStartFollowsTheTableOfAnswersAndKeepsItsKey(t *testing.T) {
+	for _, answer := range fake.Answers(t) {
+		got := answering(scaleRoute, answer, fake.JSON(succeededJob)).run(t, "scale -n shop web=3")
+		if !answer.Repeat && (got.code < exitWrongCall || len(got.requests) != 1) {
+			t.Errorf("%+v is repeated: %s", answer, got)
+		}
+		if answer.Repeat && (got.code != 0 || len(got.keys) != 2 || got.keys[0] != got.keys[1] || got.requests[0] != got.requests[1]) {
+			t.Errorf("%+v is not repeated as it was, with keys %q: %s", answer, got.keys, got)
+		}
+	}
+}
+
+func TestAStartThatIsGivenUpSaysHowToGoOn(t *testing.T) {
+	got := answering(scaleRoute, fake.Answer{}).run(t, "scale -n shop web=3 --idempotency-key k --token secret --ca-file my&ca")
+	const advice = `"podsvc jobs -n shop --ca-file 'my&ca'", or call again with --idempotency-key k.`
+	if got.code != exitUnreachable || got.keys[0] != "k" || !strings.Contains(got.stderr.String(), advice) {
+		t.Error(got)
+	}
+}
+
+func TestTwoFilesAreSentAsOneAndEachIsNamedForItsErrors(t *testing.T) {
+	const route = "POST /v1/namespaces/shop/releases"
+	base, live := writeFile(t, "base", "memory: a\ncpu: b\n"), writeFile(t, "live", "memory: <c>\n")
+	got := answering(route, fake.Reply(http.StatusUnprocessableEntity, "application/problem+json",
+		`{"status": 422, "detail": "wrong", "errors": [{"field": "cpu", "message": "is wrong"}, {"field": "memory", "message": "is wrong"}]}`),
+	).run(t, "release -n shop -f "+base+" -f "+live)
+	message := got.stderr.String()
+	if got.requests[0] != route+` {"cpu":"b","memory":"<c>"}` || !strings.Contains(message, base+":2: cpu") || !strings.Contains(message, live+":1: memory") {
+		t.Error(got)
+	}
+}
