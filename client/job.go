@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -21,7 +22,7 @@ type Answer[T any] struct {
 }
 
 // Call makes a call that is safe to repeat, such as a read or a cancel, and decodes its answer.
-// For a call that starts a job, use [Retrier.StartJob].
+// For a call that starts a job, use [StartJob].
 func Call[T any](ctx context.Context, r *Retrier, send Send) (answer Answer[T], err error) {
 	err = r.repeat(ctx, send, "", func(body io.Reader) (err error) {
 		if answer.JSON, err = io.ReadAll(body); err != nil {
@@ -35,11 +36,16 @@ func Call[T any](ctx context.Context, r *Retrier, send Send) (answer Answer[T], 
 	return answer, err
 }
 
-// StartJob starts one job, however often the request has to be sent. send must pass on its
-// key as the IdempotencyKey. That is the given one, or a random one in place of "".
-func (r *Retrier) StartJob(ctx context.Context, key string, send func(ctx context.Context, key string) (*http.Response, error)) (Answer[Job], error) {
-	key = cmp.Or(key, rand.Text())
-	return Call[Job](ctx, r, func(ctx context.Context) (*http.Response, error) { return send(ctx, key) })
+// StartMethod is a method that starts a job, such as [Client.DeployWithBody].
+type StartMethod[Params any] func(ctx context.Context, namespace string, params *Params, contentType string, body io.Reader, editors ...RequestEditorFn) (*http.Response, error)
+
+// StartJob starts one job from a body of JSON, however often that has to be sent: all attempts
+// have the same Idempotency-Key, which is key, or a random one in place of "".
+func StartJob[Params any](ctx context.Context, r *Retrier, method StartMethod[Params], namespace, key string, body []byte) (Answer[Job], error) {
+	withKey := withHeader("Idempotency-Key", cmp.Or(key, rand.Text()))
+	return Call[Job](ctx, r, func(ctx context.Context) (*http.Response, error) {
+		return method(ctx, namespace, nil, "application/json", bytes.NewReader(body), withKey)
+	})
 }
 
 // FollowJob reports a job and the new lines of its log about once a second, and returns the job once it has finished.

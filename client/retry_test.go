@@ -114,11 +114,13 @@ func TestAnAddressThatHasNeverAnsweredIsGivenUpSooner(t *testing.T) {
 
 func TestAStartWithNoKeyGetsOneForAllAttempts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, keys := calling(fake.Answer{}, fake.JSON("{}")), []string{}
-		_, err := r.StartJob(t.Context(), "", func(ctx context.Context, key string) (*http.Response, error) {
-			keys = append(keys, key)
-			return r.API.Deploy(ctx, "shop", &DeployParams{IdempotencyKey: key}, Workload{})
-		})
+		var keys []string
+		answers := fake.InTurn(fake.Answer{}, fake.JSON("{}"))
+		r := calling(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			keys = append(keys, request.Header.Get("Idempotency-Key"))
+			answers(w, request)
+		}))
+		_, err := StartJob(t.Context(), r, r.API.DeployWithBody, "shop", "", []byte("{}"))
 		if err != nil || len(keys) != 2 || keys[0] == "" || keys[0] != keys[1] {
 			t.Errorf("the keys are %q: %v", keys, err)
 		}

@@ -46,7 +46,7 @@ func (o *outcome) note(r *http.Request) {
 	body, _ := io.ReadAll(cmp.Or[io.ReadCloser](r.Body, http.NoBody))
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.requests = append(o.requests, strings.TrimSpace(r.Method+" "+strings.TrimSuffix(r.URL.RequestURI(), "?wait=0")+" "+string(body)))
+	o.requests = append(o.requests, strings.TrimSpace(r.Method+" "+r.URL.RequestURI()+" "+string(body)))
 	o.keys = append(o.keys, r.Header.Values("Idempotency-Key")...)
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"time"
 
@@ -44,9 +43,7 @@ func (o *rollbackOptions) run(ctx context.Context, s *session, args []string) er
 	if err := cmp.Or(o.setFields(request), o.watch.setField(request, "watch_seconds"), o.prune.setField(request, "prune")); err != nil {
 		return err
 	}
-	return o.startAndFollow(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-		return s.podsvc.API.RollbackWithBody(ctx, s.app, &client.RollbackParams{IdempotencyKey: key}, jsonType, body)
-	})
+	return startAndFollow(ctx, s, s.podsvc.API.RollbackWithBody, request, o.startOptions)
 }
 
 func newReleases(sys system) *cobra.Command {

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
@@ -47,9 +44,7 @@ func (o *releaseOptions) run(ctx context.Context, s *session, _ []string) error 
 	if err != nil {
 		return err
 	}
-	return o.startAndFollow(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-		return s.podsvc.API.ReleaseWithBody(ctx, s.app, &client.ReleaseParams{IdempotencyKey: key}, jsonType, body)
-	})
+	return startAndFollow(ctx, s, s.podsvc.API.ReleaseWithBody, request, o.startOptions)
 }
 
 // request reads the files, each over those before it, and lays the env files and the flags over them.

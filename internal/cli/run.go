@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
@@ -61,9 +59,7 @@ func (o *runOptions) run(ctx context.Context, s *session, command []string) erro
 		input = s.stdin
 		request.Set("stdin", true, "")
 	}
-	job, err := o.start(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-		return s.podsvc.API.RunWithBody(ctx, s.app, &client.RunParams{IdempotencyKey: key}, jsonType, body)
-	})
+	job, err := start(ctx, s, s.podsvc.API.RunWithBody, request, o.startOptions)
 	if err != nil {
 		return err
 	}

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"regexp"
 
 	"github.com/spf13/cobra"
 
-	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
@@ -47,9 +44,7 @@ func (o *scaleOptions) run(ctx context.Context, s *session, args []string) error
 	if err := cmp.Or(o.setFields(request), o.ignoreStuck.setField(request, "ignore_stuck")); err != nil {
 		return err
 	}
-	return o.startAndFollow(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-		return s.podsvc.API.ScaleWithBody(ctx, s.app, &client.ScaleParams{IdempotencyKey: key}, jsonType, body)
-	})
+	return startAndFollow(ctx, s, s.podsvc.API.ScaleWithBody, request, o.startOptions)
 }
 
 type restartOptions struct{ rolloutOptions }
@@ -74,7 +69,5 @@ func (o *restartOptions) run(ctx context.Context, s *session, args []string) err
 	if err := o.setFields(request); err != nil {
 		return err
 	}
-	return o.startAndFollow(ctx, s, request, func(ctx context.Context, key string, body io.Reader) (*http.Response, error) {
-		return s.podsvc.API.RestartWithBody(ctx, s.app, &client.RestartParams{IdempotencyKey: key}, jsonType, body)
-	})
+	return startAndFollow(ctx, s, s.podsvc.API.RestartWithBody, request, o.startOptions)
 }

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,10 +14,7 @@ import (
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
-const (
-	jsonType       = "application/json"
-	supersedeUsage = "cancel the jobs ahead of this one, rather than wait for them"
-)
+const supersedeUsage = "cancel the jobs ahead of this one, rather than wait for them"
 
 // startOptions are those of every verb that starts a job.
 type startOptions struct{ idempotencyKey string }
@@ -29,19 +23,14 @@ func (o *startOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.idempotencyKey, "idempotency-key", "", "makes a second call with this key follow the first one's job (default: a new key)")
 }
 
-// startCall sends a request that starts a job.
-type startCall func(ctx context.Context, key string, body io.Reader) (*http.Response, error)
-
 // start starts a job. If podsvc refuses a field, the error says from which file or flag that has come.
-func (o *startOptions) start(ctx context.Context, s *session, request *releasefile.Request, call startCall) (jobAnswer, error) {
+func start[P any](ctx context.Context, s *session, method client.StartMethod[P], request *releasefile.Request, o startOptions) (jobAnswer, error) {
 	body, err := request.MarshalJSON()
 	if err != nil {
 		return jobAnswer{}, err
 	}
 	key := cmp.Or(o.idempotencyKey, rand.Text())
-	job, err := s.podsvc.StartJob(ctx, key, func(ctx context.Context, key string) (*http.Response, error) {
-		return call(ctx, key, bytes.NewReader(body))
-	})
+	job, err := client.StartJob(ctx, s.podsvc, method, s.app, key, body)
 	unreachable, isUnreachable := errors.AsType[*client.Unreachable](err)
 	if isUnreachable && !unreachable.NeverConnected || errors.Is(err, context.Canceled) {
 		return job, errorWithAdvice{err, fmt.Sprintf("The job may have started. Look with \"%s\", or call again with --idempotency-key %s.", s.commandLine("jobs", "-n", s.app), key)}
@@ -57,8 +46,8 @@ func (o *startOptions) start(ctx context.Context, s *session, request *releasefi
 }
 
 // startAndFollow is all that most verbs do with their request.
-func (o *startOptions) startAndFollow(ctx context.Context, s *session, request *releasefile.Request, call startCall) error {
-	job, err := o.start(ctx, s, request, call)
+func startAndFollow[P any](ctx context.Context, s *session, method client.StartMethod[P], request *releasefile.Request, o startOptions) error {
+	job, err := start(ctx, s, method, request, o)
 	if err != nil {
 		return err
 	}
