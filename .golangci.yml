@@ -29,25 +29,25 @@ linters:
             - k8s.io/api/
             - k8s.io/apimachinery/
             - github.com/distribution/reference
-            - github.com/podsvc/podsvc/internal/scheduler/build
-            - github.com/podsvc/podsvc/internal/scheduler/diagnose
-            - github.com/podsvc/podsvc/internal/scheduler/manifest
-            - github.com/podsvc/podsvc/internal/scheduler/phrase
-            - github.com/podsvc/podsvc/internal/scheduler/snapshot
-            - github.com/podsvc/podsvc/internal/scheduler/spec
+            - github.com/podsvc/podsvc/internal/build
+            - github.com/podsvc/podsvc/internal/judge/diagnose
+            - github.com/podsvc/podsvc/internal/app/manifest
+            - github.com/podsvc/podsvc/internal/phrase
+            - github.com/podsvc/podsvc/internal/judge/snapshot
+            - github.com/podsvc/podsvc/internal/app/spec
         await:
-          files: ["**/internal/scheduler/await/*.go", "!$test"]
+          files: ["**/internal/judge/await/*.go", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - k8s.io/apimachinery/
             - github.com/podsvc/podsvc/internal/retry
-            - github.com/podsvc/podsvc/internal/scheduler/assess
-            - github.com/podsvc/podsvc/internal/scheduler/diagnose
-            - github.com/podsvc/podsvc/internal/scheduler/phrase
-            - github.com/podsvc/podsvc/internal/scheduler/snapshot
+            - github.com/podsvc/podsvc/internal/judge/assess
+            - github.com/podsvc/podsvc/internal/judge/diagnose
+            - github.com/podsvc/podsvc/internal/phrase
+            - github.com/podsvc/podsvc/internal/judge/snapshot
         spec:
-          files: ["**/internal/scheduler/spec/*.go", "!$test"]
+          files: ["**/internal/app/spec/*.go", "!$test"]
           deny:
             - pkg: k8s.io/client-go
               desc: reading a request does no I/O
@@ -58,7 +58,7 @@ linters:
           deny:
             - pkg: github.com/podsvc/podsvc/internal/jobs
               desc: these know of the cluster, not of job records
-            - pkg: github.com/podsvc/podsvc/internal/scheduler/await
+            - pkg: github.com/podsvc/podsvc/internal/judge/await
               desc: a writer does not wait
         scheduler:
           files: ["**/internal/scheduler/*.go", "**/internal/scheduler/**/*.go", "!$test"]
@@ -68,9 +68,9 @@ linters:
         cli:
           files: ["**/internal/cli/*.go", "**/internal/cli/**/*.go", "!$test"]
           deny:
-            - pkg: github.com/podsvc/podsvc/internal/scheduler/assess
+            - pkg: github.com/podsvc/podsvc/internal/judge/assess
               desc: the command line holds no rule about pods
-            - pkg: github.com/podsvc/podsvc/internal/scheduler/diagnose
+            - pkg: github.com/podsvc/podsvc/internal/judge/diagnose
               desc: the command line holds no rule about pods
             - pkg: github.com/podsvc/podsvc/internal/http
               desc: it calls podsvc through the Go client, as anyone does

@@ -83,13 +83,13 @@ bench-verdicts: ## Play failures and recoveries on a real node for podsvc, kubec
 	go test -tags bench -run '^$$' -bench Verdicts -benchtime 1x -timeout 30m ./test/bench
 
 fuzz: ## Fuzz each parser and the record decoder for FUZZTIME
-	for target in scheduler/spec:Request scheduler/spec:Quantity jobs:ParseCursor jobs/kubestore:Decode; do \
+	for target in app/spec:Request app/spec:Quantity jobs:ParseCursor jobs/kubestore:Decode; do \
 		go test -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0s "./internal/$${target%:*}"; \
 	done
 
 fixtures: ## Record the pods and timelines that the verdicts are tested on, from a real node; narrow it with ONLY
 	go run ./test/fixtures -only '$(ONLY)'
-	go test ./internal/scheduler ./internal/scheduler/check -run TestAReplay -update
+	go test ./internal/scheduler ./internal/check -run TestAReplay -update
 
 generate: ## Regenerate the code that comes from api/openapi.yaml
 	go generate ./...

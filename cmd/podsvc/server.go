@@ -10,19 +10,19 @@ import (
 
 	httpapi "github.com/podsvc/podsvc/internal/http"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/logs/applog"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/applog"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
 	"github.com/podsvc/podsvc/internal/scheduler/runinput"
-	"github.com/podsvc/podsvc/internal/scheduler/runlog"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // newServer returns the replica's HTTP server, having read the TLS files.
 func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audit *zap.Logger, stopping <-chan struct{}) (*http.Server, error) {
 	o := r.options
 	namespaces := httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reservedNamespaces()}
-	inspector := inspect.New(r.clients.Callers, r.cache, func(namespace, appType string) inspect.Change {
+	inspector := status.New(r.clients.Callers, r.cache, func(namespace, appType string) status.Change {
 		return scheduler.ChangeOf(r.jobs.Holder(namespace, jobs.Lock{Name: appType}), appType)
 	})
 	r.metrics.CountProcesses(func() map[string]int { return r.countProcesses(inspector, namespaces) })
@@ -44,7 +44,7 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 }
 
 // countProcesses gives zeros on all replicas but the leader, so that the replicas' counts can be added up.
-func (r *replica) countProcesses(inspector *inspect.Inspector, namespaces httpapi.Namespaces) map[string]int {
+func (r *replica) countProcesses(inspector *status.Inspector, namespaces httpapi.Namespaces) map[string]int {
 	var counted map[assess.Health]int
 	if r.jobs.Leading() {
 		counted = inspector.CountProcesses(context.Background(), namespaces.Serves)

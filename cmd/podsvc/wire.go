@@ -15,9 +15,9 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs/lease"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/metrics"
+	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
 // replica is all the parts of one podsvc but its HTTP server.
@@ -27,7 +27,7 @@ type replica struct {
 	metrics   *metrics.Metrics
 	clients   *kube.Clients
 	store     *kubestore.Store
-	cache     *watch.Cache
+	cache     *observe.Cache
 	scheduler *scheduler.Scheduler
 	jobs      *jobs.Service
 	// synced is closed once the state namespace is there and the caches are filled.
@@ -54,7 +54,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	}
 	r.store = kubestore.New(r.clients.Records, o.stateNamespace, r.clients.Clock.Now)
 	r.store.OnFailedWrite = r.metrics.FailedWrite
-	r.cache = watch.NewCache(r.clients.Apps, o.heritage, o.namespaces)
+	r.cache = observe.NewCache(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{
 		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(), Installation: o.stateNamespace,
 		HistoryLimit: o.releaseHistory,

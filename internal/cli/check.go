@@ -15,11 +15,12 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/cli/display"
-	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/check"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/check"
+	"github.com/podsvc/podsvc/internal/cli/display"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // checkFlags are those of podsvc check.
@@ -143,13 +144,13 @@ func (f *checkFlags) show(c *console, target check.Target, report check.Report) 
 	return err
 }
 
-func clientFailure(f *jobs.Failure) *client.Failure {
+func clientFailure(f *judge.Failure) *client.Failure {
 	if f == nil {
 		return nil
 	}
 	return &client.Failure{
 		Reason: f.Reason, Message: f.Message, Hint: f.Hint, Pod: f.Pod, Container: f.Container, ExitCode: f.ExitCode, LogTail: f.LogTail,
-		Events: each(f.Events, func(e jobs.Event) client.Event {
+		Events: each(f.Events, func(e judge.Event) client.Event {
 			return client.Event{Time: e.Time, Type: e.Type, Reason: e.Reason, Message: e.Message, Count: e.Count}
 		}),
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"github.com/podsvc/podsvc/internal/scheduler/check"
+	"github.com/podsvc/podsvc/internal/check"
 )
 
 func TestCheckTakesItsNamespaceFromTheFlagThenTheVariableThenTheContext(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/check"
 	"github.com/podsvc/podsvc/internal/cli/display"
-	"github.com/podsvc/podsvc/internal/scheduler/check"
 )
 
 // The exit codes, beside 0 and that of a run's command.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/podsvc/podsvc/internal/scheduler/applog"
+	"github.com/podsvc/podsvc/internal/logs/applog"
 )
 
 var errShuttingDown = errors.New("this replica is shutting down")

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/spec"
 )
 
 const maxBody = 256 << 10

@@ -4,10 +4,10 @@ import (
 	"testing"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 func TestClientSendsWhatCurlWould(t *testing.T) {
@@ -59,5 +59,5 @@ func TestClientsZeroParametersMeanAbsent(t *testing.T) {
 	succeeds(c.DeletePodWithResponse(ctx, "shop", podName, &client.DeletePodParams{}))
 	succeeds(c.TerminateWithResponse(ctx, "shop", &client.TerminateParams{}, client.Termination{All: true}))
 	equal(t, "limit", f.jobs.filter.Limit, defaultPageSize)
-	equal(t, "log options", f.inspector.logOptions, inspect.LogOptions{})
+	equal(t, "log options", f.inspector.logOptions, status.LogOptions{})
 }

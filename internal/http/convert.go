@@ -8,7 +8,8 @@ import (
 
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // wireJob picks what callers may see of a record. Its input and state, which
@@ -66,7 +67,7 @@ func wireStep(step jobs.Step) wire.Step {
 	}
 }
 
-func wireFailure(failure *jobs.Failure) *wire.Failure {
+func wireFailure(failure *judge.Failure) *wire.Failure {
 	if failure == nil {
 		return nil
 	}
@@ -83,11 +84,11 @@ func wireFailure(failure *jobs.Failure) *wire.Failure {
 	}
 }
 
-func wireWarning(warning jobs.JobWarning) wire.JobWarning {
+func wireWarning(warning judge.Warning) wire.JobWarning {
 	return wire.JobWarning{Reason: warning.Reason, Message: warning.Message}
 }
 
-func wireEvent(event jobs.Event) wire.Event {
+func wireEvent(event judge.Event) wire.Event {
 	return wire.Event{Time: event.Time.UTC(), Type: event.Type, Reason: event.Reason, Message: event.Message, Count: event.Count}
 }
 
@@ -95,7 +96,7 @@ func wireLine(line jobs.Line) wire.LogLine {
 	return wire.LogLine{Seq: line.Seq, Time: line.Time.UTC(), Level: wire.LogLevel(line.Level), Message: line.Message}
 }
 
-func wirePod(pod inspect.Pod) wire.Pod {
+func wirePod(pod status.Pod) wire.Pod {
 	return wire.Pod{
 		Name:      pod.Name,
 		UID:       pod.UID,

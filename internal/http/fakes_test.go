@@ -12,13 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/applog"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/logs/applog"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 var (
 	_ Jobs = (*jobs.Service)(nil)
-	_ Pods = (*inspect.Inspector)(nil)
+	_ Pods = (*status.Inspector)(nil)
 )
 
 // fakeJobs has one job, and notes what it is asked.
@@ -113,10 +114,10 @@ func (f *fakeJobs) Superseded(sub jobs.Submission) []*jobs.Record {
 
 // fakePods has the pods of namespace shop, and notes what it is asked.
 type fakePods struct {
-	pods     []inspect.Pod
-	events   []jobs.Event
-	releases []inspect.Release
-	apps     []inspect.App
+	pods     []status.Pod
+	events   []judge.Event
+	releases []status.Release
+	apps     []status.App
 	// err fails every call that can fail.
 	err error
 	// refused holds the namespaces that podsvc itself may not read.
@@ -124,24 +125,24 @@ type fakePods struct {
 	// log replaces the one line that every pod has printed.
 	log func(context.Context) io.ReadCloser
 
-	logOptions inspect.LogOptions
+	logOptions status.LogOptions
 }
 
 func (f *fakePods) CheckAccess(namespace string) error { return f.refused[namespace] }
 
 func (f *fakePods) CheckApp(_ context.Context, namespace string) error { return f.refused[namespace] }
 
-func (f *fakePods) Status(_ context.Context, namespace string) (inspect.App, error) {
+func (f *fakePods) Status(_ context.Context, namespace string) (status.App, error) {
 	for _, app := range f.apps {
 		if app.Namespace == namespace {
 			return app, nil
 		}
 	}
-	return inspect.App{Namespace: namespace, Health: "stopped"}, f.refused[namespace]
+	return status.App{Namespace: namespace, Health: "stopped"}, f.refused[namespace]
 }
 
-func (f *fakePods) Apps(_ context.Context, after string) iter.Seq[inspect.App] {
-	return slices.Values(slices.DeleteFunc(slices.Clone(f.apps), func(app inspect.App) bool { return app.Namespace <= after }))
+func (f *fakePods) Apps(_ context.Context, after string) iter.Seq[status.App] {
+	return slices.Values(slices.DeleteFunc(slices.Clone(f.apps), func(app status.App) bool { return app.Namespace <= after }))
 }
 
 // Open takes room for each pod.
@@ -158,12 +159,12 @@ func (f *fakePods) Open(_ string, options applog.Options, room applog.Room) (fun
 	}, nil
 }
 
-func (f *fakePods) Releases(context.Context, string) ([]inspect.Release, error) {
+func (f *fakePods) Releases(context.Context, string) ([]status.Release, error) {
 	return f.releases, f.err
 }
 
-func (f *fakePods) Pods(_ context.Context, namespace string, selector labels.Selector) []inspect.Pod {
-	var pods []inspect.Pod
+func (f *fakePods) Pods(_ context.Context, namespace string, selector labels.Selector) []status.Pod {
+	var pods []status.Pod
 	for _, pod := range f.pods {
 		if namespace == "shop" && selector.Matches(labels.Set(pod.Labels)) {
 			pods = append(pods, pod)
@@ -172,13 +173,13 @@ func (f *fakePods) Pods(_ context.Context, namespace string, selector labels.Sel
 	return pods
 }
 
-func (f *fakePods) Pod(ctx context.Context, namespace, name string) (inspect.Pod, error) {
+func (f *fakePods) Pod(ctx context.Context, namespace, name string) (status.Pod, error) {
 	for _, pod := range f.Pods(ctx, namespace, labels.Everything()) {
 		if pod.Name == name {
 			return pod, f.err
 		}
 	}
-	return inspect.Pod{}, inspect.ErrNoPod
+	return status.Pod{}, status.ErrNoPod
 }
 
 func (f *fakePods) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
@@ -191,19 +192,19 @@ func (f *fakePods) LivePod(ctx context.Context, namespace, name string) (*corev1
 }
 
 // livePod has another UID than the cached pod, as if it had just been replaced.
-func livePod(pod inspect.Pod) corev1.Pod {
+func livePod(pod status.Pod) corev1.Pod {
 	return corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: "live-uid"},
 	}
 }
 
-func (f *fakePods) Events(ctx context.Context, namespace, name string) ([]jobs.Event, error) {
+func (f *fakePods) Events(ctx context.Context, namespace, name string) ([]judge.Event, error) {
 	_, err := f.Pod(ctx, namespace, name)
 	return f.events, err
 }
 
-func (f *fakePods) Logs(ctx context.Context, namespace, name string, o inspect.LogOptions) (io.ReadCloser, error) {
+func (f *fakePods) Logs(ctx context.Context, namespace, name string, o status.LogOptions) (io.ReadCloser, error) {
 	f.logOptions = o
 	if _, err := f.Pod(ctx, namespace, name); err != nil {
 		return nil, err

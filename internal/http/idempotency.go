@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 const (

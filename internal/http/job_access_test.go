@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestEvidenceIsShownToThoseWhoCouldReadIt(t *testing.T) {
@@ -25,8 +25,8 @@ func TestEvidenceIsShownToThoseWhoCouldReadIt(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			f, alice := newGuarded(t, append(tt.rights, createDeployments, updateDeployments)...)
 			alice.broken, f.jobs.job.Progress.WaitingFor = tt.broken, "job-ahead"
-			f.jobs.job.Error = &jobs.Failure{
-				Reason: "CrashLoop", LogTail: "last-words", Events: []jobs.Event{{Time: noon(), Type: "Warning", Message: "back-off"}},
+			f.jobs.job.Error = &judge.Failure{
+				Reason: "CrashLoop", LogTail: "last-words", Events: []judge.Event{{Time: noon(), Type: "Warning", Message: "back-off"}},
 			}
 			answers := []answer{
 				f.post(shop+"/deploy", release).status(http.StatusAccepted),

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 )
 
@@ -45,6 +46,6 @@ func TestTheEndOfAnOutputSaysHowLongItIs(t *testing.T) {
 	f := newFixture(t)
 	f.jobs.job.Kind, f.jobs.job.Result.ExitCode, f.jobs.job.Output = "run", new(int32(0)), &jobs.OutputSize{Printed: 8}
 	f.get(jobPath+"/output?follow=true&offset=3").header("Content-Length", "5").header("Podsvc-Output-Size", "8")
-	f.jobs.job.Warnings = []jobs.JobWarning{{Reason: "OutputIncomplete"}}
+	f.jobs.job.Warnings = []judge.Warning{{Reason: "OutputIncomplete"}}
 	f.get(jobPath+"/output?follow=true").header("Podsvc-Output-Size", "unknown")
 }

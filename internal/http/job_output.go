@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/runlog"
 )
 
 func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {

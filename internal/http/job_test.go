@@ -8,6 +8,7 @@ import (
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestQueuedJobHasEveryField(t *testing.T) {
@@ -31,12 +32,12 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 		Status: jobs.Failed, Stage: "starting", CreatedBy: "ann", CreatedAt: noon().In(time.FixedZone("", 3600)),
 		StartedAt: noon().Add(time.Second), FinishedAt: noon().Add(time.Minute), Deadline: noon().Add(time.Hour),
 		Progress: jobs.Progress{Desired: 3, Ready: 1, Terminating: 2, BlockedBy: jobs.Blocker{Reason: "Slow", Message: "slow"}},
-		Error: &jobs.Failure{
+		Error: &judge.Failure{
 			Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Step: "rollout:web", Pod: "p", Container: "c", ExitCode: new(int32(0)),
-			Events: []jobs.Event{{Time: noon(), Type: "Warning", Reason: "BackOff", Message: "again", Count: 3}}, LogTail: "bye\n",
+			Events: []judge.Event{{Time: noon(), Type: "Warning", Reason: "BackOff", Message: "again", Count: 3}}, LogTail: "bye\n",
 		},
 		Result:   jobs.Result{RolledBack: true, RollbackError: "late", ExitCode: new(int32(3)), OutputTruncated: true},
-		Warnings: []jobs.JobWarning{{Reason: "SidecarFailed", Message: "it exited"}},
+		Warnings: []judge.Warning{{Reason: "SidecarFailed", Message: "it exited"}},
 		Steps:    []jobs.Step{{Name: "rollout:web", Status: jobs.Failed, Stage: "starting", StartedAt: noon(), State: json.RawMessage(`"a secret"`)}},
 		Timings:  map[string]float64{"starting": 1.23456},
 	}

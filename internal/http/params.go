@@ -9,11 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 const (
@@ -43,7 +42,7 @@ func paramsOf(r *http.Request) *params {
 }
 
 func (p *params) reject(field, format string, args ...any) {
-	p.invalid = append(p.invalid, spec.FieldError{Field: field, Message: jobs.Clip(fmt.Sprintf(format, args...), maxMessage)})
+	p.invalid = append(p.invalid, spec.FieldError{Field: field, Message: phrase.Clip(fmt.Sprintf(format, args...), maxMessage)})
 }
 
 // all returns the values of a parameter that may repeat.
@@ -130,24 +129,11 @@ func (p *params) err() error {
 		if len(p.known) == 0 {
 			p.reject(clip(name), "is not a known parameter; this route takes none")
 		} else {
-			p.reject(clip(name), "is not a known parameter; the nearest is %q", nearest(clip(name), p.known))
+			p.reject(clip(name), "is not a known parameter%s", phrase.Suggestion(clip(name), p.known))
 		}
 	}
 	if len(p.invalid) == 0 {
 		return nil
 	}
 	return p.invalid
-}
-
-// nearest returns the one of known that is most like name. One that name starts
-// with comes first, since kubectl's habits give tailLines and sinceSeconds.
-func nearest(name string, known []string) string {
-	name = strings.ToLower(name)
-	distance := func(candidate string) int {
-		if strings.HasPrefix(name, candidate) {
-			return 0
-		}
-		return levenshtein.ComputeDistance(name, candidate)
-	}
-	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }

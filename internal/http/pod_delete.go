@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
@@ -24,7 +24,7 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer release()
 	job, err := s.submitDelete(r, request, key)
-	if key != "" && (errors.Is(err, inspect.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
+	if key != "" && (errors.Is(err, status.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
 		job, err = s.replayDelete(r, request, key, err)
 	}
 	if err != nil {

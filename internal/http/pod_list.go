@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/http/wire"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
 func (s *server) listPods(w http.ResponseWriter, r *http.Request) error {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
@@ -50,8 +50,8 @@ func (s *server) whileLogIsRead(r *http.Request, follow bool) (context.Context, 
 	return s.whileAllowed(context.Background(), r)
 }
 
-func logOptions(params *params) inspect.LogOptions {
-	options := inspect.LogOptions{
+func logOptions(params *params) status.LogOptions {
+	options := status.LogOptions{
 		Container:  params.text("container"),
 		Follow:     params.flag("follow"),
 		Previous:   params.flag("previous"),

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/applog"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/logs/applog"
 	"github.com/podsvc/podsvc/internal/scheduler/runinput"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // statusCallerLeft is nginx's code for a request whose caller hung up. It keeps
@@ -64,8 +64,8 @@ func problemFor(err error) wire.Problem {
 		// This caller may be anyone, and is not told about podsvc's files or its cluster.
 		return wire.Problem{Status: http.StatusServiceUnavailable, Detail: auth.ErrUnavailable.Error() + "; try again shortly"}
 	}
-	if status, known := statusOf(err); known {
-		return wire.Problem{Status: status, Detail: err.Error()}
+	if code, known := statusOf(err); known {
+		return wire.Problem{Status: code, Detail: err.Error()}
 	}
 	return wire.Problem{
 		Status: http.StatusInternalServerError,
@@ -73,7 +73,7 @@ func problemFor(err error) wire.Problem {
 	}
 }
 
-func statusOf(err error) (status int, known bool) {
+func statusOf(err error) (code int, known bool) {
 	if own, ok := errors.AsType[refusal](err); ok {
 		return own.status, true
 	}
@@ -84,15 +84,15 @@ func statusOf(err error) (status int, known bool) {
 		return http.StatusUnauthorized, true
 	case errors.Is(err, auth.ErrForbidden):
 		return http.StatusForbidden, true
-	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, inspect.ErrNoPod), errors.Is(err, inspect.ErrNoApp):
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, status.ErrNoPod), errors.Is(err, status.ErrNoApp):
 		return http.StatusNotFound, true
-	case errors.Is(err, jobs.ErrFinished), errors.Is(err, inspect.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, runinput.ErrNotWanted):
+	case errors.Is(err, jobs.ErrFinished), errors.Is(err, status.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, runinput.ErrNotWanted):
 		return http.StatusConflict, true
 	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrNoRoom):
 		return http.StatusTooManyRequests, true
 	case errors.Is(err, jobs.ErrUnreadable):
 		return http.StatusInternalServerError, true
-	case errors.Is(err, inspect.ErrRefused), errors.Is(err, runinput.ErrNotDelivered):
+	case errors.Is(err, status.ErrRefused), errors.Is(err, runinput.ErrNotDelivered):
 		return http.StatusBadGateway, true
 	case errors.Is(err, jobs.ErrUnavailable), errors.Is(err, jobs.ErrOldLeader):
 		return http.StatusServiceUnavailable, true

@@ -11,21 +11,21 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 func TestKnownErrorsKeepTheirWords(t *testing.T) {
 	for cause, status := range map[error]int{
 		spec.Malformed{Message: "no"}: 400,
 		jobs.ErrNotFound:              404,
-		inspect.ErrNoPod:              404,
+		status.ErrNoPod:               404,
 		jobs.ErrFinished:              409,
-		inspect.ErrNoLog:              409,
+		status.ErrNoLog:               409,
 		jobs.ErrFull:                  429,
 		jobs.ErrUnreadable:            500,
-		inspect.ErrRefused:            502,
+		status.ErrRefused:             502,
 		jobs.ErrUnavailable:           503,
 	} {
 		err := fmt.Errorf("%w: in detail", cause)

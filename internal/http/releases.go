@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/podsvc/podsvc/internal/http/wire"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 func (s *server) listReleases(w http.ResponseWriter, r *http.Request) error {
@@ -18,7 +18,7 @@ func (s *server) listReleases(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, wire.ReleaseList{Items: convertAll(releases, wireRelease)})
 }
 
-func wireRelease(entry inspect.Release) wire.PastRelease {
+func wireRelease(entry status.Release) wire.PastRelease {
 	release := entry.Release
 	return wire.PastRelease{
 		Version: release.Version, Image: release.Image, Summary: release.Summary(), Processes: release.Types(),

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 const wholeApp = `{"version": "v8", "image": "shop:v8", "release_summary": "coupons", "envs": {"A": "secret"}, "processes": {"web": {}, "worker": {}}}`
@@ -23,7 +23,7 @@ func TestTheHistoryIsListedOrSaidToBeUnreadable(t *testing.T) {
 	entry := history.NewEntry(release, history.Job{ID: jobID, By: "ann", AcceptedAt: noon()})
 	new(history.History).NoteRelease(entry, history.Job{ID: "later", By: "ci", AcceptedAt: noon().Add(time.Hour)},
 		map[string]history.Ran{"web": {Build: build.Build{Digest: "sha256:a1"}}, "worker": {}})
-	f.inspector.releases = []inspect.Release{{Entry: entry, Current: true}}
+	f.inspector.releases = []status.Release{{Entry: entry, Current: true}}
 	f.get(shop + "/releases").json(`{"items": [{"version": "v8", "image": "shop:v8", "summary": "coupons", "processes": ["web", "worker"],
 		"created_at": "2026-03-02T12:00:00Z", "created_by": "ann", "job_id": "` + jobID + `", "current": true, "abandoned": false,
 		"last_released_at": "2026-03-02T13:00:00Z", "last_released_by": "ci", "last_job_id": "later", "digests": {"web": "sha256:a1"}}]}`)

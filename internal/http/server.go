@@ -12,12 +12,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/logs/applog"
 	"github.com/podsvc/podsvc/internal/metrics"
-	"github.com/podsvc/podsvc/internal/scheduler/applog"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // Jobs is what the API needs of a *jobs.Service.
@@ -32,19 +33,19 @@ type Jobs interface {
 	Changes(ctx context.Context, filter jobs.Filter, after *uint64) iter.Seq[jobs.Change]
 }
 
-// Pods is what the API needs of an *inspect.Inspector.
+// Pods is what the API needs of an *status.Inspector.
 type Pods interface {
 	CheckAccess(namespace string) error
 	CheckApp(ctx context.Context, namespace string) error
-	Status(ctx context.Context, namespace string) (inspect.App, error)
-	Apps(ctx context.Context, after string) iter.Seq[inspect.App]
-	Releases(ctx context.Context, namespace string) ([]inspect.Release, error)
-	Pods(ctx context.Context, namespace string, selector labels.Selector) []inspect.Pod
-	Pod(ctx context.Context, namespace, name string) (inspect.Pod, error)
+	Status(ctx context.Context, namespace string) (status.App, error)
+	Apps(ctx context.Context, after string) iter.Seq[status.App]
+	Releases(ctx context.Context, namespace string) ([]status.Release, error)
+	Pods(ctx context.Context, namespace string, selector labels.Selector) []status.Pod
+	Pod(ctx context.Context, namespace, name string) (status.Pod, error)
 	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)
 	LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
-	Events(ctx context.Context, namespace, name string) ([]jobs.Event, error)
-	Logs(ctx context.Context, namespace, name string, options inspect.LogOptions) (io.ReadCloser, error)
+	Events(ctx context.Context, namespace, name string) ([]judge.Event, error)
+	Logs(ctx context.Context, namespace, name string, options status.LogOptions) (io.ReadCloser, error)
 }
 
 // RunOutput is what the API needs of a runlog.Reader.

@@ -22,11 +22,11 @@ import (
 
 	"github.com/podsvc/podsvc/api"
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/metrics"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // The job and the pod are the examples of api/openapi.yaml.
@@ -64,7 +64,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 			ID: jobID, Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Stage: jobs.StageQueued, CreatedAt: noon(),
 			Rights: []string{"create deployments.apps", "update deployments.apps"},
 		}},
-		inspector: &fakePods{pods: []inspect.Pod{
+		inspector: &fakePods{pods: []status.Pod{
 			{Name: podName, State: "up", Labels: map[string]string{"type": "web", "version": "v7"}},
 		}},
 	}

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 func (s *server) deploy(w http.ResponseWriter, r *http.Request) error {

@@ -9,9 +9,9 @@ import (
 	"testing/iotest"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 func TestStartAnswersWithTheStoredJob(t *testing.T) {

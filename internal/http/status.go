@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/podsvc/podsvc/internal/http/wire"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 func (s *server) getStatus(w http.ResponseWriter, r *http.Request) error {
@@ -56,11 +56,11 @@ func (s *server) listApps(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, list)
 }
 
-func wireApp(app inspect.App) wire.AppStatus {
+func wireApp(app status.App) wire.AppStatus {
 	return wire.AppStatus{Namespace: app.Namespace, Health: wire.Health(app.Health), Processes: convertAll(app.Processes, wireProcess)}
 }
 
-func wireProcess(process inspect.Process) wire.ProcessStatus {
+func wireProcess(process status.Process) wire.ProcessStatus {
 	return wire.ProcessStatus{
 		AppType: process.AppType, Version: process.Version, Image: process.Image, Desired: process.Desired, Ready: process.Ready,
 		Health: wire.Health(process.Health), JobID: orNull(process.JobID), Problem: wireFailure(process.Problem),

@@ -8,17 +8,18 @@ import (
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 func TestAProblemsEvidenceNeedsItsRights(t *testing.T) {
 	for right, want := range map[string]string{listPods: "false false", getPodLogs: "true false", listEvents: "false true"} {
 		f, _ := newGuarded(t, listPods, right)
-		problem := &jobs.Failure{Reason: "CrashLoop", LogTail: "last-words", Events: []jobs.Event{{Time: noon(), Message: "back-off"}}}
+		problem := &judge.Failure{Reason: "CrashLoop", LogTail: "last-words", Events: []judge.Event{{Time: noon(), Message: "back-off"}}}
 		f.inspector.pods[0].Problem = problem
-		f.inspector.apps = []inspect.App{{Namespace: "shop", Health: assess.Down, Processes: []inspect.Process{
-			{AppType: "web", Standing: inspect.Standing{Health: assess.Down, Problem: problem}},
+		f.inspector.apps = []status.App{{Namespace: "shop", Health: assess.Down, Processes: []status.Process{
+			{AppType: "web", Standing: status.Standing{Health: assess.Down, Problem: problem}},
 		}}}
 		for _, path := range []string{shop + "/status", podPath} {
 			body := f.get(path).status(http.StatusOK).Body.String()
@@ -31,7 +32,7 @@ func TestAProblemsEvidenceNeedsItsRights(t *testing.T) {
 func TestAppsAreListedInPagesOfWhatTheCallerMaySee(t *testing.T) {
 	f, alice := newGuarded(t, listPods)
 	for _, name := range []string{"bank", "blog", "kube-system", "shop", "wiki"} {
-		f.inspector.apps = append(f.inspector.apps, inspect.App{Namespace: name, Health: assess.Healthy})
+		f.inspector.apps = append(f.inspector.apps, status.App{Namespace: name, Health: assess.Healthy})
 	}
 	f.inspector.apps[1].Health = assess.Down
 	page := func(query string) string {
@@ -50,14 +51,14 @@ func TestAppsAreListedInPagesOfWhatTheCallerMaySee(t *testing.T) {
 
 func TestAMisspeltAppIsNotFound(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.refused = map[string]error{"shop": inspect.ErrNoApp}
+	f.inspector.refused = map[string]error{"shop": status.ErrNoApp}
 	f.get(shop + "/status").problem(http.StatusNotFound)
 	f.get(shop + "/logs").problem(http.StatusNotFound)
 }
 
 func TestAnAppsLogTakesASlotForEachPod(t *testing.T) {
 	f := newFixture(t, func(cfg *Config) { cfg.MaxStreams = 2 })
-	f.inspector.pods = make([]inspect.Pod, 3)
+	f.inspector.pods = make([]status.Pod, 3)
 	contains(t, f.get(shop+"/logs").problem(http.StatusTooManyRequests).Detail, "--max-streams")
 	f.inspector.pods = f.inspector.pods[:2]
 	for range 2 { // Neither a refusal nor an answer keeps a slot.
@@ -67,7 +68,7 @@ func TestAnAppsLogTakesASlotForEachPod(t *testing.T) {
 
 func TestAFollowedAppLogSaysWhyItStops(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.pods = make([]inspect.Pod, 1)
+	f.inspector.pods = make([]status.Pod, 1)
 	f.drain()
 	contains(t, f.get(shop+"/logs?follow=true").Body.String(), "[podsvc: the log stops here: this replica is shutting down]\n")
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestCancelOfAQueuedJobLetsNoOneJumpTheQueue(t *testing.T) {
@@ -108,7 +110,7 @@ func TestCancelAfterTheVerdictChangesNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.leader()
 		id := r.submit(free())
-		r.job(id).Decide(Failed, &Failure{Reason: "CrashLoop"})
+		r.job(id).Decide(Failed, &judge.Failure{Reason: "CrashLoop"})
 		r.cancel(id)
 		w.wantStatus(Failed, id)
 	})

@@ -3,6 +3,8 @@ package jobs
 import (
 	"testing"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestLeadersOwnSubmissionCannotOvertakeTheFeed(t *testing.T) {
@@ -78,7 +80,7 @@ func TestOnlySummariesOfFinishedJobsStayInMemory(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.leader()
 		id := r.submit(free())
-		r.job(id).Decide(Failed, &Failure{Reason: "CrashLoop", LogTail: "tail", Events: []Event{{Reason: "BackOff"}}})
+		r.job(id).Decide(Failed, &judge.Failure{Reason: "CrashLoop", LogTail: "tail", Events: []judge.Event{{Reason: "BackOff"}}})
 		r.succeed(id)
 		if whole := r.get(id); len(whole.Log) != 2 || whole.Error.LogTail != "tail" || len(whole.Error.Events) != 1 {
 			w.Errorf("Get gave %s", encoded(whole))

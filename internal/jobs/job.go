@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/retry"
 )
 
@@ -85,7 +86,7 @@ func (j *Job) Logf(level Level, format string, args ...any) {
 
 // Warn adds a warning to the job and to its log, unless it has that very one.
 func (j *Job) Warn(reason, message string) {
-	warning := JobWarning{Reason: reason, Message: oneLine(j.named(message))}
+	warning := judge.Warning{Reason: reason, Message: oneLine(j.named(message))}
 	j.editJob(func(r *Record) bool {
 		if len(r.Warnings) >= maxWarnings || slices.Contains(r.Warnings, warning) {
 			return false
@@ -165,7 +166,7 @@ func (j *Job) SetFirstOutputAt(at time.Time) {
 
 // Decide sets the job's outcome; failure goes with Failed. The first call wins.
 // The job stays running until Execute returns.
-func (j *Job) Decide(status Status, failure *Failure) {
+func (j *Job) Decide(status Status, failure *judge.Failure) {
 	j.edit(func(r *Record) bool {
 		if r.Verdict != nil {
 			return false

@@ -1,5 +1,7 @@
 package jobs
 
+import "github.com/podsvc/podsvc/internal/judge"
+
 // stepScope is what makes a Job the handle of one step.
 type stepScope struct {
 	name   string
@@ -56,7 +58,7 @@ func (j *Job) EndStep() {
 }
 
 // FailStep fails a step that had succeeded, because its success has not lasted.
-func (j *Job) FailStep(failure *Failure) {
+func (j *Job) FailStep(failure *judge.Failure) {
 	j.editJob(func(r *Record) bool {
 		succeeded := r.Step(j.step.name).Status == Succeeded
 		if succeeded {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 const (
@@ -56,17 +58,5 @@ func oneLine(text string) string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 	})
-	return Clip(strings.Join(words, " "), maxLineBytes)
-}
-
-// Clip shortens text to at most limit bytes, and marks the cut.
-func Clip(text string, limit int) string {
-	const mark = "…"
-	if len(text) <= limit {
-		return text
-	}
-	if limit < len(mark) {
-		return ""
-	}
-	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+	return phrase.Clip(strings.Join(words, " "), maxLineBytes)
 }

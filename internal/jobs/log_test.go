@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestFullLogStaysInBoundsAndStillTakesTheVerdict(t *testing.T) {
@@ -20,7 +22,7 @@ func TestFullLogStaysInBoundsAndStillTakesTheVerdict(t *testing.T) {
 				job.Logf(Warning, "%d %s", i, filler)
 			}
 			job.Logf(Info, "short")
-			job.Decide(Failed, &Failure{Reason: "CrashLoop"})
+			job.Decide(Failed, &judge.Failure{Reason: "CrashLoop"})
 			job.Logf(Error, "the verdict")
 			for i := range 500 {
 				job.Logf(Warning, "later %d %s", i, filler)
@@ -62,13 +64,5 @@ func TestAnyTextBecomesOneSafeLine(t *testing.T) {
 func TestALineCannotBeMadeToReadBackwards(t *testing.T) {
 	if got := oneLine("probe said \u202edeliaf\u202c\u2066 \u200fok, שלום"); got != "probe said deliaf ok, שלום" {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestClip(t *testing.T) {
-	for limit, want := range map[int]string{0: "", 2: "", 3: "…", 5: "a…", 6: "aé…", 7: "aé…", 9: "aéééé"} {
-		if got := Clip("aéééé", limit); got != want {
-			t.Errorf("Clip to %d gave %q, want %q", limit, got, want)
-		}
 	}
 }

@@ -5,6 +5,8 @@ package jobs
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // Format is the record format that podsvc writes. It reads this one and all earlier ones. Raise it,
@@ -59,13 +61,13 @@ type Record struct {
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 	Deadline   time.Time `json:"deadline,omitzero"`
 
-	Progress Progress `json:"progress,omitzero"`
-	Error    *Failure `json:"error,omitempty"`
-	Result   Result   `json:"result,omitzero"`
+	Progress Progress       `json:"progress,omitzero"`
+	Error    *judge.Failure `json:"error,omitempty"`
+	Result   Result         `json:"result,omitzero"`
 	// Steps are the parts of a job that has any, in order.
 	Steps []Step `json:"steps,omitempty"`
 	// Warnings are what the caller should know, even if the job has succeeded.
-	Warnings []JobWarning `json:"warnings,omitempty"`
+	Warnings []judge.Warning `json:"warnings,omitempty"`
 	// Timings holds the seconds spent in each stage that the job has left.
 	Timings map[string]float64 `json:"timings,omitempty"`
 	Log     []Line             `json:"log,omitempty"`
@@ -217,34 +219,6 @@ type Progress struct {
 type Blocker struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
-}
-
-// JobWarning is one thing that the caller should know: a reason for programs, and a sentence for people.
-type JobWarning struct {
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-}
-
-// Failure says why a job failed, with the evidence.
-type Failure struct {
-	Reason    string  `json:"reason"`
-	Message   string  `json:"message"`
-	Hint      string  `json:"hint,omitempty"`
-	Step      string  `json:"step,omitempty"`
-	Pod       string  `json:"pod,omitempty"`
-	Container string  `json:"container,omitempty"`
-	ExitCode  *int32  `json:"exit_code,omitempty"`
-	Events    []Event `json:"events,omitempty"`
-	LogTail   string  `json:"log_tail,omitempty"`
-}
-
-// Event is one thing that the cluster reported.
-type Event struct {
-	Time    time.Time `json:"time"`
-	Type    string    `json:"type"`
-	Reason  string    `json:"reason"`
-	Message string    `json:"message"`
-	Count   int32     `json:"count"`
 }
 
 // Result is what a job did beyond its status.

@@ -1,6 +1,10 @@
 package jobs
 
-import "time"
+import (
+	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
+)
 
 // AcceptanceMargin is how far a record's AcceptedAt may lie from the moment at which the store created it.
 const AcceptanceMargin = 2 * time.Minute
@@ -15,7 +19,7 @@ const (
 // endRestored fails a job whose record has come back from a backup, and returns its closing line. The job may have
 // ended long ago, and later ones may have changed the app. So it never reaches the executor, not even to clean up.
 func endRestored(job *Job) string {
-	failure := &Failure{
+	failure := &judge.Failure{
 		Reason:  ReasonInterrupted,
 		Message: "the job's record was restored from a backup: " + job.Record().Restored,
 		Hint:    "The job may have done all, part or none of its work since the backup. Check what the app runs now, and send a new request if it is still wanted.",

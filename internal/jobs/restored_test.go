@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // edit changes a stored record behind podsvc's back.
@@ -31,7 +33,7 @@ func TestARestoredCopyEndsAtOnceAndTouchesNothing(t *testing.T) {
 		"canceled":    func(r *Record) { r.CanceledBy = "bob" },
 		"cleaning up": func(r *Record) { r.Status, r.Verdict = Running, &Verdict{Status: Succeeded} },
 		"rolling back": func(r *Record) {
-			r.Status, r.Verdict, r.Error = Running, &Verdict{Status: Failed}, &Failure{Reason: "CrashLoop"}
+			r.Status, r.Verdict, r.Error = Running, &Verdict{Status: Failed}, &judge.Failure{Reason: "CrashLoop"}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/retry"
 )
 
@@ -190,7 +191,7 @@ func Guard(work func() error) (err error) {
 // fails it as Internal. The error's text stays out of the record.
 func (j *Job) Fault(err error) {
 	j.Logger().Error("a job hit a fault of podsvc's own", zap.Error(err))
-	j.Decide(Failed, &Failure{
+	j.Decide(Failed, &judge.Failure{
 		Reason:  ReasonInternal,
 		Message: "podsvc hit a fault of its own",
 		Hint:    "Search podsvc's log for this job's id, and report what it says. The job may have been carried out in part.",

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestJobsOfOneTypeTakeTurnsInOrderOfAcceptance(t *testing.T) {
@@ -105,7 +107,7 @@ func TestFinishedRecordTellsTheWholeStory(t *testing.T) {
 			job.SetProgress(Progress{Desired: 3, BlockedBy: Blocker{Reason: "Unschedulable"}})
 			job.Logf(Info, "it failed")
 			time.Sleep(3 * time.Second)
-			job.Decide(Failed, &Failure{Reason: "CrashLoop"})
+			job.Decide(Failed, &judge.Failure{Reason: "CrashLoop"})
 			job.Decide(Succeeded, nil)
 			job.SetStage("rolling_back")
 			time.Sleep(4 * time.Second)

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // Skipped is the status of a step that had not begun when its job ended.
@@ -23,7 +25,7 @@ type Step struct {
 	// These are as in a Record, and are dropped when the job finishes.
 	Deadline time.Time       `json:"deadline,omitzero"`
 	Verdict  *Verdict        `json:"verdict,omitempty"`
-	Error    *Failure        `json:"error,omitempty"`
+	Error    *judge.Failure  `json:"error,omitempty"`
 	Result   Result          `json:"result,omitzero"`
 	State    json.RawMessage `json:"state,omitempty"`
 }

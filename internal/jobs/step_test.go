@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 var someStages = []string{StageQueued, StageApplying, "pulling", "running"}
@@ -45,7 +47,7 @@ func TestAJobSumsUpItsSteps(t *testing.T) {
 			w.Errorf("the job is %+v", record)
 		}
 
-		web.Decide(Failed, &Failure{Reason: "CrashLoop"})
+		web.Decide(Failed, &judge.Failure{Reason: "CrashLoop"})
 		web.EndStep()
 		r.succeed(id)
 		var statuses []Status

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestEndOfATermStopsJobsWithNoVerdict(t *testing.T) {
@@ -59,7 +61,7 @@ func TestStaleLeaderCannotChangeWhatTheNewOneStored(t *testing.T) {
 
 		job := stale.job(id)
 		job.Logf(Info, "from the stale leader")
-		job.Decide(Failed, &Failure{Reason: "TimedOut"})
+		job.Decide(Failed, &judge.Failure{Reason: "TimedOut"})
 		w.wantError(job.Checkpoint(w.Context()), errStaleDraft)
 		pass(time.Minute)
 		stale.wantExecuting()

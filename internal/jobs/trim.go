@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 const (
@@ -64,7 +66,7 @@ func (r *Record) trimmed() *Record {
 // the same. That line is numbered after those that are gone, so a reader who has seen some of them gets it too.
 func (r *Record) withTrimNotice() *Record {
 	shown := *r
-	shown.Warnings = append(slices.Clip(r.Warnings), JobWarning{Reason: WarningDetailsDropped, Message: detailsDropped})
+	shown.Warnings = append(slices.Clip(r.Warnings), judge.Warning{Reason: WarningDetailsDropped, Message: detailsDropped})
 	shown.Log = []Line{{Seq: r.Trimmed.Lines + 1, Time: r.FinishedAt, Level: Warning, Message: detailsDropped}}
 	return &shown
 }

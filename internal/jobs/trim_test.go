@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func (w *world) wantTrimmed(want bool, ids ...string) {
@@ -28,7 +30,7 @@ func (w *world) wantTrimmed(want bool, ids ...string) {
 // failWithEvidence is a script whose jobs leave two log lines, a log tail and 30 kB of output.
 func failWithEvidence(ctx context.Context, job *Job) (string, error) {
 	job.Logf(Info, "waiting")
-	job.Decide(Failed, &Failure{Reason: "NonZeroExit", ExitCode: new(int32(3)), LogTail: "no database"})
+	job.Decide(Failed, &judge.Failure{Reason: "NonZeroExit", ExitCode: new(int32(3)), LogTail: "no database"})
 	return "done", job.SaveOutput(ctx, make([]byte, 30_000), 30_000, "")
 }
 
@@ -49,7 +51,7 @@ func TestATrimmedJobKeepsItsVerdictAndSaysWhatItLacks(t *testing.T) {
 			w.Errorf("its log is %+v", job.Log)
 		}
 		for _, shown := range []*Record{job, other.List(Filter{}).Items[0]} {
-			if !slices.Equal(shown.Warnings, []JobWarning{{WarningDetailsDropped, detailsDropped}}) {
+			if !slices.Equal(shown.Warnings, []judge.Warning{{Reason: WarningDetailsDropped, Message: detailsDropped}}) {
 				w.Errorf("its warnings are %+v", shown.Warnings)
 			}
 		}

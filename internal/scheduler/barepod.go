@@ -5,10 +5,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -42,16 +43,16 @@ func (b *barePod) startCleanUp(ctx context.Context) error {
 // remove deletes the pod if this job made it, and waits until it is gone or stuck. It reports whether it deleted one.
 func (b *barePod) remove(ctx context.Context) (bool, error) {
 	uid, err := b.pod.Delete(ctx)
-	if failure := failureOf(err); failure != nil && uid != "" {
-		b.job.Warn(diagnose.PodNotRemoved, "pod "+b.pod.Name+" could not be removed, and may still be running: "+failure.Message)
+	if failure := judge.FailureOf(err); failure != nil && uid != "" {
+		b.job.Warn(judge.PodNotRemoved, "pod "+b.pod.Name+" could not be removed, and may still be running: "+failure.Message)
 	}
 	if err != nil || uid == "" {
-		return false, ignoreFailure(err)
+		return false, judge.IgnoreFailure(err)
 	}
 	removed := assess.Removed(assess.Deleted{Pods: []types.UID{uid}}, assess.IgnoreStuck)
 	// The first look finds the pod in the state that the log has already.
 	logChanges := afterFirstLook(logEveryPodState(b.job))
-	return true, ignoreFailure(b.waiter.forCleanUp(ctx, b.waiter.openPod(b.request, b.pod.Name, nil), removed, logChanges))
+	return true, judge.IgnoreFailure(b.waiter.forCleanUp(ctx, b.waiter.openPod(b.request, b.pod.Name, nil), removed, logChanges))
 }
 
 func setExitCode(job *jobs.Job, code *int32) {

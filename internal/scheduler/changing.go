@@ -2,24 +2,24 @@ package scheduler
 
 import (
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // ChangeOf says what the job that holds a process type's lock, which may be nil, is doing to that type.
-func ChangeOf(holder *jobs.Record, appType string) inspect.Change {
+func ChangeOf(holder *jobs.Record, appType string) status.Change {
 	if holder == nil {
-		return inspect.Change{}
+		return status.Change{}
 	}
-	change := inspect.Change{JobID: holder.ID, JobWait: assess.JobWait{Began: holder.StartedAt, Deadline: holder.Deadline}}
+	change := status.Change{JobID: holder.ID, JobWait: assess.JobWait{Began: holder.StartedAt, Deadline: holder.Deadline}}
 	if len(holder.Steps) > 0 {
 		step := holder.Step(rolloutStep(appType))
 		// A rollback has no step but its check until it has chosen its release.
 		if step == nil && len(holder.Steps) > 1 {
-			return inspect.Change{}
+			return status.Change{}
 		}
 		if step == nil || step.Status == jobs.Queued {
-			return inspect.Change{JobID: holder.ID}
+			return status.Change{JobID: holder.ID}
 		}
 		if step.Status == jobs.Running {
 			change.Deadline = step.Deadline
@@ -27,7 +27,7 @@ func ChangeOf(holder *jobs.Record, appType string) inspect.Change {
 	}
 	// After its verdict, the pods that start are not the ones that the deadline was for.
 	if holder.Verdict != nil || holder.Kind == KindTerminate {
-		return inspect.Change{JobID: holder.ID}
+		return status.Change{JobID: holder.ID}
 	}
 	return change
 }

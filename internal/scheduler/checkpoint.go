@@ -6,10 +6,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 

@@ -8,12 +8,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -36,7 +36,7 @@ func newDeployOf(t *parts, request spec.Workload) *deploy {
 	state := &t.recorder.state.DeploymentState
 	return &deploy{
 		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
-		deployment: t.writer.Deployment(request.AppType, request.Patience, state),
+		deployment: t.writer.Deployment(request.AppType, request.WaitLimits, state),
 	}
 }
 
@@ -135,7 +135,7 @@ func (d *deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*a
 }
 
 func (d *deploy) await(ctx context.Context, goal assess.Goal, written *appsv1.Deployment) (*assess.Result, error) {
-	target := d.waiter.openRollout(d.request.AppType, d.request.Patience, d.state.Rollout, written)
+	target := d.waiter.openRollout(d.request.AppType, d.request.WaitLimits, d.state.Rollout, written)
 	return d.waiter.forVerdict(ctx, target, d.ofExpectedBuild(goal), logReadyCount(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
 }
 
@@ -161,6 +161,6 @@ func podsToBeReady(count int32, of string) string {
 
 func warnIfNoPods(job *jobs.Job, rollout *assess.Rollout) {
 	if rollout.Replicas == 0 {
-		job.Warn(diagnose.NoPodsStarted, "replicas is 0, which takes effect at once and starts no pod, so nothing has been tried: the release may not work")
+		job.Warn(judge.NoPodsStarted, "replicas is 0, which takes effect at once and starts no pod, so nothing has been tried: the release may not work")
 	}
 }

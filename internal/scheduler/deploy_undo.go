@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // cleanUp undoes a deploy that did not succeed, as far as it got. A Deployment
@@ -18,7 +18,7 @@ import (
 func (d *deploy) cleanUp(ctx context.Context) error {
 	d.dropContent()
 	record := d.job.Record()
-	notOurs := record.Error != nil && (record.Error.Reason == diagnose.Interrupted || record.Error.Reason == diagnose.NamespaceNotFound)
+	notOurs := record.Error != nil && (record.Error.Reason == judge.Interrupted || record.Error.Reason == judge.NamespaceNotFound)
 	if record.Verdict.Status == jobs.Succeeded || notOurs {
 		return nil
 	}
@@ -30,7 +30,7 @@ func (d *deploy) cleanUp(ctx context.Context) error {
 func (d *deploy) takeBack(ctx context.Context) error {
 	stoppedAtCheckpoint := d.state.Previous != nil && !d.recorder.mayHaveWritten
 	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || d.job.Record().Verdict.Status == jobs.Canceled) {
-		if err := ignoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
+		if err := judge.IgnoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
 			return err
 		}
 	}
@@ -53,12 +53,12 @@ func (d *deploy) takeBack(ctx context.Context) error {
 	if d.job.Record().Result.RolledBack {
 		return nil
 	}
-	return ignoreFailure(d.deployment.MarkLastGood(ctx))
+	return judge.IgnoreFailure(d.deployment.MarkLastGood(ctx))
 }
 
 // leave is what remains to do when rollback is off. Kubernetes may still start pods of the previous template.
 func (d *deploy) leave(ctx context.Context) error {
-	if err := d.recorder.startCleanUp(ctx, seconds(d.request.Patience.Timeout)); err != nil {
+	if err := d.recorder.startCleanUp(ctx, seconds(d.request.WaitLimits.Timeout)); err != nil {
 		return err
 	}
 	return d.pinPrevious(ctx)
@@ -91,14 +91,14 @@ func (d *deploy) rollBack(ctx context.Context) error {
 	if d.deployment.Replaced() {
 		undo, plan = d.restore, "rolling back to "+d.state.Previous.Version()
 	}
-	timeout := seconds(d.request.Patience.Timeout)
+	timeout := seconds(d.request.WaitLimits.Timeout)
 	d.job.Logf(jobs.Info, "%s; waiting up to %s for that", plan, phrase.Seconds(timeout))
 	if err := d.recorder.startCleanUp(ctx, timeout); err != nil {
 		return err
 	}
 
 	err := undo(ctx)
-	if failure := failureOf(err); failure != nil {
+	if failure := judge.FailureOf(err); failure != nil {
 		why := failure.Reason + ": " + failure.Message
 		d.job.Logf(jobs.Error, "the rollback failed: %s", why)
 		d.job.SetResult(func(result *jobs.Result) { result.RollbackError = why })
@@ -120,13 +120,13 @@ func (d *deploy) restore(ctx context.Context) (err error) {
 		}
 		d.recorder.SaveSoon()
 	}
-	target := d.waiter.openRollout(d.request.AppType, d.request.Patience, d.state.Restored, written)
+	target := d.waiter.openRollout(d.request.AppType, d.request.WaitLimits, d.state.Restored, written)
 	err = d.waiter.forCleanUp(ctx, target, assess.RolledBack(*d.state.Restored), logPodStates(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
-	if failure := failureOf(err); failure != nil {
-		return &diagnose.Cause{Reason: failure.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Message}
+	if failure := judge.FailureOf(err); failure != nil {
+		return &judge.Failure{Reason: failure.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Message}
 	}
 	if previous := d.state.Previous; err == nil && previous.Unproved {
-		return &diagnose.Cause{Reason: diagnose.NotFound, Message: "it is back on " + previous.Version() + ", which had not succeeded either: there is no earlier release to go back to"}
+		return &judge.Failure{Reason: judge.NotFound, Message: "it is back on " + previous.Version() + ", which had not succeeded either: there is no earlier release to go back to"}
 	}
 	return err
 }
@@ -136,8 +136,8 @@ func (d *deploy) remove(ctx context.Context) error {
 	if err := d.deployment.Remove(ctx); err != nil {
 		return err
 	}
-	target := d.waiter.open(watch.ProcessType(d.request.Namespace, d.request.AppType), d.request.Patience)
+	target := d.waiter.open(observe.ProcessType(d.request.Namespace, d.request.AppType), d.request.WaitLimits)
 	removed := assess.Removed(assess.Deleted{Deployments: []types.UID{d.state.Rollout.UID}}, assess.IgnoreStuck)
 	// The Deployment is gone for good, so pods that are slow to stop do not fail the rollback.
-	return ignoreFailure(d.waiter.forCleanUp(ctx, target, removed, logPodStates(d.job)))
+	return judge.IgnoreFailure(d.waiter.forCleanUp(ctx, target, removed, logPodStates(d.job)))
 }

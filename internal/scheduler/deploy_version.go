@@ -3,7 +3,7 @@ package scheduler
 import (
 	"context"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 )
 
 // checkVersion keeps a deploy from changing a version of the history. A release has done that for its steps.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // newOperation reads a job's request, and returns the operation that carries it out.
@@ -35,7 +35,7 @@ func newOperation(ctx context.Context, t *parts) (operation, error) {
 	case KindRollback:
 		return fromInput(t, input, newRollback)
 	default:
-		return nil, fmt.Errorf("the job is of the unknown kind %q", jobs.Clip(kind, 64))
+		return nil, fmt.Errorf("the job is of the unknown kind %q", phrase.Clip(kind, 64))
 	}
 }
 

@@ -7,9 +7,9 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // sweepInterval is how often the cache, not the cluster, is searched for orphans.

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // The stages that are a job's own. The others are those of its slowest pod.
@@ -24,22 +25,22 @@ func Stages() []string {
 
 // Outcomes returns, for each kind of job, every reason for which it can fail.
 func Outcomes() map[string][]string {
-	always := []string{diagnose.TimedOut, diagnose.Interrupted, diagnose.Rejected, diagnose.NamespaceNotFound, jobs.ReasonInternal}
+	always := []string{judge.TimedOut, judge.Interrupted, judge.Rejected, judge.NamespaceNotFound, jobs.ReasonInternal}
 	starting := slices.Concat(always, []string{
-		diagnose.ImageNotFound, diagnose.ImagePullDenied, diagnose.ImagePullFailed, diagnose.StartFailed,
-		diagnose.CrashLoop, diagnose.OOMKilled, diagnose.LivenessFailed, diagnose.StartupFailed, diagnose.HookFailed, diagnose.Evicted,
-		diagnose.Unschedulable, diagnose.ConfigMissing, diagnose.MountFailed, diagnose.SandboxFailed, diagnose.ReadinessFailed,
-		diagnose.QuotaExceeded,
+		judge.ImageNotFound, judge.ImagePullDenied, judge.ImagePullFailed, judge.StartFailed,
+		judge.CrashLoop, judge.OOMKilled, judge.LivenessFailed, judge.StartupFailed, judge.HookFailed, judge.Evicted,
+		judge.Unschedulable, judge.ConfigMissing, judge.MountFailed, judge.SandboxFailed, judge.ReadinessFailed,
+		judge.QuotaExceeded,
 	})
 	return map[string][]string{
-		KindDeploy:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.ImageChanged}),
-		KindCreate:    slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit}),
-		KindRun:       slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NonZeroExit, diagnose.NotFound}),
-		KindRelease:   slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.ReleaseConflict, diagnose.NonZeroExit, diagnose.ImageChanged}),
-		KindRollback:  slices.Concat(starting, []string{diagnose.AlreadyExists, diagnose.NotFound, diagnose.HistoryUnreadable, diagnose.ImageChanged}),
-		KindScale:     slices.Concat(starting, []string{diagnose.NotFound, diagnose.TerminationStuck}),
-		KindRestart:   slices.Concat(starting, []string{diagnose.NotFound}),
-		KindWait:      slices.Concat(starting, []string{diagnose.NonZeroExit, diagnose.TerminationStuck}),
-		KindTerminate: slices.Concat(always, []string{diagnose.TerminationStuck}),
+		KindDeploy:    slices.Concat(starting, []string{judge.AlreadyExists, judge.ReleaseConflict, judge.ImageChanged}),
+		KindCreate:    slices.Concat(starting, []string{judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit}),
+		KindRun:       slices.Concat(starting, []string{judge.AlreadyExists, judge.NonZeroExit, judge.NotFound}),
+		KindRelease:   slices.Concat(starting, []string{judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit, judge.ImageChanged}),
+		KindRollback:  slices.Concat(starting, []string{judge.AlreadyExists, judge.NotFound, judge.HistoryUnreadable, judge.ImageChanged}),
+		KindScale:     slices.Concat(starting, []string{judge.NotFound, judge.TerminationStuck}),
+		KindRestart:   slices.Concat(starting, []string{judge.NotFound}),
+		KindWait:      slices.Concat(starting, []string{judge.NonZeroExit, judge.TerminationStuck}),
+		KindTerminate: slices.Concat(always, []string{judge.TerminationStuck}),
 	}
 }

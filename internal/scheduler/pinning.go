@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // A job that fails may have shown that the tag of a release that serves now stands for another build. The next pod of
@@ -53,9 +52,9 @@ type pinner struct {
 func (p pinner) buildToPin(ctx context.Context, version, image string, seen build.Build) (build.Build, error) {
 	tried := p.tried[build.Tag(image)]
 	if len(tried) > 0 && !seen.Known() {
-		recorded, err := p.waiter.writer.App(spec.DefaultPatience()).Recorded(ctx, version)
+		recorded, err := p.waiter.writer.App(judge.DefaultWaitLimits()).Recorded(ctx, version)
 		if err != nil || recorded.Entry == nil {
-			return build.Build{}, ignoreFailure(err)
+			return build.Build{}, judge.IgnoreFailure(err)
 		}
 		seen = recorded.Entry.BuildOf(p.appType, image)
 	}
@@ -81,7 +80,7 @@ func (p pinner) pinPresent(ctx context.Context) error {
 		if err != nil || !serving.Known() && !d.Paused {
 			return err
 		}
-		pinned, err := p.waiter.writer.Deployment(p.appType, spec.DefaultPatience(), nil).PinInPlace(ctx, serving)
+		pinned, err := p.waiter.writer.Deployment(p.appType, judge.DefaultWaitLimits(), nil).PinInPlace(ctx, serving)
 		return p.report(d.Image, serving, pinned, err)
 	}
 	return nil
@@ -90,20 +89,20 @@ func (p pinner) pinPresent(ctx context.Context) error {
 // report warns that a tag has moved, and says what has been done about it. A refusal fails nothing more.
 func (p pinner) report(image string, serving build.Build, pinned bool, err error) error {
 	job, moved := p.waiter.recorder.job, image+" has moved to the build that this job has tried"
-	failure := failureOf(err)
+	failure := judge.FailureOf(err)
 	switch {
 	case failure != nil:
-		job.Warn(diagnose.TagMoved, moved+", and pinning the earlier build of "+p.appType+" was not completed: "+failure.Message)
+		job.Warn(judge.TagMoved, moved+", and pinning the earlier build of "+p.appType+" was not completed: "+failure.Message)
 	case err != nil || !serving.Known() || build.IsPinned(image):
 	case pinned:
-		job.Warn(diagnose.TagMoved, moved+", so the earlier build of "+p.appType+" is now pinned by its digest, "+serving.Digest)
+		job.Warn(judge.TagMoved, moved+", so the earlier build of "+p.appType+" is now pinned by its digest, "+serving.Digest)
 	default:
-		job.Warn(diagnose.TagMoved, moved+", and the earlier build of "+p.appType+" cannot be pinned, so its next pods may run the new one")
+		job.Warn(judge.TagMoved, moved+", and the earlier build of "+p.appType+" cannot be pinned, so its next pods may run the new one")
 	}
-	return ignoreFailure(err)
+	return judge.IgnoreFailure(err)
 }
 
 // cachedObjects returns those of a process type or, for "", of the whole app, as the cache has them now.
 func (w *waiter) cachedObjects(namespace, appType string) snapshot.Snapshot {
-	return w.cache.Snapshot(watch.ProcessType(namespace, appType))
+	return w.cache.Snapshot(observe.ProcessType(namespace, appType))
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/spec"
 )
 
 func TestANewDefaultLeavesARequestsFingerprintAsItWas(t *testing.T) {

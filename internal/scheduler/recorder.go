@@ -11,13 +11,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // recorder keeps a job's checkpoint, deadline and progress in its record. It implements workload.Job.
@@ -67,8 +66,8 @@ func (r *recorder) Save(ctx context.Context) error {
 	}
 	err := r.job.CheckpointAndConfirm(ctx)
 	if errors.Is(err, jobs.ErrTooLarge) {
-		return &diagnose.Cause{
-			Reason: diagnose.Rejected, Message: "what the job would replace is too large for its record, so it could not be rolled back",
+		return &judge.Failure{
+			Reason: judge.Rejected, Message: "what the job would replace is too large for its record, so it could not be rolled back",
 			Hint: "Make the present Deployment's arguments, variables and annotations smaller, or terminate that process type first.",
 		}
 	}
@@ -112,10 +111,10 @@ func (r *recorder) Retrying(attempt int, err error) {
 func (r *recorder) Warn(reason, message string) { r.job.Warn(reason, message) }
 
 // Blocked reports a refused write that is being retried.
-func (r *recorder) Blocked(cause *diagnose.Cause, patience spec.Patience) {
+func (r *recorder) Blocked(cause *judge.Failure, limits judge.WaitLimits) {
 	r.blockedMu.Lock()
 	defer r.blockedMu.Unlock()
-	r.setProgress(r.job.Record().Progress, cause, patience)
+	r.setProgress(r.job.Record().Progress, cause, limits)
 }
 
 // startApplying enters the stage in which a job writes. Its deadline runs from now, so
@@ -186,7 +185,7 @@ func (r *recorder) recordExits(look *await.Look) {
 }
 
 // recordProgress puts a look's stage, progress and warnings into the record.
-func (r *recorder) recordProgress(look *await.Look, patience spec.Patience) {
+func (r *recorder) recordProgress(look *await.Look, limits judge.WaitLimits) {
 	for _, warning := range look.Warnings {
 		r.job.Warn(warning.Reason, warning.Message)
 	}
@@ -200,13 +199,13 @@ func (r *recorder) recordProgress(look *await.Look, patience spec.Patience) {
 	if look.Met || look.Fatal {
 		blocker = nil
 	}
-	r.setProgress(progress, blocker, patience)
+	r.setProgress(progress, blocker, limits)
 }
 
 // setProgress sets the job's progress, with the cause that blocks it but is not yet
 // fatal, if there is one. A cause is logged when it appears, and when its container
 // ends again. Its wording alone changes too often to be worth a write.
-func (r *recorder) setProgress(progress jobs.Progress, cause *diagnose.Cause, patience spec.Patience) {
+func (r *recorder) setProgress(progress jobs.Progress, cause *judge.Failure, limits judge.WaitLimits) {
 	stored := r.job.Record().Progress.BlockedBy
 	progress.BlockedBy = jobs.Blocker{}
 	var key blockerKey
@@ -215,8 +214,8 @@ func (r *recorder) setProgress(progress jobs.Progress, cause *diagnose.Cause, pa
 		progress.BlockedBy = stored
 		loggedBeforeResuming := r.blocker == blockerKey{} && stored.Reason == cause.Reason
 		if key != r.blocker && !loggedBeforeResuming {
-			progress.BlockedBy = jobs.Blocker{Reason: cause.Reason, Message: jobs.Clip(cause.Message, inspect.MaxMessageBytes)}
-			r.job.Logf(jobs.Warning, "%s (%s)", cause.Message, whenItFails(cause, patience))
+			progress.BlockedBy = jobs.Blocker{Reason: cause.Reason, Message: phrase.Clip(cause.Message, judge.MaxMessageBytes)}
+			r.job.Logf(jobs.Warning, "%s (%s)", cause.Message, whenItFails(cause, limits))
 		}
 	}
 	r.blocker = key
@@ -224,13 +223,13 @@ func (r *recorder) setProgress(progress jobs.Progress, cause *diagnose.Cause, pa
 }
 
 // whenItFails says how long a cause may last before it fails the job.
-func whenItFails(cause *diagnose.Cause, patience spec.Patience) string {
+func whenItFails(cause *judge.Failure, limits judge.WaitLimits) string {
 	fails := "the job fails as " + cause.Reason
-	grace, timed := cause.Fails.Grace(patience.Grace)
-	switch left := patience.MaxRestarts + 1 - cause.Exits; {
+	grace, timed := cause.Fails.Grace(limits.Grace)
+	switch left := limits.MaxRestarts + 1 - cause.Exits; {
 	case timed && cause.Fails.NeedsRoom():
 		return fails + " if this lasts " + phrase.Seconds(grace) + " with no room on its way"
-	case cause.Reason == diagnose.ImagePullDenied:
+	case cause.Reason == judge.ImagePullDenied:
 		return fails + " if this happens again, or lasts " + phrase.Seconds(grace)
 	case timed:
 		return fails + " if this lasts " + phrase.Seconds(grace)

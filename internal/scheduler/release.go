@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -27,7 +27,7 @@ type release struct {
 }
 
 func newRelease(t *parts, request spec.Release) operation {
-	return &release{parts: t, app: t.writer.App(request.Processes[0].Patience), request: request}
+	return &release{parts: t, app: t.writer.App(request.Processes[0].WaitLimits), request: request}
 }
 
 func (r *release) run(ctx context.Context) error {
@@ -76,7 +76,7 @@ func (r *release) cleanUp(ctx context.Context) error {
 // timeout returns the longest of the process types' timeouts.
 func (r *release) timeout() (longest time.Duration) {
 	for _, request := range r.request.Processes {
-		longest = max(longest, seconds(request.Patience.Timeout))
+		longest = max(longest, seconds(request.WaitLimits.Timeout))
 	}
 	return longest
 }

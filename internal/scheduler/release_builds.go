@@ -5,12 +5,12 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // A version is one build. A release notes the digests that it has run, and whoever releases that version again runs those.
@@ -40,7 +40,7 @@ func (r *release) warnOfUnknownBuilds(isUnknown func(spec.Workload) bool) {
 		}
 	}
 	if len(unknown) > 0 {
-		r.job.Warn(diagnose.DigestUnknown, "the history has no digest for "+strings.Join(unknown, ", ")+" of "+r.request.Version+
+		r.job.Warn(judge.DigestUnknown, "the history has no digest for "+strings.Join(unknown, ", ")+" of "+r.request.Version+
 			", so the image's tag is used; if that has moved since, this is not the build that "+r.request.Version+" ran")
 	}
 }
@@ -103,7 +103,7 @@ func (r *release) whatRan(ctx context.Context) (map[string]history.Ran, error) {
 	if err == nil {
 		ran, _ = ranIn(live, r.rollouts())
 	}
-	return ran, ignoreFailure(err)
+	return ran, judge.IgnoreFailure(err)
 }
 
 // noteBuilds gives the history what the job has learned of builds, and returns what is to go into its own entry.

@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -19,12 +19,12 @@ const parallelChecks = 8
 // check finds all that can be known beforehand, so that no migration runs in vain. It changes nothing that lasts.
 func (r *release) check(ctx context.Context) error {
 	return r.runStep(ctx, r.job.Step(stepCheck, r.job.Canceled(), Stages()), func(ctx context.Context, t *parts) error {
-		patience := spec.DefaultPatience()
+		limits := judge.DefaultWaitLimits()
 		if r.goingBack == nil {
-			patience = r.request.Processes[0].Patience
+			limits = r.request.Processes[0].WaitLimits
 		}
-		t.recorder.startApplying(seconds(patience.Timeout))
-		app := t.writer.App(patience)
+		t.recorder.startApplying(seconds(limits.Timeout))
+		app := t.writer.App(limits)
 		var recorded workload.Recorded
 		var err error
 		if r.goingBack != nil {
@@ -81,14 +81,14 @@ func (r *release) checkEnv(ctx context.Context, app workload.App, recorded workl
 // checkHistory checks a release that a caller has sent against the app's types and its history, and returns what that says of its version.
 func (r *release) checkHistory(ctx context.Context, t *parts, app workload.App) (recorded workload.Recorded, err error) {
 	if _, taken := r.waiter.cachedVersions(r.request.Namespace)[spec.CommandType]; taken && r.request.Command != nil {
-		return recorded, &diagnose.Cause{
-			Reason:  diagnose.Rejected,
+		return recorded, &judge.Failure{
+			Reason:  judge.Rejected,
 			Message: "the app has a process type called " + spec.CommandType + ", so a Service might send its traffic to the release command's pod",
 			Hint:    "Give that process another name, and terminate this one first.",
 		}
 	}
 	if recorded, err = app.Recorded(ctx, r.request.Version); recorded.Unreadable != nil {
-		t.job.Warn(diagnose.HistoryUnreadable, failureOf(recorded.Unreadable).Message+"; it is left as it is, so this release will not be in it")
+		t.job.Warn(judge.HistoryUnreadable, judge.FailureOf(recorded.Unreadable).Message+"; it is left as it is, so this release will not be in it")
 	}
 	if recorded.Entry == nil {
 		return recorded, err
@@ -105,7 +105,7 @@ func (r *release) checkHistory(ctx context.Context, t *parts, app workload.App) 
 
 // aboutType makes a cause say which process type it is about.
 func aboutType(appType string, err error) error {
-	if cause, ok := err.(*diagnose.Cause); ok && cause.Reason != diagnose.NamespaceNotFound { //nolint:errorlint // A writer returns its cause bare.
+	if cause, ok := err.(*judge.Failure); ok && cause.Reason != judge.NamespaceNotFound { //nolint:errorlint // A writer returns its cause bare.
 		named := *cause
 		named.Message = "process " + appType + ": " + cause.Message
 		return &named

@@ -6,8 +6,9 @@ import (
 	"sync/atomic"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // runCommand runs the release command as a run, and gives the job its exit code.
@@ -37,7 +38,7 @@ func (r *release) executeCommand(ctx context.Context, step *jobs.Job, stop stopS
 	}
 	command := newRunOf(t, r.commandRequest())
 	defer command.close(ctx)
-	if err := ignoreFailure(command.pod.FindLostStart(ctx)); err != nil {
+	if err := judge.IgnoreFailure(command.pod.FindLostStart(ctx)); err != nil {
 		return err
 	}
 
@@ -87,9 +88,9 @@ func (r *release) finishCommand(ctx context.Context) error {
 	switch state, _ := stepCheckpoint(r.job.Record(), stepCommand); {
 	case step == nil:
 	case step.Status == jobs.Succeeded:
-		r.job.Warn(diagnose.ReleaseCommandNotUndone, command+" has run and is not undone, so the earlier release must work with what it has changed")
+		r.job.Warn(judge.ReleaseCommandNotUndone, command+" has run and is not undone, so the earlier release must work with what it has changed")
 	case state.GateLifted && (step.Result.ExitCode != nil || step.Error == nil || slices.Index(Stages(), step.Stage) >= slices.Index(Stages(), diagnose.StageRunning.String())):
-		r.job.Warn(diagnose.ReleaseCommandNotUndone, command+" may have done a part of its work, which is not undone")
+		r.job.Warn(judge.ReleaseCommandNotUndone, command+" may have done a part of its work, which is not undone")
 	}
 	return nil
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -43,15 +43,15 @@ func (r *release) complete(ctx context.Context) error {
 		h.Trim(r.scheduler.historyLimit)
 	})
 	// The check has warned of a history that cannot be read, unless that has happened since.
-	warned := slices.ContainsFunc(record.Warnings, func(w jobs.JobWarning) bool { return w.Reason == diagnose.HistoryUnreadable })
-	if failure := failureOf(err); failure != nil && !warned {
-		r.job.Warn(diagnose.HistoryNotWritten, r.request.Version+" is not in the history, so a rollback cannot go back to it: "+failure.Message)
+	warned := slices.ContainsFunc(record.Warnings, func(w judge.Warning) bool { return w.Reason == judge.HistoryUnreadable })
+	if failure := judge.FailureOf(err); failure != nil && !warned {
+		r.job.Warn(judge.HistoryNotWritten, r.request.Version+" is not in the history, so a rollback cannot go back to it: "+failure.Message)
 	}
-	if err := ignoreFailure(err); err != nil {
+	if err := judge.IgnoreFailure(err); err != nil {
 		return err
 	}
 	if err == nil && len(h.Entries) < min(wanted, r.scheduler.historyLimit) {
-		r.job.Warn(diagnose.HistoryFull, fmt.Sprintf("the releases are so large that the history has room for only %d; a rollback cannot go back to older ones", len(h.Entries)))
+		r.job.Warn(judge.HistoryFull, fmt.Sprintf("the releases are so large that the history has room for only %d; a rollback cannot go back to older ones", len(h.Entries)))
 	}
 	if pruneErr := r.seeToOtherTypes(ctx); pruneErr != nil || err != nil {
 		return pruneErr
@@ -72,8 +72,8 @@ func (r *release) seeToOtherTypes(ctx context.Context) error {
 		}
 		var state workload.TerminationState
 		_, err := r.writer.Terminate(ctx, spec.Terminate{Namespace: r.request.Namespace, AppType: appType}, &state)
-		if failure := failureOf(err); failure != nil {
-			r.job.Warn(diagnose.NotPruned, "process type "+appType+" could not be removed, and stays on "+others[appType]+": "+failure.Message)
+		if failure := judge.FailureOf(err); failure != nil {
+			r.job.Warn(judge.NotPruned, "process type "+appType+" could not be removed, and stays on "+others[appType]+": "+failure.Message)
 			continue
 		} else if err != nil {
 			return err
@@ -82,14 +82,14 @@ func (r *release) seeToOtherTypes(ctx context.Context) error {
 		deleted.Deployments, deleted.Pods = append(deleted.Deployments, state.Deleted.Deployments...), append(deleted.Pods, state.Deleted.Pods...)
 	}
 	if len(described) > 0 {
-		r.job.Warn(diagnose.TypeLeftOut, "this release does not name every process type: "+strings.Join(described, ", ")+"; send prune to remove such types")
+		r.job.Warn(judge.TypeLeftOut, "this release does not name every process type: "+strings.Join(described, ", ")+"; send prune to remove such types")
 	}
 	if len(deleted.Deployments) == 0 {
 		return nil
 	}
 	// The Deployments are gone for good, so pods that are slow to stop are no failure.
-	target := r.waiter.open(watch.ProcessType(r.request.Namespace, ""), r.request.Processes[0].Patience)
-	return ignoreFailure(r.waiter.forCleanUp(ctx, target, assess.Removed(deleted, assess.IgnoreStuck)))
+	target := r.waiter.open(observe.ProcessType(r.request.Namespace, ""), r.request.Processes[0].WaitLimits)
+	return judge.IgnoreFailure(r.waiter.forCleanUp(ctx, target, assess.Removed(deleted, assess.IgnoreStuck)))
 }
 
 // removeLeftovers removes the env Secrets of the versions that have failed or have left the history, as far as they are unused.
@@ -100,7 +100,7 @@ func (r *release) removeLeftovers(ctx context.Context, h *history.History) error
 			continue // It goes once that entry has.
 		}
 		left, err := r.app.RemoveEnv(ctx, version, false)
-		if err := ignoreFailure(err); err != nil {
+		if err := judge.IgnoreFailure(err); err != nil {
 			return err
 		}
 		if !left {
@@ -115,7 +115,7 @@ func (r *release) removeLeftovers(ctx context.Context, h *history.History) error
 			h.Forget(version)
 		}
 	})
-	return ignoreFailure(err)
+	return judge.IgnoreFailure(err)
 }
 
 // discardEnv removes the env Secret of a release that has failed. If that is still needed, the history remembers it.
@@ -126,7 +126,7 @@ func (r *release) discardEnv(ctx context.Context) error {
 	}
 	version := r.request.Version
 	h, err := r.app.History(ctx)
-	if err := ignoreFailure(err); err != nil {
+	if err := judge.IgnoreFailure(err); err != nil {
 		return err
 	}
 	// If the history cannot be read, only a Secret that this very job has made is sure not to be in it.
@@ -135,7 +135,7 @@ func (r *release) discardEnv(ctx context.Context) error {
 		return nil
 	}
 	if r.request.Processes[0].Rollback {
-		if left, err = r.app.RemoveEnv(ctx, version, unknown); ignoreFailure(err) != nil {
+		if left, err = r.app.RemoveEnv(ctx, version, unknown); judge.IgnoreFailure(err) != nil {
 			return err
 		}
 	}
@@ -147,5 +147,5 @@ func (r *release) discardEnv(ctx context.Context) error {
 			h.Remember(version)
 		}
 	})
-	return ignoreFailure(err)
+	return judge.IgnoreFailure(err)
 }

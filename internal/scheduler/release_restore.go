@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // restore undoes each process type as a failed deploy is undone, all at the same time.
 func (r *release) restore(ctx context.Context) error {
 	record := r.job.Record()
-	if record.Error != nil && record.Error.Reason == diagnose.NamespaceNotFound {
+	if record.Error != nil && record.Error.Reason == judge.NamespaceNotFound {
 		return nil
 	}
 	if r.request.Processes[0].Rollback && record.Step(rolloutStep(r.request.Types()[0])).Status != jobs.Queued {
@@ -31,7 +31,7 @@ func (r *release) restore(ctx context.Context) error {
 		t.recorder.state.Tried = maps.Clone(r.recorder.state.Tried)
 		d, failure := newDeployOf(t, request), step.Record().Error
 		// Someone who has only scaled the type to 0 has left the failed version in it, for the next scale to start.
-		if failure != nil && failure.Reason == diagnose.Interrupted && r.waiter.cachedVersions(request.Namespace)[request.AppType] == request.Version {
+		if failure != nil && failure.Reason == judge.Interrupted && r.waiter.cachedVersions(request.Namespace)[request.AppType] == request.Version {
 			return d.takeBack(ctx)
 		}
 		return d.cleanUp(ctx)
@@ -53,12 +53,12 @@ func (r *release) sumUpRollbacks() {
 			restored++
 		case step.Result.RollbackError != "":
 			failures = append(failures, appType+": "+step.Result.RollbackError)
-		case step.Error != nil && step.Error.Reason == diagnose.Interrupted && r.request.Processes[0].Rollback:
+		case step.Error != nil && step.Error.Reason == judge.Interrupted && r.request.Processes[0].Rollback:
 			failures = append(failures, appType+": "+step.Error.Reason+": "+step.Error.Message+", so it was left as it is")
 		}
 	}
 	r.job.SetResult(func(result *jobs.Result) {
-		result.RolledBack, result.RollbackError = restored > 0 && len(failures) == 0, jobs.Clip(strings.Join(failures, "; "), inspect.MaxMessageBytes)
+		result.RolledBack, result.RollbackError = restored > 0 && len(failures) == 0, phrase.Clip(strings.Join(failures, "; "), judge.MaxMessageBytes)
 	})
 }
 

@@ -8,11 +8,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/retry"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -42,7 +43,7 @@ func (r *release) rollOut(ctx context.Context) error {
 			d := r.deployOf(t, request)
 			if d.env = &env.secret; d.state.Rollout == nil && r.goingBack == nil {
 				t.recorder.startApplying(assess.BudgetOfRequest(request).Total())
-				if err := env.writeOnce(ctx, t.writer.App(request.Patience), r.request); err != nil {
+				if err := env.writeOnce(ctx, t.writer.App(request.WaitLimits), r.request); err != nil {
 					return err
 				}
 			}
@@ -75,7 +76,7 @@ func (r *release) guard(ctx context.Context, step *jobs.Job, request spec.Worklo
 	if errors.Is(err, retry.ErrStopped) {
 		return nil
 	}
-	if failure := failureOf(err); failure != nil {
+	if failure := judge.FailureOf(err); failure != nil {
 		step.FailStep(failure)
 	}
 	return err
@@ -127,7 +128,7 @@ func (r *release) forEachType(do func(spec.Workload) error) error {
 
 // blameType gives a failure that came after the rollouts' steps had ended to the step of the type at fault.
 func (r *release) blameType(result *assess.Result, err error) error {
-	failure := failureOf(err)
+	failure := judge.FailureOf(err)
 	if failure == nil {
 		return err
 	}
@@ -139,5 +140,5 @@ func (r *release) blameType(result *assess.Result, err error) error {
 			return r.outcomeOf(rolloutStep(appType))
 		}
 	}
-	return &stepFailure{*failure}
+	return failure
 }

@@ -7,9 +7,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -29,8 +29,8 @@ func checkRoomToRestore(release spec.Release, replaced []*appsv1.Deployment) err
 	if sizeOf(release).fitsBeside(sizeOf(workload.AsReplaced(replaced))) {
 		return nil
 	}
-	return &diagnose.Cause{
-		Reason: diagnose.Rejected, Hint: makeItSmaller,
+	return &judge.Failure{
+		Reason: judge.Rejected, Hint: makeItSmaller,
 		Message: "the release and the Deployments that it replaces are too large for the job's record, so it could not be rolled back",
 	}
 }
@@ -44,8 +44,8 @@ func checkRoomToGoBack(release spec.Release, written []*appsv1.Deployment, earli
 	}
 	for _, target := range targets {
 		if !sizeOf(target).fitsBeside(deployments) {
-			return &diagnose.Cause{
-				Reason: diagnose.Rejected, Hint: makeItSmaller,
+			return &judge.Failure{
+				Reason: judge.Rejected, Hint: makeItSmaller,
 				Message: fmt.Sprintf("the release's Deployments are too large for a job's record to hold them beside %s, so a rollback could not replace them", target.Version),
 			}
 		}

@@ -9,10 +9,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // noise returns text that does not compress.
@@ -72,10 +72,10 @@ func TestAReleaseThatNoRollbackCouldReplaceIsRejected(t *testing.T) {
 		t.Errorf("with no history: %v", err)
 	}
 	err := checkRoomToGoBack(release, deployments, []*history.Entry{{Release: earlier}})
-	if !diagnose.HasReason(err, diagnose.Rejected) || !strings.Contains(err.Error(), "beside v0") {
+	if !judge.HasReason(err, judge.Rejected) || !strings.Contains(err.Error(), "beside v0") {
 		t.Errorf("got %v", err)
 	}
-	if err := checkRoomToRestore(earlier, deployments); !diagnose.HasReason(err, diagnose.Rejected) {
+	if err := checkRoomToRestore(earlier, deployments); !judge.HasReason(err, judge.Rejected) {
 		t.Errorf("for that rollback, got %v", err)
 	}
 }

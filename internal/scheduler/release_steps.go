@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/retry"
-	"github.com/podsvc/podsvc/internal/scheduler/runlog"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -42,11 +42,6 @@ func stepsOf(request spec.Release) []jobs.Step {
 	}
 	return steps
 }
-
-// stepFailure is the error of a step that has failed, as the job's record has it.
-type stepFailure struct{ failure jobs.Failure }
-
-func (e *stepFailure) Error() string { return e.failure.Reason + ": " + e.failure.Message }
 
 // partsOf is newParts for a step, which leaves the large fields of what it replaces to the release's checkpoint.
 func (r *release) partsOf(step *jobs.Job) (*parts, error) {
@@ -113,7 +108,7 @@ func (r *release) outcomeOf(name string) error {
 	}
 	failure := *step.Error
 	failure.Step = name
-	return &stepFailure{failure}
+	return &failure
 }
 
 // stopSignal is a channel that any number of causes may close.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 )
 
 // defaultWatch is the window of a release that states none.

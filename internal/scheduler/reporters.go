@@ -8,9 +8,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -25,23 +25,23 @@ func newRestart(t *parts, request spec.Restart) operation {
 	state := &t.recorder.state.DeploymentState
 	return &restart{
 		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
-		deployment: t.writer.Deployment(request.AppType, request.Patience, state),
+		deployment: t.writer.Deployment(request.AppType, request.WaitLimits, state),
 	}
 }
 
 func (r *restart) run(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if r.state.Rollout == nil {
-		r.recorder.startApplying(seconds(r.request.Patience.Timeout))
+		r.recorder.startApplying(seconds(r.request.WaitLimits.Timeout))
 		if written, err = r.deployment.Restart(ctx); err != nil {
 			return err
 		}
-		budget := assess.BudgetOfDeployment(written, r.request.Patience.Timeout)
+		budget := assess.BudgetOfDeployment(written, r.request.WaitLimits.Timeout)
 		budget.Batches = assess.Batches(written, r.state.Rollout.Replicas)
 		r.recorder.startDeadline(podsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
 		warnIfNoPods(r.job, r.state.Rollout)
 	}
-	target := r.waiter.openRollout(r.request.AppType, r.request.Patience, r.state.Rollout, written)
+	target := r.waiter.openRollout(r.request.AppType, r.request.WaitLimits, r.state.Rollout, written)
 	_, err = r.waiter.forVerdict(ctx, target, assess.RolledOut(*r.state.Rollout), logReadyCount(r.job), wakeReplicaSet(ctx, r.job, r.deployment))
 	return err
 }

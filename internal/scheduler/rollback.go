@@ -7,18 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 func newRollback(t *parts, request spec.Rollback) operation {
-	r := &release{parts: t, app: t.writer.App(spec.DefaultPatience()), goingBack: &request}
+	r := &release{parts: t, app: t.writer.App(judge.DefaultWaitLimits()), goingBack: &request}
 	if chosen := t.recorder.state.Chosen; chosen != nil {
 		r.request = *chosen
 	}
@@ -50,12 +50,12 @@ func (r *release) choose(ctx context.Context, check *parts, app workload.App) er
 	for i := range chosen.Processes {
 		process := &chosen.Processes[i]
 		if refused := process.Guarded() &^ r.scheduler.cluster.Manifest.Allowed; refused != 0 {
-			return &diagnose.Cause{
-				Reason: diagnose.Rejected, Message: fmt.Sprintf("release %s gives %s %s, which is no longer allowed", chosen.Version, process.AppType, refused),
+			return &judge.Failure{
+				Reason: judge.Rejected, Message: fmt.Sprintf("release %s gives %s %s, which is no longer allowed", chosen.Version, process.AppType, refused),
 				Hint: "podsvc's operator can allow that with --allow-fields.",
 			}
 		}
-		process.Rollback, process.Patience.Timeout = true, cmp.Or(r.goingBack.Timeout, process.Patience.Timeout)
+		process.Rollback, process.WaitLimits.Timeout = true, cmp.Or(r.goingBack.Timeout, process.WaitLimits.Timeout)
 		if _, exists := now.Live[process.AppType]; exists {
 			process.Replicas = nil // It keeps its present count. A type that has been removed since gets the release's.
 		}
@@ -91,7 +91,7 @@ func (r *release) situation(h *history.History, objects snapshot.Snapshot) histo
 }
 
 // pick returns the entry of a version or, for "", the history's own target.
-func pick(h *history.History, version string, now history.Situation) (*history.Entry, *diagnose.Cause) {
+func pick(h *history.History, version string, now history.Situation) (*history.Entry, *judge.Failure) {
 	entry := h.Find(version)
 	if version == "" {
 		entry = h.Target(now)
@@ -99,7 +99,7 @@ func pick(h *history.History, version string, now history.Situation) (*history.E
 	if entry != nil {
 		return entry, nil
 	}
-	cause := &diagnose.Cause{Reason: diagnose.NotFound, Hint: "Name one of those in to, or send the release that you want."}
+	cause := &judge.Failure{Reason: judge.NotFound, Hint: "Name one of those in to, or send the release that you want."}
 	switch {
 	case len(h.Entries) == 0:
 		cause.Message, cause.Hint = "the app's history has no release", "Only a release gets into the history, and not a deploy."
@@ -118,6 +118,6 @@ func (r *release) warnIfNothingChanged() {
 		return state.Previous == nil || state.Rollout.Template != state.Previous.Template
 	}
 	if r.recorder.state.ChosenServes && !slices.ContainsFunc(r.request.Types(), replacedPods) {
-		r.job.Warn(diagnose.AlreadyServing, r.request.Version+" serves already, so the rollback had nothing to do")
+		r.job.Warn(judge.AlreadyServing, r.request.Version+" serves already, so the rollback had nothing to do")
 	}
 }

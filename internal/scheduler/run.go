@@ -8,13 +8,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/runlog"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
 )
 
 // storeBeforeStopping is how long a command that is to be stopped waits for its verdict and output to be stored.
@@ -48,7 +49,7 @@ func (r *run) run(ctx context.Context) (err error) {
 	if !r.state.GateLifted {
 		r.job.SetStage(stageApplying)
 		awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
-		r.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(r.request.Patience.Timeout)})
+		r.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(r.request.WaitLimits.Timeout)})
 		if r.request.Stdin {
 			r.job.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
 		}
@@ -93,7 +94,7 @@ func (r *run) cleanUp(ctx context.Context) error {
 		}
 	}
 	// If this is refused, the garbage collector still removes the Secret.
-	return ignoreFailure(r.pod.DeleteRunSecret(ctx))
+	return judge.IgnoreFailure(r.pod.DeleteRunSecret(ctx))
 }
 
 // storeBeforeRemoval gives the store only a moment if the command has not ended, since it must be

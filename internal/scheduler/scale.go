@@ -8,14 +8,14 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -35,14 +35,14 @@ func newScale(t *parts, request spec.Scale) operation {
 	state := &t.recorder.state.DeploymentState
 	return &scale{
 		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
-		deployment: t.writer.Deployment(request.AppType, request.Patience, state),
+		deployment: t.writer.Deployment(request.AppType, request.WaitLimits, state),
 	}
 }
 
 func (s *scale) run(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if s.state.Rollout == nil {
-		s.recorder.startApplying(seconds(s.request.Patience.Timeout))
+		s.recorder.startApplying(seconds(s.request.WaitLimits.Timeout))
 		if written, err = s.deployment.Scale(ctx, s.request.Replicas); err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (s *scale) run(ctx context.Context) (err error) {
 
 	rollout, stuck := *s.state.Rollout, assess.StuckPods(s.request.IgnoresStuck())
 	rollout.Replicas = s.request.Replicas // If a webhook has changed the count, the scale has not worked.
-	target := s.waiter.openRollout(s.request.AppType, s.request.Patience, &rollout, written)
+	target := s.waiter.openRollout(s.request.AppType, s.request.WaitLimits, &rollout, written)
 	starting := []await.Reporter{logReadyCount(s.job), wakeReplicaSet(ctx, s.job, s.deployment)}
 	switch {
 	case s.isDown():
@@ -69,15 +69,15 @@ func (s *scale) run(ctx context.Context) (err error) {
 
 // awaitLeftovers ends a scale to 0 that finds no Deployment. The pods of one that was removed may still be there.
 func (s *scale) awaitLeftovers(ctx context.Context) error {
-	selector := watch.ProcessType(s.request.Namespace, s.request.AppType)
+	selector := observe.ProcessType(s.request.Namespace, s.request.AppType)
 	pods := slices.DeleteFunc(s.waiter.cachedPods(selector), func(pod *snapshot.Pod) bool { return !pod.Replicated })
 	if len(pods) == 0 {
 		s.job.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
 		return nil
 	}
-	timeout := seconds(s.request.Patience.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter
+	timeout := seconds(s.request.WaitLimits.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter
 	s.recorder.startDeadline("the pods that "+s.deployment.Name+" has left to go", assess.Budget{Timeout: timeout})
-	_, err := s.waiter.forVerdict(ctx, s.waiter.open(selector, s.request.Patience), assess.ScaledAway(pods, assess.StuckPods(s.request.IgnoresStuck())))
+	_, err := s.waiter.forVerdict(ctx, s.waiter.open(selector, s.request.WaitLimits), assess.ScaledAway(pods, assess.StuckPods(s.request.IgnoresStuck())))
 	return err
 }
 
@@ -85,11 +85,11 @@ func (s *scale) startDeadline(written *appsv1.Deployment) {
 	toStop := diagnose.GracePeriod(&written.Spec.Template.Spec) + diagnose.StuckAfter
 	if s.isDown() {
 		awaited := fmt.Sprintf("%s to be down to %s", written.Name, phrase.Pods(s.request.Replicas))
-		s.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(s.request.Patience.Timeout) + toStop})
+		s.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(s.request.WaitLimits.Timeout) + toStop})
 		return
 	}
-	budget := assess.BudgetOfDeployment(written, s.request.Patience.Timeout)
-	if s.isRepeat() && assess.AnyLeaving(s.waiter.cachedPods(watch.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
+	budget := assess.BudgetOfDeployment(written, s.request.WaitLimits.Timeout)
+	if s.isRepeat() && assess.AnyLeaving(s.waiter.cachedPods(observe.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
 		budget.Timeout = max(budget.Timeout, toStop)
 	}
 	s.recorder.startDeadline(podsToBeReady(s.request.Replicas, written.Name), budget)

@@ -13,12 +13,13 @@ import (
 	"go.uber.org/zap"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
+	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/retry"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/runlog"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -26,7 +27,7 @@ import (
 type Config struct {
 	Client   kubernetes.Interface
 	Link     *kube.Link
-	Cache    *watch.Cache
+	Cache    *observe.Cache
 	Manifest manifest.Options
 	// Installation tells this podsvc's run pods from those of others in the cluster: the name of its state namespace.
 	Installation string
@@ -47,7 +48,7 @@ type Scheduler struct {
 func New(c Config) *Scheduler {
 	return &Scheduler{
 		cluster: &workload.Cluster{
-			Client: c.Client, Link: c.Link, Cache: c.Cache, Histories: watch.NewHistories(c.Cache), Manifest: c.Manifest, Installation: c.Installation,
+			Client: c.Client, Link: c.Link, Cache: c.Cache, Histories: observe.NewHistories(c.Cache), Manifest: c.Manifest, Installation: c.Installation,
 		},
 		outputs: runlog.NewMemory(), historyLimit: c.HistoryLimit, log: c.Log,
 	}
@@ -56,7 +57,7 @@ func New(c Config) *Scheduler {
 // operation is one kind of job.
 type operation interface {
 	// run makes the change and waits for its outcome. It returns nil for success, an
-	// error with a *diagnose.Cause for a failure, and retry.ErrStopped after a cancel.
+	// error with a *judge.Failure for a failure, and retry.ErrStopped after a cancel.
 	run(ctx context.Context) error
 	// cleanUp does what the verdict calls for, such as a rollback. It cannot be canceled.
 	cleanUp(ctx context.Context) error
@@ -82,7 +83,7 @@ func (s *Scheduler) newParts(job *jobs.Job) (*parts, error) {
 	}
 	record := job.Record()
 	t := &parts{scheduler: s, job: job, recorder: recorder, writer: s.cluster.Writer(record.Namespace, record.ID, recorder)}
-	t.waiter = &waiter{cache: s.cluster.Cache, client: s.cluster.Client, writer: t.writer, recorder: recorder}
+	t.waiter = &waiter{cache: s.cluster.Cache, writer: t.writer, recorder: recorder}
 	return t, nil
 }
 
@@ -127,7 +128,7 @@ func decide(ctx context.Context, job *jobs.Job, run func(context.Context) error)
 	if !isClosed(job.Canceled()) {
 		err = jobs.Guard(func() error { return run(ctx) })
 	}
-	switch failure := failureOf(err); {
+	switch failure := judge.FailureOf(err); {
 	case ctx.Err() != nil:
 	case err == nil:
 		job.Decide(jobs.Succeeded, nil)

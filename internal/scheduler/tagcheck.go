@@ -5,12 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -25,12 +26,12 @@ func (w *waiter) checkTag(ctx context.Context, process spec.Workload, ran build.
 	var state workload.PodState
 	pod := w.writer.TagCheck(process, &state)
 	present, err := w.pullOnce(ctx, process, pod, &state)
-	if _, deleteErr := pod.Delete(ctx); ignoreFailure(deleteErr) != nil {
+	if _, deleteErr := pod.Delete(ctx); judge.IgnoreFailure(deleteErr) != nil {
 		err = errors.Join(err, deleteErr)
 	}
-	switch failure := failureOf(err); {
+	switch failure := judge.FailureOf(err); {
 	case failure != nil:
-		job.Warn(diagnose.TagNotChecked, "it is not known whether "+process.Image+" has moved, so "+process.Version+" runs the build that it ran before: "+failure.Message)
+		job.Warn(judge.TagNotChecked, "it is not known whether "+process.Image+" has moved, so "+process.Version+" runs the build that it ran before: "+failure.Message)
 		return nil
 	case err == nil && present.Differs(ran):
 		return workload.MovedTag(process.Version, process.Image, ran, present)
@@ -61,9 +62,9 @@ func (w *waiter) pull(ctx context.Context, process spec.Workload, pod *workload.
 		return present, err
 	}
 	t := w.openPod(pod.Request(), pod.Name, written)
-	defer t.source.view.Close()
+	defer t.source.Close()
 	w.begin(t, time.Now())
-	t.options.Deadline = await.Deadline{At: time.Now().Add(seconds(process.Patience.Timeout)), ForSlowPull: diagnose.SlowPullExtension}
+	t.options.Deadline = await.Deadline{At: time.Now().Add(seconds(process.WaitLimits.Timeout)), ForSlowPull: diagnose.SlowPullExtension}
 	t.options.Stop = w.recorder.job.Canceled()
 	_, err = await.Until(ctx, assess.BuildKnown(*state.Pod, &present), &t.source, &t.options)
 	return present, err

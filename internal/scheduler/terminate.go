@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -41,14 +42,14 @@ func newTerminate(t *parts, request spec.Terminate) operation {
 
 func (t *terminate) run(ctx context.Context) error {
 	if t.state.Deleted == nil {
-		t.recorder.startApplying(seconds(spec.DefaultPatience().Timeout))
+		t.recorder.startApplying(seconds(judge.DefaultWaitLimits().Timeout))
 		going, err := t.writer.Terminate(ctx, t.request, t.state)
 		if err != nil {
 			return err
 		}
 		t.startDeadline(going)
 	}
-	target := t.waiter.open(workload.TerminationSelector(t.request), spec.DefaultPatience())
+	target := t.waiter.open(workload.TerminationSelector(t.request), judge.DefaultWaitLimits())
 	_, err := t.waiter.forVerdict(ctx, target, assess.Removed(*t.state.Deleted, assess.StuckPods(t.request.IgnoreStuck)))
 	return err
 }

@@ -1,29 +1,11 @@
 package scheduler
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
-
-// failureOf returns an error as a job's failure, or nil if it is not one with a cause.
-func failureOf(err error) *jobs.Failure {
-	if step, ok := errors.AsType[*stepFailure](err); ok {
-		return new(step.failure)
-	}
-	return inspect.FailureOf(err)
-}
-
-// ignoreFailure drops an error that has a cause, for a step whose failure changes nothing.
-func ignoreFailure(err error) error {
-	if failureOf(err) != nil {
-		return nil
-	}
-	return err
-}
 
 func closingLine(record *jobs.Record, op operation) string {
 	summary := op.summary(record)

@@ -8,12 +8,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // wait watches pods that someone else changes. It writes nothing but its own record.
@@ -29,30 +30,32 @@ func newWait(t *parts, request spec.Wait) operation {
 }
 
 func (w *wait) run(ctx context.Context) error {
-	selector := watch.Selector{Namespace: w.request.Namespace, Labels: w.request.Labels, Workloads: !w.request.Terminated}
+	selector := observe.Selector{Namespace: w.request.Namespace, Labels: w.request.Labels, Workloads: !w.request.Terminated}
 	if w.job.Record().Deadline.IsZero() {
 		w.startDeadline(selector)
 	}
-	target, desired := w.waiter.open(selector, w.request.Patience), int(w.request.Desired)
+	target, desired := w.waiter.open(selector, w.request.WaitLimits), int(w.request.Desired)
 	if w.request.Terminated {
 		goal := assess.FewLeft(desired, assess.StuckPods(w.request.IgnoreStuck))
-		if w.request.Patience.Timeout == 0 {
+		if w.request.WaitLimits.Timeout == 0 {
 			goal = assess.WithinGracePeriods(goal)
 		}
 		_, err := w.waiter.forVerdict(ctx, target, goal)
 		return err
 	}
-	target.source.siblingsOf = selector.Labels
+	if selector.Labels != nil {
+		target.source.Siblings = selector.Siblings()
+	}
 	result, err := w.waiter.forVerdict(ctx, target, assess.EnoughReady(desired), logReadyCount(w.job))
-	if diagnose.HasReason(err, diagnose.NonZeroExit) {
+	if judge.HasReason(err, judge.NonZeroExit) {
 		setExitCode(w.job, result.Cause.ExitCode)
 	}
 	return err
 }
 
-func (w *wait) startDeadline(selector watch.Selector) {
+func (w *wait) startDeadline(selector observe.Selector) {
 	which := cmp.Or(labels.Set(w.request.Labels).String(), w.request.Namespace)
-	budget := assess.Budget{Timeout: seconds(w.request.Patience.Timeout)}
+	budget := assess.Budget{Timeout: seconds(w.request.WaitLimits.Timeout)}
 	if !w.request.Terminated {
 		w.recorder.startDeadline("at least "+podsToBeReady(w.request.Desired, which), budget)
 		return

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // WaitingLine says how long an unfinished job has taken and how far it has come. It is "" for a finished job.

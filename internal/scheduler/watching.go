@@ -4,13 +4,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/await"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // watched is one process type of a watch: what was asked for, and what was written.
@@ -22,36 +23,36 @@ type watched struct {
 // watch waits until the pods of the process types have all stayed up and ready for a window.
 func (w *waiter) watch(ctx context.Context, types []watched, window assess.Window) (*assess.Result, error) {
 	first := types[0].request
-	selector, patience, longest := watch.ProcessType(first.Namespace, first.AppType), first.Patience, window.Length
+	selector, limits, longest := observe.ProcessType(first.Namespace, first.AppType), first.WaitLimits, window.Length
 	if len(types) > 1 {
-		selector = watch.ProcessType(first.Namespace, "")
+		selector = observe.ProcessType(first.Namespace, "")
 	}
-	rollouts, byType := make([]assess.Rollout, len(types)), map[string]spec.Patience{}
+	rollouts, byType := make([]assess.Rollout, len(types)), map[string]judge.WaitLimits{}
 	for i, each := range types {
-		rollouts[i], byType[each.request.AppType] = each.rollout, each.request.Patience
-		patience.Timeout = max(patience.Timeout, each.request.Patience.Timeout)
+		rollouts[i], byType[each.request.AppType] = each.rollout, each.request.WaitLimits
+		limits.Timeout = max(limits.Timeout, each.request.WaitLimits.Timeout)
 		longest = max(longest, seconds(each.rollout.NewLiveness))
 		if window.OutlastsLiveness {
 			longest = max(longest, diagnose.LivenessTime(each.request.Probes.Liveness))
 		}
 	}
 	if !w.recorder.state.Watching {
-		w.recorder.startWatching(window, longest, seconds(patience.Timeout)+assess.WatchWindows*longest)
+		w.recorder.startWatching(window, longest, seconds(limits.Timeout)+assess.WatchWindows*longest)
 	}
-	target := w.open(selector, patience)
-	target.options.Policy.PatienceByType = byType
+	target := w.open(selector, limits)
+	target.options.Policy.LimitsByType = byType
 	return w.forVerdict(ctx, target, assess.Quiet(rollouts, window))
 }
 
 // guard watches a process type until stop is closed, and returns retry.ErrStopped unless the type fails first.
 func (w *waiter) guard(ctx context.Context, one watched, stop <-chan struct{}) error {
-	job, patience := w.recorder.job, one.request.Patience
-	t := w.open(watch.ProcessType(one.request.Namespace, one.request.AppType), patience)
-	defer t.source.view.Close()
+	job, limits := w.recorder.job, one.request.WaitLimits
+	t := w.open(observe.ProcessType(one.request.Namespace, one.request.AppType), limits)
+	defer t.source.Close()
 	w.begin(t, job.Record().StartedAt)
 	// The deadlines of what the type waits for bound this wait.
 	t.options.Stop, t.options.Deadline.At = stop, time.Now().AddDate(1, 0, 0)
-	t.options.Reporters = []await.Reporter{func(look *await.Look) { w.recorder.recordProgress(look, patience) }}
+	t.options.Reporters = []await.Reporter{func(look *await.Look) { w.recorder.recordProgress(look, limits) }}
 	result, err := await.Until(ctx, assess.StaysUp(one.rollout), &t.source, &t.options)
 	return w.explain(ctx, t, result, err)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/podsvc/podsvc/test/cluster/internal/process"
 )
 
-// patience is long, since tests may be keeping the machine busy.
-const patience = 3 * time.Minute
+// limits is long, since tests may be keeping the machine busy.
+const limits = 3 * time.Minute
 
 // runDaemon starts a program that the cluster cannot do without.
 func (c *Cluster) runDaemon(name string, cmd *exec.Cmd) (*Process, error) {
@@ -29,7 +29,7 @@ func (c *Cluster) runDaemon(name string, cmd *exec.Cmd) (*Process, error) {
 // await waits until ready returns nil. It gives up at once if a daemon ends, and
 // quotes the log of that one or else of program.
 func (c *Cluster) await(ctx context.Context, program string, ready func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, limits)
 	defer cancel()
 	for {
 		err := ready(limited)
@@ -47,7 +47,7 @@ func (c *Cluster) await(ctx context.Context, program string, ready func(context.
 			if ctx.Err() != nil {
 				return fmt.Errorf("waiting for %s: %w", program, ctx.Err())
 			}
-			return fmt.Errorf("%s is not ready after %v: %w; %s", program, patience, err, process.Tail(filepath.Join(c.Dir, program+".log")))
+			return fmt.Errorf("%s is not ready after %v: %w; %s", program, limits, err, process.Tail(filepath.Join(c.Dir, program+".log")))
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/spec"
 )
 
 // Request is the body of a request, with the place from which each of its fields has come.

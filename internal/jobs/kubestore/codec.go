@@ -17,6 +17,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 const (
@@ -96,7 +97,7 @@ func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 	written := string(secret.Data[formatKey])
 	format, _ := strconv.Atoi(written)
 	if format < 1 || format > jobs.Format || written != strconv.Itoa(format) {
-		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", jobs.Clip(written, 16), jobs.Format)
+		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", phrase.Clip(written, 16), jobs.Format)
 	}
 	data, err := payloadOf(secret)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // fieldManager is the name under which the API server notes podsvc's writes. It takes it from the user agent.
@@ -35,7 +36,7 @@ func fillOrigin(record *jobs.Record, secret *corev1.Secret) {
 func whyRestored(record *jobs.Record, secret *corev1.Secret) string {
 	switch created := secret.CreationTimestamp.UTC(); {
 	case record.StateNamespace != secret.Namespace:
-		return fmt.Sprintf("it is a copy in state namespace %s, and the job was accepted in %s", secret.Namespace, jobs.Clip(record.StateNamespace, 64))
+		return fmt.Sprintf("it is a copy in state namespace %s, and the job was accepted in %s", secret.Namespace, phrase.Clip(record.StateNamespace, 64))
 	case created.Sub(record.AcceptedAt) > jobs.AcceptanceMargin:
 		return fmt.Sprintf("it is a copy that was made at %s, and the job was accepted at %s", created.Format(time.RFC3339), record.AcceptedAt.Format(time.RFC3339))
 	default:

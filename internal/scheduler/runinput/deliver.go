@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
 // maxUnread is how much more is read once the command has ended, in case that is all. A short

@@ -16,13 +16,13 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/remotecommand"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/retry"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/inspect"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 const (
@@ -36,7 +36,7 @@ const (
 // pod is a run's pod, as one sender deals with it.
 type pod struct {
 	client    Client
-	cache     *watch.Cache
+	cache     *observe.Cache
 	namespace string
 	ref       snapshot.PodRef
 	// sender tells this sender's own claim, whose answer was lost, from another's.
@@ -56,7 +56,7 @@ func (p *pod) getIfWaiting(ctx context.Context) (*corev1.Pod, error) {
 	case apierrors.IsNotFound(err), err == nil && live.UID != p.ref.UID:
 		return nil, errEnded
 	case err != nil:
-		return nil, inspect.ReadError(err)
+		return nil, status.ReadError(err)
 	case !slices.ContainsFunc(live.Spec.Containers, func(c corev1.Container) bool { return c.Name == p.ref.Container && c.Stdin }):
 		return nil, fmt.Errorf(`%w: it was not started with "stdin": true`, ErrNotWanted)
 	case !slices.Contains([]string{"", p.sender}, live.Annotations[manifest.AnnotationInputSender]):
@@ -86,7 +86,7 @@ func (p *pod) claim(ctx context.Context, mark string) error {
 			p.stop(ctx) // No later call would do better.
 		}
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-			return inspect.ReadError(err)
+			return status.ReadError(err)
 		}
 		if backoff.Sleep(ctx) != nil {
 			return errEnded
@@ -100,7 +100,7 @@ func (p *pod) mark(ctx context.Context, mark string) error {
 	if err == nil || apierrors.IsNotFound(err) {
 		return nil
 	}
-	return inspect.ReadError(err)
+	return status.ReadError(err)
 }
 
 func (p *pod) patch(ctx context.Context, metadata metav1.ObjectMeta) error {
@@ -147,7 +147,7 @@ func (p *pod) stop(ctx context.Context) {
 
 // await returns the state of the command's container once it is as wanted, or no state once ctx has ended.
 func (p *pod) await(ctx context.Context, wanted func(corev1.ContainerState) bool) corev1.ContainerState {
-	view := p.cache.Open(watch.Selector{Namespace: p.namespace, Pod: p.ref.Name})
+	view := p.cache.Open(observe.Selector{Namespace: p.namespace, Pod: p.ref.Name})
 	defer view.Close()
 	for {
 		if cached := view.Sync().Pods[p.ref.UID]; cached != nil && wanted(diagnose.AppState(cached.Object)) {

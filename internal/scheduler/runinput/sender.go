@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Errors that callers tell apart with errors.Is.
@@ -46,7 +46,7 @@ type Jobs interface {
 // Sender sends runs their input.
 type Sender struct {
 	Client Client
-	Cache  *watch.Cache
+	Cache  *observe.Cache
 	Jobs   Jobs
 	// PodOf returns the pod of an unfinished run, or nil if the job has not stored one yet.
 	PodOf func(*jobs.Record) *snapshot.PodRef

@@ -10,11 +10,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // Applied is the Deployment that Apply has written, and what is worth logging about the write.
@@ -91,7 +91,7 @@ func (d *Deployment) create(ctx context.Context, request spec.Workload) (Applied
 // checkAdoptable returns the cause why a Deployment that is in the way cannot be adopted, or nil.
 func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 	cache := d.writer.cluster.Cache
-	cause := &diagnose.Cause{Reason: diagnose.AlreadyExists, Hint: "Remove that Deployment, or choose another app_type."}
+	cause := &judge.Failure{Reason: judge.AlreadyExists, Hint: "Remove that Deployment, or choose another app_type."}
 	switch {
 	case !cache.Covers(live):
 		cause.Message = fmt.Sprintf("Deployment %s exists, and lacks the label %s", live.Name, cache.LabelSelector(nil))
@@ -99,7 +99,7 @@ func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 		cause.Message = fmt.Sprintf("Deployment %s has the selector %s, which cannot be changed to %s",
 			live.Name, metav1.FormatLabelSelector(live.Spec.Selector), metav1.FormatLabelSelector(wanted.Spec.Selector))
 	case live.DeletionTimestamp != nil:
-		cause.Message, cause.Fails = fmt.Sprintf("Deployment %s is still being deleted", live.Name), diagnose.AfterConfigGrace
+		cause.Message, cause.Fails = fmt.Sprintf("Deployment %s is still being deleted", live.Name), judge.AfterConfigGrace
 		cause.Hint = "Wait until it is gone; a pod or a finalizer is holding it."
 	default:
 		return nil

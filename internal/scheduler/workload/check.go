@@ -7,11 +7,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Check returns the cause for which Apply, or the creation of a pod, would be refused. It makes
@@ -71,7 +72,7 @@ func (w Writer) ignoreFullQuota(err error) error {
 	if err == nil {
 		return nil
 	}
-	if cause := w.causeOf(err); cause != nil && cause.Reason == diagnose.QuotaExceeded && !diagnose.ExceedsWholeQuota(cause.Message) {
+	if cause := w.causeOf(err); cause != nil && cause.Reason == judge.QuotaExceeded && !diagnose.ExceedsWholeQuota(cause.Message) {
 		return nil
 	}
 	return err
@@ -79,7 +80,7 @@ func (w Writer) ignoreFullQuota(err error) error {
 
 // Objects reads the app's Deployments, ReplicaSets and pods live.
 func (a App) Objects(ctx context.Context) (snapshot.Snapshot, error) {
-	view := a.writer.cluster.Cache.Open(watch.ProcessType(a.writer.namespace, ""))
+	view := a.writer.cluster.Cache.Open(observe.ProcessType(a.writer.namespace, ""))
 	defer view.Close()
 	err := a.retry.do(ctx, view.Refresh)
 	return view.Sync(), err

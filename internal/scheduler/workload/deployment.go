@@ -9,11 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // DeploymentState is a Deployment writer's part of the checkpoint. Its JSON is part of the record format.
@@ -47,8 +48,8 @@ type Deployment struct {
 }
 
 // Deployment returns the writer of a process type, which keeps its state in state.
-func (w Writer) Deployment(appType string, patience spec.Patience, state *DeploymentState) *Deployment {
-	return &Deployment{Name: manifest.WorkloadName(w.namespace, appType), writer: w, retry: retrier{w, appType, patience}, state: state}
+func (w Writer) Deployment(appType string, limits judge.WaitLimits, state *DeploymentState) *Deployment {
+	return &Deployment{Name: manifest.WorkloadName(w.namespace, appType), writer: w, retry: retrier{w, appType, limits}, state: state}
 }
 
 // manifest returns the request's Deployment, with the digest of Build in place of the image's tag where it can.

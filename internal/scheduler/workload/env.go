@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
 )
 
 // EnvSecret is what a write needs to know of its release's env Secret. The zero value stands for one that was there before the job.

@@ -9,8 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // checkUnused returns a ReleaseConflict if a Deployment, ReplicaSet or pod may still start a
@@ -27,8 +28,8 @@ func (w Writer) checkUnused(ctx context.Context, version, secret string, changed
 	if user == "" {
 		return err
 	}
-	return &diagnose.Cause{
-		Reason:  diagnose.ReleaseConflict,
+	return &judge.Failure{
+		Reason:  judge.ReleaseConflict,
 		Message: fmt.Sprintf("release %s already has another value for %s, and %s still uses it", version, changed[keys[used]], user),
 		Hint:    "Give a change of configuration a new version.",
 	}

@@ -8,8 +8,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
 )
 
 // warmUp is how long an API server that has just come back may refuse what it
@@ -17,8 +18,8 @@ import (
 const warmUp = 10 * time.Second
 
 // causeOf returns the cause behind an attempt's error, or nil for an outage.
-func (w Writer) causeOf(err error) *diagnose.Cause {
-	if found, ok := errors.AsType[*diagnose.Cause](err); ok {
+func (w Writer) causeOf(err error) *judge.Failure {
+	if found, ok := errors.AsType[*judge.Failure](err); ok {
 		return found
 	}
 	var answer apierrors.APIStatus
@@ -32,8 +33,8 @@ func (w Writer) causeOf(err error) *diagnose.Cause {
 	case apierrors.IsNotFound(err) && status.Details != nil && status.Details.Kind == "namespaces" && !errors.Is(err, errRaced):
 		return w.notFound()
 	case apierrors.IsConflict(err), errors.Is(err, errRaced):
-		cause = &diagnose.Cause{
-			Reason: diagnose.TimedOut, Fails: diagnose.AtDeadline, Message: "the write keeps colliding with another: " + status.Message,
+		cause = &judge.Failure{
+			Reason: judge.TimedOut, Fails: judge.AtDeadline, Message: "the write keeps colliding with another: " + status.Message,
 			Hint: "Something else in the cluster keeps changing the same object. Try again once it has stopped.",
 		}
 	case apierrors.IsForbidden(err) && (time.Since(link.Recovered()) < warmUp || cause == nil && diagnose.IsOutage(status.Message)):
@@ -42,25 +43,25 @@ func (w Writer) causeOf(err error) *diagnose.Cause {
 		if apierrors.IsServerTimeout(err) || diagnose.IsOutage(status.Message) || !link.Answering() {
 			return nil
 		}
-		if cause == nil || cause.Fails == diagnose.AtOnce {
+		if cause == nil || cause.Fails == judge.AtOnce {
 			cause = diagnose.ServerError(status.Message)
 		}
 	case kube.IsTransient(err):
 		return nil
 	case cause == nil:
-		cause = &diagnose.Cause{Reason: diagnose.Rejected, Message: status.Message, Hint: "The cluster refuses the request, for the reason given."}
+		cause = &judge.Failure{Reason: judge.Rejected, Message: status.Message, Hint: "The cluster refuses the request, for the reason given."}
 	}
 	if secret, ok := errors.AsType[*secretError](err); ok {
-		if cause.Message, cause.NoRoom = secret.Error(), false; cause.Reason == diagnose.QuotaExceeded {
+		if cause.Message, cause.NoRoom = secret.Error(), false; cause.Reason == judge.QuotaExceeded {
 			cause.Hint = "Raise the namespace's ResourceQuota, or delete the Secrets of releases that are no longer needed."
 		}
 	}
 	return cause
 }
 
-func (w Writer) notFound() *diagnose.Cause {
-	return &diagnose.Cause{
-		Reason: diagnose.NamespaceNotFound, Message: fmt.Sprintf("namespace %s does not exist", w.namespace),
+func (w Writer) notFound() *judge.Failure {
+	return &judge.Failure{
+		Reason: judge.NamespaceNotFound, Message: fmt.Sprintf("namespace %s does not exist", w.namespace),
 		Hint: "Create the app's namespace first; podsvc does not.",
 	}
 }

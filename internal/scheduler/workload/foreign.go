@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // dropped is what someone else has put into a template, and a deploy's template lacks.
@@ -45,7 +45,7 @@ func (d *Deployment) checkDropped(ctx context.Context, live, next *appsv1.Deploy
 		return err
 	}
 	if len(gone.others) > 0 {
-		d.writer.job.Warn(diagnose.PartsDropped, fmt.Sprintf(
+		d.writer.job.Warn(judge.PartsDropped, fmt.Sprintf(
 			"a deploy replaces the whole template, so Deployment %s loses what podsvc had not written: %s", d.Name, strings.Join(gone.others, ", ")))
 	}
 	return nil
@@ -56,8 +56,8 @@ func (gone dropped) refusal(deployment string) error {
 		return nil
 	}
 	mount, _ := json.Marshal(gone.claim) // It has only strings and booleans.
-	return &diagnose.Cause{
-		Reason: diagnose.Rejected,
+	return &judge.Failure{
+		Reason: judge.Rejected,
 		Message: fmt.Sprintf("someone has mounted claim %s at %s in Deployment %s, and this job would drop it, so that what is written there would be lost",
 			gone.claim.Claim, gone.claim.Path, deployment),
 		Hint: fmt.Sprintf("Send a release or a deploy that has %s in its volumes, which podsvc's operator can allow with --allow-fields volumes. "+

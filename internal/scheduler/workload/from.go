@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // runManifest returns a run's pod. With From, that takes the live template of that process type.
@@ -17,12 +17,12 @@ func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
 	if request.From == "" {
 		return w.cluster.Manifest.Pod(request, p.Name, p.runSecretName()), nil
 	}
-	live, err := w.Deployment(request.From, request.Patience, nil).getExisting(ctx)
+	live, err := w.Deployment(request.From, request.WaitLimits, nil).getExisting(ctx)
 	if err != nil {
 		return nil, err
 	}
 	template := &live.Spec.Template
-	refused := &diagnose.Cause{Reason: diagnose.Rejected, Hint: "Send the run with an image and settings of its own, in place of from."}
+	refused := &judge.Failure{Reason: judge.Rejected, Hint: "Send the run with an image and settings of its own, in place of from."}
 	app := appOf(template)
 	if app == nil {
 		refused.Message = fmt.Sprintf("Deployment %s has several containers, and none is called %[1]s", live.Name)
@@ -32,7 +32,7 @@ func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
 		refused.Message = fmt.Sprintf("a run cannot take the template of Deployment %s, which has %s", live.Name, what)
 		return nil, refused
 	}
-	switch _, err := w.Deployment(request.AppType, request.Patience, nil).get(ctx); {
+	switch _, err := w.Deployment(request.AppType, request.WaitLimits, nil).get(ctx); {
 	case err == nil:
 		refused.Message = fmt.Sprintf("%s is one of the app's process types, so a Service might send its traffic to the run's pod", request.AppType)
 		refused.Hint = "Give the run another app_type."

@@ -10,10 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // App writes what belongs to a whole app: its release history, and the env Secrets of its releases.
@@ -23,8 +22,8 @@ type App struct {
 }
 
 // App returns the writer of the job's app.
-func (w Writer) App(patience spec.Patience) App {
-	return App{w, retrier{writer: w, patience: patience}}
+func (w Writer) App(limits judge.WaitLimits) App {
+	return App{w, retrier{writer: w, limits: limits}}
 }
 
 // History reads the history, which is empty if there is none. If it cannot be read, the cause is HistoryUnreadable.
@@ -86,8 +85,8 @@ func (w Writer) readHistory(ctx context.Context) (*history.History, *corev1.Secr
 	w.cluster.Histories.Note(w.namespace)
 	h, err := history.Decode(secret)
 	if errors.Is(err, history.ErrUnreadable) {
-		err = &diagnose.Cause{
-			Reason: diagnose.HistoryUnreadable, Message: err.Error(),
+		err = &judge.Failure{
+			Reason: judge.HistoryUnreadable, Message: err.Error(),
 			Hint: "If podsvc was downgraded, upgrade it again. Otherwise repair that Secret, or delete it to start a new history.",
 		}
 	}

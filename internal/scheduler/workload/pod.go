@@ -8,10 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // PodState is a pod writer's part of the checkpoint. Its JSON is part of the record format.
@@ -35,7 +35,7 @@ type Pod struct {
 
 // Pod returns the writer of a request's pod, which keeps its state in state.
 func (w Writer) Pod(request spec.Workload, state *PodState) *Pod {
-	p := &Pod{Name: request.Name, writer: w, retry: retrier{w, request.AppType, request.Patience}, request: request, hasEnvs: len(request.Envs) > 0, state: state}
+	p := &Pod{Name: request.Name, writer: w, retry: retrier{w, request.AppType, request.WaitLimits}, request: request, hasEnvs: len(request.Envs) > 0, state: state}
 	if p.Name == "" {
 		p.Name = w.generatePodName(request.AppType)
 	}
@@ -88,15 +88,15 @@ func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
 		return nil, afterCreate(refusal, err)
 	case p.isOwn(live) && live.DeletionTimestamp != nil && live.Annotations[manifest.AnnotationInstallation] != "":
 		// A run has stored no pod so far. This is that of an earlier job with its idempotency key, or one that never started.
-		return nil, &diagnose.Cause{
-			Reason: diagnose.AlreadyExists, Fails: diagnose.AtDeadline, Message: fmt.Sprintf("an earlier pod %s is still being deleted", p.Name),
+		return nil, &judge.Failure{
+			Reason: judge.AlreadyExists, Fails: judge.AtDeadline, Message: fmt.Sprintf("an earlier pod %s is still being deleted", p.Name),
 			Hint: "Wait until it is gone, and send the run again.",
 		}
 	case p.isOwn(live):
 		return live, nil
 	default:
-		return nil, &diagnose.Cause{
-			Reason: diagnose.AlreadyExists, Message: fmt.Sprintf("pod %s already exists", p.Name),
+		return nil, &judge.Failure{
+			Reason: judge.AlreadyExists, Message: fmt.Sprintf("pod %s already exists", p.Name),
 			Hint: "Choose another name, or delete that pod first.",
 		}
 	}

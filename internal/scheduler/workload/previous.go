@@ -7,9 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // Previous is a Deployment as a deploy found it, but with the last release that had succeeded.

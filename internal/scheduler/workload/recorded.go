@@ -8,13 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/build"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Recorded is what the history says of a version, which is fixed once it is there.
@@ -44,7 +44,7 @@ func (w Writer) lookUp(ctx context.Context, version string) (Recorded, error) {
 
 func recordedIn(h *history.History, readErr error, version string) (Recorded, error) {
 	switch {
-	case diagnose.HasReason(readErr, diagnose.HistoryUnreadable):
+	case judge.HasReason(readErr, judge.HistoryUnreadable):
 		return Recorded{Unreadable: readErr}, nil
 	case readErr != nil:
 		return Recorded{}, readErr
@@ -83,7 +83,7 @@ func (w Writer) BuildOf(entry *history.Entry, appType, image string) build.Build
 	if found.Known() {
 		return found
 	}
-	objects := w.cluster.Cache.Snapshot(watch.ProcessType(w.namespace, ""))
+	objects := w.cluster.Cache.Snapshot(observe.ProcessType(w.namespace, ""))
 	for _, d := range w.cluster.Cache.Deployments(w.namespace, "") {
 		if !found.Known() && d.Version == entry.Release.Version && d.Image == image {
 			found = assess.ServingBuild(objects, d.UID, d.Template)
@@ -123,17 +123,17 @@ func (r Recorded) refuseChange(version string, live *corev1.Secret, variable str
 }
 
 // Conflict is the cause for other content under a version that is in the history. difference says what that version has.
-func Conflict(version, difference string) *diagnose.Cause {
-	return &diagnose.Cause{
-		Reason: diagnose.ReleaseConflict, Message: fmt.Sprintf("release %s is in the history with %s, and cannot be changed", version, difference),
+func Conflict(version, difference string) *judge.Failure {
+	return &judge.Failure{
+		Reason: judge.ReleaseConflict, Message: fmt.Sprintf("release %s is in the history with %s, and cannot be changed", version, difference),
 		Hint: "Give the change a new version.",
 	}
 }
 
 // MovedTag is the cause for a version that is sent again, when its image's tag stands for another build than it has run.
-func MovedTag(version, image string, ran, present build.Build) *diagnose.Cause {
-	return &diagnose.Cause{
-		Reason:  diagnose.ReleaseConflict,
+func MovedTag(version, image string, ran, present build.Build) *judge.Failure {
+	return &judge.Failure{
+		Reason:  judge.ReleaseConflict,
 		Message: fmt.Sprintf("release %s is in the history with %s as %s, but that tag has since moved to %s", version, image, ran.Digest, present.Digest),
 		Hint:    "Give the new build a new version. To run the earlier build again, roll back to this one.",
 	}

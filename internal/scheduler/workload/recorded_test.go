@@ -3,9 +3,9 @@ package workload
 import (
 	"testing"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func TestAVariableOfAFixedVersionKeepsItsKey(t *testing.T) {
@@ -20,7 +20,7 @@ func TestAVariableOfAFixedVersionKeepsItsKey(t *testing.T) {
 		"a shared key":    {spec.Workload{Envs: map[string]string{"no_proxy": "a", "NO_PROXY": "a"}, SharedEnvKeys: true}, true},
 		"one that is new": {spec.Workload{Envs: map[string]string{"port": "1"}}, true},
 	} {
-		if err := recorded.refuseVariables(c.request); diagnose.HasReason(err, diagnose.ReleaseConflict) != c.conflict {
+		if err := recorded.refuseVariables(c.request); judge.HasReason(err, judge.ReleaseConflict) != c.conflict {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

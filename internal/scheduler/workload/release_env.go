@@ -10,9 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // annotationMadeByRelease marks an env Secret that a release has created. A release removes no other.
@@ -53,7 +53,7 @@ func (a App) RequireEnv(ctx context.Context, release spec.Release) error {
 		return nil
 	}
 	name := manifest.EnvSecretName(release.Namespace, release.Version)
-	missing := &diagnose.Cause{Reason: diagnose.ConfigMissing, Hint: "That Secret is the only copy of the values. Send the release again, with its envs."}
+	missing := &judge.Failure{Reason: judge.ConfigMissing, Hint: "That Secret is the only copy of the values. Send the release again, with its envs."}
 	return a.retry.do(ctx, func(ctx context.Context) error {
 		secret, err := a.writer.secrets().Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {

@@ -7,11 +7,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/retry"
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
 )
 
 const (
@@ -22,20 +22,20 @@ const (
 )
 
 // attempt reads and writes the cluster, and must be safe to repeat after any of its
-// calls. Its error is an API call's, or a *diagnose.Cause that it has found itself.
+// calls. Its error is an API call's, or a *judge.Failure that it has found itself.
 type attempt func(ctx context.Context) error
 
 // retrier repeats the calls that concern one process type.
 type retrier struct {
-	writer   Writer
-	appType  string
-	patience spec.Patience
+	writer  Writer
+	appType string
+	limits  judge.WaitLimits
 }
 
 // Read repeats a live read as a write would be, but whatever the job's deadline: it
-// waits out an outage, and returns a *diagnose.Cause if it is refused.
-func (w Writer) Read(ctx context.Context, patience spec.Patience, read func(context.Context) error) error {
-	return retrier{writer: w, patience: patience}.until(ctx, time.Time{}, read)
+// waits out an outage, and returns a *judge.Failure if it is refused.
+func (w Writer) Read(ctx context.Context, limits judge.WaitLimits, read func(context.Context) error) error {
+	return retrier{writer: w, limits: limits}.until(ctx, time.Time{}, read)
 }
 
 func (r retrier) do(ctx context.Context, try attempt) error {
@@ -67,7 +67,7 @@ func (r retrier) until(ctx context.Context, deadline time.Time, try attempt) err
 		case problem.Fatal:
 			return cause
 		case problem.Cause != nil:
-			r.writer.job.Blocked(cause, r.patience)
+			r.writer.job.Blocked(cause, r.limits)
 		}
 
 		select {
@@ -91,7 +91,7 @@ type failures struct {
 }
 
 // weigh takes in an attempt's error and its cause, which is nil for an outage. The problem has no Cause while it may be chance.
-func (f *failures) weigh(cause *diagnose.Cause, err error) diagnose.Problem {
+func (f *failures) weigh(cause *judge.Failure, err error) diagnose.Problem {
 	now := time.Now()
 	if cause == nil {
 		f.reason, f.memory = "", diagnose.Memory{}
@@ -100,16 +100,16 @@ func (f *failures) weigh(cause *diagnose.Cause, err error) diagnose.Problem {
 	if cause.Reason != f.reason {
 		f.reason, f.since = cause.Reason, now
 	}
-	policy := diagnose.Policy{Patience: f.patience, GracesFrom: f.writer.job.RecoveredSince(f.began)}
+	policy := diagnose.Policy{WaitLimits: f.limits, GracesFrom: f.writer.job.RecoveredSince(f.began)}
 	if cause.NoRoom {
-		siblings := watch.ProcessType(f.writer.namespace, f.appType).Siblings()
+		siblings := observe.ProcessType(f.writer.namespace, f.appType).Siblings()
 		policy.MakingRoom = assess.AnyLeaving(f.writer.cluster.Cache.Pods(f.writer.namespace, siblings), now)
 	}
 	problem := diagnose.Weigh(cause, now, policy, f.memory)
 	f.memory = problem.Memory
 
 	mayBeChance := apierrors.IsInternalError(err) || apierrors.IsConflict(err) || errors.Is(err, errRaced)
-	if mayBeChance && cause.Fails != diagnose.AtOnce && now.Sub(f.since) < strayErrorTime {
+	if mayBeChance && cause.Fails != judge.AtOnce && now.Sub(f.since) < strayErrorTime {
 		return diagnose.Problem{}
 	}
 	overdue := !f.deadline.IsZero() && !now.Before(f.deadline) && !now.Before(policy.GracesFrom.Add(assess.RecoveryTime))

@@ -13,9 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
 )
 
 // quietJob has a deadline, and no outage behind it.
@@ -24,11 +23,11 @@ type quietJob struct {
 	deadline time.Time
 }
 
-func (j quietJob) Deadline() time.Time                  { return j.deadline }
-func (quietJob) Canceled() <-chan struct{}              { return nil }
-func (quietJob) RecoveredSince(time.Time) time.Time     { return time.Time{} }
-func (quietJob) Blocked(*diagnose.Cause, spec.Patience) {}
-func (quietJob) Retrying(int, error)                    {}
+func (j quietJob) Deadline() time.Time                    { return j.deadline }
+func (quietJob) Canceled() <-chan struct{}                { return nil }
+func (quietJob) RecoveredSince(time.Time) time.Time       { return time.Time{} }
+func (quietJob) Blocked(*judge.Failure, judge.WaitLimits) {}
+func (quietJob) Retrying(int, error)                      {}
 
 // answersAll is an API server that gives one status to every request.
 type answersAll int
@@ -69,11 +68,11 @@ func TestAnErrorThatKeepsComingEndsTheWriteUnlessItIsAnOutage(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), never)
 			defer cancel()
 			writer := (&Cluster{Link: clients.Link}).Writer("shop", "id", quietJob{deadline: began.Add(atDeadline)})
-			err = retrier{writer: writer, patience: spec.DefaultPatience()}.do(ctx, func(ctx context.Context) error {
+			err = retrier{writer: writer, limits: judge.DefaultWaitLimits()}.do(ctx, func(ctx context.Context) error {
 				_, _ = clients.Lease.CoordinationV1().Leases("state").Get(ctx, "podsvc", metav1.GetOptions{})
 				return test.err
 			})
-			cause, failed := errors.AsType[*diagnose.Cause](err)
+			cause, failed := errors.AsType[*judge.Failure](err)
 			took := time.Since(began)
 			if took < test.ends || took > test.ends+3*time.Second || failed == (test.ends == never) ||
 				failed && !strings.HasSuffix(test.err.Error(), cause.Message[strings.LastIndex(cause.Message, " ")+1:]) {

@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
 )
 
 // runGate keeps a run's pod from being scheduled until its UID is stored.

@@ -7,9 +7,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // Scale sets the count of replicas, and returns the Deployment as written. Scaling
@@ -36,7 +36,7 @@ func (d *Deployment) Scale(ctx context.Context, replicas int32) (written *appsv1
 		written, err = d.patch(ctx, live, change, func(now *appsv1.Deployment) bool { return snapshot.Replicas(now) == replicas })
 		return err
 	})
-	if replicas == 0 && diagnose.HasReason(err, diagnose.NotFound) {
+	if replicas == 0 && judge.HasReason(err, judge.NotFound) {
 		return nil, nil
 	}
 	return written, err
@@ -50,8 +50,8 @@ func (d *Deployment) Restart(ctx context.Context) (written *appsv1.Deployment, e
 			return err
 		}
 		if live.Spec.Paused {
-			return &diagnose.Cause{
-				Reason: diagnose.Rejected, Message: fmt.Sprintf("Deployment %s is paused, so it would replace no pod", live.Name),
+			return &judge.Failure{
+				Reason: judge.Rejected, Message: fmt.Sprintf("Deployment %s is paused, so it would replace no pod", live.Name),
 				Hint: "Resume it with kubectl rollout resume, or deploy it.",
 			}
 		}
@@ -79,8 +79,8 @@ func (d *Deployment) getExisting(ctx context.Context) (*appsv1.Deployment, error
 	if cause := d.writer.CheckNamespace(ctx); cause != nil {
 		return nil, cause
 	}
-	return nil, &diagnose.Cause{
-		Reason:  diagnose.NotFound,
+	return nil, &judge.Failure{
+		Reason:  judge.NotFound,
 		Message: fmt.Sprintf("there is no Deployment %s with the label %s", d.Name, cluster.Cache.LabelSelector(nil)),
 		Hint:    "Check app_type, or deploy that process type first.",
 	}

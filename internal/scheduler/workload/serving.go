@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // earlierSets returns the ReplicaSet whose pods serve the app, and that of the last release that has succeeded. Each is

@@ -7,11 +7,12 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/scheduler/assess"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
 )
 
 const parallelDeletes = 8
@@ -26,11 +27,11 @@ type TerminationState struct {
 }
 
 // TerminationSelector selects the objects that a request removes.
-func TerminationSelector(request spec.Terminate) watch.Selector {
+func TerminationSelector(request spec.Terminate) observe.Selector {
 	if request.Pod != "" {
-		return watch.Selector{Namespace: request.Namespace, Pod: request.Pod}
+		return observe.Selector{Namespace: request.Namespace, Pod: request.Pod}
 	}
-	return watch.ProcessType(request.Namespace, request.AppType)
+	return observe.ProcessType(request.Namespace, request.AppType)
 }
 
 // Terminate deletes a pod, a process type, or the app with its env Secrets and its history. It returns the pods that will go.
@@ -66,7 +67,7 @@ func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *Te
 		state.Deleted = &deleted
 		return nil
 	}
-	err = retrier{w, request.AppType, spec.DefaultPatience()}.do(ctx, func(ctx context.Context) error {
+	err = retrier{w, request.AppType, judge.DefaultWaitLimits()}.do(ctx, func(ctx context.Context) error {
 		if !request.All {
 			return attempt(ctx)
 		}

@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/history"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
 )
 
 // secretsPerPage keeps a page small, since each Secret may take a megabyte.
@@ -67,7 +67,7 @@ func (w Writer) deleteSecrets(ctx context.Context, secrets []secretRef, versions
 			return !goes && wantsPods(&rs) && usesSecret(&rs.Spec.Template.Spec, secret.name)
 		}
 		if at := slices.IndexFunc(sets.Items, needs); at >= 0 {
-			w.job.Warn(diagnose.SecretKept, fmt.Sprintf(
+			w.job.Warn(judge.SecretKept, fmt.Sprintf(
 				"Secret %s stays, because ReplicaSet %s still wants pods that use it; remove that, and terminate the app again", secret.name, sets.Items[at].Name))
 			continue
 		}

@@ -1,7 +1,7 @@
 // Package workload makes a job's writes: to Deployments, pods and env Secrets.
 //
 // Each write is safe to repeat after any of its calls, and is retried until it works
-// or is refused for good. A refusal comes back as a *diagnose.Cause. What a resumed
+// or is refused for good. A refusal comes back as a *judge.Failure. What a resumed
 // job could not find out from the cluster, a writer keeps in its part of the checkpoint.
 package workload
 
@@ -16,19 +16,18 @@ import (
 	typedappsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/scheduler/diagnose"
-	"github.com/podsvc/podsvc/internal/scheduler/manifest"
-	"github.com/podsvc/podsvc/internal/scheduler/spec"
-	"github.com/podsvc/podsvc/internal/scheduler/watch"
+	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Cluster is what all writers share. Every exported field is required.
 type Cluster struct {
 	Client    kubernetes.Interface
 	Link      *kube.Link
-	Cache     *watch.Cache
-	Histories *watch.Histories
+	Cache     *observe.Cache
+	Histories *observe.Histories
 	Manifest  manifest.Options
 	// Installation is the value of manifest.AnnotationInstallation.
 	Installation string
@@ -50,7 +49,7 @@ type Job interface {
 	// RecoveredSince returns when the job's last outage or change of leader after a time ended, or the zero time.
 	RecoveredSince(time.Time) time.Time
 	// Blocked is told of a refusal that may yet pass, and Retrying of an outage.
-	Blocked(*diagnose.Cause, spec.Patience)
+	Blocked(*judge.Failure, judge.WaitLimits)
 	Retrying(attempt int, err error)
 	// Warn tells the caller of something that does not fail the job.
 	Warn(reason, message string)
@@ -70,7 +69,7 @@ func (c *Cluster) Writer(namespace, jobID string, job Job) Writer {
 
 // CheckNamespace returns the cause NamespaceNotFound if the namespace is missing or being deleted. It
 // returns nil if it is not, and also if that cannot be read, since it only makes another cause more exact.
-func (w Writer) CheckNamespace(ctx context.Context) *diagnose.Cause {
+func (w Writer) CheckNamespace(ctx context.Context) *judge.Failure {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	namespace, err := w.cluster.Client.CoreV1().Namespaces().Get(ctx, w.namespace, metav1.GetOptions{})

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/status"
+)
+
+const parallelLooks = 8
+
+// Look says how the workloads that a target picks stand now.
+func (c *Cluster) Look(ctx context.Context, target Target) (Report, error) {
+	var unseen unseen
+	all, err := c.read(ctx, target, &unseen)
+	if err != nil {
+		return Report{}, err
+	}
+	picked := all.pick(target)
+	if len(picked) == 0 {
+		return Report{Unseen: unseen.sorted()}, c.notFound(ctx, target)
+	}
+	events, err := observe.ListAllEvents(ctx, c.client, target.Namespace)
+	unseen.noteEvents(err)
+	evidence, owned := evidence{c.client, &unseen, events}, all.byWorkload()
+
+	items := make([]Item, len(picked))
+	var looks errgroup.Group
+	looks.SetLimit(parallelLooks)
+	for i, w := range picked {
+		looks.Go(func() error {
+			objects := evidence.snapshotOf(append([]snapshot.Object{w.own}, owned[w.meta.UID]...))
+			items[i] = newItem(w.kind, w.meta.Namespace, w.meta.Name, status.Judge(ctx, w.goal, w.meta.Namespace, objects, evidence))
+			return ctx.Err()
+		})
+	}
+	err = looks.Wait()
+	return Report{Items: items, Unseen: unseen.sorted()}, err
+}
+
+// byWorkload returns the ReplicaSets and pods by the UID of their topmost owner.
+func (all objects) byWorkload() map[types.UID][]snapshot.Object {
+	owned, deploymentOf := map[types.UID][]snapshot.Object{}, map[types.UID]types.UID{}
+	for _, rs := range all.replicaSets {
+		owned[rs.Owner], deploymentOf[rs.UID] = append(owned[rs.Owner], rs), rs.Owner
+	}
+	for _, pod := range all.pods {
+		owner := cmp.Or(deploymentOf[pod.Owner], pod.Owner)
+		owned[owner] = append(owned[owner], pod)
+	}
+	return owned
+}
+
+// pick returns a target's workloads, in the order of a report.
+func (all objects) pick(target Target) []workload {
+	picked := slices.Clone(all.workloads)
+	if target.Name == "" {
+		picked = append(withoutEarlierRuns(picked), all.loosePods()...)
+	} else {
+		for _, pod := range all.pods {
+			picked = append(picked, ofPod(pod))
+		}
+	}
+	picked = slices.DeleteFunc(picked, func(w workload) bool { return !target.picks(w.kind, w.meta.Name) })
+	slices.SortFunc(picked, func(a, b workload) int {
+		return cmp.Or(cmp.Compare(a.meta.Namespace, b.meta.Namespace),
+			cmp.Compare(slices.Index(Kinds(), a.kind), slices.Index(Kinds(), b.kind)), cmp.Compare(a.meta.Name, b.meta.Name))
+	})
+	return picked
+}
+
+// loosePods returns the bare pods, and those of controllers that are not among the workloads, such as an operator's.
+func (all objects) loosePods() (loose []workload) {
+	owned := all.byWorkload()
+	for _, w := range all.workloads {
+		delete(owned, w.meta.UID)
+	}
+	for _, objects := range owned {
+		for _, object := range objects {
+			pod, isPod := object.(*snapshot.Pod)
+			// A ReplicaSet has replaced its pod that failed.
+			if isPod && pod.Object.DeletionTimestamp == nil && (!pod.Replicated || pod.Object.Status.Phase != corev1.PodFailed) {
+				loose = append(loose, ofPod(pod))
+			}
+		}
+	}
+	return loose
+}
+
+// withoutEarlierRuns keeps only the latest of each CronJob's finished Jobs, which alone says how it stands.
+func withoutEarlierRuns(workloads []workload) []workload {
+	latest := map[types.UID]workload{}
+	for _, w := range workloads {
+		if w.finishedRunOfCronJob.After(latest[w.meta.Owner].finishedRunOfCronJob) {
+			latest[w.meta.Owner] = w
+		}
+	}
+	return slices.DeleteFunc(workloads, func(w workload) bool {
+		return !w.finishedRunOfCronJob.IsZero() && latest[w.meta.Owner].meta != w.meta
+	})
+}

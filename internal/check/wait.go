@@ -1,0 +1,152 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/phrase"
+	"github.com/podsvc/podsvc/internal/status"
+)
+
+// WaitOptions are the settings of Wait. Say is required.
+type WaitOptions struct {
+	// Timeout is the most that the rollout gets. With 0 it gets what a default deploy does.
+	Timeout time.Duration
+	// Watch is how long the pods must then stay up and ready.
+	Watch time.Duration
+	// Say is given each line of progress.
+	Say func(string)
+}
+
+// Wait gives a deploy's verdict on the current rollout of the Deployment that a target names.
+func (c *Cluster) Wait(ctx context.Context, target Target, options WaitOptions) (Report, error) {
+	limited, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	d, err := c.client.AppsV1().Deployments(target.Namespace).Get(limited, target.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return Report{}, c.notFound(ctx, target)
+	}
+	if err != nil {
+		return Report{}, readError(ctx, "Deployments", err)
+	}
+	var unseen unseen
+	source, stop, err := c.openSource(ctx, d, &unseen)
+	defer stop()
+	if err != nil {
+		return Report{}, err
+	}
+
+	look, err := waitAndWatch(ctx, d, source, options)
+	standing := status.StandingOf(look)
+	if look.Failure != nil {
+		standing = standingAfter(ctx, look, d, source)
+	} else if err != nil {
+		return Report{}, err
+	}
+	return Report{Items: []Item{newItem(Deployment, d.Namespace, d.Name, standing)}, Unseen: unseen.sorted()}, nil
+}
+
+func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *observe.Source, o WaitOptions) (*await.Look, error) {
+	limits := judge.DefaultWaitLimits()
+	rollout, budget := assess.OthersRollout(d, limits.Timeout)
+	options := &await.Options{
+		Policy:    diagnose.Policy{WaitLimits: limits, MinReady: rollout.MinReadyTime(), Began: time.Now()},
+		Reporters: []await.Reporter{sayChanges(o.Say), sayRemarks(o.Say), keepExits(rollout)},
+	}
+	limit := budget.Total()
+	if o.Timeout > 0 {
+		now := make(chan struct{})
+		close(now)
+		limit, options.Shorten, options.ShortenTo, options.ShortenWhy = o.Timeout, now, o.Timeout, "--timeout"
+	}
+	options.Deadline = await.Deadline{At: time.Now().Add(limit), ForSlowPull: diagnose.SlowPullExtension}
+	o.Say(fmt.Sprintf("waiting up to %s for %s of Deployment %s to be ready", phrase.Seconds(limit), phrase.Pods(rollout.Replicas), d.Name))
+	result, err := await.Until(ctx, assess.Settled(*rollout), source, options)
+	if err != nil || o.Watch == 0 || result.Progress.Desired == 0 {
+		return result, err
+	}
+
+	longest := o.Watch
+	for _, c := range d.Spec.Template.Spec.Containers {
+		longest = max(longest, diagnose.LivenessTime(c.LivenessProbe))
+	}
+	if o.Say("waiting for all pods to stay up and ready for " + phrase.Seconds(o.Watch)); longest > o.Watch {
+		o.Say("and until each has had the " + phrase.Seconds(longest) + " that its liveness probe can take to fail")
+	}
+	options.Shorten, options.Deadline = nil, await.Deadline{At: time.Now().Add(min(limit, budget.Timeout) + assess.WatchWindows*longest)}
+	source.Rewind()
+	return await.Until(ctx, assess.Quiet([]assess.Rollout{*rollout}, assess.Window{Length: o.Watch, OutlastsLiveness: true}), source, options)
+}
+
+// standingAfter returns how a Deployment stands whose rollout has failed. Its older pods may still be serving.
+func standingAfter(ctx context.Context, failed *await.Look, d *appsv1.Deployment, source *observe.Source) status.Standing {
+	failed.AddEvidence(ctx, source)
+	result := assess.Result{}
+	source.Rewind()
+	if objects := source.Snapshot(); objects.Deployments[d.UID] != nil {
+		result = assess.NewTracker(diagnose.OneLookPolicy()).Assess(assess.Well(d.UID, assess.JobWait{}), objects, time.Now())
+	}
+	result.Fatal = true
+	standing := status.StandingOf(&await.Look{Result: result, Failure: failed.Failure})
+	if d.Spec.Paused && standing.Problem.Reason == judge.TimedOut {
+		standing.Problem.Hint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
+	}
+	return standing
+}
+
+// keepExits hands what the wait for the rollout has seen on to the watch.
+func keepExits(rollout *assess.Rollout) await.Reporter {
+	return func(look *await.Look) {
+		if look.Exits != nil {
+			rollout.Exits = *look.Exits
+		}
+	}
+}
+
+// sayRemarks reports each note and each warning once.
+func sayRemarks(say func(string)) await.Reporter {
+	said := map[string]bool{}
+	return func(look *await.Look) {
+		lines := slices.Clone(look.Notes)
+		for _, warning := range look.Warnings {
+			lines = append(lines, "warning: "+warning.Reason+": "+warning.Message)
+		}
+		for _, line := range lines {
+			if !said[line] {
+				say(line)
+			}
+			said[line] = true
+		}
+	}
+}
+
+// sayChanges reports the count of ready pods, what holds them up, and later deadlines, whenever one of them changes.
+func sayChanges(say func(string)) await.Reporter {
+	var last string
+	return func(look *await.Look) {
+		line := phrase.Ready(look.Progress.Ready, look.Progress.Desired)
+		if look.Cause != nil && !look.Met {
+			line += "; " + look.Cause.Error()
+		}
+		if line != last && !look.Uncounted {
+			say(line)
+		}
+		last = line
+		for _, change := range look.DeadlineChanges {
+			if change.By >= time.Second {
+				say(fmt.Sprintf("waiting %s longer: %s", phrase.Seconds(change.By), change.Why))
+			}
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package assess
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+type podChanges = []func(*snapshot.Pod)
+
+// endedAt is a Job's pod whose command has ended at a second.
+func endedAt(second int, code int32) func(*snapshot.Pod) {
+	return func(pod *snapshot.Pod) {
+		exit := &corev1.ContainerStateTerminated{ExitCode: code, FinishedAt: metav1.NewTime(at(second))}
+		pod.Object.Spec.RestartPolicy = corev1.RestartPolicyNever
+		pod.Object.Status = corev1.PodStatus{Phase: corev1.PodFailed, ContainerStatuses: []corev1.ContainerStatus{{Name: "app", State: corev1.ContainerState{Terminated: exit}}}}
+		if code == 0 {
+			pod.Object.Status.Phase = corev1.PodSucceeded
+		}
+	}
+}
+
+func createdAt(second int) func(*snapshot.Pod) {
+	return func(pod *snapshot.Pod) { pod.Object.CreationTimestamp = metav1.NewTime(at(second)) }
+}
+
+// withContainerDone is a Job's pod of two containers, of which one has completed.
+func withContainerDone(pod *snapshot.Pod) {
+	upSince(1, 0)(pod)
+	spec, status := &pod.Object.Spec, &pod.Object.Status
+	spec.RestartPolicy, spec.Containers = corev1.RestartPolicyNever, append(spec.Containers, corev1.Container{Name: "done"})
+	status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Name: "done", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}})
+	status.Conditions[0].Status, status.Conditions[0].LastTransitionTime = corev1.ConditionFalse, metav1.NewTime(at(9))
+}
+
+func initializing(pod *snapshot.Pod) {
+	pod.Object.Spec.RestartPolicy, pod.Object.Spec.InitContainers = corev1.RestartPolicyNever, []corev1.Container{{Name: "download"}}
+	pod.Object.Status = corev1.PodStatus{
+		Phase: corev1.PodPending, ContainerStatuses: []corev1.ContainerStatus{{Name: "app"}},
+		InitContainerStatuses: []corev1.ContainerStatus{{Name: "download", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}},
+	}
+}
+
+func TestHealthOfOtherControllers(t *testing.T) {
+	wanting := func(pods int32) snapshot.Controller {
+		return snapshot.Controller{Meta: snapshot.Meta{UID: "owner"}, Created: at(0), Desired: pods}
+	}
+	updating := wanting(1)
+	updating.Updating = true
+	job := func(failure string) Goal {
+		return JobWell(snapshot.Job{Controller: wanting(1), FailureReason: failure})
+	}
+	refused := judge.Event{Reason: "FailedCreate", Time: at(5), Message: `create Pod a in StatefulSet a failed error: pods "a" is forbidden: exceeded quota: q`}
+	created := judge.Event{Reason: "SuccessfulCreate", Time: at(9)}
+
+	for name, tt := range map[string]struct {
+		goal   Goal
+		pods   []podChanges
+		events []judge.Event
+		now    int
+		want   string
+	}{
+		"scaled to 0":                     {goal: ControllerWell(wanting(0)), want: "stopped"},
+		"ready":                           {goal: ControllerWell(wanting(1)), pods: []podChanges{{}}, want: "healthy"},
+		"ready, with pods to replace":     {goal: ControllerWell(updating), pods: []podChanges{{}}, want: "rolling"},
+		"refused, within the grace":       {goal: ControllerWell(wanting(1)), events: []judge.Event{refused}, now: 14, want: "rolling"},
+		"refused for longer":              {goal: ControllerWell(wanting(2)), pods: []podChanges{{}}, events: []judge.Event{refused}, now: 15, want: "degraded QuotaExceeded"},
+		"refused, and then let in":        {goal: ControllerWell(wanting(2)), pods: []podChanges{{}}, events: []judge.Event{refused, created}, now: 99, want: "rolling"},
+		"a Job at work":                   {goal: job(""), pods: []podChanges{{}}, want: "healthy"},
+		"a Job with one container done":   {goal: job(""), pods: []podChanges{{withContainerDone}}, now: 999, want: "healthy"},
+		"a Job in a long init container":  {goal: job(""), pods: []podChanges{{initializing}}, now: 999, want: "rolling"},
+		"a pod that is stopping":          {goal: ControllerWell(wanting(1)), pods: []podChanges{{deletedAt(5)}}, now: 6, want: "rolling"},
+		"a pod that never goes":           {goal: ControllerWell(wanting(1)), pods: []podChanges{{deletedAt(5)}}, now: 999, want: "down TerminationStuck"},
+		"a Job between two tries":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "down NonZeroExit"},
+		"a Job at its second try":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {}}, now: 20, want: "healthy"},
+		"a Job whose second try has done": {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {createdAt(15), endedAt(19, 0)}}, now: 20, want: "rolling"},
+		"a Job at its third try":          {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {endedAt(20, 1)}, {}}, now: 60, want: "degraded NonZeroExit"},
+		"a Job long after two failures":   {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {endedAt(20, 1)}, {}}, now: 620, want: "healthy"},
+		"a Job that gave up long ago":     {goal: job("BackoffLimitExceeded"), pods: []podChanges{{endedAt(5, 1)}}, now: 9999, want: "down NonZeroExit"},
+		"a Job that ran out of time":      {goal: job("DeadlineExceeded"), pods: []podChanges{{endedAt(5, 143)}}, now: 6, want: "down TimedOut"},
+		"a Job that has completed":        {goal: JobWell(snapshot.Job{Complete: true}), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "healthy"},
+		"a suspended Job":                 {goal: JobWell(snapshot.Job{}), want: "stopped"},
+	} {
+		w := newWorld(0)
+		w.tracker = NewTracker(diagnose.OneLookPolicy())
+		w.tracker.SetEvents("owner", LiveEvents{Events: tt.events})
+		for n, changes := range tt.pods {
+			w.pod(string(rune('a'+n)), "owner", changes...)
+		}
+		r := w.assess(tt.goal, tt.now)
+		got := string(r.Health())
+		if r.Fatal {
+			got += " " + r.Cause.Reason
+		}
+		if got != tt.want {
+			t.Errorf("%s: got %s, want %s", name, got, tt.want)
+		}
+	}
+}
+
+func TestExitsFromBeforeAWaitCountWhileTheyAreRecent(t *testing.T) {
+	for name, tt := range map[string]struct {
+		pod        func(*snapshot.Pod)
+		now        int
+		met, fatal bool
+	}{
+		"no exit":                               {pod: upSince(1, 0), now: 30, met: true},
+		"one exit, after a run not yet matched": {pod: upSince(20, 1), now: 30},
+		"one exit, after a run now outlasted":   {pod: upSince(20, 1), now: 51, met: true},
+		"one exit, after a long run":            {pod: upSince(5000, 1), now: 5031, met: true},
+		"the same, but only just":               {pod: upSince(5000, 1), now: 5010},
+		"three exits":                           {pod: upSince(20, 3), now: 619, fatal: true},
+		"three exits, long ago":                 {pod: upSince(20, 3), now: 620, met: true},
+	} {
+		w := newWorld(1)
+		policy := w.tracker.state.Policy
+		policy.Began = at(tt.now)
+		w.tracker = NewTracker(policy)
+		w.replicaSet("current", "new", 1)
+		w.pod("a", "current", tt.pod, func(pod *snapshot.Pod) { pod.Object.Status.Conditions[0].LastTransitionTime = metav1.NewTime(at(1)) })
+		if r := w.assess(Settled(w.rollout()), tt.now); r.Met != tt.met || r.Fatal != tt.fatal {
+			t.Errorf("%s: got %+v", name, r)
+		}
+	}
+}
+
+func TestAnyContainerWithNoProbeMakesAPodStayReady(t *testing.T) {
+	probed := corev1.Container{ReadinessProbe: &corev1.Probe{}}
+	sidecar := corev1.Container{RestartPolicy: new(corev1.ContainerRestartPolicyAlways)}
+	for _, tt := range []struct {
+		pod  corev1.PodSpec
+		want int32
+	}{
+		{corev1.PodSpec{Containers: []corev1.Container{probed}, InitContainers: []corev1.Container{{}}}, 0},
+		{corev1.PodSpec{Containers: []corev1.Container{probed, {}}}, 5},
+		{corev1.PodSpec{Containers: []corev1.Container{probed}, InitContainers: []corev1.Container{sidecar}}, 5},
+	} {
+		d := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: corev1.PodTemplateSpec{Spec: tt.pod}}}
+		if rollout, _ := OthersRollout(d, 120); rollout.MinReady != tt.want {
+			t.Errorf("%+v: got %d", tt.pod, rollout.MinReady)
+		}
+	}
+}

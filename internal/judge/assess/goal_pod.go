@@ -1,0 +1,89 @@
+package assess
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/phrase"
+)
+
+// PodReady is the goal that one bare pod is ready, or has finished with exit code 0.
+func PodReady(pod snapshot.PodRef) Goal { return podReady{pod} }
+
+type podReady struct{ pod snapshot.PodRef }
+
+func (g podReady) Assess(s *State) Result {
+	r, pod := assessPod(s, g.pod)
+	if r.Met = r.Progress.Ready == 1; r.Met && pod.Completed {
+		r.Warnings = diagnose.CommandWarnings(pod.Object)
+	}
+	if r.Met && !pod.Completed {
+		r.Warnings = diagnose.MeshWarnings(pod.Object)
+	}
+	r.Stage = r.startingStage()
+	return r
+}
+
+// CommandEnded is the goal that a pod's command has ended with exit code 0. Once
+// the command has started, its own timeout replaces the deadline. Use it with Policy.CommandDecides.
+func CommandEnded(pod snapshot.PodRef, timeout time.Duration) Goal {
+	return &commandEnded{pod: pod, timeout: timeout}
+}
+
+type commandEnded struct {
+	pod     snapshot.PodRef
+	timeout time.Duration
+	input   inputCheck
+}
+
+func (g *commandEnded) Assess(s *State) Result {
+	r, pod := assessPod(s, g.pod)
+	if pod == nil {
+		return r
+	}
+	r.Met, r.slowest = pod.Completed && pod.Cause == nil, pod
+	r.Stage, r.Pending, r.Warnings = pod.Stage.String(), "the command not started", diagnose.CommandWarnings(pod.Object)
+
+	state := diagnose.AppState(pod.Object)
+	if state.Running != nil || state.Terminated != nil && state.Terminated.Reason != "StartError" {
+		r.Stage = diagnose.StageRunning.String()
+	}
+	if state.Running != nil {
+		r.CommandRunning, r.onTimeout = true, &judge.Failure{
+			Reason: judge.TimedOut, Container: g.pod.Container,
+			Message: "the command has run for longer than its limit of " + phrase.Seconds(g.timeout) + " (run_timeout)",
+			Hint:    "The command's work may be half done. If it is only slow, allow it more time.",
+			Clues:   judge.Clues{Logs: judge.CurrentRun},
+		}
+		// The timestamp is cut to a whole second, and may be missing.
+		if started := state.Running.StartedAt; !started.IsZero() {
+			r.Wish.At, r.Wish.Why = started.Add(time.Second+g.timeout), "the command has started, and may run for "+phrase.Seconds(g.timeout)
+		}
+	}
+	g.input.overrule(&r, pod, s.Now)
+	return r
+}
+
+// assessPod starts the result of a goal with one pod. It also returns that pod, unless it is gone.
+func assessPod(s *State, ref snapshot.PodRef) (Result, *Pod) {
+	r := Result{Progress: Progress{Desired: 1}, Pending: phrase.Ready(0, 1)}
+	pod := s.Pods[ref.UID]
+	if pod == nil {
+		r.fail(&judge.Failure{
+			Reason: judge.Interrupted, Message: fmt.Sprintf("pod %s was deleted", ref.Name),
+			Hint: "The pod was removed from outside, so its work may be half done. Check that before you start it again.",
+		}, nil)
+		return r, nil
+	}
+	r.countStarting(pod)
+	exit := diagnose.AppState(pod.Object).Terminated
+	if exit != nil && !diagnose.ExitIsUnknown(exit) && pod.Object.Spec.RestartPolicy != corev1.RestartPolicyAlways {
+		r.ExitCode = &exit.ExitCode
+	}
+	return r, pod
+}

@@ -1,0 +1,71 @@
+package assess
+
+import (
+	"slices"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+// makingRoom reports whether room is on its way for the pods that have none. A pod that
+// is terminating makes some. So does a rollout's new pod that is starting: once it is
+// ready, Kubernetes stops an old one.
+func (s *State) makingRoom() bool {
+	for _, pod := range s.Pods {
+		if isLeaving(pod.Pod, s.Now) || s.replacesAnOlderPod(pod) {
+			return true
+		}
+	}
+	return AnyLeaving(s.Objects.Siblings, s.Now)
+}
+
+func (s *State) replacesAnOlderPod(pod *Pod) bool {
+	lacksRoom := pod.Cause != nil && pod.Cause.Fails.NeedsRoom()
+	if pod.Available || pod.Ended || pod.Fatal || lacksRoom || pod.State == diagnose.Terminating {
+		return false
+	}
+	rs, owner := ownerOf(s.Objects, pod.Pod)
+	d := s.Objects.Deployments[owner]
+	return d != nil && d.HasOlderPods && rs.Template == d.Template
+}
+
+// AnyLeaving reports whether one of the pods is terminating, and not stuck at it.
+func AnyLeaving(pods []*snapshot.Pod, now time.Time) bool {
+	return slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return isLeaving(pod, now) })
+}
+
+func isLeaving(pod *snapshot.Pod, now time.Time) bool {
+	return pod.Object.DeletionTimestamp != nil && now.Before(diagnose.StuckAt(pod.Object))
+}
+
+// extraRounds gives more time to a rollout that a lack of room has split into more rounds than
+// its deadline allows for. Each further pod that becomes ready starts a round, so there are no
+// more of them than pods. The zero value is ready to use.
+type extraRounds struct {
+	waitedForRoom bool
+	// readyPod is one of the pods that are ready, and mostReady how many have been at once.
+	readyPod  *Pod
+	mostReady int
+	endsAt    time.Time
+}
+
+// count takes in one of the rollout's own pods.
+func (e *extraRounds) count(pod *Pod) {
+	if e.waitedForRoom = e.waitedForRoom || pod.WaitsForRoom; pod.Available {
+		e.readyPod = pod
+	}
+}
+
+// allow asks for the time of the present round. roomMadeAt is when a refused pod last waited for room, if one has.
+func (e *extraRounds) allow(r *Result, s *State, roomMadeAt time.Time) {
+	if (e.waitedForRoom || !roomMadeAt.IsZero()) && r.Progress.Ready > e.mostReady && e.readyPod != nil {
+		round := budgetOfPod(e.readyPod.Object)
+		round.Timeout, round.MinReady = seconds(s.Policy.Timeout), s.Policy.MinReady
+		// An old pod has to stop before the next new one can start.
+		e.mostReady, e.endsAt = r.Progress.Ready, s.Now.Add(diagnose.GracePeriod(&e.readyPod.Object.Spec)+round.Total())
+	}
+	if r.Progress.Ready < r.Progress.Desired && e.endsAt.After(r.Wish.NotBefore) {
+		r.Wish.NotBefore, r.Wish.Why = e.endsAt, "a new pod is ready, and for lack of room the next starts only now"
+	}
+}

@@ -1,0 +1,49 @@
+package assess
+
+import (
+	"fmt"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+)
+
+// FailureCause returns why the goal has failed, for a result that is fatal or whose deadline has passed.
+func (r *Result) FailureCause() *judge.Failure {
+	if r.causeExplains() {
+		return r.Cause
+	}
+	if r.onTimeout != nil {
+		return r.onTimeout
+	}
+	cause := &judge.Failure{
+		Reason: judge.TimedOut, Message: "time ran out with " + r.Pending,
+		Hint: "Nothing reported a fault. If the pods are only slow, allow more time.",
+	}
+	switch pod := r.slowest; {
+	case pod == nil:
+	case r.Stage == StageTerminating && pod.State == diagnose.Terminating:
+		cause.Message += fmt.Sprintf(": pod %s is still stopping", pod.Name)
+		cause.Hint = "A pod gets its whole termination grace period to stop. Allow more time, or make the app stop sooner on SIGTERM."
+	case r.Stage == StageTerminating:
+		cause.Message += fmt.Sprintf(": nothing has deleted pod %s", pod.Name)
+		cause.Hint = "Check what was meant to remove the pod, and that Kubernetes' controller manager is running."
+	default:
+		if waiting := diagnose.WaitingFor(pod.Object, pod.Events); waiting != nil {
+			if waiting.Reason == judge.TimedOut {
+				waiting.Message = "time ran out: " + waiting.Message
+			}
+			return waiting
+		}
+		cause.Message += fmt.Sprintf(": pod %s is %s", pod.Name, pod.State)
+		if pod.Ready {
+			cause.Message += ", but has not been for long enough"
+		}
+	}
+	return cause
+}
+
+// causeExplains reports whether Cause is the answer to a failure. A lack of room is
+// not, while the pod that would make room has yet to become ready.
+func (r *Result) causeExplains() bool {
+	return r.Cause != nil && (!r.waitsForRoom || r.slowest == nil || r.slowest.WaitsForRoom)
+}

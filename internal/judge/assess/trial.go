@@ -1,0 +1,72 @@
+package assess
+
+import (
+	"fmt"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/phrase"
+)
+
+// trial is a rollout that has to prove its template: its pods must become ready, and must not crash.
+type trial struct {
+	rolloutPods
+	exits exitLog
+	// disturbed means that a pod exited or lost its readiness since its timer last looked.
+	disturbed bool
+	// idledBy names the autoscaler that has taken the Deployment to 0, while it is there.
+	idledBy string
+}
+
+func newTrial(rollout Rollout) *trial {
+	return &trial{rolloutPods: newRolloutPods(rollout), exits: newExitLog(rollout.Exits)}
+}
+
+// look says how the rollout stands now. The result is Met if it is complete, for however short a time.
+func (t *trial) look(s *State) Result {
+	d, cause := t.rollout.find(s)
+	if cause != nil {
+		return interruptedBy(cause)
+	}
+	t.idledBy = ""
+	if d.Replicas == 0 && t.rollout.Replicas > 0 {
+		autoscaler, known := s.Autoscalers[d.UID]
+		if !known {
+			return Result{Uncounted: true, WantsAutoscalerOf: &d.Meta}
+		}
+		if autoscaler == "" {
+			return interruptedBy(t.rollout.scaledToZero())
+		}
+		t.idledBy = autoscaler
+	}
+
+	r := t.assess(s, d, t.rollout.hasTemplate)
+	t.disturbed = t.exits.note(&r, s, t.current) || t.disturbed
+	for _, pod := range t.current {
+		// A pod that is ready again has a cause too, if it has just restarted.
+		if pod.Fatal || t.exits.NeedQuiet {
+			r.blame(pod.Problem, pod)
+		}
+	}
+	t.exits.failIfMostCrashed(&r, t.current)
+	r.Met, r.NeedsLiveRead = r.Met && !r.Fatal, r.NeedsLiveRead || t.idledBy != ""
+	return r
+}
+
+// warnIfIdle is for a result that is met, perhaps only because an autoscaler has left no pod to judge.
+func (t *trial) warnIfIdle(r *Result) {
+	if t.idledBy == "" {
+		return
+	}
+	doubt := "they may not work"
+	if len(t.exits.Seen) > 0 {
+		doubt = phrase.Pods(len(t.exits.Seen)) + " had exited by then"
+	}
+	r.Warnings = append(r.Warnings, judge.Warning{Reason: judge.NoPodsStarted, Message: fmt.Sprintf(
+		"Deployment %s, which has autoscaler %s, was scaled to 0 before its pods had proved themselves: %s", t.rollout.Name, t.idledBy, doubt)})
+}
+
+// onTrial gives a goal the policy of a trial, under which a container counts as exited once the kubelet begins to kill it.
+type onTrial struct{}
+
+func (onTrial) adjust(policy *diagnose.Policy) { policy.Watching = true }

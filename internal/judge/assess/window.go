@@ -1,0 +1,125 @@
+package assess
+
+import (
+	"slices"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/phrase"
+)
+
+// StageWatching is the stage of a wait for ready pods to stay so.
+const StageWatching = "watching"
+
+// WatchWindows is how many windows a watch's deadline allows for, beyond the timeout.
+const WatchWindows = 3
+
+const (
+	// quietAfterExit is the shortest window once a pod that had been ready has exited.
+	quietAfterExit = 30 * time.Second
+	// mostWindows bounds, with the timeout, how long a window may keep beginning again while nothing has gone wrong with the app.
+	mostWindows = 6
+)
+
+// Window is how long a watch's pods must stay up and ready, together.
+type Window struct {
+	Length time.Duration
+	// OutlastsLiveness lengthens it until each pod's liveness probe has had the time to fail.
+	OutlastsLiveness bool
+}
+
+// timer times a window for some trials. With a zero Window, there is one only after an exit, or for a new liveness probe.
+type timer struct {
+	Window
+	trials []*trial
+	// since is when the present window began; zero while there is none.
+	since time.Time
+	// firstLook is that of the wait, and firstQuiet is when the first window after an exit began.
+	firstLook, firstQuiet time.Time
+	// lastCause is the last thing that went wrong, in lastPod.
+	lastCause *judge.Failure
+	lastPod   *Pod
+}
+
+func (t *timer) needQuiet() bool {
+	return slices.ContainsFunc(t.trials, func(each *trial) bool { return each.exits.NeedQuiet })
+}
+
+func (t *timer) length() time.Duration {
+	if t.needQuiet() {
+		return max(t.Length, quietAfterExit)
+	}
+	return t.Length
+}
+
+// runs reports whether there is a window to wait for.
+func (t *timer) runs() bool {
+	return t.length() > 0 || slices.ContainsFunc(t.trials, func(each *trial) bool { return each.rollout.NewLiveness > 0 })
+}
+
+// hold takes a result that is Met if all trials are complete, and leaves it so only once they have been for the window.
+func (t *timer) hold(r *Result, s *State) {
+	t.firstLook = diagnose.Earliest(t.firstLook, s.Now)
+	if r.Cause != nil {
+		t.lastCause, t.lastPod = r.Cause, r.blamed
+	}
+	for _, each := range t.trials {
+		if each.disturbed || !r.Met {
+			t.since, each.disturbed = time.Time{}, false
+		}
+	}
+	if r.Met && t.runs() {
+		t.await(r, s)
+	}
+	if r.Met {
+		r.Cause = nil
+	}
+}
+
+func (t *timer) await(r *Result, s *State) {
+	// What happened to the pods during an outage shows only some time after it.
+	t.since = latestOf(diagnose.Earliest(t.since, s.Now), s.Objects.OutageEnded)
+	ends := t.outlastProbes(s, t.since.Add(t.length()))
+	ends = latestOf(ends, s.reportedBy())
+	if t.needQuiet() {
+		t.firstQuiet = diagnose.Earliest(t.firstQuiet, t.since)
+	}
+
+	r.Stage, r.Met = StageWatching, !s.Now.Before(ends)
+	if r.Met {
+		r.NeedsLiveRead, r.NeedsLiveKills = true, true
+		return
+	}
+	if t.length() > t.Length {
+		r.Notes = append(r.Notes, "a pod that had been ready has exited, so all new pods must now stay up and ready for "+phrase.Seconds(t.length()))
+	}
+	r.lookAgainAt(ends)
+	t.explainTimeout(r)
+	if why := t.deservesTime(s, ends); why != "" {
+		r.Wish.NotBefore, r.Wish.Why = ends.Add(time.Second), why
+	}
+}
+
+// deservesTime says why the deadline must not cut the present window short, or returns "" if it may.
+func (t *timer) deservesTime(s *State, ends time.Time) string {
+	switch {
+	case !t.since.After(s.reportedBy()):
+		return whyAfterOutage
+	case t.length() > t.Length && t.since.Sub(t.firstQuiet) < (WatchWindows-1)*quietAfterExit:
+		return "after an exit, the pods must stay up and ready for " + phrase.Seconds(quietAfterExit)
+	// A takeover, or a pod that the cluster has moved, starts the window again through no fault of the app's.
+	case t.lastCause == nil && t.since.Sub(t.firstLook) < seconds(s.Policy.Timeout)+mostWindows*ends.Sub(t.since):
+		return "the watch needs more time, through no fault of the app's"
+	default:
+		return ""
+	}
+}
+
+// explainTimeout makes a time-out name what last kept a window from being quiet.
+func (t *timer) explainTimeout(r *Result) {
+	if r.Cause == nil && t.lastCause != nil {
+		r.onTimeout, r.slowest = t.lastCause, t.lastPod
+	}
+	r.Pending = phrase.Ready(r.Progress.Ready, r.Progress.Desired) + ", but not for long enough together"
+}

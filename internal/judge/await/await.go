@@ -1,0 +1,212 @@
+// Package await holds the one loop in which podsvc waits: look, assess, confirm by a
+// live read, report, sleep. It knows neither jobs nor a Kubernetes client, only a
+// goal, a Source of snapshots, and Reporters.
+package await
+
+import (
+	"context"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/retry"
+)
+
+const (
+	// restPerPod spaces out the looks of a wait with many pods. Each look counts
+	// them all, so without it the work would grow with the square of their number.
+	restPerPod = 20 * time.Microsecond
+	minRest    = time.Millisecond
+)
+
+// Reader shows one look the objects that concern it.
+type Reader interface {
+	// Snapshot returns the objects as they are known now, which may lag the cluster.
+	Snapshot() snapshot.Snapshot
+	// Events reads an object's events live, oldest first. A pod's are in the next Snapshot too.
+	Events(ctx context.Context, of *snapshot.Meta) ([]judge.Event, error)
+	// ClaimEvents does the same for a PersistentVolumeClaim, but gives nil if they cannot be had.
+	ClaimEvents(ctx context.Context, claim string) []judge.Event
+	// LogTail returns the end of a container's output, or "" if it cannot be had.
+	LogTail(ctx context.Context, pod, container string, run judge.LogSource) string
+}
+
+// Source does the same for a wait. Its live reads wait out an outage by themselves, so an error from one ends the wait.
+type Source interface {
+	Reader
+	// Changed yields when Snapshot has something new.
+	Changed() <-chan struct{}
+	// Refresh reads the objects live, for the next Snapshot.
+	Refresh(ctx context.Context) error
+	// RefreshKills does the same for the events in which the pods' probes fail, and kubelets begin to kill their containers.
+	RefreshKills(ctx context.Context) error
+	// Autoscaler reads the name of a Deployment's autoscaler live. It gives "" if there is none, or if it may not look.
+	Autoscaler(ctx context.Context, deployment string) (string, error)
+}
+
+// Reporter is told of each look. It must not keep the Look.
+type Reporter func(*Look)
+
+// Look is what one look has found.
+type Look struct {
+	assess.Result
+	// Transitions are the pods' changes of state since the last look, and PodCount is how many pods there are.
+	Transitions []assess.Transition
+	PodCount    int
+	// Deadline is the wait's deadline now, and DeadlineChanges says how this look has moved it.
+	Deadline        Deadline
+	DeadlineChanges []DeadlineChange
+	// Failure is set in the last look at a goal that has failed or timed out.
+	Failure *judge.Failure
+
+	// confirmed holds the events that the last live read got for the suspect pod.
+	confirmed podEvents
+}
+
+// Options are the settings of one wait. Deadline is required.
+type Options struct {
+	Policy    diagnose.Policy
+	Deadline  Deadline
+	Reporters []Reporter
+	// Stop, when it is closed, ends the wait with retry.ErrStopped.
+	Stop <-chan struct{}
+	// Shorten, when it is closed, leaves the wait at most ShortenTo more, for the reason ShortenWhy.
+	Shorten    <-chan struct{}
+	ShortenTo  time.Duration
+	ShortenWhy string
+}
+
+// Until waits for a goal, and returns the last look. The error is nil if the goal is
+// met, the look's Failure if it has failed or timed out, and otherwise why the wait was cut off.
+//
+// Snapshots lag. So a failure, and a success that rests on there being no news,
+// stand only if they still hold after a live read.
+func Until(ctx context.Context, goal assess.Goal, source Source, options *Options) (*Look, error) {
+	w := &wait{goal: goal, source: source, options: options, tracker: assess.NewTracker(options.Policy)}
+	w.last.Deadline = options.Deadline
+	return &w.last, w.run(ctx)
+}
+
+type wait struct {
+	goal    assess.Goal
+	source  Source
+	options *Options
+	tracker *assess.Tracker
+	last    Look
+	// endBy is set once the wait has been shortened.
+	endBy time.Time
+}
+
+func (w *wait) run(ctx context.Context) (err error) {
+	for live := false; err == nil; {
+		now, result := w.look(ctx), &w.last.Result
+		failing := !result.Met && (result.Fatal || !now.Before(w.last.Deadline.At))
+		switch {
+		case result.Met && (live || !result.NeedsLiveRead):
+			return nil
+		case result.WantsEventsOf != nil:
+			err = w.readEvents(ctx, result.WantsEventsOf)
+		case result.WantsAutoscalerOf != nil:
+			err = w.readAutoscaler(ctx, result.WantsAutoscalerOf)
+		case failing && live:
+			return w.last.fail()
+		case result.Met || failing:
+			live, err = true, w.confirm(ctx, result)
+		default:
+			live, err = false, w.sleep(ctx, diagnose.Earliest(result.LookAgain, w.last.Deadline.At))
+		}
+	}
+	return err
+}
+
+// look assesses the goal, reports the result, and returns the time of the assessment.
+func (w *wait) look(ctx context.Context) (now time.Time) {
+	look := &w.last
+	now = assessWithOutput(ctx, w.tracker, w.goal, w.source, &look.Result)
+	look.Transitions, look.PodCount = w.tracker.TakeTransitions(), w.tracker.PodCount()
+	look.DeadlineChanges = look.Deadline.grant(look.Wish, w.limits())
+	for _, report := range w.options.Reporters {
+		report(look)
+	}
+	return now
+}
+
+// assessWithOutput assesses a goal, and again with a container's output if that may change the cause. It returns the time of the result.
+func assessWithOutput(ctx context.Context, tracker *assess.Tracker, goal assess.Goal, reader Reader, result *assess.Result) time.Time {
+	for {
+		now := time.Now()
+		*result = tracker.Assess(goal, reader.Snapshot(), now)
+		pod, cause := result.Suspect(), result.Cause
+		if result.Met || pod == nil || cause == nil || !cause.WantsOutput {
+			return now
+		}
+		tracker.SetOutput(pod, cause.Container, readLogTail(ctx, reader, pod.Name, cause))
+	}
+}
+
+// limits keeps the wait from timing out just after an outage or a change of leader, unless it has been shortened.
+func (w *wait) limits() limits {
+	if !w.endBy.IsZero() {
+		return limits{latest: w.endBy, why: w.options.ShortenWhy}
+	}
+	return limits{earliest: w.tracker.RecoveringUntil(), why: "podsvc could not see the pods for a while, after an outage or a restart"}
+}
+
+// confirm reads the objects live, and the suspect's events if there is a suspect.
+func (w *wait) confirm(ctx context.Context, result *assess.Result) error {
+	w.last.confirmed = podEvents{}
+	err, suspect := w.source.Refresh(ctx), result.Suspect()
+	if err == nil && result.NeedsLiveKills {
+		err = w.source.RefreshKills(ctx)
+	}
+	if err != nil || suspect == nil {
+		return err
+	}
+	events, err := w.source.Events(ctx, &suspect.Meta)
+	if err == nil {
+		w.last.confirmed = podEvents{suspect.UID, events}
+	}
+	return err
+}
+
+func (w *wait) readEvents(ctx context.Context, of *snapshot.Meta) error {
+	events, err := w.source.Events(ctx, of)
+	if err == nil {
+		w.tracker.SetEvents(of.UID, assess.LiveEvents{Events: events, ReadAt: time.Now()})
+	}
+	return err
+}
+
+func (w *wait) readAutoscaler(ctx context.Context, of *snapshot.Meta) error {
+	name, err := w.source.Autoscaler(ctx, of.Name)
+	if err == nil {
+		w.tracker.SetAutoscaler(of.UID, name)
+	}
+	return err
+}
+
+// sleep returns nil when it is time to look again.
+func (w *wait) sleep(ctx context.Context, until time.Time) error {
+	timer := time.NewTimer(time.Until(until))
+	defer timer.Stop()
+	shorten := w.options.Shorten
+	if !w.endBy.IsZero() {
+		shorten = nil
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-w.options.Stop:
+		return retry.ErrStopped
+	case <-shorten:
+		w.endBy = time.Now().Add(w.options.ShortenTo)
+	case <-timer.C:
+	case <-w.source.Changed():
+		if rest := time.Duration(w.tracker.PodCount()) * restPerPod; rest >= minRest {
+			time.Sleep(rest)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package diagnose
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
+)
+
+// suspectFor is how long a restarted container must outlast its previous run
+// before that run's end stops being the likeliest cause.
+const suspectFor = 10 * time.Second
+
+// ends returns how often a container has ended without being done.
+func (s *subject) ends(c container) int32 {
+	exit := c.lastExit()
+	if exit == nil || c.State.Running != nil || c.beingMade() || exit.Reason == restartingAll {
+		return c.RestartCount
+	}
+	// The restart count takes in this end only with the next start.
+	if s.faultyExit(c, exit) || s.planned(c, exit) {
+		return c.RestartCount + 1
+	}
+	return c.RestartCount
+}
+
+// exits returns how often a container has ended when it should not have.
+func (s *subject) exits(c container) int32 { return max(s.ends(c)-s.memory.planned[c.Name].all, 0) }
+
+// exitsBefore returns the exits so far of a pod that is older than the job.
+func (s *subject) exitsBefore(began time.Time) map[string]int32 {
+	if !s.CreationTimestamp.Time.Before(began.Truncate(time.Second)) {
+		return nil
+	}
+	var earlier map[string]int32
+	for c := range containers(s.Pod) {
+		last := c.lastExit()
+		if s.policy.RecentExitsCount && last != nil && (c.State.Running == nil || s.now.Sub(last.FinishedAt.Time) < RecentFor) {
+			continue
+		}
+		if exits := s.exits(c); exits > 0 {
+			if earlier == nil {
+				earlier = map[string]int32{}
+			}
+			earlier[c.Name] = exits
+		}
+	}
+	return earlier
+}
+
+func (s *subject) anyExit() bool {
+	for c := range containers(s.Pod) {
+		if exit := c.lastExit(); exit != nil && exit.ExitCode != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// exited names a container that has ended, by why it did. If it was only restarted with all others, it names the one at fault.
+func (s *subject) exited(c container) *judge.Failure {
+	if exit := c.lastExit(); exit != nil && exit.Reason == restartingAll {
+		c = append(c.restartedBy(), c)[0]
+	}
+	exit := c.lastExit()
+	if exit == nil || !s.faultyExit(c, exit) && !s.killed(c) || s.planned(c, exit) || c.sidecar() && s.ended() {
+		return nil
+	}
+	if s.policy.OneLook && !s.exitCountsAtOneLook(c, exit) {
+		return nil
+	}
+	why, exits := s.whyExited(c, exit), s.exits(c)
+	final := s.ended() || c.restartPolicy() == corev1.RestartPolicyNever && c.State.Running == nil && !s.restartFollows(c, exit)
+	cause := &judge.Failure{
+		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, Container: c.Name,
+		ExitCode: &exit.ExitCode,
+		Clues:    judge.Clues{Logs: judge.PreviousRun, Exits: exits - s.memory.earlierExits[c.Name]},
+	}
+	if exit.Reason == restartingAll {
+		cause.ExitCode = nil
+	}
+	cause.WantsOutput = why.reason == judge.CrashLoop && mayBeExecError(exit) && !s.memory.outputRead
+	if exits > 1 {
+		cause.Message += fmt.Sprintf(", %d times", exits)
+	}
+	cause.Message = withDetail(cause.Message, why.detail)
+	if c.State.Terminated != nil {
+		cause.Logs = judge.CurrentRun
+	}
+	if final && cause.Reason == judge.CrashLoop && exit.ExitCode != 0 {
+		cause.Reason, cause.Hint = judge.NonZeroExit, "The command has failed. Its last lines of output usually say why."
+	}
+	if final || cause.Exits > s.policy.MaxRestarts {
+		return cause
+	}
+	cause.Fails = judge.AtDeadline
+	if running := c.State.Running; running != nil {
+		lasted := max(exit.FinishedAt.Sub(exit.StartedAt.Time), 0)
+		if exit.StartedAt.Unix() <= 0 {
+			lasted = 0
+		}
+		cause.LapsesAt = running.StartedAt.Add(lasted + suspectFor)
+		if cause.Exits <= 0 || !s.now.Before(cause.LapsesAt) {
+			return nil
+		}
+	}
+	return cause
+}
+
+// ending is why a container ended: what happened to it, and what was said of that.
+type ending struct{ reason, what, detail, hint string }
+
+func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) ending {
+	switch killed := s.killedFor(c, exit); {
+	case exit.Reason == restartingAll && killed == "":
+		return c.restartedWithAll()
+	case exit.Reason == "OOMKilled", exit.Reason == "StartError" && tooSmallToStart(exit.Message):
+		return c.outOfMemory()
+	case exit.Reason == "StartError":
+		return ending{judge.StartFailed, "could not be started", c.runtimeError(exit.Message),
+			"This is likely the node's fault, not the app's. Try again, or have the node's container runtime checked."}
+	case s.hookFailed(c, exit):
+		return ending{judge.HookFailed, "was stopped because its post-start hook failed", s.hookError(c), hookHint}
+	case killed == judge.LivenessFailed:
+		return ending{judge.LivenessFailed, "was stopped for failing its liveness probe", s.probeOutput(c, "Liveness"),
+			"Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
+	case killed == judge.StartupFailed:
+		return ending{judge.StartupFailed, "was stopped for failing its startup probe", s.probeOutput(c, "Startup"), startupHint}
+	case s.policy.OneLook && len(s.events) == 0 && looksSignalled(exit) && (c.spec.LivenessProbe != nil || c.spec.StartupProbe != nil):
+		return ending{judge.CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
+			"Its liveness or startup probe may have had it stopped, which only the pod's events tell."}
+	case exit.ExitCode == 0:
+		return ending{judge.CrashLoop, "exited with code 0", "",
+			"This process must keep running: do not let it go into the background, and use a one-off run for a command that ends."}
+	default:
+		return ending{judge.CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
+			"The process keeps ending after it starts. Its last lines of output usually say why."}
+	}
+}
+
+// tooSmallToStart reports whether runc or crun ran out of memory inside the container's limit.
+func tooSmallToStart(said string) bool {
+	return mentions(said, "was oom-killed", "possibly oom-killed", "memory limit could be too low")
+}
+
+const (
+	hookHint    = "Check the post-start hook (lifecycle_post_start). It is run by /bin/bash, which the image must have."
+	startupHint = "Check the probe's port and path, or raise its failureThreshold."
+)

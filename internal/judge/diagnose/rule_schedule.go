@@ -1,0 +1,108 @@
+package diagnose
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
+)
+
+// autoscalerMemory is how long after an autoscaler has added nodes it is taken to be at work.
+const autoscalerMemory = 10 * time.Minute
+
+var (
+	// schedulerAsides matches what the scheduler appends on the ways out that it has tried in vain.
+	schedulerAsides = regexp.MustCompile(`(?s) (no new claims to deallocate|still not schedulable|preemption: ).*`)
+	nodeTally       = regexp.MustCompile(`^0/\d+ nodes are available: `)
+)
+
+func (s *subject) unschedulable() *judge.Failure {
+	c := condition(s.Pod, corev1.PodScheduled)
+	if s.Spec.NodeName != "" || c == nil || c.Status != corev1.ConditionFalse || c.Reason != corev1.PodReasonUnschedulable {
+		return nil
+	}
+	said := schedulerAsides.ReplaceAllString(c.Message, "")
+	if mentions(said, "unbound immediate persistentvolumeclaims", "available persistent volumes to bind") && len(claimsOf(s.Pod)) > 0 {
+		cause := unboundClaims(claimsOf(s.Pod))
+		cause.Reason, cause.Fails = judge.Unschedulable, judge.AfterUnschedulableGrace
+		return cause
+	}
+	what, cause := "no node can take the pod", &judge.Failure{
+		Reason: judge.Unschedulable, Fails: judge.AfterUnschedulableGrace,
+		Hint: "Ask for less cpu or memory, check that some node has the labels that the app asks for (tags), or add a node.",
+	}
+	if mentions(said, "readwriteoncepod access mode") {
+		cause.Message, cause.Hint, cause.NoRoom = withDetail("a volume claim can be mounted by only one pod, and another pod has it", said), oneNodeHint, true
+		return cause
+	}
+	if mentions(said, "persistentvolumeclaim ") {
+		// No new node would help.
+		cause.Message = withDetail("the pod cannot have its volume", strings.TrimSuffix(nodeTally.ReplaceAllString(said, ""), ". not found"))
+		cause.Hint = "Create the volume claim. If it is being deleted, wait until it is gone and create it again."
+		return cause
+	}
+	cause.NoRoom = mentions(said, "insufficient ", "too many pods", "free ports", "anti-affinity", "topology spread")
+
+	const lateNode = "The new node did not come in time. Allow more time (deploy_timeout), or check the cluster's autoscaler."
+	// The cluster autoscaler and Karpenter report what they do only in events.
+	switch scaler := s.latest("", "", "TriggeredScaleUp", "Nominated", "NotTriggerScaleUp", "FailedScaleUp", "FailedScheduling"); {
+	case s.Status.NominatedNodeName != "":
+		what, cause.Fails = fmt.Sprintf("no node can take the pod yet (room is being made on node %s)", s.Status.NominatedNodeName), judge.AtDeadline
+	case scaler != nil && scaler.AddsNodes():
+		what, said, cause.Fails, cause.Hint = "no node can take the pod yet, and an autoscaler is making room", scaler.Message, judge.AtDeadline, lateNode
+	case scaler != nil:
+		what, said = what+", and the autoscaler cannot add one", nodeTally.ReplaceAllString(said, "")+" "+scaler.Message
+	case s.policy.NodesAddedAt.After(s.CreationTimestamp.Add(-autoscalerMemory)):
+		// Karpenter drops events beyond a few a second, and the cluster autoscaler
+		// sends none for a pod that fits a node which is already on its way.
+		what, cause.Fails, cause.Hint = "no node can take the pod yet, but an autoscaler has been adding nodes", judge.AtDeadline, lateNode
+	}
+	cause.Message = withDetail(what, said)
+	return cause
+}
+
+// claimsOf returns the names of the PersistentVolumeClaims that a pod mounts.
+func claimsOf(pod *corev1.Pod) (names []string) {
+	for i := range pod.Spec.Volumes {
+		if volume := &pod.Spec.Volumes[i]; volume.PersistentVolumeClaim != nil {
+			names = append(names, volume.PersistentVolumeClaim.ClaimName)
+		} else if volume.Ephemeral != nil {
+			names = append(names, pod.Name+"-"+volume.Name)
+		}
+	}
+	return names
+}
+
+func unboundClaims(claims []string) *judge.Failure {
+	cause := &judge.Failure{
+		Message: "the pod waits for volume claim " + claims[0] + ", which has no volume",
+		Hint:    "Check that the claim's storage class exists, and that its provisioner is running.",
+		Clues:   judge.Clues{Claims: claims},
+	}
+	if len(claims) > 1 {
+		cause.Message = "the pod waits for one of the volume claims " + strings.Join(claims, ", ") + ", which has no volume"
+	}
+	return cause
+}
+
+// ExplainClaim returns the cause with what the events of one of its Claims say, oldest
+// first. It returns nil if they do not show that this claim is unbound.
+func ExplainClaim(c *judge.Failure, claim string, events []judge.Event) *judge.Failure {
+	if len(events) == 0 || events[len(events)-1].Reason == "ProvisioningSucceeded" {
+		return nil
+	}
+	// The controller's notes that it is waiting repeat, and would hide a provisioner's error.
+	telling := events[len(events)-1]
+	for _, event := range events {
+		if event.Type == corev1.EventTypeWarning {
+			telling = event
+		}
+	}
+	explained := *c
+	explained.Message, explained.Events = withDetail(unboundClaims([]string{claim}).Message, telling.Message), events
+	return &explained
+}

@@ -1,0 +1,57 @@
+package judge
+
+// The reasons for which a job fails.
+const (
+	ImageNotFound     = "ImageNotFound"
+	ImagePullDenied   = "ImagePullDenied"
+	ImagePullFailed   = "ImagePullFailed"
+	ImageChanged      = "ImageChanged"
+	StartFailed       = "StartFailed"
+	CrashLoop         = "CrashLoop"
+	OOMKilled         = "OOMKilled"
+	LivenessFailed    = "LivenessFailed"
+	StartupFailed     = "StartupFailed"
+	HookFailed        = "HookFailed"
+	Evicted           = "Evicted"
+	Unschedulable     = "Unschedulable"
+	ConfigMissing     = "ConfigMissing"
+	MountFailed       = "MountFailed"
+	SandboxFailed     = "SandboxFailed"
+	QuotaExceeded     = "QuotaExceeded"
+	Rejected          = "Rejected"
+	NamespaceNotFound = "NamespaceNotFound"
+	NotFound          = "NotFound"
+	AlreadyExists     = "AlreadyExists"
+	ReleaseConflict   = "ReleaseConflict"
+	HistoryUnreadable = "HistoryUnreadable"
+	ReadinessFailed   = "ReadinessFailed"
+	NonZeroExit       = "NonZeroExit"
+	Interrupted       = "Interrupted"
+	TerminationStuck  = "TerminationStuck"
+	TimedOut          = "TimedOut"
+)
+
+// The reasons of warnings, beside OOMKilled and HistoryUnreadable.
+const (
+	NoPodsStarted    = "NoPodsStarted"
+	OutputIncomplete = "OutputIncomplete"
+	OutputLost       = "OutputLost"
+	PodNotRemoved    = "PodNotRemoved"
+	SidecarFailed    = "SidecarFailed"
+
+	ReleaseCommandNotUndone = "ReleaseCommandNotUndone"
+	HistoryFull             = "HistoryFull"
+	HistoryNotWritten       = "HistoryNotWritten"
+	TypeLeftOut             = "TypeLeftOut"
+	NotPruned               = "NotPruned"
+)
+
+// The reasons of warnings about what a release or a deploy replaces, and goes back to.
+const (
+	AlreadyServing = "AlreadyServing"
+	DigestUnknown  = "DigestUnknown"
+	PartsDropped   = "PartsDropped"
+	SecretKept     = "SecretKept"
+	TagMoved       = "TagMoved"
+	TagNotChecked  = "TagNotChecked"
+)

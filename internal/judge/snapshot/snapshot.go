@@ -1,0 +1,160 @@
+// Package snapshot holds what podsvc keeps of pods, Deployments and ReplicaSets,
+// as plain values. Package observe makes them, and package assess judges them.
+//
+// They are shared and trimmed: never change one, and never write it back.
+package snapshot
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
+)
+
+// Snapshot is the objects that concern one wait, at one moment.
+type Snapshot struct {
+	Pods map[types.UID]*Pod
+	// Deployments and ReplicaSets are nil if only pods were asked for.
+	Deployments map[types.UID]*Deployment
+	ReplicaSets map[types.UID]*ReplicaSet
+
+	// Changed lists the pods that have come, changed or gone since the last snapshot. A UID may repeat.
+	Changed []types.UID
+	// Siblings are further pods that compete with Pods for room on the nodes.
+	Siblings []*Pod
+	// Recovered is when the wait's last outage or takeover ended; zero if it has had none.
+	Recovered time.Time
+	// OutageEnded is when the API server last came back, or may have, even if that was before the wait; zero for never.
+	OutageEnded time.Time
+	// NodesAddedAt is when an autoscaler was last seen adding nodes to the cluster; zero for never.
+	NodesAddedAt time.Time
+}
+
+// Of returns the first snapshot of some objects.
+func Of(objects ...Object) Snapshot {
+	s := Snapshot{Pods: map[types.UID]*Pod{}, Deployments: map[types.UID]*Deployment{}, ReplicaSets: map[types.UID]*ReplicaSet{}}
+	for _, o := range objects {
+		switch o := o.(type) {
+		case *Pod:
+			s.Pods[o.UID], s.Changed = o, append(s.Changed, o.UID)
+		case *Deployment:
+			s.Deployments[o.UID] = o
+		case *ReplicaSet:
+			s.ReplicaSets[o.UID] = o
+		}
+	}
+	return s
+}
+
+// Versions returns the version in the template of each process type that is not being deleted.
+func (s Snapshot) Versions() map[string]string {
+	versions := map[string]string{}
+	for _, d := range s.Deployments {
+		if !d.Deleting {
+			versions[d.Labels[manifest.LabelType]] = d.Version
+		}
+	}
+	return versions
+}
+
+// Kind is the kind of an object.
+type Kind int
+
+// The kinds that are kept, and their count.
+const (
+	PodKind Kind = iota
+	DeploymentKind
+	ReplicaSetKind
+	KindCount
+)
+
+// Object is a *Pod, a *Deployment or a *ReplicaSet.
+type Object interface{ Metadata() *Meta }
+
+// Meta identifies a version of an object.
+type Meta struct {
+	Kind            Kind
+	Namespace, Name string
+	UID             types.UID
+	Revision        uint64
+	// Owner is the UID of the object's controller, if it has one.
+	Owner types.UID
+	// Labels are a pod's own, and those that a Deployment or ReplicaSet gives its pods.
+	Labels map[string]string
+}
+
+// Metadata implements Object.
+func (m *Meta) Metadata() *Meta { return m }
+
+// Pod is a pod, with the events that may explain it.
+type Pod struct {
+	Meta
+	Object *corev1.Pod
+	Events []judge.Event
+	// Replicated means that a ReplicaSet controls the pod.
+	Replicated bool
+}
+
+// WithEvents returns a copy of the pod that has also those of the events which may explain it.
+func (p Pod) WithEvents(events []judge.Event) *Pod {
+	for _, event := range events {
+		if event.Explains() {
+			p.Events, _ = judge.KeepEvent(p.Events, event)
+		}
+	}
+	return &p
+}
+
+// WithoutEvents returns the pod with no events.
+func (p *Pod) WithoutEvents() *Pod {
+	if p.Events == nil {
+		return p
+	}
+	return &Pod{Meta: p.Meta, Object: p.Object, Replicated: p.Replicated}
+}
+
+// PodRef names one pod for good, and its app's container. Its JSON is part of the record format.
+type PodRef struct {
+	Name      string    `json:"name"`
+	UID       types.UID `json:"uid"`
+	Container string    `json:"container"`
+}
+
+// Deployment is what jobs need to know of one.
+type Deployment struct {
+	Meta
+	// Template and Shape are the TemplateHash and the ShapeHash of the pod template.
+	Template, Shape string
+	// Version is the release in the template, and Image that of its app's container.
+	Version, Image string
+	Generation     int64
+	Replicas       int32
+	// SpecBytes is the size of its whole spec, as protobuf.
+	SpecBytes int32
+	Deleting  bool
+	Paused    bool
+	// Observed means that the controller has acted on this generation.
+	Observed bool
+	// HasOlderPods means that pods of an earlier template are still in service, as its status has it.
+	HasOlderPods bool
+	// Mislabelled means that it lacks the app or type label of its pods.
+	Mislabelled bool
+}
+
+// ReplicaSet is what jobs need to know of one.
+type ReplicaSet struct {
+	Meta
+	Template string
+	// Replicas is how many pods it is meant to have.
+	Replicas int32
+	// Failure is set if it cannot create pods, as of its present generation. It is
+	// what the API server said at FailingSince, and the reason may have changed since.
+	Failure      string
+	FailingSince time.Time
+}
+
+// Active reports whether it is meant to have pods.
+func (rs *ReplicaSet) Active() bool { return rs.Replicas > 0 }

@@ -1,0 +1,60 @@
+package runlog
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/phrase"
+)
+
+// This file finds the losses that no line of a stream can show: before the first, and after the last.
+
+// checkStart looks for a loss before the first line that this collector has read. The node may
+// rotate a log within seconds of its start, so any time in which no leader read it counts.
+func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
+	startedAt, tolerated := exit.StartedAt.Time, rotationPeriod
+	if c.job.Resumed() {
+		tolerated = startSlack
+	}
+	unread := diagnose.Earliest(c.firstReadAt, exit.FinishedAt.Time).Sub(startedAt)
+	empty := c.firstLineAt.IsZero()
+	switch {
+	case empty && !c.job.Record().FirstOutputAt.IsZero():
+		_ = c.cursor.noteGap(&c.output) // All that an earlier leader saw has been rotated away.
+	case unread <= tolerated || !empty && c.firstLineAt.Sub(startedAt) < startSlack || c.confirmedStart:
+	case empty || c.cursor.gaps.fileBytes >= rotationSize/8:
+		// A log is empty just after a rotation, and a command that prints much may have filled an earlier file.
+		_ = c.cursor.note(&c.output, fmt.Sprintf("[podsvc: the output of the first %s may be missing]\n", phrase.Seconds(unread)))
+	default:
+		// Most likely the command was only quiet at first, so what it has printed is left as it is.
+		c.job.Warn(judge.OutputIncomplete, "podsvc could not read the output for the command's first "+phrase.Seconds(unread)+
+			"; if it printed more in that time than its node keeps, about 10 MiB, the start is missing")
+	}
+}
+
+// checkEnded notes a loss if the log is gone, and the last stream had not reached its end.
+func (c *Collector) checkEnded() {
+	mayHaveRun := !c.firstReadAt.IsZero() || c.job.Resumed() && c.job.Record().Verdict.Stage == diagnose.StageRunning.String()
+	if mayHaveRun && !c.cursor.ended {
+		_ = c.cursor.noteGap(&c.output) // By now the buffer takes all.
+	}
+}
+
+// markSaved ends the output that an earlier leader has stored with the note on a loss.
+func (c *Collector) markSaved(ctx context.Context, printed int64) error {
+	saved, err := c.job.SavedOutput(ctx)
+	if err != nil || bytes.HasSuffix(saved, []byte(gapNote)) {
+		return ctx.Err() // The warning has to do.
+	}
+	note := gapNote
+	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
+		note = "\n" + note
+	}
+	return c.job.SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
+}

@@ -1,0 +1,66 @@
+package runlog
+
+import (
+	"context"
+	"errors"
+
+	"go.uber.org/zap"
+
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
+)
+
+// Store saves what has been gathered since it last did. If the store refuses
+// the output, the job gets a warning, and that is no error.
+func (c *Collector) Store(ctx context.Context) error {
+	if !c.unstored {
+		return nil
+	}
+	err := c.store(ctx)
+	// While the command is still being followed, there will be another try.
+	if errors.Is(err, jobs.ErrOutputRefused) && c.follower != nil {
+		return nil
+	}
+	if errors.Is(err, jobs.ErrOutputRefused) {
+		c.warnOfLoss(err)
+		err = nil
+	}
+	c.unstored = err != nil
+	return err
+}
+
+func (c *Collector) warnOfLoss(why error) {
+	lost := "the command's output"
+	if saved := c.job.Record().Output; saved != nil && saved.Stored > 0 {
+		lost = "the end of the command's output"
+	}
+	c.job.Logger().Error("a run's output is lost", zap.Error(why))
+	c.job.Warn(judge.OutputLost, lost+" is lost, because podsvc's store refuses it; podsvc's operator can find the cause in its log")
+	c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
+}
+
+// store saves the output, unless an earlier leader has saved more of it.
+func (c *Collector) store(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if c.follower == nil {
+		_ = c.cursor.passHeld(&c.output) // By now the buffer takes all.
+	}
+	output, total, sum := c.output.stored()
+	incomplete := c.follower == nil && c.cursor.gaps.found
+	if incomplete {
+		c.job.Warn(judge.OutputIncomplete, "podsvc could not read all of the command's output, so some may be missing")
+	}
+	if incomplete || total > int64(len(output)) {
+		c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
+	}
+	switch saved := c.job.Record().Output; {
+	case saved == nil, saved.Printed < total && !c.firstLineAt.IsZero():
+		return c.job.SaveOutput(ctx, output, total, sum)
+	case incomplete:
+		return c.markSaved(ctx, saved.Printed)
+	default:
+		return nil
+	}
+}

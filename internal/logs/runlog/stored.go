@@ -1,0 +1,68 @@
+// Package runlog gathers a run's output for its job, and serves it to callers.
+package runlog
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/excerpt"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+)
+
+const (
+	// A run's output is stored whole up to maxOutput. Of more, the start and the end
+	// are stored, with a line between them that fits into omissionRoom.
+	maxOutput    = 1_000_000
+	omissionRoom = 64
+	outputTail   = maxOutput / 2
+	outputHead   = maxOutput - outputTail - omissionRoom
+
+	// refollowPause comes between two follows of a log. The log of a container that
+	// has just ended closes at once, until the pod's status has caught up.
+	refollowPause = time.Second
+)
+
+func newExcerpt() *excerpt.Writer {
+	return &excerpt.Writer{HeadLimit: outputHead + omissionRoom, TailLimit: outputTail}
+}
+
+// storedForm returns the output, with a line in place of what is left out.
+func storedForm(output *excerpt.Writer) []byte {
+	if output.Omitted() == 0 {
+		return slices.Concat(output.Head(), output.Tail())
+	}
+	note := fmt.Appendf(nil, "\n[podsvc: %d bytes left out]\n", output.Omitted()+omissionRoom)
+	return slices.Concat(output.Head()[:outputHead], note, output.Tail())
+}
+
+// unsent returns the part of the stored output that follows the first sent bytes of what was printed.
+func unsent(stored []byte, printed, sent int64) []byte {
+	size := int64(len(stored))
+	switch {
+	case printed <= maxOutput, sent <= outputHead:
+		return stored[min(sent, size):]
+	case printed-sent <= outputTail:
+		return stored[max(size-(printed-sent), 0):]
+	default:
+		return stored[min(outputHead, size):]
+	}
+}
+
+// droppedNote returns the line that stands for an output which the store no longer has, after its first sent bytes.
+func droppedNote(printed, sent int64) []byte {
+	note := fmt.Appendf(nil, "[podsvc: %d bytes of output were dropped from the store]\n", printed-sent)
+	if sent > 0 {
+		return slices.Concat([]byte("\n"), note)
+	}
+	return note
+}
+
+// hasLog reports whether the app's container has started, so that it has a log.
+func hasLog(pod *corev1.Pod) bool {
+	state := diagnose.AppState(pod)
+	return state.Running != nil ||
+		state.Terminated != nil && state.Terminated.Reason != "StartError" && state.Terminated.Reason != "ContainerStatusUnknown"
+}

@@ -1,0 +1,122 @@
+package observe
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+// Namespaces yields, in order, those after a name in which the cache may hold something.
+func (c *Cache) Namespaces(after string) iter.Seq[string] {
+	next := func() bool {
+		c.mu.RLock()
+		defer c.mu.RUnlock()
+		at, found := slices.BinarySearch(c.names, after)
+		if found {
+			at++
+		}
+		if at < len(c.names) {
+			after = c.names[at]
+		}
+		return at < len(c.names)
+	}
+	return func(yield func(string) bool) {
+		for next() {
+			if !yield(after) {
+				return
+			}
+		}
+	}
+}
+
+// IsEmpty reports whether the cache holds nothing of a namespace.
+func (c *Cache) IsEmpty(namespace string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.namespaces[namespace] == nil || len(c.namespaces[namespace].objects) == 0
+}
+
+// Snapshot returns the objects that a selector picks, for one look. It leaves out the
+// events, which only the leader has, so that it is the same on every replica.
+func (c *Cache) Snapshot(selector Selector) snapshot.Snapshot {
+	var objects []snapshot.Object
+	wanted := selector.sorted()
+	c.mu.RLock()
+	for o := range c.namespaces[selector.Namespace].matching(wanted) {
+		if pod, ok := o.(*snapshot.Pod); ok {
+			o = pod.WithoutEvents()
+		}
+		objects = append(objects, o)
+	}
+	c.mu.RUnlock()
+	return snapshot.Of(objects...)
+}
+
+// Pods returns a namespace's pods that match the selector, sorted by name.
+func (c *Cache) Pods(namespace string, selector labels.Selector) []*snapshot.Pod {
+	required := map[string]string{}
+	requirements, _ := selector.Requirements()
+	for _, requirement := range requirements {
+		if value, exact := selector.RequiresExactMatch(requirement.Key()); exact {
+			required[requirement.Key()] = value
+		}
+	}
+	var pods []*snapshot.Pod
+	c.mu.RLock()
+	for o := range c.namespaces[namespace].matching(Selector{Labels: required}.sorted()) {
+		if pod, ok := o.(*snapshot.Pod); ok && selector.Matches(labels.Set(pod.Labels)) {
+			pods = append(pods, pod)
+		}
+	}
+	c.mu.RUnlock()
+	slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return strings.Compare(a.Name, b.Name) })
+	return pods
+}
+
+// Pod returns a pod, or nil.
+func (c *Cache) Pod(namespace, name string) *snapshot.Pod {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	pod, _ := c.namespaces[namespace].get(snapshot.PodKind, name).(*snapshot.Pod)
+	return pod
+}
+
+// Deployment returns a Deployment, or nil.
+func (c *Cache) Deployment(namespace, name string) *snapshot.Deployment {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	deployment, _ := c.namespaces[namespace].get(snapshot.DeploymentKind, name).(*snapshot.Deployment)
+	return deployment
+}
+
+// Deployments returns the Deployments of a process type or, for "", of the whole app, sorted by name.
+func (c *Cache) Deployments(namespace, appType string) (deployments []*snapshot.Deployment) {
+	c.mu.RLock()
+	for o := range c.namespaces[namespace].matching(ProcessType(namespace, appType).sorted()) {
+		if d, ok := o.(*snapshot.Deployment); ok {
+			deployments = append(deployments, d)
+		}
+	}
+	c.mu.RUnlock()
+	slices.SortFunc(deployments, func(a, b *snapshot.Deployment) int { return strings.Compare(a.Name, b.Name) })
+	return deployments
+}
+
+// RunPods returns the pods, of all namespaces, that are marked as a run's or wait behind a scheduling gate. Each has its job's id.
+func (c *Cache) RunPods() []*snapshot.Pod {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	var pods []*snapshot.Pod
+	for _, cached := range c.namespaces {
+		for _, o := range cached.objects {
+			if pod, ok := o.(*snapshot.Pod); ok && pod.Object.Annotations != nil {
+				pods = append(pods, pod)
+			}
+		}
+	}
+	return pods
+}

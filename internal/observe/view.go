@@ -1,0 +1,251 @@
+package observe
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+// Selector picks objects of one namespace.
+type Selector struct {
+	Namespace string
+	// Labels must all match. Pod, if set, must be the pod's name.
+	Labels map[string]string
+	Pod    string
+	// Workloads includes the Deployments and ReplicaSets whose pods get the labels.
+	Workloads bool
+}
+
+// ProcessType selects the pods, Deployment and ReplicaSets of one process type or, given "", of the whole app.
+func ProcessType(namespace, appType string) Selector {
+	match := map[string]string{manifest.LabelApp: namespace}
+	if appType != "" {
+		match[manifest.LabelType] = appType
+	}
+	return Selector{Namespace: namespace, Labels: match, Workloads: true}
+}
+
+// Siblings selects all pods of the process type whose pods s selects. They compete for the same room.
+func (s Selector) Siblings() labels.Selector { return labels.SelectorFromSet(appAndType(s.Labels)) }
+
+func (s Selector) sorted() []label { return sortedLabels(s.Labels, s.Pod) }
+
+type change struct {
+	object snapshot.Object
+	gone   bool
+}
+
+// View is one job's copy of the objects that concern it. It changes only when one
+// of its methods is called, never behind the job's back. It is for one goroutine.
+type View struct {
+	objects snapshot.Snapshot
+
+	cache    *Cache
+	selector Selector
+	wake     chan struct{}
+	// listed is the revision of each kind at the last Refresh. The cache may still
+	// offer changes from before it, which are ignored.
+	listed [snapshot.KindCount]uint64
+
+	mu      sync.Mutex
+	pending map[types.UID]change
+}
+
+// Open returns a view, which Sync fills. Close it when done.
+func (c *Cache) Open(selector Selector) *View {
+	v := &View{cache: c, selector: selector, wake: make(chan struct{}, 1)}
+	v.objects.Pods = map[types.UID]*snapshot.Pod{}
+	if selector.Workloads {
+		v.objects.Deployments, v.objects.ReplicaSets = map[types.UID]*snapshot.Deployment{}, map[types.UID]*snapshot.ReplicaSet{}
+	}
+	wanted := selector.sorted()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cached := c.ensureNamespace(selector.Namespace)
+	cached.views.add(wanted, v)
+	for o := range cached.matching(wanted) {
+		v.offer(change{object: o})
+	}
+	return v
+}
+
+// Close ends the view.
+func (v *View) Close() {
+	v.cache.mu.Lock()
+	defer v.cache.mu.Unlock()
+	v.cache.namespaces[v.selector.Namespace].views.remove(v.selector.sorted(), v)
+	v.cache.dropIfEmpty(v.selector.Namespace)
+}
+
+// Changed yields when Sync has something new.
+func (v *View) Changed() <-chan struct{} { return v.wake }
+
+// Sync takes in the cache's changes, and returns the objects. The snapshot's maps
+// are the view's own, and are good until its next call.
+func (v *View) Sync() snapshot.Snapshot {
+	v.mu.Lock()
+	pending := v.pending
+	v.pending = nil
+	select {
+	case <-v.wake:
+	default:
+	}
+	v.mu.Unlock()
+
+	for _, c := range pending {
+		m := c.object.Metadata()
+		if held := v.held(m); c.gone || held == nil && m.Revision > v.listed[m.Kind] || held != nil && m.Revision >= held.Revision {
+			v.apply(c)
+		}
+	}
+	current := v.objects
+	current.NodesAddedAt = v.cache.nodesAdded()
+	v.objects.Changed = nil
+	return current
+}
+
+// Rewind makes the next Sync report all pods as changed, as a new wait needs.
+func (v *View) Rewind() {
+	v.objects.Changed = slices.AppendSeq(v.objects.Changed, maps.Keys(v.objects.Pods))
+}
+
+// WroteDeployment puts the answer to a write into the view, ahead of the cache.
+func (v *View) WroteDeployment(deployment *appsv1.Deployment) {
+	v.apply(change{object: TrimDeployment(deployment)})
+}
+
+// WrotePod does the same for a pod.
+func (v *View) WrotePod(pod *corev1.Pod) { v.apply(change{object: TrimPod(pod)}) }
+
+// AddEvents gives one of the view's pods the events that were read live.
+func (v *View) AddEvents(uid types.UID, events []judge.Event) {
+	if held := v.objects.Pods[uid]; held != nil {
+		v.apply(change{object: held.WithEvents(events)})
+	}
+}
+
+// Refresh reads the view's objects live, since the cache lags writes. The next
+// Sync reports what that has changed.
+func (v *View) Refresh(ctx context.Context) error {
+	c, s := v.cache, v.selector
+	lists := [snapshot.KindCount]func(context.Context) ([]snapshot.Object, uint64, error){snapshot.PodKind: c.pods(s.Namespace, s).List}
+	if s.Workloads {
+		deployments := c.deployments(s.Namespace, appAndType(s.Labels))
+		if c.anyMislabelled(s) {
+			deployments = c.deployments(s.Namespace, nil)
+		}
+		lists[snapshot.DeploymentKind], lists[snapshot.ReplicaSetKind] = deployments.List, c.replicaSets(s.Namespace, s).List
+	}
+	// Owners first: what they have made by then is in the lists that follow.
+	for _, k := range []snapshot.Kind{snapshot.DeploymentKind, snapshot.ReplicaSetKind, snapshot.PodKind} {
+		if lists[k] == nil {
+			continue
+		}
+		objects, revision, err := lists[k](ctx)
+		if err != nil {
+			return err
+		}
+		wanted := s.sorted()
+		v.replace(k, slices.DeleteFunc(objects, func(o snapshot.Object) bool { return !hasAll(o.Metadata(), wanted) }))
+		v.listed[k] = revision
+	}
+	return nil
+}
+
+// anyMislabelled reports whether a list by the selector's labels would miss a Deployment that it picks.
+func (c *Cache) anyMislabelled(s Selector) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for o := range c.namespaces[s.Namespace].matching(s.sorted()) {
+		if d, ok := o.(*snapshot.Deployment); ok && d.Mislabelled {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *View) replace(k snapshot.Kind, objects []snapshot.Object) {
+	switch k {
+	case snapshot.DeploymentKind:
+		clear(v.objects.Deployments)
+	case snapshot.ReplicaSetKind:
+		clear(v.objects.ReplicaSets)
+	default:
+		for _, o := range objects {
+			if held := v.objects.Pods[o.Metadata().UID]; held != nil {
+				o.(*snapshot.Pod).Events = held.Events
+			}
+		}
+		for uid := range v.objects.Pods {
+			v.objects.Changed = append(v.objects.Changed, uid)
+		}
+		clear(v.objects.Pods)
+	}
+	for _, o := range objects {
+		v.apply(change{object: o})
+	}
+}
+
+func (v *View) held(m *snapshot.Meta) *snapshot.Meta {
+	if pod := v.objects.Pods[m.UID]; pod != nil {
+		return &pod.Meta
+	}
+	if deployment := v.objects.Deployments[m.UID]; deployment != nil {
+		return &deployment.Meta
+	}
+	if replicaSet := v.objects.ReplicaSets[m.UID]; replicaSet != nil {
+		return &replicaSet.Meta
+	}
+	return nil
+}
+
+func (v *View) apply(c change) {
+	switch o := c.object.(type) {
+	case *snapshot.Pod:
+		store(v.objects.Pods, o, c.gone)
+		v.objects.Changed = append(v.objects.Changed, o.UID)
+	case *snapshot.Deployment:
+		store(v.objects.Deployments, o, c.gone)
+	case *snapshot.ReplicaSet:
+		store(v.objects.ReplicaSets, o, c.gone)
+	}
+}
+
+func store[T snapshot.Object](objects map[types.UID]T, o T, gone bool) {
+	if gone {
+		delete(objects, o.Metadata().UID)
+	} else {
+		objects[o.Metadata().UID] = o
+	}
+}
+
+// offer notes a change. Only an object's newest is kept, so a busy job holds up nothing.
+func (v *View) offer(c change) {
+	m := c.object.Metadata()
+	if m.Kind != snapshot.PodKind && !v.selector.Workloads {
+		return
+	}
+	if len(v.selector.Labels) >= maxDepth && !hasAll(m, v.selector.sorted()) {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.pending == nil {
+		v.pending = map[types.UID]change{}
+	}
+	v.pending[m.UID] = c
+	select {
+	case v.wake <- struct{}{}:
+	default:
+	}
+}

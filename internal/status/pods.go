@@ -1,0 +1,141 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
+)
+
+// Pod is a pod as callers see it.
+type Pod struct {
+	Name, UID, AppType, Version, Image string
+	Labels                             map[string]string
+	State, Reason, Message             string
+	Ready                              bool
+	// Deleted means that the pod is past its deletion deadline.
+	Deleted   bool
+	Restarts  int32
+	Node, IP  string
+	StartedAt time.Time
+	// LastExit is nil if no container has ended, and Problem if the pod has none.
+	LastExit *corev1.ContainerStateTerminated
+	Problem  *judge.Failure
+}
+
+func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, evidence Evidence) Pod {
+	pod := trimmed.Object
+	status := diagnose.StatusOf(pod)
+	summary := Pod{
+		Name: pod.Name, UID: string(pod.UID), Labels: pod.Labels,
+		AppType: pod.Labels[manifest.LabelType], Version: pod.Labels[manifest.LabelVersion],
+		State: string(status.State), Reason: status.Reason, Message: status.Message, Ready: status.Ready,
+		Deleted:  pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(time.Now()),
+		Restarts: diagnose.Restarts(pod), Node: pod.Spec.NodeName, IP: pod.Status.PodIP, LastExit: diagnose.LastExit(pod),
+	}
+	if app := diagnose.AppContainer(pod); app != nil {
+		summary.Image = app.Image
+	}
+	if pod.Status.StartTime != nil {
+		summary.StartedAt = pod.Status.StartTime.UTC()
+	}
+	var job assess.JobWait
+	if trimmed.Replicated {
+		job = i.changeOf(pod.Namespace, summary.AppType).JobWait
+	}
+	summary.Problem = Judge(ctx, assess.PodWell(pod.UID, job), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
+	return summary
+}
+
+// Pods returns the matching pods from the cache alone, sorted by name. Their problems have no evidence.
+func (i *Inspector) Pods(ctx context.Context, namespace string, selector labels.Selector) []Pod {
+	cached := i.cache.Pods(namespace, selector)
+	pods := make([]Pod, len(cached))
+	for n, pod := range cached {
+		pods[n] = i.summaryOf(ctx, pod, noEvidence{})
+	}
+	return pods
+}
+
+// Pod returns a pod from the cache or, if that lacks it, live.
+func (i *Inspector) Pod(ctx context.Context, namespace, name string) (Pod, error) {
+	pod := i.cache.Pod(namespace, name)
+	if pod == nil {
+		live, err := i.LivePod(ctx, namespace, name)
+		if err != nil {
+			return Pod{}, err
+		}
+		pod = observe.TrimPod(live)
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	return i.summaryOf(ctx, pod, i.evidence), nil
+}
+
+// LivePods reads the matching pods whole.
+func (i *Inspector) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	options := metav1.ListOptions{LabelSelector: i.cache.LabelSelector(nil)}
+	if !selector.Empty() {
+		options.LabelSelector += "," + selector.String()
+	}
+	list, err := i.client.CoreV1().Pods(namespace).List(ctx, options)
+	if err != nil {
+		return nil, ReadError(err)
+	}
+	for n := range list.Items {
+		prepareToShow(&list.Items[n])
+	}
+	return list.Items, nil
+}
+
+// LivePod reads one pod whole. A pod of another owner is ErrNoPod, like one that is absent.
+func (i *Inspector) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	pod, err := i.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && !i.cache.Covers(pod) {
+		return nil, fmt.Errorf("%w: namespace %s has no pod %s with the label %s", ErrNoPod, namespace, name, i.cache.LabelSelector(nil))
+	}
+	if err != nil {
+		return nil, ReadError(err)
+	}
+	prepareToShow(pod)
+	return pod, nil
+}
+
+func prepareToShow(pod *corev1.Pod) {
+	pod.APIVersion, pod.Kind = "v1", "Pod"
+	diagnose.HideEnvValues(pod)
+}
+
+// Events returns the events of the pod that now has this name, oldest first.
+func (i *Inspector) Events(ctx context.Context, namespace, name string) ([]judge.Event, error) {
+	pod, err := i.LivePod(ctx, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	live, err := i.cache.LiveEvents(ctx, namespace, name, pod.UID)
+	if err != nil {
+		return nil, ReadError(err)
+	}
+	events := make([]judge.Event, len(live))
+	for n, event := range live {
+		events[n] = diagnose.Shown(pod, event)
+	}
+	return events, nil
+}

@@ -1,0 +1,149 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
+)
+
+const (
+	// statusTimeout bounds all of an answer's live reads together. After it, the answer does without them.
+	statusTimeout = 5 * time.Second
+	parallelReads = 8
+)
+
+// App is how an app stands. Its health is that of its worst process.
+type App struct {
+	Namespace string
+	Health    assess.Health
+	Processes []Process
+}
+
+// Process is how one process type stands.
+type Process struct {
+	AppType, Version, Image string
+	// JobID names the job that is changing it now, if one is.
+	JobID string
+	Standing
+
+	deployment *snapshot.Deployment
+}
+
+// Change is a running job that changes a process type. The zero value stands for none.
+type Change struct {
+	JobID string
+	// JobWait is set while the job is waiting for new pods of that type.
+	assess.JobWait
+}
+
+// Status says how an app stands. It makes no API call for processes that are healthy or stopped.
+func (i *Inspector) Status(ctx context.Context, namespace string) (App, error) {
+	if err := i.CheckApp(ctx, namespace); err != nil {
+		return App{}, err
+	}
+	app := i.cachedApp(ctx, namespace)
+	if app.Health == assess.Healthy || app.Health == assess.Stopped {
+		return app, nil
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	var reads errgroup.Group
+	reads.SetLimit(parallelReads)
+	for n, process := range app.Processes {
+		reads.Go(func() error {
+			if explained, exists := i.process(ctx, process.deployment, i.evidence); exists {
+				app.Processes[n] = explained
+			}
+			return nil
+		})
+	}
+	_ = reads.Wait() // None of them fails.
+	app.sumUp()
+	return app, nil
+}
+
+// Apps yields, from the cache alone and in order, the apps whose names come after a name. Their problems have no evidence.
+func (i *Inspector) Apps(ctx context.Context, after string) iter.Seq[App] {
+	return func(yield func(App) bool) {
+		for namespace := range i.cache.Namespaces(after) {
+			if app := i.cachedApp(ctx, namespace); len(app.Processes) > 0 && i.CheckAccess(namespace) == nil && !yield(app) {
+				return
+			}
+		}
+	}
+}
+
+// CountProcesses counts, from the cache alone, the processes of each health in the namespaces that serves picks.
+// Anyone may ask for the metrics, so a count is shared for a second. serves must always be the same.
+func (i *Inspector) CountProcesses(ctx context.Context, serves func(namespace string) bool) map[assess.Health]int {
+	return i.counts.get(ctx, struct{}{}, func(ctx context.Context) map[assess.Health]int {
+		counts := map[assess.Health]int{}
+		for app := range i.Apps(ctx, "") {
+			for _, process := range app.Processes {
+				if serves(app.Namespace) {
+					counts[process.Health]++
+				}
+			}
+		}
+		return counts
+	})
+}
+
+func (i *Inspector) cachedApp(ctx context.Context, namespace string) App {
+	app := App{Namespace: namespace}
+	for _, d := range i.cache.Deployments(namespace, "") {
+		if process, exists := i.process(ctx, d, noEvidence{}); exists {
+			app.Processes = append(app.Processes, process)
+		}
+	}
+	app.sumUp()
+	return app
+}
+
+func (a *App) sumUp() {
+	a.Health = assess.Stopped
+	for _, process := range a.Processes {
+		a.Health = a.Health.Worse(process.Health)
+	}
+}
+
+// process judges a Deployment as the cache has it now. It returns false for one that is going or gone, or is no process type.
+func (i *Inspector) process(ctx context.Context, d *snapshot.Deployment, evidence Evidence) (Process, bool) {
+	appType := d.Labels[manifest.LabelType]
+	if appType == "" {
+		return Process{}, false
+	}
+	objects := i.cache.Snapshot(observe.ProcessType(d.Namespace, appType))
+	if d = objects.Deployments[d.UID]; d == nil || d.Deleting {
+		return Process{}, false
+	}
+	change := i.changeOf(d.Namespace, appType)
+	return Process{
+		AppType: appType, Version: d.Version, Image: d.Image, JobID: change.JobID, deployment: d,
+		Standing: Judge(ctx, assess.Well(d.UID, change.JobWait), d.Namespace, objects, evidence),
+	}, true
+}
+
+// CheckApp is CheckAccess, but returns ErrNoApp if podsvc can tell that the namespace does not exist.
+func (i *Inspector) CheckApp(ctx context.Context, namespace string) error {
+	isMissing := func(ctx context.Context) bool {
+		_, err := i.client.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
+		return apierrors.IsNotFound(err)
+	}
+	refused := i.CheckAccess(namespace)
+	if (refused != nil || i.cache.IsEmpty(namespace)) && i.missing.get(ctx, namespace, isMissing) {
+		return fmt.Errorf("%w: namespace %s does not exist", ErrNoApp, namespace)
+	}
+	return refused
+}
