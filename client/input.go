@@ -16,7 +16,8 @@ const inputType = "application/octet-stream"
 // or a part, which fails the run, or none, for which it then waits until its timeout.
 var ErrInputUnconfirmed = errors.New("the call broke off, and is not repeated; if none of the input has arrived, the command waits for it")
 
-// SendInput sends a run its standard input. It is no error if the run wants none.
+// SendInput sends a run its standard input. It is no error if the run wants none. It calls only at
+// the first byte or the end, since CI runners leave an empty pipe open.
 //
 // The call is repeated only as long as no byte has gone. So give the transport an ExpectContinueTimeout,
 // as the default one has, which holds the input back until podsvc is ready for it.

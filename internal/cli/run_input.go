@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -23,27 +22,17 @@ func isPipeOrFile(stdin io.Reader) bool {
 	return err == nil && (info.Mode().IsRegular() || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0)
 }
 
-// sendInput sends a run its input. It calls only at the first byte or the end, since CI runners leave an empty pipe
-// open, and only once the command has started, since a proxy may not wait for that.
-func (s *session) sendInput(ctx context.Context, id string, input io.Reader, started <-chan struct{}) error {
-	buffered := bufio.NewReader(input)
-	if _, err := buffered.Peek(1); err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	select {
-	case <-started:
-		return s.podsvc.SendInput(ctx, id, buffered)
-	case <-ctx.Done():
-		return nil
-	}
-}
-
 // feedRun sends a run its input in the background, until ctx ends. Tell onUpdate of each state of the job.
 // If the input cannot be sent, failed gets the reason, and the run is canceled, since its command might wait for long.
 func (s *session) feedRun(ctx context.Context, id string, input io.Reader) (onUpdate func(client.Job), failed <-chan error) {
 	started, failure := make(chan struct{}), make(chan error, 1)
 	go func() {
-		err := s.sendInput(ctx, id, input, started)
+		select {
+		case <-started: // A proxy may not hold a call open until the command has started.
+		case <-ctx.Done():
+			return
+		}
+		err := s.podsvc.SendInput(ctx, id, input)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
