@@ -4,18 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
-
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/check"
@@ -23,17 +16,16 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
-// checkFlags are those of podsvc check.
-type checkFlags struct {
-	kubeconfig, context, namespace string
-	allNamespaces, wait            bool
-	timeout, watch                 time.Duration
-	output                         string
-	sys                            system
+type checkOptions struct {
+	clusterOptions
+	sys            system
+	wait           bool
+	timeout, watch time.Duration
+	output         string
 }
 
 func newCheck(sys system) *cobra.Command {
-	f := checkFlags{sys: sys}
+	o := checkOptions{sys: sys}
 	cmd := &cobra.Command{
 		Use:   "check [KIND/NAME]",
 		Short: "Say why any workload of a cluster is unwell, or wait for its rollout",
@@ -42,29 +34,24 @@ func newCheck(sys system) *cobra.Command {
 		Example: `  podsvc check -n shop
   podsvc check sts/db
   helm upgrade shop ./chart && podsvc check deployment/shop --wait --watch 30s`,
-		Args: arguments(0, 2),
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			return f.complete(cmd.Context(), args, typed)
-		},
-		RunE: f.run,
+		Args:              arguments(0, 2),
+		ValidArgsFunction: o.complete,
+		RunE:              o.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, ~/.kube/config, then in-cluster)")
-	flags.StringVar(&f.context, "context", "", "kubeconfig context (default: the current one)")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace (default: $PODSVC_NAMESPACE, then the context's)")
-	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
-	flags.BoolVar(&f.wait, "wait", false, "wait for the verdict on a Deployment's current rollout")
-	flags.DurationVar(&f.timeout, "timeout", 0, "with --wait, the most time that the rollout gets (default: 2m for each batch of pods, and what its probes need)")
-	flags.DurationVar(&f.watch, "watch", 0, "with --wait, how long the pods must then stay up and ready")
-	addOutputFlag(cmd, &f.output)
+	o.addFlags(cmd)
+	flags.BoolVar(&o.wait, "wait", false, "wait for the verdict on a Deployment's current rollout")
+	flags.DurationVar(&o.timeout, "timeout", 0, "with --wait, the most time that the rollout gets (default: 2m for each batch of pods, and what its probes need)")
+	flags.DurationVar(&o.watch, "watch", 0, "with --wait, how long the pods must then stay up and ready")
+	addOutputFlag(cmd, &o.output)
 	for _, name := range []string{"namespace", "context", "timeout", "watch"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 	}
 	return cmd
 }
 
-func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
-	console, err := f.sys.newConsole(cmd, f.output)
+func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
+	console, err := o.sys.newConsole(cmd, o.output)
 	if err != nil {
 		return err
 	}
@@ -72,56 +59,33 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case err != nil:
 		return err
-	case f.wait && (target.Kind != check.Deployment || target.Name == ""):
+	case o.wait && (target.Kind != check.Deployment || target.Name == ""):
 		return errors.New("--wait needs one Deployment, as in: podsvc check deployment/web --wait")
-	case !f.wait && (f.timeout != 0 || f.watch != 0):
+	case !o.wait && (o.timeout != 0 || o.watch != 0):
 		return errors.New("--timeout and --watch need --wait")
-	case f.timeout < 0 || f.watch < 0:
+	case o.timeout < 0 || o.watch < 0:
 		return errors.New("--timeout and --watch must not be negative")
-	case f.allNamespaces && target.Name != "":
+	case o.allNamespaces && target.Name != "":
 		return errors.New("a name needs one namespace; pass -n in place of -A")
 	}
-	cluster, err := f.connect(&target)
+	cluster, err := o.connect(o.sys, &target)
 	if err != nil {
 		return err
 	}
 	var report check.Report
-	if f.wait {
+	if o.wait {
 		say := func(line string) { console.log.Say("%s %s", time.Now().Format(time.TimeOnly), line) }
-		report, err = cluster.Wait(cmd.Context(), target, check.WaitOptions{Timeout: f.timeout, Watch: f.watch, Say: say})
+		report, err = cluster.Wait(cmd.Context(), target, check.WaitOptions{Timeout: o.timeout, Watch: o.watch, Say: say})
 	} else {
 		report, err = cluster.Look(cmd.Context(), target)
 	}
 	if err != nil {
 		return err
 	}
-	return f.show(console, target, report)
+	return o.show(console, target, report)
 }
 
-// connect finds the cluster as kubectl does, and sets the target's namespace.
-func (f *checkFlags) connect(target *check.Target) (*check.Cluster, error) {
-	klog.SetLogger(logr.Discard()) // What matters of client-go's errors is in the report.
-	namespace := cmp.Or(f.namespace, strings.TrimSpace(os.Getenv("PODSVC_NAMESPACE")))
-	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		return nil, fmt.Errorf("%q is not the name of a namespace; check --namespace and PODSVC_NAMESPACE", namespace)
-	}
-	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{CurrentContext: f.context}
-	rules.ExplicitPath, overrides.Context.Namespace = f.kubeconfig, namespace
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
-	config, err := kubeconfig.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run in a pod")
-	}
-	if err == nil && !f.allNamespaces {
-		target.Namespace, _, err = kubeconfig.Namespace()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	return check.Connect(config)
-}
-
-func (f *checkFlags) show(c *console, target check.Target, report check.Report) error {
+func (o *checkOptions) show(c *console, target check.Target, report check.Report) error {
 	items := each(report.Items, func(item check.Item) display.Workload {
 		return display.Workload{
 			Namespace: item.Namespace, Kind: string(item.Kind), Name: item.Name,
@@ -130,7 +94,7 @@ func (f *checkFlags) show(c *console, target check.Target, report check.Report) 
 	})
 	err := c.answer(map[string]any{"items": items, "unseen": append([]string{}, report.Unseen...)}, func() {
 		if len(items) > 0 {
-			c.out.Workloads(items, f.allNamespaces)
+			c.out.Workloads(items, o.allNamespaces)
 		} else {
 			c.log.Say("There are no such workloads in %s.", cmp.Or(target.Namespace, "any namespace"))
 		}
@@ -157,7 +121,7 @@ func clientFailure(f *judge.Failure) *client.Failure {
 }
 
 // complete offers the kinds, and after one of them the names.
-func (f *checkFlags) complete(ctx context.Context, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (o *checkOptions) complete(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	kind, _, hasKind := strings.Cut(typed, "/")
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
@@ -166,11 +130,11 @@ func (f *checkFlags) complete(ctx context.Context, args []string, typed string) 
 		return each(check.Kinds(), func(kind check.Kind) string { return strings.ToLower(string(kind)) + "/" }),
 			cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}
-	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
 	var report check.Report
 	if target, err := check.ParseTarget(kind); err == nil {
-		if cluster, err := f.connect(&target); err == nil {
+		if cluster, err := o.connect(o.sys, &target); err == nil {
 			report, _ = cluster.Look(ctx, target) // Without an answer there is nothing to offer.
 		}
 	}

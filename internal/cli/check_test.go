@@ -1,32 +1,92 @@
 package cli
 
 import (
+	"context"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/podsvc/podsvc/internal/check"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
+// fakeCluster gives a fixed answer, and notes what it is asked.
+type fakeCluster struct {
+	report check.Report
+	err    error
+
+	target  check.Target
+	options check.WaitOptions
+}
+
+func (c *fakeCluster) Look(_ context.Context, target check.Target) (check.Report, error) {
+	c.target = target
+	return c.report, c.err
+}
+
+func (c *fakeCluster) Wait(ctx context.Context, target check.Target, options check.WaitOptions) (check.Report, error) {
+	c.options = options
+	options.Say("1 of 2 pods ready")
+	return c.Look(ctx, target)
+}
+
+func (c *fakeCluster) check(t *testing.T, namespaceVariable, args string) *outcome {
+	t.Setenv("KUBECONFIG", writeFile(t, "kubeconfig", `{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "namespace": "of-context"}}],
+		"clusters": [{"name": "c", "cluster": {"server": "http://127.0.0.1:1"}}]}`))
+	return world{cluster: c, env: map[string]string{"PODSVC_NAMESPACE": namespaceVariable}}.run(t, "check "+args)
+}
+
 func TestCheckTakesItsNamespaceFromTheFlagThenTheVariableThenTheContext(t *testing.T) {
-	kubeconfig := writeFile(t, "kubeconfig", `{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "namespace": "of-context"}}],
-		"clusters": [{"name": "c", "cluster": {"server": "http://127.0.0.1:1"}}]}`)
-	for _, c := range []struct {
-		flags          checkFlags
-		variable, want string
-	}{
-		{checkFlags{namespace: "of-flag"}, "of-variable", "of-flag"},
-		{checkFlags{}, " of-variable\n", "of-variable"},
-		{checkFlags{}, "", "of-context"},
-		{checkFlags{allNamespaces: true}, "of-variable", ""},
+	for _, c := range []struct{ args, variable, want string }{
+		{"-n of-flag", "of-variable", "of-flag"},
+		{"", " of-variable\n", "of-variable"},
+		{"", "", "of-context"},
+		{"-A", "of-variable", ""},
 	} {
-		t.Setenv("PODSVC_NAMESPACE", c.variable)
-		c.flags.kubeconfig = kubeconfig
-		var target check.Target
-		if _, err := c.flags.connect(&target); err != nil || target.Namespace != c.want {
-			t.Errorf("%+v looks at %q: %v", c, target.Namespace, err)
+		var cluster fakeCluster
+		if got := cluster.check(t, c.variable, c.args); got.code != 0 || cluster.target.Namespace != c.want {
+			t.Errorf("%+v looks at %q: %s", c, cluster.target.Namespace, got)
 		}
 	}
-	t.Setenv("PODSVC_NAMESPACE", "a/b")
-	if _, err := (&checkFlags{kubeconfig: kubeconfig}).connect(&check.Target{}); err == nil {
-		t.Error("a/b was taken for a namespace")
+}
+
+func TestCheckRefusesAWrongCall(t *testing.T) {
+	for args, want := range map[string]string{
+		"svc/web":                       "no kind that can be checked",
+		"sts/db --wait":                 "--wait needs one Deployment",
+		"deploy/web --timeout 1m":       "need --wait",
+		"deploy/web --wait --watch -1s": "must not be negative",
+		"deployments.apps web -A":       "a name needs one namespace",
+		"-n a/b":                        "not the name of a namespace",
+		"--kubeconfig absent.config":    "absent.config",
+	} {
+		if got := new(fakeCluster).check(t, "", args); got.code != exitWrongCall || !strings.Contains(got.stderr.String(), want) {
+			t.Errorf("%s: %s", args, got)
+		}
+	}
+}
+
+func TestCheckShowsAProblemAndWhatItCouldNotSee(t *testing.T) {
+	item := check.Item{Kind: check.Deployment, Namespace: "shop", Name: "web"}
+	item.Health, item.Problem = "down", &judge.Failure{Reason: "CrashLoop"}
+	cluster := fakeCluster{report: check.Report{Items: []check.Item{item}, Unseen: []string{"no events"}}}
+
+	got := cluster.check(t, "", "deploy/web --wait --timeout 2m --watch 30s")
+	if got.code != exitFailed || !strings.Contains(got.stdout.String(), "deployment/web: CrashLoop") ||
+		!strings.HasSuffix(got.stderr.String(), " 1 of 2 pods ready\nwarning: no events\n") {
+		t.Error(got)
+	}
+	if cluster.options.Timeout != 2*time.Minute || cluster.options.Watch != 30*time.Second {
+		t.Errorf("it waits with %+v", cluster.options)
+	}
+	got = cluster.check(t, "", "-o json")
+	if got.code != exitFailed || !strings.Contains(got.stdout.String(), `"reason": "CrashLoop"`) || got.stderr.Len() > 0 {
+		t.Error(got)
+	}
+}
+
+func TestCheckExitsWith3IfTheClusterDoesNotAnswer(t *testing.T) {
+	if got := (&fakeCluster{err: check.ErrUnreachable}).check(t, "", ""); got.code != exitUnreachable {
+		t.Error(got)
 	}
 }

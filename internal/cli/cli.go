@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/remote"
@@ -14,14 +15,15 @@ import (
 
 // system is what the verbs need of the world, beside their command's standard streams.
 type system struct {
-	getenv        func(string) string
-	connectPodsvc func(remote.Config) (*client.Retrier, error)
+	getenv         func(string) string
+	connectPodsvc  func(remote.Config) (*client.Retrier, error)
+	connectCluster func(*rest.Config) (cluster, error)
 }
 
 // AddVerbs adds all verbs to the root command. Give their errors to Report.
 // Add any other verb first, so that the rule for repeated flags holds for it too.
 func AddVerbs(root *cobra.Command) {
-	addVerbs(root, system{getenv: os.Getenv, connectPodsvc: remote.Connect})
+	addVerbs(root, system{getenv: os.Getenv, connectPodsvc: remote.Connect, connectCluster: connectCluster})
 }
 
 func addVerbs(root *cobra.Command, sys system) {

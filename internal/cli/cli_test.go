@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/remote"
@@ -19,10 +20,11 @@ import (
 
 const succeededJob = `{"id": "j", "kind": "scale", "namespace": "shop", "status": "succeeded"}`
 
-// world is what a verb meets: variables, standard input, and a podsvc in memory whose jobs succeed unless a route says otherwise.
+// world is what a verb meets: variables, standard input, a cluster, and a podsvc in memory whose jobs succeed unless a route says otherwise.
 type world struct {
-	env   map[string]string
-	stdin io.Reader
+	env     map[string]string
+	stdin   io.Reader
+	cluster cluster
 	// routes are by method and path.
 	routes map[string]http.Handler
 }
@@ -59,7 +61,8 @@ func (w world) run(t *testing.T, line string) *outcome {
 	})
 	root := &cobra.Command{Use: "podsvc", SilenceErrors: true, SilenceUsage: true}
 	addVerbs(root, system{
-		getenv: func(name string) string { return w.env[name] },
+		getenv:         func(name string) string { return w.env[name] },
+		connectCluster: func(*rest.Config) (cluster, error) { return w.cluster, nil },
 		connectPodsvc: func(config remote.Config) (*client.Retrier, error) {
 			o.config = config
 			api, err := client.NewClient("http://127.0.0.1", client.WithHTTPClient(fake.InMemory{Handler: podsvc}))
