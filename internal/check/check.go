@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/status"
 )
 
 // ErrUnreachable means that the API server has given no answer.
@@ -25,7 +25,7 @@ var ErrUnreachable = errors.New("cannot reach the cluster")
 type Item struct {
 	Kind            Kind
 	Namespace, Name string
-	status.Standing
+	await.Verdict
 }
 
 // Report is an answer. Unseen says what could not be read, and so may be missing from it.
@@ -49,11 +49,11 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	return &Cluster{client: clients.Apps, link: clients.Link}, nil
 }
 
-func newItem(kind Kind, namespace, name string, standing status.Standing) Item {
-	if standing.Problem != nil {
-		standing.Problem.Hint = diagnose.HintForAnyWorkload(standing.Problem.Hint)
+func newItem(kind Kind, namespace, name string, verdict await.Verdict) Item {
+	if verdict.Problem != nil {
+		verdict.Problem.Hint = diagnose.HintForAnyWorkload(verdict.Problem.Hint)
 	}
-	return Item{kind, namespace, name, standing}
+	return Item{kind, namespace, name, verdict}
 }
 
 // readError says what a failed read of something, such as "pods", means to the user.

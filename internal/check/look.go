@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
-	"github.com/podsvc/podsvc/internal/status"
 )
 
 const parallelLooks = 8
@@ -37,7 +37,7 @@ func (c *Cluster) Look(ctx context.Context, target Target) (Report, error) {
 	for i, w := range picked {
 		looks.Go(func() error {
 			objects := evidence.snapshotOf(append([]snapshot.Object{w.own}, owned[w.meta.UID]...))
-			items[i] = newItem(w.kind, w.meta.Namespace, w.meta.Name, status.Judge(ctx, w.goal, w.meta.Namespace, objects, evidence))
+			items[i] = newItem(w.kind, w.meta.Namespace, w.meta.Name, await.Once(ctx, w.goal, w.meta.Namespace, objects, evidence))
 			return ctx.Err()
 		})
 	}

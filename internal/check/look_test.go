@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 func TestATargetPicksWorkloadsAndThePodsThatHaveNone(t *testing.T) {
@@ -34,12 +33,12 @@ func TestATargetPicksWorkloadsAndThePodsThatHaveNone(t *testing.T) {
 			run("earlier", 1, batchv1.JobFailed), run("last", 2, batchv1.JobComplete), run("open", 3, ""), ofDeployment(&appsv1.Deployment{ObjectMeta: meta("web", "")}),
 		},
 		replicaSets: []*snapshot.ReplicaSet{
-			observe.TrimReplicaSet(&appsv1.ReplicaSet{ObjectMeta: meta("web-1", "Deployment/web")}),
-			observe.TrimReplicaSet(&appsv1.ReplicaSet{ObjectMeta: meta("canary-1", "Rollout/canary")}),
+			snapshot.TrimReplicaSet(&appsv1.ReplicaSet{ObjectMeta: meta("web-1", "Deployment/web")}),
+			snapshot.TrimReplicaSet(&appsv1.ReplicaSet{ObjectMeta: meta("canary-1", "Rollout/canary")}),
 		},
 	}
 	for name, owner := range map[string]string{"web-1-a": "ReplicaSet/web-1", "canary-1-a": "ReplicaSet/canary-1", "earlier-a": "Job/earlier", "bare": ""} {
-		all.pods = append(all.pods, observe.TrimAnyPod(&corev1.Pod{ObjectMeta: meta(name, owner)}))
+		all.pods = append(all.pods, snapshot.TrimPod(&corev1.Pod{ObjectMeta: meta(name, owner)}, ""))
 	}
 	for text, want := range map[string]string{
 		"": "web last open bare canary-1-a", "pods": "bare canary-1-a", "Deployment.v1.apps/web": "web", "job.batch/earlier": "earlier", "po/web-1-a": "web-1-a", "sts/web": "",

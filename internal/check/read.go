@@ -14,7 +14,6 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // reachTimeout is how long the API server gets to show that it is there.
@@ -66,11 +65,11 @@ func (c *Cluster) read(ctx context.Context, target Target, unseen *unseen) (all 
 		return all, err
 	}
 	if hasDeployments {
-		if all.replicaSets, err = list[*appsv1.ReplicaSetList](ctx, apps.ReplicaSets(namespace), observe.TrimReplicaSet); err != nil {
+		if all.replicaSets, err = list[*appsv1.ReplicaSetList](ctx, apps.ReplicaSets(namespace), snapshot.TrimReplicaSet); err != nil {
 			return all, readError(ctx, "ReplicaSets", err)
 		}
 	}
-	all.pods, err = list[*corev1.PodList](ctx, c.client.CoreV1().Pods(namespace), observe.TrimAnyPod)
+	all.pods, err = list[*corev1.PodList](ctx, c.client.CoreV1().Pods(namespace), func(pod *corev1.Pod) *snapshot.Pod { return snapshot.TrimPod(pod, "") })
 	return all, readError(ctx, "pods", err)
 }
 

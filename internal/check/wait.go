@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,7 +17,6 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
-	"github.com/podsvc/podsvc/internal/status"
 )
 
 // WaitOptions are the settings of Wait. Say is required.
@@ -48,61 +48,60 @@ func (c *Cluster) Wait(ctx context.Context, target Target, options WaitOptions) 
 	}
 
 	look, err := waitAndWatch(ctx, d, source, options)
-	standing := status.StandingOf(look)
+	verdict := look.Verdict()
 	if look.Failure != nil {
-		standing = standingAfter(ctx, look, d, source)
+		verdict = verdictAfter(ctx, look, d, source)
 	} else if err != nil {
 		return Report{}, err
 	}
-	return Report{Items: []Item{newItem(Deployment, d.Namespace, d.Name, standing)}, Unseen: unseen.sorted()}, nil
+	return Report{Items: []Item{newItem(Deployment, d.Namespace, d.Name, verdict)}, Unseen: unseen.sorted()}, nil
 }
 
 func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *observe.Source, o WaitOptions) (*await.Look, error) {
 	limits := judge.DefaultWaitLimits()
-	rollout, budget := assess.OthersRollout(d, limits.Timeout)
+	rollout, budget := assess.ForeignRollout(d, limits.Timeout)
 	options := &await.Options{
-		Policy:    diagnose.Policy{WaitLimits: limits, MinReady: rollout.MinReadyTime(), Began: time.Now()},
+		Began:     time.Now(),
 		Reporters: []await.Reporter{sayChanges(o.Say), sayRemarks(o.Say), keepExits(rollout)},
 	}
-	limit := budget.Total()
-	if o.Timeout > 0 {
-		now := make(chan struct{})
-		close(now)
-		limit, options.Shorten, options.ShortenTo, options.ShortenWhy = o.Timeout, now, o.Timeout, "--timeout"
-	}
+	limit := cmp.Or(o.Timeout, budget.Total())
 	options.Deadline = await.Deadline{At: time.Now().Add(limit), ForSlowPull: diagnose.SlowPullExtension}
+	if o.Timeout > 0 {
+		options.Deadline.Latest = await.Bound{At: options.Deadline.At, Why: "--timeout"}
+	}
 	o.Say(fmt.Sprintf("waiting up to %s for %s of Deployment %s to be ready", phrase.Seconds(limit), phrase.Pods(rollout.Replicas), d.Name))
-	result, err := await.Until(ctx, assess.Settled(*rollout), source, options)
+	result, err := await.Until(ctx, assess.ForeignRolledOut(*rollout, limits), source, options)
 	if err != nil || o.Watch == 0 || result.Progress.Desired == 0 {
 		return result, err
 	}
 
-	longest := o.Watch
+	watched := assess.Watched{Rollout: *rollout, Limits: limits}
 	for _, c := range d.Spec.Template.Spec.Containers {
-		longest = max(longest, diagnose.LivenessTime(c.LivenessProbe))
+		watched.LivenessProbes = append(watched.LivenessProbes, c.LivenessProbe)
 	}
-	if o.Say("waiting for all pods to stay up and ready for " + phrase.Seconds(o.Watch)); longest > o.Watch {
-		o.Say("and until each has had the " + phrase.Seconds(longest) + " that its liveness probe can take to fail")
+	watch := assess.Watch{Window: assess.Window{Length: o.Watch, OutlastsLiveness: true}, Rollouts: []assess.Watched{watched}, MinReady: budget.MinReady}
+	for _, line := range watch.Announce("waiting for all pods") {
+		o.Say(line)
 	}
-	options.Shorten, options.Deadline = nil, await.Deadline{At: time.Now().Add(min(limit, budget.Timeout) + assess.WatchWindows*longest)}
+	options.Deadline = await.Deadline{At: time.Now().Add(watch.TimeAllowed(min(limit, budget.Timeout)))}
 	source.Rewind()
-	return await.Until(ctx, assess.Quiet([]assess.Rollout{*rollout}, assess.Window{Length: o.Watch, OutlastsLiveness: true}), source, options)
+	return await.Until(ctx, assess.StayUp(watch), source, options)
 }
 
-// standingAfter returns how a Deployment stands whose rollout has failed. Its older pods may still be serving.
-func standingAfter(ctx context.Context, failed *await.Look, d *appsv1.Deployment, source *observe.Source) status.Standing {
+// verdictAfter returns how a Deployment stands whose rollout has failed. Its older pods may still be serving.
+func verdictAfter(ctx context.Context, failed *await.Look, d *appsv1.Deployment, source *observe.Source) await.Verdict {
 	failed.AddEvidence(ctx, source)
 	result := assess.Result{}
 	source.Rewind()
 	if objects := source.Snapshot(); objects.Deployments[d.UID] != nil {
-		result = assess.NewTracker(diagnose.OneLookPolicy()).Assess(assess.Well(d.UID, assess.JobWait{}), objects, time.Now())
+		result = assess.NewTracker(assess.Well(d.UID, assess.JobWait{}), time.Time{}).Assess(objects, time.Now())
 	}
 	result.Fatal = true
-	standing := status.StandingOf(&await.Look{Result: result, Failure: failed.Failure})
-	if d.Spec.Paused && standing.Problem.Reason == judge.TimedOut {
-		standing.Problem.Hint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
+	verdict := (&await.Look{Result: result, Failure: failed.Failure}).Verdict()
+	if d.Spec.Paused && verdict.Problem.Reason == judge.TimedOut {
+		verdict.Problem.Hint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
 	}
-	return standing
+	return verdict
 }
 
 // keepExits hands what the wait for the rollout has seen on to the watch.

@@ -10,6 +10,7 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/status"
 )
 
@@ -19,7 +20,7 @@ func TestAProblemsEvidenceNeedsItsRights(t *testing.T) {
 		problem := &judge.Failure{Reason: "CrashLoop", LogTail: "last-words", Events: []judge.Event{{Time: noon(), Message: "back-off"}}}
 		f.inspector.pods[0].Problem = problem
 		f.inspector.apps = []status.App{{Namespace: "shop", Health: assess.Down, Processes: []status.Process{
-			{AppType: "web", Standing: status.Standing{Health: assess.Down, Problem: problem}},
+			{AppType: "web", Verdict: await.Verdict{Health: assess.Down, Problem: problem}},
 		}}}
 		for _, path := range []string{shop + "/status", podPath} {
 			body := f.get(path).status(http.StatusOK).Body.String()

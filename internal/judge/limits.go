@@ -2,6 +2,14 @@ package judge
 
 import "time"
 
+// Times that a request and the judging of its pods must agree on, in seconds.
+const (
+	// DefaultMinReady lets a pod with no readiness probe show that it does not crash at once.
+	DefaultMinReady = 5
+	// UnstatedProbeDelay is what a probe with no initial delay adds to a deadline.
+	UnstatedProbeDelay = 50
+)
+
 // WaitLimits say how long a job waits for its pods, and through which faults, before it fails.
 type WaitLimits struct {
 	// Timeout is the base of the deadline, in seconds.

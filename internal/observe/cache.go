@@ -99,7 +99,7 @@ func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList
 		Trim: func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return TrimPod(pod), true },
 	}
 	if c.only != nil {
-		informer.Trim = func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return TrimAnyPod(pod), true }
+		informer.Trim = func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return snapshot.TrimPod(pod, ""), true }
 	}
 	if s.Pod != "" {
 		informer.Fields = "metadata.name=" + s.Pod
@@ -121,7 +121,7 @@ func (c *Cache) deployments(namespace string, match map[string]string) kube.Info
 func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object] {
 	return kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object]{
 		Name: "replicasets", Client: c.client.AppsV1().ReplicaSets(namespace), Labels: c.LabelSelector(s.Labels),
-		Trim: func(rs *appsv1.ReplicaSet, _ bool) (snapshot.Object, bool) { return TrimReplicaSet(rs), true },
+		Trim: func(rs *appsv1.ReplicaSet, _ bool) (snapshot.Object, bool) { return snapshot.TrimReplicaSet(rs), true },
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -113,10 +115,21 @@ func (c *Cache) RunPods() []*snapshot.Pod {
 	var pods []*snapshot.Pod
 	for _, cached := range c.namespaces {
 		for _, o := range cached.objects {
-			if pod, ok := o.(*snapshot.Pod); ok && pod.Object.Annotations != nil {
+			if pod, ok := o.(*snapshot.Pod); ok && pod.Object.Annotations[judge.AnnotationJob] != "" {
 				pods = append(pods, pod)
 			}
 		}
 	}
 	return pods
+}
+
+// Versions returns the version in the template of each of an app's process types that is not being deleted.
+func (c *Cache) Versions(namespace string) map[string]string {
+	versions := map[string]string{}
+	for _, d := range c.Deployments(namespace, "") {
+		if !d.Deleting {
+			versions[d.Labels[manifest.LabelType]] = d.Version
+		}
+	}
+	return versions
 }

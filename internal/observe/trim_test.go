@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
@@ -29,6 +30,7 @@ func TestATrimmedPodIsJudgedLikeTheWholeOne(t *testing.T) {
 		if fixture.Pod == nil {
 			continue
 		}
+		metav1.SetMetaDataAnnotation(&fixture.Pod.ObjectMeta, diagnose.AnnotationAppContainer, "shop-web")
 		var events []judge.Event
 		for i := range fixture.Events {
 			events = append(events, judge.EventOf(&fixture.Events[i]))

@@ -19,7 +19,7 @@ func (c *create) run(ctx context.Context) (err error) {
 	var written *corev1.Pod
 	if c.state.Pod == nil {
 		c.job.SetStage(stageApplying)
-		c.recorder.startDeadline("pod "+c.pod.Name+" to be ready", assess.BudgetOfRequest(c.request))
+		c.recorder.startDeadline("pod "+c.pod.Name+" to be ready", timeBudgetOf(c.request))
 		if written, err = c.pod.Create(ctx); err != nil {
 			return err
 		}
@@ -27,8 +27,7 @@ func (c *create) run(ctx context.Context) (err error) {
 	}
 	c.dropContent()
 	target := c.waiter.openPod(c.request, c.pod.Name, written)
-	target.options.Policy.MinReady = seconds(c.request.MinReady)
-	result, err := c.waiter.forVerdict(ctx, target, assess.PodReady(*c.state.Pod))
+	result, err := c.waiter.forVerdict(ctx, target, assess.PodReady(*c.state.Pod, seconds(c.request.MinReady), c.request.WaitLimits))
 	setExitCode(c.job, result.ExitCode)
 	return err
 }

@@ -44,8 +44,7 @@ func (d *deploy) run(ctx context.Context) error {
 	if err := d.rollOut(ctx); err != nil || d.request.WatchSeconds == 0 && d.state.Rollout.NewLiveness == 0 {
 		return err
 	}
-	_, err := d.waiter.watch(ctx, []watched{{d.request, *d.state.Rollout}}, assess.Window{Length: seconds(d.request.WatchSeconds)})
-	return err
+	return d.waiter.watch(ctx, assess.Window{Length: seconds(d.request.WatchSeconds)}, watchedOf(d.request, d.state.Rollout))
 }
 
 // rollOut is all of a deploy but its watch.
@@ -64,7 +63,7 @@ func (d *deploy) rollOut(ctx context.Context) (err error) {
 		}
 	}
 	if !d.recorder.state.Watching {
-		_, err = d.await(ctx, assess.RolledOut(*d.state.Rollout), written)
+		_, err = d.await(ctx, assess.RolledOut(*d.state.Rollout, d.request.WaitLimits), written)
 	}
 	return err
 }
@@ -77,7 +76,7 @@ func (d *deploy) dropContent() {
 
 // apply writes the release, and starts the deadline for its pods.
 func (d *deploy) apply(ctx context.Context) (*appsv1.Deployment, error) {
-	budget := assess.BudgetOfRequest(d.request)
+	budget := timeBudgetOf(d.request)
 	d.recorder.startApplying(budget.Total())
 	if err := d.checkVersion(ctx); err != nil {
 		return nil, err
@@ -113,7 +112,7 @@ func (d *deploy) newLiveness(written *appsv1.Deployment) int32 {
 func (d *deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*appsv1.Deployment, error) {
 	held, wanted := d.state.Rollout.Replicas, *d.state.LowerTo
 	d.job.Logf(jobs.Info, "replicas stays at %d until a new pod is ready, so that a bad release stops no old one", held)
-	result, err := d.await(ctx, assess.SafeToLower(*d.state.Rollout, wanted), written)
+	result, err := d.await(ctx, assess.SafeToLower(*d.state.Rollout, wanted, d.request.WaitLimits), written)
 	if err != nil {
 		return nil, err
 	}
@@ -135,8 +134,8 @@ func (d *deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*a
 }
 
 func (d *deploy) await(ctx context.Context, goal assess.Goal, written *appsv1.Deployment) (*assess.Result, error) {
-	target := d.waiter.openRollout(d.request.AppType, d.request.WaitLimits, d.state.Rollout, written)
-	return d.waiter.forVerdict(ctx, target, d.ofExpectedBuild(goal), logReadyCount(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
+	target := d.waiter.openRollout(ctx, d.request.AppType, d.request.WaitLimits, d.deployment, written)
+	return d.waiter.forVerdict(ctx, target, d.ofExpectedBuild(goal), logReadyCount(d.job))
 }
 
 func (d *deploy) changes() string {
@@ -162,5 +161,13 @@ func podsToBeReady(count int32, of string) string {
 func warnIfNoPods(job *jobs.Job, rollout *assess.Rollout) {
 	if rollout.Replicas == 0 {
 		job.Warn(judge.NoPodsStarted, "replicas is 0, which takes effect at once and starts no pod, so nothing has been tried: the release may not work")
+	}
+}
+
+// timeBudgetOf returns the time that a request's pods get to become ready.
+func timeBudgetOf(w spec.Workload) assess.TimeBudget {
+	return assess.TimeBudget{
+		Timeout: seconds(w.WaitLimits.Timeout), ProbeDelay: seconds(w.Probes.InitialDelay),
+		StartupProbe: assess.StartupTime(w.Probes.Startup), MinReady: seconds(w.MinReady),
 	}
 }

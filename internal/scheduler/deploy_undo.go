@@ -120,8 +120,8 @@ func (d *deploy) restore(ctx context.Context) (err error) {
 		}
 		d.recorder.SaveSoon()
 	}
-	target := d.waiter.openRollout(d.request.AppType, d.request.WaitLimits, d.state.Restored, written)
-	err = d.waiter.forCleanUp(ctx, target, assess.RolledBack(*d.state.Restored), logPodStates(d.job), wakeReplicaSet(ctx, d.job, d.deployment))
+	target := d.waiter.openRollout(ctx, d.request.AppType, d.request.WaitLimits, d.deployment, written)
+	err = d.waiter.forCleanUp(ctx, target, assess.RolledBack(*d.state.Restored, d.request.WaitLimits), logPodStates(d.job))
 	if failure := judge.FailureOf(err); failure != nil {
 		return &judge.Failure{Reason: failure.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Message}
 	}

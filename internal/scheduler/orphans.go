@@ -7,8 +7,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -25,7 +25,7 @@ func (s *Scheduler) sweepOrphans(ctx context.Context, records Records) {
 	for ctx.Err() == nil {
 		for _, pod := range s.cluster.Cache.RunPods() {
 			if s.isOrphan(ctx, pod, records) {
-				s.removeOrphan(ctx, pod.Namespace, pod.Object.Annotations[manifest.AnnotationJob], snapshot.PodRef{Name: pod.Name, UID: pod.UID})
+				s.removeOrphan(ctx, pod.Namespace, pod.Object.Annotations[judge.AnnotationJob], snapshot.PodRef{Name: pod.Name, UID: pod.UID})
 			}
 		}
 		select {
@@ -37,10 +37,10 @@ func (s *Scheduler) sweepOrphans(ctx context.Context, records Records) {
 
 // isOrphan reports whether a run's pod is this installation's, and its job has finished or its record is gone.
 func (s *Scheduler) isOrphan(ctx context.Context, pod *snapshot.Pod, records Records) bool {
-	if pod.Object.DeletionTimestamp != nil || pod.Object.Annotations[manifest.AnnotationInstallation] != s.cluster.Installation {
+	if pod.Object.DeletionTimestamp != nil || pod.Object.Annotations[judge.AnnotationInstallation] != s.cluster.Installation {
 		return false
 	}
-	record, err := records.Get(ctx, pod.Object.Annotations[manifest.AnnotationJob])
+	record, err := records.Get(ctx, pod.Object.Annotations[judge.AnnotationJob])
 	if err != nil {
 		return errors.Is(err, jobs.ErrNotFound)
 	}

@@ -128,7 +128,7 @@ func (r *recorder) startApplying(timeout time.Duration) {
 
 // startDeadline sets the job's deadline, and opens its log with what is awaited and for how long.
 // The checkpoint is stored along with them.
-func (r *recorder) startDeadline(awaited string, budget assess.Budget) {
+func (r *recorder) startDeadline(awaited string, budget assess.TimeBudget) {
 	r.job.SetDeadline(time.Now().Add(budget.Total()))
 	r.job.Logf(jobs.Info, "waiting up to %s for %s", phrase.Seconds(budget.Total()), awaited)
 	if budget.Total() != budget.Timeout {
@@ -185,7 +185,7 @@ func (r *recorder) recordExits(look *await.Look) {
 }
 
 // recordProgress puts a look's stage, progress and warnings into the record.
-func (r *recorder) recordProgress(look *await.Look, limits judge.WaitLimits) {
+func (r *recorder) recordProgress(look *await.Look) {
 	for _, warning := range look.Warnings {
 		r.job.Warn(warning.Reason, warning.Message)
 	}
@@ -199,7 +199,7 @@ func (r *recorder) recordProgress(look *await.Look, limits judge.WaitLimits) {
 	if look.Met || look.Fatal {
 		blocker = nil
 	}
-	r.setProgress(progress, blocker, limits)
+	r.setProgress(progress, blocker, look.Limits)
 }
 
 // setProgress sets the job's progress, with the cause that blocks it but is not yet

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -42,7 +39,7 @@ func (r *release) rollOut(ctx context.Context) error {
 			request.NoWatch = windowOf(r.request).Length == 0 || r.goingBack != nil
 			d := r.deployOf(t, request)
 			if d.env = &env.secret; d.state.Rollout == nil && r.goingBack == nil {
-				t.recorder.startApplying(assess.BudgetOfRequest(request).Total())
+				t.recorder.startApplying(timeBudgetOf(request).Total())
 				if err := env.writeOnce(ctx, t.writer.App(request.WaitLimits), r.request); err != nil {
 					return err
 				}
@@ -72,7 +69,7 @@ func (r *release) guard(ctx context.Context, step *jobs.Job, request spec.Worklo
 	if err != nil {
 		return err
 	}
-	err = t.waiter.guard(ctx, watched{request, *t.recorder.state.Rollout}, over)
+	err = t.waiter.guard(ctx, watchedOf(request, t.recorder.state.Rollout), over)
 	if errors.Is(err, retry.ErrStopped) {
 		return nil
 	}
@@ -127,18 +124,11 @@ func (r *release) forEachType(do func(spec.Workload) error) error {
 }
 
 // blameType gives a failure that came after the rollouts' steps had ended to the step of the type at fault.
-func (r *release) blameType(result *assess.Result, err error) error {
+func (r *release) blameType(err error) error {
 	failure := judge.FailureOf(err)
-	if failure == nil {
+	if failure == nil || failure.AppType == "" {
 		return err
 	}
-	for _, appType := range r.request.Types() {
-		pod := result.Suspect()
-		if pod != nil && pod.Labels[manifest.LabelType] == appType ||
-			pod == nil && strings.HasSuffix(failure.Message, " "+manifest.WorkloadName(r.request.Namespace, appType)) {
-			r.job.Step(rolloutStep(appType), nil, Stages()).FailStep(failure)
-			return r.outcomeOf(rolloutStep(appType))
-		}
-	}
-	return failure
+	r.job.Step(rolloutStep(failure.AppType), nil, Stages()).FailStep(failure)
+	return r.outcomeOf(rolloutStep(failure.AppType))
 }

@@ -17,21 +17,19 @@ func (r *release) watch(ctx context.Context) error {
 	if window.Length == 0 && len(r.request.Processes) == 1 {
 		return nil
 	}
-	var types []watched
+	var types []assess.Watched
 	for _, request := range r.request.Processes {
 		state, err := stepCheckpoint(r.job.Record(), rolloutStep(request.AppType))
 		if err != nil {
 			return err
 		}
-		types = append(types, watched{request, *state.Rollout})
+		types = append(types, watchedOf(request, state.Rollout))
 	}
 	if window.Length == 0 {
-		result, err := r.waiter.watch(ctx, types, window)
-		return r.blameType(result, err)
+		return r.blameType(r.waiter.watch(ctx, window, types...))
 	}
 	return r.runStep(ctx, r.job.Step(stepWatch, r.job.Canceled(), Stages()), func(ctx context.Context, t *parts) error {
-		_, err := t.waiter.watch(ctx, types, window)
-		return err
+		return t.waiter.watch(ctx, window, types...)
 	})
 }
 

@@ -1,17 +1,13 @@
 package scheduler
 
 import (
-	"context"
 	"fmt"
 	"time"
-
-	"go.uber.org/zap"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // maxNamedPods is the most pods whose states are logged one by one. A larger job logs only its counts and causes.
@@ -69,19 +65,6 @@ func logDeadlineChanges(job *jobs.Job) await.Reporter {
 				move = "taking " + phrase.Seconds(max(-change.By, time.Second)) + " off the deadline"
 			}
 			job.Logf(jobs.Info, "%s, which is now %s after the job's start: %s", move, phrase.Seconds(change.To.Sub(job.Record().StartedAt)), change.Why)
-		}
-	}
-}
-
-// wakeReplicaSet carries out a goal's wish that a Deployment's ReplicaSet tries again to create its pods.
-func wakeReplicaSet(ctx context.Context, job *jobs.Job, deployment *workload.Deployment) await.Reporter {
-	return func(look *await.Look) {
-		if !look.WantsRetry {
-			return
-		}
-		job.Logf(jobs.Info, "there may be room now, so Kubernetes is asked to try again to create the pods")
-		if err := deployment.WakeReplicaSet(ctx); err != nil && ctx.Err() == nil {
-			job.Logger().Warn("cannot wake a ReplicaSet", zap.Error(err))
 		}
 	}
 }

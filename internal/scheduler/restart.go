@@ -36,13 +36,13 @@ func (r *restart) run(ctx context.Context) (err error) {
 		if written, err = r.deployment.Restart(ctx); err != nil {
 			return err
 		}
-		budget := assess.BudgetOfDeployment(written, r.request.WaitLimits.Timeout)
+		budget := assess.TimeBudgetOf(written, r.request.WaitLimits.Timeout)
 		budget.Batches = assess.Batches(written, r.state.Rollout.Replicas)
 		r.recorder.startDeadline(podsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
 		warnIfNoPods(r.job, r.state.Rollout)
 	}
-	target := r.waiter.openRollout(r.request.AppType, r.request.WaitLimits, r.state.Rollout, written)
-	_, err = r.waiter.forVerdict(ctx, target, assess.RolledOut(*r.state.Rollout), logReadyCount(r.job), wakeReplicaSet(ctx, r.job, r.deployment))
+	target := r.waiter.openRollout(ctx, r.request.AppType, r.request.WaitLimits, r.deployment, written)
+	_, err = r.waiter.forVerdict(ctx, target, assess.RolledOut(*r.state.Rollout, r.request.WaitLimits), logReadyCount(r.job))
 	return err
 }
 

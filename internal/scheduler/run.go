@@ -14,7 +14,6 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 )
 
@@ -49,7 +48,7 @@ func (r *run) run(ctx context.Context) (err error) {
 	if !r.state.GateLifted {
 		r.job.SetStage(stageApplying)
 		awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
-		r.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(r.request.WaitLimits.Timeout)})
+		r.recorder.startDeadline(awaited, assess.TimeBudget{Timeout: seconds(r.request.WaitLimits.Timeout)})
 		if r.request.Stdin {
 			r.job.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
 		}
@@ -57,7 +56,7 @@ func (r *run) run(ctx context.Context) (err error) {
 			return err
 		}
 		if r.request.From != "" && written != nil {
-			r.job.SetRelease(written.Labels[manifest.LabelVersion], diagnose.AppContainer(written).Image)
+			r.job.SetRelease(written.Labels[manifest.LabelVersion], manifest.AppContainer(written.Labels, &written.Spec).Image)
 		}
 		r.recorder.SaveSoon()
 	}
@@ -68,8 +67,8 @@ func (r *run) run(ctx context.Context) (err error) {
 		}
 	}
 	target := r.waiter.openPod(r.request, r.pod.Name, written)
-	target.options.Policy.CommandDecides = true
-	result, err := r.waiter.forVerdict(ctx, target, assess.CommandEnded(*r.state.Pod, seconds(r.request.RunTimeout)), append(r.reporters, followOutput)...)
+	goal := assess.CommandEnded(*r.state.Pod, seconds(r.request.RunTimeout), r.request.WaitLimits)
+	result, err := r.waiter.forVerdict(ctx, target, goal, append(r.reporters, followOutput)...)
 	setExitCode(r.job, result.ExitCode)
 	return err
 }

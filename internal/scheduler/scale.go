@@ -11,7 +11,6 @@ import (
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
@@ -54,15 +53,14 @@ func (s *scale) run(ctx context.Context) (err error) {
 
 	rollout, stuck := *s.state.Rollout, assess.StuckPods(s.request.IgnoresStuck())
 	rollout.Replicas = s.request.Replicas // If a webhook has changed the count, the scale has not worked.
-	target := s.waiter.openRollout(s.request.AppType, s.request.WaitLimits, &rollout, written)
-	starting := []await.Reporter{logReadyCount(s.job), wakeReplicaSet(ctx, s.job, s.deployment)}
+	target := s.waiter.openRollout(ctx, s.request.AppType, s.request.WaitLimits, s.deployment, written)
 	switch {
 	case s.isDown():
 		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledDown(rollout, stuck))
 	case s.isRepeat():
-		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledAgain(rollout, stuck, time.Now()), starting...)
+		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledAgain(rollout, stuck, time.Now(), s.request.WaitLimits), logReadyCount(s.job))
 	default:
-		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledUp(rollout), starting...)
+		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledUp(rollout, s.request.WaitLimits), logReadyCount(s.job))
 	}
 	return err
 }
@@ -76,7 +74,7 @@ func (s *scale) awaitLeftovers(ctx context.Context) error {
 		return nil
 	}
 	timeout := seconds(s.request.WaitLimits.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter
-	s.recorder.startDeadline("the pods that "+s.deployment.Name+" has left to go", assess.Budget{Timeout: timeout})
+	s.recorder.startDeadline("the pods that "+s.deployment.Name+" has left to go", assess.TimeBudget{Timeout: timeout})
 	_, err := s.waiter.forVerdict(ctx, s.waiter.open(selector, s.request.WaitLimits), assess.ScaledAway(pods, assess.StuckPods(s.request.IgnoresStuck())))
 	return err
 }
@@ -85,10 +83,10 @@ func (s *scale) startDeadline(written *appsv1.Deployment) {
 	toStop := diagnose.GracePeriod(&written.Spec.Template.Spec) + diagnose.StuckAfter
 	if s.isDown() {
 		awaited := fmt.Sprintf("%s to be down to %s", written.Name, phrase.Pods(s.request.Replicas))
-		s.recorder.startDeadline(awaited, assess.Budget{Timeout: seconds(s.request.WaitLimits.Timeout) + toStop})
+		s.recorder.startDeadline(awaited, assess.TimeBudget{Timeout: seconds(s.request.WaitLimits.Timeout) + toStop})
 		return
 	}
-	budget := assess.BudgetOfDeployment(written, s.request.WaitLimits.Timeout)
+	budget := assess.TimeBudgetOf(written, s.request.WaitLimits.Timeout)
 	if s.isRepeat() && assess.AnyLeaving(s.waiter.cachedPods(observe.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
 		budget.Timeout = max(budget.Timeout, toStop)
 	}

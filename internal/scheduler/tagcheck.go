@@ -66,6 +66,6 @@ func (w *waiter) pull(ctx context.Context, process spec.Workload, pod *workload.
 	w.begin(t, time.Now())
 	t.options.Deadline = await.Deadline{At: time.Now().Add(seconds(process.WaitLimits.Timeout)), ForSlowPull: diagnose.SlowPullExtension}
 	t.options.Stop = w.recorder.job.Canceled()
-	_, err = await.Until(ctx, assess.BuildKnown(*state.Pod, &present), &t.source, &t.options)
+	_, err = await.Until(ctx, assess.BuildKnown(*state.Pod, &present, process.WaitLimits), &t.source, &t.options)
 	return present, err
 }

@@ -60,7 +60,7 @@ func (t *terminate) startDeadline(going []*snapshot.Pod) {
 	if t.request.Pod != "" {
 		awaited = "pod " + t.request.Pod + " to be gone"
 	}
-	t.recorder.startDeadline(awaited, assess.Budget{Timeout: timeout.Truncate(time.Second)})
+	t.recorder.startDeadline(awaited, assess.TimeBudget{Timeout: timeout.Truncate(time.Second)})
 }
 
 func longestGracePeriod(pods []*snapshot.Pod) (longest time.Duration) {

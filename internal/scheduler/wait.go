@@ -46,7 +46,7 @@ func (w *wait) run(ctx context.Context) error {
 	if selector.Labels != nil {
 		target.source.Siblings = selector.Siblings()
 	}
-	result, err := w.waiter.forVerdict(ctx, target, assess.EnoughReady(desired), logReadyCount(w.job))
+	result, err := w.waiter.forVerdict(ctx, target, assess.EnoughReady(desired, w.request.WaitLimits), logReadyCount(w.job))
 	if judge.HasReason(err, judge.NonZeroExit) {
 		setExitCode(w.job, result.Cause.ExitCode)
 	}
@@ -55,7 +55,7 @@ func (w *wait) run(ctx context.Context) error {
 
 func (w *wait) startDeadline(selector observe.Selector) {
 	which := cmp.Or(labels.Set(w.request.Labels).String(), w.request.Namespace)
-	budget := assess.Budget{Timeout: seconds(w.request.WaitLimits.Timeout)}
+	budget := assess.TimeBudget{Timeout: seconds(w.request.WaitLimits.Timeout)}
 	if !w.request.Terminated {
 		w.recorder.startDeadline("at least "+podsToBeReady(w.request.Desired, which), budget)
 		return

@@ -5,15 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"go.uber.org/zap"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -39,16 +40,19 @@ type target struct {
 
 // open returns the target of the objects that a selector picks.
 func (w *waiter) open(selector observe.Selector, limits judge.WaitLimits) *target {
-	return &target{
-		source:  observe.Source{View: w.cache.Open(selector), Reads: jobReads{w.writer, limits}},
-		options: await.Options{Policy: diagnose.Policy{WaitLimits: limits}},
-	}
+	return &target{source: observe.Source{View: w.cache.Open(selector), Reads: jobReads{w.writer, limits}}}
 }
 
 // openRollout returns the target of a process type's rollout. written is the write's answer, or nil on resuming.
-func (w *waiter) openRollout(appType string, limits judge.WaitLimits, rollout *assess.Rollout, written *appsv1.Deployment) *target {
+func (w *waiter) openRollout(ctx context.Context, appType string, limits judge.WaitLimits, deployment *workload.Deployment, written *appsv1.Deployment) *target {
 	t := w.open(observe.ProcessType(w.recorder.job.Record().Namespace, appType), limits)
-	t.options.Policy.MinReady = rollout.MinReadyTime()
+	t.options.WakeReplicaSet = func() {
+		job := w.recorder.job
+		job.Logf(jobs.Info, "there may be room now, so Kubernetes is asked to try again to create the pods")
+		if err := deployment.WakeReplicaSet(ctx); err != nil && ctx.Err() == nil {
+			job.Logger().Warn("cannot wake a ReplicaSet", zap.Error(err))
+		}
+	}
 	if written != nil {
 		t.source.WroteDeployment(written)
 	}
@@ -72,7 +76,7 @@ func (w *waiter) cachedPods(selector observe.Selector) []*snapshot.Pod {
 
 // cachedVersions returns the version of each of an app's process types, as the cache has them now.
 func (w *waiter) cachedVersions(namespace string) map[string]string {
-	return w.cache.Snapshot(observe.ProcessType(namespace, "")).Versions()
+	return w.cache.Versions(namespace)
 }
 
 // forVerdict waits for the goal that decides the job. The wait has the job's deadline, ends
@@ -82,10 +86,9 @@ func (w *waiter) forVerdict(ctx context.Context, t *target, goal assess.Goal, re
 	job, options := w.recorder.job, &t.options
 	w.begin(t, job.Record().StartedAt)
 	options.Deadline, options.Stop = w.recorder.waitDeadline(), job.Canceled()
-	recordProgress := func(look *await.Look) { w.recorder.recordProgress(look, options.Policy.WaitLimits) }
 	options.Reporters = slices.Concat(
 		[]await.Reporter{logPodStates(job), logDeadlineChanges(job), w.recorder.recordDeadline, w.recorder.recordExits},
-		reporters, []await.Reporter{recordProgress})
+		reporters, []await.Reporter{w.recorder.recordProgress})
 
 	look, err := await.Until(ctx, goal, &t.source, options)
 	return &look.Result, w.explain(ctx, t, look, err)
@@ -122,7 +125,7 @@ func (w *waiter) forCleanUp(ctx context.Context, t *target, goal assess.Goal, re
 
 // begin sets when a wait has begun. Exits and outages from before that do not count.
 func (w *waiter) begin(t *target, began time.Time) {
-	t.options.Policy.Began = began
+	t.options.Began = began
 	accepted := w.recorder.job.Record().CreatedAt
 	t.source.Outages = func() (recovered, ended time.Time) {
 		return w.recorder.RecoveredSince(began), w.recorder.link.OutageEnded(accepted)

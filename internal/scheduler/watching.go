@@ -4,72 +4,57 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
-// watched is one process type of a watch: what was asked for, and what was written.
-type watched struct {
-	request spec.Workload
-	rollout assess.Rollout
+// watchedOf returns one process type of a watch, from what was asked for and what was written.
+func watchedOf(request spec.Workload, rollout *assess.Rollout) assess.Watched {
+	return assess.Watched{
+		AppType: request.AppType, Rollout: *rollout, Limits: request.WaitLimits, LivenessProbes: []*corev1.Probe{request.Probes.Liveness},
+	}
 }
 
 // watch waits until the pods of the process types have all stayed up and ready for a window.
-func (w *waiter) watch(ctx context.Context, types []watched, window assess.Window) (*assess.Result, error) {
-	first := types[0].request
-	selector, limits, longest := observe.ProcessType(first.Namespace, first.AppType), first.WaitLimits, window.Length
+func (w *waiter) watch(ctx context.Context, window assess.Window, types ...assess.Watched) error {
+	watch, namespace := assess.Watch{Window: window, Rollouts: types}, w.recorder.job.Record().Namespace
+	selector := observe.ProcessType(namespace, types[0].AppType)
 	if len(types) > 1 {
-		selector = observe.ProcessType(first.Namespace, "")
-	}
-	rollouts, byType := make([]assess.Rollout, len(types)), map[string]judge.WaitLimits{}
-	for i, each := range types {
-		rollouts[i], byType[each.request.AppType] = each.rollout, each.request.WaitLimits
-		limits.Timeout = max(limits.Timeout, each.request.WaitLimits.Timeout)
-		longest = max(longest, seconds(each.rollout.NewLiveness))
-		if window.OutlastsLiveness {
-			longest = max(longest, diagnose.LivenessTime(each.request.Probes.Liveness))
-		}
+		selector = observe.ProcessType(namespace, "")
 	}
 	if !w.recorder.state.Watching {
-		w.recorder.startWatching(window, longest, seconds(limits.Timeout)+assess.WatchWindows*longest)
+		w.recorder.startWatching(watch)
 	}
-	target := w.open(selector, limits)
-	target.options.Policy.LimitsByType = byType
-	return w.forVerdict(ctx, target, assess.Quiet(rollouts, window))
+	_, err := w.forVerdict(ctx, w.open(selector, watch.Limits()), assess.StayUp(watch))
+	return err
 }
 
 // guard watches a process type until stop is closed, and returns retry.ErrStopped unless the type fails first.
-func (w *waiter) guard(ctx context.Context, one watched, stop <-chan struct{}) error {
-	job, limits := w.recorder.job, one.request.WaitLimits
-	t := w.open(observe.ProcessType(one.request.Namespace, one.request.AppType), limits)
+func (w *waiter) guard(ctx context.Context, one assess.Watched, stop <-chan struct{}) error {
+	job := w.recorder.job
+	t := w.open(observe.ProcessType(job.Record().Namespace, one.AppType), one.Limits)
 	defer t.source.Close()
 	w.begin(t, job.Record().StartedAt)
 	// The deadlines of what the type waits for bound this wait.
 	t.options.Stop, t.options.Deadline.At = stop, time.Now().AddDate(1, 0, 0)
-	t.options.Reporters = []await.Reporter{func(look *await.Look) { w.recorder.recordProgress(look, limits) }}
-	result, err := await.Until(ctx, assess.StaysUp(one.rollout), &t.source, &t.options)
+	t.options.Reporters = []await.Reporter{w.recorder.recordProgress}
+	result, err := await.Until(ctx, assess.WatchUntilStopped(one), &t.source, &t.options)
 	return w.explain(ctx, t, result, err)
 }
 
-// startWatching gives a watch its deadline. longest is the window as a liveness probe may lengthen it.
-func (r *recorder) startWatching(window assess.Window, longest, timeout time.Duration) {
+// startWatching gives a watch its deadline.
+func (r *recorder) startWatching(watch assess.Watch) {
+	allowed := watch.TimeAllowed(seconds(watch.Limits().Timeout))
 	r.state.Watching, r.state.Allowance = true, 0
-	r.job.SetDeadline(time.Now().Add(timeout))
-	if window.Length > 0 {
-		r.job.Logf(jobs.Info, "waiting up to %s for all new pods to stay up and ready for %s", phrase.Seconds(timeout), phrase.Seconds(window.Length))
-	}
-	switch {
-	case longest <= window.Length:
-	case window.OutlastsLiveness:
-		r.job.Logf(jobs.Info, "and until each has had the %s that its liveness probe can take to fail", phrase.Seconds(longest))
-	default:
-		r.job.Logf(jobs.Info, "a liveness probe is new or changed, so the job waits until it has been tried on each new pod")
+	r.job.SetDeadline(time.Now().Add(allowed))
+	for _, line := range watch.Announce("waiting up to " + phrase.Seconds(allowed) + " for all new pods") {
+		r.job.Logf(jobs.Info, "%s", line)
 	}
 	r.SaveSoon()
 }

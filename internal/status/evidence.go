@@ -7,78 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // shareEvidenceFor is how old the events and the log tail in an answer may be.
 const shareEvidenceFor = 5 * time.Second
-
-// Evidence is where the events and logs come from that explain a problem. It gives nothing for what cannot be had.
-type Evidence interface {
-	Events(ctx context.Context, of *snapshot.Meta) []judge.Event
-	ClaimEvents(ctx context.Context, namespace, claim string) []judge.Event
-	LogTail(ctx context.Context, namespace, pod, container string, run judge.LogSource) string
-}
-
-// Standing is how a goal for one look stands.
-type Standing struct {
-	Health         assess.Health
-	Desired, Ready int
-	// Problem is nil unless Health is unwell.
-	Problem *judge.Failure
-}
-
-// Judge takes one look at a namespace's objects. It may change the snapshot's map of pods.
-func Judge(ctx context.Context, goal assess.Goal, namespace string, objects snapshot.Snapshot, evidence Evidence) Standing {
-	return StandingOf(await.Once(ctx, goal, &oneLook{namespace, objects, evidence}))
-}
-
-// StandingOf sums up a look.
-func StandingOf(look *await.Look) Standing {
-	standing := Standing{Health: look.Health(), Desired: look.Progress.Desired, Ready: look.Progress.Ready}
-	if look.Failure != nil {
-		standing.Problem = judge.FailureOf(look.Failure)
-	}
-	return standing
-}
-
-// oneLook is an await.Reader of objects that change only by gaining their events.
-type oneLook struct {
-	namespace string
-	objects   snapshot.Snapshot
-	evidence  Evidence
-}
-
-func (l *oneLook) Snapshot() snapshot.Snapshot {
-	objects := l.objects
-	l.objects.Changed = nil
-	return objects
-}
-
-func (l *oneLook) Events(ctx context.Context, of *snapshot.Meta) ([]judge.Event, error) {
-	events := l.evidence.Events(ctx, of)
-	if pod := l.objects.Pods[of.UID]; pod != nil && len(events) > 0 {
-		l.objects.Pods[of.UID], l.objects.Changed = pod.WithEvents(events), append(l.objects.Changed, of.UID)
-	}
-	// What an autoscaler does for one pod, it does for that pod's siblings too.
-	for _, event := range events {
-		if event.AddsNodes() {
-			l.objects.NodesAddedAt = event.Time
-		}
-	}
-	return events, nil
-}
-
-func (l *oneLook) ClaimEvents(ctx context.Context, claim string) []judge.Event {
-	return l.evidence.ClaimEvents(ctx, l.namespace, claim)
-}
-
-func (l *oneLook) LogTail(ctx context.Context, pod, container string, run judge.LogSource) string {
-	return l.evidence.LogTail(ctx, l.namespace, pod, container, run)
-}
 
 // noEvidence is the Evidence of an answer from the cache alone.
 type noEvidence struct{}

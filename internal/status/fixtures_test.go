@@ -15,6 +15,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 )
@@ -48,7 +49,7 @@ func (f fixture) standing(ctx context.Context) string {
 			goal = assess.PodWell(pod.UID, assess.JobWait{})
 		}
 	}
-	standing := Judge(ctx, goal, "shop", objects, f)
+	standing := await.Once(ctx, goal, "shop", objects, f)
 	if standing.Problem != nil {
 		return string(standing.Health) + " " + standing.Problem.Reason
 	}

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // LogOptions select part of a pod's log. Container defaults to the app's.
@@ -33,7 +33,8 @@ func (i *Inspector) Logs(ctx context.Context, namespace, name string, o LogOptio
 	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		names = append(names, c.Name)
 	}
-	if app := diagnose.AppContainer(pod); o.Container == "" && app != nil {
+	app := manifest.AppContainer(pod.Labels, &pod.Spec)
+	if o.Container == "" && app != nil {
 		o.Container = app.Name
 	}
 	if !slices.Contains(names, o.Container) {

@@ -13,7 +13,9 @@ import (
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 )
@@ -34,7 +36,7 @@ type Pod struct {
 	Problem  *judge.Failure
 }
 
-func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, evidence Evidence) Pod {
+func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, evidence await.Evidence) Pod {
 	pod := trimmed.Object
 	status := diagnose.StatusOf(pod)
 	summary := Pod{
@@ -54,7 +56,7 @@ func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, eviden
 	if trimmed.Replicated {
 		job = i.changeOf(pod.Namespace, summary.AppType).JobWait
 	}
-	summary.Problem = Judge(ctx, assess.PodWell(pod.UID, job), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
+	summary.Problem = await.Once(ctx, assess.HealthyNow(kinds.Pod(trimmed), job), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
 	return summary
 }
 
@@ -135,7 +137,7 @@ func (i *Inspector) Events(ctx context.Context, namespace, name string) ([]judge
 	}
 	events := make([]judge.Event, len(live))
 	for n, event := range live {
-		events[n] = diagnose.Shown(pod, event)
+		events[n] = diagnose.WithoutEnvValues(pod, event)
 	}
 	return events, nil
 }

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/app/history"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Release is an entry of an app's history, and whether its process types have its version now.
@@ -33,7 +32,7 @@ func (i *Inspector) Releases(ctx context.Context, namespace string) ([]Release, 
 		return nil, err
 	}
 	h := decoded.(*history.History)
-	versions, releases := i.cache.Snapshot(observe.ProcessType(namespace, "")).Versions(), make([]Release, len(h.Entries))
+	versions, releases := i.cache.Versions(namespace), make([]Release, len(h.Entries))
 	for n, entry := range h.Entries {
 		releases[n] = Release{entry, entry.IsCurrent(versions)}
 	}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 )
@@ -34,7 +36,7 @@ type Process struct {
 	AppType, Version, Image string
 	// JobID names the job that is changing it now, if one is.
 	JobID string
-	Standing
+	await.Verdict
 
 	deployment *snapshot.Deployment
 }
@@ -119,7 +121,7 @@ func (a *App) sumUp() {
 }
 
 // process judges a Deployment as the cache has it now. It returns false for one that is going or gone, or is no process type.
-func (i *Inspector) process(ctx context.Context, d *snapshot.Deployment, evidence Evidence) (Process, bool) {
+func (i *Inspector) process(ctx context.Context, d *snapshot.Deployment, evidence await.Evidence) (Process, bool) {
 	appType := d.Labels[manifest.LabelType]
 	if appType == "" {
 		return Process{}, false
@@ -131,7 +133,7 @@ func (i *Inspector) process(ctx context.Context, d *snapshot.Deployment, evidenc
 	change := i.changeOf(d.Namespace, appType)
 	return Process{
 		AppType: appType, Version: d.Version, Image: d.Image, JobID: change.JobID, deployment: d,
-		Standing: Judge(ctx, assess.Well(d.UID, change.JobWait), d.Namespace, objects, evidence),
+		Verdict: await.Once(ctx, assess.HealthyNow(kinds.Deployment(d), change.JobWait), d.Namespace, objects, evidence),
 	}, true
 }
 

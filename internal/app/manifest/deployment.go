@@ -1,23 +1,19 @@
 package manifest
 
 import (
-	"math"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // AnnotationChangeCause holds a release's summary, where kubectl rollout history shows it.
 const AnnotationChangeCause = "kubernetes.io/change-cause"
 
-// NoProgressDeadline switches a Deployment's own deadline off, since the job has a deadline.
-const NoProgressDeadline int32 = math.MaxInt32
-
-// Deployment returns a process type's Deployment, without AnnotationJob.
+// Deployment returns a process type's Deployment, without judge.AnnotationJob.
 // Spec.Replicas is nil when the request keeps the present count. The change
 // cause is set even when empty, so that it replaces the last release's.
 func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {
@@ -49,7 +45,7 @@ func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {
 			},
 			MinReadySeconds:         w.MinReady,
 			RevisionHistoryLimit:    clone(w.HistoryLimit),
-			ProgressDeadlineSeconds: new(NoProgressDeadline),
+			ProgressDeadlineSeconds: new(judge.NoProgressDeadline),
 		},
 	}
 }

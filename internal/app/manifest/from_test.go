@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 func templateOf(t *testing.T, members string) *corev1.PodTemplateSpec {
@@ -71,7 +72,7 @@ func TestARunKeepsOthersAnnotationsButNotThoseThatReachTheNode(t *testing.T) {
 	template := templateOf(t, `, "labels": {"team": "shop"}, "annotations": {"note": "theirs"}`)
 	template.Labels["pod-template-hash"] = "5d8f7c9b64"
 	maps.Copy(template.Annotations, map[string]string{
-		AnnotationJob: "an earlier one", "iam.amazonaws.com/role": "shop-web", "vault.hashicorp.com/agent-inject-containers": "proxy,shop-web",
+		judge.AnnotationJob: "an earlier one", "iam.amazonaws.com/role": "shop-web", "vault.hashicorp.com/agent-inject-containers": "proxy,shop-web",
 		"container.apparmor.security.beta.kubernetes.io/shop-web": "unconfined", "cni.projectcalico.org/ipAddrs": `["10.0.0.1"]`,
 	})
 	pod := runFrom(t, template, `, "labels": {"team": "data"}, "annotations": {"note": "own"}`)

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // The labels of every pod and env Secret. A Deployment has all but LabelVersion.
@@ -21,16 +22,6 @@ const (
 	LabelType     = "type"
 	LabelHeritage = "heritage"
 )
-
-// AnnotationJob holds the id of the job that wrote a pod or a template. The
-// scheduler adds it; no request can.
-const AnnotationJob = "podsvc.io/job"
-
-// AnnotationInstallation marks a run's pod with the state namespace of the podsvc that has made it.
-const AnnotationInstallation = "podsvc.io/state-namespace"
-
-// RunReadinessGate is a readiness gate of every run's pod. Nothing opens it, so that no Service sends the pod traffic.
-const RunReadinessGate corev1.PodConditionType = "podsvc.io/no-traffic"
 
 // Options are the service's settings that shape every manifest.
 type Options struct {
@@ -44,6 +35,11 @@ type Options struct {
 
 // WorkloadName is the name of a process type's Deployment and of its container.
 func WorkloadName(namespace, appType string) string { return namespace + "-" + appType }
+
+// AppContainer returns the container of a pod or a template that is named after its app and type, or its only one, or nil.
+func AppContainer(labels map[string]string, pod *corev1.PodSpec) *corev1.Container {
+	return diagnose.NamedOrOnlyContainer(pod, WorkloadName(labels[LabelApp], labels[LabelType]))
+}
 
 // Render returns the request both as a pod and as a Deployment, each ready for
 // kubectl create. A pod with no name gets a generateName, and replicas default to 1.

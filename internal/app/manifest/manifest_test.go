@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // TestMain fixes the property tests' seed. -rapid.seed=0 picks a random one.
@@ -110,7 +111,7 @@ func TestSecurityContexts(t *testing.T) {
 
 func TestRequestsCannotSetOurKeys(t *testing.T) {
 	for key, field := range map[string]string{
-		LabelApp: "labels", LabelVersion: "labels", LabelType: "labels", LabelHeritage: "labels", AnnotationJob: "annotations",
+		LabelApp: "labels", LabelVersion: "labels", LabelType: "labels", LabelHeritage: "labels", judge.AnnotationJob: "annotations",
 	} {
 		body := `{"image": "a", "version": "v1", "app_type": "web", "` + field + `": {"` + key + `": "x"}}`
 		if _, err := spec.AllowAll.ReadDeploy("shop", []byte(body)); err == nil || !strings.Contains(err.Error(), field+"."+key+":") {
@@ -126,7 +127,7 @@ func TestManifestsShareNothingWithTheRequest(t *testing.T) {
 	d := deis().Deployment(w)
 	template, c := d.Spec.Template, d.Spec.Template.Spec.Containers[0]
 	*d.Spec.Replicas, *template.Spec.SecurityContext.RunAsUser, c.Args[0], c.ReadinessProbe.PeriodSeconds = 9, 9, "x", 9
-	template.Annotations[AnnotationJob], template.Labels["a"], template.Spec.NodeSelector["a"], d.Labels["a"] = "x", "x", "x", "x"
+	template.Annotations[judge.AnnotationJob], template.Labels["a"], template.Spec.NodeSelector["a"], d.Labels["a"] = "x", "x", "x", "x"
 	delete(c.Resources.Limits, corev1.ResourceMemory)
 
 	if diff := cmp.Diff(workload(t, members), w); diff != "" {

@@ -16,7 +16,7 @@ const (
 )
 
 // Pod returns a bare pod whose variables come from the Secret envSecret. It has
-// no AnnotationJob and no scheduling gate. An empty name leaves the choice to the
+// no judge.AnnotationJob and no scheduling gate. An empty name leaves the choice to the
 // API server, through generateName.
 func (o Options) Pod(w spec.Workload, name, envSecret string) *corev1.Pod {
 	pod := &corev1.Pod{

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // probeRole is a probe's key in healthcheck.
@@ -68,7 +70,7 @@ func readProbe(healthcheck *object, role probeRole, port appPort) (*corev1.Probe
 	}
 	o.refuseUnknown()
 	if delay.absent() {
-		return p, UnstatedProbeDelay
+		return p, judge.UnstatedProbeDelay
 	}
 	return p, p.InitialDelaySeconds
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // worthSharing is how many bytes it must save to put a value at the top that only some processes have.
@@ -144,7 +146,7 @@ func (p Probes) asHealthcheck() map[probeRole]any {
 	for role, probe := range map[probeRole]*corev1.Probe{liveness: p.Liveness, readiness: p.Readiness, startup: p.Startup} {
 		switch {
 		case probe == nil:
-		case probe.InitialDelaySeconds == 0 && p.InitialDelay >= UnstatedProbeDelay:
+		case probe.InitialDelaySeconds == 0 && p.InitialDelay >= judge.UnstatedProbeDelay:
 			healthcheck[role] = probe
 		default:
 			healthcheck[role] = withDelay{probe, &probe.InitialDelaySeconds}

@@ -128,12 +128,9 @@ type Probes struct {
 	Readiness *corev1.Probe `json:"readiness,omitempty"`
 	Startup   *corev1.Probe `json:"startup,omitempty"`
 	// InitialDelay is the larger initial delay of Liveness and Readiness. A probe
-	// that states none counts as UnstatedProbeDelay, one that states 0 as 0.
+	// that states none counts as judge.UnstatedProbeDelay, one that states 0 as 0.
 	InitialDelay int32 `json:"initial_delay,omitempty"`
 }
-
-// UnstatedProbeDelay is what a probe with no initial delay adds to a deadline, in seconds.
-const UnstatedProbeDelay = 50
 
 // Terminate is a valid request to remove one of three things: a process type
 // (AppType), the whole app (All) or one pod (Pod and its UID).

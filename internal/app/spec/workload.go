@@ -7,13 +7,13 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 const (
 	defaultTerminationGrace = 30
 	defaultRunTimeout       = 1200
-	// DefaultMinReady lets a pod with no readiness probe show that it does not crash at once.
-	DefaultMinReady = 5
 )
 
 // endpoint is one of the four calls that share the fields of a Workload.
@@ -178,7 +178,7 @@ func (e endpoint) readRollout(o *object, w *Workload) {
 	}
 
 	if w.Probes.Readiness == nil {
-		w.MinReady = DefaultMinReady
+		w.MinReady = judge.DefaultMinReady
 	}
 	w.MinReady = o.get("min_ready_seconds").integer(0, maxWait, w.MinReady)
 	if e == run {

@@ -8,6 +8,8 @@ package assess
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
@@ -16,12 +18,27 @@ import (
 // Goal is what a wait waits for. A goal may remember what it saw at earlier looks, so use each for one wait.
 type Goal interface {
 	Assess(*State) Result
+	judgedBy() rules
 }
 
-// policyOwner is a goal that needs its pods judged in a certain way.
-type policyOwner interface {
-	adjust(*diagnose.Policy)
+// rules say how a goal's pods are judged. Each goal embeds its own.
+type rules struct {
+	policy diagnose.Policy
+	// limitsByDeployment replaces the policy's limits for the pods of those Deployments.
+	limitsByDeployment map[types.UID]judge.WaitLimits
 }
+
+func (r rules) judgedBy() rules { return r }
+
+// startRules are those of pods that have to become ready, and to stay so for minReady.
+func startRules(limits judge.WaitLimits, minReady time.Duration) rules {
+	return rules{policy: diagnose.Policy{WaitLimits: limits, MinReady: minReady}}
+}
+
+// removalRules are those of pods that have to go. No limit has a bearing on that.
+type removalRules struct{}
+
+func (removalRules) judgedBy() rules { return startRules(judge.DefaultWaitLimits(), 0) }
 
 // Result is how a goal stands at one look.
 type Result struct {
@@ -56,15 +73,17 @@ type Result struct {
 
 	// LookAgain is when the result may change by time alone; zero for never.
 	LookAgain time.Time
-	// Wish asks for changes to the wait's deadline.
-	Wish DeadlineWish
-	// WantsRetry asks for the Deployment's ReplicaSet to be woken, so that it tries again to create its pods.
-	WantsRetry bool
+	// WantsDeadline asks for changes to the wait's deadline.
+	WantsDeadline DeadlineRequest
+	// WantsReplicaSetWoken asks for the Deployment's ReplicaSet to be woken, so that it tries again to create its pods.
+	WantsReplicaSetWoken bool
 	// WantsEventsOf asks for an object's events to be read live, and given to Tracker.SetEvents.
 	WantsEventsOf *snapshot.Meta
 	// WantsAutoscalerOf asks for a Deployment's autoscaler to be read live, and given to Tracker.SetAutoscaler.
 	WantsAutoscalerOf *snapshot.Meta
 
+	// appType is that of the rollout at fault, in a watch.
+	appType string
 	// blamed is the pod that has the Cause, and slowest the one that is furthest from the goal.
 	blamed, slowest *Pod
 	// completed is a pod that counts as done, unless its events show that it was told to stop.
@@ -80,8 +99,8 @@ type Result struct {
 // Progress counts a goal's pods.
 type Progress struct{ Desired, Ready, Terminating int }
 
-// DeadlineWish holds the ways in which a goal asks for another deadline. The zero value asks for nothing.
-type DeadlineWish struct {
+// DeadlineRequest holds the ways in which a goal asks for another deadline. The zero value asks for nothing.
+type DeadlineRequest struct {
 	// SlowPullOf names a pod whose image is taking long.
 	SlowPullOf string
 	// Allowance is the time that the pods need on top of the timeout, in all, and AllowanceFor explains it.
@@ -120,11 +139,11 @@ func (r *Result) countStarting(pod *Pod) {
 	if r.slowest == nil || isSlower(pod, r.slowest) {
 		r.slowest = pod
 	}
-	if pod.PhaseBy.After(r.Wish.NotBefore) {
-		r.Wish.NotBefore, r.Wish.Why = pod.PhaseBy, "pod "+pod.Name+" has ended, and its node has yet to say how"
+	if pod.PhaseBy.After(r.WantsDeadline.NotBefore) {
+		r.WantsDeadline.NotBefore, r.WantsDeadline.Why = pod.PhaseBy, "pod "+pod.Name+" has ended, and its node has yet to say how"
 	}
 	if pod.SlowPull {
-		r.Wish.SlowPullOf = pod.Name
+		r.WantsDeadline.SlowPullOf = pod.Name
 	}
 	r.blame(pod.Problem, pod)
 }

@@ -9,8 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
-	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
@@ -18,21 +17,21 @@ import (
 // longestWait keeps sums and products of durations from overflowing.
 const longestWait = 10 * 365 * 24 * time.Hour
 
-// Budget is the time that a goal's pods get.
-type Budget struct {
+// TimeBudget is the time that a goal's pods get.
+type TimeBudget struct {
 	Timeout, ProbeDelay, StartupProbe, MinReady time.Duration
 	// Batches is how many rounds of pods each get that time; 0 counts as 1.
 	Batches int
 }
 
 // Total adds the budget up.
-func (b Budget) Total() time.Duration {
+func (b TimeBudget) Total() time.Duration {
 	batches := time.Duration(max(b.Batches, 1))
 	return min(b.Timeout+b.ProbeDelay+b.StartupProbe+b.MinReady, longestWait/batches) * batches
 }
 
 // String says what the total is made of.
-func (b Budget) String() string {
+func (b TimeBudget) String() string {
 	text := "the timeout of " + phrase.Seconds(b.Timeout)
 	for _, part := range []struct {
 		length time.Duration
@@ -48,32 +47,21 @@ func (b Budget) String() string {
 	return text
 }
 
-// BudgetOfRequest returns the time that a request's pods get to become ready.
-func BudgetOfRequest(w spec.Workload) Budget {
-	return Budget{
-		Timeout: seconds(w.WaitLimits.Timeout), ProbeDelay: seconds(w.Probes.InitialDelay),
-		StartupProbe: startupTime(w.Probes.Startup), MinReady: seconds(w.MinReady),
-	}
-}
-
-// BudgetOfDeployment returns the same for a Deployment as the cluster has it. timeout is in seconds.
-func BudgetOfDeployment(d *appsv1.Deployment, timeout int32) Budget {
-	b := budgetOfPod(templatePod(d))
+// TimeBudgetOf returns the time that the pods of a Deployment get to become ready. timeout is in seconds.
+func TimeBudgetOf(d *appsv1.Deployment, timeout int32) TimeBudget {
+	b := budgetOfContainer(appOf(d))
 	b.Timeout, b.MinReady = seconds(timeout), seconds(minReadyOf(d))
 	return b
 }
 
 // budgetOfPod returns the time that a pod's probes take. In a stored pod, an
 // initial delay of 0 cannot be told from none.
-func budgetOfPod(pod *corev1.Pod) Budget {
-	if app := diagnose.AppContainer(pod); app != nil {
-		return budgetOfContainer(app)
-	}
-	return Budget{}
+func budgetOfPod(pod *corev1.Pod) TimeBudget {
+	return budgetOfContainer(diagnose.AppContainer(pod))
 }
 
 // budgetOfAllContainers is budgetOfPod for the slowest of all containers.
-func budgetOfAllContainers(pod *corev1.PodSpec) (budget Budget) {
+func budgetOfAllContainers(pod *corev1.PodSpec) (budget TimeBudget) {
 	for i := range pod.Containers {
 		own := budgetOfContainer(&pod.Containers[i])
 		budget.ProbeDelay, budget.StartupProbe = max(budget.ProbeDelay, own.ProbeDelay), max(budget.StartupProbe, own.StartupProbe)
@@ -81,17 +69,21 @@ func budgetOfAllContainers(pod *corev1.PodSpec) (budget Budget) {
 	return budget
 }
 
-func budgetOfContainer(c *corev1.Container) Budget {
-	b := Budget{StartupProbe: startupTime(c.StartupProbe)}
+func budgetOfContainer(c *corev1.Container) TimeBudget {
+	if c == nil {
+		return TimeBudget{}
+	}
+	b := TimeBudget{StartupProbe: StartupTime(c.StartupProbe)}
 	for _, probe := range []*corev1.Probe{c.ReadinessProbe, c.LivenessProbe} {
 		if probe != nil {
-			b.ProbeDelay = max(b.ProbeDelay, seconds(cmp.Or(probe.InitialDelaySeconds, spec.UnstatedProbeDelay)))
+			b.ProbeDelay = max(b.ProbeDelay, seconds(cmp.Or(probe.InitialDelaySeconds, judge.UnstatedProbeDelay)))
 		}
 	}
 	return b
 }
 
-func startupTime(probe *corev1.Probe) time.Duration {
+// StartupTime returns how long a startup probe, which may be nil, can go on failing.
+func StartupTime(probe *corev1.Probe) time.Duration {
 	const defaultPeriod, defaultFailures = 10, 3
 	if probe == nil {
 		return 0
@@ -114,16 +106,17 @@ func Batches(d *appsv1.Deployment, count int32) int {
 // minReadyOf returns a Deployment's minReadySeconds. One that podsvc has never
 // deployed gets the default that a deploy would have given it.
 func minReadyOf(d *appsv1.Deployment) int32 {
-	app := diagnose.AppContainer(templatePod(d))
-	deployed := d.Spec.ProgressDeadlineSeconds != nil && *d.Spec.ProgressDeadlineSeconds == manifest.NoProgressDeadline
+	app := appOf(d)
+	deployed := d.Spec.ProgressDeadlineSeconds != nil && *d.Spec.ProgressDeadlineSeconds == judge.NoProgressDeadline
 	if d.Spec.MinReadySeconds == 0 && !deployed && app != nil && app.ReadinessProbe == nil {
-		return spec.DefaultMinReady
+		return judge.DefaultMinReady
 	}
 	return d.Spec.MinReadySeconds
 }
 
-func templatePod(d *appsv1.Deployment) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: d.Spec.Template.ObjectMeta, Spec: d.Spec.Template.Spec}
+// appOf returns the container of a Deployment's template that has the Deployment's name, or its only one, or nil.
+func appOf(d *appsv1.Deployment) *corev1.Container {
+	return diagnose.NamedOrOnlyContainer(&d.Spec.Template.Spec, d.Name)
 }
 
 func seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }

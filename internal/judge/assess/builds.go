@@ -65,13 +65,13 @@ func OnlyBuild(goal Goal, deployment types.UID, wanted build.Build) Goal {
 }
 
 type onlyBuild struct {
-	goal       Goal
+	Goal
 	deployment types.UID
 	wanted     build.Build
 }
 
 func (g onlyBuild) Assess(s *State) Result {
-	r := g.goal.Assess(s)
+	r := g.Goal.Assess(s)
 	d := s.Objects.Deployments[g.deployment]
 	if r.Uncounted || d == nil {
 		return r
@@ -97,9 +97,12 @@ func (g onlyBuild) Assess(s *State) Result {
 }
 
 // BuildKnown is the goal that a bare pod's node has said which build its image is, whether or not that starts.
-func BuildKnown(pod snapshot.PodRef, found *build.Build) Goal { return buildKnown{pod, found} }
+func BuildKnown(pod snapshot.PodRef, found *build.Build, limits judge.WaitLimits) Goal {
+	return buildKnown{startRules(limits, 0), pod, found}
+}
 
 type buildKnown struct {
+	rules
 	pod   snapshot.PodRef
 	found *build.Build
 }

@@ -43,7 +43,7 @@ func (e *evictions) explain(r *Result, s *State) {
 		return
 	}
 	cause := diagnose.RepeatedLoss(e.lastCause, int32(len(e.pods)), s.Policy)
-	problem := diagnose.Weigh(cause, s.Now, s.Policy, diagnose.Memory{})
+	problem := diagnose.Weigh(cause, s.Now, s.Policy.Graces(), diagnose.Memory{})
 	r.blame(problem, e.last)
 	r.Met = r.Met && !problem.Fatal
 }

@@ -150,3 +150,7 @@ func explainFromEvents(r *Result, s *State, c *snapshot.Controller) {
 		r.keepProblem(cause, nil)
 	}
 }
+
+func (controllerWell) judgedBy() rules { return rules{policy: diagnose.OneLookPolicy()} }
+
+func (jobWell) judgedBy() rules { return rules{policy: diagnose.OneLookPolicy()} }

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -88,7 +87,7 @@ func TestHealthOfOtherControllers(t *testing.T) {
 		"a suspended Job":                 {goal: JobWell(snapshot.Job{}), want: "stopped"},
 	} {
 		w := newWorld(0)
-		w.tracker = NewTracker(diagnose.OneLookPolicy())
+		w.tracker = NewTracker(tt.goal, w.began)
 		w.tracker.SetEvents("owner", LiveEvents{Events: tt.events})
 		for n, changes := range tt.pods {
 			w.pod(string(rune('a'+n)), "owner", changes...)
@@ -119,12 +118,10 @@ func TestExitsFromBeforeAWaitCountWhileTheyAreRecent(t *testing.T) {
 		"three exits, long ago":                 {pod: upSince(20, 3), now: 620, met: true},
 	} {
 		w := newWorld(1)
-		policy := w.tracker.state.Policy
-		policy.Began = at(tt.now)
-		w.tracker = NewTracker(policy)
+		w.began = at(tt.now)
 		w.replicaSet("current", "new", 1)
 		w.pod("a", "current", tt.pod, func(pod *snapshot.Pod) { pod.Object.Status.Conditions[0].LastTransitionTime = metav1.NewTime(at(1)) })
-		if r := w.assess(Settled(w.rollout()), tt.now); r.Met != tt.met || r.Fatal != tt.fatal {
+		if r := w.assess(ForeignRolledOut(w.rollout(), judge.DefaultWaitLimits()), tt.now); r.Met != tt.met || r.Fatal != tt.fatal {
 			t.Errorf("%s: got %+v", name, r)
 		}
 	}
@@ -142,7 +139,7 @@ func TestAnyContainerWithNoProbeMakesAPodStayReady(t *testing.T) {
 		{corev1.PodSpec{Containers: []corev1.Container{probed}, InitContainers: []corev1.Container{sidecar}}, 5},
 	} {
 		d := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: corev1.PodTemplateSpec{Spec: tt.pod}}}
-		if rollout, _ := OthersRollout(d, 120); rollout.MinReady != tt.want {
+		if rollout, _ := ForeignRollout(d, 120); rollout.MinReady != tt.want {
 			t.Errorf("%+v: got %d", tt.pod, rollout.MinReady)
 		}
 	}

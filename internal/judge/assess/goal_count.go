@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
@@ -18,9 +19,12 @@ const replacementTime = 10 * time.Second
 
 // EnoughReady is the goal that at least desired pods are ready, whoever makes them.
 // It fails early only when too few of the pods can still become ready.
-func EnoughReady(desired int) Goal { return &enoughReady{desired: desired} }
+func EnoughReady(desired int, limits judge.WaitLimits) Goal {
+	return &enoughReady{rules: startRules(limits, 0), desired: desired}
+}
 
 type enoughReady struct {
+	rules
 	desired int
 	looked  bool
 	// endedBefore holds the pods whose app had ended by the first look.
@@ -61,7 +65,7 @@ func (g *enoughReady) Assess(s *State) Result {
 	}
 
 	if r.Met = r.Progress.Ready >= g.desired; !r.Met {
-		r.Wish.Allowance, r.Wish.AllowanceFor = probeTime, "the pods' probes need that time"
+		r.WantsDeadline.Allowance, r.WantsDeadline.AllowanceFor = probeTime, "the pods' probes need that time"
 	}
 	if r.Fatal && viableCount >= g.desired {
 		r.Cause, r.Fatal, r.waitsForRoom, r.blamed, r.slowest = viable.Cause, false, viable.waitsForRoom, viable.blamed, viable.slowest
@@ -116,9 +120,10 @@ func (g *enoughReady) noteEndedPods(s *State) {
 
 // FewLeft is the goal that at most desired pods are left, whoever deletes them.
 // It fails early only when the stuck pods alone are too many.
-func FewLeft(desired int, stuck StuckPods) Goal { return fewLeft{desired, stuck} }
+func FewLeft(desired int, stuck StuckPods) Goal { return fewLeft{desired: desired, stuck: stuck} }
 
 type fewLeft struct {
+	removalRules
 	desired int
 	stuck   StuckPods
 }
@@ -143,18 +148,18 @@ func (g fewLeft) Assess(s *State) Result {
 // their grace periods, so that a pod which is deleted late still gets all of its own.
 func WithinGracePeriods(goal Goal) Goal { return withinGracePeriods{goal} }
 
-type withinGracePeriods struct{ goal Goal }
+type withinGracePeriods struct{ Goal }
 
 func (g withinGracePeriods) Assess(s *State) Result {
-	r := g.goal.Assess(s)
+	r := g.Goal.Assess(s)
 	if r.Met {
 		return r
 	}
-	r.Wish.AllowanceFor = "the pods' grace period needs that time"
+	r.WantsDeadline.AllowanceFor = "the pods' grace period needs that time"
 	for _, pod := range s.Pods {
-		r.Wish.Allowance = max(r.Wish.Allowance, diagnose.GracePeriod(&pod.Object.Spec))
-		if pod.State == diagnose.Terminating && !s.isStuck(pod) && diagnose.StuckAt(pod.Object).After(r.Wish.NotBefore) {
-			r.Wish.NotBefore, r.Wish.Why = diagnose.StuckAt(pod.Object), "pod "+pod.Name+" has been deleted, and gets its whole grace period"
+		r.WantsDeadline.Allowance = max(r.WantsDeadline.Allowance, diagnose.GracePeriod(&pod.Object.Spec))
+		if pod.State == diagnose.Terminating && !s.isStuck(pod) && diagnose.StuckAt(pod.Object).After(r.WantsDeadline.NotBefore) {
+			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = diagnose.StuckAt(pod.Object), "pod "+pod.Name+" has been deleted, and gets its whole grace period"
 		}
 	}
 	return r

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -14,7 +15,7 @@ func TestAWaitGivesTimeForAReplacementOnlyToAPodThatEndedBeforeIt(t *testing.T) 
 	oneOff := func(pod *snapshot.Pod) { pod.Object.Spec.RestartPolicy = corev1.RestartPolicyNever }
 	exited := inState(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: 3}})
 	for _, endedBefore := range []bool{true, false} {
-		w, goal := newWorld(0), EnoughReady(1)
+		w, goal := newWorld(0), EnoughReady(1, judge.DefaultWaitLimits())
 		if w.pod("a", "", oneOff, starting); endedBefore {
 			w.pod("a", "", oneOff, exited)
 		}
@@ -31,7 +32,7 @@ func TestAWaitNamesTheRefusalOfAPausedDeploymentThatStillMakesPods(t *testing.T)
 		w := newWorld(1)
 		w.deployment.Paused = true
 		w.replicaSet("set", template, 1).Failure = fullQuota
-		want(t, "a ReplicaSet of template "+template, w.assess(EnoughReady(1), 1), outcome)
+		want(t, "a ReplicaSet of template "+template, w.assess(EnoughReady(1, judge.DefaultWaitLimits()), 1), outcome)
 	}
 }
 
@@ -39,14 +40,14 @@ func TestATimeOutSaysWhetherThePodThatIsLeftHasBeenDeleted(t *testing.T) {
 	for says, change := range map[string]func(*snapshot.Pod){"pod a is still stopping": deletedAt(30), "nothing has deleted pod a": starting} {
 		w := newWorld(0)
 		w.pod("a", "", change)
-		if cause := w.assess(FewLeft(0, FailOnStuck), 1).FailureCause(); !strings.HasSuffix(cause.Message, says) {
+		if cause := w.assess(FewLeft(0, FailOnStuck), 1).AsFailure(); !strings.HasSuffix(cause.Message, says) {
 			t.Errorf("got %q, want it to end in %q", cause.Message, says)
 		}
 	}
 }
 
 func TestOfPodsEvictedInTheSameSecondTheSameOneIsAlwaysBlamed(t *testing.T) {
-	w, goal := newWorld(1), EnoughReady(1)
+	w, goal := newWorld(1), EnoughReady(1, judge.DefaultWaitLimits())
 	w.replicaSet("own", "new", 1)
 	var r *Result
 	for second, name := range []string{"b", "a", "c"} {

@@ -12,10 +12,15 @@ import (
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
-// PodReady is the goal that one bare pod is ready, or has finished with exit code 0.
-func PodReady(pod snapshot.PodRef) Goal { return podReady{pod} }
+// PodReady is the goal that one bare pod has been ready for minReady, or has finished with exit code 0.
+func PodReady(pod snapshot.PodRef, minReady time.Duration, limits judge.WaitLimits) Goal {
+	return podReady{startRules(limits, minReady), pod}
+}
 
-type podReady struct{ pod snapshot.PodRef }
+type podReady struct {
+	rules
+	pod snapshot.PodRef
+}
 
 func (g podReady) Assess(s *State) Result {
 	r, pod := assessPod(s, g.pod)
@@ -30,12 +35,13 @@ func (g podReady) Assess(s *State) Result {
 }
 
 // CommandEnded is the goal that a pod's command has ended with exit code 0. Once
-// the command has started, its own timeout replaces the deadline. Use it with Policy.CommandDecides.
-func CommandEnded(pod snapshot.PodRef, timeout time.Duration) Goal {
-	return &commandEnded{pod: pod, timeout: timeout}
+// the command has started, its own timeout replaces the deadline.
+func CommandEnded(pod snapshot.PodRef, timeout time.Duration, limits judge.WaitLimits) Goal {
+	return &commandEnded{rules: rules{policy: diagnose.Policy{WaitLimits: limits, CommandDecides: true}}, pod: pod, timeout: timeout}
 }
 
 type commandEnded struct {
+	rules
 	pod     snapshot.PodRef
 	timeout time.Duration
 	input   inputCheck
@@ -62,7 +68,7 @@ func (g *commandEnded) Assess(s *State) Result {
 		}
 		// The timestamp is cut to a whole second, and may be missing.
 		if started := state.Running.StartedAt; !started.IsZero() {
-			r.Wish.At, r.Wish.Why = started.Add(time.Second+g.timeout), "the command has started, and may run for "+phrase.Seconds(g.timeout)
+			r.WantsDeadline.At, r.WantsDeadline.Why = started.Add(time.Second+g.timeout), "the command has started, and may run for "+phrase.Seconds(g.timeout)
 		}
 	}
 	g.input.overrule(&r, pod, s.Now)

@@ -31,10 +31,11 @@ type Deleted struct {
 // Removed is the goal that the deleted objects are gone, with the ReplicaSets and
 // pods that no other Deployment owns.
 func Removed(deleted Deleted, stuck StuckPods) Goal {
-	return &removed{deleted.Deployments, sets.New(deleted.Pods...), stuck}
+	return &removed{deployments: deleted.Deployments, pods: sets.New(deleted.Pods...), stuck: stuck}
 }
 
 type removed struct {
+	removalRules
 	deployments []types.UID
 	pods        sets.Set[types.UID]
 	stuck       StuckPods

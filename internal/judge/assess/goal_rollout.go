@@ -11,18 +11,19 @@ import (
 
 // RolledOut is the goal that a Deployment has its count of the rollout's own pods, all ready, and that no older
 // pod is still in service. Once a pod that had been ready has exited, that must hold for a quiet window.
-func RolledOut(rollout Rollout) Goal { return newRolledOut(rollout) }
+func RolledOut(rollout Rollout, limits judge.WaitLimits) Goal { return newRolledOut(rollout, limits) }
 
 type rolledOut struct {
-	onTrial
+	rules
 	pods  *trial
 	timer timer
 }
 
-func newRolledOut(rollout Rollout) *rolledOut {
+func newRolledOut(rollout Rollout, limits judge.WaitLimits) *rolledOut {
 	rollout.NewLiveness = 0 // The watch that follows sees to that.
 	pods := newTrial(rollout)
-	return &rolledOut{pods: pods, timer: timer{trials: []*trial{pods}}}
+	policy := diagnose.Policy{WaitLimits: limits, MinReady: rollout.minReady(), Watching: true}
+	return &rolledOut{rules: rules{policy: policy}, pods: pods, timer: timer{trials: []*trial{pods}}}
 }
 
 func (g *rolledOut) Assess(s *State) Result {
@@ -38,9 +39,14 @@ func (g *rolledOut) Assess(s *State) Result {
 }
 
 // RolledBack is the goal that the spec which was written back after a failure has its pods ready.
-func RolledBack(rollout Rollout) Goal { return &rolledBack{newRolloutPods(rollout)} }
+func RolledBack(rollout Rollout, limits judge.WaitLimits) Goal {
+	return &rolledBack{startRules(limits, rollout.minReady()), newRolloutPods(rollout)}
+}
 
-type rolledBack struct{ pods rolloutPods }
+type rolledBack struct {
+	rules
+	pods rolloutPods
+}
 
 func (g *rolledBack) Assess(s *State) Result {
 	d, cause := g.pods.rollout.find(s)
@@ -57,8 +63,8 @@ func (g *rolledBack) Assess(s *State) Result {
 // SafeToLower is the goal that a rollout's count may be lowered to replicas, which stops
 // old pods. That is so once one new pod is ready. It is also met, with the Cause, if
 // there is no room for a new pod until old ones go.
-func SafeToLower(rollout Rollout, replicas int32) Goal {
-	return safeToLower{newRolledOut(rollout), int(replicas)}
+func SafeToLower(rollout Rollout, replicas int32, limits judge.WaitLimits) Goal {
+	return safeToLower{newRolledOut(rollout, limits), int(replicas)}
 }
 
 type safeToLower struct {
@@ -177,7 +183,7 @@ func (p *rolloutPods) allowForRestart(r *Result, s *State, d *snapshot.Deploymen
 	if d.Template != p.written && p.restartedAfter == 0 {
 		p.restartedAfter = s.Now.Sub(s.Policy.Began).Truncate(time.Second) + time.Second
 	}
-	r.Wish.Allowance, r.Wish.AllowanceFor = p.restartedAfter, "someone else has restarted the rollout, and the job follows the new pods"
+	r.WantsDeadline.Allowance, r.WantsDeadline.AllowanceFor = p.restartedAfter, "someone else has restarted the rollout, and the job follows the new pods"
 }
 
 // replicaSetsOf returns a Deployment's current ReplicaSet, if it has one yet, and

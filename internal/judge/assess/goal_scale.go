@@ -11,9 +11,14 @@ import (
 )
 
 // ScaledUp is the goal that a Deployment has the rollout's count of pods, all ready.
-func ScaledUp(rollout Rollout) Goal { return &scaledUp{newRolloutPods(rollout)} }
+func ScaledUp(rollout Rollout, limits judge.WaitLimits) Goal {
+	return &scaledUp{startRules(limits, rollout.minReady()), newRolloutPods(rollout)}
+}
 
-type scaledUp struct{ pods rolloutPods }
+type scaledUp struct {
+	rules
+	pods rolloutPods
+}
 
 func (g *scaledUp) Assess(s *State) Result {
 	d, cause := findScaled(s, &g.pods.rollout)
@@ -28,9 +33,12 @@ func (g *scaledUp) Assess(s *State) Result {
 }
 
 // ScaledDown is the goal that a Deployment's pods beyond the rollout's count are gone.
-func ScaledDown(rollout Rollout, stuck StuckPods) Goal { return &scaledDown{rollout, stuck} }
+func ScaledDown(rollout Rollout, stuck StuckPods) Goal {
+	return &scaledDown{rollout: rollout, stuck: stuck}
+}
 
 type scaledDown struct {
+	removalRules
 	rollout Rollout
 	stuck   StuckPods
 }
@@ -52,33 +60,33 @@ func ScaledAway(pods []*snapshot.Pod, stuck StuckPods) Goal {
 	return scaledAway{Removed(left, stuck)}
 }
 
-type scaledAway struct{ removed Goal }
+type scaledAway struct{ Goal }
 
 func (g scaledAway) Assess(s *State) Result {
-	r := g.removed.Assess(s)
+	r := g.Goal.Assess(s)
 	r.warnOfIgnoredPods()
 	return r
 }
 
 // ScaledAgain is the goal of a scale, made at now, to the count that the Deployment
 // had already. It may repeat a scale up or a scale down, so it waits for both.
-func ScaledAgain(rollout Rollout, stuck StuckPods, now time.Time) Goal {
+func ScaledAgain(rollout Rollout, stuck StuckPods, now time.Time, limits judge.WaitLimits) Goal {
 	pods := newRolloutPods(rollout)
 	pods.refusalsFrom = now.Add(retryTime) // The write has woken the ReplicaSet.
-	return &scaledAgain{scaledUp{pods}, stuck}
+	return &scaledAgain{scaledUp{startRules(limits, rollout.minReady()), pods}, stuck}
 }
 
 type scaledAgain struct {
-	up    scaledUp
+	scaledUp
 	stuck StuckPods
 }
 
 func (g *scaledAgain) Assess(s *State) Result {
-	if r := g.up.Assess(s); !r.Met || r.Progress.Terminating == 0 {
+	if r := g.scaledUp.Assess(s); !r.Met || r.Progress.Terminating == 0 {
 		return r
 	}
 	// The terminating pods of an earlier release are not this scale's concern.
-	return assessSurplus(s, s.Objects.Deployments[g.up.pods.rollout.UID], (*snapshot.ReplicaSet).Active, g.stuck)
+	return assessSurplus(s, s.Objects.Deployments[g.pods.rollout.UID], (*snapshot.ReplicaSet).Active, g.stuck)
 }
 
 // findScaled returns the Deployment, or why its count is no longer the rollout's.

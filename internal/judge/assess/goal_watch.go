@@ -4,35 +4,38 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
-// Quiet is the goal that rollouts which have met RolledOut stay complete for a window, in which no container
+// StayUp is the goal that a watch's rollouts stay complete for its window, in which no container
 // exits and no pod loses its readiness. A window of no length asks only that they are all complete at one
 // moment. Whatever its length, it gives a new liveness probe its first chance, and is at least 30 s after an exit.
-func Quiet(rollouts []Rollout, window Window) Goal { return newQuiet(rollouts, window) }
-
-type quiet struct {
-	onTrial
-	timer timer
-}
-
-func newQuiet(rollouts []Rollout, window Window) *quiet {
-	g := &quiet{timer: timer{Window: window}}
-	for _, rollout := range rollouts {
+func StayUp(watch Watch) Goal {
+	g := &stayUp{timer: timer{Window: watch.Window}}
+	g.policy = diagnose.Policy{WaitLimits: watch.Limits(), MinReady: watch.MinReady, Watching: true}
+	g.limitsByDeployment = map[types.UID]judge.WaitLimits{}
+	for _, watched := range watch.Rollouts {
 		// The exits so far have had their quiet window.
-		trial := newTrial(rollout)
-		trial.exits.complete, trial.exits.NeedQuiet = true, false
-		g.timer.trials = append(g.timer.trials, trial)
+		trial := newTrial(watched.Rollout)
+		trial.appType, trial.exits.complete, trial.exits.NeedQuiet = watched.AppType, true, false
+		g.timer.trials, g.limitsByDeployment[watched.Rollout.UID] = append(g.timer.trials, trial), watched.Limits
 	}
 	return g
 }
 
-func (g *quiet) Assess(s *State) Result {
+type stayUp struct {
+	rules
+	timer timer
+}
+
+func (g *stayUp) Assess(s *State) Result {
 	r := Result{Met: true, Stage: diagnose.StageRunning.String()}
 	for _, trial := range g.timer.trials {
 		own := trial.look(s)
+		own.appType = trial.appType
 		if own.Uncounted {
 			return own
 		}
@@ -41,6 +44,7 @@ func (g *quiet) Assess(s *State) Result {
 	if g.timer.hold(&r, s); !r.Met {
 		g.timer.explainTimeout(&r)
 	}
+	g.nameTypeOfSuspect(&r, s)
 	if !g.timer.runs() {
 		return r
 	}
@@ -53,13 +57,27 @@ func (g *quiet) Assess(s *State) Result {
 	return r
 }
 
-// StaysUp is the goal of a complete rollout that waits for others. It is never met, and fails as a watch does.
-func StaysUp(rollout Rollout) Goal { return staysUp{newQuiet([]Rollout{rollout}, Window{})} }
+// nameTypeOfSuspect finds the rollout of the pod that a failure would name, if it would name one.
+func (g *stayUp) nameTypeOfSuspect(r *Result, s *State) {
+	if pod := r.Suspect(); pod != nil {
+		_, deployment := ownerOf(s.Objects, pod.Pod)
+		for _, trial := range g.timer.trials {
+			if trial.rollout.UID == deployment {
+				r.appType = trial.appType
+			}
+		}
+	}
+}
 
-type staysUp struct{ *quiet }
+// WatchUntilStopped is the goal of a complete rollout that waits for others. It is never met, and fails as a watch does.
+func WatchUntilStopped(watched Watched) Goal {
+	return watchUntilStopped{StayUp(Watch{Rollouts: []Watched{watched}})}
+}
 
-func (g staysUp) Assess(s *State) Result {
-	r := g.quiet.Assess(s)
+type watchUntilStopped struct{ Goal }
+
+func (g watchUntilStopped) Assess(s *State) Result {
+	r := g.Goal.Assess(s)
 	// The watch that follows has the last word on the pods.
 	r.Met, r.Warnings, r.Stage = false, nil, diagnose.StageRunning.String()
 	return r
@@ -80,6 +98,9 @@ func (r *Result) include(own *Result) {
 	r.Progress.Desired, r.Progress.Ready = r.Progress.Desired+own.Progress.Desired, r.Progress.Ready+own.Progress.Ready
 	r.Progress.Terminating += own.Progress.Terminating
 	r.blame(diagnose.Problem{Cause: own.Cause, Fatal: own.Fatal, WaitsForRoom: own.waitsForRoom}, own.blamed)
+	if own.Cause != nil && r.Cause == own.Cause {
+		r.appType = own.appType
+	}
 	r.lookAgainAt(own.LookAgain)
 	if own.slowest != nil && (r.slowest == nil || isSlower(own.slowest, r.slowest)) {
 		r.slowest = own.slowest
@@ -87,7 +108,7 @@ func (r *Result) include(own *Result) {
 	if own.WantsEventsOf != nil {
 		r.WantsEventsOf = own.WantsEventsOf
 	}
-	if own.Wish.SlowPullOf != "" {
-		r.Wish.SlowPullOf = own.Wish.SlowPullOf
+	if own.WantsDeadline.SlowPullOf != "" {
+		r.WantsDeadline.SlowPullOf = own.WantsDeadline.SlowPullOf
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -19,12 +18,11 @@ func probed(pod *snapshot.Pod) { pod.Object.Spec.Containers[0].ReadinessProbe = 
 // watching returns a world whose pods are all ready, and a watch that has first seen them at second 0.
 func watching(window Window, pods ...string) (*world, Goal) {
 	w := newWorld(int32(len(pods)))
-	w.tracker = NewTracker(diagnose.Policy{WaitLimits: judge.DefaultWaitLimits(), Began: at(0)})
 	w.replicaSet("new", "new", int32(len(pods)))
 	for _, name := range pods {
 		w.pod(name, "new", probed)
 	}
-	goal := Quiet([]Rollout{w.rollout()}, window)
+	goal := stayUpFor([]Rollout{w.rollout()}, window)
 	w.assess(goal, 0)
 	return w, goal
 }
@@ -76,7 +74,7 @@ func TestAWatchFailsAtAThirdExitOrWhenMostPodsHaveExited(t *testing.T) {
 	w, goal := watching(Window{Length: 30 * time.Second}, "a")
 	w.pod("a", "new", probed, restarted(2, 10))
 	want(t, "a lone pod's second exit", w.assess(goal, 10), judge.CrashLoop)
-	if r := w.assess(goal, 39); r.FailureCause().Reason != judge.CrashLoop || r.Suspect().Name != "a" || !r.Wish.NotBefore.IsZero() {
+	if r := w.assess(goal, 39); r.AsFailure().Reason != judge.CrashLoop || r.Suspect().Name != "a" || !r.WantsDeadline.NotBefore.IsZero() {
 		t.Errorf("a time-out would not name the last cause, or is put off: %+v", r)
 	}
 	w.pod("a", "new", probed, restarted(3, 39))
@@ -95,10 +93,10 @@ func TestOnlyExitsSinceTheRolloutCountAsMostPodsExiting(t *testing.T) {
 	w.pod("a", "new", probed, restarted(1, 1))
 	w.pod("b", "new", probed, restarted(1, 1))
 	rollout, window := w.rollout(), Window{Length: 30 * time.Second}
-	want(t, "exits before the watch's first look", w.assess(Quiet([]Rollout{rollout}, window), 2), judge.CrashLoop+"!")
+	want(t, "exits before the watch's first look", w.assess(stayUpFor([]Rollout{rollout}, window), 2), judge.CrashLoop+"!")
 
 	rollout.Seen = map[types.UID]int32{"a": 1, "b": 1}
-	goal := Quiet([]Rollout{rollout}, window)
+	goal := stayUpFor([]Rollout{rollout}, window)
 	if w.assess(goal, 2).Fatal || !w.assess(goal, 32).Met {
 		t.Error("pods that had recovered before the rollout was complete failed the watch")
 	}
@@ -106,7 +104,7 @@ func TestOnlyExitsSinceTheRolloutCountAsMostPodsExiting(t *testing.T) {
 
 func TestARolloutThatWaitsForOthersCanOnlyFail(t *testing.T) {
 	w, _ := watching(Window{}, "a")
-	goal := StaysUp(w.rollout())
+	goal := WatchUntilStopped(Watched{Rollout: w.rollout(), Limits: judge.DefaultWaitLimits()})
 	want(t, "while it is well", w.assess(goal, 1000), "waiting")
 	w.pod("a", "new", probed, restarted(3, 1001))
 	want(t, "at a third exit", w.assess(goal, 1001), judge.CrashLoop+"!")
@@ -128,7 +126,7 @@ func TestAPodThatTheClusterTakesAwayOnlyDelaysAWatch(t *testing.T) {
 	want(t, "with both gone", w.assess(goal, 20), "waiting")
 	w.pod("c", "new", probed)
 	w.pod("d", "new", probed)
-	if r := w.assess(goal, 200); r.Met || !r.Wish.NotBefore.After(at(230)) {
+	if r := w.assess(goal, 200); r.Met || !r.WantsDeadline.NotBefore.After(at(230)) {
 		t.Errorf("with their replacements: %+v", r)
 	}
 	want(t, "a window later", w.assess(goal, 230), "met")

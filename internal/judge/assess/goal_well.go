@@ -9,6 +9,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -18,7 +19,15 @@ import (
 // JobWait is the time for which a job is waiting for a Deployment's current pods. The zero value stands for no job.
 type JobWait struct{ Began, Deadline time.Time }
 
-// Well is the goal that a Deployment has its count of ready and current pods, of which none has a problem.
+// HealthyNow is the goal that a workload has its count of ready and current pods, of which none has a problem.
+func HealthyNow(workload kinds.Workload, job JobWait) Goal {
+	if pod, ok := workload.(*snapshot.Pod); ok {
+		return PodWell(pod.UID, job)
+	}
+	return Well(workload.Metadata().UID, job)
+}
+
+// Well is HealthyNow for a Deployment.
 func Well(deployment types.UID, job JobWait) Goal { return well{deployment, job} }
 
 type well struct {
@@ -157,3 +166,7 @@ func defaultDeadline(s *State, pod *Pod) time.Time {
 	}
 	return pod.Object.CreationTimestamp.Add(budget.Total())
 }
+
+func (well) judgedBy() rules { return rules{policy: diagnose.OneLookPolicy()} }
+
+func (podWell) judgedBy() rules { return rules{policy: diagnose.OneLookPolicy()} }

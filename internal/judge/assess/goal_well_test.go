@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -67,7 +66,6 @@ func TestHealthAtOneLook(t *testing.T) {
 		"two were evicted long ago":     {pods: []changes{{}, {evicted(overuse)}, {evicted(overuse)}}, now: 600, want: "healthy"},
 	} {
 		w := newWorld(2)
-		w.tracker = NewTracker(diagnose.OneLookPolicy())
 		w.deployment.Paused = tt.paused
 		w.replicaSet("current", "new", 2)
 		w.replicaSet("older", "old", 0)

@@ -2,6 +2,9 @@ package assess
 
 import (
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -23,18 +25,21 @@ func at(seconds int) time.Time { return time.Date(2026, 1, 1, 12, 0, seconds, 0,
 type world struct {
 	snapshot.Snapshot
 	deployment *snapshot.Deployment
-	tracker    *Tracker
+	minReady   int32
+	began      time.Time
+	// tracker is that of the goal that was last assessed.
+	tracker *Tracker
 }
 
 func newWorld(replicas int32) *world {
 	d := &snapshot.Deployment{Meta: snapshot.Meta{Name: "web", UID: "web"}, Template: "new", Shape: "shape", Replicas: replicas, Observed: true}
-	w := &world{deployment: d, tracker: NewTracker(diagnose.Policy{WaitLimits: judge.DefaultWaitLimits(), Began: at(0)})}
+	w := &world{deployment: d, began: at(0)}
 	w.Pods, w.Deployments, w.ReplicaSets = map[types.UID]*snapshot.Pod{}, map[types.UID]*snapshot.Deployment{"web": d}, map[types.UID]*snapshot.ReplicaSet{}
 	return w
 }
 
 func (w *world) rollout() Rollout {
-	return Rollout{Name: "web", UID: "web", Template: "new", Shape: "shape", Replicas: w.deployment.Replicas}
+	return Rollout{Name: "web", UID: "web", Template: "new", Shape: "shape", Replicas: w.deployment.Replicas, MinReady: w.minReady}
 }
 
 func (w *world) replicaSet(uid types.UID, template string, replicas int32) *snapshot.ReplicaSet {
@@ -59,9 +64,20 @@ func (w *world) pod(name string, owner types.UID, changes ...func(*snapshot.Pod)
 }
 
 func (w *world) assess(goal Goal, second int) *Result {
-	r := w.tracker.Assess(goal, w.Snapshot, at(second))
+	if w.tracker == nil || !reflect.DeepEqual(w.tracker.goal, goal) {
+		w.tracker, w.Changed = NewTracker(goal, w.began), slices.Collect(maps.Keys(w.Pods))
+	}
+	r := w.tracker.Assess(w.Snapshot, at(second))
 	w.Changed = nil
 	return &r
+}
+
+func stayUpFor(rollouts []Rollout, window Window) Goal {
+	watch := Watch{Window: window}
+	for _, rollout := range rollouts {
+		watch.Rollouts = append(watch.Rollouts, Watched{AppType: rollout.Name, Rollout: rollout, Limits: judge.DefaultWaitLimits()})
+	}
+	return StayUp(watch)
 }
 
 func starting(pod *snapshot.Pod) { pod.Object.Status.ContainerStatuses[0].Ready = false }
@@ -121,14 +137,14 @@ func TestARolloutIsDoneOnlyWithExactlyItsOwnPods(t *testing.T) {
 		w := newWorld(1)
 		w.replicaSet("own", "new", 1)
 		arrange(w)
-		want(t, name, w.assess(RolledOut(w.rollout()), 1), "waiting")
+		want(t, name, w.assess(RolledOut(w.rollout(), judge.DefaultWaitLimits()), 1), "waiting")
 	}
 }
 
 func TestAChangeOfTheTemplateIsFollowedOnlyIfItKeepsItsShape(t *testing.T) {
 	for shape, outcome := range map[string]string{"shape": "met", "another": "Interrupted!"} {
 		w := newWorld(1)
-		goal := RolledOut(w.rollout())
+		goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 		w.deployment.Generation, w.deployment.Template, w.deployment.Shape = 1, "restarted", shape
 		w.replicaSet("own", "restarted", 1)
 		w.pod("a", "own")
@@ -139,7 +155,7 @@ func TestAChangeOfTheTemplateIsFollowedOnlyIfItKeepsItsShape(t *testing.T) {
 func TestThereIsNoLackOfRoomWhileANewPodIsAboutToReplaceAnOld(t *testing.T) {
 	for hasOlderPods, outcome := range map[bool]string{true: "Unschedulable", false: "Unschedulable!"} {
 		w := newWorld(2)
-		goal := RolledOut(w.rollout())
+		goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 		w.deployment.HasOlderPods = hasOlderPods
 		w.replicaSet("own", "new", 2)
 		w.pod("a", "own", starting)
@@ -147,7 +163,7 @@ func TestThereIsNoLackOfRoomWhileANewPodIsAboutToReplaceAnOld(t *testing.T) {
 		w.assess(goal, 0)
 		r := w.assess(goal, 100)
 		if want(t, fmt.Sprint("older pods: ", hasOlderPods), r, outcome); hasOlderPods && r.Suspect().Name != "a" {
-			t.Errorf("a time-out would blame pod %s: %+v", r.Suspect().Name, r.FailureCause())
+			t.Errorf("a time-out would blame pod %s: %+v", r.Suspect().Name, r.AsFailure())
 		}
 		if w.pod("a", "own"); hasOlderPods {
 			w.assess(goal, 101)
@@ -159,7 +175,7 @@ func TestThereIsNoLackOfRoomWhileANewPodIsAboutToReplaceAnOld(t *testing.T) {
 
 func TestAnOutageRestartsAGraceThatHasRunOut(t *testing.T) {
 	w := newWorld(1)
-	goal := RolledOut(w.rollout())
+	goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 	w.replicaSet("own", "new", 1)
 	w.pod("a", "own", unschedulable)
 	w.assess(goal, 0)
@@ -177,7 +193,7 @@ func TestOnlyEvictionsForThePodsOwnUseCount(t *testing.T) {
 		"Pod was rejected: The node had condition: [DiskPressure]. ": "met",
 	} {
 		w := newWorld(1)
-		goal := RolledOut(w.rollout())
+		goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 		w.replicaSet("own", "new", 1)
 		w.pod("before", "own", evicted(message), func(pod *snapshot.Pod) { pod.Object.CreationTimestamp.Time = at(-60) })
 		w.pod("a", "own", evicted(message))
@@ -202,7 +218,7 @@ func TestADeniedPullGetsItsGraceIfAnotherOfTheJobsPodsHasTheImage(t *testing.T) 
 			func(pod *snapshot.Pod) {
 				pod.Events = []judge.Event{{Reason: "Failed", Container: "app", Count: 2, Message: `Failed to pull image "shop:v2": ` + said}}
 			})
-		want(t, "pulled by a pod of "+string(owner), w.assess(RolledOut(w.rollout()), 20), outcome)
+		want(t, "pulled by a pod of "+string(owner), w.assess(RolledOut(w.rollout(), judge.DefaultWaitLimits()), 20), outcome)
 	}
 }
 
@@ -211,7 +227,7 @@ const fullQuota = `pods "web-1" is forbidden: exceeded quota: small, requested: 
 func TestAWaitDoesNotFailOnARefusalFromBeforeIt(t *testing.T) {
 	for second, outcome := range map[int]string{-30: "Rejected", 3: "Rejected!"} {
 		const denied = `admission webhook "policy" denied the request: no`
-		w, goal := newWorld(1), EnoughReady(1)
+		w, goal := newWorld(1), EnoughReady(1, judge.DefaultWaitLimits())
 		rs := w.replicaSet("own", "new", 1)
 		rs.Failure, rs.FailingSince = fullQuota, at(-60)
 		w.assess(goal, 0)
@@ -228,8 +244,9 @@ func TestAWaitDoesNotFailOnARefusalFromBeforeIt(t *testing.T) {
 
 func TestAQuotaFailsNoRolloutBeforeItsReplicaSetHasTriedAgain(t *testing.T) {
 	w := newWorld(1)
-	w.tracker.state.Policy.Grace.Quota = 0
-	goal := RolledOut(w.rollout())
+	limits := judge.DefaultWaitLimits()
+	limits.Grace.Quota = 0
+	goal := RolledOut(w.rollout(), limits)
 	w.replicaSet("own", "new", 1).Failure = fullQuota
 	w.pod("old", "", deletedAt(60))
 	want(t, "while a pod stops", w.assess(goal, 50), "QuotaExceeded")
@@ -241,8 +258,8 @@ func TestAQuotaFailsNoRolloutBeforeItsReplicaSetHasTriedAgain(t *testing.T) {
 		outcome string
 	}{{51, false, "QuotaExceeded"}, {52, true, "QuotaExceeded"}, {54, false, "QuotaExceeded"}, {55, false, "QuotaExceeded!"}} {
 		r := w.assess(goal, look.second)
-		if want(t, fmt.Sprint("at ", look.second), r, look.outcome); r.WantsRetry != look.retry {
-			t.Errorf("at %d it wants a retry: %t", look.second, r.WantsRetry)
+		if want(t, fmt.Sprint("at ", look.second), r, look.outcome); r.WantsReplicaSetWoken != look.retry {
+			t.Errorf("at %d it wants a retry: %t", look.second, r.WantsReplicaSetWoken)
 		}
 	}
 }
@@ -264,7 +281,7 @@ func TestAnExitCodeThatTheNodeMadeUpIsNotTheCommands(t *testing.T) {
 		w.pod("one", "", inState(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: reason, ExitCode: code}}), func(pod *snapshot.Pod) {
 			pod.Object.Spec.RestartPolicy, pod.Object.Status.Phase = corev1.RestartPolicyNever, corev1.PodFailed
 		})
-		r := w.assess(CommandEnded(snapshot.PodRef{UID: "one"}, time.Hour), 1)
+		r := w.assess(CommandEnded(snapshot.PodRef{UID: "one"}, time.Hour, judge.DefaultWaitLimits()), 1)
 		if want(t, reason, r, "Interrupted!"); r.ExitCode != nil || !strings.Contains(r.Cause.Message, "lost track") {
 			t.Errorf("%s: %+v, with exit code %v", reason, r.Cause, r.ExitCode)
 		}
@@ -273,28 +290,28 @@ func TestAnExitCodeThatTheNodeMadeUpIsNotTheCommands(t *testing.T) {
 
 func TestEachRoundOfARolloutThatLacksRoomGetsItsOwnTime(t *testing.T) {
 	w := newWorld(3)
-	goal := RolledOut(w.rollout())
+	goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 	w.deployment.HasOlderPods = true
 	w.replicaSet("own", "new", 3)
 	w.pod("a", "own", starting)
 	w.pod("b", "own", unschedulable)
-	if r := w.assess(goal, 0); !r.Wish.NotBefore.IsZero() {
-		t.Errorf("before any pod is ready it asks for %s", r.Wish.NotBefore)
+	if r := w.assess(goal, 0); !r.WantsDeadline.NotBefore.IsZero() {
+		t.Errorf("before any pod is ready it asks for %s", r.WantsDeadline.NotBefore)
 	}
 	// A round is the timeout of 120 s, and 30 s for an old pod to stop.
 	w.pod("a", "own")
-	first := w.assess(goal, 100).Wish.NotBefore
+	first := w.assess(goal, 100).WantsDeadline.NotBefore
 	w.pod("a", "own", starting)
 	w.assess(goal, 110)
 	w.pod("a", "own")
-	if again := w.assess(goal, 120).Wish.NotBefore; !first.Equal(at(250)) || !again.Equal(first) {
+	if again := w.assess(goal, 120).WantsDeadline.NotBefore; !first.Equal(at(250)) || !again.Equal(first) {
 		t.Errorf("it asks for %s, and for %s when the same pod is ready again", first, again)
 	}
 }
 
 func TestACountIsNotLoweredWhileANewPodIsHopelessBesideAReadyOne(t *testing.T) {
 	w := newWorld(3)
-	goal := SafeToLower(w.rollout(), 1)
+	goal := SafeToLower(w.rollout(), 1, judge.DefaultWaitLimits())
 	w.replicaSet("own", "new", 3)
 	w.pod("a", "own")
 	w.pod("b", "own", starting)
@@ -313,7 +330,7 @@ func TestASuccessJustAfterAnOutageNeedsALiveRead(t *testing.T) {
 		if stale {
 			w.OutageEnded = at(0)
 		}
-		if r := w.tracker.Assess(RolledOut(w.rollout()), w.Snapshot, at(1)); !r.Met || r.NeedsLiveRead != stale {
+		if r := NewTracker(RolledOut(w.rollout(), judge.DefaultWaitLimits()), w.began).Assess(w.Snapshot, at(1)); !r.Met || r.NeedsLiveRead != stale {
 			t.Errorf("with a cache that may be stale (%t): %+v", stale, r)
 		}
 	}

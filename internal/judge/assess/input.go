@@ -3,7 +3,6 @@ package assess
 import (
 	"time"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
@@ -18,10 +17,10 @@ type inputCheck struct {
 }
 
 func (c *inputCheck) overrule(r *Result, pod *Pod, now time.Time) {
-	switch pod.Object.Annotations[manifest.AnnotationInput] {
-	case manifest.InputBroken:
+	switch pod.Object.Annotations[judge.AnnotationInput] {
+	case judge.InputBroken:
 		interrupt(r, pod, "the command's input broke off, or the command has ended without reading all of it")
-	case manifest.InputBegun, manifest.InputComplete:
+	case judge.InputBegun, judge.InputComplete:
 		// Any other cause, such as a lack of memory, says why the input was left unread.
 		if r.ExitCode == nil || pod.Cause != nil && pod.Cause.Reason != judge.NonZeroExit {
 			return
@@ -31,7 +30,7 @@ func (c *inputCheck) overrule(r *Result, pod *Pod, now time.Time) {
 		}
 		if until := c.endSeenAt.Add(inputGrace); now.Before(until) {
 			r.Met, r.Fatal, r.Cause, r.LookAgain = false, false, nil, until
-			r.Wish.NotBefore, r.Wish.Why = until, "the command has ended, and the end of its input has yet to be confirmed"
+			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = until, "the command has ended, and the end of its input has yet to be confirmed"
 			return
 		}
 		interrupt(r, pod, "the command has ended before all of its input had arrived")

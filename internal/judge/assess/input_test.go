@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -15,13 +14,13 @@ import (
 func TestAnExitCodeCountsOnlyWithAllOfTheInput(t *testing.T) {
 	const waits, succeeds = "waits", "succeeds"
 	for mark, want := range map[string][2]string{
-		"":                      {succeeds, succeeds},
-		manifest.InputBegun:     {waits, judge.Interrupted},
-		manifest.InputComplete:  {waits, judge.Interrupted},
-		manifest.InputDelivered: {succeeds, succeeds},
-		manifest.InputBroken:    {judge.Interrupted, judge.Interrupted},
+		"":                   {succeeds, succeeds},
+		judge.InputBegun:     {waits, judge.Interrupted},
+		judge.InputComplete:  {waits, judge.Interrupted},
+		judge.InputDelivered: {succeeds, succeeds},
+		judge.InputBroken:    {judge.Interrupted, judge.Interrupted},
 	} {
-		object := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{manifest.AnnotationInput: mark}}}
+		object := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{judge.AnnotationInput: mark}}}
 		var check inputCheck
 		for look, after := range []time.Duration{0, inputGrace} {
 			r := Result{Met: true, ExitCode: new(int32(0))}

@@ -16,7 +16,7 @@ import (
 // A probe is not new if it is the same check as the readiness probe, with no less time to answer, or if pods
 // of the replaced template, which may be nil, live with it.
 func NewLiveness(written *appsv1.Deployment, replaced *corev1.PodTemplateSpec, objects snapshot.Snapshot, now time.Time) int32 {
-	app := diagnose.AppContainer(templatePod(written))
+	app := appOf(written)
 	if app == nil || app.LivenessProbe == nil || snapshot.Replicas(written) == 0 {
 		return 0
 	}
@@ -26,7 +26,7 @@ func NewLiveness(written *appsv1.Deployment, replaced *corev1.PodTemplateSpec, o
 		return 0
 	}
 	if replaced != nil {
-		earlier := diagnose.AppContainer(&corev1.Pod{ObjectMeta: replaced.ObjectMeta, Spec: replaced.Spec})
+		earlier := diagnose.NamedOrOnlyContainer(&replaced.Spec, written.Name)
 		if earlier != nil && equality.Semantic.DeepEqual(probe, earlier.LivenessProbe) && livesWithItsProbe(objects, snapshot.TemplateHash(replaced), now) {
 			return 0
 		}

@@ -104,7 +104,7 @@ func TestHowLongAWindowWaitsForALivenessProbe(t *testing.T) {
 		if tt.isNew {
 			rollout.NewLiveness = 64
 		}
-		goal, second := Quiet([]Rollout{rollout}, Window{Length: time.Duration(tt.length) * time.Second}), 0
+		goal, second := stayUpFor([]Rollout{rollout}, Window{Length: time.Duration(tt.length) * time.Second}), 0
 		for second < 300 && !w.assess(goal, second).Met {
 			second++
 		}

@@ -33,7 +33,7 @@ func (s *State) holdAfterOutage(r *Result) {
 		ready := readyAt(pod.Object)
 		if pod.Timed && !ready.After(ended) && ready.Add(s.Policy.MinReady+RecoveryTime).After(s.Policy.Began) {
 			r.Met, r.Pending = false, r.Pending+", but not for long enough since an outage"
-			r.Wish.NotBefore, r.Wish.Why = until.Add(time.Second), whyAfterOutage
+			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = until.Add(time.Second), whyAfterOutage
 			r.lookAgainAt(until)
 			return
 		}

@@ -50,7 +50,7 @@ func (f *refusals) explainOwn(r *Result, s *State, d *snapshot.Deployment, rs *s
 		hasAnswered := f.wokenAt.After(since) && !s.Now.Before(f.wokenAt.Add(retryTime))
 		problem.Fatal = problem.Fatal && hasAnswered
 		if !problem.Fatal && !s.Now.Before(next) {
-			r.WantsRetry, f.wokenAt = true, s.Now
+			r.WantsReplicaSetWoken, f.wokenAt = true, s.Now
 		}
 		r.lookAgainAfter(s.Now, next, f.wokenAt.Add(retryTime))
 	}
@@ -121,7 +121,7 @@ func (f *refusals) weigh(r *Result, s *State, d *snapshot.Deployment, rs *snapsh
 	cause, refused := f.find(s, d, rs)
 	policy := s.Policy
 	policy.MakingRoom = cause != nil && cause.NoRoom && s.makingRoom()
-	problem := diagnose.Weigh(cause, s.Now, policy, f.memory)
+	problem := diagnose.Weigh(cause, s.Now, policy.Graces(), f.memory)
 	if f.memory = problem.Memory; problem.WaitsForRoom {
 		f.roomMadeAt = s.Now
 	}

@@ -40,8 +40,8 @@ func RolloutOf(d *appsv1.Deployment) *Rollout {
 	}
 }
 
-// MinReadyTime returns how long a pod must stay ready to count.
-func (r *Rollout) MinReadyTime() time.Duration { return seconds(r.MinReady) }
+// minReady returns how long a pod must stay ready to count.
+func (r *Rollout) minReady() time.Duration { return seconds(r.MinReady) }
 
 // Follow reports whether a Deployment's template is still the rollout's, and if so takes on its hashes.
 // They may have changed in two ways that do not count: by a restart, which only adds an annotation,

@@ -65,7 +65,7 @@ func (e *extraRounds) allow(r *Result, s *State, roomMadeAt time.Time) {
 		// An old pod has to stop before the next new one can start.
 		e.mostReady, e.endsAt = r.Progress.Ready, s.Now.Add(diagnose.GracePeriod(&e.readyPod.Object.Spec)+round.Total())
 	}
-	if r.Progress.Ready < r.Progress.Desired && e.endsAt.After(r.Wish.NotBefore) {
-		r.Wish.NotBefore, r.Wish.Why = e.endsAt, "a new pod is ready, and for lack of room the next starts only now"
+	if r.Progress.Ready < r.Progress.Desired && e.endsAt.After(r.WantsDeadline.NotBefore) {
+		r.WantsDeadline.NotBefore, r.WantsDeadline.Why = e.endsAt, "a new pod is ready, and for lack of room the next starts only now"
 	}
 }

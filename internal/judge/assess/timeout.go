@@ -7,8 +7,17 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
-// FailureCause returns why the goal has failed, for a result that is fatal or whose deadline has passed.
-func (r *Result) FailureCause() *judge.Failure {
+// AsFailure returns why the goal has failed, for a result that is fatal or whose deadline has passed.
+func (r *Result) AsFailure() *judge.Failure {
+	failure := *r.failureCause()
+	failure.AppType = r.appType
+	if suspect := r.Suspect(); suspect != nil {
+		failure.Pod = suspect.Name
+	}
+	return &failure
+}
+
+func (r *Result) failureCause() *judge.Failure {
 	if r.causeExplains() {
 		return r.Cause
 	}

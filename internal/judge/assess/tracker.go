@@ -46,6 +46,7 @@ type LiveEvents struct {
 // Tracker keeps the findings of one wait's pods from look to look, so that only
 // the pods for which something has changed are judged again.
 type Tracker struct {
+	goal        Goal
 	state       State
 	transitions []Transition
 	// pulled holds the images that each controller's pods have pulled. It is worked out when a look first needs it.
@@ -57,21 +58,20 @@ type pulledImage struct {
 	image string
 }
 
-// NewTracker returns a tracker that judges pods by the policy.
-func NewTracker(policy diagnose.Policy) *Tracker {
-	return &Tracker{state: State{Policy: policy, Pods: map[types.UID]*Pod{}}}
+// NewTracker returns the tracker of a wait that began at a time. Exits from before that are not held against a pod.
+func NewTracker(goal Goal, began time.Time) *Tracker {
+	policy := goal.judgedBy().policy
+	policy.Began = began
+	return &Tracker{goal: goal, state: State{Policy: policy, Pods: map[types.UID]*Pod{}}}
 }
 
 // Assess takes in a snapshot, and returns how the goal stands at now.
-func (t *Tracker) Assess(goal Goal, objects snapshot.Snapshot, now time.Time) Result {
+func (t *Tracker) Assess(objects snapshot.Snapshot, now time.Time) Result {
 	t.state.Now, t.state.Objects, t.state.Policy.GracesFrom = now, objects, objects.Recovered
 	t.state.Policy.NodesAddedAt, t.pulled = objects.NodesAddedAt, nil
-	if owner, ok := goal.(policyOwner); ok {
-		owner.adjust(&t.state.Policy)
-	}
 	t.takeInChanges()
 	lookAgain := t.judgeDuePods()
-	result := goal.Assess(&t.state)
+	result := t.goal.Assess(&t.state)
 	result.lookAgainAt(lookAgain)
 	t.state.holdAfterOutage(&result)
 	// The API server may have come back from a backup, and not have been listed since.
@@ -120,6 +120,10 @@ func (t *Tracker) judgeDuePods() (lookAgain time.Time) {
 
 func (t *Tracker) judge(pod *Pod) {
 	before, policy := pod.Status, t.state.Policy
+	_, deployment := ownerOf(t.state.Objects, pod.Pod)
+	if own, set := t.goal.judgedBy().limitsByDeployment[deployment]; set {
+		policy.WaitLimits = own
+	}
 	policy.PulledByAnother = func(image string) bool { return t.hasPulled(pulledImage{pod.Owner, image}) }
 	pod.Finding = diagnose.Pod(pod.Object, pod.Events, t.state.Now, policy, pod.Memory)
 	if pod.State != before.State {
@@ -168,6 +172,9 @@ func (t *Tracker) TakeTransitions() []Transition {
 	slices.SortStableFunc(transitions, func(a, b Transition) int { return cmp.Compare(a.Pod, b.Pod) })
 	return transitions
 }
+
+// Limits returns the goal's limits.
+func (t *Tracker) Limits() judge.WaitLimits { return t.state.Policy.WaitLimits }
 
 // PodCount returns how many pods there were at the last look.
 func (t *Tracker) PodCount() int { return len(t.state.Pods) }

@@ -4,14 +4,14 @@ import (
 	"fmt"
 
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // trial is a rollout that has to prove its template: its pods must become ready, and must not crash.
 type trial struct {
 	rolloutPods
-	exits exitLog
+	appType string
+	exits   exitLog
 	// disturbed means that a pod exited or lost its readiness since its timer last looked.
 	disturbed bool
 	// idledBy names the autoscaler that has taken the Deployment to 0, while it is there.
@@ -65,8 +65,3 @@ func (t *trial) warnIfIdle(r *Result) {
 	r.Warnings = append(r.Warnings, judge.Warning{Reason: judge.NoPodsStarted, Message: fmt.Sprintf(
 		"Deployment %s, which has autoscaler %s, was scaled to 0 before its pods had proved themselves: %s", t.rollout.Name, t.idledBy, doubt)})
 }
-
-// onTrial gives a goal the policy of a trial, under which a container counts as exited once the kubelet begins to kill it.
-type onTrial struct{}
-
-func (onTrial) adjust(policy *diagnose.Policy) { policy.Watching = true }

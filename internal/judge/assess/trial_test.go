@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -21,7 +20,7 @@ func rollingOut(pods ...string) (*world, Goal) {
 	for _, name := range pods {
 		w.pod(name, "new", probed, notReadySince(0))
 	}
-	goal := RolledOut(w.rollout())
+	goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 	w.assess(goal, 0)
 	return w, goal
 }
@@ -42,12 +41,7 @@ func readySince(second int) func(*snapshot.Pod) {
 }
 
 // takeOver makes the next look a new leader's first.
-func (w *world) takeOver() {
-	w.tracker = NewTracker(diagnose.Policy{WaitLimits: w.tracker.state.Policy.WaitLimits, Began: at(0)})
-	for uid := range w.Pods {
-		w.Changed = append(w.Changed, uid)
-	}
-}
+func (w *world) takeOver() { w.tracker = nil }
 
 func TestAnExitOfAReadyPodCallsForAQuietWindowAlsoAfterATakeover(t *testing.T) {
 	w, goal := rollingOut("a", "b", "c")
@@ -63,8 +57,8 @@ func TestAnExitOfAReadyPodCallsForAQuietWindowAlsoAfterATakeover(t *testing.T) {
 		w.pod("c", "new", probed)
 		w.takeOver()
 		rollout.Exits = exits
-		goal = RolledOut(rollout)
-		if r := w.assess(goal, 100); r.Met || r.Stage != StageWatching || !r.Wish.NotBefore.After(at(130)) {
+		goal = RolledOut(rollout, judge.DefaultWaitLimits())
+		if r := w.assess(goal, 100); r.Met || r.Stage != StageWatching || !r.WantsDeadline.NotBefore.After(at(130)) {
 			t.Errorf("%s: with all pods ready: %+v", name, r)
 		}
 		want(t, name+": just before the window's end", w.assess(goal, 129), "waiting")
@@ -86,7 +80,7 @@ func TestMostPodsAreCountedAmongThoseThatHaveBeenReady(t *testing.T) {
 	rollout := w.rollout()
 	rollout.Exits = *r.Exits
 	w.takeOver()
-	goal = RolledOut(rollout)
+	goal = RolledOut(rollout, judge.DefaultWaitLimits())
 	w.assess(goal, 21)
 	w.pod("b", "new", probed, restarted(1, 22))
 	want(t, "two of three, around a takeover", w.assess(goal, 22), judge.CrashLoop+"!")
@@ -96,7 +90,7 @@ func TestAPodThatIsReadyAgainAtFirstSightIsNotHeldToHaveCrashed(t *testing.T) {
 	w, _ := rollingOut("a", "b")
 	w.pod("a", "new", probed, restarted(1, 5))
 	w.pod("b", "new", probed, restarted(1, 5))
-	goal := RolledOut(w.rollout())
+	goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 	if w.assess(goal, 6).Fatal || !w.assess(goal, 36).Met {
 		t.Error("exits that may have come before the pods were ready should only take a quiet window")
 	}
@@ -106,14 +100,14 @@ func TestAnExitFromBeforeTheJobCallsForNoWindow(t *testing.T) {
 	w, _ := rollingOut("a")
 	w.pod("a", "new", probed, restarted(1, -60), func(pod *snapshot.Pod) { pod.Object.CreationTimestamp = metav1.NewTime(at(-600)) })
 	w.takeOver()
-	want(t, "a kept pod", w.assess(RolledOut(w.rollout()), 1), "met")
+	want(t, "a kept pod", w.assess(RolledOut(w.rollout(), judge.DefaultWaitLimits()), 1), "met")
 }
 
 func TestAnExitJustBeforeTheJobCallsForAWindow(t *testing.T) {
 	w, _ := rollingOut("a")
 	w.pod("a", "new", probed, restarted(1, -45), readySince(-2), func(pod *snapshot.Pod) { pod.Object.CreationTimestamp = metav1.NewTime(at(-600)) })
 	w.takeOver()
-	goal := RolledOut(w.rollout())
+	goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 	if w.assess(goal, 1).Met || !w.assess(goal, 31).Met {
 		t.Error("a kept pod that has only just come back should stay up for 30 s")
 	}
@@ -121,11 +115,11 @@ func TestAnExitJustBeforeTheJobCallsForAWindow(t *testing.T) {
 
 func TestAnEarlyExitThatIsReportedLateIsNoCrashOfAReadyPod(t *testing.T) {
 	w, _ := rollingOut("a", "b")
-	w.tracker = NewTracker(diagnose.Policy{WaitLimits: w.tracker.state.Policy.WaitLimits, Began: at(0), MinReady: 5 * time.Second})
+	w.minReady = 5
 	w.pod("a", "new", readySince(1))
 	w.pod("b", "new", readySince(1))
 	w.pod("c", "new", starting)
-	goal := RolledOut(w.rollout())
+	goal := RolledOut(w.rollout(), judge.DefaultWaitLimits())
 	w.assess(goal, 1)
 	if r := w.assess(goal, 10); r.Progress.Ready != 2 {
 		t.Fatalf("both should seem to have stayed ready: %+v", r)
@@ -148,12 +142,12 @@ func TestAShortWatchLastsThirtySecondsAfterAnExit(t *testing.T) {
 }
 
 func TestOnlyAnAutoscalersScaleToZeroIsNoInterruption(t *testing.T) {
-	for name, goalOf := range map[string]func(Rollout) Goal{
-		"a rollout": RolledOut, "a check": Settled, "a watch": func(r Rollout) Goal { return Quiet([]Rollout{r}, Window{Length: time.Second}) },
+	for name, goalOf := range map[string]func(Rollout, judge.WaitLimits) Goal{
+		"a rollout": RolledOut, "a check": ForeignRolledOut, "a watch": func(r Rollout, _ judge.WaitLimits) Goal { return stayUpFor([]Rollout{r}, Window{Length: time.Second}) },
 	} {
 		for autoscaler, outcome := range map[string]string{"": "Interrupted!", "keda-hpa-web": "met"} {
 			w := newWorld(1)
-			goal := goalOf(w.rollout())
+			goal := goalOf(w.rollout(), judge.DefaultWaitLimits())
 			w.deployment.Replicas = 0
 			if r := w.assess(goal, 1); r.WantsAutoscalerOf == nil || r.Met || r.Fatal {
 				t.Fatalf("%s, before it knows of the autoscaler: %+v", name, r)
@@ -173,7 +167,7 @@ func TestAWindowBeginsAgainAfterAnOutageAndLastsUntilNodesHaveReported(t *testin
 	for length, end := range map[int]int{5: 4 + 30, 60: 4 + 60} {
 		w, goal := watching(Window{Length: time.Duration(length) * time.Second}, "a")
 		w.OutageEnded = at(4)
-		if r := w.assess(goal, end-1); r.Met || !r.Wish.NotBefore.After(at(end)) || !w.assess(goal, end).Met {
+		if r := w.assess(goal, end-1); r.Met || !r.WantsDeadline.NotBefore.After(at(end)) || !w.assess(goal, end).Met {
 			t.Errorf("a window of %d s should end at second %d: %+v", length, end, r)
 		}
 	}
@@ -184,10 +178,10 @@ func TestMinReadyBeginsAgainOnlyIfAnOutageMayHaveOverlappedIt(t *testing.T) {
 		"ready before the outage": {8, 20 + 30}, "ready after it": {22, 28}, "ready long before the job": {-600, 23},
 	} {
 		w := newWorld(1)
-		w.tracker.state.Policy.MinReady, w.OutageEnded = 5*time.Second, at(20)
+		w.minReady, w.OutageEnded = 5, at(20)
 		w.replicaSet("new", "new", 1)
 		w.pod("a", "new", readySince(tt.ready))
-		goal, second := ScaledUp(w.rollout()), 23
+		goal, second := ScaledUp(w.rollout(), judge.DefaultWaitLimits()), 23
 		for second < 100 && !w.assess(goal, second).Met {
 			second++
 		}

@@ -12,22 +12,12 @@ import (
 // StageWatching is the stage of a wait for ready pods to stay so.
 const StageWatching = "watching"
 
-// WatchWindows is how many windows a watch's deadline allows for, beyond the timeout.
-const WatchWindows = 3
-
 const (
 	// quietAfterExit is the shortest window once a pod that had been ready has exited.
 	quietAfterExit = 30 * time.Second
 	// mostWindows bounds, with the timeout, how long a window may keep beginning again while nothing has gone wrong with the app.
 	mostWindows = 6
 )
-
-// Window is how long a watch's pods must stay up and ready, together.
-type Window struct {
-	Length time.Duration
-	// OutlastsLiveness lengthens it until each pod's liveness probe has had the time to fail.
-	OutlastsLiveness bool
-}
 
 // timer times a window for some trials. With a zero Window, there is one only after an exit, or for a new liveness probe.
 type timer struct {
@@ -97,7 +87,7 @@ func (t *timer) await(r *Result, s *State) {
 	r.lookAgainAt(ends)
 	t.explainTimeout(r)
 	if why := t.deservesTime(s, ends); why != "" {
-		r.Wish.NotBefore, r.Wish.Why = ends.Add(time.Second), why
+		r.WantsDeadline.NotBefore, r.WantsDeadline.Why = ends.Add(time.Second), why
 	}
 }
 
@@ -106,7 +96,7 @@ func (t *timer) deservesTime(s *State, ends time.Time) string {
 	switch {
 	case !t.since.After(s.reportedBy()):
 		return whyAfterOutage
-	case t.length() > t.Length && t.since.Sub(t.firstQuiet) < (WatchWindows-1)*quietAfterExit:
+	case t.length() > t.Length && t.since.Sub(t.firstQuiet) < (watchWindows-1)*quietAfterExit:
 		return "after an exit, the pods must stay up and ready for " + phrase.Seconds(quietAfterExit)
 	// A takeover, or a pod that the cluster has moved, starts the window again through no fault of the app's.
 	case t.lastCause == nil && t.since.Sub(t.firstLook) < seconds(s.Policy.Timeout)+mostWindows*ends.Sub(t.since):

@@ -58,6 +58,8 @@ type Look struct {
 	// Deadline is the wait's deadline now, and DeadlineChanges says how this look has moved it.
 	Deadline        Deadline
 	DeadlineChanges []DeadlineChange
+	// Limits are the goal's.
+	Limits judge.WaitLimits
 	// Failure is set in the last look at a goal that has failed or timed out.
 	Failure *judge.Failure
 
@@ -67,9 +69,12 @@ type Look struct {
 
 // Options are the settings of one wait. Deadline is required.
 type Options struct {
-	Policy    diagnose.Policy
+	// Began is when the wait began, or the job that it goes on with. Exits from before that are not held against a pod.
+	Began     time.Time
 	Deadline  Deadline
 	Reporters []Reporter
+	// WakeReplicaSet, if set, is called when a goal wants its ReplicaSet to try again to create its pods.
+	WakeReplicaSet func()
 	// Stop, when it is closed, ends the wait with retry.ErrStopped.
 	Stop <-chan struct{}
 	// Shorten, when it is closed, leaves the wait at most ShortenTo more, for the reason ShortenWhy.
@@ -84,19 +89,18 @@ type Options struct {
 // Snapshots lag. So a failure, and a success that rests on there being no news,
 // stand only if they still hold after a live read.
 func Until(ctx context.Context, goal assess.Goal, source Source, options *Options) (*Look, error) {
-	w := &wait{goal: goal, source: source, options: options, tracker: assess.NewTracker(options.Policy)}
-	w.last.Deadline = options.Deadline
+	w := &wait{source: source, options: options, shorten: options.Shorten, tracker: assess.NewTracker(goal, options.Began)}
+	w.last.Deadline, w.last.Limits = options.Deadline, w.tracker.Limits()
 	return &w.last, w.run(ctx)
 }
 
 type wait struct {
-	goal    assess.Goal
 	source  Source
 	options *Options
 	tracker *assess.Tracker
 	last    Look
-	// endBy is set once the wait has been shortened.
-	endBy time.Time
+	// shorten is nil once the wait has been shortened.
+	shorten <-chan struct{}
 }
 
 func (w *wait) run(ctx context.Context) (err error) {
@@ -111,7 +115,8 @@ func (w *wait) run(ctx context.Context) (err error) {
 		case result.WantsAutoscalerOf != nil:
 			err = w.readAutoscaler(ctx, result.WantsAutoscalerOf)
 		case failing && live:
-			return w.last.fail()
+			w.last.Failure = result.AsFailure()
+			return w.last.Failure
 		case result.Met || failing:
 			live, err = true, w.confirm(ctx, result)
 		default:
@@ -124,9 +129,12 @@ func (w *wait) run(ctx context.Context) (err error) {
 // look assesses the goal, reports the result, and returns the time of the assessment.
 func (w *wait) look(ctx context.Context) (now time.Time) {
 	look := &w.last
-	now = assessWithOutput(ctx, w.tracker, w.goal, w.source, &look.Result)
+	now = assessWithOutput(ctx, w.tracker, w.source, &look.Result)
 	look.Transitions, look.PodCount = w.tracker.TakeTransitions(), w.tracker.PodCount()
-	look.DeadlineChanges = look.Deadline.grant(look.Wish, w.limits())
+	look.DeadlineChanges = look.Deadline.grant(look.WantsDeadline, w.tracker.RecoveringUntil())
+	if look.WantsReplicaSetWoken && w.options.WakeReplicaSet != nil {
+		w.options.WakeReplicaSet()
+	}
 	for _, report := range w.options.Reporters {
 		report(look)
 	}
@@ -134,24 +142,16 @@ func (w *wait) look(ctx context.Context) (now time.Time) {
 }
 
 // assessWithOutput assesses a goal, and again with a container's output if that may change the cause. It returns the time of the result.
-func assessWithOutput(ctx context.Context, tracker *assess.Tracker, goal assess.Goal, reader Reader, result *assess.Result) time.Time {
+func assessWithOutput(ctx context.Context, tracker *assess.Tracker, reader Reader, result *assess.Result) time.Time {
 	for {
 		now := time.Now()
-		*result = tracker.Assess(goal, reader.Snapshot(), now)
+		*result = tracker.Assess(reader.Snapshot(), now)
 		pod, cause := result.Suspect(), result.Cause
 		if result.Met || pod == nil || cause == nil || !cause.WantsOutput {
 			return now
 		}
 		tracker.SetOutput(pod, cause.Container, readLogTail(ctx, reader, pod.Name, cause))
 	}
-}
-
-// limits keeps the wait from timing out just after an outage or a change of leader, unless it has been shortened.
-func (w *wait) limits() limits {
-	if !w.endBy.IsZero() {
-		return limits{latest: w.endBy, why: w.options.ShortenWhy}
-	}
-	return limits{earliest: w.tracker.RecoveringUntil(), why: "podsvc could not see the pods for a while, after an outage or a restart"}
 }
 
 // confirm reads the objects live, and the suspect's events if there is a suspect.
@@ -191,17 +191,13 @@ func (w *wait) readAutoscaler(ctx context.Context, of *snapshot.Meta) error {
 func (w *wait) sleep(ctx context.Context, until time.Time) error {
 	timer := time.NewTimer(time.Until(until))
 	defer timer.Stop()
-	shorten := w.options.Shorten
-	if !w.endBy.IsZero() {
-		shorten = nil
-	}
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-w.options.Stop:
 		return retry.ErrStopped
-	case <-shorten:
-		w.endBy = time.Now().Add(w.options.ShortenTo)
+	case <-w.shorten:
+		w.shorten, w.last.Deadline.Latest = nil, Bound{time.Now().Add(w.options.ShortenTo), w.options.ShortenWhy}
 	case <-timer.C:
 	case <-w.source.Changed():
 		if rest := time.Duration(w.tracker.PodCount()) * restPerPod; rest >= minRest {

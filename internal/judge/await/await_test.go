@@ -14,7 +14,6 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/retry"
 )
@@ -87,7 +86,11 @@ func ready() []*snapshot.Pod {
 
 func starting() []*snapshot.Pod { return podIn(corev1.ContainerState{}) }
 
-func podReady() assess.Goal { return assess.PodReady(snapshot.PodRef{Name: "one", UID: "one"}) }
+func podReady() assess.Goal { return podReadyFor(0) }
+
+func podReadyFor(minReady time.Duration) assess.Goal {
+	return assess.PodReady(snapshot.PodRef{Name: "one", UID: "one"}, minReady, judge.DefaultWaitLimits())
+}
 
 // waitAMinute waits with a deadline a minute away, and returns how long that took on the fake clock.
 func waitAMinute(t *testing.T, goal assess.Goal, source Source, options Options) (time.Duration, error) {
@@ -125,8 +128,7 @@ func TestAPlainSuccessTakesNoLiveRead(t *testing.T) {
 
 func TestAPodThatStaysReadyOnlyInAStalledWatchIsNoSuccess(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		options := Options{Policy: diagnose.Policy{MinReady: 5 * time.Second}}
-		if _, err := waitAMinute(t, podReady(), &fakeSource{cached: ready(), live: exited(3)}, options); !judge.HasReason(err, judge.NonZeroExit) {
+		if _, err := waitAMinute(t, podReadyFor(5*time.Second), &fakeSource{cached: ready(), live: exited(3)}, Options{}); !judge.HasReason(err, judge.NonZeroExit) {
 			t.Error(err)
 		}
 	})

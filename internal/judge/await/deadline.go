@@ -12,6 +12,8 @@ import (
 // only once. A wait that is resumed starts from the Deadline that it last reported.
 type Deadline struct {
 	At time.Time
+	// Latest is its upper limit, whatever the pods need.
+	Latest Bound
 	// ForSlowPull is the time that is added when an image pull turns out slow. It is 0 from then on.
 	ForSlowPull time.Duration
 	// Allowance is the time that has been added so far because the pods need it.
@@ -25,37 +27,39 @@ type DeadlineChange struct {
 	Why string
 }
 
-// limits bound a deadline, whatever a goal wishes. Each may be zero.
-type limits struct {
-	earliest, latest time.Time
-	why              string
+// Bound is a time that a deadline may not cross, and the reason for it. The zero value bounds nothing.
+type Bound struct {
+	At  time.Time
+	Why string
 }
 
-// grant moves the deadline as a goal wishes, within the limits.
-func (d *Deadline) grant(wish assess.DeadlineWish, within limits) (changes []DeadlineChange) {
+// grant moves the deadline as a goal requests. Unless it has a Latest, it keeps the wait from timing out
+// before recovered, which is when podsvc will have caught up after an outage or a change of leader.
+func (d *Deadline) grant(request assess.DeadlineRequest, recovered time.Time) (changes []DeadlineChange) {
 	move := func(to time.Time, why string) {
-		if to.Before(within.earliest) {
-			to, why = within.earliest, within.why
-		} else if !within.latest.IsZero() && to.After(within.latest) {
-			to, why = within.latest, within.why
+		switch bounded := !d.Latest.At.IsZero(); {
+		case bounded && to.After(d.Latest.At):
+			to, why = d.Latest.At, d.Latest.Why
+		case !bounded && to.Before(recovered):
+			to, why = recovered, "podsvc could not see the pods for a while, after an outage or a restart"
 		}
 		if !to.Equal(d.At) {
 			changes, d.At = append(changes, DeadlineChange{to.Sub(d.At), to, why}), to
 		}
 	}
-	if wish.Allowance > d.Allowance {
-		move(d.At.Add(wish.Allowance-d.Allowance), wish.AllowanceFor)
-		d.Allowance = wish.Allowance
+	if request.Allowance > d.Allowance {
+		move(d.At.Add(request.Allowance-d.Allowance), request.AllowanceFor)
+		d.Allowance = request.Allowance
 	}
-	if wish.SlowPullOf != "" && d.ForSlowPull > 0 {
-		move(d.At.Add(d.ForSlowPull), "pod "+wish.SlowPullOf+" has been pulling its image for over "+phrase.Seconds(diagnose.SlowPullAfter))
+	if request.SlowPullOf != "" && d.ForSlowPull > 0 {
+		move(d.At.Add(d.ForSlowPull), "pod "+request.SlowPullOf+" has been pulling its image for over "+phrase.Seconds(diagnose.SlowPullAfter))
 		d.ForSlowPull = 0
 	}
 	switch {
-	case !wish.At.IsZero():
-		move(wish.At, wish.Why)
-	case wish.NotBefore.After(d.At):
-		move(wish.NotBefore, wish.Why)
+	case !request.At.IsZero():
+		move(request.At, request.Why)
+	case request.NotBefore.After(d.At):
+		move(request.NotBefore, request.Why)
 	default:
 		move(d.At, "")
 	}

@@ -22,15 +22,6 @@ type podEvents struct {
 	events []judge.Event
 }
 
-// fail makes the look's verdict a failure, and returns that.
-func (l *Look) fail() *judge.Failure {
-	l.Failure = new(*l.FailureCause())
-	if suspect := l.Suspect(); suspect != nil {
-		l.Failure.Pod = suspect.Name
-	}
-	return l.Failure
-}
-
 // AddEvidence adds to the look's Failure the last events of the pod at fault and the end of its log, and follows
 // an unbound claim to what its own events say. What cannot be had in a few seconds is left out.
 func (l *Look) AddEvidence(ctx context.Context, reader Reader) {
@@ -51,7 +42,7 @@ func (l *Look) AddEvidence(ctx context.Context, reader Reader) {
 			events, _ = reader.Events(ctx, &suspect.Meta)
 		}
 		for _, event := range events {
-			shown = append(shown, diagnose.Shown(suspect.Object, event))
+			shown = append(shown, diagnose.WithoutEnvValues(suspect.Object, event))
 		}
 		if f.Logs != judge.NoLogs && f.Container != "" {
 			f.LogTail = readLogTail(ctx, reader, f.Pod, f)

@@ -4,33 +4,92 @@ import (
 	"context"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
-// Once says how a goal for one look stands now, and does not wait. The look's Failure is nil unless there is a problem.
-//
-// If all is well it reads nothing live, but for the events of a pod that has completed. Otherwise it reads the events of one pod, and that pod's log if it
-// has a problem. A read that fails only leaves the answer with less to say.
-func Once(ctx context.Context, goal assess.Goal, reader Reader) *Look {
-	tracker, look := assess.NewTracker(diagnose.OneLookPolicy()), &Look{}
-	result := &look.Result
-	*result = tracker.Assess(goal, reader.Snapshot(), time.Now())
-	if result.Met && result.Suspect() == nil {
-		return look
+// Evidence is where the events and logs come from that explain a problem. It gives nothing for what cannot be had.
+type Evidence interface {
+	Events(ctx context.Context, of *snapshot.Meta) []judge.Event
+	ClaimEvents(ctx context.Context, namespace, claim string) []judge.Event
+	LogTail(ctx context.Context, namespace, pod, container string, run judge.LogSource) string
+}
+
+// Verdict sums up how a workload stands.
+type Verdict struct {
+	Health         assess.Health
+	Desired, Ready int
+	// Problem is nil unless Health is unwell.
+	Problem *judge.Failure
+}
+
+// Verdict sums up the look.
+func (l *Look) Verdict() Verdict {
+	verdict := Verdict{Health: l.Health(), Desired: l.Progress.Desired, Ready: l.Progress.Ready}
+	if l.Failure != nil {
+		verdict.Problem = judge.FailureOf(l.Failure)
 	}
-	if of := result.WantsEventsOf; of != nil {
+	return verdict
+}
+
+// Once says how a goal of assess.HealthyNow stands, and does not wait. It may change the snapshot's map of pods.
+//
+// If all is well it reads nothing live, but for the events of a pod that has completed. Otherwise it reads the
+// events of one pod, and that pod's log if it has a problem.
+func Once(ctx context.Context, goal assess.Goal, namespace string, objects snapshot.Snapshot, evidence Evidence) Verdict {
+	reader, tracker := &oneLook{namespace, objects, evidence}, assess.NewTracker(goal, time.Time{})
+	look := &Look{Result: tracker.Assess(reader.Snapshot(), time.Now())}
+	if look.Met && look.Suspect() == nil {
+		return look.Verdict()
+	}
+	if of := look.WantsEventsOf; of != nil {
 		events, _ := reader.Events(ctx, of)
 		tracker.SetEvents(of.UID, assess.LiveEvents{Events: events, ReadAt: time.Now()})
 	}
-	if suspect := result.Suspect(); suspect != nil {
+	if suspect := look.Suspect(); suspect != nil {
 		look.confirmed.pod = suspect.UID
 		look.confirmed.events, _ = reader.Events(ctx, &suspect.Meta)
 	}
-	assessWithOutput(ctx, tracker, goal, reader, result)
-	if result.Fatal {
-		_ = look.fail()
+	assessWithOutput(ctx, tracker, reader, &look.Result)
+	if look.Fatal {
+		look.Failure = look.AsFailure()
 		look.AddEvidence(ctx, reader)
 	}
-	return look
+	return look.Verdict()
+}
+
+// oneLook is a Reader of objects that change only by gaining their events.
+type oneLook struct {
+	namespace string
+	objects   snapshot.Snapshot
+	evidence  Evidence
+}
+
+func (l *oneLook) Snapshot() snapshot.Snapshot {
+	objects := l.objects
+	l.objects.Changed = nil
+	return objects
+}
+
+func (l *oneLook) Events(ctx context.Context, of *snapshot.Meta) ([]judge.Event, error) {
+	events := l.evidence.Events(ctx, of)
+	if pod := l.objects.Pods[of.UID]; pod != nil && len(events) > 0 {
+		l.objects.Pods[of.UID], l.objects.Changed = pod.WithEvents(events), append(l.objects.Changed, of.UID)
+	}
+	// What an autoscaler does for one pod, it does for that pod's siblings too.
+	for _, event := range events {
+		if event.AddsNodes() {
+			l.objects.NodesAddedAt = event.Time
+		}
+	}
+	return events, nil
+}
+
+func (l *oneLook) ClaimEvents(ctx context.Context, claim string) []judge.Event {
+	return l.evidence.ClaimEvents(ctx, l.namespace, claim)
+}
+
+func (l *oneLook) LogTail(ctx context.Context, pod, container string, run judge.LogSource) string {
+	return l.evidence.LogTail(ctx, l.namespace, pod, container, run)
 }

@@ -7,16 +7,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // condition returns a condition of the pod, or nil. The readiness gate of a run only keeps traffic away and is
 // never opened, so the conditions are given as they would be if it were open.
 func condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
 	switch {
-	case kind == manifest.RunReadinessGate:
+	case kind == judge.RunReadinessGate:
 		return &corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue}
-	case kind == corev1.PodReady && slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: manifest.RunReadinessGate}):
+	case kind == corev1.PodReady && slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: judge.RunReadinessGate}):
 		return readyButForRunGate(pod)
 	default:
 		return reportedCondition(pod, kind)
@@ -59,7 +59,7 @@ func readyButForRunGate(pod *corev1.Pod) *corev1.PodCondition {
 
 // withoutRunGateInMessage takes a run's gate out of the kubelet's list of the gates that are closed.
 func withoutRunGateInMessage(ready corev1.PodCondition) *corev1.PodCondition {
-	closed := fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", manifest.RunReadinessGate)
+	closed := fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", judge.RunReadinessGate)
 	ready.Message = strings.NewReplacer(closed+", ", "", ", "+closed, "").Replace(ready.Message)
 	return &ready
 }

@@ -9,18 +9,18 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // withRunGate returns the pod as the kubelet would report it if it had a run's readiness gate too.
 func withRunGate(pod *corev1.Pod) *corev1.Pod {
 	pod = pod.DeepCopy()
-	pod.Spec.ReadinessGates = append(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: manifest.RunReadinessGate})
+	pod.Spec.ReadinessGates = append(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: judge.RunReadinessGate})
 	ready := reportedCondition(pod, corev1.PodReady)
 	if ready == nil {
 		return pod
 	}
-	closed := fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", manifest.RunReadinessGate)
+	closed := fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", judge.RunReadinessGate)
 	if ready.Status == corev1.ConditionTrue {
 		ready.Status, ready.Reason, ready.Message = corev1.ConditionFalse, "ReadinessGatesNotReady", closed
 	} else if ready.Reason == "ReadinessGatesNotReady" {

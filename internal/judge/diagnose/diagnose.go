@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
@@ -38,8 +37,6 @@ type Policy struct {
 	Watching bool
 	// OneLook means that no job has been watching the pod. See OneLookPolicy.
 	OneLook bool
-	// LimitsByType replaces WaitLimits for the pods of those process types.
-	LimitsByType map[string]judge.WaitLimits
 }
 
 // Finding is the judgement of one pod.
@@ -78,9 +75,6 @@ const (
 // value at the first look. Look again when the pod, its events or the policy
 // change, and at the finding's LookAgain.
 func Pod(pod *corev1.Pod, events []judge.Event, now time.Time, policy Policy, prior Memory) Finding {
-	if own, set := policy.LimitsByType[pod.Labels["type"]]; set {
-		policy.WaitLimits = own
-	}
 	s := subject{Pod: pod, events: events, now: now, policy: policy, memory: prior}
 	s.notePlannedRestarts(!prior.seen)
 	if !prior.seen {
@@ -124,7 +118,7 @@ func Pod(pod *corev1.Pod, events []judge.Event, now time.Time, policy Policy, pr
 	case policy.OneLook:
 		finding.Problem = s.weighAtOneLook(cause)
 	default:
-		finding.Problem = Weigh(cause, now, policy, s.memory)
+		finding.Problem = Weigh(cause, now, policy.Graces(), s.memory)
 	}
 	for _, at := range []time.Time{availableAt, slowAt, stuckAt, finding.PhaseBy} {
 		if at.After(now) {
@@ -146,7 +140,7 @@ func Earliest(a, b time.Time) time.Time {
 // ready for a moment in each turn of a crash loop, so after a restart it must stay up a while.
 func (s *subject) minReady() time.Duration {
 	if app := AppContainer(s.Pod); app != nil && app.ReadinessProbe == nil && Restarts(s.Pod) > 0 && !s.policy.OneLook {
-		return max(s.policy.MinReady, spec.DefaultMinReady*time.Second)
+		return max(s.policy.MinReady, judge.DefaultMinReady*time.Second)
 	}
 	return s.policy.MinReady
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/judge"
 )
@@ -57,6 +58,9 @@ func fixtures(t *testing.T) []fixture {
 		if err := decoder.Decode(&all[i]); err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
+		if pod := all[i].Pod; pod != nil {
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, AnnotationAppContainer, appName)
+		}
 		folder := filepath.Base(filepath.Dir(path))
 		if all[i].name = folder + "/" + filepath.Base(path); !strings.HasPrefix(all[i].Source, folder+": ") {
 			t.Errorf("the source of %s must begin with %q", path, folder+": ")
@@ -69,7 +73,7 @@ func fixtures(t *testing.T) []fixture {
 func (f fixture) judge(after time.Duration, memory Memory) Finding {
 	policy := defaults()
 	if f.Pod == nil {
-		return Finding{Problem: Weigh(Refusal(f.Refusal), f.At.Add(after), policy, memory)}
+		return Finding{Problem: Weigh(Refusal(f.Refusal), f.At.Add(after), policy.Graces(), memory)}
 	}
 	var events []judge.Event
 	for i := range f.Events {

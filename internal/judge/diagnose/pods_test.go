@@ -28,7 +28,7 @@ type change func(*corev1.Pod)
 // podWith returns a pod that has been up and ready since the job began, after the changes.
 func podWith(changes ...change) *corev1.Pod {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "shop-web-1", Labels: map[string]string{"app": "shop", "type": "web"}, CreationTimestamp: stamp(0)},
+		ObjectMeta: metav1.ObjectMeta{Name: "shop-web-1", Annotations: map[string]string{AnnotationAppContainer: appName}, CreationTimestamp: stamp(0)},
 		Spec: corev1.PodSpec{
 			NodeName: "node-1", RestartPolicy: corev1.RestartPolicyAlways,
 			Containers: []corev1.Container{{Name: appName, Image: "registry.example/shop:v7"}},

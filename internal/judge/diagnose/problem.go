@@ -43,28 +43,40 @@ type Memory struct {
 	since time.Time
 }
 
+// Graces say how long causes may last.
+type Graces struct {
+	judge.Grace
+	// From restarts every grace that began before it, as after an outage.
+	From time.Time
+	// MakingRoom holds back the graces of causes that end when other pods go.
+	MakingRoom bool
+}
+
+// Graces returns those that hold under the policy.
+func (p *Policy) Graces() Graces { return Graces{p.Grace, p.GracesFrom, p.MakingRoom} }
+
 // roomLookAgain is how often a cause that waits for room asks whether room is still being made.
 const roomLookAgain = time.Second
 
 // Weigh decides whether a cause, which may be nil, has lasted long enough to be fatal.
-func Weigh(cause *judge.Failure, now time.Time, policy Policy, memory Memory) Problem {
+func Weigh(cause *judge.Failure, now time.Time, graces Graces, memory Memory) Problem {
 	problem := Problem{Cause: cause, Memory: memory}
 	m := &problem.Memory
 	if cause == nil {
 		m.grace = judge.AtOnce
 		return problem
 	}
-	grace, timed := cause.Fails.Grace(policy.Grace)
+	grace, timed := cause.Fails.Grace(graces.Grace)
 	if !timed {
 		m.grace, problem.Fatal, problem.LookAgain = cause.Fails, cause.Fails == judge.AtOnce, cause.LapsesAt
 		return problem
 	}
-	if policy.MakingRoom && cause.Fails.NeedsRoom() {
+	if graces.MakingRoom && cause.Fails.NeedsRoom() {
 		// The grace starts anew once no more room is on its way.
 		m.grace, problem.WaitsForRoom, problem.LookAgain = judge.AtOnce, true, now.Add(roomLookAgain)
 		return problem
 	}
-	if m.grace != cause.Fails || m.since.Before(policy.GracesFrom) {
+	if m.grace != cause.Fails || m.since.Before(graces.From) {
 		m.grace, m.since = cause.Fails, now
 	}
 	if end := m.since.Add(grace); now.Before(end) {

@@ -58,7 +58,7 @@ func TestWhenACauseBecomesFatal(t *testing.T) {
 			if l.want > 0 {
 				again = at(l.want)
 			}
-			got := Weigh(cause, at(l.now), policy, memory)
+			got := Weigh(cause, at(l.now), policy.Graces(), memory)
 			if memory = got.Memory; got.Fatal != (l.want == fatal) || !got.LookAgain.Equal(again) {
 				t.Errorf("%s, at %d s: fatal is %t and the next look at %v; want %d", name, l.now, got.Fatal, got.LookAgain, l.want)
 			}
@@ -71,7 +71,7 @@ func TestAGraceEndsExactlyAtLookAgain(t *testing.T) {
 		cause := &judge.Failure{Fails: rapid.SampledFrom([]judge.FailTime{judge.AfterImagePullGrace, judge.AfterUnschedulableGrace, judge.AfterConfigGrace, judge.AfterQuotaGrace}).Draw(t, "patience")}
 		policy, now := defaults(), at(0)
 		left, _ := cause.Fails.Grace(policy.Grace)
-		verdict := Weigh(cause, now, policy, Memory{})
+		verdict := Weigh(cause, now, policy.Graces(), Memory{})
 		for range rapid.IntRange(0, 8).Draw(t, "looks") {
 			step := time.Duration(rapid.IntRange(0, 9000).Draw(t, "milliseconds")) * time.Millisecond
 			if !policy.MakingRoom || !cause.Fails.NeedsRoom() {
@@ -81,17 +81,17 @@ func TestAGraceEndsExactlyAtLookAgain(t *testing.T) {
 			if policy.MakingRoom && cause.Fails.NeedsRoom() {
 				left, _ = cause.Fails.Grace(policy.Grace)
 			}
-			verdict = Weigh(cause, now, policy, verdict.Memory)
+			verdict = Weigh(cause, now, policy.Graces(), verdict.Memory)
 		}
 		policy.MakingRoom = false
-		if verdict = Weigh(cause, now, policy, verdict.Memory); verdict.Fatal != (left <= 0) {
+		if verdict = Weigh(cause, now, policy.Graces(), verdict.Memory); verdict.Fatal != (left <= 0) {
 			t.Fatalf("fatal is %t with %s left", verdict.Fatal, left)
 		}
 		if left <= 0 {
 			return
 		}
 		end := now.Add(left)
-		if !verdict.LookAgain.Equal(end) || Weigh(cause, end.Add(-1), policy, verdict.Memory).Fatal || !Weigh(cause, end, policy, verdict.Memory).Fatal {
+		if !verdict.LookAgain.Equal(end) || Weigh(cause, end.Add(-1), policy.Graces(), verdict.Memory).Fatal || !Weigh(cause, end, policy.Graces(), verdict.Memory).Fatal {
 			t.Fatalf("the next look is at %v; the verdict must fall at %v and no sooner", verdict.LookAgain, end)
 		}
 	})

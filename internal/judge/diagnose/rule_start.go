@@ -85,9 +85,9 @@ func (s *subject) configMissing(c container) *judge.Failure {
 	return cause
 }
 
-// Shown returns an event as it may be shown: without an env value that the
+// WithoutEnvValues returns an event as it may be shown: without an env value that the
 // runtime has quoted as part of a container's command.
-func Shown(pod *corev1.Pod, event judge.Event) judge.Event {
+func WithoutEnvValues(pod *corev1.Pod, event judge.Event) judge.Event {
 	for c := range containers(pod) {
 		if c.Name == event.Container && event.Reason == "Failed" {
 			event.Message = c.runtimeError(event.Message)

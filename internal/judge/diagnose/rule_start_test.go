@@ -57,7 +57,7 @@ func TestAnEnvValueInTheCommandIsNeverQuoted(t *testing.T) {
 	} {
 		pod := podWith(appIs(waits("CreateContainerError", said)), func(pod *corev1.Pod) { pod.Spec.Containers[0].Command = []string{"$(TOKEN)"} })
 		f := firstLook(pod, 5)
-		shown := fmt.Sprint(f.Message, *f.Cause, Shown(pod, appEvent(5, "Failed", "Error: "+said)))
+		shown := fmt.Sprint(f.Message, *f.Cause, WithoutEnvValues(pod, appEvent(5, "Failed", "Error: "+said)))
 		if strings.Contains(shown, "hunter2") || !strings.Contains(f.Cause.Message, "$(TOKEN)") {
 			t.Errorf("for %s, this is shown: %s", said, shown)
 		}

@@ -101,29 +101,26 @@ func (c container) lastExit() *corev1.ContainerStateTerminated {
 	return &dated
 }
 
-// AppContainer returns the container named after the pod's app and type, or its
-// only one. It returns nil if the pod has several and none of that name.
+// AnnotationAppContainer names the app's container in a trimmed pod that has several. It is never written to a cluster.
+const AnnotationAppContainer = "podsvc.io/app-container"
+
+// AppContainer returns the container of a trimmed pod that runs the app, or nil if it has several and none stands out.
 func AppContainer(pod *corev1.Pod) *corev1.Container {
-	app, kind := pod.Labels["app"], pod.Labels["type"]
-	for i := range pod.Spec.Containers {
-		if pod.Spec.Containers[i].Name == app+"-"+kind || len(pod.Spec.Containers) == 1 {
-			return &pod.Spec.Containers[i]
+	return NamedOrOnlyContainer(&pod.Spec, pod.Annotations[AnnotationAppContainer])
+}
+
+// NamedOrOnlyContainer returns the container of this name, or the only one, or nil.
+func NamedOrOnlyContainer(pod *corev1.PodSpec, name string) *corev1.Container {
+	for i := range pod.Containers {
+		if pod.Containers[i].Name == name || len(pod.Containers) == 1 {
+			return &pod.Containers[i]
 		}
 	}
 	return nil
 }
 
-// AppState returns the state of the app's container; the zero value if it has none yet.
-func AppState(pod *corev1.Pod) corev1.ContainerState {
-	if app := AppContainer(pod); app != nil {
-		for i := range pod.Status.ContainerStatuses {
-			if pod.Status.ContainerStatuses[i].Name == app.Name {
-				return pod.Status.ContainerStatuses[i].State
-			}
-		}
-	}
-	return corev1.ContainerState{}
-}
+// AppState returns the state of a trimmed pod's app; the zero value if it has none yet.
+func AppState(pod *corev1.Pod) corev1.ContainerState { return (&subject{Pod: pod}).app().State }
 
 // Restarts adds up the restarts of all of a pod's containers, as Kubernetes counts them.
 func Restarts(pod *corev1.Pod) int32 {

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
@@ -47,17 +46,6 @@ func Of(objects ...Object) Snapshot {
 		}
 	}
 	return s
-}
-
-// Versions returns the version in the template of each process type that is not being deleted.
-func (s Snapshot) Versions() map[string]string {
-	versions := map[string]string{}
-	for _, d := range s.Deployments {
-		if !d.Deleting {
-			versions[d.Labels[manifest.LabelType]] = d.Version
-		}
-	}
-	return versions
 }
 
 // Kind is the kind of an object.
@@ -121,6 +109,16 @@ type PodRef struct {
 	Name      string    `json:"name"`
 	UID       types.UID `json:"uid"`
 	Container string    `json:"container"`
+}
+
+// State returns the state of the app's container in the pod, which may be whole or trimmed; the zero value if it has none yet.
+func (r PodRef) State(pod *corev1.Pod) corev1.ContainerState {
+	for i := range pod.Status.ContainerStatuses {
+		if status := &pod.Status.ContainerStatuses[i]; status.Name == r.Container {
+			return status.State
+		}
+	}
+	return corev1.ContainerState{}
 }
 
 // Deployment is what jobs need to know of one.

@@ -9,7 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // TemplateHash identifies a pod template as the API server returned it. A
@@ -27,7 +27,7 @@ func TemplateHash(template *corev1.PodTemplateSpec) string {
 // It stays the same across a kubectl rollout restart.
 func ShapeHash(template *corev1.PodTemplateSpec) string {
 	plain := *template
-	plain.Annotations = map[string]string{manifest.AnnotationJob: template.Annotations[manifest.AnnotationJob]}
+	plain.Annotations = map[string]string{judge.AnnotationJob: template.Annotations[judge.AnnotationJob]}
 	return TemplateHash(&plain)
 }
 

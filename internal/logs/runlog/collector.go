@@ -13,7 +13,6 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/retry"
 )
@@ -124,12 +123,12 @@ func (c *Collector) Gather(ctx context.Context, ref snapshot.PodRef) {
 	pod, err := c.getPod(ctx, ref)
 	switch {
 	case ctx.Err() != nil:
-	case err == nil && pod != nil && diagnose.AppState(pod).Running != nil:
+	case err == nil && pod != nil && ref.State(pod).Running != nil:
 		c.Follow(ctx, ref)
 		c.output.awaitIdle(ctx, c.follower.began, catchUpIdle, catchUpLimit, nil)
-	case err == nil && pod != nil && hasLog(pod):
+	case err == nil && pod != nil && hasLog(ref.State(pod)):
 		c.drain(ctx)
-		c.readToEnd(ctx, ref, diagnose.AppState(pod).Terminated)
+		c.readToEnd(ctx, ref, ref.State(pod).Terminated)
 	case err == nil && pod != nil && c.follower == nil:
 		// The command has not started.
 	default:

@@ -46,7 +46,7 @@ type Reader struct {
 func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error) {
 	if ref := r.PodOf(record); ref != nil && record.Output == nil {
 		if pod := r.Cache.Pod(record.Namespace, ref.Name); pod != nil && pod.UID == ref.UID {
-			if !hasLog(pod.Object) {
+			if !hasLog(ref.State(pod.Object)) {
 				return nil, nil
 			}
 			readCtx, cancel := context.WithTimeout(ctx, status.ReadTimeout)
@@ -133,7 +133,7 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 	for {
 		pod := view.Sync().Pods[ref.UID]
 		changed, again := view.Changed(), (<-chan time.Time)(nil)
-		if pod != nil && hasLog(pod.Object) && readCtx.Err() == nil {
+		if pod != nil && hasLog(ref.State(pod.Object)) && readCtx.Err() == nil {
 			// What this misses, the next read or the stored output has.
 			_ = position.read(readCtx, r.Client.CoreV1().Pods(namespace), *ref, true, w)
 			changed, again = nil, time.After(refollowPause)

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/excerpt"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 const (
@@ -61,8 +60,7 @@ func droppedNote(printed, sent int64) []byte {
 }
 
 // hasLog reports whether the app's container has started, so that it has a log.
-func hasLog(pod *corev1.Pod) bool {
-	state := diagnose.AppState(pod)
+func hasLog(state corev1.ContainerState) bool {
 	return state.Running != nil ||
 		state.Terminated != nil && state.Terminated.Reason != "StartError" && state.Terminated.Reason != "ContainerStatusUnknown"
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
@@ -18,7 +18,7 @@ const maxUnread = 1 << 20
 
 // deliver passes on an input that has a first byte. Closing source ends a Read of input.
 func (p *pod) deliver(ctx, jobCtx context.Context, input io.Reader, source io.Closer) error {
-	err := p.claim(jobCtx, manifest.InputBegun)
+	err := p.claim(jobCtx, judge.InputBegun)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (p *pod) deliver(ctx, jobCtx context.Context, input io.Reader, source io.Cl
 	}
 	switch {
 	case err == nil:
-		return p.mark(jobCtx, manifest.InputDelivered)
+		return p.mark(jobCtx, judge.InputDelivered)
 	case jobCtx.Err() != nil:
 		err = errEnded
 	case ctx.Err() != nil:
@@ -71,7 +71,7 @@ func (p *pod) feed(ctx context.Context, command io.WriteCloser, input io.Reader)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%w: %w", ErrCutShort, err)
 	}
-	if err := p.mark(ctx, manifest.InputComplete); err != nil {
+	if err := p.mark(ctx, judge.InputComplete); err != nil {
 		return fmt.Errorf("%w: %w", ErrNotDelivered, err)
 	}
 	return command.Close()

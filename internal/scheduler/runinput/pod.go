@@ -16,8 +16,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/remotecommand"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/observe"
@@ -59,7 +58,7 @@ func (p *pod) getIfWaiting(ctx context.Context) (*corev1.Pod, error) {
 		return nil, status.ReadError(err)
 	case !slices.ContainsFunc(live.Spec.Containers, func(c corev1.Container) bool { return c.Name == p.ref.Container && c.Stdin }):
 		return nil, fmt.Errorf(`%w: it was not started with "stdin": true`, ErrNotWanted)
-	case !slices.Contains([]string{"", p.sender}, live.Annotations[manifest.AnnotationInputSender]):
+	case !slices.Contains([]string{"", p.sender}, live.Annotations[judge.AnnotationInputSender]):
 		return nil, fmt.Errorf("%w: an earlier request has sent it, or is sending it", ErrNotWanted)
 	}
 	return live, nil
@@ -69,15 +68,15 @@ func (p *pod) getIfWaiting(ctx context.Context) (*corev1.Pod, error) {
 func (p *pod) claim(ctx context.Context, mark string) error {
 	for backoff := new(retry.Backoff); ; {
 		live, err := p.getIfWaiting(ctx)
-		if err != nil || live.Annotations[manifest.AnnotationInputSender] == p.sender {
+		if err != nil || live.Annotations[judge.AnnotationInputSender] == p.sender {
 			return err
 		}
-		if live.DeletionTimestamp != nil || diagnose.AppState(live).Terminated != nil {
+		if live.DeletionTimestamp != nil || p.ref.State(live).Terminated != nil {
 			return errEnded
 		}
 		err = p.patch(ctx, metav1.ObjectMeta{
 			ResourceVersion: live.ResourceVersion,
-			Annotations:     map[string]string{manifest.AnnotationInputSender: p.sender, manifest.AnnotationInput: mark},
+			Annotations:     map[string]string{judge.AnnotationInputSender: p.sender, judge.AnnotationInput: mark},
 		})
 		if err == nil {
 			return nil
@@ -96,7 +95,7 @@ func (p *pod) claim(ctx context.Context, mark string) error {
 
 // mark stores how far the input has come. A pod that is gone needs no mark.
 func (p *pod) mark(ctx context.Context, mark string) error {
-	err := p.patch(ctx, metav1.ObjectMeta{UID: p.ref.UID, Annotations: map[string]string{manifest.AnnotationInput: mark}})
+	err := p.patch(ctx, metav1.ObjectMeta{UID: p.ref.UID, Annotations: map[string]string{judge.AnnotationInput: mark}})
 	if err == nil || apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -132,7 +131,7 @@ func (p *pod) attach(ctx context.Context, stdin io.Reader) error {
 
 // giveUp marks the input as broken, so that the job fails, stores the output and removes the pod.
 // If the call fails, the lack of a last mark fails the run all the same, and the job stops the command in the end.
-func (p *pod) giveUp(ctx context.Context) { _ = p.mark(ctx, manifest.InputBroken) }
+func (p *pod) giveUp(ctx context.Context) { _ = p.mark(ctx, judge.InputBroken) }
 
 // stop is giveUp for an input that is still open. It deletes the pod itself, and waits until the command has ended or ctx has.
 func (p *pod) stop(ctx context.Context) {
@@ -150,8 +149,8 @@ func (p *pod) await(ctx context.Context, wanted func(corev1.ContainerState) bool
 	view := p.cache.Open(observe.Selector{Namespace: p.namespace, Pod: p.ref.Name})
 	defer view.Close()
 	for {
-		if cached := view.Sync().Pods[p.ref.UID]; cached != nil && wanted(diagnose.AppState(cached.Object)) {
-			return diagnose.AppState(cached.Object)
+		if cached := view.Sync().Pods[p.ref.UID]; cached != nil && wanted(p.ref.State(cached.Object)) {
+			return p.ref.State(cached.Object)
 		}
 		select {
 		case <-view.Changed():

@@ -172,7 +172,7 @@ func (m managers) writtenByOthers(field ...string) bool {
 			return found
 		}
 		if wrote(append([]string{"f:spec"}, field...)...) {
-			return !wrote("f:metadata", "f:annotations", "f:"+manifest.AnnotationJob)
+			return !wrote("f:metadata", "f:annotations", "f:"+judge.AnnotationJob)
 		}
 	}
 	return false

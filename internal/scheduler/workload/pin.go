@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/build"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -113,7 +113,7 @@ func imagePatch(template *corev1.PodTemplateSpec) mergePatch {
 
 // appOf returns the app's container within a template, or nil.
 func appOf(template *corev1.PodTemplateSpec) *corev1.Container {
-	return diagnose.AppContainer(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+	return manifest.AppContainer(template.Labels, &template.Spec)
 }
 
 func imageOf(template *corev1.PodTemplateSpec) string {

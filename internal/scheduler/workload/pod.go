@@ -86,7 +86,7 @@ func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
 	switch live, err := p.get(ctx); {
 	case err != nil:
 		return nil, afterCreate(refusal, err)
-	case p.isOwn(live) && live.DeletionTimestamp != nil && live.Annotations[manifest.AnnotationInstallation] != "":
+	case p.isOwn(live) && live.DeletionTimestamp != nil && live.Annotations[judge.AnnotationInstallation] != "":
 		// A run has stored no pod so far. This is that of an earlier job with its idempotency key, or one that never started.
 		return nil, &judge.Failure{
 			Reason: judge.AlreadyExists, Fails: judge.AtDeadline, Message: fmt.Sprintf("an earlier pod %s is still being deleted", p.Name),
@@ -104,7 +104,7 @@ func (p *Pod) findOwn(ctx context.Context, refusal error) (*corev1.Pod, error) {
 
 // isOwn reports whether this job has made a pod. The same idempotency key gives the same id in every installation.
 func (p *Pod) isOwn(pod *corev1.Pod) bool {
-	installation, isRun := pod.Annotations[manifest.AnnotationInstallation]
+	installation, isRun := pod.Annotations[judge.AnnotationInstallation]
 	return p.writer.stamped(&pod.ObjectMeta) && (!isRun || installation == p.writer.cluster.Installation)
 }
 
@@ -133,6 +133,6 @@ func (p *Pod) get(ctx context.Context) (*corev1.Pod, error) {
 
 // markOneOff keeps all Services' traffic from a pod, and has the leader remove it if its job does not.
 func (p *Pod) markOneOff(pod *corev1.Pod) {
-	pod.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: manifest.RunReadinessGate}}
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, manifest.AnnotationInstallation, p.writer.cluster.Installation)
+	pod.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: judge.RunReadinessGate}}
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, judge.AnnotationInstallation, p.writer.cluster.Installation)
 }

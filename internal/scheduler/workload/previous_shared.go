@@ -12,6 +12,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // minSharedBytes is the size from which a field is worth keeping apart.
@@ -43,7 +44,7 @@ func (s SharedFields) Take(p Previous) *Previous {
 // splitOwnKeys sets apart the labels and annotations by which podsvc tells one template from another.
 func splitOwnKeys(entries map[string]string) (shared, own map[string]string) {
 	shared, own = maps.Clone(entries), map[string]string{}
-	for _, key := range []string{manifest.LabelType, manifest.LabelVersion, manifest.AnnotationJob} {
+	for _, key := range []string{manifest.LabelType, manifest.LabelVersion, judge.AnnotationJob} {
 		if value, set := entries[key]; set {
 			own[key] = value
 			delete(shared, key)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/test/cost"
 )
 
@@ -25,7 +26,7 @@ func largeInEveryField(t *testing.T, appType string) *Previous {
 		t.Fatal(err)
 	}
 	d := manifest.Options{}.Deployment(w)
-	d.Spec.Template.Annotations[manifest.AnnotationJob] = "job-of-" + appType
+	d.Spec.Template.Annotations[judge.AnnotationJob] = "job-of-" + appType
 	return previousOf(d, d)
 }
 

@@ -100,19 +100,19 @@ func (f *failures) weigh(cause *judge.Failure, err error) diagnose.Problem {
 	if cause.Reason != f.reason {
 		f.reason, f.since = cause.Reason, now
 	}
-	policy := diagnose.Policy{WaitLimits: f.limits, GracesFrom: f.writer.job.RecoveredSince(f.began)}
+	graces := diagnose.Graces{Grace: f.limits.Grace, From: f.writer.job.RecoveredSince(f.began)}
 	if cause.NoRoom {
 		siblings := observe.ProcessType(f.writer.namespace, f.appType).Siblings()
-		policy.MakingRoom = assess.AnyLeaving(f.writer.cluster.Cache.Pods(f.writer.namespace, siblings), now)
+		graces.MakingRoom = assess.AnyLeaving(f.writer.cluster.Cache.Pods(f.writer.namespace, siblings), now)
 	}
-	problem := diagnose.Weigh(cause, now, policy, f.memory)
+	problem := diagnose.Weigh(cause, now, graces, f.memory)
 	f.memory = problem.Memory
 
 	mayBeChance := apierrors.IsInternalError(err) || apierrors.IsConflict(err) || errors.Is(err, errRaced)
 	if mayBeChance && cause.Fails != judge.AtOnce && now.Sub(f.since) < strayErrorTime {
 		return diagnose.Problem{}
 	}
-	overdue := !f.deadline.IsZero() && !now.Before(f.deadline) && !now.Before(policy.GracesFrom.Add(assess.RecoveryTime))
+	overdue := !f.deadline.IsZero() && !now.Before(f.deadline) && !now.Before(graces.From.Add(assess.RecoveryTime))
 	problem.Fatal = problem.Fatal || overdue
 	return problem
 }

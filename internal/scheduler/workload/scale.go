@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -87,5 +86,5 @@ func (d *Deployment) getExisting(ctx context.Context) (*appsv1.Deployment, error
 }
 
 func (d *Deployment) stampPatch() mergePatch {
-	return mergePatch{"annotations": mergePatch{manifest.AnnotationJob: d.writer.jobID}}
+	return mergePatch{"annotations": mergePatch{judge.AnnotationJob: d.writer.jobID}}
 }

@@ -31,7 +31,7 @@ func (w Writer) ownSecrets(ctx context.Context) ([]secretRef, error) {
 		Trim: func(secret *corev1.Secret, _ bool) (secretRef, bool) {
 			isEnv := secret.Name == manifest.EnvSecretName(w.namespace, secret.Labels[manifest.LabelVersion])
 			isHistory := secret.Name == history.SecretName && secret.Type == history.SecretType
-			return secretRef{secret.Name, secret.UID}, isEnv && secret.Annotations[manifest.AnnotationJob] != "" || isHistory
+			return secretRef{secret.Name, secret.UID}, isEnv && secret.Annotations[judge.AnnotationJob] != "" || isHistory
 		},
 	}.List(ctx)
 	return secrets, secretFailed("list", "", err)

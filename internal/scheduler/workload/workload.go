@@ -29,7 +29,7 @@ type Cluster struct {
 	Cache     *observe.Cache
 	Histories *observe.Histories
 	Manifest  manifest.Options
-	// Installation is the value of manifest.AnnotationInstallation.
+	// Installation is the value of judge.AnnotationInstallation.
 	Installation string
 
 	envLocks namedLocks
@@ -93,11 +93,11 @@ func (w Writer) secrets() typedcorev1.SecretInterface {
 
 // stamp marks an object as this job's, so that a later attempt can recognize it.
 func (w Writer) stamp(object *metav1.ObjectMeta) {
-	metav1.SetMetaDataAnnotation(object, manifest.AnnotationJob, w.jobID)
+	metav1.SetMetaDataAnnotation(object, judge.AnnotationJob, w.jobID)
 }
 
 func (w Writer) stamped(object *metav1.ObjectMeta) bool {
-	return object.Annotations[manifest.AnnotationJob] == w.jobID
+	return object.Annotations[judge.AnnotationJob] == w.jobID
 }
 
 // deleteOptions deletes only the object with this UID, and in the background. In the

@@ -1,4 +1,25 @@
-package manifest
+package judge
+
+import (
+	"math"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// These are the marks that podsvc puts on the objects which it writes, and reads again to judge them.
+
+// AnnotationJob holds the id of the job that wrote a pod or a template. The
+// scheduler adds it; no request can.
+const AnnotationJob = "podsvc.io/job"
+
+// AnnotationInstallation marks a run's pod with the state namespace of the podsvc that has made it.
+const AnnotationInstallation = "podsvc.io/state-namespace"
+
+// RunReadinessGate is a readiness gate of every run's pod. Nothing opens it, so that no Service sends the pod traffic.
+const RunReadinessGate corev1.PodConditionType = "podsvc.io/no-traffic"
+
+// NoProgressDeadline switches a Deployment's own deadline off, since the job has a deadline.
+const NoProgressDeadline int32 = math.MaxInt32
 
 // AnnotationInput says how far a run's input has come. It is on the pod, and not in the job's
 // record, so that whoever sees how the command has ended also sees what input it had by then.

@@ -7,16 +7,16 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
 // longestSuspicion is the most that a wait stays to see whether a restarted container outlasts its last run.
 const longestSuspicion = 90 * time.Second
 
-// OthersRollout describes a Deployment that someone else has written, in which every container
+// ForeignRollout describes a Deployment that someone else has written, in which every container
 // counts, and returns the time that its pods get. timeout is in seconds.
-func OthersRollout(d *appsv1.Deployment, timeout int32) (*Rollout, Budget) {
+func ForeignRollout(d *appsv1.Deployment, timeout int32) (*Rollout, TimeBudget) {
 	rollout, pod := RolloutOf(d), &d.Spec.Template.Spec
 	rollout.MinReady, rollout.onlyWatched = d.Spec.MinReadySeconds, true
 	unprobed := func(c corev1.Container) bool { return c.ReadinessProbe == nil }
@@ -24,28 +24,27 @@ func OthersRollout(d *appsv1.Deployment, timeout int32) (*Rollout, Budget) {
 		return c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways && unprobed(c)
 	}
 	if slices.ContainsFunc(pod.Containers, unprobed) || slices.ContainsFunc(pod.InitContainers, unprobedSidecar) {
-		rollout.MinReady = max(rollout.MinReady, spec.DefaultMinReady)
+		rollout.MinReady = max(rollout.MinReady, judge.DefaultMinReady)
 	}
 	budget := budgetOfAllContainers(pod)
-	budget.Timeout, budget.MinReady, budget.Batches = seconds(timeout), rollout.MinReadyTime(), Batches(d, rollout.Replicas)
+	budget.Timeout, budget.MinReady, budget.Batches = seconds(timeout), rollout.minReady(), Batches(d, rollout.Replicas)
 	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		budget.Timeout += diagnose.GracePeriod(pod)
 	}
 	return rollout, budget
 }
 
-// Settled is RolledOut for pods that may have been running, and failing, before the wait began. A pod that
-// is ready between two exits does not count.
-func Settled(rollout Rollout) Goal { return settled{newRolledOut(rollout)} }
-
-type settled struct{ *rolledOut }
-
-func (g settled) adjust(policy *diagnose.Policy) {
-	g.rolledOut.adjust(policy)
-	policy.RecentExitsCount = true
+// ForeignRolledOut is RolledOut for a ForeignRollout, whose pods may have been running, and failing, before the wait began.
+// A pod that is ready between two exits does not count.
+func ForeignRolledOut(rollout Rollout, limits judge.WaitLimits) Goal {
+	g := newRolledOut(rollout, limits)
+	g.policy.RecentExitsCount = true
+	return foreignRolledOut{g}
 }
 
-func (g settled) Assess(s *State) Result {
+type foreignRolledOut struct{ *rolledOut }
+
+func (g foreignRolledOut) Assess(s *State) Result {
 	r := g.rolledOut.Assess(s)
 	if r.Uncounted {
 		return r
@@ -56,8 +55,8 @@ func (g settled) Assess(s *State) Result {
 			continue
 		}
 		r.Met = false
-		if r.blame(pod.Problem, pod); !pod.Fatal && suspectUntil.After(r.Wish.NotBefore) {
-			r.Wish.NotBefore, r.Wish.Why = suspectUntil.Add(time.Second), "pod "+pod.Name+" has restarted, and has yet to outlast its last run"
+		if r.blame(pod.Problem, pod); !pod.Fatal && suspectUntil.After(r.WantsDeadline.NotBefore) {
+			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = suspectUntil.Add(time.Second), "pod "+pod.Name+" has restarted, and has yet to outlast its last run"
 		}
 	}
 	return r
