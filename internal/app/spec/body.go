@@ -2,17 +2,18 @@ package spec
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
-	byteOrderMark = "\uFEFF"
-	jsonSpace     = " \t\r\n"
+	jsonSpace   = " \t\r\n"
+	badEncoding = "the text is not UTF-8, nor UTF-16 with a byte order mark"
 )
 
 // read parses the body as a JSON object, calls fields to build the request from it,
@@ -44,59 +45,15 @@ func read[T any](namespace string, body []byte, fields func(*object) T) (T, erro
 	return request, nil
 }
 
-// toUTF8 drops a byte order mark and converts UTF-16, which Windows PowerShell
-// writes. It refuses broken text, which encoding/json would silently repair.
+// toUTF8 drops a byte order mark, and converts UTF-16 that has one, as Windows PowerShell
+// writes it. It refuses broken text, which encoding/json would silently repair.
 func toUTF8(body []byte) ([]byte, error) {
-	if order := utf16Order(body); order != nil {
-		var err error
-		if body, err = fromUTF16(body, order); err != nil {
-			return nil, err
-		}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	// This finds broken UTF-8, and also the U+FFFD that now stands for broken UTF-16. Sound UTF-8 may hold that character.
+	if at := bytes.IndexRune(text, utf8.RuneError); at >= 0 && !utf8.Valid(body) {
+		return nil, malformedAfter(text[:at], badEncoding)
 	}
-	body = bytes.TrimPrefix(body, []byte(byteOrderMark))
-	for at := 0; at < len(body); {
-		r, size := utf8.DecodeRune(body[at:])
-		if r == utf8.RuneError && size == 1 {
-			return nil, malformedAfter(body[:at], "the text is not UTF-8")
-		}
-		at += size
-	}
-	return body, nil
-}
-
-// utf16Order returns nil unless the body is UTF-16. JSON starts with an ASCII
-// character, so a zero byte gives the order away even without a mark.
-func utf16Order(body []byte) binary.ByteOrder {
-	switch {
-	case len(body) < 2:
-		return nil
-	case body[0] == 0xFF && body[1] == 0xFE, body[0] != 0 && body[1] == 0:
-		return binary.LittleEndian
-	case body[0] == 0xFE && body[1] == 0xFF, body[0] == 0 && body[1] != 0:
-		return binary.BigEndian
-	}
-	return nil
-}
-
-func fromUTF16(body []byte, order binary.ByteOrder) ([]byte, error) {
-	text := make([]byte, 0, len(body)/2)
-	for ; len(body) >= 2; body = body[2:] {
-		r := rune(order.Uint16(body))
-		if utf16.IsSurrogate(r) {
-			if len(body) < 4 {
-				break
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(body[2:]))); r == utf8.RuneError {
-				break
-			}
-			body = body[2:]
-		}
-		text = utf8.AppendRune(text, r)
-	}
-	if len(body) > 0 {
-		return nil, malformedAfter(bytes.TrimPrefix(text, []byte(byteOrderMark)), "the UTF-16 text is broken")
-	}
-	return text, nil
+	return text, err
 }
 
 // isBlank reports whether the body holds nothing but white space.
@@ -127,6 +84,8 @@ func checkSyntax(text []byte) error {
 
 func syntaxHint(before []byte, unexpected byte) string {
 	switch unexpected {
+	case 0:
+		return badEncoding
 	case '\'':
 		return "strings take double quotes"
 	case '/', '#':

@@ -16,14 +16,13 @@ func inUTF16(s string, order binary.AppendByteOrder) (body []byte) {
 }
 
 func TestEncodings(t *testing.T) {
-	const members = `"envs": {"A": "wörld 😀 �"}`
+	const members = `"envs": {"A": "wörld 😀 \ufffd"}`
 	text := "\r\n" + string(request(members)) + "\r\n"
 	for name, body := range map[string][]byte{
 		"UTF-8 with a mark":    []byte("\uFEFF" + text),
 		"UTF-16LE with a mark": inUTF16("\uFEFF"+text, binary.LittleEndian),
 		"UTF-16BE with a mark": inUTF16("\uFEFF"+text, binary.BigEndian),
-		"UTF-16LE":             inUTF16(text, binary.LittleEndian),
-		"UTF-16BE":             inUTF16(text, binary.BigEndian),
+		"UTF-8 with U+FFFD":    []byte(strings.Replace(text, `\ufffd`, "\uFFFD", 1)),
 	} {
 		t.Run(name, func(t *testing.T) { wantEqual(t, deployed(t, members), must(AllowAll.ReadDeploy("shop", body))) })
 	}
@@ -40,8 +39,11 @@ func TestMalformed(t *testing.T) {
 		"{// note\n}":                  "no comments",
 		"{\"a\": \"b\nc\"}":            "must be escaped",
 		"{\"a\": \"\xe9\"}":            "line 1, column 8: the text is not UTF-8",
-		"\xff\xfe{\x00}":               "line 1, column 2: the UTF-16",
-		"\xff\xfe\"\x00\x00\xd8\"\x00": "the UTF-16",
+		"\xff\xfe{\x00}":               "line 1, column 2: the text is not",
+		"{\x00}\x00":                   "line 1, column 2: the text is not UTF-8, nor UTF-16 with a byte order mark",
+		"\x00{\x00}":                   "line 1, column 1: the text is not",
+		"\xef\xbb\xbf\"\xe9\"":         "line 1, column 2: the text is not",
+		"\xff\xfe\"\x00\x00\xd8\"\x00": "line 1, column 2: the text is not",
 		strings.Repeat("[", 100000):    "too deep",
 	} {
 		_, err := AllowAll.ReadDeploy("shop", []byte(body))
