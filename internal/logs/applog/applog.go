@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
@@ -23,20 +22,18 @@ import (
 // maxPods is the most pods whose logs are read at one time.
 const maxPods, tooMany = 100, "at most 100 are read"
 
-// ErrNoRoom means that the limit on open streams leaves no room for one for each pod.
-var ErrNoRoom = errors.New("too many streams are open")
+// ErrTooManyStreams means that the limit on open streams does not allow one for each pod.
+var ErrTooManyStreams = errors.New("too many streams are open")
 
-// Options select part of an app's log. Tail counts for each pod.
+// Options select part of an app's log. Of the PodLogOptions, Follow, Timestamps, TailLines and SinceTime count, for each pod.
 type Options struct {
-	AppType            string
-	Follow, Timestamps bool
-	Tail               *int64
-	Since              time.Time
+	AppType string
+	corev1.PodLogOptions
 }
 
-// Room counts a log's streams toward a limit.
-type Room interface {
-	// Hold makes it hold at least this many, and reports whether there was room for that.
+// Slots counts a log's streams toward a limit.
+type Slots interface {
+	// Hold makes it hold at least this many, and reports whether the limit allows that.
 	Hold(streams int) bool
 	// Keep gives back those beyond this many.
 	Keep(streams int)
@@ -48,17 +45,17 @@ type Reader struct {
 	Cache  *observe.Cache
 }
 
-// Open takes room for the pods that an app has now, and returns the function that writes their log.
+// Open takes a slot for each pod that an app has now, and returns the function that writes their log.
 // Without Follow, that is in order of time. With it, it takes in new pods and restarts until ctx ends.
-func (r Reader) Open(namespace string, options Options, room Room) (write func(ctx context.Context, w io.Writer) error, err error) {
-	l := &appLog{Options: options, cache: r.Cache, selector: observe.ProcessType(namespace, options.AppType), room: room, opened: time.Now()}
+func (r Reader) Open(namespace string, options Options, slots Slots) (write func(ctx context.Context, w io.Writer) error, err error) {
+	l := &appLog{Options: options, cache: r.Cache, selector: observe.ProcessType(namespace, options.AppType), slots: slots, opened: time.Now()}
 	l.selector.Workloads = false
 	l.open = func(ctx context.Context, pod string, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 		return r.Client.CoreV1().Pods(namespace).GetLogs(pod, options).Stream(ctx)
 	}
 	pods := withLogs(r.Cache.Snapshot(l.selector))
-	if !room.Hold(min(len(pods), maxPods)) {
-		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrNoRoom, phrase.Pods(min(len(pods), maxPods)))
+	if !slots.Hold(min(len(pods), maxPods)) {
+		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrTooManyStreams, phrase.Pods(min(len(pods), maxPods)))
 	}
 	isUnknown := options.AppType != "" && len(r.Cache.Deployments(namespace, options.AppType)) == 0 && len(r.Cache.Snapshot(l.selector).Pods) == 0
 	return func(ctx context.Context, w io.Writer) error {
@@ -80,16 +77,14 @@ type appLog struct {
 	cache    *observe.Cache
 	selector observe.Selector
 	open     func(ctx context.Context, pod string, options *corev1.PodLogOptions) (io.ReadCloser, error)
-	room     Room
+	slots    Slots
 	opened   time.Time
 }
 
 // firstRequest returns what a pod is first asked for.
-func (l *appLog) firstRequest(pod *snapshot.Pod) *corev1.PodLogOptions {
-	request := &corev1.PodLogOptions{Container: statusOf(pod).Name, Timestamps: true, Follow: l.Follow, TailLines: l.Tail}
-	if !l.Since.IsZero() {
-		request.SinceTime = &metav1.Time{Time: l.Since}
-	}
+func (l *appLog) firstRequest(pod *snapshot.Pod) corev1.PodLogOptions {
+	request := l.PodLogOptions
+	request.Container, request.Timestamps = statusOf(pod).Name, true
 	return request
 }
 

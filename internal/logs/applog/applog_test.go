@@ -70,7 +70,7 @@ a five
 b six
 a no newline
 `
-		if err != nil || out.String() != want || time.Since(began) > 2*limits {
+		if err != nil || out.String() != want || time.Since(began) > 2*longestStall {
 			t.Errorf("after %s and %v, the log is:\n%s", time.Since(began), err, &out)
 		}
 	})
@@ -93,12 +93,12 @@ func TestPodsPastTheLimitAreCounted(t *testing.T) {
 func TestALongLineIsSplitBetweenCharactersAndLosesNothing(t *testing.T) {
 	long := "x" + strings.Repeat("é", 2*maxLine)
 	var joined string
-	err := readLines("a", strings.NewReader(logOf("1 "+long)), func(next line) bool {
+	err := newLineReader("a", func(next line) error {
 		if joined += string(next.text); len(next.text) > maxLine || !utf8.Valid(next.text) || next.time.IsZero() {
 			t.Errorf("a piece of %d bytes, at %s, is not sound", len(next.text), next.time)
 		}
-		return true
-	})
+		return nil
+	}).read(&corev1.PodLogOptions{}, strings.NewReader(logOf("1 "+long)))
 	if err != nil || joined != long {
 		t.Errorf("after %v, %d of %d bytes are left", err, len(joined), len(long))
 	}
@@ -114,7 +114,7 @@ func TestAFollowerPassesEachLineOnceAcrossBreaksAndRestarts(t *testing.T) {
 		}
 		var asked []string
 		lines := make(chan line, 10)
-		f := &follower{pod: runningPod("a", 0), lines: lines, updates: make(chan *snapshot.Pod, 1), request: &corev1.PodLogOptions{TailLines: new(int64(5))}, stop: func() {}}
+		f := &follower{pod: runningPod("a", 0), lines: lines, updates: make(chan *snapshot.Pod, 1), request: corev1.PodLogOptions{TailLines: new(int64(5))}, stop: func() {}}
 		f.appLog = &appLog{open: func(_ context.Context, _ string, o *corev1.PodLogOptions) (io.ReadCloser, error) {
 			switch asked = append(asked, fmt.Sprint(o.TailLines != nil, o.Previous)); len(asked) {
 			case 2:
@@ -140,7 +140,7 @@ func TestAPodThatIsGoneWaitsForASlowCallerButNotForASilentNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		lines := make(chan line)
-		f := &follower{pod: runningPod("a", 0), lines: lines, updates: make(chan *snapshot.Pod, 1), request: &corev1.PodLogOptions{}, stop: stop}
+		f := &follower{pod: runningPod("a", 0), lines: lines, updates: make(chan *snapshot.Pod, 1), request: corev1.PodLogOptions{}, stop: stop}
 		f.appLog = &appLog{open: func(ctx context.Context, _ string, _ *corev1.PodLogOptions) (io.ReadCloser, error) {
 			return io.NopCloser(io.MultiReader(strings.NewReader(logOf("1 one", "2 two", "3 last")), stalled{ctx})), nil
 		}}
@@ -155,4 +155,15 @@ func TestAPodThatIsGoneWaitsForASlowCallerButNotForASilentNode(t *testing.T) {
 			t.Errorf("it passes %q, and knows of the cut: %v", got, f.cut)
 		}
 	})
+}
+
+func TestAnUnfinishedLineIsShownWithoutTheKubeletsWords(t *testing.T) {
+	var got []string
+	reader := newLineReader("a", func(next line) error { got = append(got, string(next.text)); return nil })
+	for _, stream := range []string{logOf("1 one") + "2026-01-01T00:00:02Z byerpc error: code = NotFound desc = gone", logOf("3 next run")} {
+		_ = reader.read(reader.Request(corev1.PodLogOptions{Follow: true}), strings.NewReader(stream))
+	}
+	if strings.Join(got, ",") != "one,bye,next run" {
+		t.Errorf("it passes %q", got)
+	}
 }

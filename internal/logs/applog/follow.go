@@ -15,8 +15,8 @@ import (
 const (
 	// drainTime is how long the log of a pod that is gone may stay silent before it is given up.
 	drainTime = 5 * time.Second
-	// lookForRoom is how often a pod that is left out gets another chance.
-	lookForRoom = 5 * time.Second
+	// lookForSlots is how often a pod that is left out gets another chance.
+	lookForSlots = 5 * time.Second
 )
 
 // follow writes lines as they come, from one follower for each pod.
@@ -27,7 +27,7 @@ func (l *appLog) follow(ctx context.Context, w io.Writer) error {
 	defer f.running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	ticker := time.NewTicker(lookForRoom)
+	ticker := time.NewTicker(lookForSlots)
 	defer ticker.Stop()
 
 	for f.adjust(ctx, view.Sync()); ; {
@@ -67,7 +67,8 @@ type following struct {
 // writeWaiting writes a line, and some more if they are waiting, so that a busy log is not flushed line by line.
 func (f *following) writeWaiting(next line) {
 	for count := 0; ; count++ {
-		if next.writeTo(f.out, f.Timestamps); count == maxPods {
+		next.writeTo(f.out, f.Timestamps)
+		if count == maxPods {
 			return
 		}
 		select {
@@ -78,7 +79,7 @@ func (f *following) writeWaiting(next line) {
 	}
 }
 
-// adjust tells the followers of their pods, and starts one for each new pod that there is room for.
+// adjust tells the followers of their pods, and starts one for each new pod that can get a slot.
 func (f *following) adjust(ctx context.Context, objects snapshot.Snapshot) {
 	for uid, each := range f.followers {
 		switch pod := objects.Pods[uid]; {
@@ -94,13 +95,13 @@ func (f *following) adjust(ctx context.Context, objects snapshot.Snapshot) {
 		case known:
 		case f.active == maxPods:
 			left++
-		case !f.room.Hold(f.active + 1):
-			left, why = left+1, ErrNoRoom.Error()
+		case !f.slots.Hold(f.active + 1):
+			left, why = left+1, ErrTooManyStreams.Error()
 		default:
 			f.start(ctx, pod)
 		}
 	}
-	f.room.Keep(f.active)
+	f.slots.Keep(f.active)
 	if left > 0 && left != f.leftOut {
 		leftOut(left, why).writeTo(f.out, false)
 		_ = f.out.Flush() // The next Flush has the same error.
@@ -119,8 +120,9 @@ func (f *following) start(ctx context.Context, pod *snapshot.Pod) {
 	f.followers[pod.UID], f.active = each, f.active+1
 	f.running.Go(func() {
 		each.run(reading)
-		if each.stop(); each.cut {
-			send(ctx, f.lines, note("the last lines of pod %s may be missing, because its log broke off", pod.Name))
+		each.stop()
+		if each.cut {
+			_ = send(ctx, f.lines, note("the last lines of pod %s may be missing, because its log broke off", pod.Name))
 		}
 		select {
 		case f.ended <- pod.UID:

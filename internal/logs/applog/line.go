@@ -3,12 +3,17 @@ package applog
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/logs"
 )
 
 // maxLine is the length from which a line is split into several. A line has to be whole before it is
@@ -39,41 +44,66 @@ func (l line) writeTo(w *bufio.Writer, withTime bool) {
 	_ = w.WriteByte('\n')
 }
 
-// readLines passes on each line of a log with timestamps, until the log ends or pass returns false.
-// A line without one gets the time of the line before. One that an error has cut off is dropped.
-func readLines(pod string, log io.Reader, pass func(line) bool) error {
-	reader, next := bufio.NewReader(log), line{pod: pod}
-	for atStart := true; ; {
-		piece, err := reader.ReadSlice('\n')
-		whole, ended := err == nil, errors.Is(err, io.EOF)
-		if !whole && !ended && !errors.Is(err, bufio.ErrBufferFull) {
+// lineReader reads one pod's log in whole lines, each of them once. It is its cursor's logs.Output.
+type lineReader struct {
+	logs.Cursor
+	// pass is given each line, and next is the one that has not ended yet.
+	pass func(line) error
+	next line
+}
+
+func newLineReader(pod string, pass func(line) error) *lineReader {
+	r := &lineReader{pass: pass, next: line{pod: pod}}
+	r.Output = r
+	return r
+}
+
+// read passes on the new lines of a stream. One that an error has cut off is left for the next stream.
+func (r *lineReader) read(request *corev1.PodLogOptions, stream io.Reader) error {
+	err := r.Copy(request, stream)
+	if err != nil && !errors.Is(err, logs.ErrNodeMessage) {
+		return err
+	}
+	return cmp.Or(r.Flush(), r.endLine(), err)
+}
+
+// Text collects a line, and splits one that is too long between two characters.
+func (r *lineReader) Text(at time.Time, text []byte) error {
+	if !at.Equal(r.next.time) {
+		if err := r.endLine(); err != nil {
 			return err
 		}
-		if stamp, rest, found := bytes.Cut(piece, []byte(" ")); atStart && found {
-			if at, err := time.Parse(time.RFC3339Nano, string(stamp)); err == nil {
-				next.time, piece = at, rest
-			}
+	}
+	text, ended := bytes.CutSuffix(text, []byte("\n"))
+	r.next.time, r.next.text = at, append(r.next.text, text...)
+	for len(r.next.text) > maxLine {
+		cut := maxLine
+		for cut > maxLine-utf8.UTFMax && !utf8.RuneStart(r.next.text[cut]) {
+			cut--
 		}
-		next.text, atStart = append(next.text, bytes.TrimSuffix(piece, []byte("\n"))...), whole
-		if len(next.text) > maxLine {
-			cut := maxLine
-			for cut > maxLine-utf8.UTFMax && !utf8.RuneStart(next.text[cut]) {
-				cut--
-			}
-			first := next
-			first.text, next.text = next.text[:cut], bytes.Clone(next.text[cut:])
-			if !pass(first) {
-				return nil
-			}
-		}
-		if whole || ended && len(next.text) > 0 {
-			if !pass(next) {
-				return nil
-			}
-			next.text = nil
-		}
-		if ended {
-			return nil
+		if err := r.passFirst(cut); err != nil {
+			return err
 		}
 	}
+	if ended {
+		return r.passFirst(len(r.next.text))
+	}
+	return nil
+}
+
+// Gap marks nothing, since an app's log is only what its nodes have.
+func (*lineReader) Gap() error { return nil }
+
+// endLine passes on a line that has no newline, if there is one.
+func (r *lineReader) endLine() error {
+	if len(r.next.text) == 0 {
+		return nil
+	}
+	return r.passFirst(len(r.next.text))
+}
+
+func (r *lineReader) passFirst(size int) error {
+	first := r.next
+	first.text, r.next.text = first.text[:size], bytes.Clone(first.text[size:])
+	return r.pass(first)
 }

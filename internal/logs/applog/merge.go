@@ -10,16 +10,15 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/logs"
 )
 
 // Lines can be put in order only while every pod delivers. So a pod may keep the
-// others waiting for limits, and earns that time back at slowestRate bytes a second.
+// others waiting for longestStall, and earns that time back at slowestRate bytes a second.
 const (
-	limits      = 5 * time.Second
-	slowestRate = 16 << 10
+	longestStall = 5 * time.Second
+	slowestRate  = 16 << 10
 )
 
 var errTooSlow = errors.New("its node is too slow to answer")
@@ -71,31 +70,26 @@ func (l *appLog) merge(ctx context.Context, pods []*snapshot.Pod, w io.Writer) e
 func (l *appLog) readWhole(ctx context.Context, pod *snapshot.Pod, lines chan<- line) {
 	reading, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	paced := &pacedReader{left: limits, timer: time.AfterFunc(limits, func() { giveUp(errTooSlow) })}
-	log, err := l.open(reading, pod.Name, l.firstRequest(pod))
-	if paced.timer.Stop(); err == nil {
+	paced := &pacedReader{left: longestStall, timer: time.AfterFunc(longestStall, func() { giveUp(errTooSlow) })}
+	request := l.firstRequest(pod)
+	log, err := l.open(reading, pod.Name, &request)
+	paced.timer.Stop()
+	if err == nil {
 		paced.log = log
-		err = readLines(pod.Name, paced, func(next line) bool { return send(ctx, lines, next) })
+		err = newLineReader(pod.Name, func(next line) error { return send(ctx, lines, next) }).read(&request, paced)
 		_ = log.Close()
 	}
-	if err != nil && !isGone(err) && ctx.Err() == nil {
-		send(ctx, lines, incomplete(pod.Name, cmp.Or(context.Cause(reading), err)))
+	if err != nil && !logs.IsGone(err) && ctx.Err() == nil {
+		_ = send(ctx, lines, note("the log of pod %s is incomplete: %v", pod.Name, cmp.Or(context.Cause(reading), err)))
 	}
 }
 
-// isGone reports whether an error means that the pod, or its container, is not there to have a log.
-func isGone(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsBadRequest(err) }
-
-func incomplete(pod string, why error) line {
-	return note("the log of pod %s is incomplete: %v", pod, why)
-}
-
-func send(ctx context.Context, lines chan<- line, next line) bool {
+func send(ctx context.Context, lines chan<- line, next line) error {
 	select {
 	case lines <- next:
-		return true
+		return nil
 	case <-ctx.Done():
-		return false
+		return ctx.Err()
 	}
 }
 
@@ -111,6 +105,6 @@ func (r *pacedReader) Read(p []byte) (int, error) {
 	r.timer.Reset(r.left)
 	n, err := r.log.Read(p)
 	r.timer.Stop()
-	r.left = min(r.left-time.Since(began)+time.Duration(n)*time.Second/slowestRate, limits)
+	r.left = min(r.left-time.Since(began)+time.Duration(n)*time.Second/slowestRate, longestStall)
 	return n, err
 }

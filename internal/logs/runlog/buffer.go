@@ -15,41 +15,27 @@ type buffer struct {
 	mu       sync.Mutex
 	kept     *excerpt.Writer
 	sum      hash.Hash
-	room     room
 	activeAt time.Time
+
+	// reserved is how much of memory the buffer has taken, in its namespace's name.
+	memory    Memory
+	namespace string
+	reserved  int64
+	// unbounded is set once the buffer is about to be stored, and so must take all that there is.
+	unbounded bool
 }
 
-// Write keeps all of p, even when it returns errNoRoom.
+// Write keeps all of p, even when it returns errMemoryFull.
 func (b *buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.activeAt = time.Now()
 	_, _ = b.kept.Write(p) // It never fails.
 	b.sum.Write(p)
-	if !b.room.covers(b.kept.Total()) {
-		return len(p), errNoRoom
+	if !b.reserve() {
+		return len(p), errMemoryFull
 	}
 	return len(p), nil
-}
-
-// hasRoom reports whether more may be written.
-func (b *buffer) hasRoom() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.room.covers(b.kept.Total())
-}
-
-// takeAll makes every later write succeed.
-func (b *buffer) takeAll() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.room.unbounded = true
-}
-
-func (b *buffer) releaseRoom() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.room.release()
 }
 
 // touch notes that the log is still being read, although that adds nothing.

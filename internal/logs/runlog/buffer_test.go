@@ -9,19 +9,19 @@ import (
 func TestRunningCommandsShareABoundedMemoryAndLoseNothingToIt(t *testing.T) {
 	memory, output := NewMemory(), make([]byte, maxOutput)
 	newBuffer := func(namespace string) *buffer {
-		return &buffer{kept: newExcerpt(), sum: sha256.New(), room: room{Memory: memory, namespace: namespace}}
+		return &buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory, namespace: namespace}
 	}
-	if !memory.room.TryAcquire("noisy", maxHeldOutput-maxOutput) {
-		t.Fatal("new memory has no room")
+	if !memory.bytes.TryAcquire("noisy", maxHeldOutput-maxOutput) {
+		t.Fatal("new memory is full")
 	}
 	first, second := newBuffer("noisy"), newBuffer("noisy")
 	if _, err := first.Write(output); err != nil {
 		t.Fatal(err)
 	}
-	if n, err := second.Write(output); !errors.Is(err, errNoRoom) || n != len(output) || second.kept.Total() != maxOutput || second.hasRoom() {
-		t.Fatalf("with no room, it wrote %d bytes and gave %v", n, err)
+	if n, err := second.Write(output); !errors.Is(err, errMemoryFull) || n != len(output) || second.kept.Total() != maxOutput || second.hasMemory() {
+		t.Fatalf("with no memory, it wrote %d bytes and gave %v", n, err)
 	}
-	if _, err := newBuffer("quiet").Write(output[:roomStep]); err != nil {
+	if _, err := newBuffer("quiet").Write(output[:memoryStep]); err != nil {
 		t.Errorf("another namespace got %v", err)
 	}
 
@@ -30,8 +30,9 @@ func TestRunningCommandsShareABoundedMemoryAndLoseNothingToIt(t *testing.T) {
 	if _, err := ending.Write(output); err != nil {
 		t.Errorf("a command that has ended got %v", err)
 	}
-	memory.room.Release("quiet", roomStep)
-	if first.releaseRoom(); !second.hasRoom() {
-		t.Error("room that was given back is not used")
+	memory.bytes.Release("quiet", memoryStep)
+	first.freeMemory()
+	if !second.hasMemory() {
+		t.Error("memory that was given back is not used")
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/logs"
 	"github.com/podsvc/podsvc/internal/retry"
 )
 
@@ -42,7 +43,7 @@ type Collector struct {
 
 	output buffer
 	// cursor belongs to the follower while there is one.
-	cursor   cursor
+	cursor   *cursor
 	follower *follower
 	// firstReadAt is when this collector first asked for the log, and firstLineAt the time of the first line that it got.
 	firstReadAt, firstLineAt time.Time
@@ -54,14 +55,14 @@ type Collector struct {
 
 // NewCollector returns a collector for a job whose pod is among pods.
 func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job, memory Memory) *Collector {
-	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), sum: sha256.New(), room: room{Memory: memory, namespace: job.Record().Namespace}}}
-	c.cursor.onLine = c.output.touch
-	c.cursor.onFirstLine = func(at time.Time) bool {
+	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory, namespace: job.Record().Namespace}}
+	c.cursor = newCursor(&c.output, func(at time.Time) bool {
 		// An earlier leader may have seen lines that the node has rotated away since.
 		c.firstLineAt, c.confirmedStart = at, at.Equal(job.Record().FirstOutputAt)
 		job.SetFirstOutputAt(at)
 		return !at.After(job.Record().FirstOutputAt)
-	}
+	})
+	c.cursor.OnLine = c.output.touch
 	return c
 }
 
@@ -72,7 +73,7 @@ func (c *Collector) Follow(ctx context.Context, pod snapshot.PodRef) {
 	}
 	c.follower = follow(ctx, func(ctx context.Context) {
 		err := jobs.Guard(func() error {
-			if c.output.hasRoom() {
+			if c.output.hasMemory() {
 				_ = c.read(ctx, pod, true) // What it misses, the next read gets or notes.
 			}
 			return nil
@@ -87,13 +88,13 @@ func (c *Collector) read(ctx context.Context, pod snapshot.PodRef, follow bool) 
 	if c.firstLineAt.IsZero() && !c.cursor.ended {
 		c.firstReadAt = time.Now()
 	}
-	return c.cursor.read(ctx, c.pods, pod, follow, &c.output)
+	return c.cursor.read(ctx, c.pods, pod, follow)
 }
 
-// Close ends the following, if there is any, and gives back the output's room in memory.
+// Close ends the following, if there is any, and gives back the output's memory.
 func (c *Collector) Close() {
 	c.stopFollowing()
-	c.output.releaseRoom()
+	c.output.freeMemory()
 }
 
 func (c *Collector) stopFollowing() {
@@ -151,7 +152,8 @@ func (c *Collector) getPod(ctx context.Context, ref snapshot.PodRef) (pod *corev
 	err = retryBriefly(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, retryLimit)
 		defer cancel()
-		if pod, err = c.pods.Get(ctx, ref.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) || err == nil && pod.UID != ref.UID {
+		pod, err = c.pods.Get(ctx, ref.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || err == nil && pod.UID != ref.UID {
 			pod, err = nil, nil
 		}
 		return err
@@ -165,7 +167,7 @@ func (c *Collector) readToEnd(ctx context.Context, ref snapshot.PodRef, exit *co
 	err := retryBriefly(ctx, func() (err error) {
 		c.follower = follow(ctx, func(ctx context.Context) { err = c.read(ctx, ref, false) })
 		c.drain(ctx)
-		if wasComplete && errors.Is(err, errNoTimestamp) {
+		if wasComplete && errors.Is(err, logs.ErrNodeMessage) {
 			return nil // The container has been removed.
 		}
 		return err
@@ -173,12 +175,12 @@ func (c *Collector) readToEnd(ctx context.Context, ref snapshot.PodRef, exit *co
 	// A pod that someone has deleted may lose its log just after the stream has reached its end.
 	if err != nil && !c.cursor.ended && ctx.Err() == nil {
 		c.job.Logf(jobs.Warning, "the end of the output could not be read: %v", err)
-		_ = c.cursor.noteGap(&c.output) // By now the buffer takes all.
+		_ = c.cursor.Gap() // By now the buffer takes all.
 	}
 	if err != nil {
 		return
 	}
-	_ = c.cursor.finish(&c.output, exit.FinishedAt.Time)
+	_ = c.cursor.Finish(exit.FinishedAt.Time)
 	c.checkStart(exit)
 }
 
@@ -187,8 +189,7 @@ func retryBriefly(ctx context.Context, call func() error) error {
 	var backoff retry.Backoff
 	for until := time.Now().Add(retryLimit); ; {
 		err := call()
-		if err == nil || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) ||
-			time.Now().After(until) || backoff.Sleep(ctx) != nil {
+		if err == nil || logs.IsGone(err) || apierrors.IsForbidden(err) || time.Now().After(until) || backoff.Sleep(ctx) != nil {
 			return err
 		}
 	}

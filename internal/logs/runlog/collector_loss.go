@@ -10,6 +10,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/logs"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -18,7 +19,7 @@ import (
 // checkStart looks for a loss before the first line that this collector has read. The node may
 // rotate a log within seconds of its start, so any time in which no leader read it counts.
 func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
-	startedAt, tolerated := exit.StartedAt.Time, rotationPeriod
+	startedAt, tolerated := exit.StartedAt.Time, logs.RotationPeriod
 	if c.job.Resumed() {
 		tolerated = startSlack
 	}
@@ -26,11 +27,11 @@ func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
 	empty := c.firstLineAt.IsZero()
 	switch {
 	case empty && !c.job.Record().FirstOutputAt.IsZero():
-		_ = c.cursor.noteGap(&c.output) // All that an earlier leader saw has been rotated away.
+		_ = c.cursor.Gap() // All that an earlier leader saw has been rotated away.
 	case unread <= tolerated || !empty && c.firstLineAt.Sub(startedAt) < startSlack || c.confirmedStart:
-	case empty || c.cursor.gaps.fileBytes >= rotationSize/8:
+	case empty || c.cursor.PrintsMuch():
 		// A log is empty just after a rotation, and a command that prints much may have filled an earlier file.
-		_ = c.cursor.note(&c.output, fmt.Sprintf("[podsvc: the output of the first %s may be missing]\n", phrase.Seconds(unread)))
+		_ = c.cursor.note(fmt.Sprintf("[podsvc: the output of the first %s may be missing]\n", phrase.Seconds(unread)))
 	default:
 		// Most likely the command was only quiet at first, so what it has printed is left as it is.
 		c.job.Warn(judge.OutputIncomplete, "podsvc could not read the output for the command's first "+phrase.Seconds(unread)+
@@ -42,7 +43,7 @@ func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
 func (c *Collector) checkEnded() {
 	mayHaveRun := !c.firstReadAt.IsZero() || c.job.Resumed() && c.job.Record().Verdict.Stage == diagnose.StageRunning.String()
 	if mayHaveRun && !c.cursor.ended {
-		_ = c.cursor.noteGap(&c.output) // By now the buffer takes all.
+		_ = c.cursor.Gap() // By now the buffer takes all.
 	}
 }
 

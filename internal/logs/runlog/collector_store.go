@@ -45,10 +45,10 @@ func (c *Collector) store(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if c.follower == nil {
-		_ = c.cursor.passHeld(&c.output) // By now the buffer takes all.
+		_ = c.cursor.Flush() // By now the buffer takes all.
 	}
 	output, total, sum := c.output.stored()
-	incomplete := c.follower == nil && c.cursor.gaps.found
+	incomplete := c.follower == nil && c.cursor.hasNote
 	if incomplete {
 		c.job.Warn(judge.OutputIncomplete, "podsvc could not read all of the command's output, so some may be missing")
 	}

@@ -1,78 +1,21 @@
 package runlog
 
 import (
-	"errors"
 	"strings"
 	"testing"
-	"time"
 
-	"pgregory.net/rapid"
+	corev1 "k8s.io/api/core/v1"
 )
 
-func TestALogReadInPiecesHasEachByteOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		type line struct {
-			at   time.Time
-			text string
-		}
-		var (
-			log  []line
-			want strings.Builder
-			at   = time.Unix(1_700_000_000, 0).UTC()
-		)
-		for range rapid.IntRange(0, 20).Draw(t, "lines") {
-			at = at.Add(rapid.SampledFrom([]time.Duration{0, 1, 400 * time.Millisecond, 2 * time.Second}).Draw(t, "step"))
-			text := rapid.SampledFrom([]string{"\n", "a b\n", "a b\n", strings.Repeat("long ", 2000) + "\n"}).Draw(t, "text")
-			log = append(log, line{at, text})
-			want.WriteString(text)
-		}
-		var (
-			reader cursor
-			got    strings.Builder
-		)
-		// What the kubelet would send: it starts at a whole second.
-		answer := func() string {
-			var text strings.Builder
-			for _, l := range log {
-				if !l.at.Before(reader.newest.Truncate(time.Second)) {
-					text.WriteString(l.at.Format(time.RFC3339Nano) + " " + l.text)
-				}
-			}
-			return text.String()
-		}
-		for range rapid.IntRange(0, 5).Draw(t, "breaks") {
-			whole := answer()
-			_ = reader.copy(&got, strings.NewReader(whole[:rapid.IntRange(0, len(whole)).Draw(t, "cut")]))
-		}
-		if err := reader.copy(&got, strings.NewReader(answer())); err != nil || got.String() != want.String() {
-			t.Fatalf("got %d bytes of %d, error %v", got.Len(), want.Len(), err)
-		}
-	})
-}
-
-func TestLinesThatOvertakeEachOtherAreAllKept(t *testing.T) {
-	var got strings.Builder
-	err := new(cursor).copy(&got, strings.NewReader("2026-01-01T00:00:02Z out\n2026-01-01T00:00:01Z err\n2026-01-01T00:00:03Z end"))
-	if err != nil || got.String() != "out\nerr\nend" {
-		t.Errorf("%q, %v", got.String(), err)
-	}
-}
-
-func TestTheKubeletsApologyIsNotOutput(t *testing.T) {
-	var got strings.Builder
-	err := new(cursor).copy(&got, strings.NewReader("unable to retrieve container logs for containerd://1"))
-	if !errors.Is(err, errNoTimestamp) || got.Len() > 0 {
-		t.Errorf("%q, %v", got.String(), err)
-	}
-}
-
-func TestAReadThatStartsInsideALongLineSkipsIt(t *testing.T) {
-	for _, rest := range []string{"", "a b", strings.Repeat(".", 10_000)} {
+func TestANoteStandsOnALineOfItsOwnAfterAllThatWasRead(t *testing.T) {
+	for printed, want := range map[string]string{"one\n": "one\n" + gapNote, "on": "on\n" + gapNote} {
 		var got strings.Builder
-		reader := cursor{newest: time.Date(2026, 1, 1, 0, 0, 3, 0, time.UTC), passed: len("done\n")}
-		err := reader.copy(&got, strings.NewReader(rest+"\n2026-01-01T00:00:03Z done\n2026-01-01T00:00:04Z bye\n"))
-		if err != nil || got.String() != "bye\n" {
-			t.Errorf("after %d bytes: %q, %v", len(rest), got.String(), err)
+		c := newCursor(&got, nil)
+		if err := c.Copy(c.Request(corev1.PodLogOptions{Follow: true}), strings.NewReader("2026-01-01T00:00:01Z "+printed)); err != nil || c.hasNote {
+			t.Fatalf("reading gave %v; it has a note: %t", err, c.hasNote)
+		}
+		if err := c.Gap(); err != nil || got.String() != want || !c.hasNote {
+			t.Errorf("got %q, %v; it has a note: %t", &got, err, c.hasNote)
 		}
 	}
 }

@@ -52,11 +52,12 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error)
 			readCtx, cancel := context.WithTimeout(ctx, status.ReadTimeout)
 			defer cancel()
 			output := newExcerpt()
-			err := cursorFor(record, func() {}).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false, output)
+			err := cursorFor(record, output, func() {}).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false)
 			if err == nil {
 				return storedForm(output), nil
 			}
-			if record, _ = r.Jobs.Get(ctx, record.ID); record == nil || record.Output == nil {
+			record, _ = r.Jobs.Get(ctx, record.ID)
+			if record == nil || record.Output == nil {
 				return nil, status.ReadError(err)
 			}
 		}
@@ -78,7 +79,7 @@ func (r Reader) FollowOutput(ctx context.Context, id string, offset int64, w io.
 	} else {
 		record, err = r.Jobs.Await(ctx, id, Ended)
 	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	if err := r.sendRest(ctx, record, sent); err != nil || len(record.Steps) > 0 {
@@ -110,7 +111,7 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 	// An offset cannot be found in a log whose start is gone. That leaves the stored output.
 	readCtx, stopReading := context.WithCancel(ctx)
 	defer stopReading()
-	position := cursorFor(record, func() {
+	position := cursorFor(record, w, func() {
 		if w.skip > 0 {
 			w.skip = math.MaxInt64
 			stopReading()
@@ -135,7 +136,7 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 		changed, again := view.Changed(), (<-chan time.Time)(nil)
 		if pod != nil && hasLog(ref.State(pod.Object)) && readCtx.Err() == nil {
 			// What this misses, the next read or the stored output has.
-			_ = position.read(readCtx, r.Client.CoreV1().Pods(namespace), *ref, true, w)
+			_ = position.read(readCtx, r.Client.CoreV1().Pods(namespace), *ref, true)
 			changed, again = nil, time.After(refollowPause)
 		}
 		if w.err != nil {
@@ -151,15 +152,15 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 }
 
 // cursorFor returns a cursor that notes it, after a call of startIsGone, if the node no longer has the start of a run's output.
-func cursorFor(record *jobs.Record, startIsGone func()) *cursor {
+func cursorFor(record *jobs.Record, w io.Writer, startIsGone func()) *cursor {
 	began := record.FirstOutputAt
-	return &cursor{onFirstLine: func(at time.Time) bool {
+	return newCursor(w, func(at time.Time) bool {
 		isStart := began.IsZero() || !at.After(began)
 		if !isStart {
 			startIsGone()
 		}
 		return isStart
-	}}
+	})
 }
 
 // countingWriter drops the first skip bytes, and adds the others to count.
@@ -171,7 +172,8 @@ type countingWriter struct {
 
 func (w *countingWriter) Write(p []byte) (int, error) {
 	skipped := int(min(w.skip, int64(len(p))))
-	if w.skip -= int64(skipped); skipped == len(p) {
+	w.skip -= int64(skipped)
+	if skipped == len(p) {
 		return skipped, nil
 	}
 	var n int

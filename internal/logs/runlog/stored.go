@@ -13,11 +13,11 @@ import (
 
 const (
 	// A run's output is stored whole up to maxOutput. Of more, the start and the end
-	// are stored, with a line between them that fits into omissionRoom.
+	// are stored, with a line between them that fits into omissionSize.
 	maxOutput    = 1_000_000
-	omissionRoom = 64
+	omissionSize = 64
 	outputTail   = maxOutput / 2
-	outputHead   = maxOutput - outputTail - omissionRoom
+	outputHead   = maxOutput - outputTail - omissionSize
 
 	// refollowPause comes between two follows of a log. The log of a container that
 	// has just ended closes at once, until the pod's status has caught up.
@@ -25,7 +25,7 @@ const (
 )
 
 func newExcerpt() *excerpt.Writer {
-	return &excerpt.Writer{HeadLimit: outputHead + omissionRoom, TailLimit: outputTail}
+	return &excerpt.Writer{HeadLimit: outputHead + omissionSize, TailLimit: outputTail}
 }
 
 // storedForm returns the output, with a line in place of what is left out.
@@ -33,7 +33,7 @@ func storedForm(output *excerpt.Writer) []byte {
 	if output.Omitted() == 0 {
 		return slices.Concat(output.Head(), output.Tail())
 	}
-	note := fmt.Appendf(nil, "\n[podsvc: %d bytes left out]\n", output.Omitted()+omissionRoom)
+	note := fmt.Appendf(nil, "\n[podsvc: %d bytes left out]\n", output.Omitted()+omissionSize)
 	return slices.Concat(output.Head()[:outputHead], note, output.Tail())
 }
 

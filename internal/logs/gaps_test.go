@@ -1,4 +1,4 @@
-package runlog
+package logs
 
 import (
 	"io"
@@ -35,10 +35,7 @@ func TestANoteStandsWhereverALossCannotBeRuledOut(t *testing.T) {
 			if test.large {
 				text = "x" + strings.Repeat(" ", rotationSize) + "\n"
 			}
-			var (
-				c   cursor
-				got strings.Builder
-			)
+			c := newReader(false)
 			for _, seconds := range test.streams {
 				var pieces []io.Reader
 				for _, second := range seconds {
@@ -48,12 +45,12 @@ func TestANoteStandsWhereverALossCannotBeRuledOut(t *testing.T) {
 						pieces = append(pieces, strings.NewReader(start.Add(time.Duration(second)*time.Second).Format(time.RFC3339Nano)+" "+text))
 					}
 				}
-				_ = c.copy(&got, io.MultiReader(pieces...))
+				_ = c.copy(io.MultiReader(pieces...))
 			}
-			_ = c.finish(&got, start.Add(time.Duration(test.endedAt)*time.Second))
-			short := strings.NewReplacer(gapNote, "?", text, "x").Replace(got.String())
-			if short != test.want || c.gaps.found != strings.Contains(test.want, "?") {
-				t.Errorf("%s: got %.20q, want %q; found: %t", name, short, test.want, c.gaps.found)
+			_ = c.Finish(start.Add(time.Duration(test.endedAt) * time.Second))
+			short := strings.NewReplacer(gapNote, "?", text, "x").Replace(c.got.String())
+			if short != test.want {
+				t.Errorf("%s: got %.20q, want %q", name, short, test.want)
 			}
 		})
 	}

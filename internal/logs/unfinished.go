@@ -1,11 +1,14 @@
-package runlog
+package logs
 
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // The kubelet reports trouble with a log by adding a message to the stream, with no newline and no timestamp.
@@ -13,11 +16,21 @@ import (
 // held back, until a stream that is not followed has it too. Only if there can be none does the wording decide.
 
 const (
-	// longestNodeMessage has room for a message that names a log file twice.
+	// longestNodeMessage is enough for a message that names a log file twice.
 	longestNodeMessage = 2048
 	// readFailure starts the only message that can end a line in a stream that is not followed.
 	readFailure = `failed to read log file "/`
 )
+
+var (
+	// ErrNodeMessage means that a stream has ended in such a message.
+	ErrNodeMessage = errors.New("the kubelet sent a message in place of the log")
+	// ErrNoLog is the ErrNodeMessage of a stream that had nothing else.
+	ErrNoLog = fmt.Errorf("%w", ErrNodeMessage)
+)
+
+// IsGone reports whether the error of a request means that the pod, or its container, is not there to have a log.
+func IsGone(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsBadRequest(err) }
 
 // nodeMessage matches the start of the messages in k8s.io/cri-client/pkg/logs.
 var nodeMessage = regexp.MustCompile(`failed to (watch directory|(read|open|reset seek in) log file) "|` +
@@ -25,14 +38,18 @@ var nodeMessage = regexp.MustCompile(`failed to (watch directory|(read|open|rese
 
 // endInLine takes the end of a stream that stops within a line, and returns how the stream counts as having
 // ended. end is io.EOF, or why it broke.
-func (c *cursor) endInLine(w io.Writer, stamp time.Time, text []byte, end error) error {
-	trusted := !c.following && errors.Is(end, io.EOF) && !bytes.Contains(text, []byte(readFailure))
+func (c *Cursor) endInLine(s *stream, at time.Time, end error) error {
+	text := s.text
+	if len(text) == 0 {
+		return end
+	}
+	trusted := !s.request.Follow && errors.Is(end, io.EOF) && !bytes.Contains(text, []byte(readFailure))
 	if found := nodeMessage.FindIndex(text); found != nil && !trusted {
-		text, end = text[:found[0]], errNoTimestamp
+		text, end = text[:found[0]], ErrNodeMessage
 	}
 	// The next stream would take an older line for a repeat.
-	if trusted || stamp.Before(c.newest) {
-		if err := c.pass(w, stamp, text); err != nil {
+	if trusted || c.overtaken {
+		if err := c.pass(at, text); err != nil {
 			return err
 		}
 		return end
@@ -41,9 +58,9 @@ func (c *cursor) endInLine(w io.Writer, stamp time.Time, text []byte, end error)
 	return end
 }
 
-// passHeld writes what has been held back. Call it once no stream can have that again.
-func (c *cursor) passHeld(w io.Writer) error {
+// Flush passes on what has been held back. Call it once no stream can have that again.
+func (c *Cursor) Flush() error {
 	held := c.held
 	c.held = nil
-	return c.pass(w, c.newest, held)
+	return c.pass(c.newest, held)
 }

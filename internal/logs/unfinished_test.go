@@ -1,4 +1,4 @@
-package runlog
+package logs
 
 import (
 	"strings"
@@ -13,14 +13,13 @@ func TestTheNodesWordsAfterAnUnfinishedLineAreNotOutput(t *testing.T) {
 	for _, length := range []int{1, 4000, 4060, 4096, 20_000} {
 		printed := strings.Repeat("x", length)
 		for message, logIsGone := range map[string]bool{known: true, "rpc error: code = NotFound desc = gone": true, "a new wording": false} {
-			var got strings.Builder
-			reader := cursor{following: true}
-			_ = reader.copy(&got, strings.NewReader(stamp+printed+message))
+			reader := newReader(true)
+			_ = reader.copy(strings.NewReader(stamp + printed + message))
 			if reader.following = false; !logIsGone {
-				_ = reader.copy(&got, strings.NewReader(stamp+printed))
+				_ = reader.copy(strings.NewReader(stamp + printed))
 			}
-			if err := reader.finish(&got, time.Time{}); err != nil || got.String() != printed {
-				t.Errorf("%q after %d bytes: got %d, %v", message, length, got.Len(), err)
+			if err := reader.Finish(time.Time{}); err != nil || reader.got.String() != printed {
+				t.Errorf("%q after %d bytes: got %d, %v", message, length, reader.got.Len(), err)
 			}
 		}
 	}
@@ -28,12 +27,12 @@ func TestTheNodesWordsAfterAnUnfinishedLineAreNotOutput(t *testing.T) {
 
 func TestACommandMayEndInTheNodesWords(t *testing.T) {
 	const printed = "cannot connect: rpc error: code = Unavailable desc = refused"
-	var got strings.Builder
-	var reader cursor
+	reader := newReader(false)
+	var err error
 	for _, reader.following = range []bool{true, true, false} {
-		_ = reader.copy(&got, strings.NewReader("2026-01-01T00:00:02Z "+printed))
+		err = reader.copy(strings.NewReader("2026-01-01T00:00:02Z " + printed))
 	}
-	if got.String() != printed || !reader.ended {
-		t.Errorf("got %q; ended: %v", &got, reader.ended)
+	if reader.got.String() != printed || err != nil {
+		t.Errorf("got %q, %v", &reader.got, err)
 	}
 }
