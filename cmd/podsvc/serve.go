@@ -46,7 +46,7 @@ func newServe() *cobra.Command {
 	return cmd
 }
 
-// serve runs until ctx ends. Then the jobs stop and the Lease is released at
+// serve runs until ctx ends. Then the jobs stop and the Lease is given up at
 // once, while the server turns unready, pauses and drains. The caches stop last.
 func serve(ctx context.Context, o *options, log, audit *zap.Logger) error {
 	r, err := newReplica(o, log)

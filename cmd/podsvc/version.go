@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is set by the linker in release builds.
+// version is set by the linker in the builds that are published.
 var version string
 
 // buildVersion falls back on what the go command recorded: a module's version,

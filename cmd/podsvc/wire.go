@@ -20,7 +20,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler"
 )
 
-// replica is all the parts of one podsvc but its HTTP server.
+// replica is all of one podsvc but its HTTP server.
 type replica struct {
 	options   *options
 	log       *zap.Logger

@@ -14,8 +14,8 @@ func (e *Writer) Write(p []byte) (int, error) {
 	written := len(p)
 	e.total += int64(written)
 
-	room := min(e.HeadLimit-len(e.head), len(p))
-	e.head, p = append(e.head, p[:room]...), p[room:]
+	forHead := min(e.HeadLimit-len(e.head), len(p))
+	e.head, p = append(e.head, p[:forHead]...), p[forHead:]
 
 	p = p[max(len(p)-e.TailLimit, 0):]
 	// The end may grow to twice its limit, so that sliding it costs little for each byte.

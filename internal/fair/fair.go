@@ -1,5 +1,5 @@
 // Package fair shares a limit among namespaces, so that one which takes all it can
-// leaves room for the others.
+// does not shut the others out.
 //
 // Any namespace may use the whole limit. Beyond the limit lies a reserve of a quarter,
 // which is only for namespaces that hold little: less than a twentieth of the limit.
@@ -28,7 +28,8 @@ func (h *Holdings) Add(namespace string, amount int64) {
 		h.byNamespace = map[string]int64{}
 	}
 	h.total += amount
-	if h.byNamespace[namespace] += amount; h.byNamespace[namespace] == 0 {
+	h.byNamespace[namespace] += amount
+	if h.byNamespace[namespace] == 0 {
 		delete(h.byNamespace, namespace)
 	}
 }

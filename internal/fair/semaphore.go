@@ -24,14 +24,14 @@ type request struct {
 // NewSemaphore returns a semaphore with a limit above zero.
 func NewSemaphore(limit int64) *Semaphore { return &Semaphore{limit: limit} }
 
-// TryAcquire takes an amount for a namespace if there is room, and reports whether there was.
+// TryAcquire takes an amount for a namespace if the limit allows it, and reports whether it did.
 func (s *Semaphore) TryAcquire(namespace string, amount int64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.take(namespace, amount)
 }
 
-// Force takes an amount whether or not there is room, for something that is in use already.
+// Force takes an amount even beyond the limit, for something that is in use already.
 func (s *Semaphore) Force(namespace string, amount int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -39,7 +39,7 @@ func (s *Semaphore) Force(namespace string, amount int64) {
 }
 
 // Acquire waits until it has taken an amount, or until ctx ends. Those who wait are served
-// in the order in which they came, except that none waits behind one for which there is no room.
+// in the order in which they came, except that none waits behind one whose amount does not fit.
 func (s *Semaphore) Acquire(ctx context.Context, namespace string, amount int64) error {
 	s.mu.Lock()
 	if s.take(namespace, amount) {

@@ -62,7 +62,7 @@ func TestRouteWithoutASoundRuleServesNoOne(t *testing.T) {
 	} {
 		w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/new", nil)
 		r.SetPathValue("namespace", "shop")
-		s.observe(route{rule: tt.rule, handle: answerOK}).ServeHTTP(w, r)
+		s.traced(route{rule: tt.rule, handle: answerOK}).ServeHTTP(w, r)
 		equal(t, name, w.Code, tt.want)
 	}
 }

@@ -14,17 +14,18 @@ var errShuttingDown = errors.New("this replica is shutting down")
 
 func (s *server) getAppLog(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
-	options := applog.Options{AppType: params.labelValue("app_type"), Follow: params.flag("follow"), Timestamps: params.flag("timestamps")}
-	options.Tail, options.Since = logRange(params)
+	options := applog.Options{AppType: params.labelValue("app_type")}
+	options.Follow, options.Timestamps = params.flag("follow"), params.flag("timestamps")
+	options.TailLines, options.SinceTime = logRange(params)
 	if err := params.err(); err != nil {
 		return err
 	}
 	if err := s.Pods.CheckApp(r.Context(), namespaceOf(r)); err != nil {
 		return err
 	}
-	room := &logRoom{slots: s.slots, namespace: namespaceOf(r)}
-	defer room.release()
-	write, err := s.AppLogs.Open(namespaceOf(r), options, room)
+	slots := &logSlots{all: s.slots, namespace: namespaceOf(r)}
+	defer slots.free()
+	write, err := s.AppLogs.Open(namespaceOf(r), options, slots)
 	if err != nil {
 		return fmt.Errorf("%w, and --max-streams allows %d in all; try again shortly, or narrow it down with app_type", err, s.MaxStreams)
 	}

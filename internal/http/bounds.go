@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -35,4 +36,28 @@ func NewServer(cfg Config) *http.Server {
 // limitWrite sets the write deadline of an answer that is not a stream.
 func limitWrite(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout)) // A closed connection needs none.
+}
+
+// deadline is a connection's read or write deadline, which several goroutines may move until one has made it final.
+// So a goroutine that comes late does not touch the connection once the handler has returned.
+type deadline struct {
+	set func(time.Time) error
+
+	mu      sync.Mutex
+	isFinal bool
+}
+
+// move sets the deadline, unless it is final. The zero time stands for none.
+func (d *deadline) move(to time.Time) { d.change(to, false) }
+
+// finalize is the last move.
+func (d *deadline) finalize(to time.Time) { d.change(to, true) }
+
+func (d *deadline) change(to time.Time, isFinal bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.isFinal {
+		_ = d.set(to) // A closed connection needs none.
+		d.isFinal = isFinal
+	}
 }

@@ -3,11 +3,12 @@ package httpapi
 import (
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
-	"github.com/podsvc/podsvc/internal/status"
 )
 
 func TestClientSendsWhatCurlWould(t *testing.T) {
@@ -59,5 +60,5 @@ func TestClientsZeroParametersMeanAbsent(t *testing.T) {
 	succeeds(c.DeletePodWithResponse(ctx, "shop", podName, &client.DeletePodParams{}))
 	succeeds(c.TerminateWithResponse(ctx, "shop", &client.TerminateParams{}, client.Termination{All: true}))
 	equal(t, "limit", f.jobs.filter.Limit, defaultPageSize)
-	equal(t, "log options", f.inspector.logOptions, status.LogOptions{})
+	equal(t, "log options", f.inspector.logOptions, corev1.PodLogOptions{})
 }

@@ -125,7 +125,7 @@ type fakePods struct {
 	// log replaces the one line that every pod has printed.
 	log func(context.Context) io.ReadCloser
 
-	logOptions status.LogOptions
+	logOptions corev1.PodLogOptions
 }
 
 func (f *fakePods) CheckAccess(namespace string) error { return f.refused[namespace] }
@@ -146,9 +146,9 @@ func (f *fakePods) Apps(_ context.Context, after string) iter.Seq[status.App] {
 }
 
 // Open takes room for each pod.
-func (f *fakePods) Open(_ string, options applog.Options, room applog.Room) (func(context.Context, io.Writer) error, error) {
-	if !room.Hold(len(f.pods)) {
-		return nil, applog.ErrNoRoom
+func (f *fakePods) Open(_ string, options applog.Options, slots applog.Slots) (func(context.Context, io.Writer) error, error) {
+	if !slots.Hold(len(f.pods)) {
+		return nil, applog.ErrTooManyStreams
 	}
 	return func(ctx context.Context, w io.Writer) error {
 		_, err := io.WriteString(w, podName+" héllo\n")
@@ -204,7 +204,7 @@ func (f *fakePods) Events(ctx context.Context, namespace, name string) ([]judge.
 	return f.events, err
 }
 
-func (f *fakePods) Logs(ctx context.Context, namespace, name string, o status.LogOptions) (io.ReadCloser, error) {
+func (f *fakePods) Logs(ctx context.Context, namespace, name string, o corev1.PodLogOptions) (io.ReadCloser, error) {
 	f.logOptions = o
 	if _, err := f.Pod(ctx, namespace, name); err != nil {
 		return nil, err

@@ -49,7 +49,8 @@ func (s *server) redactedJob(r *http.Request, record *jobs.Record) (job wire.Job
 	job = wireJob(record)
 	if job.Progress.WaitingFor != nil {
 		var allowed bool
-		if allowed, err = s.allows(r, record.Namespace, listPods); !allowed {
+		allowed, err = s.allows(r, record.Namespace, listPods)
+		if !allowed {
 			job.Progress.WaitingFor = nil
 		}
 	}

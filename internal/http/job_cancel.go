@@ -17,11 +17,11 @@ func (s *server) cancelJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	release, err := s.takeSlot(job.Namespace, hold > 0)
+	freeSlot, err := s.takeSlot(job.Namespace, hold > 0)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer freeSlot()
 	if job, err = s.Jobs.Cancel(r.Context(), job.ID, traceOf(r).caller.Name); err != nil {
 		return err
 	}

@@ -12,10 +12,10 @@ func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	release, err := s.takeSlot(job.Namespace, hold > 0 && !job.Status.Finished())
+	freeSlot, err := s.takeSlot(job.Namespace, hold > 0 && !job.Status.Finished())
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer freeSlot()
 	return s.writeJob(w, r, http.StatusOK, job, hold)
 }

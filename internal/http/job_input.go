@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/http/auth"
@@ -32,17 +31,17 @@ func (s *server) sendJobInput(w http.ResponseWriter, r *http.Request) error {
 	if job.Kind != scheduler.KindRun {
 		return fmt.Errorf("%w: only a run takes any, and this is a %s job", runinput.ErrNotWanted, job.Kind)
 	}
-	release, err := s.takeSlot(job.Namespace, true)
+	freeSlot, err := s.takeSlot(job.Namespace, true)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer freeSlot()
 
 	// The run's own timeout bounds its input. That goes on when a sender leaves who has sent it all.
-	body := &requestBody{Reader: r.Body, control: http.NewResponseController(w)}
-	body.setDeadline(time.Time{}, false)
+	body := &requestBody{Reader: r.Body, deadline: deadline{set: http.NewResponseController(w).SetReadDeadline}}
+	body.deadline.move(time.Time{})
 	err = s.RunInput.SendInput(cmp.Or(s.Draining, context.Background()), job.ID, body)
-	body.setDeadline(time.Now().Add(lastReadGrace), true)
+	body.deadline.finalize(time.Now().Add(lastReadGrace))
 	switch {
 	case err == nil:
 		limitWrite(w)
@@ -78,23 +77,10 @@ func (s *server) ownJob(r *http.Request) (*jobs.Record, error) {
 // requestBody is a body whose Close ends a Read that is waiting.
 type requestBody struct {
 	io.Reader
-	control *http.ResponseController
-
-	mu sync.Mutex
-	// deadlineIsFinal keeps a late Close from touching the request once the handler has returned.
-	deadlineIsFinal bool
+	deadline deadline
 }
 
 func (b *requestBody) Close() error {
-	b.setDeadline(time.Now(), false)
+	b.deadline.move(time.Now())
 	return nil
-}
-
-func (b *requestBody) setDeadline(deadline time.Time, final bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.deadlineIsFinal {
-		_ = b.control.SetReadDeadline(deadline) // A closed connection needs none.
-		b.deadlineIsFinal = final
-	}
 }

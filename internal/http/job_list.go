@@ -19,32 +19,34 @@ const (
 func (s *server) listJobs(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
 	filter := jobFilter(params)
-	sight := s.sightOf(r, filter.Namespace == "")
-	if filter.Visible = sight.sees; acceptsEvents(r) {
-		return s.streamJobs(w, r, params, filter, sight)
+	visible := &visibility{server: s, request: r, tryEverywhere: filter.Namespace == ""}
+	filter.Visible = visible.shows
+	if acceptsEvents(r) {
+		return s.streamJobs(w, r, params, filter, visible)
 	}
-	return s.writeJobPage(w, params, filter, sight)
+	return s.writeJobPage(w, params, filter, visible)
 }
 
-// writeJobPage stands apart so that its variables take no room on the stack of a stream.
-func (s *server) writeJobPage(w http.ResponseWriter, params *params, filter jobs.Filter, sight *sight) error {
+// writeJobPage stands apart so that its variables do not grow the stack of each stream.
+func (s *server) writeJobPage(w http.ResponseWriter, params *params, filter jobs.Filter, visible *visibility) error {
 	if err := params.err(); err != nil {
 		return err
 	}
 	filter.Limit = cmp.Or(filter.Limit, defaultPageSize)
 	page := s.Jobs.List(filter)
-	if sight.err != nil {
-		return sight.err
+	if visible.err != nil {
+		return visible.err
 	}
 	return writeJSON(w, http.StatusOK, wire.JobList{Items: convertAll(page.Items, wireJob), NextCursor: orNull(page.Next.String())})
 }
 
 // streamJobs sends the jobs' changes as server-sent events, until the caller leaves.
-func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *params, filter jobs.Filter, sight *sight) error {
+func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *params, filter jobs.Filter, visible *visibility) error {
 	var after *uint64
 	if id := r.Header.Get("Last-Event-ID"); id != "" {
 		position, err := strconv.ParseUint(id, 10, 64)
-		if after = &position; err != nil {
+		after = &position
+		if err != nil {
 			params.reject("Last-Event-ID", "must be the id of an earlier event")
 		}
 	}
@@ -61,24 +63,24 @@ func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *para
 	}
 	// A stream of all apps takes no right, and a tenant can make any number of accounts. So it counts
 	// toward the namespace of the caller's account, and callers who have none share one part.
-	release, err := s.takeSlot(cmp.Or(filter.Namespace, traceOf(r).caller.Namespace()), true)
+	freeSlot, err := s.takeSlot(cmp.Or(filter.Namespace, traceOf(r).caller.Namespace()), true)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer freeSlot()
 	ctx, stop := s.whileAllowed(s.Draining, r)
 	defer stop()
 
 	// After a review has failed, a later id would let the caller resume past a job that it was not told of.
-	filter.Visible = func(namespace string) bool { return sight.sees(namespace) || sight.err != nil }
+	filter.Visible = func(namespace string) bool { return visible.shows(namespace) || visible.err != nil }
 	stream(ctx, w, r, eventStream, func(out io.Writer) error {
 		for change := range s.Jobs.Changes(ctx, filter, after) {
 			// The same goes for a job that was hidden since the last check of whileAllowed.
-			if filter.Namespace != "" && !sight.sees(filter.Namespace) {
-				return cmp.Or(sight.err, errRevoked)
+			if filter.Namespace != "" && !visible.shows(filter.Namespace) {
+				return cmp.Or(visible.err, errRevoked)
 			}
 			// Cutting the stream sends its reader to a replica that still hears of the jobs.
-			if err := cmp.Or(sight.err, s.requireCurrent()); err != nil {
+			if err := cmp.Or(visible.err, s.requireCurrent()); err != nil {
 				return err
 			}
 			if _, err := out.Write(s.events.of(change)); err != nil {

@@ -33,11 +33,11 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		return s.writeEndOfOutput(w, r, job, int64(offset))
 	}
 	if follow {
-		release, err := s.takeSlot(job.Namespace, true)
+		freeSlot, err := s.takeSlot(job.Namespace, true)
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer freeSlot()
 		ctx, stop := s.whileAllowed(s.Draining, r)
 		defer stop()
 		streamLog(ctx, w, r, true, "", func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, int64(offset), out) })

@@ -33,11 +33,11 @@ func acceptsEvents(r *http.Request) bool {
 
 // streamJobLog sends the lines after a cursor as they are stored, until the job has finished.
 func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.Record, after int, format logFormat) error {
-	release, err := s.takeSlot(job.Namespace, !job.Status.Finished())
+	freeSlot, err := s.takeSlot(job.Namespace, !job.Status.Finished())
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer freeSlot()
 	ctx, stop := s.whileAllowed(s.Draining, r)
 	defer stop()
 	stream(ctx, w, r, format.contentType(), func(out io.Writer) (err error) {
@@ -49,7 +49,8 @@ func (s *server) streamJobLog(w http.ResponseWriter, r *http.Request, job *jobs.
 					after = line.Seq
 				}
 			}
-			if now := time.Now(); job.Status.Finished() {
+			now := time.Now()
+			if job.Status.Finished() {
 				text.WriteString(format.done(job.Status))
 			} else if !now.Before(due) {
 				text.WriteString(format.waiting(now, scheduler.WaitingLine(job, now)))

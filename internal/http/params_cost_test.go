@@ -25,7 +25,7 @@ func TestAQueryCostsInProportionToItsSize(t *testing.T) {
 			t.Errorf("each job would be compared with %d words", len(words))
 		}
 		podSelector(p)
-		logOptions(p)
+		logRange(p)
 		pageSize(p)
 		if err := p.err(); err != nil && len(err.Error()) > 8<<10 {
 			t.Errorf("an error has %d bytes: %.200s", len(err.Error()), err)

@@ -18,11 +18,11 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	release, err := s.takeSlot(namespaceOf(r), hold > 0)
+	freeSlot, err := s.takeSlot(namespaceOf(r), hold > 0)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer freeSlot()
 	job, err := s.submitDelete(r, request, key)
 	if key != "" && (errors.Is(err, status.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
 		job, err = s.replayDelete(r, request, key, err)

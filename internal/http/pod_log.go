@@ -8,20 +8,24 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/status"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
-	name, options := params.podName(), logOptions(params)
+	name, options := params.podName(), corev1.PodLogOptions{
+		Container: params.text("container"), Follow: params.flag("follow"), Previous: params.flag("previous"), Timestamps: params.flag("timestamps"),
+	}
+	options.TailLines, options.SinceTime = logRange(params)
 	if err := params.err(); err != nil {
 		return err
 	}
-	release, err := s.takeSlot(namespaceOf(r), true)
+	freeSlot, err := s.takeSlot(namespaceOf(r), true)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer freeSlot()
 	ctx, stop := s.whileLogIsRead(r, options.Follow)
 	defer stop()
 	log, err := s.Pods.Logs(ctx, namespaceOf(r), name, options)
@@ -34,7 +38,8 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 	defer func() { _ = log.Close() }()
 	// The bytes are the pod's alone, so no line of podsvc's may stand among them.
 	streamLog(ctx, w, r, options.Follow, "", func(out io.Writer) error {
-		if _, err := io.Copy(out, log); ctx.Err() == nil {
+		_, err := io.Copy(out, log)
+		if ctx.Err() == nil {
 			return err
 		}
 		return nil
@@ -50,27 +55,17 @@ func (s *server) whileLogIsRead(r *http.Request, follow bool) (context.Context, 
 	return s.whileAllowed(context.Background(), r)
 }
 
-func logOptions(params *params) status.LogOptions {
-	options := status.LogOptions{
-		Container:  params.text("container"),
-		Follow:     params.flag("follow"),
-		Previous:   params.flag("previous"),
-		Timestamps: params.flag("timestamps"),
-	}
-	options.Tail, options.Since = logRange(params)
-	return options
-}
-
 // logRange returns the parameters tail and since, each of which may be absent.
-func logRange(params *params) (tail *int64, since time.Time) {
+func logRange(params *params) (tail *int64, since *metav1.Time) {
 	if lines, given := params.count("tail"); given {
 		tail = new(int64(lines))
 	}
 	if text := params.text("since"); text != "" {
-		var ok bool
-		if since, ok = parseSince(text, time.Now()); !ok {
+		at, ok := parseSince(text, time.Now())
+		if !ok {
 			params.reject("since", "must be seconds (90), a duration (1h30m) or an RFC 3339 time (2026-03-02T09:14:00Z)")
 		}
+		since = orNull(metav1.NewTime(at))
 	}
 	return tail, since
 }

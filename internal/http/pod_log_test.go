@@ -11,22 +11,24 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/status"
 )
 
 func TestPodLogIsTextWhateverItHolds(t *testing.T) {
 	f := newFixture(t)
 	got := f.get(podPath+"/logs").status(http.StatusOK).header("Content-Type", "text/plain; charset=utf-8")
 	equal(t, "log", got.Body.String(), "<html>héllo\n")
-	equal(t, "options", f.inspector.logOptions, status.LogOptions{})
+	equal(t, "options", f.inspector.logOptions, corev1.PodLogOptions{})
 }
 
 func TestPodLogOptions(t *testing.T) {
 	f := newFixture(t)
 	f.get(podPath + "/logs?container=side&follow=true&previous=1&timestamps=True&tail=0&since=2026-03-02T12:00:00Z").status(http.StatusOK)
-	equal(t, "options", f.inspector.logOptions, status.LogOptions{
-		Container: "side", Follow: true, Previous: true, Timestamps: true, Tail: new(int64(0)), Since: noon(),
+	equal(t, "options", f.inspector.logOptions, corev1.PodLogOptions{
+		Container: "side", Follow: true, Previous: true, Timestamps: true, TailLines: new(int64(0)), SinceTime: &metav1.Time{Time: noon()},
 	})
 }
 

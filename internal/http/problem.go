@@ -88,7 +88,7 @@ func statusOf(err error) (code int, known bool) {
 		return http.StatusNotFound, true
 	case errors.Is(err, jobs.ErrFinished), errors.Is(err, status.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, runinput.ErrNotWanted):
 		return http.StatusConflict, true
-	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrNoRoom):
+	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrTooManyStreams):
 		return http.StatusTooManyRequests, true
 	case errors.Is(err, jobs.ErrUnreadable):
 		return http.StatusInternalServerError, true

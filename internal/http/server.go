@@ -45,7 +45,7 @@ type Pods interface {
 	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)
 	LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
 	Events(ctx context.Context, namespace, name string) ([]judge.Event, error)
-	Logs(ctx context.Context, namespace, name string, options status.LogOptions) (io.ReadCloser, error)
+	Logs(ctx context.Context, namespace, name string, options corev1.PodLogOptions) (io.ReadCloser, error)
 }
 
 // RunOutput is what the API needs of a runlog.Reader.
@@ -62,7 +62,7 @@ type RunInput interface {
 
 // AppLogs is what the API needs of an applog.Reader.
 type AppLogs interface {
-	Open(namespace string, options applog.Options, room applog.Room) (write func(context.Context, io.Writer) error, err error)
+	Open(namespace string, options applog.Options, slots applog.Slots) (write func(context.Context, io.Writer) error, err error)
 }
 
 // Config is what the API is made of. Namespaces, CutOff, Stopping and Draining may be left out.
@@ -108,5 +108,5 @@ type server struct {
 // New returns the API's handler. NewServer adds the limits on connections.
 func New(cfg Config) http.Handler {
 	s := &server{cfg, fair.NewSemaphore(int64(cfg.MaxStreams)), newJobEvents()}
-	return s.observe(s.router())
+	return s.traced(s.router())
 }

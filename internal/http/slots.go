@@ -8,8 +8,8 @@ import (
 )
 
 // takeSlot takes, if it is needed, one of the slots that limit how many streams and held answers
-// are open at once. It never waits. After a nil error the caller must call release.
-func (s *server) takeSlot(namespace string, needed bool) (release func(), err error) {
+// are open at once. It never waits. After a nil error the caller must call free.
+func (s *server) takeSlot(namespace string, needed bool) (free func(), err error) {
 	if !needed {
 		return func() {}, nil
 	}
@@ -21,25 +21,25 @@ func (s *server) takeSlot(namespace string, needed bool) (release func(), err er
 	return func() { s.slots.Release(namespace, 1) }, nil
 }
 
-// logRoom holds a slot for each of the pods of an app's log, and at least one. It implements applog.Room.
-type logRoom struct {
-	slots     *fair.Semaphore
+// logSlots holds a slot for each of the pods of an app's log, and at least one. It implements applog.Slots.
+type logSlots struct {
+	all       *fair.Semaphore
 	namespace string
 	held      int
 }
 
-func (r *logRoom) Hold(streams int) bool {
-	for r.held < max(streams, 1) && r.slots.TryAcquire(r.namespace, 1) {
-		r.held++
+func (s *logSlots) Hold(streams int) bool {
+	for s.held < max(streams, 1) && s.all.TryAcquire(s.namespace, 1) {
+		s.held++
 	}
-	return r.held >= max(streams, 1)
+	return s.held >= max(streams, 1)
 }
 
-func (r *logRoom) Keep(streams int) {
-	if spare := r.held - max(streams, 1); spare > 0 {
-		r.slots.Release(r.namespace, int64(spare))
-		r.held -= spare
+func (s *logSlots) Keep(streams int) {
+	if spare := s.held - max(streams, 1); spare > 0 {
+		s.all.Release(s.namespace, int64(spare))
+		s.held -= spare
 	}
 }
 
-func (r *logRoom) release() { r.slots.Release(r.namespace, int64(r.held)) }
+func (s *logSlots) free() { s.all.Release(s.namespace, int64(s.held)) }

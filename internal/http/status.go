@@ -39,9 +39,10 @@ func (s *server) listApps(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(params.err(), s.requireCurrent()); err != nil {
 		return err
 	}
-	sight, list := s.sightOf(r, true), wire.AppList{Items: []wire.AppStatus{}}
+	visible := &visibility{server: s, request: r, tryEverywhere: true}
+	list := wire.AppList{Items: []wire.AppStatus{}}
 	for app := range s.Pods.Apps(r.Context(), cursor) {
-		if len(healths) > 0 && !slices.Contains(healths, app.Health) || !sight.sees(app.Namespace) {
+		if len(healths) > 0 && !slices.Contains(healths, app.Health) || !visible.shows(app.Namespace) {
 			continue
 		}
 		if len(list.Items) == cmp.Or(limit, defaultPageSize) {
@@ -50,8 +51,8 @@ func (s *server) listApps(w http.ResponseWriter, r *http.Request) error {
 		}
 		list.Items = append(list.Items, wireApp(app))
 	}
-	if sight.err != nil {
-		return sight.err
+	if visible.err != nil {
+		return visible.err
 	}
 	return writeJSON(w, http.StatusOK, list)
 }

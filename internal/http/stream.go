@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"time"
 )
 
@@ -16,10 +15,11 @@ const lastWriteGrace = time.Second
 // stream answers 200 and sends each write of produce at once. produce must
 // return when ctx ends. If it fails, or the caller has lost its rights, the answer is marked as broken.
 func stream(ctx context.Context, w http.ResponseWriter, r *http.Request, contentType string, produce func(io.Writer) error) {
-	out := &streamWriter{w: w, control: http.NewResponseController(w)}
-	defer out.close()
+	control := http.NewResponseController(w)
+	out := &streamWriter{w: w, flush: control.Flush, deadline: deadline{set: control.SetWriteDeadline}}
+	defer func() { out.deadline.finalize(time.Now().Add(stallTimeout)) }()
 	// A reader that has stalled must not hold up a shutdown.
-	defer context.AfterFunc(ctx, out.shortenDeadline)()
+	defer context.AfterFunc(ctx, func() { out.deadline.finalize(time.Now().Add(lastWriteGrace)) })()
 
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-cache")
@@ -28,45 +28,28 @@ func stream(ctx context.Context, w http.ResponseWriter, r *http.Request, content
 	if _, err := out.Write(nil); err != nil {
 		return
 	}
-	if err := produce(out); cmp.Or(revocation(ctx), err) != nil && out.err == nil && r.Context().Err() == nil {
+	err := produce(out)
+	if err := cmp.Or(revocation(ctx), err); err != nil && out.err == nil && r.Context().Err() == nil {
 		t := traceOf(r)
-		t.cause, t.broken = fmt.Errorf("the stream broke off: %w", cmp.Or(revocation(ctx), err)), true
+		t.cause, t.broken = fmt.Errorf("the stream broke off: %w", err), true
 	}
 }
 
 type streamWriter struct {
-	w       io.Writer
-	control *http.ResponseController
+	w        io.Writer
+	flush    func() error
+	deadline deadline
 	// err is set once the reader has left or stalled.
 	err error
-
-	mu sync.Mutex
-	// deadlineIsFinal means that the write deadline may no longer be moved.
-	deadlineIsFinal bool
 }
 
 func (s *streamWriter) Write(p []byte) (n int, err error) {
-	s.setDeadline(time.Now().Add(stallTimeout), false)
-	if n, s.err = s.w.Write(p); s.err == nil {
-		s.err = s.control.Flush()
+	s.deadline.move(time.Now().Add(stallTimeout))
+	n, s.err = s.w.Write(p)
+	if s.err == nil {
+		s.err = s.flush()
 	}
 	// Under HTTP/2, a deadline ends the stream even if nothing is being written.
-	s.setDeadline(time.Time{}, false)
+	s.deadline.move(time.Time{})
 	return n, s.err
-}
-
-// shortenDeadline gives the reader lastWriteGrace to take what is left of the stream.
-func (s *streamWriter) shortenDeadline() { s.setDeadline(time.Now().Add(lastWriteGrace), true) }
-
-// close sets the last deadline, so that a late shortenDeadline does not touch the
-// response once the handler has returned.
-func (s *streamWriter) close() { s.setDeadline(time.Now().Add(stallTimeout), true) }
-
-func (s *streamWriter) setDeadline(deadline time.Time, final bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.deadlineIsFinal {
-		_ = s.control.SetWriteDeadline(deadline)
-		s.deadlineIsFinal = final
-	}
 }

@@ -102,7 +102,8 @@ func (i Informer[L, O, T]) List(ctx context.Context) ([]T, uint64, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		if options.Continue = position.GetContinue(); options.Continue == "" {
+		options.Continue = position.GetContinue()
+		if options.Continue == "" {
 			return items, Revision(position.GetResourceVersion()), nil
 		}
 	}

@@ -55,11 +55,11 @@ func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
 		}),
 		unreadable: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "podsvc_job_records_unreadable",
-			Help: "Stored jobs that are damaged, or of a newer format than this release reads.",
+			Help: "Stored jobs that are damaged, or of a newer format than this podsvc reads.",
 		}),
 		trimmed: factory.NewCounter(prometheus.CounterOpts{
 			Name: "podsvc_jobs_trimmed_total",
-			Help: "Finished jobs whose output, log and evidence were dropped to make room in the store.",
+			Help: "Finished jobs whose output, log and evidence were dropped to free space in the store.",
 		}),
 		removedEarly: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "podsvc_jobs_removed_early_total",
@@ -133,7 +133,8 @@ func (m *Metrics) Finished(job *jobs.Record) {
 		m.jobs.duration.WithLabelValues(job.Kind, string(job.Status)).Observe(took.Seconds())
 	}
 	for _, step := range job.Steps {
-		if name, _, _ := strings.Cut(step.Name, ":"); step.Status.Finished() {
+		if step.Status.Finished() {
+			name, _, _ := strings.Cut(step.Name, ":")
 			m.jobs.steps.WithLabelValues(name, string(step.Status)).Observe(max(step.FinishedAt.Sub(step.StartedAt), 0).Seconds())
 		}
 	}
@@ -145,10 +146,10 @@ func (m *Metrics) Finished(job *jobs.Record) {
 // Unreadable records how many stored jobs cannot be read.
 func (m *Metrics) Unreadable(count int) { m.jobs.unreadable.Set(float64(count)) }
 
-// Trimmed counts a finished job whose output, log and evidence the store had no room for.
+// Trimmed counts a finished job whose output, log and evidence the store had no space for.
 func (m *Metrics) Trimmed() { m.jobs.trimmed.Inc() }
 
-// RemovedEarly counts a finished job that a limit had no room for.
+// RemovedEarly counts a finished job that was removed to keep to a limit.
 func (m *Metrics) RemovedEarly(limit string) { m.jobs.removedEarly.WithLabelValues(limit).Inc() }
 
 // FailedWrite counts a write to the state namespace that has failed, by one of package kubestore's causes.

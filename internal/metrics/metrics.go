@@ -15,7 +15,7 @@ import (
 // Config names the series that exist from the start, at zero. Without that,
 // increase() would miss the first event of each.
 type Config struct {
-	// Version is podsvc's release, for podsvc_build_info.
+	// Version is podsvc's own, for podsvc_build_info.
 	Version string
 	// Outcomes maps each kind of job to every reason that it can fail for.
 	Outcomes map[string][]string
@@ -43,7 +43,7 @@ func New(cfg Config) *Metrics {
 	factory := promauto.With(registry)
 	factory.NewGauge(prometheus.GaugeOpts{
 		Name:        "podsvc_build_info",
-		Help:        "Always 1. The labels name the release of podsvc, and of Go.",
+		Help:        "Always 1. The labels name the version of podsvc, and of Go.",
 		ConstLabels: prometheus.Labels{"version": cfg.Version, "go_version": runtime.Version()},
 	}).Set(1)
 	return &Metrics{

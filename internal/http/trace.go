@@ -45,15 +45,15 @@ type trace struct {
 
 type traceKey struct{}
 
-// traceOf returns the trace of a request that came through observe.
+// traceOf returns the trace of a request that came through traced.
 func traceOf(r *http.Request) *trace {
 	t, _ := r.Context().Value(traceKey{}).(*trace)
 	return t
 }
 
-// observe gives each request an id, survives its panic, and logs and counts it.
+// traced gives each request an id, survives its panic, and logs and counts it.
 // It cuts the connection of a broken answer, so that the client sees that it is incomplete.
-func (s *server) observe(next http.Handler) http.Handler {
+func (s *server) traced(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		began := time.Now()
 		t := &trace{id: requestID(r), route: "unmatched"}
@@ -83,7 +83,8 @@ func serveRecovering(next http.Handler, w middleware.WrapResponseWriter, r *http
 		}
 		t := traceOf(r)
 		t.cause, t.stack = fmt.Errorf("panic: %v", value), string(debug.Stack())
-		if t.broken = w.Status() != 0; !t.broken {
+		t.broken = w.Status() != 0
+		if !t.broken {
 			writeProblem(w, r, t.cause)
 		}
 	}()

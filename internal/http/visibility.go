@@ -6,8 +6,8 @@ import (
 	"github.com/podsvc/podsvc/internal/http/wire"
 )
 
-// sight says which namespaces a list may show to its caller: those in which it may list pods.
-type sight struct {
+// visibility says which namespaces a list may show to its caller: those in which it may list pods.
+type visibility struct {
 	server  *server
 	request *http.Request
 	// tryEverywhere means that one review for the whole cluster comes first, which can save one for each namespace.
@@ -16,20 +16,16 @@ type sight struct {
 	err error
 }
 
-func (s *server) sightOf(r *http.Request, tryEverywhere bool) *sight {
-	return &sight{server: s, request: r, tryEverywhere: tryEverywhere}
-}
-
-// sees asks anew each time, so that a stream follows a change of rights. The answers come from a cache.
-func (s *sight) sees(namespace string) (allowed bool) {
-	if s.err != nil || !s.server.Namespaces.Serves(namespace) {
+// shows asks anew each time, so that a stream follows a change of rights. The answers come from a cache.
+func (v *visibility) shows(namespace string) (allowed bool) {
+	if v.err != nil || !v.server.Namespaces.Serves(namespace) {
 		return false
 	}
-	if s.tryEverywhere {
-		allowed, s.err = s.server.allows(s.request, "", listPods)
+	if v.tryEverywhere {
+		allowed, v.err = v.server.allows(v.request, "", listPods)
 	}
-	if !allowed && s.err == nil {
-		allowed, s.err = s.server.allows(s.request, namespace, listPods)
+	if !allowed && v.err == nil {
+		allowed, v.err = v.server.allows(v.request, namespace, listPods)
 	}
 	return allowed
 }
