@@ -22,12 +22,12 @@ import (
 func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audit *zap.Logger, stopping <-chan struct{}) (*http.Server, error) {
 	o := r.options
 	namespaces := httpapi.Namespaces{Allowed: o.namespaces, Denied: r.reservedNamespaces()}
-	inspector := status.New(r.clients.Callers, r.cache, func(namespace, appType string) status.Change {
+	statuses := status.NewReader(r.clients.Callers, r.cache, func(namespace, appType string) status.Change {
 		return scheduler.ChangeOf(r.jobs.Holder(namespace, jobs.Lock{Name: appType}), appType)
 	})
-	r.metrics.CountProcesses(func() map[string]int { return r.countProcesses(inspector, namespaces) })
+	r.metrics.CountProcesses(func() map[string]int { return r.countProcesses(statuses, namespaces) })
 	server := httpapi.NewServer(httpapi.Config{
-		Jobs: r.jobs, Pods: inspector, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
+		Jobs: r.jobs, Pods: statuses, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
 		RunInput:  runinput.Sender{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		Auth:      callers, Metrics: r.metrics, Log: r.log, Audit: audit,
@@ -44,10 +44,10 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 }
 
 // countProcesses gives zeros on all replicas but the leader, so that the replicas' counts can be added up.
-func (r *replica) countProcesses(inspector *status.Inspector, namespaces httpapi.Namespaces) map[string]int {
+func (r *replica) countProcesses(statuses *status.Reader, namespaces httpapi.Namespaces) map[string]int {
 	var counted map[assess.Health]int
 	if r.jobs.Leading() {
-		counted = inspector.CountProcesses(context.Background(), namespaces.Serves)
+		counted = statuses.CountProcesses(context.Background(), namespaces.Serves)
 	}
 	counts := map[string]int{}
 	for _, health := range assess.Healths() {

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/jobs/kubestore"
 	"github.com/podsvc/podsvc/internal/jobs/lease"
@@ -54,7 +55,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	}
 	r.store = kubestore.New(r.clients.Records, o.stateNamespace, r.clients.Clock.Now)
 	r.store.OnFailedWrite = r.metrics.FailedWrite
-	r.cache = observe.NewCache(r.clients.Apps, o.heritage, o.namespaces)
+	r.cache = appcache.New(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{
 		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(), Installation: o.stateNamespace,
 		HistoryLimit: o.releaseHistory,

@@ -51,7 +51,7 @@ func (u *unseen) noteLog(pod string, err error) {
 	}
 }
 
-// evidence is an status.Evidence whose events have all been read at once. Even a pod that looks
+// evidence is an await.Evidence whose events have all been read at once. Even a pod that looks
 // well needs its events, which alone show that the kubelet is killing one of its containers.
 type evidence struct {
 	client kubernetes.Interface

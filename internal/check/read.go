@@ -31,6 +31,9 @@ func list[L, O runtime.Object, T any](ctx context.Context, client kube.Collectio
 	return items, err
 }
 
+// trimPod takes none of a pod's containers for the app's.
+func trimPod(pod *corev1.Pod) *snapshot.Pod { return snapshot.TrimPod(pod, "") }
+
 // read lists owners first, so that what they have made by then is in the lists that follow.
 func (c *Cluster) read(ctx context.Context, target Target, unseen *unseen) (all objects, err error) {
 	if err := c.reach(ctx, reachTimeout); err != nil {
@@ -69,7 +72,7 @@ func (c *Cluster) read(ctx context.Context, target Target, unseen *unseen) (all 
 			return all, readError(ctx, "ReplicaSets", err)
 		}
 	}
-	all.pods, err = list[*corev1.PodList](ctx, c.client.CoreV1().Pods(namespace), func(pod *corev1.Pod) *snapshot.Pod { return snapshot.TrimPod(pod, "") })
+	all.pods, err = list[*corev1.PodList](ctx, c.client.CoreV1().Pods(namespace), trimPod)
 	return all, readError(ctx, "pods", err)
 }
 

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/retry"
@@ -29,7 +30,14 @@ func (c *Cluster) openSource(ctx context.Context, d *appsv1.Deployment, unseen *
 	ctx, cancel := context.WithCancel(ctx)
 	var watches sync.WaitGroup
 	stop = func() { cancel(); watches.Wait() }
-	cache := observe.NewCacheOf(c.client, d)
+	selector, err := metav1.LabelSelectorAsSelector(d.Spec.Selector)
+	if err != nil {
+		return nil, stop, err
+	}
+	cache := observe.NewCache(c.client, observe.Config{
+		Namespaces: []string{d.Namespace}, Labels: selector, Deployments: metav1.ListOptions{FieldSelector: "metadata.name=" + d.Name},
+		TrimPod: trimPod, TrimDeployment: snapshot.TrimDeployment,
+	})
 	s = &observe.Source{
 		View: cache.Open(observe.Selector{Namespace: d.Namespace, Workloads: true}), Reads: unseen,
 		Outages: func() (recovered, ended time.Time) { return c.link.Recovered(), c.link.Recovered() },

@@ -11,7 +11,6 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // workload is one object to check, with the goal that it is well.
@@ -26,7 +25,7 @@ type workload struct {
 }
 
 func ofDeployment(d *appsv1.Deployment) workload {
-	trimmed := observe.TrimDeployment(d)
+	trimmed := snapshot.TrimDeployment(d)
 	return workload{kind: Deployment, meta: &trimmed.Meta, goal: assess.Well(d.UID, assess.JobWait{}), own: trimmed}
 }
 

@@ -19,7 +19,7 @@ import (
 
 var (
 	_ Jobs = (*jobs.Service)(nil)
-	_ Pods = (*status.Inspector)(nil)
+	_ Pods = (*status.Reader)(nil)
 )
 
 // fakeJobs has one job, and notes what it is asked.

@@ -94,7 +94,7 @@ func statusOf(err error) (code int, known bool) {
 		return http.StatusInternalServerError, true
 	case errors.Is(err, status.ErrRefused), errors.Is(err, runinput.ErrNotDelivered):
 		return http.StatusBadGateway, true
-	case errors.Is(err, jobs.ErrUnavailable), errors.Is(err, jobs.ErrOldLeader):
+	case errors.Is(err, jobs.ErrUnavailable), errors.Is(err, status.ErrUnavailable), errors.Is(err, jobs.ErrOldLeader):
 		return http.StatusServiceUnavailable, true
 	default:
 		return 0, false

@@ -26,6 +26,7 @@ func TestKnownErrorsKeepTheirWords(t *testing.T) {
 		jobs.ErrFull:                  429,
 		jobs.ErrUnreadable:            500,
 		status.ErrRefused:             502,
+		status.ErrUnavailable:         503,
 		jobs.ErrUnavailable:           503,
 	} {
 		err := fmt.Errorf("%w: in detail", cause)

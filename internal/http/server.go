@@ -33,7 +33,7 @@ type Jobs interface {
 	Changes(ctx context.Context, filter jobs.Filter, after *uint64) iter.Seq[jobs.Change]
 }
 
-// Pods is what the API needs of an *status.Inspector.
+// Pods is what the API needs of an *status.Reader.
 type Pods interface {
 	CheckAccess(namespace string) error
 	CheckApp(ctx context.Context, namespace string) error

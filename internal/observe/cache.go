@@ -1,10 +1,12 @@
-// Package observe holds the shared cache of the apps' pods, Deployments and
-// ReplicaSets, and wakes the jobs that a change concerns.
+// Package observe is what a wait reads: a cache of pods, Deployments and ReplicaSets, views of it that wake
+// their reader at each change, and live reads beside it. One cache may serve all jobs, or be one wait's own.
 package observe
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,17 +17,28 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
-// Cache is the one copy of the apps' objects that all jobs and readers share.
+// Config says which objects a cache holds, and what it keeps of them.
+type Config struct {
+	// Namespaces may be empty for all.
+	Namespaces []string
+	// Labels picks the pods and the ReplicaSets.
+	Labels labels.Selector
+	// Deployments picks those by its two selectors, since a Deployment need not have the labels of its pods.
+	Deployments metav1.ListOptions
+	// WorkloadLabels are the keys, if any, of the labels that tell one workload's pods from another's. Its Deployment should have them too.
+	WorkloadLabels []string
+	TrimPod        func(*corev1.Pod) *snapshot.Pod
+	TrimDeployment func(*appsv1.Deployment) *snapshot.Deployment
+}
+
+// Cache is one copy of the objects, which any number of readers share.
 type Cache struct {
-	client   kubernetes.Interface
-	heritage string
-	// only, if set, is the one Deployment whose objects the cache holds, whatever their heritage.
-	only   *appsv1.Deployment
+	client kubernetes.Interface
+	config Config
 	scopes []string
 	synced chan struct{}
 
@@ -42,25 +55,20 @@ type Cache struct {
 	unmatchedEvents unmatchedEvents
 }
 
-// NewCache returns a cache of the objects that carry the heritage label, in the
-// given namespaces or, if there are none, in all.
-func NewCache(client kubernetes.Interface, heritage string, namespaces []string) *Cache {
-	scopes := slices.Compact(slices.Sorted(slices.Values(namespaces)))
+// NewCache returns a cache, which Run fills.
+func NewCache(client kubernetes.Interface, config Config) *Cache {
+	scopes := slices.Compact(slices.Sorted(slices.Values(config.Namespaces)))
 	if len(scopes) == 0 {
 		scopes = []string{metav1.NamespaceAll}
 	}
 	return &Cache{
-		client: client, heritage: heritage, scopes: scopes, synced: make(chan struct{}),
+		client: client, config: config, scopes: scopes, synced: make(chan struct{}),
 		namespaces: map[string]*namespaceCache{}, refused: map[list]bool{}, unsynced: len(scopes) * int(snapshot.KindCount),
 	}
 }
 
-// NewCacheOf returns a cache of one Deployment of any maker, and of the ReplicaSets and pods that it selects.
-func NewCacheOf(client kubernetes.Interface, d *appsv1.Deployment) *Cache {
-	c := NewCache(client, "", []string{d.Namespace})
-	c.only = d
-	return c
-}
+// Scopes returns the namespaces that are listed one by one, or else metav1.NamespaceAll.
+func (c *Cache) Scopes() []string { return c.scopes }
 
 // Run keeps the cache current until ctx ends.
 func (c *Cache) Run(ctx context.Context) {
@@ -76,30 +84,41 @@ func (c *Cache) Run(ctx context.Context) {
 // Synced is closed once the cache has listed everything, but for named namespaces in which it is refused.
 func (c *Cache) Synced() <-chan struct{} { return c.synced }
 
-// Covers reports whether an object has podsvc's heritage label, so that podsvc may see and touch it.
+// Covers reports whether an object has the cache's labels.
 func (c *Cache) Covers(object metav1.Object) bool {
-	return object.GetLabels()[manifest.LabelHeritage] == c.heritage
+	return c.config.Labels.Matches(labels.Set(object.GetLabels()))
 }
 
-// LabelSelector returns, in Kubernetes' syntax, the labels and podsvc's heritage.
+// LabelSelector returns, in Kubernetes' syntax, the cache's labels and further ones.
 func (c *Cache) LabelSelector(match map[string]string) string {
-	own := manifest.LabelHeritage + "=" + c.heritage
-	if c.only != nil {
-		own = metav1.FormatLabelSelector(c.only.Spec.Selector)
-	}
-	if len(match) == 0 {
-		return own
-	}
-	return own + "," + labels.Set(match).String()
+	return narrow(c.config.Labels.String(), match)
+}
+
+func narrow(selector string, match map[string]string) string {
+	return strings.Trim(selector+","+labels.Set(match).String(), ",")
+}
+
+// Siblings selects all pods of the workload whose pods s selects. They compete for the same room.
+func (c *Cache) Siblings(s Selector) labels.Selector {
+	return labels.SelectorFromSet(c.workloadLabels(s.Labels))
+}
+
+func (c *Cache) workloadLabels(all map[string]string) map[string]string {
+	kept := maps.Clone(all)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return !slices.Contains(c.config.WorkloadLabels, key) })
+	return kept
+}
+
+func (c *Cache) trimDeployment(d *appsv1.Deployment) *snapshot.Deployment {
+	trimmed := c.config.TrimDeployment(d)
+	trimmed.Mislabelled = !maps.Equal(c.workloadLabels(d.Labels), c.workloadLabels(d.Spec.Template.Labels))
+	return trimmed
 }
 
 func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList, *corev1.Pod, snapshot.Object] {
 	informer := kube.Informer[*corev1.PodList, *corev1.Pod, snapshot.Object]{
 		Name: "pods", Client: c.client.CoreV1().Pods(namespace), Labels: c.LabelSelector(s.Labels),
-		Trim: func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return TrimPod(pod), true },
-	}
-	if c.only != nil {
-		informer.Trim = func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return snapshot.TrimPod(pod, ""), true }
+		Trim: func(pod *corev1.Pod, _ bool) (snapshot.Object, bool) { return c.config.TrimPod(pod), true },
 	}
 	if s.Pod != "" {
 		informer.Fields = "metadata.name=" + s.Pod
@@ -108,14 +127,11 @@ func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList
 }
 
 func (c *Cache) deployments(namespace string, match map[string]string) kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object] {
-	informer := kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object]{
-		Name: "deployments", Client: c.client.AppsV1().Deployments(namespace), Labels: c.LabelSelector(match),
-		Trim: func(d *appsv1.Deployment, _ bool) (snapshot.Object, bool) { return TrimDeployment(d), true },
+	return kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object]{
+		Name: "deployments", Client: c.client.AppsV1().Deployments(namespace),
+		Labels: narrow(c.config.Deployments.LabelSelector, match), Fields: c.config.Deployments.FieldSelector,
+		Trim: func(d *appsv1.Deployment, _ bool) (snapshot.Object, bool) { return c.trimDeployment(d), true },
 	}
-	if c.only != nil {
-		informer.Labels, informer.Fields = "", "metadata.name="+c.only.Name
-	}
-	return informer
 }
 
 func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object] {

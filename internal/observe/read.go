@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -67,16 +66,8 @@ func (c *Cache) Pods(namespace string, selector labels.Selector) []*snapshot.Pod
 			required[requirement.Key()] = value
 		}
 	}
-	var pods []*snapshot.Pod
-	c.mu.RLock()
-	for o := range c.namespaces[namespace].matching(Selector{Labels: required}.sorted()) {
-		if pod, ok := o.(*snapshot.Pod); ok && selector.Matches(labels.Set(pod.Labels)) {
-			pods = append(pods, pod)
-		}
-	}
-	c.mu.RUnlock()
-	slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return strings.Compare(a.Name, b.Name) })
-	return pods
+	pods := sortedByName[*snapshot.Pod](c, Selector{Namespace: namespace, Labels: required})
+	return slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !selector.Matches(labels.Set(pod.Labels)) })
 }
 
 // Pod returns a pod, or nil.
@@ -95,17 +86,22 @@ func (c *Cache) Deployment(namespace, name string) *snapshot.Deployment {
 	return deployment
 }
 
-// Deployments returns the Deployments of a process type or, for "", of the whole app, sorted by name.
-func (c *Cache) Deployments(namespace, appType string) (deployments []*snapshot.Deployment) {
+// Deployments returns those that a selector picks, sorted by name.
+func (c *Cache) Deployments(selector Selector) []*snapshot.Deployment {
+	return sortedByName[*snapshot.Deployment](c, selector)
+}
+
+// sortedByName returns the objects of one kind that a selector picks.
+func sortedByName[T snapshot.Object](c *Cache, selector Selector) (picked []T) {
 	c.mu.RLock()
-	for o := range c.namespaces[namespace].matching(ProcessType(namespace, appType).sorted()) {
-		if d, ok := o.(*snapshot.Deployment); ok {
-			deployments = append(deployments, d)
+	for o := range c.namespaces[selector.Namespace].matching(selector.sorted()) {
+		if o, ok := o.(T); ok {
+			picked = append(picked, o)
 		}
 	}
 	c.mu.RUnlock()
-	slices.SortFunc(deployments, func(a, b *snapshot.Deployment) int { return strings.Compare(a.Name, b.Name) })
-	return deployments
+	slices.SortFunc(picked, func(a, b T) int { return strings.Compare(a.Metadata().Name, b.Metadata().Name) })
+	return picked
 }
 
 // RunPods returns the pods, of all namespaces, that are marked as a run's or wait behind a scheduling gate. Each has its job's id.
@@ -121,15 +117,4 @@ func (c *Cache) RunPods() []*snapshot.Pod {
 		}
 	}
 	return pods
-}
-
-// Versions returns the version in the template of each of an app's process types that is not being deleted.
-func (c *Cache) Versions(namespace string) map[string]string {
-	versions := map[string]string{}
-	for _, d := range c.Deployments(namespace, "") {
-		if !d.Deleting {
-			versions[d.Labels[manifest.LabelType]] = d.Version
-		}
-	}
-	return versions
 }

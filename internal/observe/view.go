@@ -8,10 +8,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -26,18 +24,6 @@ type Selector struct {
 	Workloads bool
 }
 
-// ProcessType selects the pods, Deployment and ReplicaSets of one process type or, given "", of the whole app.
-func ProcessType(namespace, appType string) Selector {
-	match := map[string]string{manifest.LabelApp: namespace}
-	if appType != "" {
-		match[manifest.LabelType] = appType
-	}
-	return Selector{Namespace: namespace, Labels: match, Workloads: true}
-}
-
-// Siblings selects all pods of the process type whose pods s selects. They compete for the same room.
-func (s Selector) Siblings() labels.Selector { return labels.SelectorFromSet(appAndType(s.Labels)) }
-
 func (s Selector) sorted() []label { return sortedLabels(s.Labels, s.Pod) }
 
 type change struct {
@@ -45,8 +31,8 @@ type change struct {
 	gone   bool
 }
 
-// View is one job's copy of the objects that concern it. It changes only when one
-// of its methods is called, never behind the job's back. It is for one goroutine.
+// View is one reader's copy of the objects that concern it. It changes only when one
+// of its methods is called, never behind the reader's back. It is for one goroutine.
 type View struct {
 	objects snapshot.Snapshot
 
@@ -121,11 +107,11 @@ func (v *View) Rewind() {
 
 // WroteDeployment puts the answer to a write into the view, ahead of the cache.
 func (v *View) WroteDeployment(deployment *appsv1.Deployment) {
-	v.apply(change{object: TrimDeployment(deployment)})
+	v.apply(change{object: v.cache.trimDeployment(deployment)})
 }
 
 // WrotePod does the same for a pod.
-func (v *View) WrotePod(pod *corev1.Pod) { v.apply(change{object: TrimPod(pod)}) }
+func (v *View) WrotePod(pod *corev1.Pod) { v.apply(change{object: v.cache.config.TrimPod(pod)}) }
 
 // AddEvents gives one of the view's pods the events that were read live.
 func (v *View) AddEvents(uid types.UID, events []judge.Event) {
@@ -140,7 +126,7 @@ func (v *View) Refresh(ctx context.Context) error {
 	c, s := v.cache, v.selector
 	lists := [snapshot.KindCount]func(context.Context) ([]snapshot.Object, uint64, error){snapshot.PodKind: c.pods(s.Namespace, s).List}
 	if s.Workloads {
-		deployments := c.deployments(s.Namespace, appAndType(s.Labels))
+		deployments := c.deployments(s.Namespace, c.workloadLabels(s.Labels))
 		if c.anyMislabelled(s) {
 			deployments = c.deployments(s.Namespace, nil)
 		}
@@ -229,7 +215,7 @@ func store[T snapshot.Object](objects map[types.UID]T, o T, gone bool) {
 	}
 }
 
-// offer notes a change. Only an object's newest is kept, so a busy job holds up nothing.
+// offer notes a change. Only an object's newest is kept, so a busy reader holds up nothing.
 func (v *View) offer(c change) {
 	m := c.object.Metadata()
 	if m.Kind != snapshot.PodKind && !v.selector.Workloads {

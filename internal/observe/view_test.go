@@ -22,15 +22,17 @@ func pod(name string, revision int, labels map[string]string) *corev1.Pod {
 	}}
 }
 
+func trimPod(pod *corev1.Pod) *snapshot.Pod { return snapshot.TrimPod(pod, "") }
+
 func TestAViewWithMoreLabelsThanTheTrieFilesNeedsThemAll(t *testing.T) {
-	c, wanted := NewCache(nil, "deis", nil), map[string]string{}
+	c, wanted := NewCache(nil, Config{TrimPod: trimPod}), map[string]string{}
 	for n := range 2 * maxDepth {
 		wanted[fmt.Sprintf("key-%02d", n)] = "x"
 	}
 	view, almost := c.Open(Selector{Namespace: "shop", Labels: wanted}), maps.Clone(wanted)
 	almost[fmt.Sprintf("key-%02d", maxDepth)] = "y"
-	c.put(TrimPod(pod("almost", 1, almost)))
-	c.put(TrimPod(pod("exactly", 2, wanted)))
+	c.put(trimPod(pod("almost", 1, almost)))
+	c.put(trimPod(pod("exactly", 2, wanted)))
 	if pods := view.Sync().Pods; len(pods) != 1 || pods["exactly"] == nil {
 		t.Errorf("the view has %v", pods)
 	}
@@ -43,7 +45,7 @@ func TestViewsFollowTheCache(t *testing.T) {
 	someLabels := rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}), rapid.SampledFrom([]string{"", "1", "2"}))
 	names := rapid.SampledFrom([]string{"p", "q", "r"})
 	rapid.Check(t, func(t *rapid.T) {
-		c, world, revision := NewCache(nil, "deis", nil), map[string]*corev1.Pod{}, 0
+		c, world, revision := NewCache(nil, Config{TrimPod: trimPod}), map[string]*corev1.Pod{}, 0
 		var views []*View
 		t.Repeat(map[string]func(*rapid.T){
 			"put": func(t *rapid.T) {
@@ -55,7 +57,7 @@ func TestViewsFollowTheCache(t *testing.T) {
 					p.UID = types.UID(p.ResourceVersion)
 				}
 				world[p.Name] = p
-				c.put(TrimPod(p))
+				c.put(trimPod(p))
 			},
 			"drop": func(t *rapid.T) {
 				name := names.Draw(t, "name")
@@ -66,7 +68,7 @@ func TestViewsFollowTheCache(t *testing.T) {
 				delete(world, names.Draw(t, "name"))
 				var listed []snapshot.Object
 				for _, p := range world {
-					listed = append(listed, TrimPod(p))
+					listed = append(listed, trimPod(p))
 				}
 				c.replace("", snapshot.PodKind, listed)
 			},
@@ -102,9 +104,9 @@ func TestViewsFollowTheCache(t *testing.T) {
 }
 
 func TestAPodWhoseLabelsChangeNeverLooksGoneToAViewThatStillSelectsIt(t *testing.T) {
-	c := NewCache(nil, "deis", nil)
+	c := NewCache(nil, Config{TrimPod: trimPod})
 	relabel := func(revision int) {
-		c.put(TrimPod(pod("p", revision, map[string]string{"app": "shop", "other": fmt.Sprint(revision)})))
+		c.put(trimPod(pod("p", revision, map[string]string{"app": "shop", "other": fmt.Sprint(revision)})))
 	}
 	relabel(1)
 	view, done := c.Open(Selector{Namespace: "shop", Labels: map[string]string{"app": "shop"}}), make(chan struct{})
@@ -126,12 +128,12 @@ func TestAPodWhoseLabelsChangeNeverLooksGoneToAViewThatStillSelectsIt(t *testing
 }
 
 func TestAChangeWakesOnlyTheViewsThatItConcerns(t *testing.T) {
-	c := NewCache(nil, "deis", nil)
+	c := NewCache(nil, Config{TrimPod: trimPod})
 	var views []*View
 	for n := range 5000 {
 		views = append(views, c.Open(Selector{Namespace: "shop", Labels: map[string]string{"type": "web", "version": fmt.Sprint(n)}}))
 	}
-	c.put(TrimPod(pod("p", 1, map[string]string{"app": "shop", "type": "web", "version": "7"})))
+	c.put(trimPod(pod("p", 1, map[string]string{"app": "shop", "type": "web", "version": "7"})))
 	for n, v := range views {
 		if woken := len(v.Changed()) > 0; woken != (n == 7) {
 			t.Errorf("view %d woken: %v", n, woken)
@@ -140,22 +142,22 @@ func TestAChangeWakesOnlyTheViewsThatItConcerns(t *testing.T) {
 }
 
 func TestTheCacheDoesNotUndoWhatAJobHasWritten(t *testing.T) {
-	c := NewCache(nil, "deis", nil)
+	c := NewCache(nil, Config{TrimPod: trimPod})
 	v := c.Open(Selector{Namespace: "shop", Pod: "p"})
 	v.WrotePod(pod("p", 5, nil))
-	c.put(TrimPod(pod("p", 4, nil)))
+	c.put(trimPod(pod("p", 4, nil)))
 	if v.Sync(); v.objects.Pods["p"].Revision != 5 {
 		t.Errorf("the view went back to revision %d", v.objects.Pods["p"].Revision)
 	}
 }
 
 func TestAnEventFindsItsPodByUIDEvenIfItComesFirst(t *testing.T) {
-	c := NewCache(nil, "deis", nil)
+	c := NewCache(nil, Config{TrimPod: trimPod})
 	c.attach(podEvent{"shop", "p", "p", judge.Event{Reason: "early"}})
-	c.put(TrimPod(pod("p", 1, nil)))
+	c.put(trimPod(pod("p", 1, nil)))
 	c.attach(podEvent{"shop", "p", "an earlier pod", judge.Event{Reason: "foreign"}})
 	c.attach(podEvent{"shop", "p", "p", judge.Event{Reason: "late"}})
-	c.put(TrimPod(pod("p", 2, nil)))
+	c.put(trimPod(pod("p", 2, nil)))
 	if got := c.Pod("shop", "p").Events; !slices.Equal(got, []judge.Event{{Reason: "early"}, {Reason: "late"}}) {
 		t.Errorf("%+v", got)
 	}
@@ -163,13 +165,13 @@ func TestAnEventFindsItsPodByUIDEvenIfItComesFirst(t *testing.T) {
 
 func TestAChangeAllocatesNoMoreAmongManyViewsAndPods(t *testing.T) {
 	allocations := func(others int) float64 {
-		c, revision := NewCache(nil, "deis", nil), 0
+		c, revision := NewCache(nil, Config{TrimPod: trimPod}), 0
 		for n := range others {
 			own := map[string]string{"type": "web", "version": fmt.Sprint(n)}
 			c.Open(Selector{Namespace: "shop", Labels: own})
-			c.put(TrimPod(pod(fmt.Sprint("other", n), 1, own)))
+			c.put(trimPod(pod(fmt.Sprint("other", n), 1, own)))
 		}
-		changed := TrimPod(pod("p", 1, map[string]string{"type": "web", "version": "7"}))
+		changed := trimPod(pod("p", 1, map[string]string{"type": "web", "version": "7"}))
 		return testing.AllocsPerRun(100, func() {
 			revision++
 			next := *changed

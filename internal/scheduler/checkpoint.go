@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
@@ -63,7 +64,7 @@ func (s *Scheduler) replacedBytes(record *jobs.Record) (size int) {
 	if record.Kind != KindDeploy && record.Kind != KindRelease && record.Kind != KindRollback {
 		return 0
 	}
-	for _, d := range s.cluster.Cache.Deployments(record.Namespace, record.Target) {
+	for _, d := range s.cluster.Cache.Deployments(appcache.ProcessType(record.Namespace, record.Target)) {
 		size += int(d.SpecBytes)
 	}
 	return size

@@ -6,10 +6,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -136,7 +136,7 @@ func (d *deploy) remove(ctx context.Context) error {
 	if err := d.deployment.Remove(ctx); err != nil {
 		return err
 	}
-	target := d.waiter.open(observe.ProcessType(d.request.Namespace, d.request.AppType), d.request.WaitLimits)
+	target := d.waiter.open(appcache.ProcessType(d.request.Namespace, d.request.AppType), d.request.WaitLimits)
 	removed := assess.Removed(assess.Deleted{Deployments: []types.UID{d.state.Rollout.UID}}, assess.IgnoreStuck)
 	// The Deployment is gone for good, so pods that are slow to stop do not fail the rollback.
 	return judge.IgnoreFailure(d.waiter.forCleanUp(ctx, target, removed, logPodStates(d.job)))

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // A job that fails may have shown that the tag of a release that serves now stands for another build. The next pod of
@@ -104,5 +104,5 @@ func (p pinner) report(image string, serving build.Build, pinned bool, err error
 
 // cachedObjects returns those of a process type or, for "", of the whole app, as the cache has them now.
 func (w *waiter) cachedObjects(namespace, appType string) snapshot.Snapshot {
-	return w.cache.Snapshot(observe.ProcessType(namespace, appType))
+	return w.cache.Snapshot(appcache.ProcessType(namespace, appType))
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -88,7 +88,7 @@ func (r *release) seeToOtherTypes(ctx context.Context) error {
 		return nil
 	}
 	// The Deployments are gone for good, so pods that are slow to stop are no failure.
-	target := r.waiter.open(observe.ProcessType(r.request.Namespace, ""), r.request.Processes[0].WaitLimits)
+	target := r.waiter.open(appcache.ProcessType(r.request.Namespace, ""), r.request.Processes[0].WaitLimits)
 	return judge.IgnoreFailure(r.waiter.forCleanUp(ctx, target, assess.Removed(deleted, assess.IgnoreStuck)))
 }
 

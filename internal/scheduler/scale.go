@@ -9,11 +9,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -67,7 +67,7 @@ func (s *scale) run(ctx context.Context) (err error) {
 
 // awaitLeftovers ends a scale to 0 that finds no Deployment. The pods of one that was removed may still be there.
 func (s *scale) awaitLeftovers(ctx context.Context) error {
-	selector := observe.ProcessType(s.request.Namespace, s.request.AppType)
+	selector := appcache.ProcessType(s.request.Namespace, s.request.AppType)
 	pods := slices.DeleteFunc(s.waiter.cachedPods(selector), func(pod *snapshot.Pod) bool { return !pod.Replicated })
 	if len(pods) == 0 {
 		s.job.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
@@ -87,7 +87,7 @@ func (s *scale) startDeadline(written *appsv1.Deployment) {
 		return
 	}
 	budget := assess.TimeBudgetOf(written, s.request.WaitLimits.Timeout)
-	if s.isRepeat() && assess.AnyLeaving(s.waiter.cachedPods(observe.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
+	if s.isRepeat() && assess.AnyLeaving(s.waiter.cachedPods(appcache.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
 		budget.Timeout = max(budget.Timeout, toStop)
 	}
 	s.recorder.startDeadline(podsToBeReady(s.request.Replicas, written.Name), budget)

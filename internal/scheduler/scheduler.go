@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
@@ -48,7 +49,7 @@ type Scheduler struct {
 func New(c Config) *Scheduler {
 	return &Scheduler{
 		cluster: &workload.Cluster{
-			Client: c.Client, Link: c.Link, Cache: c.Cache, Histories: observe.NewHistories(c.Cache), Manifest: c.Manifest, Installation: c.Installation,
+			Client: c.Client, Link: c.Link, Cache: c.Cache, Histories: appcache.NewHistories(c.Client, c.Cache), Manifest: c.Manifest, Installation: c.Installation,
 		},
 		outputs: runlog.NewMemory(), historyLimit: c.HistoryLimit, log: c.Log,
 	}

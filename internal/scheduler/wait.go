@@ -44,7 +44,7 @@ func (w *wait) run(ctx context.Context) error {
 		return err
 	}
 	if selector.Labels != nil {
-		target.source.Siblings = selector.Siblings()
+		target.source.Siblings = w.waiter.cache.Siblings(selector)
 	}
 	result, err := w.waiter.forVerdict(ctx, target, assess.EnoughReady(desired, w.request.WaitLimits), logReadyCount(w.job))
 	if judge.HasReason(err, judge.NonZeroExit) {

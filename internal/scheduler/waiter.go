@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
@@ -45,7 +46,7 @@ func (w *waiter) open(selector observe.Selector, limits judge.WaitLimits) *targe
 
 // openRollout returns the target of a process type's rollout. written is the write's answer, or nil on resuming.
 func (w *waiter) openRollout(ctx context.Context, appType string, limits judge.WaitLimits, deployment *workload.Deployment, written *appsv1.Deployment) *target {
-	t := w.open(observe.ProcessType(w.recorder.job.Record().Namespace, appType), limits)
+	t := w.open(appcache.ProcessType(w.recorder.job.Record().Namespace, appType), limits)
 	t.options.WakeReplicaSet = func() {
 		job := w.recorder.job
 		job.Logf(jobs.Info, "there may be room now, so Kubernetes is asked to try again to create the pods")
@@ -62,7 +63,7 @@ func (w *waiter) openRollout(ctx context.Context, appType string, limits judge.W
 // openPod returns the target of a request's one pod. written is the write's answer, or nil on resuming.
 func (w *waiter) openPod(request spec.Workload, name string, written *corev1.Pod) *target {
 	t := w.open(observe.Selector{Namespace: request.Namespace, Pod: name}, request.WaitLimits)
-	t.source.Siblings = observe.ProcessType(request.Namespace, request.AppType).Siblings()
+	t.source.Siblings = w.cache.Siblings(appcache.ProcessType(request.Namespace, request.AppType))
 	if written != nil {
 		t.source.WrotePod(written)
 	}
@@ -76,7 +77,7 @@ func (w *waiter) cachedPods(selector observe.Selector) []*snapshot.Pod {
 
 // cachedVersions returns the version of each of an app's process types, as the cache has them now.
 func (w *waiter) cachedVersions(namespace string) map[string]string {
-	return w.cache.Versions(namespace)
+	return appcache.Versions(w.cache, namespace)
 }
 
 // forVerdict waits for the goal that decides the job. The wait has the job's deadline, ends

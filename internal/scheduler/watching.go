@@ -7,10 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -24,9 +24,9 @@ func watchedOf(request spec.Workload, rollout *assess.Rollout) assess.Watched {
 // watch waits until the pods of the process types have all stayed up and ready for a window.
 func (w *waiter) watch(ctx context.Context, window assess.Window, types ...assess.Watched) error {
 	watch, namespace := assess.Watch{Window: window, Rollouts: types}, w.recorder.job.Record().Namespace
-	selector := observe.ProcessType(namespace, types[0].AppType)
+	selector := appcache.ProcessType(namespace, types[0].AppType)
 	if len(types) > 1 {
-		selector = observe.ProcessType(namespace, "")
+		selector = appcache.ProcessType(namespace, "")
 	}
 	if !w.recorder.state.Watching {
 		w.recorder.startWatching(watch)
@@ -38,7 +38,7 @@ func (w *waiter) watch(ctx context.Context, window assess.Window, types ...asses
 // guard watches a process type until stop is closed, and returns retry.ErrStopped unless the type fails first.
 func (w *waiter) guard(ctx context.Context, one assess.Watched, stop <-chan struct{}) error {
 	job := w.recorder.job
-	t := w.open(observe.ProcessType(job.Record().Namespace, one.AppType), one.Limits)
+	t := w.open(appcache.ProcessType(job.Record().Namespace, one.AppType), one.Limits)
 	defer t.source.Close()
 	w.begin(t, job.Record().StartedAt)
 	// The deadlines of what the type waits for bound this wait.

@@ -25,10 +25,10 @@ func (noEvidence) LogTail(context.Context, string, string, string, judge.LogSour
 
 // liveEvidence reads the cluster, and shares each read among those who ask within a few seconds.
 type liveEvidence struct {
-	inspector *Inspector
-	events    sharedReads[types.UID, []judge.Event]
-	claims    sharedReads[types.NamespacedName, []judge.Event]
-	tails     sharedReads[containerRun, string]
+	reader *Reader
+	events sharedReads[types.UID, []judge.Event]
+	claims sharedReads[types.NamespacedName, []judge.Event]
+	tails  sharedReads[containerRun, string]
 }
 
 type containerRun struct {
@@ -36,29 +36,29 @@ type containerRun struct {
 	run                       judge.LogSource
 }
 
-func newLiveEvidence(inspector *Inspector) *liveEvidence {
-	e := &liveEvidence{inspector: inspector}
+func newLiveEvidence(reader *Reader) *liveEvidence {
+	e := &liveEvidence{reader: reader}
 	e.events.keepFor, e.claims.keepFor, e.tails.keepFor = shareEvidenceFor, shareEvidenceFor, shareEvidenceFor
 	return e
 }
 
 func (e *liveEvidence) Events(ctx context.Context, of *snapshot.Meta) []judge.Event {
 	return e.events.get(ctx, of.UID, func(ctx context.Context) []judge.Event {
-		events, _ := e.inspector.cache.LiveEvents(ctx, of.Namespace, of.Name, of.UID)
+		events, _ := e.reader.cache.LiveEvents(ctx, of.Namespace, of.Name, of.UID)
 		return events
 	})
 }
 
 func (e *liveEvidence) ClaimEvents(ctx context.Context, namespace, claim string) []judge.Event {
 	return e.claims.get(ctx, types.NamespacedName{Namespace: namespace, Name: claim}, func(ctx context.Context) []judge.Event {
-		events, _ := e.inspector.cache.LiveClaimEvents(ctx, namespace, claim)
+		events, _ := e.reader.cache.LiveClaimEvents(ctx, namespace, claim)
 		return events
 	})
 }
 
 func (e *liveEvidence) LogTail(ctx context.Context, namespace, pod, container string, run judge.LogSource) string {
 	return e.tails.get(ctx, containerRun{namespace, pod, container, run}, func(ctx context.Context) string {
-		tail, _ := observe.LogTail(ctx, e.inspector.client, namespace, pod, container, run)
+		tail, _ := observe.LogTail(ctx, e.reader.client, namespace, pod, container, run)
 		return tail
 	})
 }

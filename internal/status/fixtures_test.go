@@ -13,11 +13,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // fixture is a file of package diagnose's testdata. It is its own Evidence.
@@ -43,7 +43,7 @@ func (f fixture) standing(ctx context.Context) string {
 	goal, objects := assess.Well(d.UID, assess.JobWait{}), snapshot.Of(d, rs)
 	if f.Pod != nil {
 		f.Pod.UID = types.UID(f.Pod.Name)
-		pod := observe.TrimPod(f.Pod)
+		pod := appcache.TrimPod(f.Pod)
 		pod.Owner, objects = rs.UID, snapshot.Of(d, rs, pod)
 		if f.Pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 			goal = assess.PodWell(pod.UID, assess.JobWait{})

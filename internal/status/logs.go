@@ -15,8 +15,8 @@ import (
 )
 
 // Logs opens a container's log, by default that of the app's. A followed one ends with the container's run, or with ctx.
-func (i *Inspector) Logs(ctx context.Context, namespace, name string, o corev1.PodLogOptions) (io.ReadCloser, error) {
-	pod, err := i.LivePod(ctx, namespace, name)
+func (r *Reader) Logs(ctx context.Context, namespace, name string, o corev1.PodLogOptions) (io.ReadCloser, error) {
+	pod, err := r.LivePod(ctx, namespace, name)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (i *Inspector) Logs(ctx context.Context, namespace, name string, o corev1.P
 	if pod.Spec.NodeName == "" {
 		return nil, fmt.Errorf("%w: pod %s is not on a node yet", ErrNoLog, name)
 	}
-	stream, err := i.client.CoreV1().Pods(namespace).GetLogs(name, &o).Stream(ctx)
+	stream, err := r.client.CoreV1().Pods(namespace).GetLogs(name, &o).Stream(ctx)
 	if err != nil {
 		return nil, ReadError(err)
 	}

@@ -11,13 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Pod is a pod as callers see it.
@@ -36,7 +36,7 @@ type Pod struct {
 	Problem  *judge.Failure
 }
 
-func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, evidence await.Evidence) Pod {
+func (r *Reader) summaryOf(ctx context.Context, trimmed *snapshot.Pod, evidence await.Evidence) Pod {
 	pod := trimmed.Object
 	status := diagnose.StatusOf(pod)
 	summary := Pod{
@@ -54,46 +54,46 @@ func (i *Inspector) summaryOf(ctx context.Context, trimmed *snapshot.Pod, eviden
 	}
 	var job assess.JobWait
 	if trimmed.Replicated {
-		job = i.changeOf(pod.Namespace, summary.AppType).JobWait
+		job = r.changeOf(pod.Namespace, summary.AppType).JobWait
 	}
 	summary.Problem = await.Once(ctx, assess.HealthyNow(kinds.Pod(trimmed), job), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
 	return summary
 }
 
 // Pods returns the matching pods from the cache alone, sorted by name. Their problems have no evidence.
-func (i *Inspector) Pods(ctx context.Context, namespace string, selector labels.Selector) []Pod {
-	cached := i.cache.Pods(namespace, selector)
+func (r *Reader) Pods(ctx context.Context, namespace string, selector labels.Selector) []Pod {
+	cached := r.cache.Pods(namespace, selector)
 	pods := make([]Pod, len(cached))
 	for n, pod := range cached {
-		pods[n] = i.summaryOf(ctx, pod, noEvidence{})
+		pods[n] = r.summaryOf(ctx, pod, noEvidence{})
 	}
 	return pods
 }
 
 // Pod returns a pod from the cache or, if that lacks it, live.
-func (i *Inspector) Pod(ctx context.Context, namespace, name string) (Pod, error) {
-	pod := i.cache.Pod(namespace, name)
+func (r *Reader) Pod(ctx context.Context, namespace, name string) (Pod, error) {
+	pod := r.cache.Pod(namespace, name)
 	if pod == nil {
-		live, err := i.LivePod(ctx, namespace, name)
+		live, err := r.LivePod(ctx, namespace, name)
 		if err != nil {
 			return Pod{}, err
 		}
-		pod = observe.TrimPod(live)
+		pod = appcache.TrimPod(live)
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	return i.summaryOf(ctx, pod, i.evidence), nil
+	return r.summaryOf(ctx, pod, r.evidence), nil
 }
 
 // LivePods reads the matching pods whole.
-func (i *Inspector) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
+func (r *Reader) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
 	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
 	defer cancel()
-	options := metav1.ListOptions{LabelSelector: i.cache.LabelSelector(nil)}
+	options := metav1.ListOptions{LabelSelector: r.cache.LabelSelector(nil)}
 	if !selector.Empty() {
 		options.LabelSelector += "," + selector.String()
 	}
-	list, err := i.client.CoreV1().Pods(namespace).List(ctx, options)
+	list, err := r.client.CoreV1().Pods(namespace).List(ctx, options)
 	if err != nil {
 		return nil, ReadError(err)
 	}
@@ -104,12 +104,12 @@ func (i *Inspector) LivePods(ctx context.Context, namespace string, selector lab
 }
 
 // LivePod reads one pod whole. A pod of another owner is ErrNoPod, like one that is absent.
-func (i *Inspector) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+func (r *Reader) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
 	defer cancel()
-	pod, err := i.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && !i.cache.Covers(pod) {
-		return nil, fmt.Errorf("%w: namespace %s has no pod %s with the label %s", ErrNoPod, namespace, name, i.cache.LabelSelector(nil))
+	pod, err := r.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && !r.cache.Covers(pod) {
+		return nil, fmt.Errorf("%w: namespace %s has no pod %s with the label %s", ErrNoPod, namespace, name, r.cache.LabelSelector(nil))
 	}
 	if err != nil {
 		return nil, ReadError(err)
@@ -124,14 +124,14 @@ func prepareToShow(pod *corev1.Pod) {
 }
 
 // Events returns the events of the pod that now has this name, oldest first.
-func (i *Inspector) Events(ctx context.Context, namespace, name string) ([]judge.Event, error) {
-	pod, err := i.LivePod(ctx, namespace, name)
+func (r *Reader) Events(ctx context.Context, namespace, name string) ([]judge.Event, error) {
+	pod, err := r.LivePod(ctx, namespace, name)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
 	defer cancel()
-	live, err := i.cache.LiveEvents(ctx, namespace, name, pod.UID)
+	live, err := r.cache.LiveEvents(ctx, namespace, name, pod.UID)
 	if err != nil {
 		return nil, ReadError(err)
 	}

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/appcache"
 )
 
 // Release is an entry of an app's history, and whether its process types have its version now.
@@ -16,10 +17,10 @@ type Release struct {
 }
 
 // Releases returns an app's history, newest first. The error of one that is damaged is history.ErrUnreadable.
-func (i *Inspector) Releases(ctx context.Context, namespace string) ([]Release, error) {
+func (r *Reader) Releases(ctx context.Context, namespace string) ([]Release, error) {
 	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
 	defer cancel()
-	secret, err := i.client.CoreV1().Secrets(namespace).Get(ctx, history.SecretName, metav1.GetOptions{})
+	secret, err := r.client.CoreV1().Secrets(namespace).Get(ctx, history.SecretName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -27,12 +28,12 @@ func (i *Inspector) Releases(ctx context.Context, namespace string) ([]Release, 
 		return nil, ReadError(err)
 	}
 	// A large history takes many times its size to decode, so callers who ask at the same time share that.
-	decoded, err, _ := i.decoding.Do(namespace+"/"+secret.ResourceVersion, func() (any, error) { return history.Decode(secret) })
+	decoded, err, _ := r.decoding.Do(namespace+"/"+secret.ResourceVersion, func() (any, error) { return history.Decode(secret) })
 	if err != nil {
 		return nil, err
 	}
 	h := decoded.(*history.History)
-	versions, releases := i.cache.Versions(namespace), make([]Release, len(h.Entries))
+	versions, releases := appcache.Versions(r.cache, namespace), make([]Release, len(h.Entries))
 	for n, entry := range h.Entries {
 		releases[n] = Release{entry, entry.IsCurrent(versions)}
 	}

@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 const (
@@ -49,11 +49,11 @@ type Change struct {
 }
 
 // Status says how an app stands. It makes no API call for processes that are healthy or stopped.
-func (i *Inspector) Status(ctx context.Context, namespace string) (App, error) {
-	if err := i.CheckApp(ctx, namespace); err != nil {
+func (r *Reader) Status(ctx context.Context, namespace string) (App, error) {
+	if err := r.CheckApp(ctx, namespace); err != nil {
 		return App{}, err
 	}
-	app := i.cachedApp(ctx, namespace)
+	app := r.cachedApp(ctx, namespace)
 	if app.Health == assess.Healthy || app.Health == assess.Stopped {
 		return app, nil
 	}
@@ -64,7 +64,7 @@ func (i *Inspector) Status(ctx context.Context, namespace string) (App, error) {
 	reads.SetLimit(parallelReads)
 	for n, process := range app.Processes {
 		reads.Go(func() error {
-			if explained, exists := i.process(ctx, process.deployment, i.evidence); exists {
+			if explained, exists := r.process(ctx, process.deployment, r.evidence); exists {
 				app.Processes[n] = explained
 			}
 			return nil
@@ -76,10 +76,10 @@ func (i *Inspector) Status(ctx context.Context, namespace string) (App, error) {
 }
 
 // Apps yields, from the cache alone and in order, the apps whose names come after a name. Their problems have no evidence.
-func (i *Inspector) Apps(ctx context.Context, after string) iter.Seq[App] {
+func (r *Reader) Apps(ctx context.Context, after string) iter.Seq[App] {
 	return func(yield func(App) bool) {
-		for namespace := range i.cache.Namespaces(after) {
-			if app := i.cachedApp(ctx, namespace); len(app.Processes) > 0 && i.CheckAccess(namespace) == nil && !yield(app) {
+		for namespace := range r.cache.Namespaces(after) {
+			if app := r.cachedApp(ctx, namespace); len(app.Processes) > 0 && r.CheckAccess(namespace) == nil && !yield(app) {
 				return
 			}
 		}
@@ -88,10 +88,10 @@ func (i *Inspector) Apps(ctx context.Context, after string) iter.Seq[App] {
 
 // CountProcesses counts, from the cache alone, the processes of each health in the namespaces that serves picks.
 // Anyone may ask for the metrics, so a count is shared for a second. serves must always be the same.
-func (i *Inspector) CountProcesses(ctx context.Context, serves func(namespace string) bool) map[assess.Health]int {
-	return i.counts.get(ctx, struct{}{}, func(ctx context.Context) map[assess.Health]int {
+func (r *Reader) CountProcesses(ctx context.Context, serves func(namespace string) bool) map[assess.Health]int {
+	return r.counts.get(ctx, struct{}{}, func(ctx context.Context) map[assess.Health]int {
 		counts := map[assess.Health]int{}
-		for app := range i.Apps(ctx, "") {
+		for app := range r.Apps(ctx, "") {
 			for _, process := range app.Processes {
 				if serves(app.Namespace) {
 					counts[process.Health]++
@@ -102,10 +102,10 @@ func (i *Inspector) CountProcesses(ctx context.Context, serves func(namespace st
 	})
 }
 
-func (i *Inspector) cachedApp(ctx context.Context, namespace string) App {
+func (r *Reader) cachedApp(ctx context.Context, namespace string) App {
 	app := App{Namespace: namespace}
-	for _, d := range i.cache.Deployments(namespace, "") {
-		if process, exists := i.process(ctx, d, noEvidence{}); exists {
+	for _, d := range r.cache.Deployments(appcache.ProcessType(namespace, "")) {
+		if process, exists := r.process(ctx, d, noEvidence{}); exists {
 			app.Processes = append(app.Processes, process)
 		}
 	}
@@ -121,16 +121,16 @@ func (a *App) sumUp() {
 }
 
 // process judges a Deployment as the cache has it now. It returns false for one that is going or gone, or is no process type.
-func (i *Inspector) process(ctx context.Context, d *snapshot.Deployment, evidence await.Evidence) (Process, bool) {
+func (r *Reader) process(ctx context.Context, d *snapshot.Deployment, evidence await.Evidence) (Process, bool) {
 	appType := d.Labels[manifest.LabelType]
 	if appType == "" {
 		return Process{}, false
 	}
-	objects := i.cache.Snapshot(observe.ProcessType(d.Namespace, appType))
+	objects := r.cache.Snapshot(appcache.ProcessType(d.Namespace, appType))
 	if d = objects.Deployments[d.UID]; d == nil || d.Deleting {
 		return Process{}, false
 	}
-	change := i.changeOf(d.Namespace, appType)
+	change := r.changeOf(d.Namespace, appType)
 	return Process{
 		AppType: appType, Version: d.Version, Image: d.Image, JobID: change.JobID, deployment: d,
 		Verdict: await.Once(ctx, assess.HealthyNow(kinds.Deployment(d), change.JobWait), d.Namespace, objects, evidence),
@@ -138,13 +138,13 @@ func (i *Inspector) process(ctx context.Context, d *snapshot.Deployment, evidenc
 }
 
 // CheckApp is CheckAccess, but returns ErrNoApp if podsvc can tell that the namespace does not exist.
-func (i *Inspector) CheckApp(ctx context.Context, namespace string) error {
+func (r *Reader) CheckApp(ctx context.Context, namespace string) error {
 	isMissing := func(ctx context.Context) bool {
-		_, err := i.client.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
+		_, err := r.client.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
 		return apierrors.IsNotFound(err)
 	}
-	refused := i.CheckAccess(namespace)
-	if (refused != nil || i.cache.IsEmpty(namespace)) && i.missing.get(ctx, namespace, isMissing) {
+	refused := r.CheckAccess(namespace)
+	if (refused != nil || r.cache.IsEmpty(namespace)) && r.missing.get(ctx, namespace, isMissing) {
 		return fmt.Errorf("%w: namespace %s does not exist", ErrNoApp, namespace)
 	}
 	return refused

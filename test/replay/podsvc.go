@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/kube"
-	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/scheduler"
 	"github.com/podsvc/podsvc/internal/status"
 )
@@ -31,7 +31,7 @@ type podsvc struct {
 	front *jobs.Service
 	faults
 	// inspector reads the cache of the latest leader.
-	inspector atomic.Pointer[status.Inspector]
+	inspector atomic.Pointer[status.Reader]
 
 	running sync.WaitGroup
 }
@@ -70,7 +70,7 @@ func (p *podsvc) startLeader(ctx context.Context) (stopped <-chan struct{}, err 
 		return nil, err
 	}
 	options := manifest.Options{Heritage: "deis"}
-	cache := observe.NewCache(clients.Apps, options.Heritage, []string{p.namespace})
+	cache := appcache.New(clients.Apps, options.Heritage, []string{p.namespace})
 	executor := scheduler.New(scheduler.Config{
 		Client: clients.Apps, Link: clients.Link, Cache: cache, Manifest: options, Installation: "podsvc-state", HistoryLimit: 2, Log: zap.NewNop(),
 	})
@@ -78,7 +78,7 @@ func (p *podsvc) startLeader(ctx context.Context) (stopped <-chan struct{}, err 
 	if err != nil {
 		return nil, err
 	}
-	p.inspector.Store(status.New(clients.Apps, cache, func(namespace, appType string) status.Change {
+	p.inspector.Store(status.NewReader(clients.Apps, cache, func(namespace, appType string) status.Change {
 		return scheduler.ChangeOf(service.Holder(namespace, jobs.Lock{Name: appType}), appType)
 	}))
 	p.running.Go(func() { cache.Run(ctx) })

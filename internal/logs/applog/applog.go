@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
@@ -48,7 +49,7 @@ type Reader struct {
 // Open takes a slot for each pod that an app has now, and returns the function that writes their log.
 // Without Follow, that is in order of time. With it, it takes in new pods and restarts until ctx ends.
 func (r Reader) Open(namespace string, options Options, slots Slots) (write func(ctx context.Context, w io.Writer) error, err error) {
-	l := &appLog{Options: options, cache: r.Cache, selector: observe.ProcessType(namespace, options.AppType), slots: slots, opened: time.Now()}
+	l := &appLog{Options: options, cache: r.Cache, selector: appcache.ProcessType(namespace, options.AppType), slots: slots, opened: time.Now()}
 	l.selector.Workloads = false
 	l.open = func(ctx context.Context, pod string, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 		return r.Client.CoreV1().Pods(namespace).GetLogs(pod, options).Stream(ctx)
@@ -57,7 +58,7 @@ func (r Reader) Open(namespace string, options Options, slots Slots) (write func
 	if !slots.Hold(min(len(pods), maxPods)) {
 		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrTooManyStreams, phrase.Pods(min(len(pods), maxPods)))
 	}
-	isUnknown := options.AppType != "" && len(r.Cache.Deployments(namespace, options.AppType)) == 0 && len(r.Cache.Snapshot(l.selector).Pods) == 0
+	isUnknown := options.AppType != "" && len(r.Cache.Deployments(l.selector)) == 0 && len(r.Cache.Snapshot(l.selector).Pods) == 0
 	return func(ctx context.Context, w io.Writer) error {
 		if isUnknown {
 			if _, err := fmt.Fprintf(w, "[podsvc: %s has no process type %s]\n", namespace, options.AppType); err != nil {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Check returns the cause for which Apply, or the creation of a pod, would be refused. It makes
@@ -80,7 +80,7 @@ func (w Writer) ignoreFullQuota(err error) error {
 
 // Objects reads the app's Deployments, ReplicaSets and pods live.
 func (a App) Objects(ctx context.Context) (snapshot.Snapshot, error) {
-	view := a.writer.cluster.Cache.Open(observe.ProcessType(a.writer.namespace, ""))
+	view := a.writer.cluster.Cache.Open(appcache.ProcessType(a.writer.namespace, ""))
 	defer view.Close()
 	err := a.retry.do(ctx, view.Refresh)
 	return view.Sync(), err

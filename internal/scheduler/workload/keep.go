@@ -10,10 +10,10 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // canKeepPods reports whether a request asks for the template of the pods that serve, and those
@@ -62,7 +62,7 @@ func (d *Deployment) hasTemplateOf(ctx context.Context, request spec.Workload, p
 
 // allReady counts the pods, as a verdict does. Since "no" replaces them all, it is confirmed by a live read.
 func (d *Deployment) allReady(ctx context.Context, live *appsv1.Deployment) (bool, error) {
-	view := d.writer.cluster.Cache.Open(observe.ProcessType(d.writer.namespace, d.retry.appType))
+	view := d.writer.cluster.Cache.Open(appcache.ProcessType(d.writer.namespace, d.retry.appType))
 	defer view.Close()
 	template := snapshot.TemplateHash(&live.Spec.Template)
 	enough := func() bool { return assess.ReadyPods(view.Sync(), live.UID, template) >= snapshot.Replicas(live) }
@@ -75,5 +75,5 @@ func (d *Deployment) allReady(ctx context.Context, live *appsv1.Deployment) (boo
 
 // cachedObjects returns the process type's objects as the cache has them.
 func (d *Deployment) cachedObjects() snapshot.Snapshot {
-	return d.writer.cluster.Cache.Snapshot(observe.ProcessType(d.writer.namespace, d.retry.appType))
+	return d.writer.cluster.Cache.Snapshot(appcache.ProcessType(d.writer.namespace, d.retry.appType))
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // Recorded is what the history says of a version, which is fixed once it is there.
@@ -83,8 +83,8 @@ func (w Writer) BuildOf(entry *history.Entry, appType, image string) build.Build
 	if found.Known() {
 		return found
 	}
-	objects := w.cluster.Cache.Snapshot(observe.ProcessType(w.namespace, ""))
-	for _, d := range w.cluster.Cache.Deployments(w.namespace, "") {
+	objects := w.cluster.Cache.Snapshot(appcache.ProcessType(w.namespace, ""))
+	for _, d := range w.cluster.Cache.Deployments(appcache.ProcessType(w.namespace, "")) {
 		if !found.Known() && d.Version == entry.Release.Version && d.Image == image {
 			found = assess.ServingBuild(objects, d.UID, d.Template)
 		}

@@ -7,10 +7,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
-	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/retry"
 )
 
@@ -102,7 +102,7 @@ func (f *failures) weigh(cause *judge.Failure, err error) diagnose.Problem {
 	}
 	graces := diagnose.Graces{Grace: f.limits.Grace, From: f.writer.job.RecoveredSince(f.began)}
 	if cause.NoRoom {
-		siblings := observe.ProcessType(f.writer.namespace, f.appType).Siblings()
+		siblings := f.writer.cluster.Cache.Siblings(appcache.ProcessType(f.writer.namespace, f.appType))
 		graces.MakingRoom = assess.AnyLeaving(f.writer.cluster.Cache.Pods(f.writer.namespace, siblings), now)
 	}
 	problem := diagnose.Weigh(cause, now, graces, f.memory)

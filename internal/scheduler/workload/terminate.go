@@ -9,6 +9,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
@@ -31,7 +32,7 @@ func TerminationSelector(request spec.Terminate) observe.Selector {
 	if request.Pod != "" {
 		return observe.Selector{Namespace: request.Namespace, Pod: request.Pod}
 	}
-	return observe.ProcessType(request.Namespace, request.AppType)
+	return appcache.ProcessType(request.Namespace, request.AppType)
 }
 
 // Terminate deletes a pod, a process type, or the app with its env Secrets and its history. It returns the pods that will go.

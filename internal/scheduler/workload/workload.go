@@ -17,6 +17,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/observe"
@@ -27,7 +28,7 @@ type Cluster struct {
 	Client    kubernetes.Interface
 	Link      *kube.Link
 	Cache     *observe.Cache
-	Histories *observe.Histories
+	Histories *appcache.Histories
 	Manifest  manifest.Options
 	// Installation is the value of judge.AnnotationInstallation.
 	Installation string

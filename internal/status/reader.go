@@ -11,16 +11,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/observe"
 )
 
-// Errors of the reads, beside jobs.ErrUnavailable.
+// Errors of the reads.
 var (
-	ErrNoApp = errors.New("no such app")
-	ErrNoPod = errors.New("no such pod")
-	ErrNoLog = errors.New("the container has no such log")
+	ErrNoApp       = errors.New("no such app")
+	ErrNoPod       = errors.New("no such pod")
+	ErrNoLog       = errors.New("the container has no such log")
+	ErrUnavailable = errors.New("the Kubernetes API server is unavailable")
 	// ErrRefused means that podsvc's own account lacks a right.
 	ErrRefused = errors.New("the API server refused podsvc")
 )
@@ -28,8 +28,8 @@ var (
 // ReadTimeout bounds a live read that a caller is waiting for.
 const ReadTimeout = 10 * time.Second
 
-// Inspector reads the cluster, and never writes to it.
-type Inspector struct {
+// Reader reads the cluster, and never writes to it.
+type Reader struct {
 	client   kubernetes.Interface
 	cache    *observe.Cache
 	changeOf func(namespace, appType string) Change
@@ -41,16 +41,16 @@ type Inspector struct {
 	decoding singleflight.Group
 }
 
-// New returns an inspector, which works once the cache has synced. changeOf returns the job that is changing a process type.
-func New(client kubernetes.Interface, cache *observe.Cache, changeOf func(namespace, appType string) Change) *Inspector {
-	i := &Inspector{client: client, cache: cache, changeOf: changeOf}
-	i.evidence, i.missing.keepFor, i.counts.keepFor = newLiveEvidence(i), time.Second, time.Second
-	return i
+// NewReader returns a reader, which works once the cache has synced. changeOf returns the job that is changing a process type.
+func NewReader(client kubernetes.Interface, cache *observe.Cache, changeOf func(namespace, appType string) Change) *Reader {
+	r := &Reader{client: client, cache: cache, changeOf: changeOf}
+	r.evidence, r.missing.keepFor, r.counts.keepFor = newLiveEvidence(r), time.Second, time.Second
+	return r
 }
 
 // CheckAccess returns ErrRefused, and names the rights, if podsvc's own account cannot follow a namespace's pods.
-func (i *Inspector) CheckAccess(namespace string) error {
-	if resources := i.cache.Refused(namespace); len(resources) > 0 {
+func (r *Reader) CheckAccess(namespace string) error {
+	if resources := r.cache.Refused(namespace); len(resources) > 0 {
 		return fmt.Errorf("%w: its own account may not list %s in namespace %s; create the namespace if it is gone, and podsvc's Role and RoleBinding in it",
 			ErrRefused, strings.Join(resources, " or "), namespace)
 	}
@@ -59,7 +59,7 @@ func (i *Inspector) CheckAccess(namespace string) error {
 
 // ReadError turns the error of an API call into one of this package's.
 func ReadError(err error) error {
-	kind := jobs.ErrUnavailable
+	kind := ErrUnavailable
 	switch {
 	case apierrors.IsNotFound(err):
 		kind = ErrNoPod

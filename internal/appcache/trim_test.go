@@ -1,4 +1,4 @@
-package observe
+package appcache
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package observe
+package appcache
 
 import (
 	"context"
@@ -7,9 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/kube"
+	"github.com/podsvc/podsvc/internal/observe"
 )
 
 // historiesPerPage keeps a page small, since each history may take a megabyte.
@@ -18,7 +20,8 @@ const historiesPerPage = 25
 // Histories knows which apps have no release history, so that a deploy of one need not look for it.
 // It never forgets a history, since a deletion that is heard late could hide a new one.
 type Histories struct {
-	cache *Cache
+	client kubernetes.Interface
+	scopes []string
 
 	mu sync.Mutex
 	// listed holds the scopes that have been listed, and found the namespaces in which there is or was a history.
@@ -26,8 +29,8 @@ type Histories struct {
 }
 
 // NewHistories returns one for the cache's namespaces. It knows nothing until Follow has listed them.
-func NewHistories(cache *Cache) *Histories {
-	return &Histories{cache: cache, listed: sets.New[string](), found: sets.New[string]()}
+func NewHistories(client kubernetes.Interface, cache *observe.Cache) *Histories {
+	return &Histories{client: client, scopes: cache.Scopes(), listed: sets.New[string](), found: sets.New[string]()}
 }
 
 // Follow keeps it current until ctx ends. Only the leader writes histories, so only it should run this.
@@ -38,9 +41,9 @@ func (h *Histories) Follow(ctx context.Context) {
 		h.listed.Clear() // Another replica may lead, and write histories, before this one does again.
 	}()
 	var informers sync.WaitGroup
-	for _, scope := range h.cache.scopes {
+	for _, scope := range h.scopes {
 		informer := kube.Informer[*corev1.SecretList, *corev1.Secret, string]{
-			Name: "release histories", Client: h.cache.client.CoreV1().Secrets(scope), Fields: "metadata.name=" + history.SecretName, PageSize: historiesPerPage,
+			Name: "release histories", Client: h.client.CoreV1().Secrets(scope), Fields: "metadata.name=" + history.SecretName, PageSize: historiesPerPage,
 			Trim: func(secret *corev1.Secret, _ bool) (string, bool) { return secret.Namespace, true },
 			Put:  h.Note, Drop: func(string) {},
 			Replace: func(namespaces []string, _ uint64) {
