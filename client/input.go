@@ -1,88 +1,73 @@
 package client
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"sync"
 )
 
-const inputType = "application/octet-stream"
+// maxResent is how much of an input is kept in memory, to be sent again. It is more
+// than a connection's buffers can take before a refusal comes back.
+const maxResent = 16 << 20
 
-// ErrInputUnconfirmed means that the call broke off after its first byte. The command may have all of its input,
-// or a part, which fails the run, or none, for which it then waits until its timeout.
-var ErrInputUnconfirmed = errors.New("the call broke off, and is not repeated; if none of the input has arrived, the command waits for it")
+// ErrInputSpent means that a call has failed after more than 16 MiB of input, so that it cannot be repeated. The command may have all of it.
+var ErrInputSpent = errors.New("the call broke off, and too much has been read to send it again")
 
-// SendInput sends a run its standard input. It is no error if the run wants none. It calls only at
-// the first byte or the end, since CI runners leave an empty pipe open.
-//
-// The call is repeated only as long as no byte has gone. So give the transport an ExpectContinueTimeout,
-// as the default one has, which holds the input back until podsvc is ready for it.
+// SendInput sends a run its standard input. Repeating that is safe, since podsvc takes
+// only one input and answers a second with 409. So it is no error if the run wants none.
 func (r *Retrier) SendInput(ctx context.Context, id string, input io.Reader) error {
-	source := bufio.NewReader(input)
-	_, err := source.Peek(1)
-	isEmpty := errors.Is(err, io.EOF)
-	if err != nil && !isEmpty {
-		return err
-	}
+	source := &rereadable{source: input}
 	send := func(ctx context.Context) (*http.Response, error) {
-		if isEmpty {
-			return r.API.SendJobInputWithBody(ctx, id, inputType, http.NoBody)
-		}
-		return r.sendInputOnce(ctx, id, &inputBody{source: source})
+		return r.API.SendJobInputWithBody(ctx, id, "application/octet-stream", &rereader{rereadable: source})
 	}
-	err = r.repeat(ctx, send, "", func(io.Reader) error { return nil })
+	err := r.repeat(ctx, send, "", func(io.Reader) error { return nil })
 	if isRefusal(err, http.StatusConflict) {
 		return nil
 	}
 	return err
 }
 
-// sendInputOnce makes one attempt, whose failure is permanent if any of the input has been read.
-func (r *Retrier) sendInputOnce(ctx context.Context, id string, body *inputBody) (*http.Response, error) {
-	response, err := r.API.SendJobInputWithBody(ctx, id, inputType, body, withHeader("Expect", "100-continue"))
-	if body.withdraw() || errors.As(err, new(permanent)) {
-		return response, err
-	}
-	if err == nil {
-		if response.StatusCode < http.StatusMultipleChoices {
-			return response, nil
-		}
-		defer response.Body.Close()
-		_, err = refusalOf(response)
-	}
-	if problem, ok := errors.AsType[*Problem](err); ok && problem.Detail != "" {
-		return nil, permanent{problem}
-	}
-	return nil, permanent{fmt.Errorf("%w: %w", ErrInputUnconfirmed, err)}
-}
-
-// inputBody lends an input to one attempt. The transport may still read a body after its attempt has
-// failed, and would then take bytes from the next one.
-type inputBody struct {
+// rereadable is an input whose start can be read more than once.
+type rereadable struct {
+	// mu is held during a Read, since an attempt that has failed may still be in one.
+	mu     sync.Mutex
 	source io.Reader
-	// decide is done by the first Read or by withdraw, whichever comes first.
-	decide sync.Once
-	begun  bool
+	// kept is all that has been read, or nil once total is over maxResent.
+	kept  []byte
+	total int64
+	// err is how the source has ended.
+	err error
 }
 
-func (b *inputBody) Read(p []byte) (int, error) {
-	b.decide.Do(func() { b.begun = true })
-	if !b.begun {
-		return 0, io.ErrClosedPipe
-	}
-	n, err := b.source.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = permanent{err}
-	}
-	return n, err
+// rereader reads a rereadable from its start, for one attempt. Its failures are permanent.
+type rereader struct {
+	*rereadable
+	offset int64
 }
 
-// withdraw takes the input back if none of it has been read, and reports whether it could.
-func (b *inputBody) withdraw() bool {
-	b.decide.Do(func() {})
-	return !b.begun
+func (r *rereader) Read(p []byte) (n int, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.offset < r.total && r.kept == nil:
+		return 0, permanent{ErrInputSpent}
+	case r.offset < r.total:
+		n = copy(p, r.kept[r.offset:])
+	case errors.Is(r.err, io.EOF):
+		return 0, io.EOF
+	case r.err != nil:
+		return 0, permanent{r.err}
+	default:
+		n, r.err = r.source.Read(p)
+		r.total += int64(n)
+		if r.total > maxResent {
+			r.kept = nil
+		} else {
+			r.kept = append(r.kept, p[:n]...)
+		}
+	}
+	r.offset += int64(n)
+	return n, nil
 }

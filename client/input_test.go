@@ -13,15 +13,16 @@ import (
 	"github.com/podsvc/podsvc/test/clients/fake"
 )
 
-// sendInput uses a real connection, since it is the transport that holds a body back.
-// It returns the input that a second attempt has brought, or "none".
+// sendInput uses a real connection, whose transport reads the input as it likes.
+// It returns the whole input that a second attempt has brought, or "none".
 func sendInput(t *testing.T, first http.Handler, input io.Reader) (again string, err error) {
 	again = "none"
 	server := httptest.NewServer(fake.InTurn(first, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		again = string(body)
+		if body, err := io.ReadAll(r.Body); err == nil {
+			again = string(body)
+		}
 	})))
-	api, _ := NewClient(server.URL, WithHTTPClient(&http.Client{Transport: &http.Transport{ExpectContinueTimeout: time.Minute}}))
+	api, _ := NewClient(server.URL)
 	err = (&Retrier{API: api, RetryFor: time.Minute}).SendInput(t.Context(), "j", input)
 	server.Close()
 	return again, err
@@ -34,25 +35,26 @@ func afterReading(answer http.Handler) http.HandlerFunc {
 	}
 }
 
-func TestAnInputIsSentAgainOnlyIfNoByteHasGone(t *testing.T) {
+func TestAnInputIsSentAgainWholeOrNotAtAll(t *testing.T) {
+	longest, proxy := strings.Repeat("x", maxResent), afterReading(fake.Answer{Status: 503})
 	for name, c := range map[string]struct {
 		first        http.Handler
 		input, again string
-		wantErr      string
+		want         error
 	}{
-		"refused at once":      {fake.Problem(503), "row", "row", ""},
-		"empty":                {afterReading(fake.Answer{}), "", "", ""},
-		"not wanted":           {fake.Problem(409), "row", "none", ""},
-		"no longer wanted":     {afterReading(fake.Problem(409)), "row", "none", ""},
-		"refused after a byte": {afterReading(fake.Problem(503)), "row", "none", "podsvc answered 503"},
-		"a proxy has taken it": {afterReading(fake.Answer{Status: 502}), "row", "none", ErrInputUnconfirmed.Error()},
-		"the answer is lost":   {afterReading(fake.Answer{}), "row", "none", ErrInputUnconfirmed.Error()},
+		"refused at once":      {fake.Problem(503), "row", "row", nil},
+		"a proxy has taken it": {proxy, "row", "row", nil},
+		"the answer is lost":   {afterReading(fake.Answer{}), "row", "row", nil},
+		"empty":                {proxy, "", "", nil},
+		"16 MiB":               {proxy, longest, longest, nil},
+		"over 16 MiB":          {proxy, longest + "x", "none", ErrInputSpent},
+		"not wanted":           {fake.Problem(409), "row", "none", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			again, err := sendInput(t, c.first, strings.NewReader(c.input))
-			if again != c.again || (err == nil) != (c.wantErr == "") || err != nil && !strings.HasPrefix(err.Error(), c.wantErr) {
-				t.Errorf("the second attempt had %q: %v", again, err)
+			if again != c.again || !errors.Is(err, c.want) {
+				t.Errorf("the second attempt had %.10q, of %d bytes: %v", again, len(again), err)
 			}
 		})
 	}
@@ -61,7 +63,7 @@ func TestAnInputIsSentAgainOnlyIfNoByteHasGone(t *testing.T) {
 func TestAnInputThatCannotBeReadFailsWithItsOwnError(t *testing.T) {
 	broken := errors.New("the disk has failed")
 	again, err := sendInput(t, afterReading(fake.Answer{}), io.MultiReader(strings.NewReader("row"), iotest.ErrReader(broken)))
-	if again != "none" || !errors.Is(err, broken) || errors.Is(err, ErrInputUnconfirmed) {
+	if again != "none" || !errors.Is(err, broken) {
 		t.Errorf("the second attempt had %q: %v", again, err)
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -22,27 +23,37 @@ func isPipeOrFile(stdin io.Reader) bool {
 	return err == nil && (info.Mode().IsRegular() || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0)
 }
 
+// sendInput calls podsvc only at the input's first byte or its end, since CI runners leave an empty pipe
+// open, and only once the command has started, since a proxy may not wait for that.
+func (s *session) sendInput(ctx context.Context, id string, input io.Reader, started <-chan struct{}) error {
+	buffered := bufio.NewReader(input)
+	if _, err := buffered.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	select {
+	case <-started:
+		return s.podsvc.SendInput(ctx, id, buffered)
+	case <-ctx.Done():
+		return nil
+	}
+}
+
 // feedRun sends a run its input in the background, until ctx ends. Tell onUpdate of each state of the job.
 // If the input cannot be sent, failed gets the reason, and the run is canceled, since its command might wait for long.
 func (s *session) feedRun(ctx context.Context, id string, input io.Reader) (onUpdate func(client.Job), failed <-chan error) {
 	started, failure := make(chan struct{}), make(chan error, 1)
 	go func() {
-		select {
-		case <-started: // A proxy may not hold a call open until the command has started.
-		case <-ctx.Done():
-			return
-		}
-		err := s.podsvc.SendInput(ctx, id, input)
+		err := s.sendInput(ctx, id, input, started)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if errors.Is(err, client.ErrInputUnconfirmed) {
+		if errors.Is(err, client.ErrInputSpent) {
 			s.log.Say("warning: sending the input: %v", err) // The verdict will say whether the command had it all.
 			return
 		}
 		failure <- fmt.Errorf("the input could not be sent: %w", err)
-		if problem, refused := errors.AsType[*client.Problem](err); refused && problem.Status == http.StatusBadGateway {
-			return // podsvc ends this run itself, with the cause.
+		if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status == http.StatusBadGateway && problem.Detail != "" {
+			return // After a 502 of its own, podsvc ends the run itself, with the cause.
 		}
 		_, _ = s.cancel(ctx, id) // The verb follows the job, and fails however that ends.
 	}()

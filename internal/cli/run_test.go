@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	runRoute   = "POST /v1/namespaces/shop/run"
-	inputRoute = "POST /v1/jobs/j/input"
+	runRoute    = "POST /v1/namespaces/shop/run"
+	inputRoute  = "POST /v1/jobs/j/input"
+	cancelRoute = "POST /v1/jobs/j/cancel"
 )
 
 // runWorld has a run that prints "out", and exits with 5 a second after it has started. Its standard input is a file.
@@ -50,18 +51,22 @@ func TestARunFailsIfItsOutputIsIncomplete(t *testing.T) {
 	}
 }
 
+func TestARunSendsItsInputAgainAfterAProxyHasTakenIt(t *testing.T) {
+	got := runWorld("3", fake.InTurn(fake.Answer{Status: 503}, fake.JSON(""))).run(t, "run -n shop --from web cat")
+	if got.code != 5 || strings.Count(strings.Join(got.requests, "\n"), inputRoute+" row") != 2 || slices.Contains(got.requests, cancelRoute) {
+		t.Error(got)
+	}
+}
+
 func TestARunIsCanceledOnlyIfItWouldWaitInVainForItsInput(t *testing.T) {
-	for answer, want := range map[fake.Answer]struct {
-		code     int
-		canceled bool
-	}{
-		{Status: 503, From: "podsvc"}: {exitFailed, true},
-		{Status: 502, From: "podsvc"}: {exitFailed, false},
-		{Status: 502, From: "proxy"}:  {5, false},
-		{}:                            {5, false},
+	for answer, canceled := range map[fake.Answer]bool{
+		{Status: 503, From: "podsvc"}: true,
+		{Status: 502, From: "podsvc"}: false,
+		{Status: 502, From: "proxy"}:  true,
+		{}:                            true,
 	} {
-		got := runWorld("3", answer).run(t, "run -n shop --from web cat")
-		if got.code != want.code || slices.Contains(got.requests, "POST /v1/jobs/j/cancel") != want.canceled || !strings.Contains(got.stderr.String(), "the input") {
+		got := runWorld("3", answer).run(t, "run -n shop --from web --retry-for 600ms cat")
+		if got.code != exitFailed || slices.Contains(got.requests, cancelRoute) != canceled || !strings.Contains(got.stderr.String(), "the input could not be sent") {
 			t.Errorf("%+v: %s", answer, got)
 		}
 	}

@@ -43,7 +43,7 @@ func Connect(config Config) (*client.Retrier, error) {
 	}
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout: connectTimeout, ExpectContinueTimeout: connectTimeout, ResponseHeaderTimeout: answerTimeout,
+		TLSHandshakeTimeout: connectTimeout, ResponseHeaderTimeout: answerTimeout,
 	}
 	if transport.TLSClientConfig, err = trusting(config.CAFile); err != nil {
 		return nil, err
