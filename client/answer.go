@@ -31,6 +31,25 @@ func (p *Problem) Error() string {
 	return text
 }
 
+// Unreachable is the error for a podsvc that cannot be reached, or cannot serve.
+type Unreachable struct {
+	// NeverConnected means that no request can have arrived.
+	NeverConnected bool
+
+	url   string
+	cause error
+}
+
+func (u *Unreachable) Error() string {
+	if u.url == "" {
+		return fmt.Sprintf("cannot reach podsvc: %v", u.cause)
+	}
+	return fmt.Sprintf("cannot reach podsvc at %s: %v", u.url, u.cause)
+}
+
+// Unwrap returns the last trouble.
+func (u *Unreachable) Unwrap() error { return u.cause }
+
 // proxyStatus is the error for an answer that is not podsvc's own. It unwraps to a [*Problem] with the status alone.
 type proxyStatus int
 
@@ -54,8 +73,8 @@ func mayPass(status int, fromPodsvc bool) bool {
 func refusalOf(response *http.Response) (pause time.Duration, err error) {
 	status := response.StatusCode
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxProblemBytes)) // The status says enough.
-	problem := &Problem{Status: status}
-	fromPodsvc := json.Unmarshal(body, problem) == nil && problem.Detail != ""
+	problem := new(Problem)
+	fromPodsvc := json.Unmarshal(body, problem) == nil && problem.Status == status && problem.Detail != ""
 	if mayPass(status, fromPodsvc) {
 		pause = max(retryAfter(response.Header.Get("Retry-After")), shortestPause)
 	}

@@ -15,8 +15,8 @@
 // jobs on one connection.
 //
 // Pass [WithToken] unless podsvc runs with --auth none. The generated methods make
-// one attempt. A [Retrier] repeats any call by the table in docs/using.md, and
-// follows a job, a command's output or an app's log.
+// one attempt. [Call] repeats any of them by the table in docs/using.md, and a
+// [Retrier] also follows a command's output or an app's log.
 //
 // The WithResponse methods read the whole answer. To follow a log, call
 // [Client.GetPodLog] and read the response's body.

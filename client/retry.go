@@ -1,7 +1,9 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +27,7 @@ type Retrier struct {
 	URL string
 	// RetryFor is how long one call is repeated. With 0, each call is made once.
 	RetryFor time.Duration
-	// FirstRetryFor replaces RetryFor as long as no connection has been made, since the address may be wrong.
+	// FirstRetryFor, if set, replaces RetryFor as long as no connection has been made, since the address may be wrong.
 	FirstRetryFor time.Duration
 	// OnTrouble, if set, is told when a call begins to be repeated, and for how long it will be.
 	OnTrouble func(trouble error, retryFor time.Duration)
@@ -33,32 +35,27 @@ type Retrier struct {
 	hasAnswered atomic.Bool
 }
 
-// Send makes one attempt at a call, through [Retrier.API].
-type Send func(context.Context) (*http.Response, error)
-
-// Unreachable is the error for a podsvc that cannot be reached, or cannot serve.
-type Unreachable struct {
-	URL   string
-	Cause error
-	// NeverConnected means that no request can have arrived.
-	NeverConnected bool
+// Call repeats send until it has an answer, and decodes that. send makes one attempt, with a generated
+// method such as [Client.GetStatus]. If it starts a job, it must pass the same IdempotencyKey each time.
+func Call[T any](ctx context.Context, r *Retrier, send func(context.Context) (*http.Response, error)) (answer T, err error) {
+	err = r.repeat(ctx, send, "", func(body io.Reader) error {
+		data, err := io.ReadAll(body)
+		if err == nil && json.Unmarshal(data, &answer) != nil {
+			return errNotPodsvc
+		}
+		return err
+	})
+	return answer, err
 }
-
-func (u *Unreachable) Error() string {
-	if u.URL == "" {
-		return fmt.Sprintf("cannot reach podsvc: %v", u.Cause)
-	}
-	return fmt.Sprintf("cannot reach podsvc at %s: %v", u.URL, u.Cause)
-}
-
-// Unwrap returns the last trouble.
-func (u *Unreachable) Unwrap() error { return u.Cause }
 
 // permanent marks an error that no further attempt can mend, such as that of the caller's own writer.
 type permanent struct{ error }
 
+// sendFunc makes one attempt at a call.
+type sendFunc func(context.Context) (*http.Response, error)
+
 // repeat sends a request and reads its answer, until both have worked or the trouble has lasted too long.
-func (r *Retrier) repeat(ctx context.Context, send Send, contentType string, read func(io.Reader) error) error {
+func (r *Retrier) repeat(ctx context.Context, send sendFunc, contentType string, read func(io.Reader) error) error {
 	var lastTrouble error
 	var troubleBegan time.Time
 	timedRead := func(body io.Reader) error {
@@ -80,14 +77,14 @@ func (r *Retrier) repeat(ctx context.Context, send Send, contentType string, rea
 		case ctx.Err() != nil:
 			return contextError(ctx, lastTrouble)
 		case isWrongServer(err):
-			return &Unreachable{URL: r.URL, Cause: err, NeverConnected: true}
+			return &Unreachable{NeverConnected: true, url: r.URL, cause: err}
 		case pause == 0:
 			return err
 		}
 
 		lastTrouble = err
 		connected = connected || !isDialError(err)
-		limit := r.FirstRetryFor
+		limit := cmp.Or(r.FirstRetryFor, r.RetryFor)
 		if connected || r.hasAnswered.Load() {
 			limit = r.RetryFor
 		}
@@ -98,6 +95,9 @@ func (r *Retrier) repeat(ctx context.Context, send Send, contentType string, rea
 			}
 		}
 		if pause > limit-time.Since(troubleBegan) {
+			if pause > shortestPause && limit > 0 {
+				err = fmt.Errorf("%w (Retry-After asks for a pause of %s, which would pass the limit of %s for trying again)", err, pause.Round(time.Second), limit)
+			}
 			return r.giveUp(err, connected)
 		}
 		if sleep(ctx, pause) != nil {
@@ -107,7 +107,7 @@ func (r *Retrier) repeat(ctx context.Context, send Send, contentType string, rea
 }
 
 // attempt sends a request once, and reads its answer. pause is the time until the next attempt, or 0 after a refusal that stands.
-func (r *Retrier) attempt(ctx context.Context, send Send, contentType string, read func(io.Reader) error) (pause time.Duration, err error) {
+func (r *Retrier) attempt(ctx context.Context, send sendFunc, contentType string, read func(io.Reader) error) (pause time.Duration, err error) {
 	response, err := send(ctx)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
@@ -131,7 +131,7 @@ func (r *Retrier) giveUp(trouble error, connected bool) error {
 	if isRefusal(trouble, http.StatusTooManyRequests) {
 		return trouble
 	}
-	return &Unreachable{URL: r.URL, Cause: trouble, NeverConnected: !connected}
+	return &Unreachable{NeverConnected: !connected, url: r.URL, cause: trouble}
 }
 
 func contextError(ctx context.Context, lastTrouble error) error {

@@ -82,6 +82,7 @@ func TestWhatCountsAsUnreachable(t *testing.T) {
 		"podsvc stays away":    {fake.Problem(503), true},
 		"a proxy stays full":   {fake.Answer{Status: 429}, true},
 		"another server":       {fake.Reply(200, "text/html", "<h1>"), true},
+		"another API":          {fake.Reply(404, "application/json", `{"detail": "Not Found"}`), true},
 		"a redirect":           {fake.Answer{Status: 302}, true},
 		"podsvc stays full":    {fake.Problem(429), false},
 		"podsvc lacks a right": {fake.Problem(502), false},
@@ -108,21 +109,6 @@ func TestAnAddressThatHasNeverAnsweredIsGivenUpSooner(t *testing.T) {
 		}
 		if first, err, later := tryFor(), getJob(t, r), tryFor(); first != r.FirstRetryFor || err != nil || later != r.RetryFor {
 			t.Errorf("it tries for %s and then for %s: %v", first, later, err)
-		}
-	})
-}
-
-func TestAStartWithNoKeyGetsOneForAllAttempts(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var keys []string
-		answers := fake.InTurn(fake.Answer{}, fake.JSON("{}"))
-		r := calling(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-			keys = append(keys, request.Header.Get("Idempotency-Key"))
-			answers(w, request)
-		}))
-		_, err := StartJob(t.Context(), r, r.API.DeployWithBody, "shop", "", []byte("{}"))
-		if err != nil || len(keys) != 2 || keys[0] == "" || keys[0] != keys[1] {
-			t.Errorf("the keys are %q: %v", keys, err)
 		}
 	})
 }

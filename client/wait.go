@@ -15,6 +15,11 @@ const (
 	longestSilence = 45 * time.Second
 )
 
+// Finished reports whether the status is final, so that polling can stop.
+func (s JobStatus) Finished() bool {
+	return s == JobStatusSucceeded || s == JobStatusFailed || s == JobStatusCanceled
+}
+
 // WaitForJob returns a job once it has finished. A job that failed or was
 // canceled is not an error: look at its Status.
 //
@@ -31,10 +36,10 @@ func (c *ClientWithResponses) WaitForJob(ctx context.Context, id string) (*Job, 
 		job, err := Call[Job](ctx, retrier, send)
 		switch {
 		case err != nil:
-		case job.Value.Status == "":
-			err = &Unreachable{Cause: errNotPodsvc, NeverConnected: true}
-		case job.Value.Status.Finished():
-			return &job.Value, nil
+		case job.Status == "":
+			err = &Unreachable{NeverConnected: true, cause: errNotPodsvc}
+		case job.Status.Finished():
+			return &job, nil
 		default:
 			err = sleep(ctx, time.Second-time.Since(asked)) // Only an answer that was not held needs a pause.
 		}
@@ -46,11 +51,11 @@ func (c *ClientWithResponses) WaitForJob(ctx context.Context, id string) (*Job, 
 
 // endlessRetrier repeats a call for as long as its context lasts.
 func (c *ClientWithResponses) endlessRetrier() *Retrier {
-	return &Retrier{API: c, RetryFor: math.MaxInt64, FirstRetryFor: math.MaxInt64}
+	return &Retrier{API: c, RetryFor: math.MaxInt64}
 }
 
 // failingOnSilence breaks off an attempt once it has waited longestSilence for its answer, or for more of that.
-func failingOnSilence(send Send) Send {
+func failingOnSilence(send sendFunc) sendFunc {
 	return func(ctx context.Context) (*http.Response, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		silence := time.AfterFunc(longestSilence, cancel)

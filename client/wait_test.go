@@ -59,7 +59,7 @@ func TestWaitingEndsWithTheReason(t *testing.T) {
 		if problem, ok := errors.AsType[*Problem](err); !ok || problem.Status != 404 || errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("a refusal: %v", err)
 		}
-		if _, err = waitOn(t, answer{503, `{"detail": "is starting"}`}); !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "is starting") {
+		if _, err = waitOn(t, answer{503, `{"status": 503, "detail": "is starting"}`}); !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "is starting") {
 			t.Errorf("an outage that outlasts the context: %v", err)
 		}
 		if _, err = waitOn(t, answer{200, "{}"}); err == nil || errors.Is(err, context.DeadlineExceeded) {

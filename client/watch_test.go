@@ -36,7 +36,7 @@ func TestWatchingResumesAfterTheLastWholeEvent(t *testing.T) {
 		server := &streams{script: script{
 			{200, "id: 3\n\n"}, {}, {503, "{}"},
 			{200, "event: job\nid: 4\ndata: {\"id\": \"a\"}\n\nevent: job\nid: 5\ndata: {\"id\": \"cut"},
-			{200, "event: job\r\nid: 5\r\ndata: {\"id\": \"b\"}\r\n\r\n"}, {403, `{"detail": "no more"}`},
+			{200, "event: job\r\nid: 5\r\ndata: {\"id\": \"b\"}\r\n\r\n"}, {403, `{"status": 403, "detail": "no more"}`},
 		}}
 		c, _ := NewClientWithResponses("http://127.0.0.1", WithHTTPClient(server))
 		var seen []string

@@ -44,11 +44,16 @@ func deploy(url, app string, release client.Workload) error {
 		return err
 	}
 
-	id, err := start(ctx, podsvc, app, release)
+	// All attempts have the same key, so they start only one job.
+	params := &client.DeployParams{IdempotencyKey: rand.Text()}
+	retrier := &client.Retrier{API: podsvc, RetryFor: time.Minute}
+	started, err := client.Call[client.Job](ctx, retrier, func(ctx context.Context) (*http.Response, error) {
+		return podsvc.Deploy(ctx, app, params, release)
+	})
 	if err != nil {
 		return err
 	}
-	job, err := podsvc.WaitForJob(ctx, id)
+	job, err := podsvc.WaitForJob(ctx, started.ID)
 	if err != nil {
 		return err
 	}
@@ -57,23 +62,4 @@ func deploy(url, app string, release client.Workload) error {
 	}
 	fmt.Printf("%s: %d of %d pods of %s are ready\n", job.Status, job.Progress.Ready, job.Progress.Desired, job.Version)
 	return nil
-}
-
-// start repeats a request that may not have been accepted. The key makes that safe.
-func start(ctx context.Context, podsvc *client.ClientWithResponses, app string, release client.Workload) (string, error) {
-	params := &client.DeployParams{IdempotencyKey: rand.Text()}
-	for attempt := 1; ; attempt++ {
-		answer, err := podsvc.DeployWithResponse(ctx, app, params, release)
-		if err == nil && answer.JSON202 != nil {
-			return answer.JSON202.ID, nil
-		}
-		passing := err != nil || answer.StatusCode() == http.StatusTooManyRequests || answer.StatusCode() >= http.StatusInternalServerError
-		if err == nil {
-			err = fmt.Errorf("%s: %s", answer.Status(), answer.Body)
-		}
-		if !passing || attempt == 5 {
-			return "", err
-		}
-		time.Sleep(time.Duration(attempt) * time.Second)
-	}
 }

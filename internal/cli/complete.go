@@ -44,8 +44,8 @@ func (c *connection) completeTypeAndCount(cmd *cobra.Command, args []string, typ
 }
 
 func appNames(ctx context.Context, s *session) ([]string, error) {
-	apps, _, err := s.apps(ctx)
-	return each(apps, func(app client.AppStatus) string { return app.Namespace }), err
+	apps, err := s.apps(ctx)
+	return each(apps, func(app verbatim[client.AppStatus]) string { return app.Value.Namespace }), err
 }
 
 func processTypes(ctx context.Context, s *session) ([]string, error) {

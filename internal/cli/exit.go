@@ -71,7 +71,8 @@ func explain(err error) (code int, message string) {
 		}
 		return exitUnreachable, err.Error()
 	}
-	if problem, ok := errors.AsType[*client.Problem](err); ok {
+	// The error of a podsvc that stays full says more than its Problem: why the verb has stopped trying.
+	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status != http.StatusTooManyRequests {
 		return exitWrongCall, explainRefusal(problem)
 	}
 	return exitWrongCall, strings.TrimSpace(err.Error())

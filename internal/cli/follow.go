@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 
 	"github.com/podsvc/podsvc/client"
 )
-
-type jobAnswer = client.Answer[client.Job]
 
 // followUntil follows a job, with its command's output among the progress, and shows the verdict. It fails unless the job ends as wanted.
 func (s *session) followUntil(ctx context.Context, job jobAnswer, wanted client.JobStatus) error {
@@ -53,7 +52,7 @@ func (s *session) follow(ctx context.Context, job jobAnswer, to followers) (ende
 	defer progress.Close()
 
 	var copied chan error
-	ended, err = s.podsvc.FollowJob(ctx, job, func(job client.Job, log client.JobLog) {
+	ended, err = s.poll(ctx, job, func(job client.Job, log client.JobLog) {
 		if copied == nil && to.output != nil && hasCommand(job) {
 			copied = make(chan error, 1)
 			go func() { copied <- cmp.Or(s.podsvc.FollowOutput(ctx, id, to.output), to.output.Close()) }()
@@ -79,6 +78,27 @@ func (s *session) follow(ctx context.Context, job jobAnswer, to followers) (ende
 		incomplete = fmt.Errorf("the command's output is incomplete: %w", incomplete)
 	}
 	return ended, incomplete, nil
+}
+
+// poll reports a job and the new lines of its log about once a second, and returns the job once it has finished.
+func (s *session) poll(ctx context.Context, job jobAnswer, report func(client.Job, client.JobLog)) (jobAnswer, error) {
+	id, after := job.Value.ID, 0
+	for {
+		log, err := client.Call[client.JobLog](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
+			return s.podsvc.API.GetJobLog(ctx, id, &client.GetJobLogParams{After: after})
+		})
+		if err != nil {
+			return job, err
+		}
+		after = log.Next
+		report(job.Value, log)
+		if job.Value.Status.Finished() {
+			return job, nil
+		}
+		if job, err = s.job(ctx, id, &client.GetJobParams{Wait: 1}); err != nil {
+			return job, err
+		}
+	}
 }
 
 func hasCommand(job client.Job) bool {

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
@@ -32,7 +29,7 @@ func newRollback(sys system) *cobra.Command {
 	o.addFlags(cmd)
 	o.watch.addFlag(cmd, "watch", "", "how long the pods must stay up and ready before the verdict")
 	o.prune.addFlag(cmd, "prune", "", "remove the process types that the release lacks")
-	return conn.bind(cmd, requireApp(o.run))
+	return conn.bindStart(cmd, o.run)
 }
 
 func (o *rollbackOptions) run(ctx context.Context, s *session, args []string) error {
@@ -40,10 +37,10 @@ func (o *rollbackOptions) run(ctx context.Context, s *session, args []string) er
 	if len(args) > 0 {
 		request.Set("to", args[0], "")
 	}
-	if err := cmp.Or(o.setFields(request), o.watch.setField(request, "watch_seconds"), o.prune.setField(request, "prune")); err != nil {
-		return err
-	}
-	return startAndFollow(ctx, s, s.podsvc.API.RollbackWithBody, request, o.startOptions)
+	o.setFields(request)
+	o.watch.setField(request, "watch_seconds")
+	o.prune.setField(request, "prune")
+	return startAndFollow(ctx, s, s.podsvc.API.RollbackWithBody, request)
 }
 
 func newReleases(sys system) *cobra.Command {
@@ -65,10 +62,4 @@ func runReleases(ctx context.Context, s *session, _ []string) error {
 		return err
 	}
 	return s.answer(list.JSON, func() { s.out.Releases(list.Value.Items) })
-}
-
-func (s *session) releases(ctx context.Context) (client.Answer[client.ReleaseList], error) {
-	return client.Call[client.ReleaseList](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
-		return s.podsvc.API.ListReleases(ctx, s.app)
-	})
 }

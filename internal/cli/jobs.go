@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -45,12 +44,6 @@ func (o *jobsOptions) run(ctx context.Context, s *session, _ []string) error {
 	})
 }
 
-func (s *session) jobs(ctx context.Context, params client.ListJobsParams) (client.Answer[client.JobList], error) {
-	return client.Call[client.JobList](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
-		return s.podsvc.API.ListJobs(ctx, &params)
-	})
-}
-
 func newJob(sys system) *cobra.Command {
 	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
@@ -64,9 +57,7 @@ func newJob(sys system) *cobra.Command {
 }
 
 func runJob(ctx context.Context, s *session, args []string) error {
-	job, err := client.Call[client.Job](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
-		return s.podsvc.API.GetJob(ctx, args[0], nil)
-	})
+	job, err := s.job(ctx, args[0], nil)
 	if err != nil {
 		return err
 	}
@@ -96,16 +87,4 @@ func runCancel(ctx context.Context, s *session, args []string) error {
 		s.log.Say("The job had its verdict before it could be canceled.")
 	}
 	return err
-}
-
-func (s *session) cancel(ctx context.Context, id string) (jobAnswer, error) {
-	return client.Call[client.Job](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
-		response, err := s.podsvc.API.CancelJob(ctx, id, nil)
-		if err != nil || response.StatusCode != http.StatusConflict {
-			return response, err
-		}
-		// The job has ended, perhaps by an earlier attempt at this cancel.
-		_ = response.Body.Close()
-		return s.podsvc.API.GetJob(ctx, id, nil)
-	})
 }

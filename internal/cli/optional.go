@@ -32,18 +32,23 @@ func (o *optional[T]) addFlag(cmd *cobra.Command, name, shorthand, usage string)
 func (o *optional[T]) given() bool { return o.flag.Changed }
 
 // setField sets a field of a request, if the flag has been given. A duration is rounded up to seconds.
-func (o *optional[T]) setField(request *releasefile.Request, field string) error {
+func (o *optional[T]) setField(request *releasefile.Request, field string) {
 	if !o.given() {
-		return nil
+		return
 	}
 	var value any = fmt.Sprint(o.value)
-	if value == "" {
-		// In a pipeline, this is a variable that was never set.
-		return fmt.Errorf("--%s is empty; give it a value, or leave it out", o.flag.Name)
-	}
 	if duration, ok := any(o.value).(time.Duration); ok {
 		value = int64((duration + time.Second - 1) / time.Second)
 	}
 	request.Set(field, value, "--"+o.flag.Name)
+}
+
+// refuseEmpty refuses a flag that is given with no text. In a pipeline, that is a variable that was never set.
+func refuseEmpty(options ...optional[string]) error {
+	for _, o := range options {
+		if o.given() && o.value == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", o.flag.Name)
+		}
+	}
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 )
 
 type releaseOptions struct {
-	startOptions
 	files, envFiles []string
 	image, version  optional[string]
 	supersede       optional[bool]
@@ -30,13 +29,12 @@ func newRelease(sys system) *cobra.Command {
   podsvc release -n shop -f release.yaml --version v8 --image registry.example.com/shop:v8 --env-file .env`,
 		Args: arguments(0, 0),
 	}
-	o.addFlags(cmd)
 	cmd.Flags().StringArrayVarP(&o.files, "file", "f", nil, "the release, or - for standard input; a further file is merged into it")
 	cmd.Flags().StringArrayVar(&o.envFiles, "env-file", nil, "NAME=value lines, which add to and replace the file's envs; may be repeated")
 	o.image.addFlag(cmd, "image", "", "replaces the image at the top of the file")
 	o.version.addFlag(cmd, "version", "", "replaces the file's version")
 	o.supersede.addFlag(cmd, "supersede", "", supersedeUsage)
-	return newConnection(sys, firstRetryForJob).bind(cmd, requireApp(o.run))
+	return newConnection(sys, firstRetryForJob).bindStart(cmd, o.run)
 }
 
 func (o *releaseOptions) run(ctx context.Context, s *session, _ []string) error {
@@ -44,7 +42,7 @@ func (o *releaseOptions) run(ctx context.Context, s *session, _ []string) error 
 	if err != nil {
 		return err
 	}
-	return startAndFollow(ctx, s, s.podsvc.API.ReleaseWithBody, request, o.startOptions)
+	return startAndFollow(ctx, s, s.podsvc.API.ReleaseWithBody, request)
 }
 
 // request reads the files, each over those before it, and lays the env files and the flags over them.
@@ -52,7 +50,7 @@ func (o *releaseOptions) request(ctx context.Context, c *console) (request *rele
 	if len(o.files) == 0 {
 		return nil, errors.New("name the release's file with -f, or pass -f - for standard input")
 	}
-	if err := requireOneStdin(slices.Concat(o.files, o.envFiles)); err != nil {
+	if err := cmp.Or(requireOneStdin(slices.Concat(o.files, o.envFiles)), refuseEmpty(o.image, o.version)); err != nil {
 		return nil, err
 	}
 	for _, path := range o.files {
@@ -72,5 +70,8 @@ func (o *releaseOptions) request(ctx context.Context, c *console) (request *rele
 	if err := c.addEnvFiles(ctx, request, o.envFiles); err != nil {
 		return nil, err
 	}
-	return request, cmp.Or(o.image.setField(request, "image"), o.version.setField(request, "version"), o.supersede.setField(request, "supersede"))
+	o.image.setField(request, "image")
+	o.version.setField(request, "version")
+	o.supersede.setField(request, "supersede")
+	return request, nil
 }

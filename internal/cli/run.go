@@ -16,7 +16,6 @@ import (
 )
 
 type runOptions struct {
-	startOptions
 	from, image, version optional[string]
 	envs, envFiles       []string
 	timeout              optional[time.Duration]
@@ -37,7 +36,6 @@ func newRun(sys system) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	o.addFlags(cmd)
 	o.from.addFlag(cmd, "from", "", "the process type whose image and configuration to take (default, without --image: web, or the only one)")
 	o.image.addFlag(cmd, "image", "", "the image to run")
 	o.version.addFlag(cmd, "version", "", "the pod's version label")
@@ -46,7 +44,7 @@ func newRun(sys system) *cobra.Command {
 	flags.StringArrayVar(&o.envFiles, "env-file", nil, "NAME=value lines to add; may be repeated")
 	flags.BoolVar(&o.noInput, "no-input", false, "leave standard input alone, and give the command an empty one")
 	_ = cmd.RegisterFlagCompletionFunc("from", conn.complete(processTypes))
-	return conn.bind(cmd, requireApp(o.run))
+	return conn.bindStart(cmd, o.run)
 }
 
 func (o *runOptions) run(ctx context.Context, s *session, command []string) error {
@@ -59,7 +57,7 @@ func (o *runOptions) run(ctx context.Context, s *session, command []string) erro
 		input = s.stdin
 		request.Set("stdin", true, "")
 	}
-	job, err := start(ctx, s, s.podsvc.API.RunWithBody, request, o.startOptions)
+	job, err := start(ctx, s, s.podsvc.API.RunWithBody, request)
 	if err != nil {
 		return err
 	}
@@ -69,7 +67,7 @@ func (o *runOptions) run(ctx context.Context, s *session, command []string) erro
 func (o *runOptions) request(ctx context.Context, s *session, command []string) (*releasefile.Request, error) {
 	request := releasefile.New()
 	request.Set("command", command, "")
-	if err := requireOneStdin(o.envFiles); err != nil {
+	if err := cmp.Or(requireOneStdin(o.envFiles), refuseEmpty(o.from, o.image, o.version)); err != nil {
 		return nil, err
 	}
 	if err := s.addEnvFiles(ctx, request, o.envFiles); err != nil {
@@ -95,8 +93,11 @@ func (o *runOptions) request(ctx context.Context, s *session, command []string) 
 		}
 		request.Set("from", from, "")
 	}
-	return request, cmp.Or(o.from.setField(request, "from"), o.image.setField(request, "image"),
-		o.version.setField(request, "version"), o.timeout.setField(request, "run_timeout"))
+	o.from.setField(request, "from")
+	o.image.setField(request, "image")
+	o.version.setField(request, "version")
+	o.timeout.setField(request, "run_timeout")
+	return request, nil
 }
 
 func defaultProcessType(ctx context.Context, s *session) (string, error) {

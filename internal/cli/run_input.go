@@ -52,8 +52,8 @@ func (s *session) feedRun(ctx context.Context, id string, input io.Reader) (onUp
 			return
 		}
 		failure <- fmt.Errorf("the input could not be sent: %w", err)
-		if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status == http.StatusBadGateway && problem.Detail != "" {
-			return // After a 502 of its own, podsvc ends the run itself, with the cause.
+		if isRefusal(err, http.StatusBadGateway) {
+			return // podsvc ends this run itself, with the cause.
 		}
 		_, _ = s.cancel(ctx, id) // The verb follows the job, and fails however that ends.
 	}()

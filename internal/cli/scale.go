@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -30,7 +29,7 @@ func newScale(sys system) *cobra.Command {
 	}
 	o.addFlags(cmd)
 	o.ignoreStuck.addFlag(cmd, "ignore-stuck", "", "count a pod that does not go away as gone, even in a scale to 0")
-	return conn.bind(cmd, requireApp(o.run))
+	return conn.bindStart(cmd, o.run)
 }
 
 func (o *scaleOptions) run(ctx context.Context, s *session, args []string) error {
@@ -41,10 +40,9 @@ func (o *scaleOptions) run(ctx context.Context, s *session, args []string) error
 	request := releasefile.New()
 	request.Set("app_type", found[1], args[0])
 	request.Set("replicas", found[2], args[0])
-	if err := cmp.Or(o.setFields(request), o.ignoreStuck.setField(request, "ignore_stuck")); err != nil {
-		return err
-	}
-	return startAndFollow(ctx, s, s.podsvc.API.ScaleWithBody, request, o.startOptions)
+	o.setFields(request)
+	o.ignoreStuck.setField(request, "ignore_stuck")
+	return startAndFollow(ctx, s, s.podsvc.API.ScaleWithBody, request)
 }
 
 type restartOptions struct{ rolloutOptions }
@@ -60,14 +58,12 @@ func newRestart(sys system) *cobra.Command {
 		ValidArgsFunction: conn.completeArgument(processTypes),
 	}
 	o.addFlags(cmd)
-	return conn.bind(cmd, requireApp(o.run))
+	return conn.bindStart(cmd, o.run)
 }
 
 func (o *restartOptions) run(ctx context.Context, s *session, args []string) error {
 	request := releasefile.New()
 	request.Set("app_type", args[0], args[0])
-	if err := o.setFields(request); err != nil {
-		return err
-	}
-	return startAndFollow(ctx, s, s.podsvc.API.RestartWithBody, request, o.startOptions)
+	o.setFields(request)
+	return startAndFollow(ctx, s, s.podsvc.API.RestartWithBody, request)
 }

@@ -28,6 +28,8 @@ type session struct {
 	podsvc *client.Retrier
 	// app is the namespace. It is "" only for a verb that does without.
 	app string
+	// idempotencyKey is "" unless the user has chosen the key of the job to start.
+	idempotencyKey string
 	// serverFlags are the arguments with which another verb reaches the same podsvc. They never hold a token.
 	serverFlags []string
 }
@@ -42,7 +44,7 @@ type connection struct {
 
 	namespace, server, token, tokenFile, caFile optional[string]
 	retryFor                                    optional[time.Duration]
-	output                                      string
+	output, idempotencyKey                      string
 }
 
 func newConnection(sys system, firstRetryFor time.Duration) *connection {
@@ -101,14 +103,14 @@ func (c *connection) open(cmd *cobra.Command) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	podsvc.RetryFor, podsvc.FirstRetryFor = c.retryFor.value, c.firstRetryFor
-	if c.retryFor.given() {
-		podsvc.FirstRetryFor = c.retryFor.value
+	podsvc.RetryFor = c.retryFor.value
+	if !c.retryFor.given() {
+		podsvc.FirstRetryFor = c.firstRetryFor
 	}
 	podsvc.OnTrouble = func(trouble error, retryFor time.Duration) {
 		console.log.Say("%s: %v; trying again for up to %s", podsvc.URL, trouble, retryFor)
 	}
-	s := &session{console: console, podsvc: podsvc, app: c.flagOrEnv(c.namespace, "PODSVC_NAMESPACE")}
+	s := &session{console: console, podsvc: podsvc, app: c.flagOrEnv(c.namespace, "PODSVC_NAMESPACE"), idempotencyKey: c.idempotencyKey}
 	for _, option := range []optional[string]{c.server, c.tokenFile, c.caFile} {
 		if option.given() {
 			s.serverFlags = append(s.serverFlags, "--"+option.flag.Name, option.value)

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,21 +19,30 @@ import (
 
 const supersedeUsage = "cancel the jobs ahead of this one, rather than wait for them"
 
-// startOptions are those of every verb that starts a job.
-type startOptions struct{ idempotencyKey string }
-
-func (o *startOptions) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.idempotencyKey, "idempotency-key", "", "makes a second call with this key follow the first one's job (default: a new key)")
+// bindStart is bind for a verb that starts a job in an app.
+func (c *connection) bindStart(cmd *cobra.Command, run runFunc) *cobra.Command {
+	cmd.Flags().StringVar(&c.idempotencyKey, "idempotency-key", "", "makes a second call with this key follow the first one's job (default: a new key)")
+	return c.bind(cmd, requireApp(run))
 }
 
-// start starts a job. If podsvc refuses a field, the error says from which file or flag that has come.
-func start[P any](ctx context.Context, s *session, method client.StartMethod[P], request *releasefile.Request, o startOptions) (jobAnswer, error) {
+// startMethod is a method of the client that starts a job, such as ScaleWithBody.
+type startMethod[Params any] func(ctx context.Context, namespace string, params *Params, contentType string, body io.Reader, editors ...client.RequestEditorFn) (*http.Response, error)
+
+// start starts one job, however often its request has to be sent.
+// If podsvc refuses a field, the error says from which file or flag that has come.
+func start[P any](ctx context.Context, s *session, method startMethod[P], request *releasefile.Request) (jobAnswer, error) {
 	body, err := request.MarshalJSON()
 	if err != nil {
 		return jobAnswer{}, err
 	}
-	key := cmp.Or(o.idempotencyKey, rand.Text())
-	job, err := client.StartJob(ctx, s.podsvc, method, s.app, key, body)
+	key := cmp.Or(s.idempotencyKey, rand.Text())
+	withKey := func(_ context.Context, r *http.Request) error {
+		r.Header.Set("Idempotency-Key", key)
+		return nil
+	}
+	job, err := client.Call[jobAnswer](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
+		return method(ctx, s.app, nil, "application/json", bytes.NewReader(body), withKey)
+	})
 	unreachable, isUnreachable := errors.AsType[*client.Unreachable](err)
 	if isUnreachable && !unreachable.NeverConnected || errors.Is(err, context.Canceled) {
 		return job, errorWithAdvice{err, fmt.Sprintf("The job may have started. Look with \"%s\", or call again with --idempotency-key %s.", s.commandLine("jobs", "-n", s.app), key)}
@@ -46,8 +58,8 @@ func start[P any](ctx context.Context, s *session, method client.StartMethod[P],
 }
 
 // startAndFollow is all that most verbs do with their request.
-func startAndFollow[P any](ctx context.Context, s *session, method client.StartMethod[P], request *releasefile.Request, o startOptions) error {
-	job, err := start(ctx, s, method, request, o)
+func startAndFollow[P any](ctx context.Context, s *session, method startMethod[P], request *releasefile.Request) error {
+	job, err := start(ctx, s, method, request)
 	if err != nil {
 		return err
 	}
@@ -56,17 +68,16 @@ func startAndFollow[P any](ctx context.Context, s *session, method client.StartM
 
 // rolloutOptions are those of the verbs whose job waits for new pods, and has no file to take its settings from.
 type rolloutOptions struct {
-	startOptions
 	timeout   optional[time.Duration]
 	supersede optional[bool]
 }
 
 func (o *rolloutOptions) addFlags(cmd *cobra.Command) {
-	o.startOptions.addFlags(cmd)
 	o.timeout.addFlag(cmd, "timeout", "", "how long new pods get to become ready (default: podsvc's deploy_timeout)")
 	o.supersede.addFlag(cmd, "supersede", "", supersedeUsage)
 }
 
-func (o *rolloutOptions) setFields(request *releasefile.Request) error {
-	return cmp.Or(o.timeout.setField(request, "deploy_timeout"), o.supersede.setField(request, "supersede"))
+func (o *rolloutOptions) setFields(request *releasefile.Request) {
+	o.timeout.setField(request, "deploy_timeout")
+	o.supersede.setField(request, "supersede")
 }

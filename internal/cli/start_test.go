@@ -60,6 +60,19 @@ func TestAStartThatIsGivenUpSaysHowToGoOn(t *testing.T) {
 	}
 }
 
+func TestAPauseBeyondTheLimitEndsAVerbAtOnceAndIsNamed(t *testing.T) {
+	for status, code := range map[int]int{http.StatusServiceUnavailable: exitUnreachable, http.StatusTooManyRequests: exitWrongCall} {
+		got := answering(scaleRoute, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Retry-After", "600")
+			fake.Problem(status)(w, r)
+		})).run(t, "scale -n shop web=3")
+		const want = "podsvc says no (Retry-After asks for a pause of 10m0s, which would pass the limit of 5m0s for trying again)"
+		if got.code != code || len(got.requests) != 1 || !strings.Contains(got.stderr.String(), want) {
+			t.Errorf("%d: %s", status, got)
+		}
+	}
+}
+
 func TestTwoFilesAreSentAsOneAndEachIsNamedForItsErrors(t *testing.T) {
 	const route = "POST /v1/namespaces/shop/releases"
 	base, live := writeFile(t, "base", "memory: a\ncpu: b\n"), writeFile(t, "live", "memory: <c>\n")

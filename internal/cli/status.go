@@ -3,16 +3,12 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podsvc/podsvc/client"
 )
-
-// maxPage is the most items that podsvc lists in one answer.
-const maxPage = 500
 
 func newStatus(sys system) *cobra.Command {
 	cmd := &cobra.Command{
@@ -38,44 +34,18 @@ func isUnwell(health client.Health) bool {
 }
 
 func (s *session) showStatus(ctx context.Context) ([]client.AppStatus, error) {
-	if s.app == "" {
-		apps, raw, err := s.apps(ctx)
+	if s.app != "" {
+		app, err := s.status(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return apps, s.answer(map[string]any{"items": raw}, func() { s.out.Apps(apps) })
+		return []client.AppStatus{app.Value}, s.answer(app.JSON, func() { s.out.App(app.Value) })
 	}
-	app, err := s.status(ctx)
+	all, err := s.apps(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return []client.AppStatus{app.Value}, s.answer(app.JSON, func() { s.out.App(app.Value) })
-}
-
-func (s *session) status(ctx context.Context) (client.Answer[client.AppStatus], error) {
-	return client.Call[client.AppStatus](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
-		return s.podsvc.API.GetStatus(ctx, s.app)
-	})
-}
-
-// apps returns all pages of the apps, also as podsvc has written them.
-func (s *session) apps(ctx context.Context) (apps []client.AppStatus, raw []json.RawMessage, err error) {
-	raw = []json.RawMessage{}
-	for params := (client.ListAppsParams{Limit: maxPage}); ; {
-		page, err := client.Call[client.AppList](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
-			return s.podsvc.API.ListApps(ctx, &params)
-		})
-		if err != nil {
-			return nil, nil, err
-		}
-		var rawPage struct{ Items []json.RawMessage }
-		if err := json.Unmarshal(page.JSON, &rawPage); err != nil {
-			return nil, nil, err
-		}
-		apps, raw = append(apps, page.Value.Items...), append(raw, rawPage.Items...)
-		params.Cursor = page.Value.NextCursor
-		if params.Cursor == "" {
-			return apps, raw, nil
-		}
-	}
+	apps := each(all, func(app verbatim[client.AppStatus]) client.AppStatus { return app.Value })
+	items := each(all, func(app verbatim[client.AppStatus]) json.RawMessage { return app.JSON })
+	return apps, s.answer(map[string]any{"items": items}, func() { s.out.Apps(apps) })
 }
