@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/app/history"
@@ -23,23 +22,18 @@ type Histories struct {
 	client kubernetes.Interface
 	scopes []string
 
-	mu sync.Mutex
 	// listed holds the scopes that have been listed, and found the namespaces in which there is or was a history.
-	listed, found sets.Set[string]
+	listed, found sync.Map
 }
 
 // NewHistories returns one for the cache's namespaces. It knows nothing until Follow has listed them.
 func NewHistories(client kubernetes.Interface, cache *observe.Cache) *Histories {
-	return &Histories{client: client, scopes: cache.Scopes(), listed: sets.New[string](), found: sets.New[string]()}
+	return &Histories{client: client, scopes: cache.Scopes()}
 }
 
 // Follow keeps it current until ctx ends. Only the leader writes histories, so only it should run this.
 func (h *Histories) Follow(ctx context.Context) {
-	defer func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.listed.Clear() // Another replica may lead, and write histories, before this one does again.
-	}()
+	defer h.listed.Clear() // Another replica may lead, and write histories, before this one does again.
 	var informers sync.WaitGroup
 	for _, scope := range h.scopes {
 		informer := kube.Informer[*corev1.SecretList, *corev1.Secret, string]{
@@ -47,10 +41,10 @@ func (h *Histories) Follow(ctx context.Context) {
 			Trim: func(secret *corev1.Secret, _ bool) (string, bool) { return secret.Namespace, true },
 			Put:  h.Note, Drop: func(string) {},
 			Replace: func(namespaces []string, _ uint64) {
-				h.mu.Lock()
-				defer h.mu.Unlock()
-				h.found.Insert(namespaces...)
-				h.listed.Insert(scope)
+				for _, namespace := range namespaces {
+					h.Note(namespace)
+				}
+				h.listed.Store(scope, true)
 			},
 		}
 		informers.Go(func() { informer.Run(ctx) })
@@ -59,15 +53,13 @@ func (h *Histories) Follow(ctx context.Context) {
 }
 
 // Note says that a namespace has a history, or is about to get one.
-func (h *Histories) Note(namespace string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.found.Insert(namespace)
-}
+func (h *Histories) Note(namespace string) { h.found.Store(namespace, true) }
 
 // KnownAbsent reports whether a namespace is known to have no history.
 func (h *Histories) KnownAbsent(namespace string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.listed.HasAny(namespace, metav1.NamespaceAll) && !h.found.Has(namespace)
+	// A scope counts as listed only once its histories are noted, so this order misses none.
+	_, listed := h.listed.Load(namespace)
+	_, allListed := h.listed.Load(metav1.NamespaceAll)
+	_, found := h.found.Load(namespace)
+	return (listed || allListed) && !found
 }

@@ -107,3 +107,15 @@ func TestWhatIsHeldForLongIsAdmittedBesideTheLargest(t *testing.T) {
 		}
 	}
 }
+
+func TestAShareKeepsWhatItGotUntilItShrinks(t *testing.T) {
+	s := NewSemaphore(4)
+	first, second := s.NewShare("shop"), s.NewShare("shop")
+	if !first.GrowTo(3) || !first.GrowTo(2) || second.GrowTo(2) || s.held.Total() != 4 {
+		t.Fatalf("the shares hold %d and %d of 4", first.held, second.held)
+	}
+	first.ShrinkTo(2)
+	if !second.GrowTo(2) || s.held.Total() != 4 {
+		t.Errorf("after one has shrunk, they hold %d and %d of 4", first.held, second.held)
+	}
+}

@@ -87,3 +87,29 @@ func (s *Semaphore) take(namespace string, amount int64) bool {
 	s.held.Add(namespace, amount)
 	return true
 }
+
+// Share is what one holder has of a semaphore, in an amount that grows and shrinks. It is not safe for concurrent use.
+type Share struct {
+	of        *Semaphore
+	namespace string
+	held      int
+}
+
+// NewShare returns a share that holds nothing yet. End it with ShrinkTo(0).
+func (s *Semaphore) NewShare(namespace string) *Share { return &Share{of: s, namespace: namespace} }
+
+// GrowTo takes one after another until the share holds an amount, and reports whether the limit allowed that.
+func (s *Share) GrowTo(amount int) bool {
+	for s.held < amount && s.of.TryAcquire(s.namespace, 1) {
+		s.held++
+	}
+	return s.held >= amount
+}
+
+// ShrinkTo gives back what the share holds beyond an amount.
+func (s *Share) ShrinkTo(amount int) {
+	if s.held > amount {
+		s.of.Release(s.namespace, int64(s.held-amount))
+		s.held = amount
+	}
+}

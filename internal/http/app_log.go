@@ -20,11 +20,11 @@ func (s *server) getAppLog(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	if err := s.Pods.CheckApp(r.Context(), namespaceOf(r)); err != nil {
+	if err := s.Cluster.CheckApp(r.Context(), namespaceOf(r)); err != nil {
 		return err
 	}
-	slots := &logSlots{all: s.slots, namespace: namespaceOf(r)}
-	defer slots.free()
+	slots := s.slots.NewShare(namespaceOf(r))
+	defer slots.ShrinkTo(0)
 	write, err := s.AppLogs.Open(namespaceOf(r), options, slots)
 	if err != nil {
 		return fmt.Errorf("%w, and --max-streams allows %d in all; try again shortly, or narrow it down with app_type", err, s.MaxStreams)

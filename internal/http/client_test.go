@@ -60,5 +60,5 @@ func TestClientsZeroParametersMeanAbsent(t *testing.T) {
 	succeeds(c.DeletePodWithResponse(ctx, "shop", podName, &client.DeletePodParams{}))
 	succeeds(c.TerminateWithResponse(ctx, "shop", &client.TerminateParams{}, client.Termination{All: true}))
 	equal(t, "limit", f.jobs.filter.Limit, defaultPageSize)
-	equal(t, "log options", f.inspector.logOptions, corev1.PodLogOptions{})
+	equal(t, "log options", f.cluster.logOptions, corev1.PodLogOptions{})
 }

@@ -143,9 +143,4 @@ func orNull[T comparable](value T) *T {
 	return &value
 }
 
-func timeOrNull(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return new(t.UTC())
-}
+func timeOrNull(t time.Time) *time.Time { return orNull(t.UTC()) }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/logs/applog"
@@ -18,8 +19,8 @@ import (
 )
 
 var (
-	_ Jobs = (*jobs.Service)(nil)
-	_ Pods = (*status.Reader)(nil)
+	_ Jobs    = (*jobs.Service)(nil)
+	_ Cluster = (*status.Reader)(nil)
 )
 
 // fakeJobs has one job, and notes what it is asked.
@@ -112,8 +113,8 @@ func (f *fakeJobs) Superseded(sub jobs.Submission) []*jobs.Record {
 	return f.ahead
 }
 
-// fakePods has the pods of namespace shop, and notes what it is asked.
-type fakePods struct {
+// fakeCluster has the pods of namespace shop, and notes what it is asked.
+type fakeCluster struct {
 	pods     []status.Pod
 	events   []judge.Event
 	releases []status.Release
@@ -128,11 +129,13 @@ type fakePods struct {
 	logOptions corev1.PodLogOptions
 }
 
-func (f *fakePods) CheckAccess(namespace string) error { return f.refused[namespace] }
+func (f *fakeCluster) CheckAccess(namespace string) error { return f.refused[namespace] }
 
-func (f *fakePods) CheckApp(_ context.Context, namespace string) error { return f.refused[namespace] }
+func (f *fakeCluster) CheckApp(_ context.Context, namespace string) error {
+	return f.refused[namespace]
+}
 
-func (f *fakePods) Status(_ context.Context, namespace string) (status.App, error) {
+func (f *fakeCluster) Status(_ context.Context, namespace string) (status.App, error) {
 	for _, app := range f.apps {
 		if app.Namespace == namespace {
 			return app, nil
@@ -141,13 +144,13 @@ func (f *fakePods) Status(_ context.Context, namespace string) (status.App, erro
 	return status.App{Namespace: namespace, Health: "stopped"}, f.refused[namespace]
 }
 
-func (f *fakePods) Apps(_ context.Context, after string) iter.Seq[status.App] {
+func (f *fakeCluster) Apps(_ context.Context, after string) iter.Seq[status.App] {
 	return slices.Values(slices.DeleteFunc(slices.Clone(f.apps), func(app status.App) bool { return app.Namespace <= after }))
 }
 
 // Open takes room for each pod.
-func (f *fakePods) Open(_ string, options applog.Options, slots applog.Slots) (func(context.Context, io.Writer) error, error) {
-	if !slots.Hold(len(f.pods)) {
+func (f *fakeCluster) Open(_ string, options applog.Options, slots *fair.Share) (func(context.Context, io.Writer) error, error) {
+	if !slots.GrowTo(len(f.pods)) {
 		return nil, applog.ErrTooManyStreams
 	}
 	return func(ctx context.Context, w io.Writer) error {
@@ -159,11 +162,11 @@ func (f *fakePods) Open(_ string, options applog.Options, slots applog.Slots) (f
 	}, nil
 }
 
-func (f *fakePods) Releases(context.Context, string) ([]status.Release, error) {
+func (f *fakeCluster) Releases(context.Context, string) ([]status.Release, error) {
 	return f.releases, f.err
 }
 
-func (f *fakePods) Pods(_ context.Context, namespace string, selector labels.Selector) []status.Pod {
+func (f *fakeCluster) Pods(_ context.Context, namespace string, selector labels.Selector) []status.Pod {
 	var pods []status.Pod
 	for _, pod := range f.pods {
 		if namespace == "shop" && selector.Matches(labels.Set(pod.Labels)) {
@@ -173,7 +176,7 @@ func (f *fakePods) Pods(_ context.Context, namespace string, selector labels.Sel
 	return pods
 }
 
-func (f *fakePods) Pod(ctx context.Context, namespace, name string) (status.Pod, error) {
+func (f *fakeCluster) Pod(ctx context.Context, namespace, name string) (status.Pod, error) {
 	for _, pod := range f.Pods(ctx, namespace, labels.Everything()) {
 		if pod.Name == name {
 			return pod, f.err
@@ -182,11 +185,11 @@ func (f *fakePods) Pod(ctx context.Context, namespace, name string) (status.Pod,
 	return status.Pod{}, status.ErrNoPod
 }
 
-func (f *fakePods) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
+func (f *fakeCluster) LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error) {
 	return convertAll(f.Pods(ctx, namespace, selector), livePod), f.err
 }
 
-func (f *fakePods) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+func (f *fakeCluster) LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	pod, err := f.Pod(ctx, namespace, name)
 	return new(livePod(pod)), err
 }
@@ -199,12 +202,12 @@ func livePod(pod status.Pod) corev1.Pod {
 	}
 }
 
-func (f *fakePods) Events(ctx context.Context, namespace, name string) ([]judge.Event, error) {
+func (f *fakeCluster) Events(ctx context.Context, namespace, name string) ([]judge.Event, error) {
 	_, err := f.Pod(ctx, namespace, name)
 	return f.events, err
 }
 
-func (f *fakePods) Logs(ctx context.Context, namespace, name string, o corev1.PodLogOptions) (io.ReadCloser, error) {
+func (f *fakeCluster) Logs(ctx context.Context, namespace, name string, o corev1.PodLogOptions) (io.ReadCloser, error) {
 	f.logOptions = o
 	if _, err := f.Pod(ctx, namespace, name); err != nil {
 		return nil, err

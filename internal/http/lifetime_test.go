@@ -54,7 +54,7 @@ func TestAStreamIsBrokenOffWithinAMinuteOfARevocation(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					alice, ended := newAuth(), make(chan any, 1)
 					f := newFixture(t, func(cfg *Config) { cfg.Auth = alice })
-					f.jobs.job.Kind, f.inspector.log = "run", silentLog
+					f.jobs.job.Kind, f.cluster.log = "run", silentLog
 					go func() {
 						defer func() { ended <- recover() }()
 						f.handler.ServeHTTP(httptest.NewRecorder(), f.request(http.MethodGet, path, ""))

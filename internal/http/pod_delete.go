@@ -36,7 +36,7 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 // submitDelete starts a job on the pod that has the name now. It reads the pod
 // live, since the cache may still hold an earlier one.
 func (s *server) submitDelete(r *http.Request, request spec.Terminate, key string) (*jobs.Record, error) {
-	pod, err := s.Pods.LivePod(r.Context(), request.Namespace, request.Pod)
+	pod, err := s.Cluster.LivePod(r.Context(), request.Namespace, request.Pod)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ func (s *server) listPodEvents(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	events, err := s.Pods.Events(r.Context(), namespaceOf(r), name)
+	events, err := s.Cluster.Events(r.Context(), namespaceOf(r), name)
 	if err != nil {
 		return err
 	}

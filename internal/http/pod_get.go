@@ -9,13 +9,13 @@ func (s *server) getPod(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if raw {
-		pod, err := s.Pods.LivePod(r.Context(), namespaceOf(r), name)
+		pod, err := s.Cluster.LivePod(r.Context(), namespaceOf(r), name)
 		if err != nil {
 			return err
 		}
 		return writeJSON(w, http.StatusOK, pod)
 	}
-	pod, err := s.Pods.Pod(r.Context(), namespaceOf(r), name)
+	pod, err := s.Cluster.Pod(r.Context(), namespaceOf(r), name)
 	if err != nil {
 		return err
 	}

@@ -17,13 +17,13 @@ func (s *server) listPods(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if raw {
-		pods, err := s.Pods.LivePods(r.Context(), namespaceOf(r), selector)
+		pods, err := s.Cluster.LivePods(r.Context(), namespaceOf(r), selector)
 		if err != nil {
 			return err
 		}
 		return writeJSON(w, http.StatusOK, wire.KubernetesPodList{Items: append([]wire.KubernetesPod{}, pods...)})
 	}
-	pods := s.Pods.Pods(r.Context(), namespaceOf(r), selector)
+	pods := s.Cluster.Pods(r.Context(), namespaceOf(r), selector)
 	return writeJSON(w, http.StatusOK, wire.PodList{Items: convertAll(pods, wirePod)})
 }
 

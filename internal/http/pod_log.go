@@ -28,7 +28,7 @@ func (s *server) getPodLog(w http.ResponseWriter, r *http.Request) error {
 	defer freeSlot()
 	ctx, stop := s.whileLogIsRead(r, options.Follow)
 	defer stop()
-	log, err := s.Pods.Logs(ctx, namespaceOf(r), name, options)
+	log, err := s.Cluster.Logs(ctx, namespaceOf(r), name, options)
 	if err != nil && ctx.Err() != nil {
 		return cmp.Or(revocation(ctx), error(refusal{http.StatusServiceUnavailable, "podsvc is stopping; try again shortly"}))
 	}

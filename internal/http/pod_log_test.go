@@ -21,13 +21,13 @@ func TestPodLogIsTextWhateverItHolds(t *testing.T) {
 	f := newFixture(t)
 	got := f.get(podPath+"/logs").status(http.StatusOK).header("Content-Type", "text/plain; charset=utf-8")
 	equal(t, "log", got.Body.String(), "<html>héllo\n")
-	equal(t, "options", f.inspector.logOptions, corev1.PodLogOptions{})
+	equal(t, "options", f.cluster.logOptions, corev1.PodLogOptions{})
 }
 
 func TestPodLogOptions(t *testing.T) {
 	f := newFixture(t)
 	f.get(podPath + "/logs?container=side&follow=true&previous=1&timestamps=True&tail=0&since=2026-03-02T12:00:00Z").status(http.StatusOK)
-	equal(t, "options", f.inspector.logOptions, corev1.PodLogOptions{
+	equal(t, "options", f.cluster.logOptions, corev1.PodLogOptions{
 		Container: "side", Follow: true, Previous: true, Timestamps: true, TailLines: new(int64(0)), SinceTime: &metav1.Time{Time: noon()},
 	})
 }
@@ -73,7 +73,7 @@ func follow(t *testing.T) followed {
 	t.Helper()
 	log, pod := io.Pipe()
 	s := followed{fixture: newFixture(t), pod: pod, closed: make(chan struct{})}
-	s.inspector.log = func(ctx context.Context) io.ReadCloser {
+	s.cluster.log = func(ctx context.Context) io.ReadCloser {
 		context.AfterFunc(ctx, func() { log.CloseWithError(ctx.Err()) })
 		return closeSignal{log, s.closed}
 	}
@@ -149,7 +149,7 @@ func (w stalledWriter) SetWriteDeadline(deadline time.Time) error {
 
 func TestStalledReaderDoesNotHoldUpDraining(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.log = func(context.Context) io.ReadCloser { return io.NopCloser(rand.Reader) }
+	f.cluster.log = func(context.Context) io.ReadCloser { return io.NopCloser(rand.Reader) }
 	w := stalledWriter{httptest.NewRecorder(), make(chan struct{}), make(chan struct{})}
 	go func() {
 		<-w.blocked

@@ -14,7 +14,7 @@ import (
 
 func TestPodHasEveryField(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.pods = []status.Pod{{
+	f.cluster.pods = []status.Pod{{
 		Name: "one", UID: "u", AppType: "web", Version: "v7", Image: "shop:v7", Labels: map[string]string{"type": "web"},
 		State: "error", Reason: "CrashLoopBackOff", Message: "it ends", Deleted: true, Restarts: 2,
 		Node: "n1", IP: "10.0.0.7", StartedAt: noon(),
@@ -29,7 +29,7 @@ func TestPodHasEveryField(t *testing.T) {
 
 func TestPodsMustMatchEveryFilter(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.pods = []status.Pod{
+	f.cluster.pods = []status.Pod{
 		{Name: "a", State: "up", Labels: map[string]string{"type": "web", "version": "v1"}},
 		{Name: "b", State: "up", Labels: map[string]string{"type": "web", "version": "v2"}},
 		{Name: "c", State: "up", Labels: map[string]string{"type": "worker", "version": "v2"}},
@@ -58,19 +58,19 @@ func TestRawPodsAreReadLive(t *testing.T) {
 func TestPodEvents(t *testing.T) {
 	f := newFixture(t)
 	f.get(podPath + "/events").json(`{"items": []}`)
-	f.inspector.events = []judge.Event{{Time: noon(), Type: "Normal", Reason: "Scheduled", Message: "on n1", Count: 1}}
+	f.cluster.events = []judge.Event{{Time: noon(), Type: "Normal", Reason: "Scheduled", Message: "on n1", Count: 1}}
 	f.get(podPath + "/events").json(`{"items": [
 		{"time": "2026-03-02T12:00:00Z", "type": "Normal", "reason": "Scheduled", "message": "on n1", "count": 1}]}`)
 }
 
 func TestPodRoutesPassOnTheSchedulersErrors(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.err = status.ErrRefused
+	f.cluster.err = status.ErrRefused
 	f.get(shop + "/pods?raw=true").problem(http.StatusBadGateway)
 	for _, rest := range []string{"", "?raw=true", "/events", "/logs"} {
 		f.get(shop + "/pods/absent" + rest).problem(http.StatusNotFound)
 		f.get(podPath + rest).problem(http.StatusBadGateway)
 	}
-	f.inspector.err = status.ErrNoLog
+	f.cluster.err = status.ErrNoLog
 	f.get(podPath + "/logs?follow=true").problem(http.StatusConflict)
 }

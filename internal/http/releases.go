@@ -11,7 +11,7 @@ func (s *server) listReleases(w http.ResponseWriter, r *http.Request) error {
 	if err := paramsOf(r).err(); err != nil {
 		return err
 	}
-	releases, err := s.Pods.Releases(r.Context(), namespaceOf(r))
+	releases, err := s.Cluster.Releases(r.Context(), namespaceOf(r))
 	if err != nil {
 		return err
 	}

@@ -23,11 +23,11 @@ func TestTheHistoryIsListedOrSaidToBeUnreadable(t *testing.T) {
 	entry := history.NewEntry(release, history.Job{ID: jobID, By: "ann", AcceptedAt: noon()})
 	new(history.History).NoteRelease(entry, history.Job{ID: "later", By: "ci", AcceptedAt: noon().Add(time.Hour)},
 		map[string]history.Ran{"web": {Build: build.Build{Digest: "sha256:a1"}}, "worker": {}})
-	f.inspector.releases = []status.Release{{Entry: entry, Current: true}}
+	f.cluster.releases = []status.Release{{Entry: entry, Current: true}}
 	f.get(shop + "/releases").json(`{"items": [{"version": "v8", "image": "shop:v8", "summary": "coupons", "processes": ["web", "worker"],
 		"created_at": "2026-03-02T12:00:00Z", "created_by": "ann", "job_id": "` + jobID + `", "current": true, "abandoned": false,
 		"last_released_at": "2026-03-02T13:00:00Z", "last_released_by": "ci", "last_job_id": "later", "digests": {"web": "sha256:a1"}}]}`)
 
-	f.inspector.err = fmt.Errorf("%w: it is damaged", history.ErrUnreadable)
+	f.cluster.err = fmt.Errorf("%w: it is damaged", history.ErrUnreadable)
 	contains(t, f.get(shop+"/releases").problem(http.StatusConflict).Detail, "damaged")
 }

@@ -33,8 +33,8 @@ type Jobs interface {
 	Changes(ctx context.Context, filter jobs.Filter, after *uint64) iter.Seq[jobs.Change]
 }
 
-// Pods is what the API needs of an *status.Reader.
-type Pods interface {
+// Cluster is what the API needs of a *status.Reader.
+type Cluster interface {
 	CheckAccess(namespace string) error
 	CheckApp(ctx context.Context, namespace string) error
 	Status(ctx context.Context, namespace string) (status.App, error)
@@ -62,13 +62,13 @@ type RunInput interface {
 
 // AppLogs is what the API needs of an applog.Reader.
 type AppLogs interface {
-	Open(namespace string, options applog.Options, slots applog.Slots) (write func(context.Context, io.Writer) error, err error)
+	Open(namespace string, options applog.Options, slots *fair.Share) (write func(context.Context, io.Writer) error, err error)
 }
 
 // Config is what the API is made of. Namespaces, CutOff, Stopping and Draining may be left out.
 type Config struct {
 	Jobs      Jobs
-	Pods      Pods
+	Cluster   Cluster
 	RunInput  RunInput
 	RunOutput RunOutput
 	AppLogs   AppLogs

@@ -44,16 +44,16 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // fixture is the API on fakes. Every answer to its calls is held against the contract.
 type fixture struct {
-	t         *testing.T
-	jobs      *fakeJobs
-	inspector *fakePods
-	ready     bool
-	drain     context.CancelFunc
-	logs      *observer.ObservedLogs
-	server    *http.Server
-	handler   http.Handler
-	document  *openapi3.T
-	contract  routers.Router
+	t        *testing.T
+	jobs     *fakeJobs
+	cluster  *fakeCluster
+	ready    bool
+	drain    context.CancelFunc
+	logs     *observer.ObservedLogs
+	server   *http.Server
+	handler  http.Handler
+	document *openapi3.T
+	contract routers.Router
 }
 
 func newFixture(t *testing.T, options ...func(*Config)) *fixture {
@@ -64,7 +64,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 			ID: jobID, Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Stage: jobs.StageQueued, CreatedAt: noon(),
 			Rights: []string{"create deployments.apps", "update deployments.apps"},
 		}},
-		inspector: &fakePods{pods: []status.Pod{
+		cluster: &fakeCluster{pods: []status.Pod{
 			{Name: podName, State: "up", Labels: map[string]string{"type": "web", "version": "v7"}},
 		}},
 	}
@@ -72,7 +72,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	draining, drain := context.WithCancel(context.Background())
 	f.drain = drain
 	cfg := Config{
-		Jobs: f.jobs, Pods: f.inspector, RunInput: f.jobs, RunOutput: f.jobs, AppLogs: f.inspector, Manifest: manifest.Options{Heritage: "deis"},
+		Jobs: f.jobs, Cluster: f.cluster, RunInput: f.jobs, RunOutput: f.jobs, AppLogs: f.cluster, Manifest: manifest.Options{Heritage: "deis"},
 		Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
 		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
 		Ready: func() bool { return f.ready }, Draining: draining,

@@ -19,7 +19,7 @@ func (s *server) requireReady(r *http.Request) error {
 	if err := s.requireSynced(r); err != nil {
 		return err
 	}
-	return s.Pods.CheckAccess(namespaceOf(r))
+	return s.Cluster.CheckAccess(namespaceOf(r))
 }
 
 // requireCurrent refuses to pass off old caches as the present.

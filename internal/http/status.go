@@ -16,7 +16,7 @@ func (s *server) getStatus(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(paramsOf(r).err(), s.requireCurrent()); err != nil {
 		return err
 	}
-	app, err := s.Pods.Status(r.Context(), namespaceOf(r))
+	app, err := s.Cluster.Status(r.Context(), namespaceOf(r))
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *server) listApps(w http.ResponseWriter, r *http.Request) error {
 	}
 	visible := &visibility{server: s, request: r, tryEverywhere: true}
 	list := wire.AppList{Items: []wire.AppStatus{}}
-	for app := range s.Pods.Apps(r.Context(), cursor) {
+	for app := range s.Cluster.Apps(r.Context(), cursor) {
 		if len(healths) > 0 && !slices.Contains(healths, app.Health) || !visible.shows(app.Namespace) {
 			continue
 		}

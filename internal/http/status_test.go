@@ -18,8 +18,8 @@ func TestAProblemsEvidenceNeedsItsRights(t *testing.T) {
 	for right, want := range map[string]string{listPods: "false false", getPodLogs: "true false", listEvents: "false true"} {
 		f, _ := newGuarded(t, listPods, right)
 		problem := &judge.Failure{Reason: "CrashLoop", LogTail: "last-words", Events: []judge.Event{{Time: noon(), Message: "back-off"}}}
-		f.inspector.pods[0].Problem = problem
-		f.inspector.apps = []status.App{{Namespace: "shop", Health: assess.Down, Processes: []status.Process{
+		f.cluster.pods[0].Problem = problem
+		f.cluster.apps = []status.App{{Namespace: "shop", Health: assess.Down, Processes: []status.Process{
 			{AppType: "web", Verdict: await.Verdict{Health: assess.Down, Problem: problem}},
 		}}}
 		for _, path := range []string{shop + "/status", podPath} {
@@ -33,9 +33,9 @@ func TestAProblemsEvidenceNeedsItsRights(t *testing.T) {
 func TestAppsAreListedInPagesOfWhatTheCallerMaySee(t *testing.T) {
 	f, alice := newGuarded(t, listPods)
 	for _, name := range []string{"bank", "blog", "kube-system", "shop", "wiki"} {
-		f.inspector.apps = append(f.inspector.apps, status.App{Namespace: name, Health: assess.Healthy})
+		f.cluster.apps = append(f.cluster.apps, status.App{Namespace: name, Health: assess.Healthy})
 	}
-	f.inspector.apps[1].Health = assess.Down
+	f.cluster.apps[1].Health = assess.Down
 	page := func(query string) string {
 		list := decode[client.AppList](f.get("/v1/apps" + query).status(http.StatusOK))
 		return fmt.Sprint(convertAll(list.Items, func(app client.AppStatus) string { return app.Namespace }), list.NextCursor)
@@ -52,16 +52,16 @@ func TestAppsAreListedInPagesOfWhatTheCallerMaySee(t *testing.T) {
 
 func TestAMisspeltAppIsNotFound(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.refused = map[string]error{"shop": status.ErrNoApp}
+	f.cluster.refused = map[string]error{"shop": status.ErrNoApp}
 	f.get(shop + "/status").problem(http.StatusNotFound)
 	f.get(shop + "/logs").problem(http.StatusNotFound)
 }
 
 func TestAnAppsLogTakesASlotForEachPod(t *testing.T) {
 	f := newFixture(t, func(cfg *Config) { cfg.MaxStreams = 2 })
-	f.inspector.pods = make([]status.Pod, 3)
+	f.cluster.pods = make([]status.Pod, 3)
 	contains(t, f.get(shop+"/logs").problem(http.StatusTooManyRequests).Detail, "--max-streams")
-	f.inspector.pods = f.inspector.pods[:2]
+	f.cluster.pods = f.cluster.pods[:2]
 	for range 2 { // Neither a refusal nor an answer keeps a slot.
 		contains(t, f.get(shop+"/logs").status(http.StatusOK).Body.String(), "héllo")
 	}
@@ -69,7 +69,7 @@ func TestAnAppsLogTakesASlotForEachPod(t *testing.T) {
 
 func TestAFollowedAppLogSaysWhyItStops(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.pods = make([]status.Pod, 1)
+	f.cluster.pods = make([]status.Pod, 1)
 	f.drain()
 	contains(t, f.get(shop+"/logs?follow=true").Body.String(), "[podsvc: the log stops here: this replica is shutting down]\n")
 }

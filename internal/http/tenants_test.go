@@ -44,7 +44,7 @@ func TestSupersedingAnothersReleaseCommandTakesDeletePods(t *testing.T) {
 
 func TestANamespaceThatPodsvcMayNotReadIsRefusedAlone(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.refused = map[string]error{"shop": fmt.Errorf("%w: its own account may not list pods", status.ErrRefused)}
+	f.cluster.refused = map[string]error{"shop": fmt.Errorf("%w: its own account may not list pods", status.ErrRefused)}
 	contains(t, f.get(shop+"/pods").problem(http.StatusBadGateway).Detail, "may not list pods")
 	contains(t, f.post(shop+"/deploy", release).problem(http.StatusBadGateway).Detail, "may not list pods")
 	equal(t, "jobs started", len(f.jobs.submitted), 0)

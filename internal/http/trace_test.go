@@ -52,7 +52,7 @@ func TestMetricsHoldPatternsAndNoPaths(t *testing.T) {
 
 func TestPanicIsAProblem(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.log = func(context.Context) io.ReadCloser { panic("a bug") }
+	f.cluster.log = func(context.Context) io.ReadCloser { panic("a bug") }
 	f.get(podPath + "/logs").problem(http.StatusInternalServerError)
 	fields := f.lastLog().ContextMap()
 	equal(t, "logged error", fields["error"], "panic: a bug")
@@ -65,7 +65,7 @@ func (panickyReader) Read([]byte) (int, error) { panic("a bug") }
 
 func TestPanicMidwayBreaksTheConnection(t *testing.T) {
 	f := newFixture(t)
-	f.inspector.log = func(context.Context) io.ReadCloser { return io.NopCloser(panickyReader{}) }
+	f.cluster.log = func(context.Context) io.ReadCloser { return io.NopCloser(panickyReader{}) }
 	_, c := f.serve()
 	_, err := c.GetPodLogWithResponse(t.Context(), "shop", podName, nil)
 	equal(t, "error", err, io.ErrUnexpectedEOF)

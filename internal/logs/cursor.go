@@ -58,7 +58,7 @@ func (c *Cursor) Request(options corev1.PodLogOptions) *corev1.PodLogOptions {
 // Copy passes on what is new in the answer to a Request. It returns nil if the stream has reached the end
 // of the log or of a container's run, and ErrNoLog if the kubelet has had no log to give.
 func (c *Cursor) Copy(request *corev1.PodLogOptions, answer io.Reader) error {
-	s := &stream{Reader: bufio.NewReader(answer), request: request, repeating: true, repeatedBytes: c.passed}
+	s := &stream{Reader: bufio.NewReader(answer), request: request, onLine: c.OnLine, repeating: true, repeatedBytes: c.passed}
 	err := c.copyLines(s)
 	if errors.Is(err, io.EOF) {
 		err = nil
@@ -94,7 +94,7 @@ func (c *Cursor) copyLines(s *stream) error {
 		return err
 	}
 	for {
-		at, err := c.readTimestamp(s)
+		at, err := s.readTimestamp()
 		if err != nil {
 			return err
 		}
@@ -167,12 +167,4 @@ func (c *Cursor) pass(at time.Time, text []byte) error {
 	}
 	c.gaps.fileBytes += int64(len(text))
 	return c.Output.Text(at, text)
-}
-
-func (c *Cursor) readTimestamp(s *stream) (time.Time, error) {
-	at, err := s.readTimestamp()
-	if err == nil && c.OnLine != nil {
-		c.OnLine()
-	}
-	return at, err
 }

@@ -25,8 +25,8 @@ const (
 func (c *Cursor) skipOlderLines(s *stream) error {
 	older := excerpt.Writer{HeadLimit: overlapSize}
 	var first time.Time
-	at, err := c.readTimestamp(s)
-	for ; err == nil && at.Before(c.newest); at, err = c.readTimestamp(s) {
+	at, err := s.readTimestamp()
+	for ; err == nil && at.Before(c.newest); at, err = s.readTimestamp() {
 		first = cmp.Or(first, at)
 		_, _ = older.Write(prefixOf(at)) // It never fails.
 		if err := s.skipLine(&older); err != nil && !errors.Is(err, io.EOF) {

@@ -13,6 +13,7 @@ import (
 type stream struct {
 	*bufio.Reader
 	request *corev1.PodLogOptions
+	onLine  func()
 	// lines counts those that have been begun, and text is what has not been passed on of the last.
 	lines int
 	text  []byte
@@ -34,6 +35,9 @@ func (s *stream) readTimestamp() (time.Time, error) {
 	at, err := time.Parse(time.RFC3339Nano, string(prefix[:len(prefix)-1]))
 	if err != nil {
 		return time.Time{}, ErrNodeMessage
+	}
+	if s.onLine != nil {
+		s.onLine()
 	}
 	return at, nil
 }

@@ -61,10 +61,12 @@ func NewCache(client kubernetes.Interface, config Config) *Cache {
 	if len(scopes) == 0 {
 		scopes = []string{metav1.NamespaceAll}
 	}
-	return &Cache{
+	c := &Cache{
 		client: client, config: config, scopes: scopes, synced: make(chan struct{}),
 		namespaces: map[string]*namespaceCache{}, refused: map[list]bool{}, unsynced: len(scopes) * int(snapshot.KindCount),
 	}
+	c.nodesAddedAt.Store(&time.Time{})
+	return c
 }
 
 // Scopes returns the namespaces that are listed one by one, or else metav1.NamespaceAll.

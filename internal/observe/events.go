@@ -64,16 +64,9 @@ func (c *Cache) noteAutoscaler(event *corev1.Event) {
 		return
 	}
 	// An event's time is up to its writer, and one in the future would never lapse.
-	if at := diagnose.Earliest(judge.EventOf(event).Time, time.Now()); at.After(c.nodesAdded()) {
+	if at := diagnose.Earliest(judge.EventOf(event).Time, time.Now()); at.After(*c.nodesAddedAt.Load()) {
 		c.nodesAddedAt.Store(&at)
 	}
-}
-
-func (c *Cache) nodesAdded() time.Time {
-	if at := c.nodesAddedAt.Load(); at != nil {
-		return *at
-	}
-	return time.Time{}
 }
 
 func (c *Cache) attach(e podEvent) {

@@ -76,7 +76,8 @@ func ListAllEvents(ctx context.Context, client kubernetes.Interface, namespace s
 	all := AllEvents{ByObject: map[types.UID][]judge.Event{}, ByClaim: map[string][]judge.Event{}}
 	for _, each := range oldestFirst(listed) {
 		all.ByObject[each.about.UID] = append(all.ByObject[each.about.UID], each.Event)
-		if claim := each.about.Namespace + "/" + each.about.Name; each.about.Kind == "PersistentVolumeClaim" {
+		if each.about.Kind == "PersistentVolumeClaim" {
+			claim := each.about.Namespace + "/" + each.about.Name
 			all.ByClaim[claim] = append(all.ByClaim[claim], each.Event)
 		}
 		if each.AddsNodes() {

@@ -28,7 +28,8 @@ func (c *Cache) Refused(namespace string) (resources []string) {
 // feed points an informer at the cache.
 func feed[L, O runtime.Object](c *Cache, scope string, k snapshot.Kind, informer kube.Informer[L, O, snapshot.Object]) kube.Informer[L, O, snapshot.Object] {
 	listed := sync.OnceFunc(func() {
-		if c.unsynced--; c.unsynced == 0 {
+		c.unsynced--
+		if c.unsynced == 0 {
 			close(c.synced)
 		}
 	})

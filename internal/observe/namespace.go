@@ -33,7 +33,11 @@ func sortedLabels(labels map[string]string, name string) []label {
 
 func hasAll(m *snapshot.Meta, wanted []label) bool {
 	for _, p := range wanted {
-		if value, set := m.Labels[p.key]; p.key == nameKey && m.Name != p.value || p.key != nameKey && (!set || value != p.value) {
+		value, set := m.Labels[p.key]
+		if p.key == nameKey {
+			value, set = m.Name, true
+		}
+		if !set || value != p.value {
 			return false
 		}
 	}
@@ -62,7 +66,8 @@ func (n *namespaceCache) swap(old, next snapshot.Object) {
 		m := old.Metadata()
 		delete(n.objects, key{m.Kind, m.Name})
 		for k, v := range m.Labels {
-			if delete(n.byLabel[label{k, v}], key{m.Kind, m.Name}); len(n.byLabel[label{k, v}]) == 0 {
+			delete(n.byLabel[label{k, v}], key{m.Kind, m.Name})
+			if len(n.byLabel[label{k, v}]) == 0 {
 				delete(n.byLabel, label{k, v})
 			}
 		}

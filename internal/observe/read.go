@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -11,27 +10,15 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
-// Namespaces yields, in order, those after a name in which the cache may hold something.
-func (c *Cache) Namespaces(after string) iter.Seq[string] {
-	next := func() bool {
-		c.mu.RLock()
-		defer c.mu.RUnlock()
-		at, found := slices.BinarySearch(c.names, after)
-		if found {
-			at++
-		}
-		if at < len(c.names) {
-			after = c.names[at]
-		}
-		return at < len(c.names)
+// Namespaces returns, in order, those after a name in which the cache may hold something.
+func (c *Cache) Namespaces(after string) []string {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	at, found := slices.BinarySearch(c.names, after)
+	if found {
+		at++
 	}
-	return func(yield func(string) bool) {
-		for next() {
-			if !yield(after) {
-				return
-			}
-		}
-	}
+	return slices.Clone(c.names[at:])
 }
 
 // IsEmpty reports whether the cache holds nothing of a namespace.

@@ -35,7 +35,8 @@ func (t *trie) remove(selector []label, view *View) {
 		return
 	}
 	child := t.children[selector[0]]
-	if child.remove(selector[1:], view); child.empty() {
+	child.remove(selector[1:], view)
+	if child.empty() {
 		delete(t.children, selector[0])
 	}
 }

@@ -90,12 +90,13 @@ func (v *View) Sync() snapshot.Snapshot {
 
 	for _, c := range pending {
 		m := c.object.Metadata()
-		if held := v.held(m); c.gone || held == nil && m.Revision > v.listed[m.Kind] || held != nil && m.Revision >= held.Revision {
+		held := v.held(m)
+		if c.gone || held == nil && m.Revision > v.listed[m.Kind] || held != nil && m.Revision >= held.Revision {
 			v.apply(c)
 		}
 	}
 	current := v.objects
-	current.NodesAddedAt = v.cache.nodesAdded()
+	current.NodesAddedAt = *v.cache.nodesAddedAt.Load()
 	v.objects.Changed = nil
 	return current
 }

@@ -2,9 +2,11 @@ package status
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
@@ -25,10 +27,9 @@ func (noEvidence) LogTail(context.Context, string, string, string, judge.LogSour
 
 // liveEvidence reads the cluster, and shares each read among those who ask within a few seconds.
 type liveEvidence struct {
-	reader *Reader
-	events sharedReads[types.UID, []judge.Event]
-	claims sharedReads[types.NamespacedName, []judge.Event]
-	tails  sharedReads[containerRun, string]
+	client                kubernetes.Interface
+	cache                 *observe.Cache
+	events, claims, tails sync.Map
 }
 
 type containerRun struct {
@@ -36,29 +37,23 @@ type containerRun struct {
 	run                       judge.LogSource
 }
 
-func newLiveEvidence(reader *Reader) *liveEvidence {
-	e := &liveEvidence{reader: reader}
-	e.events.keepFor, e.claims.keepFor, e.tails.keepFor = shareEvidenceFor, shareEvidenceFor, shareEvidenceFor
-	return e
-}
-
 func (e *liveEvidence) Events(ctx context.Context, of *snapshot.Meta) []judge.Event {
-	return e.events.get(ctx, of.UID, func(ctx context.Context) []judge.Event {
-		events, _ := e.reader.cache.LiveEvents(ctx, of.Namespace, of.Name, of.UID)
+	return share(ctx, &e.events, of.UID, shareEvidenceFor, func(ctx context.Context) []judge.Event {
+		events, _ := e.cache.LiveEvents(ctx, of.Namespace, of.Name, of.UID)
 		return events
 	})
 }
 
 func (e *liveEvidence) ClaimEvents(ctx context.Context, namespace, claim string) []judge.Event {
-	return e.claims.get(ctx, types.NamespacedName{Namespace: namespace, Name: claim}, func(ctx context.Context) []judge.Event {
-		events, _ := e.reader.cache.LiveClaimEvents(ctx, namespace, claim)
+	return share(ctx, &e.claims, types.NamespacedName{Namespace: namespace, Name: claim}, shareEvidenceFor, func(ctx context.Context) []judge.Event {
+		events, _ := e.cache.LiveClaimEvents(ctx, namespace, claim)
 		return events
 	})
 }
 
 func (e *liveEvidence) LogTail(ctx context.Context, namespace, pod, container string, run judge.LogSource) string {
-	return e.tails.get(ctx, containerRun{namespace, pod, container, run}, func(ctx context.Context) string {
-		tail, _ := observe.LogTail(ctx, e.reader.client, namespace, pod, container, run)
+	return share(ctx, &e.tails, containerRun{namespace, pod, container, run}, shareEvidenceFor, func(ctx context.Context) string {
+		tail, _ := observe.LogTail(ctx, e.client, namespace, pod, container, run)
 		return tail
 	})
 }

@@ -131,12 +131,11 @@ func (r *Reader) Events(ctx context.Context, namespace, name string) ([]judge.Ev
 	}
 	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
 	defer cancel()
-	live, err := r.cache.LiveEvents(ctx, namespace, name, pod.UID)
+	events, err := r.cache.LiveEvents(ctx, namespace, name, pod.UID)
 	if err != nil {
 		return nil, ReadError(err)
 	}
-	events := make([]judge.Event, len(live))
-	for n, event := range live {
+	for n, event := range events {
 		events[n] = diagnose.WithoutEnvValues(pod, event)
 	}
 	return events, nil

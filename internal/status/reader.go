@@ -1,17 +1,17 @@
-// Package status answers the reads that need no job: how apps stand, and their pods, events and logs.
+// Package status answers the reads that need no job: the status of apps, and their pods, events and logs.
 package status
 
 import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/observe"
 )
 
@@ -34,18 +34,15 @@ type Reader struct {
 	cache    *observe.Cache
 	changeOf func(namespace, appType string) Change
 	evidence *liveEvidence
-	// missing holds whether a namespace is.
-	missing sharedReads[string, bool]
-	counts  sharedReads[struct{}, map[assess.Health]int]
+	// missing shares the reads of whether a namespace exists, and counts those of how many processes have each health.
+	missing, counts sync.Map
 	// decoding holds the histories that are being decoded.
 	decoding singleflight.Group
 }
 
 // NewReader returns a reader, which works once the cache has synced. changeOf returns the job that is changing a process type.
 func NewReader(client kubernetes.Interface, cache *observe.Cache, changeOf func(namespace, appType string) Change) *Reader {
-	r := &Reader{client: client, cache: cache, changeOf: changeOf}
-	r.evidence, r.missing.keepFor, r.counts.keepFor = newLiveEvidence(r), time.Second, time.Second
-	return r
+	return &Reader{client: client, cache: cache, changeOf: changeOf, evidence: &liveEvidence{client: client, cache: cache}}
 }
 
 // CheckAccess returns ErrRefused, and names the rights, if podsvc's own account cannot follow a namespace's pods.

@@ -9,53 +9,33 @@ import (
 // sharedReadTimeout bounds a live read that only adds evidence to an answer.
 const sharedReadTimeout = 3 * time.Second
 
-// sharedReads lets callers who ask the same within a short time share one live read, whatever
-// came of it. So a dashboard cannot flood the API server, even one that is failing.
-type sharedReads[Key comparable, Value any] struct {
-	keepFor time.Duration
-
-	mu    sync.Mutex
-	reads map[Key]*sharedRead[Value]
-}
-
 type sharedRead[Value any] struct {
 	done  chan struct{}
 	value Value
 }
 
-// get returns the shared value, or the zero value if ctx ends first.
-func (s *sharedReads[Key, Value]) get(ctx context.Context, key Key, read func(context.Context) Value) (value Value) {
-	s.mu.Lock()
-	shared := s.reads[key]
-	if shared == nil && ctx.Err() == nil {
-		if s.reads == nil {
-			s.reads = map[Key]*sharedRead[Value]{}
-		}
-		shared = &sharedRead[Value]{done: make(chan struct{})}
-		s.reads[key] = shared
-		// The read goes on even if its first caller leaves.
-		go s.fill(context.WithoutCancel(ctx), key, shared, read)
+// share lets callers who ask the same within keepFor share one live read, whatever came of it. So a dashboard cannot
+// flood the API server, even one that is failing. reads holds them by key. It returns the zero value if ctx ends first.
+func share[Value any](ctx context.Context, reads *sync.Map, key any, keepFor time.Duration, read func(context.Context) Value) (none Value) {
+	if ctx.Err() != nil {
+		return none
 	}
-	s.mu.Unlock()
-	if shared == nil {
-		return value
+	entry, begun := reads.LoadOrStore(key, &sharedRead[Value]{done: make(chan struct{})})
+	shared := entry.(*sharedRead[Value])
+	if !begun {
+		go func() {
+			// The read goes on even if its first caller leaves.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sharedReadTimeout)
+			defer cancel()
+			shared.value = read(ctx)
+			close(shared.done)
+			time.AfterFunc(keepFor, func() { reads.Delete(key) })
+		}()
 	}
 	select {
 	case <-shared.done:
 		return shared.value
 	case <-ctx.Done():
-		return value
+		return none
 	}
-}
-
-func (s *sharedReads[Key, Value]) fill(ctx context.Context, key Key, shared *sharedRead[Value], read func(context.Context) Value) {
-	ctx, cancel := context.WithTimeout(ctx, sharedReadTimeout)
-	defer cancel()
-	shared.value = read(ctx)
-	close(shared.done)
-	time.AfterFunc(s.keepFor, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.reads, key)
-	})
 }

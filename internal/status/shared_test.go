@@ -13,12 +13,12 @@ func TestCallersShareAReadForAFewSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var reads atomic.Int32
 		var callers sync.WaitGroup
-		shared := sharedReads[string, int32]{keepFor: 5 * time.Second}
+		var shared sync.Map
 		slowly := func(context.Context) int32 { time.Sleep(time.Second); return reads.Add(1) }
 		for range 100 {
 			callers.Go(func() {
 				for range 12 {
-					if shared.get(t.Context(), "pod", slowly) == 0 {
+					if share(t.Context(), &shared, "pod", 5*time.Second, slowly) == 0 {
 						t.Error("a caller got nothing")
 					}
 					time.Sleep(900 * time.Millisecond)
@@ -29,9 +29,7 @@ func TestCallersShareAReadForAFewSeconds(t *testing.T) {
 			t.Errorf("there were %d reads", reads.Load())
 		}
 		time.Sleep(time.Minute)
-		shared.mu.Lock()
-		defer shared.mu.Unlock()
-		if len(shared.reads) > 0 {
+		if _, kept := shared.Load("pod"); kept {
 			t.Error("a read is kept for ever")
 		}
 	})
@@ -39,12 +37,12 @@ func TestCallersShareAReadForAFewSeconds(t *testing.T) {
 
 func TestAReadThatHangsIsGivenUpAndOutlastsItsFirstCaller(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var shared sharedReads[string, error]
+		var shared sync.Map
 		hang := func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }
 		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		began := time.Now()
-		if first, second := shared.get(impatient, "pod", hang), shared.get(t.Context(), "pod", nil); first != nil || second == nil || time.Since(began) != sharedReadTimeout {
+		if first, second := share(impatient, &shared, "pod", 0, hang), share[error](t.Context(), &shared, "pod", 0, nil); first != nil || second == nil || time.Since(began) != sharedReadTimeout {
 			t.Errorf("they got %v and %v after %s", first, second, time.Since(began))
 		}
 	})

@@ -78,8 +78,9 @@ func (r *Reader) Status(ctx context.Context, namespace string) (App, error) {
 // Apps yields, from the cache alone and in order, the apps whose names come after a name. Their problems have no evidence.
 func (r *Reader) Apps(ctx context.Context, after string) iter.Seq[App] {
 	return func(yield func(App) bool) {
-		for namespace := range r.cache.Namespaces(after) {
-			if app := r.cachedApp(ctx, namespace); len(app.Processes) > 0 && r.CheckAccess(namespace) == nil && !yield(app) {
+		for _, namespace := range r.cache.Namespaces(after) {
+			app := r.cachedApp(ctx, namespace)
+			if len(app.Processes) > 0 && r.CheckAccess(namespace) == nil && !yield(app) {
 				return
 			}
 		}
@@ -89,7 +90,7 @@ func (r *Reader) Apps(ctx context.Context, after string) iter.Seq[App] {
 // CountProcesses counts, from the cache alone, the processes of each health in the namespaces that serves picks.
 // Anyone may ask for the metrics, so a count is shared for a second. serves must always be the same.
 func (r *Reader) CountProcesses(ctx context.Context, serves func(namespace string) bool) map[assess.Health]int {
-	return r.counts.get(ctx, struct{}{}, func(ctx context.Context) map[assess.Health]int {
+	return share(ctx, &r.counts, struct{}{}, time.Second, func(ctx context.Context) map[assess.Health]int {
 		counts := map[assess.Health]int{}
 		for app := range r.Apps(ctx, "") {
 			for _, process := range app.Processes {
@@ -127,7 +128,8 @@ func (r *Reader) process(ctx context.Context, d *snapshot.Deployment, evidence a
 		return Process{}, false
 	}
 	objects := r.cache.Snapshot(appcache.ProcessType(d.Namespace, appType))
-	if d = objects.Deployments[d.UID]; d == nil || d.Deleting {
+	d = objects.Deployments[d.UID]
+	if d == nil || d.Deleting {
 		return Process{}, false
 	}
 	change := r.changeOf(d.Namespace, appType)
@@ -144,7 +146,7 @@ func (r *Reader) CheckApp(ctx context.Context, namespace string) error {
 		return apierrors.IsNotFound(err)
 	}
 	refused := r.CheckAccess(namespace)
-	if (refused != nil || r.cache.IsEmpty(namespace)) && r.missing.get(ctx, namespace, isMissing) {
+	if (refused != nil || r.cache.IsEmpty(namespace)) && share(ctx, &r.missing, namespace, time.Second, isMissing) {
 		return fmt.Errorf("%w: namespace %s does not exist", ErrNoApp, namespace)
 	}
 	return refused

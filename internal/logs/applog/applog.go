@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/appcache"
+	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
@@ -32,31 +33,24 @@ type Options struct {
 	corev1.PodLogOptions
 }
 
-// Slots counts a log's streams toward a limit.
-type Slots interface {
-	// Hold makes it hold at least this many, and reports whether the limit allows that.
-	Hold(streams int) bool
-	// Keep gives back those beyond this many.
-	Keep(streams int)
-}
-
 // Reader reads apps' logs. Every field is required.
 type Reader struct {
 	Client kubernetes.Interface
 	Cache  *observe.Cache
 }
 
-// Open takes a slot for each pod that an app has now, and returns the function that writes their log.
+// Open takes a slot for each pod that an app has now, and at least one. It returns the function that writes their log.
 // Without Follow, that is in order of time. With it, it takes in new pods and restarts until ctx ends.
-func (r Reader) Open(namespace string, options Options, slots Slots) (write func(ctx context.Context, w io.Writer) error, err error) {
+func (r Reader) Open(namespace string, options Options, slots *fair.Share) (write func(ctx context.Context, w io.Writer) error, err error) {
 	l := &appLog{Options: options, cache: r.Cache, selector: appcache.ProcessType(namespace, options.AppType), slots: slots, opened: time.Now()}
 	l.selector.Workloads = false
 	l.open = func(ctx context.Context, pod string, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 		return r.Client.CoreV1().Pods(namespace).GetLogs(pod, options).Stream(ctx)
 	}
 	pods := withLogs(r.Cache.Snapshot(l.selector))
-	if !slots.Hold(min(len(pods), maxPods)) {
-		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrTooManyStreams, phrase.Pods(min(len(pods), maxPods)))
+	needed := min(len(pods), maxPods)
+	if !slots.GrowTo(max(needed, 1)) {
+		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrTooManyStreams, phrase.Pods(needed))
 	}
 	isUnknown := options.AppType != "" && len(r.Cache.Deployments(l.selector)) == 0 && len(r.Cache.Snapshot(l.selector).Pods) == 0
 	return func(ctx context.Context, w io.Writer) error {
@@ -78,7 +72,7 @@ type appLog struct {
 	cache    *observe.Cache
 	selector observe.Selector
 	open     func(ctx context.Context, pod string, options *corev1.PodLogOptions) (io.ReadCloser, error)
-	slots    Slots
+	slots    *fair.Share
 	opened   time.Time
 }
 

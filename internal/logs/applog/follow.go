@@ -2,11 +2,13 @@ package applog
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
@@ -30,7 +32,8 @@ func (l *appLog) follow(ctx context.Context, w io.Writer) error {
 	ticker := time.NewTicker(lookForSlots)
 	defer ticker.Stop()
 
-	for f.adjust(ctx, view.Sync()); ; {
+	f.adjust(ctx, view.Sync())
+	for {
 		select {
 		case next := <-f.lines:
 			f.writeWaiting(next)
@@ -95,13 +98,13 @@ func (f *following) adjust(ctx context.Context, objects snapshot.Snapshot) {
 		case known:
 		case f.active == maxPods:
 			left++
-		case !f.slots.Hold(f.active + 1):
+		case !f.slots.GrowTo(f.active + 1):
 			left, why = left+1, ErrTooManyStreams.Error()
 		default:
 			f.start(ctx, pod)
 		}
 	}
-	f.slots.Keep(f.active)
+	f.slots.ShrinkTo(max(f.active, 1))
 	if left > 0 && left != f.leftOut {
 		leftOut(left, why).writeTo(f.out, false)
 		_ = f.out.Flush() // The next Flush has the same error.
@@ -133,14 +136,9 @@ func (f *following) start(ctx context.Context, pod *snapshot.Pod) {
 
 // startedAt returns when the pod's container last started.
 func startedAt(pod *snapshot.Pod) time.Time {
-	switch status := statusOf(pod); {
-	case status.State.Running != nil:
+	status := statusOf(pod)
+	if status.State.Running != nil {
 		return status.State.Running.StartedAt.Time
-	case status.State.Terminated != nil:
-		return status.State.Terminated.StartedAt.Time
-	case status.LastTerminationState.Terminated != nil:
-		return status.LastTerminationState.Terminated.StartedAt.Time
-	default:
-		return time.Time{}
 	}
+	return cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated, &corev1.ContainerStateTerminated{}).StartedAt.Time
 }

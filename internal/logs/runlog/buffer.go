@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/excerpt"
+	"github.com/podsvc/podsvc/internal/fair"
 )
 
 // buffer is the output so far. One goroutine may write to it while another looks at it.
@@ -16,11 +17,7 @@ type buffer struct {
 	kept     *excerpt.Writer
 	sum      hash.Hash
 	activeAt time.Time
-
-	// reserved is how much of memory the buffer has taken, in its namespace's name.
-	memory    Memory
-	namespace string
-	reserved  int64
+	memory   *fair.Share
 	// unbounded is set once the buffer is about to be stored, and so must take all that there is.
 	unbounded bool
 }

@@ -9,9 +9,9 @@ import (
 func TestRunningCommandsShareABoundedMemoryAndLoseNothingToIt(t *testing.T) {
 	memory, output := NewMemory(), make([]byte, maxOutput)
 	newBuffer := func(namespace string) *buffer {
-		return &buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory, namespace: namespace}
+		return &buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory.steps.NewShare(namespace)}
 	}
-	if !memory.bytes.TryAcquire("noisy", maxHeldOutput-maxOutput) {
+	if !memory.steps.TryAcquire("noisy", maxHeldOutput/memoryStep-maxOutput/memoryStep) {
 		t.Fatal("new memory is full")
 	}
 	first, second := newBuffer("noisy"), newBuffer("noisy")
@@ -30,7 +30,7 @@ func TestRunningCommandsShareABoundedMemoryAndLoseNothingToIt(t *testing.T) {
 	if _, err := ending.Write(output); err != nil {
 		t.Errorf("a command that has ended got %v", err)
 	}
-	memory.bytes.Release("quiet", memoryStep)
+	memory.steps.Release("quiet", 1)
 	first.freeMemory()
 	if !second.hasMemory() {
 		t.Error("memory that was given back is not used")

@@ -55,7 +55,7 @@ type Collector struct {
 
 // NewCollector returns a collector for a job whose pod is among pods.
 func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job, memory Memory) *Collector {
-	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory, namespace: job.Record().Namespace}}
+	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory.steps.NewShare(job.Record().Namespace)}}
 	c.cursor = newCursor(&c.output, func(at time.Time) bool {
 		// An earlier leader may have seen lines that the node has rotated away since.
 		c.firstLineAt, c.confirmedStart = at, at.Equal(job.Record().FirstOutputAt)

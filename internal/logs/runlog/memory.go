@@ -19,18 +19,14 @@ const (
 var errMemoryFull = errors.New("there is no memory for more output")
 
 // Memory is what the collectors of one leader share.
-type Memory struct{ bytes *fair.Semaphore }
+type Memory struct{ steps *fair.Semaphore }
 
 // NewMemory returns memory of which none is taken.
-func NewMemory() Memory { return Memory{fair.NewSemaphore(maxHeldOutput)} }
+func NewMemory() Memory { return Memory{fair.NewSemaphore(maxHeldOutput / memoryStep)} }
 
 // reserve reports whether the buffer has the memory for its output, and takes that if need be. The caller holds the lock.
 func (b *buffer) reserve() bool {
-	needed := min(b.kept.Total(), largestBuffer) / memoryStep * memoryStep
-	if needed > b.reserved && b.memory.bytes.TryAcquire(b.namespace, needed-b.reserved) {
-		b.reserved = needed
-	}
-	return needed <= b.reserved || b.unbounded
+	return b.memory.GrowTo(int(min(b.kept.Total(), largestBuffer)/memoryStep)) || b.unbounded
 }
 
 // hasMemory reports whether more may be written.
@@ -50,6 +46,5 @@ func (b *buffer) takeAll() {
 func (b *buffer) freeMemory() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.memory.bytes.Release(b.namespace, b.reserved)
-	b.reserved = 0
+	b.memory.ShrinkTo(0)
 }
