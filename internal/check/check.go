@@ -1,8 +1,9 @@
 // Package check says how any workload of a cluster stands, whoever has made it, with no job and no podsvc server.
-// It only reads objects and sorts them by owner. All judging is done by packages assess and diagnose.
+// It only reads objects and sorts them by owner. All judging is done by package judge and those below it.
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
@@ -51,7 +51,7 @@ func Connect(config *rest.Config) (*Cluster, error) {
 
 func newItem(kind Kind, namespace, name string, verdict await.Verdict) Item {
 	if verdict.Problem != nil {
-		verdict.Problem.Hint = diagnose.HintForAnyWorkload(verdict.Problem.Hint)
+		verdict.Problem.Hint = cmp.Or(verdict.Problem.ManifestHint, verdict.Problem.Hint)
 	}
 	return Item{kind, namespace, name, verdict}
 }

@@ -9,7 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 )
@@ -36,8 +38,10 @@ func (c *Cluster) Look(ctx context.Context, target Target) (Report, error) {
 	looks.SetLimit(parallelLooks)
 	for i, w := range picked {
 		looks.Go(func() error {
-			objects := evidence.snapshotOf(append([]snapshot.Object{w.own}, owned[w.meta.UID]...))
-			items[i] = newItem(w.kind, w.meta.Namespace, w.meta.Name, await.Once(ctx, w.goal, w.meta.Namespace, objects, evidence))
+			meta := w.Metadata()
+			objects := evidence.snapshotOf(append([]snapshot.Object{w.Object}, owned[meta.UID]...))
+			verdict := await.Once(ctx, assess.HealthyNow(w.Workload, assess.JobWait{}), meta.Namespace, objects, evidence)
+			items[i] = newItem(w.kind, meta.Namespace, meta.Name, verdict)
 			return ctx.Err()
 		})
 	}
@@ -65,13 +69,14 @@ func (all objects) pick(target Target) []workload {
 		picked = append(withoutEarlierRuns(picked), all.loosePods()...)
 	} else {
 		for _, pod := range all.pods {
-			picked = append(picked, ofPod(pod))
+			picked = append(picked, workload{Pod, kinds.Pod(pod)})
 		}
 	}
-	picked = slices.DeleteFunc(picked, func(w workload) bool { return !target.picks(w.kind, w.meta.Name) })
+	picked = slices.DeleteFunc(picked, func(w workload) bool { return !target.picks(w.kind, w.Metadata().Name) })
+	order := Kinds()
 	slices.SortFunc(picked, func(a, b workload) int {
-		return cmp.Or(cmp.Compare(a.meta.Namespace, b.meta.Namespace),
-			cmp.Compare(slices.Index(Kinds(), a.kind), slices.Index(Kinds(), b.kind)), cmp.Compare(a.meta.Name, b.meta.Name))
+		return cmp.Or(cmp.Compare(a.Metadata().Namespace, b.Metadata().Namespace),
+			cmp.Compare(slices.Index(order, a.kind), slices.Index(order, b.kind)), cmp.Compare(a.Metadata().Name, b.Metadata().Name))
 	})
 	return picked
 }
@@ -80,14 +85,14 @@ func (all objects) pick(target Target) []workload {
 func (all objects) loosePods() (loose []workload) {
 	owned := all.byWorkload()
 	for _, w := range all.workloads {
-		delete(owned, w.meta.UID)
+		delete(owned, w.Metadata().UID)
 	}
 	for _, objects := range owned {
 		for _, object := range objects {
 			pod, isPod := object.(*snapshot.Pod)
 			// A ReplicaSet has replaced its pod that failed.
 			if isPod && pod.Object.DeletionTimestamp == nil && (!pod.Replicated || pod.Object.Status.Phase != corev1.PodFailed) {
-				loose = append(loose, ofPod(pod))
+				loose = append(loose, workload{Pod, kinds.Pod(pod)})
 			}
 		}
 	}
@@ -98,11 +103,11 @@ func (all objects) loosePods() (loose []workload) {
 func withoutEarlierRuns(workloads []workload) []workload {
 	latest := map[types.UID]workload{}
 	for _, w := range workloads {
-		if w.finishedRunOfCronJob.After(latest[w.meta.Owner].finishedRunOfCronJob) {
-			latest[w.meta.Owner] = w
+		if w.FinishedRunAt.After(latest[w.Metadata().Owner].FinishedRunAt) {
+			latest[w.Metadata().Owner] = w
 		}
 	}
 	return slices.DeleteFunc(workloads, func(w workload) bool {
-		return !w.finishedRunOfCronJob.IsZero() && latest[w.meta.Owner].meta != w.meta
+		return !w.FinishedRunAt.IsZero() && latest[w.Metadata().Owner].Metadata() != w.Metadata()
 	})
 }

@@ -39,7 +39,7 @@ func (c *Cluster) openSource(ctx context.Context, d *appsv1.Deployment, unseen *
 		TrimPod: trimPod, TrimDeployment: snapshot.TrimDeployment,
 	})
 	s = &observe.Source{
-		View: cache.Open(observe.Selector{Namespace: d.Namespace, Workloads: true}), Reads: unseen,
+		View: cache.Open(observe.Selector{Namespace: d.Namespace, Workloads: true}), Reads: waitReads{unseen},
 		Outages: func() (recovered, ended time.Time) { return c.link.Recovered(), c.link.Recovered() },
 	}
 	watches.Go(func() { cache.Run(ctx) })
@@ -84,8 +84,10 @@ func receive(ctx context.Context, done <-chan struct{}) error {
 	}
 }
 
-// Repeat implements observe.Reads.
-func (*unseen) Repeat(ctx context.Context, read func(context.Context) error) error {
+// waitReads makes a wait's live reads, and notes the evidence that it has to do without. It implements observe.Reads.
+type waitReads struct{ unseen *unseen }
+
+func (waitReads) Repeat(ctx context.Context, read func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, outageLimit)
 	defer cancel()
 	var backoff retry.Backoff
@@ -96,15 +98,14 @@ func (*unseen) Repeat(ctx context.Context, read func(context.Context) error) err
 	}
 }
 
-// Miss implements observe.Reads.
-func (u *unseen) Miss(ctx context.Context, what observe.Evidence, pod string, err error) error {
+func (r waitReads) Miss(ctx context.Context, what observe.Evidence, pod string, err error) error {
 	switch {
 	case what == observe.Events:
-		u.noteEvents(err)
+		r.unseen.noteEvents(err)
 	case what == observe.Log:
-		u.noteLog(pod, err)
+		r.unseen.noteLog(pod, err)
 	case apierrors.IsForbidden(err):
-		u.add("you may not list HorizontalPodAutoscalers, so a scale to 0 counts as a person's")
+		r.unseen.add("you may not list HorizontalPodAutoscalers, so a scale to 0 counts as a person's")
 	default:
 		return err
 	}

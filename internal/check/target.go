@@ -6,22 +6,26 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 )
 
 // Kind is a kind of workload.
 type Kind string
 
-// The kinds that can be checked.
+// The kinds that a check treats apart: only a Deployment can be waited for, and a pod is listed only if nothing else stands for it.
 const (
-	Deployment  Kind = "Deployment"
-	StatefulSet Kind = "StatefulSet"
-	DaemonSet   Kind = "DaemonSet"
-	Job         Kind = "Job"
-	Pod         Kind = "Pod"
+	Deployment Kind = "Deployment"
+	Pod        Kind = "Pod"
 )
 
-// Kinds returns them all, in the order of a report.
-func Kinds() []Kind { return []Kind{Deployment, StatefulSet, DaemonSet, Job, Pod} }
+// Kinds returns all that can be checked, in the order of a report.
+func Kinds() (names []Kind) {
+	for _, kind := range kinds.All() {
+		names = append(names, Kind(kind.Name))
+	}
+	return names
+}
 
 // Target picks workloads. A field that is empty picks all.
 type Target struct {
@@ -40,15 +44,17 @@ func ParseTarget(text string) (Target, error) {
 		return Target{}, fmt.Errorf("%q must be one kind and one name, such as deployment/web", text)
 	}
 	resource, group, _ := strings.Cut(strings.ToLower(written), ".")
-	short := map[Kind]string{Deployment: "deploy", StatefulSet: "sts", DaemonSet: "ds", Job: "job", Pod: "po"}
-	for _, kind := range Kinds() {
-		singular := strings.ToLower(string(kind))
-		if slices.Contains([]string{singular, singular + "s", short[kind]}, resource) &&
-			slices.Contains([]string{"", "v1", "apps", "v1.apps", "batch", "v1.batch"}, group) {
-			return Target{Kind: kind, Name: name}, nil
+	var known []string
+	for _, kind := range kinds.All() {
+		singular, r := strings.ToLower(kind.Name), kind.Resource
+		if slices.Contains([]string{singular, r.Resource, kind.ShortName}, resource) &&
+			slices.Contains([]string{"", r.Version, r.Group, r.Version + "." + r.Group}, group) {
+			return Target{Kind: Kind(kind.Name), Name: name}, nil
 		}
+		known = append(known, singular)
 	}
-	return Target{}, fmt.Errorf("%q is no kind that can be checked; write deployment, statefulset, daemonset, job or pod, as in deployment/web", written)
+	last := len(known) - 1
+	return Target{}, fmt.Errorf("%q is no kind that can be checked; write %s or %s, as in deployment/web", written, strings.Join(known[:last], ", "), known[last])
 }
 
 func (t Target) picks(kind Kind, name string) bool {

@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
@@ -50,7 +51,7 @@ func (c *Cluster) Wait(ctx context.Context, target Target, options WaitOptions) 
 	look, err := waitAndWatch(ctx, d, source, options)
 	verdict := look.Verdict()
 	if look.Failure != nil {
-		verdict = verdictAfter(ctx, look, d, source)
+		verdict = verdictAfter(ctx, look, d.UID, source)
 	} else if err != nil {
 		return Report{}, err
 	}
@@ -89,19 +90,15 @@ func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *observe.Sou
 }
 
 // verdictAfter returns how a Deployment stands whose rollout has failed. Its older pods may still be serving.
-func verdictAfter(ctx context.Context, failed *await.Look, d *appsv1.Deployment, source *observe.Source) await.Verdict {
+func verdictAfter(ctx context.Context, failed *await.Look, deployment types.UID, source *observe.Source) await.Verdict {
 	failed.AddEvidence(ctx, source)
-	result := assess.Result{}
 	source.Rewind()
-	if objects := source.Snapshot(); objects.Deployments[d.UID] != nil {
-		result = assess.NewTracker(assess.Well(d.UID, assess.JobWait{}), time.Time{}).Assess(objects, time.Now())
+	look, objects := await.Look{Failure: failed.Failure}, source.Snapshot()
+	if d := objects.Deployments[deployment]; d != nil {
+		look.Result = assess.NewTracker(assess.HealthyNow(kinds.Deployment(d), assess.JobWait{}), time.Time{}).Assess(objects, time.Now())
 	}
-	result.Fatal = true
-	verdict := (&await.Look{Result: result, Failure: failed.Failure}).Verdict()
-	if d.Spec.Paused && verdict.Problem.Reason == judge.TimedOut {
-		verdict.Problem.Hint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
-	}
-	return verdict
+	look.Fatal = true
+	return look.Verdict()
 }
 
 // keepExits hands what the wait for the rollout has seen on to the watch.
@@ -109,43 +106,6 @@ func keepExits(rollout *assess.Rollout) await.Reporter {
 	return func(look *await.Look) {
 		if look.Exits != nil {
 			rollout.Exits = *look.Exits
-		}
-	}
-}
-
-// sayRemarks reports each note and each warning once.
-func sayRemarks(say func(string)) await.Reporter {
-	said := map[string]bool{}
-	return func(look *await.Look) {
-		lines := slices.Clone(look.Notes)
-		for _, warning := range look.Warnings {
-			lines = append(lines, "warning: "+warning.Reason+": "+warning.Message)
-		}
-		for _, line := range lines {
-			if !said[line] {
-				say(line)
-			}
-			said[line] = true
-		}
-	}
-}
-
-// sayChanges reports the count of ready pods, what holds them up, and later deadlines, whenever one of them changes.
-func sayChanges(say func(string)) await.Reporter {
-	var last string
-	return func(look *await.Look) {
-		line := phrase.Ready(look.Progress.Ready, look.Progress.Desired)
-		if look.Cause != nil && !look.Met {
-			line += "; " + look.Cause.Error()
-		}
-		if line != last && !look.Uncounted {
-			say(line)
-		}
-		last = line
-		for _, change := range look.DeadlineChanges {
-			if change.By >= time.Second {
-				say(fmt.Sprintf("waiting %s longer: %s", phrase.Seconds(change.By), change.Why))
-			}
 		}
 	}
 }

@@ -24,6 +24,8 @@ type Failure struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
+	// ManifestHint takes the place of a Hint that speaks of podsvc's requests, for an object that someone else has made.
+	ManifestHint string `json:"-"`
 
 	// Step and AppType are the step of a release, and the process type, that have failed.
 	Step    string `json:"step,omitempty"`

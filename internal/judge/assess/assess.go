@@ -84,6 +84,8 @@ type Result struct {
 
 	// appType is that of the rollout at fault, in a watch.
 	appType string
+	// paused is the rollout's Deployment, if it is paused.
+	paused *snapshot.Deployment
 	// blamed is the pod that has the Cause, and slowest the one that is furthest from the goal.
 	blamed, slowest *Pod
 	// completed is a pod that counts as done, unless its events show that it was told to stop.

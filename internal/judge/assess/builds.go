@@ -1,7 +1,6 @@
 package assess
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,33 +13,13 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
-// BuildOf returns the build that a pod's app runs, once its node has said so.
-func BuildOf(pod *corev1.Pod) build.Build {
-	app := diagnose.AppContainer(pod)
-	for _, status := range pod.Status.ContainerStatuses {
-		if app != nil && status.Name == app.Name {
-			return build.FromImageID(status.ImageID)
-		}
-	}
-	return build.Build{}
-}
+// BuildOf returns the build that a trimmed pod's app runs, once its node has said so.
+func BuildOf(pod *corev1.Pod) build.Build { return build.FromImageID(diagnose.AppStatus(pod).ImageID) }
 
 // Builds returns the builds of a Deployment's pods that have the template with this hash.
 // The first is the one that serves: that of the oldest pod that is ready, if one is.
 func Builds(objects snapshot.Snapshot, deployment types.UID, template string) (builds []build.Build) {
-	var ready, others []*snapshot.Pod
-	for _, pod := range objects.Pods {
-		switch rs, owner := ownerOf(objects, pod); {
-		case owner != deployment || rs.Template != template:
-		case diagnose.StatusOf(pod.Object).Ready:
-			ready = append(ready, pod)
-		default:
-			others = append(others, pod)
-		}
-	}
-	oldestFirst := func(a, b *snapshot.Pod) int {
-		return cmp.Or(a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	}
+	ready, others := podsOfTemplate(objects, deployment, template)
 	slices.SortFunc(ready, oldestFirst)
 	slices.SortFunc(others, oldestFirst)
 	for _, pod := range slices.Concat(ready, others) {
@@ -78,7 +57,7 @@ func (g onlyBuild) Assess(s *State) Result {
 	}
 	var wrong *Pod
 	for _, pod := range s.Pods {
-		rs, owner := ownerOf(s.Objects, pod.Pod)
+		rs, owner := s.Objects.OwnerOf(pod.Pod)
 		isNew := owner == d.UID && rs.Template == d.Template && pod.State != diagnose.Terminating
 		if isNew && BuildOf(pod.Object).Differs(g.wanted) && (wrong == nil || pod.Name < wrong.Name) {
 			wrong = pod
@@ -113,7 +92,8 @@ func (g buildKnown) Assess(s *State) Result {
 	if pod == nil {
 		return r
 	}
-	if *g.found = BuildOf(pod.Object); g.found.Known() {
+	*g.found = BuildOf(pod.Object)
+	if g.found.Known() {
 		return Result{Met: true}
 	}
 	return r

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -18,9 +19,6 @@ type evictions struct {
 	lastCause *judge.Failure
 }
 
-// isReplaced reports whether a pod has ended or been taken away, so that its controller makes another.
-func isReplaced(pod *Pod) bool { return pod.Ended || pod.Cause != nil && pod.Cause.Lost }
-
 // count takes in a pod that is being replaced. One from before the wait is not held against it.
 func (e *evictions) count(s *State, pod *Pod) {
 	created := pod.Object.CreationTimestamp.Time
@@ -32,9 +30,13 @@ func (e *evictions) count(s *State, pod *Pod) {
 		e.pods = map[types.UID]bool{}
 	}
 	e.pods[pod.UID] = true
-	if e.last == nil || created.After(e.last.Object.CreationTimestamp.Time) || created.Equal(e.last.Object.CreationTimestamp.Time) && pod.Name < e.last.Name {
+	if e.last == nil || cmp.Or(e.last.Object.CreationTimestamp.Compare(created), cmp.Compare(pod.Name, e.last.Name)) < 0 {
 		e.last, e.lastCause = pod, cause
 	}
+}
+
+func (e *evictions) cause(s *State) *judge.Failure {
+	return diagnose.RepeatedLoss(e.lastCause, int32(len(e.pods)), s.Policy)
 }
 
 // explain adds the evictions to r. Too many fail it, even if the replacements are ready just now.
@@ -42,8 +44,7 @@ func (e *evictions) explain(r *Result, s *State) {
 	if e.last == nil {
 		return
 	}
-	cause := diagnose.RepeatedLoss(e.lastCause, int32(len(e.pods)), s.Policy)
-	problem := diagnose.Weigh(cause, s.Now, s.Policy.Graces(), diagnose.Memory{})
+	problem := diagnose.Weigh(e.cause(s), s.Now, s.Policy.Graces(), diagnose.Memory{})
 	r.blame(problem, e.last)
 	r.Met = r.Met && !problem.Fatal
 }

@@ -53,14 +53,14 @@ func (l *exitLog) note(r *Result, s *State, pods []*Pod) (disturbed bool) {
 	for _, pod := range pods {
 		history, known := l.pods[pod.UID]
 		if !known {
-			history = podHistory{l.hadCounted(s, pod), readyAt(pod.Object)}
+			history = podHistory{l.hadCounted(s, pod), diagnose.ReadyChangedAt(pod.Object)}
 		}
 		if pod.Exits > l.Seen[pod.UID] {
 			anyExit = true
 			l.noteExit(s, pod, history.counted, known)
 		}
-		disturbed = disturbed || !readyAt(pod.Object).Equal(history.readyAt)
-		l.pods[pod.UID] = podHistory{history.counted || pod.Available, readyAt(pod.Object)}
+		disturbed = disturbed || !diagnose.ReadyChangedAt(pod.Object).Equal(history.readyAt)
+		l.pods[pod.UID] = podHistory{history.counted || pod.Available, diagnose.ReadyChangedAt(pod.Object)}
 	}
 	if anyExit {
 		r.Exits = new(l.clone())
@@ -90,7 +90,7 @@ func (l *exitLog) hadCounted(s *State, pod *Pod) bool {
 // wasQuietBeforeTheJob reports whether a pod that is older than the job had been up for a whole quiet window when that began.
 func wasQuietBeforeTheJob(s *State, pod *Pod) bool {
 	exit, since := diagnose.LastExit(pod.Object), s.Policy.Began.Add(-quietAfterExit)
-	return pod.Ready && pod.Object.CreationTimestamp.Time.Before(since) && readyAt(pod.Object).Before(since) && (exit == nil || exit.FinishedAt.Time.Before(since))
+	return pod.Ready && pod.Object.CreationTimestamp.Time.Before(since) && diagnose.ReadyChangedAt(pod.Object).Before(since) && (exit == nil || exit.FinishedAt.Time.Before(since))
 }
 
 // endedTooSoonToCount reports whether a pod's last run was too short for it to count as ready. It can

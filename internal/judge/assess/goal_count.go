@@ -10,6 +10,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
@@ -20,7 +21,7 @@ const replacementTime = 10 * time.Second
 // EnoughReady is the goal that at least desired pods are ready, whoever makes them.
 // It fails early only when too few of the pods can still become ready.
 func EnoughReady(desired int, limits judge.WaitLimits) Goal {
-	return &enoughReady{rules: startRules(limits, 0), desired: desired}
+	return &enoughReady{rules: startRules(limits, 0), desired: desired, refusals: map[types.UID]*refusals{}}
 }
 
 type enoughReady struct {
@@ -64,13 +65,15 @@ func (g *enoughReady) Assess(s *State) Result {
 		probeTime = max(probeTime, budgetOfPod(pod.Object).Total())
 	}
 
-	if r.Met = r.Progress.Ready >= g.desired; !r.Met {
+	r.Met = r.Progress.Ready >= g.desired
+	if !r.Met {
 		r.WantsDeadline.Allowance, r.WantsDeadline.AllowanceFor = probeTime, "the pods' probes need that time"
 	}
 	if r.Fatal && viableCount >= g.desired {
 		r.Cause, r.Fatal, r.waitsForRoom, r.blamed, r.slowest = viable.Cause, false, viable.waitsForRoom, viable.blamed, viable.slowest
 	}
-	if replaceBy := s.Policy.Began.Add(replacementTime); r.Fatal && !newFailure && s.Now.Before(replaceBy) {
+	replaceBy := s.Policy.Began.Add(replacementTime)
+	if r.Fatal && !newFailure && s.Now.Before(replaceBy) {
 		r.Fatal = false
 		r.lookAgainAt(replaceBy)
 	}
@@ -91,17 +94,15 @@ func (g *enoughReady) Assess(s *State) Result {
 func (g *enoughReady) explainMissingPods(r *Result, s *State) {
 	byName := func(a, b *snapshot.Deployment) int { return cmp.Compare(a.Name, b.Name) }
 	for _, d := range slices.SortedFunc(maps.Values(s.Objects.Deployments), byName) {
-		rs, _ := replicaSetsOf(s, d, func(rs *snapshot.ReplicaSet) bool { return rs.Template == d.Template })
-		if d.Replicas == 0 || d.Deleting || d.Paused && rs == nil {
+		state := kinds.RolloutState(d, s.Objects)
+		// A paused Deployment does not even try to make a ReplicaSet.
+		if d.Replicas == 0 || d.Deleting || d.Paused && state.Refused == &d.Meta {
 			continue
-		}
-		if g.refusals == nil {
-			g.refusals = map[types.UID]*refusals{}
 		}
 		if g.refusals[d.UID] == nil {
 			g.refusals[d.UID] = &refusals{}
 		}
-		g.refusals[d.UID].explainOthers(r, s, d, rs)
+		g.refusals[d.UID].explainOthers(r, s, state)
 	}
 }
 
@@ -133,7 +134,8 @@ func (g fewLeft) Assess(s *State) Result {
 	var left, stuck int
 	for _, pod := range s.Pods {
 		if r.countRemaining(s, pod, g.stuck) {
-			if left++; s.isStuck(pod) {
+			left++
+			if s.isStuck(pod) {
 				stuck++
 			}
 		}

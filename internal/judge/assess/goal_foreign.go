@@ -55,7 +55,8 @@ func (g foreignRolledOut) Assess(s *State) Result {
 			continue
 		}
 		r.Met = false
-		if r.blame(pod.Problem, pod); !pod.Fatal && suspectUntil.After(r.WantsDeadline.NotBefore) {
+		r.blame(pod.Problem, pod)
+		if !pod.Fatal && suspectUntil.After(r.WantsDeadline.NotBefore) {
 			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = suspectUntil.Add(time.Second), "pod "+pod.Name+" has restarted, and has yet to outlast its last run"
 		}
 	}

@@ -24,10 +24,10 @@ type podReady struct {
 
 func (g podReady) Assess(s *State) Result {
 	r, pod := assessPod(s, g.pod)
-	if r.Met = r.Progress.Ready == 1; r.Met && pod.Completed {
+	r.Met = r.Progress.Ready == 1
+	if r.Met && pod.Completed {
 		r.Warnings = diagnose.CommandWarnings(pod.Object)
-	}
-	if r.Met && !pod.Completed {
+	} else if r.Met {
 		r.Warnings = diagnose.MeshWarnings(pod.Object)
 	}
 	r.Stage = r.startingStage()
@@ -55,7 +55,7 @@ func (g *commandEnded) Assess(s *State) Result {
 	r.Met, r.slowest = pod.Completed && pod.Cause == nil, pod
 	r.Stage, r.Pending, r.Warnings = pod.Stage.String(), "the command not started", diagnose.CommandWarnings(pod.Object)
 
-	state := diagnose.AppState(pod.Object)
+	state := diagnose.AppStatus(pod.Object).State
 	if state.Running != nil || state.Terminated != nil && state.Terminated.Reason != "StartError" {
 		r.Stage = diagnose.StageRunning.String()
 	}
@@ -87,7 +87,7 @@ func assessPod(s *State, ref snapshot.PodRef) (Result, *Pod) {
 		return r, nil
 	}
 	r.countStarting(pod)
-	exit := diagnose.AppState(pod.Object).Terminated
+	exit := diagnose.AppStatus(pod.Object).State.Terminated
 	if exit != nil && !diagnose.ExitIsUnknown(exit) && pod.Object.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		r.ExitCode = &exit.ExitCode
 	}

@@ -45,7 +45,7 @@ func (g *removed) Assess(s *State) Result {
 	r := awaitingRemoval(s)
 	owners, pods := g.countOwners(&r, s), 0
 	for _, pod := range s.Pods {
-		_, owner := ownerOf(s.Objects, pod.Pod)
+		_, owner := s.Objects.OwnerOf(pod.Pod)
 		// Where the snapshot has only pods, it cannot tell whether a pod's owner stays.
 		orphaned := s.Objects.ReplicaSets != nil && pod.Replicated && !g.stays(s, owner)
 		if (orphaned || g.pods.Has(pod.UID)) && r.countRemaining(s, pod, g.stuck) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
@@ -25,9 +26,7 @@ func (g *scaledUp) Assess(s *State) Result {
 	if cause != nil {
 		return interruptedBy(cause)
 	}
-	// A paused Deployment scales the pods that it has, whatever their template.
-	isCurrent := func(rs *snapshot.ReplicaSet) bool { return d.Paused || g.pods.rollout.hasTemplate(rs) }
-	r := g.pods.assess(s, d, isCurrent)
+	r := g.pods.assess(s, d, kinds.Deployment(d).StateIn(s.Objects))
 	g.pods.warnOfMesh(&r)
 	return r
 }
@@ -106,7 +105,7 @@ func findScaled(s *State, rollout *Rollout) (*snapshot.Deployment, *judge.Failur
 func assessSurplus(s *State, d *snapshot.Deployment, counts func(*snapshot.ReplicaSet) bool, stuck StuckPods) Result {
 	r, left := awaitingRemoval(s), 0
 	for _, pod := range s.Pods {
-		rs, owner := ownerOf(s.Objects, pod.Pod)
+		rs, owner := s.Objects.OwnerOf(pod.Pod)
 		finished := pod.Ended && pod.State != diagnose.Terminating
 		// A pod of an earlier Deployment of this type may still hold what a scale to 0 is meant to free.
 		orphaned := d.Replicas == 0 && rs == nil && pod.Replicated

@@ -1,9 +1,6 @@
 package assess
 
 import (
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge"
@@ -41,7 +38,8 @@ func (g *stayUp) Assess(s *State) Result {
 		}
 		r.include(&own)
 	}
-	if g.timer.hold(&r, s); !r.Met {
+	g.timer.hold(&r, s)
+	if !r.Met {
 		g.timer.explainTimeout(&r)
 	}
 	g.nameTypeOfSuspect(&r, s)
@@ -60,7 +58,7 @@ func (g *stayUp) Assess(s *State) Result {
 // nameTypeOfSuspect finds the rollout of the pod that a failure would name, if it would name one.
 func (g *stayUp) nameTypeOfSuspect(r *Result, s *State) {
 	if pod := r.Suspect(); pod != nil {
-		_, deployment := ownerOf(s.Objects, pod.Pod)
+		_, deployment := s.Objects.OwnerOf(pod.Pod)
 		for _, trial := range g.timer.trials {
 			if trial.rollout.UID == deployment {
 				r.appType = trial.appType
@@ -81,15 +79,6 @@ func (g watchUntilStopped) Assess(s *State) Result {
 	// The watch that follows has the last word on the pods.
 	r.Met, r.Warnings, r.Stage = false, nil, diagnose.StageRunning.String()
 	return r
-}
-
-func readyAt(pod *corev1.Pod) time.Time {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			return c.LastTransitionTime.Time
-		}
-	}
-	return time.Time{}
 }
 
 // include adds the pods and the cause of one rollout's result to that of several.

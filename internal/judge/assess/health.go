@@ -33,7 +33,7 @@ func (h Health) Worse(other Health) Health {
 // Unwell reports whether there is a problem.
 func (h Health) Unwell() bool { return h == Degraded || h == Down }
 
-// Health sums up the result of a goal for one look, such as Well.
+// Health sums up the result of HealthyNow.
 func (r *Result) Health() Health {
 	switch {
 	case r.Fatal && r.Progress.Ready > 0:

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
@@ -27,7 +28,7 @@ func NewLiveness(written *appsv1.Deployment, replaced *corev1.PodTemplateSpec, o
 	}
 	if replaced != nil {
 		earlier := diagnose.NamedOrOnlyContainer(&replaced.Spec, written.Name)
-		if earlier != nil && equality.Semantic.DeepEqual(probe, earlier.LivenessProbe) && livesWithItsProbe(objects, snapshot.TemplateHash(replaced), now) {
+		if earlier != nil && equality.Semantic.DeepEqual(probe, earlier.LivenessProbe) && livesWithItsProbe(objects, written.UID, snapshot.TemplateHash(replaced), now) {
 			return 0
 		}
 	}
@@ -35,11 +36,9 @@ func NewLiveness(written *appsv1.Deployment, replaced *corev1.PodTemplateSpec, o
 }
 
 // livesWithItsProbe reports whether a template has a ready pod that is not just between two kills by its liveness probe.
-func livesWithItsProbe(objects snapshot.Snapshot, template string, now time.Time) bool {
-	for _, pod := range objects.Pods {
-		if rs, _ := ownerOf(objects, pod); rs == nil || rs.Template != template || !diagnose.StatusOf(pod.Object).Ready {
-			continue
-		}
+func livesWithItsProbe(objects snapshot.Snapshot, deployment types.UID, template string, now time.Time) bool {
+	ready, _ := podsOfTemplate(objects, deployment, template)
+	for _, pod := range ready {
 		for _, probe := range diagnose.LivenessProbes(pod.Object, nil, now) {
 			if diagnose.Restarts(pod.Object) == 0 || !now.Before(probe.DecidedBy) {
 				return true
@@ -58,14 +57,14 @@ func (t *timer) outlastProbes(s *State, windowEnds time.Time) time.Time {
 	t.eachProbe(s, func(of *trial, probe diagnose.LivenessProbe, unheard bool) {
 		switch isNew := of.rollout.NewLiveness > 0; {
 		case unheard && (isNew || t.OutlastsLiveness):
-			ends = latestOf(ends, probe.DecidedBy.Add(probe.StopTime))
+			ends = diagnose.Latest(ends, probe.DecidedBy.Add(probe.StopTime))
 		case t.OutlastsLiveness:
-			ends = latestOf(ends, probe.DecidedBy)
+			ends = diagnose.Latest(ends, probe.DecidedBy)
 		case isNew:
-			ends = latestOf(ends, probe.TriedBy)
+			ends = diagnose.Latest(ends, probe.TriedBy)
 		}
 		if probe.Crowded && t.length() > 0 {
-			ends = latestOf(ends, windowEnds.Add(probe.StopTime))
+			ends = diagnose.Latest(ends, windowEnds.Add(probe.StopTime))
 		}
 	})
 
@@ -79,7 +78,7 @@ func (t *timer) outlastProbes(s *State, windowEnds time.Time) time.Time {
 		if unheard || probe.FailedEnough {
 			decided = decided.Add(probe.StopTime)
 		}
-		through = latestOf(through, decided)
+		through = diagnose.Latest(through, decided)
 	})
 	return through
 }

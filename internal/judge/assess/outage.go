@@ -1,6 +1,10 @@
 package assess
 
-import "time"
+import (
+	"time"
+
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+)
 
 // RecoveryTime is how long after an outage or a change of leader nothing counts as overdue, and how long
 // kubelets get to report what happened in an outage. They retry a pod's status, and an event, every 10 s.
@@ -24,13 +28,13 @@ func recoveredBy(outageEnded time.Time) time.Time {
 // holdAfterOutage starts again the time for which a pod must stay ready, if an outage may have overlapped it.
 func (s *State) holdAfterOutage(r *Result) {
 	ended := s.Objects.OutageEnded
-	until := latestOf(s.reportedBy(), ended.Add(s.Policy.MinReady))
+	until := diagnose.Latest(s.reportedBy(), ended.Add(s.Policy.MinReady))
 	if !r.Met || !r.timed || !s.Now.Before(until) {
 		return
 	}
 	for _, pod := range s.Pods {
 		// A node that has reported its pod as ready since the outage is in touch again.
-		ready := readyAt(pod.Object)
+		ready := diagnose.ReadyChangedAt(pod.Object)
 		if pod.Timed && !ready.After(ended) && ready.Add(s.Policy.MinReady+RecoveryTime).After(s.Policy.Began) {
 			r.Met, r.Pending = false, r.Pending+", but not for long enough since an outage"
 			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = until.Add(time.Second), whyAfterOutage

@@ -1,13 +1,10 @@
 package assess
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
-	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 )
 
 const (
@@ -29,19 +26,17 @@ const (
 // nothing tells it when the reason has gone. So what it last reported may be long out of date.
 type refusals struct {
 	memory diagnose.Memory
-	// firstAsked is when pods were first found missing, and latest is the newest refusal that an event has shown.
-	firstAsked time.Time
-	latest     judge.Event
+	// firstAsked is when pods were first found missing, and lastSeen when an event last showed a refusal.
+	firstAsked, lastSeen time.Time
 	// roomMadeAt is when room was last on its way, and wokenAt when the ReplicaSet was last asked to try again.
 	roomMadeAt, wokenAt time.Time
 }
 
 // explainOwn adds to r why the pods of a Deployment that the job has written are refused, if they
-// are. rs is its current ReplicaSet, or nil if it has none yet. Once room has been made in a
-// quota, it asks for that ReplicaSet to be woken, so that a refusal which stays is a new one.
-func (f *refusals) explainOwn(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) {
-	problem := f.weigh(r, s, d, rs)
-	since := latestOf(f.roomMadeAt, s.Objects.Recovered)
+// are. Once room has been made in a quota, it asks for the ReplicaSet to be woken, so that a refusal which stays is a new one.
+func (f *refusals) explainOwn(r *Result, s *State, w kinds.State) {
+	problem := f.weigh(r, s, w)
+	since := diagnose.Latest(f.roomMadeAt, s.Objects.Recovered)
 	if problem.Cause != nil && problem.Cause.NoRoom && !problem.WaitsForRoom && !since.IsZero() {
 		next := since.Add(quotaLag)
 		if f.wokenAt.After(since) {
@@ -59,100 +54,62 @@ func (f *refusals) explainOwn(r *Result, s *State, d *snapshot.Deployment, rs *s
 
 // explainOthers is explainOwn for a Deployment that the job only watches, and so cannot wake.
 // A refusal is fatal only once an event shows it anew: since the wait began, and since room was last made.
-func (f *refusals) explainOthers(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) {
-	problem := f.weigh(r, s, d, rs)
-	since := latestOf(s.Policy.Began, f.roomMadeAt, s.Objects.Recovered)
-	problem.Fatal = problem.Fatal && !f.latest.Time.Before(since.Truncate(time.Second))
+func (f *refusals) explainOthers(r *Result, s *State, w kinds.State) {
+	problem := f.weigh(r, s, w)
+	since := diagnose.Latest(s.Policy.Began, f.roomMadeAt, s.Objects.Recovered)
+	problem.Fatal = problem.Fatal && !f.lastSeen.Before(since.Truncate(time.Second))
 	r.blame(problem, nil)
 }
 
-// explainAtOneLook is explainOwn for a Deployment that no job is watching. current are its current pods.
-func explainAtOneLook(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet, current []*Pod) {
-	var f refusals
-	cause, refused := f.find(s, d, rs)
-	if refused == nil || r.Fatal {
+// explainRefusal is explainOwn for one look, at a workload that no job is watching.
+func explainRefusal(r *Result, s *State, w kinds.State) {
+	if w.Refused == nil || r.Fatal {
 		return
 	}
-	read, known := s.Events[refused.UID]
-	if !known {
-		r.WantsEventsOf = refused
+	if _, read := s.Events[w.Refused.UID]; !read {
+		r.WantsEventsOf = w.Refused
 	}
-	since := f.latest.Time
-	if rs != nil {
-		since = rs.FailingSince
-	} else if f.latest.Count > 1 {
-		since = time.Time{} // An event does not say when it first happened.
-	}
-	// In a rollout, each new pod that is ready makes room for the next, once an old one has stopped.
-	for _, pod := range current {
-		if d.HasOlderPods && pod.Ready {
-			since = latestOf(since, readyAt(pod.Object).Add(diagnose.GracePeriod(&pod.Object.Spec)))
-		}
-	}
-	policy := s.Policy
-	policy.MakingRoom = cause != nil && cause.NoRoom && s.makingRoom()
-	if diagnose.WeighSince(cause, since, s.Now, policy).Fatal {
-		cause.Events = read.Events
-		r.keepProblem(cause, nil)
+	refusal, graces := s.refusalOf(w)
+	if diagnose.WeighSince(refusal.Cause, refusal.Since, s.Now, graces).Fatal {
+		r.keepProblem(refusal.Cause, nil)
 	}
 }
 
-// find returns the present refusal, and the object whose events may tell of one. A ReplicaSet's condition keeps the
-// first message for as long as it fails, and a Deployment that cannot make its ReplicaSet has none, so both take events.
-func (f *refusals) find(s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) (cause *judge.Failure, refused *snapshot.Meta) {
-	switch {
-	case rs == nil:
-		refused = &d.Meta
-		if cause = refusalOf(f.newest(s, refused, "ReplicaSetCreateError", s.Policy.Began)); cause != nil {
-			cause.NoRoom = false // Pods that go make no room for a ReplicaSet.
-		}
-	case rs.Failure != "":
-		refused = &rs.Meta
-		cause = refusalOf(cmp.Or(f.newest(s, refused, "FailedCreate", rs.FailingSince), rs.Failure))
+// refusalOf returns what a workload is refused, by the events that have been read so far, and the graces that hold for that.
+func (s *State) refusalOf(w kinds.State) (refusal kinds.Refusal, graces diagnose.Graces) {
+	if w.Refused != nil {
+		refusal = w.Refusal(s.Events[w.Refused.UID].Events, s.Policy.Began)
 	}
-	return cause, refused
+	graces = s.Policy.Graces()
+	if cause := refusal.Cause; cause != nil {
+		cause.Events, graces.MakingRoom = s.Events[w.Refused.UID].Events, cause.NoRoom && s.makingRoom()
+	}
+	return refusal, graces
 }
 
 // weigh returns the present refusal, and asks for events when they are due.
-func (f *refusals) weigh(r *Result, s *State, d *snapshot.Deployment, rs *snapshot.ReplicaSet) diagnose.Problem {
+func (f *refusals) weigh(r *Result, s *State, w kinds.State) diagnose.Problem {
 	if f.firstAsked.IsZero() {
 		f.firstAsked = s.Now
 	}
-	cause, refused := f.find(s, d, rs)
-	policy := s.Policy
-	policy.MakingRoom = cause != nil && cause.NoRoom && s.makingRoom()
-	problem := diagnose.Weigh(cause, s.Now, policy.Graces(), f.memory)
-	if f.memory = problem.Memory; problem.WaitsForRoom {
+	refusal, graces := s.refusalOf(w)
+	problem := diagnose.Weigh(refusal.Cause, s.Now, graces, f.memory)
+	f.memory, f.lastSeen = problem.Memory, refusal.LastSeen
+	if problem.WaitsForRoom {
 		f.roomMadeAt = s.Now
 	}
 	r.lookAgainAt(problem.LookAgain)
-	if refused == nil {
+	if w.Refused == nil {
 		return problem
 	}
 
-	read := s.Events[refused.UID]
-	if cause != nil {
-		cause.Events = read.Events
-	}
+	read := s.Events[w.Refused.UID]
 	if next := f.nextRead(read); !s.Now.Before(next) || problem.Fatal && s.Now.Sub(read.ReadAt) > freshEvents {
-		r.WantsEventsOf = refused
+		r.WantsEventsOf = w.Refused
 	} else {
 		r.lookAgainAt(next)
 	}
 	return problem
-}
-
-// newest returns the message of an object's latest event of this reason since a time, or "".
-func (f *refusals) newest(s *State, of *snapshot.Meta, reason string, since time.Time) string {
-	for _, event := range s.Events[of.UID].Events {
-		if event.Reason == reason {
-			f.latest = event
-		}
-	}
-	if f.latest.Reason != reason || f.latest.Time.Before(since.Truncate(time.Second)) {
-		return ""
-	}
-	return f.latest.Message
 }
 
 func (f *refusals) nextRead(last LiveEvents) time.Time {
@@ -161,18 +118,3 @@ func (f *refusals) nextRead(last LiveEvents) time.Time {
 	}
 	return last.ReadAt.Add(min(last.ReadAt.Sub(f.firstAsked)+firstEventsRead, maxEventsInterval))
 }
-
-// refusalOf returns the cause for what the API server has told a controller, or nil for "".
-func refusalOf(message string) *judge.Failure {
-	if cause := diagnose.Refusal(message); cause != nil || message == "" {
-		return cause
-	}
-	cause := diagnose.ServerError(message)
-	if diagnose.IsOutage(message) {
-		cause.Reason, cause.Fails = judge.TimedOut, judge.AtDeadline
-		cause.Hint = "The API server was too busy to create the pods. Try again."
-	}
-	return cause
-}
-
-func latestOf(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -72,13 +72,12 @@ func (r *Rollout) scaledToZero() *judge.Failure {
 	return Interrupted("someone else scaled Deployment %s to 0", r.Name)
 }
 
-func (r *Rollout) hasTemplate(rs *snapshot.ReplicaSet) bool { return rs.Template == r.Template }
-
 // Interrupted returns the cause for a Deployment that someone else has changed under a job.
 func Interrupted(format string, args ...any) *judge.Failure {
 	return &judge.Failure{
 		Reason: judge.Interrupted, Message: fmt.Sprintf(format, args...),
-		Hint: "podsvc left their change as it is. Send the request again if it is still wanted.",
+		Hint:         "podsvc left their change as it is. Send the request again if it is still wanted.",
+		ManifestHint: "Check again, to get the verdict on their change.",
 	}
 }
 

@@ -25,7 +25,7 @@ func (s *State) replacesAnOlderPod(pod *Pod) bool {
 	if pod.Available || pod.Ended || pod.Fatal || lacksRoom || pod.State == diagnose.Terminating {
 		return false
 	}
-	rs, owner := ownerOf(s.Objects, pod.Pod)
+	rs, owner := s.Objects.OwnerOf(pod.Pod)
 	d := s.Objects.Deployments[owner]
 	return d != nil && d.HasOlderPods && rs.Template == d.Template
 }
@@ -52,7 +52,8 @@ type extraRounds struct {
 
 // count takes in one of the rollout's own pods.
 func (e *extraRounds) count(pod *Pod) {
-	if e.waitedForRoom = e.waitedForRoom || pod.WaitsForRoom; pod.Available {
+	e.waitedForRoom = e.waitedForRoom || pod.WaitsForRoom
+	if pod.Available {
 		e.readyPod = pod
 	}
 }

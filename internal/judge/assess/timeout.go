@@ -14,6 +14,9 @@ func (r *Result) AsFailure() *judge.Failure {
 	if suspect := r.Suspect(); suspect != nil {
 		failure.Pod = suspect.Name
 	}
+	if d := r.paused; d != nil && failure.Reason == judge.TimedOut {
+		failure.ManifestHint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
+	}
 	return &failure
 }
 

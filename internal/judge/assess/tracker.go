@@ -62,7 +62,7 @@ type pulledImage struct {
 func NewTracker(goal Goal, began time.Time) *Tracker {
 	policy := goal.judgedBy().policy
 	policy.Began = began
-	return &Tracker{goal: goal, state: State{Policy: policy, Pods: map[types.UID]*Pod{}}}
+	return &Tracker{goal: goal, state: State{Policy: policy, Pods: map[types.UID]*Pod{}, Events: map[types.UID]LiveEvents{}, Autoscalers: map[types.UID]string{}}}
 }
 
 // Assess takes in a snapshot, and returns how the goal stands at now.
@@ -120,7 +120,7 @@ func (t *Tracker) judgeDuePods() (lookAgain time.Time) {
 
 func (t *Tracker) judge(pod *Pod) {
 	before, policy := pod.Status, t.state.Policy
-	_, deployment := ownerOf(t.state.Objects, pod.Pod)
+	_, deployment := t.state.Objects.OwnerOf(pod.Pod)
 	if own, set := t.goal.judgedBy().limitsByDeployment[deployment]; set {
 		policy.WaitLimits = own
 	}
@@ -150,18 +150,10 @@ func (t *Tracker) SetOutput(pod *Pod, container, output string) {
 }
 
 // SetEvents keeps the events that a result has asked for by WantsEventsOf.
-func (t *Tracker) SetEvents(uid types.UID, events LiveEvents) {
-	if t.state.Events == nil {
-		t.state.Events = map[types.UID]LiveEvents{}
-	}
-	t.state.Events[uid] = events
-}
+func (t *Tracker) SetEvents(uid types.UID, events LiveEvents) { t.state.Events[uid] = events }
 
 // SetAutoscaler keeps the name that a result has asked for by WantsAutoscalerOf.
 func (t *Tracker) SetAutoscaler(deployment types.UID, name string) {
-	if t.state.Autoscalers == nil {
-		t.state.Autoscalers = map[types.UID]string{}
-	}
 	t.state.Autoscalers[deployment] = name
 }
 

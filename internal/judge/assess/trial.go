@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -40,7 +41,7 @@ func (t *trial) look(s *State) Result {
 		t.idledBy = autoscaler
 	}
 
-	r := t.assess(s, d, t.rollout.hasTemplate)
+	r := t.assess(s, d, kinds.RolloutState(d, s.Objects))
 	t.disturbed = t.exits.note(&r, s, t.current) || t.disturbed
 	for _, pod := range t.current {
 		// A pod that is ready again has a cause too, if it has just restarted.

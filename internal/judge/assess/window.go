@@ -69,9 +69,9 @@ func (t *timer) hold(r *Result, s *State) {
 
 func (t *timer) await(r *Result, s *State) {
 	// What happened to the pods during an outage shows only some time after it.
-	t.since = latestOf(diagnose.Earliest(t.since, s.Now), s.Objects.OutageEnded)
+	t.since = diagnose.Latest(diagnose.Earliest(t.since, s.Now), s.Objects.OutageEnded)
 	ends := t.outlastProbes(s, t.since.Add(t.length()))
-	ends = latestOf(ends, s.reportedBy())
+	ends = diagnose.Latest(ends, s.reportedBy())
 	if t.needQuiet() {
 		t.firstQuiet = diagnose.Earliest(t.firstQuiet, t.since)
 	}

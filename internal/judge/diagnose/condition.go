@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -62,4 +63,12 @@ func withoutRunGateInMessage(ready corev1.PodCondition) *corev1.PodCondition {
 	closed := fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", judge.RunReadinessGate)
 	ready.Message = strings.NewReplacer(closed+", ", "", ", "+closed, "").Replace(ready.Message)
 	return &ready
+}
+
+// ReadyChangedAt returns when a pod's readiness last changed, or the zero time.
+func ReadyChangedAt(pod *corev1.Pod) time.Time {
+	if c := condition(pod, corev1.PodReady); c != nil {
+		return c.LastTransitionTime.Time
+	}
+	return time.Time{}
 }

@@ -6,6 +6,7 @@
 package diagnose
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -136,6 +137,9 @@ func Earliest(a, b time.Time) time.Time {
 	return a
 }
 
+// Latest returns the latest of some times.
+func Latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
 // minReady returns how long the pod must stay ready. An app with no readiness probe is
 // ready for a moment in each turn of a crash loop, so after a restart it must stay up a while.
 func (s *subject) minReady() time.Duration {
@@ -152,11 +156,10 @@ func (s *subject) readySince(prior Memory) time.Time {
 	switch {
 	case !prior.seen:
 		s.memory.readySince = s.now
-		if c := condition(s.Pod, corev1.PodReady); c != nil && !c.LastTransitionTime.IsZero() {
-			since := c.LastTransitionTime.Time
+		if since := ReadyChangedAt(s.Pod); !since.IsZero() {
 			for c := range containers(s.Pod) {
-				if running := c.State.Running; running != nil && running.StartedAt.After(since) {
-					since = running.StartedAt.Time
+				if running := c.State.Running; running != nil {
+					since = Latest(since, running.StartedAt.Time)
 				}
 			}
 			// Timestamps are cut to whole seconds.

@@ -54,10 +54,7 @@ func (s *subject) livenessProbe(c container, now time.Time) LivenessProbe {
 		since = Earliest(ready.LastTransitionTime.Time, now)
 	}
 	// The initial delay counts from the container's start, also while a startup probe holds the others back.
-	due := started.Add(time.Duration(probe.InitialDelaySeconds) * time.Second)
-	if since.After(due) {
-		due = since
-	}
+	due := Latest(since, started.Add(time.Duration(probe.InitialDelaySeconds)*time.Second))
 	stop := GracePeriod(&s.Spec)
 	if own := probe.TerminationGracePeriodSeconds; own != nil {
 		stop = time.Duration(*own) * time.Second

@@ -14,13 +14,13 @@ func (c container) outOfMemory() ending {
 	own, shared := c.memoryLimit(), c.reachablePodLimit()
 	switch {
 	case own.IsZero() && shared.IsZero():
-		return ending{judge.OOMKilled, "was killed because the node ran out of memory", "", hint}
+		return ending{reason: judge.OOMKilled, what: "was killed because the node ran out of memory", hint: hint}
 	case shared.IsZero():
-		return ending{judge.OOMKilled, "was killed for using more than its memory limit of " + own.String(), "", hint}
+		return ending{reason: judge.OOMKilled, what: "was killed for using more than its memory limit of " + own.String(), hint: hint}
 	case own.IsZero():
-		return ending{judge.OOMKilled, "was killed because the pod used more than its memory limit of " + shared.String(), "", podHint}
+		return ending{reason: judge.OOMKilled, what: "was killed because the pod used more than its memory limit of " + shared.String(), hint: podHint}
 	default:
-		return ending{judge.OOMKilled, "was killed at its own memory limit of " + own.String() + " or at the pod's of " + shared.String(), "", hint + " " + podHint}
+		return ending{reason: judge.OOMKilled, what: "was killed at its own memory limit of " + own.String() + " or at the pod's of " + shared.String(), hint: hint + " " + podHint}
 	}
 }
 

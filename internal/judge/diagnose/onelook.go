@@ -22,21 +22,22 @@ func OneLookPolicy() Policy {
 }
 
 // WeighSince is Weigh for one look, at a cause that has been there since a known time.
-func WeighSince(cause *judge.Failure, since, now time.Time, policy Policy) Problem {
+func WeighSince(cause *judge.Failure, since, now time.Time, graces Graces) Problem {
 	problem := Problem{Cause: cause}
 	if cause == nil {
 		return problem
 	}
-	grace, timed := cause.Fails.Grace(policy.Grace)
-	problem.WaitsForRoom = policy.MakingRoom && cause.Fails.NeedsRoom()
+	grace, timed := cause.Fails.Grace(graces.Grace)
+	problem.WaitsForRoom = graces.MakingRoom && cause.Fails.NeedsRoom()
 	problem.Fatal = cause.Fails == judge.AtOnce || timed && !problem.WaitsForRoom && !now.Before(since.Add(grace))
 	return problem
 }
 
 func (s *subject) weighAtOneLook(cause *judge.Failure) Problem {
-	problem := WeighSince(cause, s.CreationTimestamp.Time, s.now, s.policy)
+	problem := WeighSince(cause, s.CreationTimestamp.Time, s.now, s.policy.Graces())
 	if s.lostReadiness() {
-		if problem.Fatal = true; cause == nil || cause.Reason == judge.ReadinessFailed {
+		problem.Fatal = true
+		if cause == nil || cause.Reason == judge.ReadinessFailed {
 			problem.Cause = s.noLongerReady()
 		}
 	}
@@ -52,19 +53,12 @@ func (s *subject) exitCountsAtOneLook(c container, exit *corev1.ContainerStateTe
 		return true
 	case s.now.Sub(exit.FinishedAt.Time) >= RecentFor:
 		return false
-	case s.exits(c) >= 2, s.lostReadiness() && !s.readyChangedAt().After(running.StartedAt.Time):
+	case s.exits(c) >= 2, s.lostReadiness() && !ReadyChangedAt(s.Pod).After(running.StartedAt.Time):
 		return true
 	}
 	// After one exit, it is enough that the probe which caused it is failing again.
 	failing := s.latest(c.Name, "Liveness probe", "Unhealthy")
 	return s.killedFor(c, exit) == judge.LivenessFailed && failing != nil && failing.Time.After(running.StartedAt.Time)
-}
-
-func (s *subject) readyChangedAt() time.Time {
-	if c := condition(s.Pod, corev1.PodReady); c != nil {
-		return c.LastTransitionTime.Time
-	}
-	return time.Time{}
 }
 
 // lostReadiness reports whether the pod has been ready, and no longer is. The Ready condition
@@ -80,7 +74,7 @@ func (s *subject) lostReadiness() bool {
 		} else if c.State.Running != nil {
 			started = c.State.Running.StartedAt.Time
 		}
-		if !c.init && !started.IsZero() && s.readyChangedAt().After(started) {
+		if !c.init && !started.IsZero() && ReadyChangedAt(s.Pod).After(started) {
 			return true
 		}
 	}
@@ -116,7 +110,7 @@ func (s *subject) noLongerReady() *judge.Failure {
 		if c.State.Running != nil && !c.Ready && (!c.init || c.sidecar()) {
 			return &judge.Failure{
 				Reason: judge.ReadinessFailed, Container: c.Name,
-				Message: withDetail("container "+c.Name+" was ready, and no longer is", s.probeOutput(c, "Readiness")),
+				Message: WithDetail("container "+c.Name+" was ready, and no longer is", s.probeOutput(c, "Readiness")),
 				Hint:    "The readiness probe passed before, and fails now. Check what the app depends on, and whether it is overloaded.",
 				Clues:   judge.Clues{Logs: judge.CurrentRun},
 			}

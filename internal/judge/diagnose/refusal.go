@@ -49,6 +49,7 @@ func Refusal(said string) *judge.Failure {
 	switch said := quoted.ReplaceAllString(said, `""`); {
 	case IsDenial(said):
 		cause.Hint = "An admission policy of the cluster refuses this. Change the request to suit it."
+		cause.ManifestHint = "An admission policy of the cluster refuses this. Change the manifest to suit it."
 	case mentions(said, "exceeded quota:", "status unknown for quota:"):
 		cause.Reason, cause.Fails, cause.NoRoom = judge.QuotaExceeded, judge.AfterQuotaGrace, true
 		cause.Hint = "Raise the namespace's ResourceQuota, or ask for less. A rollout needs room for its new pods beside the old ones."
@@ -66,6 +67,7 @@ func Refusal(said string) *judge.Failure {
 	case mentions(said, "violates podsecurity"):
 		cause.Message = "the pod " + howToComply.ReplaceAllString(cause.Message, "")
 		cause.Hint = "This namespace takes only pods without privileges. Ask for that (restricted), and for a user (run_as_user) unless the image has a numeric USER."
+		cause.ManifestHint = "This namespace takes only pods without privileges. Ask for that (securityContext), and for a user (runAsUser) unless the image has a numeric USER."
 	case mentions(said, "failed quota:") && mentions(said, "must specify"):
 		cause.Hint = "The namespace's ResourceQuota requires cpu or memory to be set."
 	case mentions(said, `is forbidden: user "" cannot `):
@@ -73,12 +75,27 @@ func Refusal(said string) *judge.Failure {
 	case mentions(said, `"" is invalid`, " usage per ", "limit to request ratio", "insufficient quota to",
 		"no priorityclass with name", `runtimeclass "" not found`):
 		cause.Hint = "Change the request to suit the rule that the message names."
+		cause.ManifestHint = "Change the manifest to suit the rule that the message names."
 	case mentions(said, "is forbidden"):
 		// Admission plugins also answer so when a lookup of their own fails.
 		cause.Fails = judge.AfterConfigGrace
 		cause.Hint = "The cluster's admission control keeps refusing this. If the message names a rule, change the request to suit it."
+		cause.ManifestHint = "The cluster's admission control keeps refusing this. If the message names a rule, change the manifest to suit it."
 	default:
 		return nil
+	}
+	return cause
+}
+
+// ControllerRefusal returns the cause for what the API server has told a controller, or nil for "".
+func ControllerRefusal(said string) *judge.Failure {
+	if cause := Refusal(said); cause != nil || said == "" {
+		return cause
+	}
+	cause := ServerError(said)
+	if IsOutage(said) {
+		cause.Reason, cause.Fails = judge.TimedOut, judge.AtDeadline
+		cause.Hint = "The API server was too busy to create the pods. Try again."
 	}
 	return cause
 }

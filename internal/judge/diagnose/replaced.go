@@ -30,7 +30,7 @@ func RepeatedLoss(last *judge.Failure, count int32, policy Policy) *judge.Failur
 		if count > 1 {
 			what = fmt.Sprintf("%d pods were evicted for their use of disk or memory", count)
 		}
-		cause.Reason, cause.Message, cause.ExitCode = judge.Evicted, withDetail(what, last.Overuse), nil
+		cause.Reason, cause.Message, cause.ExitCode = judge.Evicted, WithDetail(what, last.Overuse), nil
 		cause.Hint = "The app uses more than it is given. Make it write fewer files and logs or use less memory, or give it more."
 	} else {
 		cause.Reason, cause.Message = judge.CrashLoop, fmt.Sprintf("%s, and its pod was replaced (%d so far)", last.Message, count)

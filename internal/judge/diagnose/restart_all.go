@@ -53,6 +53,6 @@ func (c container) restartedWithAll() ending {
 	if c.canRestartAll() && len(c.restartedBy()) == 1 {
 		what = "exited, and so had all of the pod's containers restarted"
 	}
-	return ending{judge.CrashLoop, what, "",
-		"A restart rule with the action RestartAllContainers has matched an exit code. The node keeps no record of that exit, so look in your stored logs."}
+	return ending{reason: judge.CrashLoop, what: what,
+		hint: "A restart rule with the action RestartAllContainers has matched an exit code. The node keeps no record of that exit, so look in your stored logs."}
 }

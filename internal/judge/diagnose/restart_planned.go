@@ -69,11 +69,7 @@ func RestartsContainer(write metav1.ManagedFieldsEntry, c *corev1.Container) boo
 // timeToStop returns how long after a change of the spec a container may still be running.
 func (s *subject) timeToStop() time.Duration {
 	const toNotice = 10 * time.Second
-	grace := int64(corev1.DefaultTerminationGracePeriodSeconds)
-	if s.Spec.TerminationGracePeriodSeconds != nil {
-		grace = *s.Spec.TerminationGracePeriodSeconds
-	}
-	return toNotice + time.Duration(grace)*time.Second
+	return toNotice + GracePeriod(&s.Spec)
 }
 
 // notePlannedRestarts counts the planned restarts, since a status shows only a container's last end.
@@ -124,7 +120,7 @@ func (s *subject) backBy() (by time.Time) {
 			continue
 		}
 		exit := c.lastExit()
-		if exit == nil || !s.planned(c, exit) || s.readyChangedAt().Before(exit.FinishedAt.Add(-s.timeToStop())) {
+		if exit == nil || !s.planned(c, exit) || ReadyChangedAt(s.Pod).Before(exit.FinishedAt.Add(-s.timeToStop())) {
 			return time.Time{}
 		}
 		allowed := time.Duration(s.policy.Timeout)*time.Second + LivenessTime(c.spec.StartupProbe)

@@ -38,7 +38,7 @@ func (s *subject) execFailed(c container) *judge.Failure {
 	}
 	return &judge.Failure{
 		Reason: judge.StartFailed, ExitCode: &exit.ExitCode,
-		Message: withDetail("container "+c.Name+" cannot be started", c.runtimeError(s.memory.execError)),
+		Message: WithDetail("container "+c.Name+" cannot be started", c.runtimeError(s.memory.execError)),
 		Hint: "The file is there, but the node cannot execute it. Check a script's #! line and that it has no Windows line " +
 			"endings, and that a binary suits the node's architecture and the image's C library.",
 	}

@@ -74,9 +74,9 @@ func (s *subject) exited(c container) *judge.Failure {
 	why, exits := s.whyExited(c, exit), s.exits(c)
 	final := s.ended() || c.restartPolicy() == corev1.RestartPolicyNever && c.State.Running == nil && !s.restartFollows(c, exit)
 	cause := &judge.Failure{
-		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, Container: c.Name,
-		ExitCode: &exit.ExitCode,
-		Clues:    judge.Clues{Logs: judge.PreviousRun, Exits: exits - s.memory.earlierExits[c.Name]},
+		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, ManifestHint: why.manifestHint,
+		Container: c.Name, ExitCode: &exit.ExitCode,
+		Clues: judge.Clues{Logs: judge.PreviousRun, Exits: exits - s.memory.earlierExits[c.Name]},
 	}
 	if exit.Reason == restartingAll {
 		cause.ExitCode = nil
@@ -85,7 +85,7 @@ func (s *subject) exited(c container) *judge.Failure {
 	if exits > 1 {
 		cause.Message += fmt.Sprintf(", %d times", exits)
 	}
-	cause.Message = withDetail(cause.Message, why.detail)
+	cause.Message = WithDetail(cause.Message, why.detail)
 	if c.State.Terminated != nil {
 		cause.Logs = judge.CurrentRun
 	}
@@ -109,8 +109,8 @@ func (s *subject) exited(c container) *judge.Failure {
 	return cause
 }
 
-// ending is why a container ended: what happened to it, and what was said of that.
-type ending struct{ reason, what, detail, hint string }
+// ending is why a container ended: what happened to it, what was said of that, and the hints of a judge.Failure.
+type ending struct{ reason, what, detail, hint, manifestHint string }
 
 func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) ending {
 	switch killed := s.killedFor(c, exit); {
@@ -119,24 +119,26 @@ func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) 
 	case exit.Reason == "OOMKilled", exit.Reason == "StartError" && tooSmallToStart(exit.Message):
 		return c.outOfMemory()
 	case exit.Reason == "StartError":
-		return ending{judge.StartFailed, "could not be started", c.runtimeError(exit.Message),
-			"This is likely the node's fault, not the app's. Try again, or have the node's container runtime checked."}
+		return ending{reason: judge.StartFailed, what: "could not be started", detail: c.runtimeError(exit.Message),
+			hint: "This is likely the node's fault, not the app's. Try again, or have the node's container runtime checked."}
 	case s.hookFailed(c, exit):
-		return ending{judge.HookFailed, "was stopped because its post-start hook failed", s.hookError(c), hookHint}
+		return ending{reason: judge.HookFailed, what: "was stopped because its post-start hook failed", detail: s.hookError(c),
+			hint: "Check the post-start hook (lifecycle_post_start). It is run by /bin/bash, which the image must have.", manifestHint: "Check the post-start hook."}
 	case killed == judge.LivenessFailed:
-		return ending{judge.LivenessFailed, "was stopped for failing its liveness probe", s.probeOutput(c, "Liveness"),
-			"Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
+		return ending{reason: judge.LivenessFailed, what: "was stopped for failing its liveness probe", detail: s.probeOutput(c, "Liveness"),
+			hint: "Check the probe's port and path. If the app is only slow to start, add a startupProbe or raise initialDelaySeconds."}
 	case killed == judge.StartupFailed:
-		return ending{judge.StartupFailed, "was stopped for failing its startup probe", s.probeOutput(c, "Startup"), startupHint}
+		return ending{reason: judge.StartupFailed, what: "was stopped for failing its startup probe", detail: s.probeOutput(c, "Startup"), hint: startupHint}
 	case s.policy.OneLook && len(s.events) == 0 && looksSignalled(exit) && (c.spec.LivenessProbe != nil || c.spec.StartupProbe != nil):
-		return ending{judge.CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
-			"Its liveness or startup probe may have had it stopped, which only the pod's events tell."}
+		return ending{reason: judge.CrashLoop, what: fmt.Sprintf("exited with code %d", exit.ExitCode),
+			hint: "Its liveness or startup probe may have had it stopped, which only the pod's events tell."}
 	case exit.ExitCode == 0:
-		return ending{judge.CrashLoop, "exited with code 0", "",
-			"This process must keep running: do not let it go into the background, and use a one-off run for a command that ends."}
+		return ending{reason: judge.CrashLoop, what: "exited with code 0",
+			hint:         "This process must keep running: do not let it go into the background, and use a one-off run for a command that ends.",
+			manifestHint: "This process must keep running: do not let it go into the background, and use a Job for a command that ends."}
 	default:
-		return ending{judge.CrashLoop, fmt.Sprintf("exited with code %d", exit.ExitCode), "",
-			"The process keeps ending after it starts. Its last lines of output usually say why."}
+		return ending{reason: judge.CrashLoop, what: fmt.Sprintf("exited with code %d", exit.ExitCode),
+			hint: "The process keeps ending after it starts. Its last lines of output usually say why."}
 	}
 }
 
@@ -145,7 +147,4 @@ func tooSmallToStart(said string) bool {
 	return mentions(said, "was oom-killed", "possibly oom-killed", "memory limit could be too low")
 }
 
-const (
-	hookHint    = "Check the post-start hook (lifecycle_post_start). It is run by /bin/bash, which the image must have."
-	startupHint = "Check the probe's port and path, or raise its failureThreshold."
-)
+const startupHint = "Check the probe's port and path, or raise its failureThreshold."

@@ -16,15 +16,16 @@ func (s *subject) pullFailed(c container) *judge.Failure {
 	switch c.waitingFor() {
 	case "ErrImageNeverPull":
 		return &judge.Failure{
-			Reason:  judge.ImageNotFound,
-			Message: fmt.Sprintf("image %s is not on node %s, and the pull policy is Never", s.failingImage(c), s.Spec.NodeName),
-			Hint:    "Load the image onto the node, or let the node pull it (image_pull_policy).",
-			Clues:   judge.Clues{OfPull: true},
+			Reason:       judge.ImageNotFound,
+			Message:      fmt.Sprintf("image %s is not on node %s, and the pull policy is Never", s.failingImage(c), s.Spec.NodeName),
+			Hint:         "Load the image onto the node, or let the node pull it (image_pull_policy).",
+			ManifestHint: "Load the image onto the node, or let the node pull it (imagePullPolicy).",
+			Clues:        judge.Clues{OfPull: true},
 		}
 	case "InvalidImageName":
 		return &judge.Failure{
 			Reason: judge.ImageNotFound, Hint: "Correct the image reference.",
-			Message: withDetail(fmt.Sprintf("image %s has a name that the node cannot use", s.failingImage(c)), c.State.Waiting.Message),
+			Message: WithDetail(fmt.Sprintf("image %s has a name that the node cannot use", s.failingImage(c)), c.State.Waiting.Message),
 			Clues:   judge.Clues{OfPull: true},
 		}
 	case "ErrImagePull", "ImagePullBackOff", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
@@ -37,16 +38,15 @@ func (s *subject) pullFailed(c container) *judge.Failure {
 	cause := &judge.Failure{Reason: pullReason(said), Clues: judge.Clues{OfPull: true}}
 	switch cause.Reason {
 	case judge.ImageNotFound:
-		cause.Message = withDetail("the registry has no image "+image.String(), strings.ReplaceAll(said, image.reference+": ", ""))
+		cause.Message = WithDetail("the registry has no image "+image.String(), strings.ReplaceAll(said, image.reference+": ", ""))
 		cause.Hint = "Check the image's name and tag, and that it was pushed for the node's platform."
 	case judge.ImagePullDenied:
-		cause.Message = withDetail("the registry refuses image "+image.String(), said)
+		cause.Message = WithDetail("the registry refuses image "+image.String(), said)
 		cause.Hint = "Check the registry's credentials (image_pull_secret_name). Most registries also answer this way for a repository that does not exist."
+		cause.ManifestHint = "Check the registry's credentials (imagePullSecrets). Most registries also answer this way for a repository that does not exist."
+		cause.Retrying = s.pullUnderWay(image) != nil
 		// If a node's credential plugin fails for a moment, the kubelet pulls without credentials.
-		if s.countDenials(c, image) < 2 || s.policy.PulledByAnother != nil && s.policy.PulledByAnother(image.reference) {
-			cause.Fails = judge.AfterImagePullGrace
-		}
-		if cause.Retrying = s.pullUnderWay(image) != nil; cause.Retrying {
+		if s.countDenials(c, image) < 2 || cause.Retrying || s.policy.PulledByAnother != nil && s.policy.PulledByAnother(image.reference) {
 			cause.Fails = judge.AfterImagePullGrace
 		}
 	default:
@@ -57,8 +57,9 @@ func (s *subject) pullFailed(c container) *judge.Failure {
 			s.memory.pullErrors = with(s.memory.pullErrors, c.Name, first)
 		}
 		cause.Fails, cause.Retrying = judge.AfterImagePullGrace, s.pullUnderWay(image) != nil
-		cause.Message = withDetail("image "+image.String()+" cannot be pulled", cmp.Or(first, c.State.Waiting.Message))
+		cause.Message = WithDetail("image "+image.String()+" cannot be pulled", cmp.Or(first, c.State.Waiting.Message))
 		cause.Hint = "Check that the node can reach the registry, and that the registry is up and not limiting it. podsvc can wait longer for it (grace.image_pull)."
+		cause.ManifestHint = "Check that the node can reach the registry, and that the registry is up and not limiting it."
 	}
 	return cause
 }

@@ -26,13 +26,14 @@ func (s *subject) killBegun(c container) *judge.Failure {
 	}
 	why := s.whyExited(c, &corev1.ContainerStateTerminated{StartedAt: c.State.Running.StartedAt})
 	cause := &judge.Failure{
-		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint,
+		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, ManifestHint: why.manifestHint,
 		Clues: judge.Clues{Logs: judge.CurrentRun, Exits: s.exits(c) + 1 - s.memory.earlierExits[c.Name]},
 	}
 	if s.exits(c) > 0 {
 		cause.Message += fmt.Sprintf(", %d times", s.exits(c)+1)
 	}
-	if cause.Message = withDetail(cause.Message, why.detail); cause.Exits <= s.policy.MaxRestarts {
+	cause.Message = WithDetail(cause.Message, why.detail)
+	if cause.Exits <= s.policy.MaxRestarts {
 		cause.Fails = judge.AtDeadline
 	}
 	return cause
@@ -41,7 +42,8 @@ func (s *subject) killBegun(c container) *judge.Failure {
 // countExits adds up the exits of all containers, and reports whether one more has been begun by the kubelet.
 func (s *subject) countExits() (exits int32, killing bool) {
 	for c := range containers(s.Pod) {
-		if exits += s.ends(c) - s.memory.planned[c.Name].watched; s.beingKilled(c) {
+		exits += s.ends(c) - s.memory.planned[c.Name].watched
+		if s.beingKilled(c) {
 			exits, killing = exits+1, true
 		}
 	}

@@ -59,7 +59,7 @@ func (s *subject) disrupted() bool {
 	if s.Status.Phase == corev1.PodSucceeded && s.Spec.RestartPolicy == corev1.RestartPolicyAlways && !s.endsByOwnPolicies() || s.stoppedByKubelet() != nil {
 		return true
 	}
-	exit := AppState(s.Pod).Terminated
+	exit := s.app().State.Terminated
 	if c := s.disruption(); c != nil && (s.DeletionTimestamp != nil || s.ended()) {
 		// The kubelet sets the condition only after the containers have stopped, so its time tells nothing.
 		return c.Reason == corev1.PodReasonTerminationByKubelet || exit == nil || !exit.FinishedAt.Before(&c.LastTransitionTime)
@@ -89,7 +89,7 @@ func ExitIsUnknown(exit *corev1.ContainerStateTerminated) bool {
 
 // lost finds a pod that was evicted, deleted, or turned away by its node.
 func (s *subject) lost() *judge.Failure {
-	exit := AppState(s.Pod).Terminated
+	exit := s.app().State.Terminated
 	switch {
 	case s.disrupted():
 	case exit != nil && ExitIsUnknown(exit) && (s.ended() || s.endedForGood(s.app())):
@@ -110,17 +110,17 @@ func (s *subject) lost() *judge.Failure {
 	switch disruption, stop := s.disruption(), s.stoppedByKubelet(); {
 	case disruption != nil:
 		said = cmp.Or(s.Status.Message, disruption.Message)
-		cause.Message = withDetail(fmt.Sprintf("the pod was evicted (%s)", disruption.Reason), said)
+		cause.Message = WithDetail(fmt.Sprintf("the pod was evicted (%s)", disruption.Reason), said)
 	case mentions(s.Status.Message, "pod was rejected") && s.Status.Reason != "Evicted":
 		cause.Reason, cause.Logs = judge.Rejected, judge.NoLogs
-		cause.Message = withDetail(fmt.Sprintf("node %s refused the pod (%s)", s.Spec.NodeName, s.Status.Reason), s.Status.Message)
+		cause.Message = WithDetail(fmt.Sprintf("node %s refused the pod (%s)", s.Spec.NodeName, s.Status.Reason), s.Status.Message)
 		cause.Hint = "The node would not take the pod. Try again if it was only full."
 	case s.Status.Reason != "":
 		said = s.Status.Message
-		cause.Message = withDetail(fmt.Sprintf("the pod was stopped (%s)", s.Status.Reason), said)
+		cause.Message = WithDetail(fmt.Sprintf("the pod was stopped (%s)", s.Status.Reason), said)
 	case stop != nil && stop.Reason == "Evicted":
 		said = stop.Message
-		cause.Message = withDetail("the pod was evicted", said)
+		cause.Message = WithDetail("the pod was evicted", said)
 	case stop != nil:
 		cause.Message = fmt.Sprintf("node %s stopped the pod before its command had ended", s.Spec.NodeName)
 	case s.DeletionTimestamp == nil:

@@ -24,14 +24,14 @@ func (s *subject) probeFailing(c container) *judge.Failure {
 func (s *subject) notReady(c container) (cause *judge.Failure, seen bool) {
 	probe, cause := "Readiness", &judge.Failure{
 		Reason: judge.ReadinessFailed, Message: "container " + c.Name + " is not ready",
-		Hint: "Check the probe's port and path, and that the app listens on all addresses, not only on localhost. " +
-			"If it is only slow, allow more time (deploy_timeout).",
+		Hint:         "Check the probe's port and path, and that the app listens on all addresses, not only on localhost. If it is only slow, allow more time (deploy_timeout).",
+		ManifestHint: "Check the probe's port and path, and that the app listens on all addresses, not only on localhost. If it is only slow, allow more time.",
 	}
 	if c.spec.StartupProbe != nil && (c.Started == nil || !*c.Started) {
 		probe, cause = "Startup", &judge.Failure{Reason: judge.StartupFailed, Message: "container " + c.Name + " has not passed its startup probe", Hint: startupHint}
 	}
 	output := s.probeOutput(c, probe)
-	cause.Fails, cause.Logs, cause.Message = judge.AtDeadline, judge.CurrentRun, withDetail(cause.Message, output)
+	cause.Fails, cause.Logs, cause.Message = judge.AtDeadline, judge.CurrentRun, WithDetail(cause.Message, output)
 	return cause, output != ""
 }
 
@@ -73,7 +73,7 @@ func (s *subject) flapping() *judge.Failure {
 			what += fmt.Sprintf(" (it has lost its readiness %d times)", s.memory.readinessLosses)
 		}
 		return &judge.Failure{
-			Reason: judge.ReadinessFailed, Fails: judge.AtDeadline, Message: withDetail(what, s.probeOutput(c, "Readiness")), Container: c.Name,
+			Reason: judge.ReadinessFailed, Fails: judge.AtDeadline, Message: WithDetail(what, s.probeOutput(c, "Readiness")), Container: c.Name,
 			Hint:  "The readiness probe passes and then fails again. Check what the app depends on, or give the probe a longer timeout.",
 			Clues: judge.Clues{Logs: judge.CurrentRun},
 		}

@@ -31,38 +31,46 @@ func (s *subject) unschedulable() *judge.Failure {
 		cause.Reason, cause.Fails = judge.Unschedulable, judge.AfterUnschedulableGrace
 		return cause
 	}
-	what, cause := "no node can take the pod", &judge.Failure{
-		Reason: judge.Unschedulable, Fails: judge.AfterUnschedulableGrace,
-		Hint: "Ask for less cpu or memory, check that some node has the labels that the app asks for (tags), or add a node.",
-	}
-	if mentions(said, "readwriteoncepod access mode") {
-		cause.Message, cause.Hint, cause.NoRoom = withDetail("a volume claim can be mounted by only one pod, and another pod has it", said), oneNodeHint, true
-		return cause
-	}
-	if mentions(said, "persistentvolumeclaim ") {
+	cause := &judge.Failure{Reason: judge.Unschedulable, Fails: judge.AfterUnschedulableGrace}
+	switch {
+	case mentions(said, "readwriteoncepod access mode"):
+		cause.Message = WithDetail("a volume claim can be mounted by only one pod, and another pod has it", said)
+		cause.Hint, cause.ManifestHint, cause.NoRoom = oneNodeHint, oneNodeManifestHint, true
+	case mentions(said, "persistentvolumeclaim "):
 		// No new node would help.
-		cause.Message = withDetail("the pod cannot have its volume", strings.TrimSuffix(nodeTally.ReplaceAllString(said, ""), ". not found"))
+		cause.Message = WithDetail("the pod cannot have its volume", strings.TrimSuffix(nodeTally.ReplaceAllString(said, ""), ". not found"))
 		cause.Hint = "Create the volume claim. If it is being deleted, wait until it is gone and create it again."
-		return cause
+	default:
+		s.explainLackOfNode(cause, said)
 	}
-	cause.NoRoom = mentions(said, "insufficient ", "too many pods", "free ports", "anti-affinity", "topology spread")
+	return cause
+}
 
-	const lateNode = "The new node did not come in time. Allow more time (deploy_timeout), or check the cluster's autoscaler."
+// explainLackOfNode completes the cause of a pod that another node may help. said is the scheduler's message.
+func (s *subject) explainLackOfNode(cause *judge.Failure, said string) {
+	cause.NoRoom = mentions(said, "insufficient ", "too many pods", "free ports", "anti-affinity", "topology spread")
+	cause.Hint = "Ask for less cpu or memory, check that some node has the labels that the app asks for (tags), or add a node."
+	cause.ManifestHint = "Ask for fewer resources, check that some node meets the pod's selector, affinity and tolerations, or add a node."
+
+	what, nodeIsComing := "no node can take the pod", false
 	// The cluster autoscaler and Karpenter report what they do only in events.
 	switch scaler := s.latest("", "", "TriggeredScaleUp", "Nominated", "NotTriggerScaleUp", "FailedScaleUp", "FailedScheduling"); {
 	case s.Status.NominatedNodeName != "":
 		what, cause.Fails = fmt.Sprintf("no node can take the pod yet (room is being made on node %s)", s.Status.NominatedNodeName), judge.AtDeadline
 	case scaler != nil && scaler.AddsNodes():
-		what, said, cause.Fails, cause.Hint = "no node can take the pod yet, and an autoscaler is making room", scaler.Message, judge.AtDeadline, lateNode
+		what, said, nodeIsComing = "no node can take the pod yet, and an autoscaler is making room", scaler.Message, true
 	case scaler != nil:
 		what, said = what+", and the autoscaler cannot add one", nodeTally.ReplaceAllString(said, "")+" "+scaler.Message
 	case s.policy.NodesAddedAt.After(s.CreationTimestamp.Add(-autoscalerMemory)):
 		// Karpenter drops events beyond a few a second, and the cluster autoscaler
 		// sends none for a pod that fits a node which is already on its way.
-		what, cause.Fails, cause.Hint = "no node can take the pod yet, but an autoscaler has been adding nodes", judge.AtDeadline, lateNode
+		what, nodeIsComing = "no node can take the pod yet, but an autoscaler has been adding nodes", true
 	}
-	cause.Message = withDetail(what, said)
-	return cause
+	cause.Message = WithDetail(what, said)
+	if nodeIsComing {
+		cause.Fails, cause.Hint = judge.AtDeadline, "The new node did not come in time. Allow more time (deploy_timeout), or check the cluster's autoscaler."
+		cause.ManifestHint = "The new node did not come in time. Allow more time, or check the cluster's autoscaler."
+	}
 }
 
 // claimsOf returns the names of the PersistentVolumeClaims that a pod mounts.
@@ -103,6 +111,6 @@ func ExplainClaim(c *judge.Failure, claim string, events []judge.Event) *judge.F
 		}
 	}
 	explained := *c
-	explained.Message, explained.Events = withDetail(unboundClaims([]string{claim}).Message, telling.Message), events
+	explained.Message, explained.Events = WithDetail(unboundClaims([]string{claim}).Message, telling.Message), events
 	return &explained
 }

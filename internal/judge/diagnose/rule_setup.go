@@ -8,8 +8,10 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
-const oneNodeHint = "A rollout starts a new pod before it stops an old one. Use a ReadWriteMany claim, " +
-	"or scale the process type to 0 before you deploy it."
+const (
+	oneNodeHint         = "A rollout starts a new pod before it stops an old one. Use a ReadWriteMany claim, or scale the process type to 0 before you deploy it."
+	oneNodeManifestHint = "A rollout starts a new pod before it stops an old one. Use a ReadWriteMany claim, or the Recreate strategy."
+)
 
 func (s *subject) mountFailed() *judge.Failure {
 	event := s.setupFault("FailedMount", "FailedAttachVolume", "FailedMapVolume")
@@ -18,13 +20,14 @@ func (s *subject) mountFailed() *judge.Failure {
 	}
 	if mentions(event.Message, "multi-attach error") {
 		return &judge.Failure{
-			Reason: judge.MountFailed, Fails: judge.AfterConfigGrace, Hint: oneNodeHint,
-			Message: withDetail("a volume claim can be mounted by only one node, and another node has it", event.Message),
+			Reason: judge.MountFailed, Fails: judge.AfterConfigGrace, Hint: oneNodeHint, ManifestHint: oneNodeManifestHint,
+			Message: WithDetail("a volume claim can be mounted by only one node, and another node has it", event.Message),
 		}
 	}
 	return &judge.Failure{
-		Reason: judge.MountFailed, Fails: judge.AfterConfigGrace, Message: withDetail("a volume cannot be mounted", event.Message),
-		Hint: "Create the Secret, ConfigMap or claim that the volume refers to. A buildpack app needs Secret objectstorage-keyfile in its namespace.",
+		Reason: judge.MountFailed, Fails: judge.AfterConfigGrace, Message: WithDetail("a volume cannot be mounted", event.Message),
+		Hint:         "Create the Secret, ConfigMap or claim that the volume refers to. A buildpack app needs Secret objectstorage-keyfile in its namespace.",
+		ManifestHint: "Create the Secret, ConfigMap or claim that the volume refers to.",
 	}
 }
 
@@ -36,13 +39,13 @@ func (s *subject) sandboxFailed() *judge.Failure {
 	if event.Reason == "FailedPrepareDynamicResources" {
 		return &judge.Failure{
 			Reason: judge.SandboxFailed, Fails: judge.AfterConfigGrace,
-			Message: withDetail(fmt.Sprintf("node %s cannot prepare the devices that the pod claims", s.Spec.NodeName), event.Message),
+			Message: WithDetail(fmt.Sprintf("node %s cannot prepare the devices that the pod claims", s.Spec.NodeName), event.Message),
 			Hint:    "Check the pod's ResourceClaims, and that their driver is running on the node.",
 		}
 	}
 	return &judge.Failure{
 		Reason: judge.SandboxFailed, Fails: judge.AfterConfigGrace,
-		Message: withDetail(fmt.Sprintf("node %s cannot set up the pod's network or sandbox", s.Spec.NodeName), event.Message),
+		Message: WithDetail(fmt.Sprintf("node %s cannot set up the pod's network or sandbox", s.Spec.NodeName), event.Message),
 		Hint:    "This is the node's fault, not the app's: check its network plugin, its free addresses and its container runtime.",
 	}
 }

@@ -24,13 +24,14 @@ func (s *subject) startFailed(c container) *judge.Failure {
 		return nil
 	}
 
-	cause := &judge.Failure{Reason: judge.StartFailed, Message: withDetail("container "+c.Name+" cannot be started", kubeletAside.ReplaceAllString(c.runtimeError(said), ""))}
+	cause := &judge.Failure{Reason: judge.StartFailed, Message: WithDetail("container "+c.Name+" cannot be started", kubeletAside.ReplaceAllString(c.runtimeError(said), ""))}
 	if exit := c.lastExit(); exit != nil {
 		cause.ExitCode = &exit.ExitCode
 	}
 	switch {
 	case mentions(said, "container has runasnonroot"):
 		cause.Hint = "The pod must not run as root. Give the image a numeric USER, or have the app run as one (run_as_user)."
+		cause.ManifestHint = "The pod must not run as root. Give the image a numeric USER, or have the app run as one (runAsUser)."
 	case mentions(said, "no command specified", "executable file not found", "executable file `"),
 		mentions(said, "` exists but it is not executable", "` is not a regular file"),
 		mentions(said, `exec: "`, "open executable") &&
@@ -42,7 +43,7 @@ func (s *subject) startFailed(c container) *judge.Failure {
 		cause.Reason, cause.Fails, cause.Message, cause.Hint = why.reason, judge.AfterConfigGrace, "container "+c.Name+" "+why.what, why.hint
 	case mentions(said, "imagevolumemountfailed"):
 		cause.Reason, cause.Fails = judge.MountFailed, judge.AfterConfigGrace
-		cause.Message = withDetail("container "+c.Name+" cannot mount an image volume", strings.TrimPrefix(said, "ImageVolumeMountFailed: "))
+		cause.Message = WithDetail("container "+c.Name+" cannot mount an image volume", strings.TrimPrefix(said, "ImageVolumeMountFailed: "))
 		cause.Hint = "Check that the volume's image has the mount's subPath, and that the node's container runtime supports image volumes."
 	case slices.Contains([]string{"CreateContainerError", "PreCreateHookError", "PreStartHookError"}, c.waitingFor()):
 		// These hooks are the kubelet's own, which assign CPUs and memory.
@@ -76,11 +77,12 @@ func (s *subject) configMissing(c container) *judge.Failure {
 	}
 	cause := &judge.Failure{
 		Reason: judge.ConfigMissing, Fails: judge.AfterConfigGrace,
-		Message: withDetail("container "+c.Name+" lacks its configuration", c.State.Waiting.Message),
-		Hint:    "Create the Secret, ConfigMap or key. If it is the release's own Secret, deploy the release with its configuration again.",
+		Message:      WithDetail("container "+c.Name+" lacks its configuration", c.State.Waiting.Message),
+		Hint:         "Create the Secret, ConfigMap or key. If it is the release's own Secret, deploy the release with its configuration again.",
+		ManifestHint: "Create the Secret, ConfigMap or key.",
 	}
 	if mentions(c.State.Waiting.Message, "couldn't parse env file", " not found in file ", "referenced by filekeyref") {
-		cause.Hint = "A variable comes from a file (fileKeyRef). Check that an init container writes that file, with a line KEY='value' for the variable."
+		cause.ManifestHint, cause.Hint = "", "A variable comes from a file (fileKeyRef). Check that an init container writes that file, with a line KEY='value' for the variable."
 	}
 	return cause
 }

@@ -38,9 +38,11 @@ func stuck(pod *corev1.Pod) *judge.Failure {
 	if len(pod.Finalizers) > 0 {
 		cause.Message = fmt.Sprintf("%s, held by finalizer %s", overdue, strings.Join(pod.Finalizers, ", "))
 		cause.Hint = "Fix the controller that owns the finalizer, or remove the finalizer. podsvc can count such a pod as gone (ignore_stuck)."
+		cause.ManifestHint = "Fix the controller that owns the finalizer, or remove the finalizer."
 	} else {
 		cause.Message = fmt.Sprintf("%s: node %s has not confirmed that it stopped", overdue, pod.Spec.NodeName)
 		cause.Hint = "Check the node and its kubelet; the containers may still be running. podsvc can count such a pod as gone (ignore_stuck)."
+		cause.ManifestHint = "Check the node and its kubelet; the containers may still be running."
 	}
 	return cause
 }

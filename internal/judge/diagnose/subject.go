@@ -119,8 +119,10 @@ func NamedOrOnlyContainer(pod *corev1.PodSpec, name string) *corev1.Container {
 	return nil
 }
 
-// AppState returns the state of a trimmed pod's app; the zero value if it has none yet.
-func AppState(pod *corev1.Pod) corev1.ContainerState { return (&subject{Pod: pod}).app().State }
+// AppStatus returns the status of a trimmed pod's app. It is empty if there is none yet.
+func AppStatus(pod *corev1.Pod) *corev1.ContainerStatus {
+	return (&subject{Pod: pod}).app().ContainerStatus
+}
 
 // Restarts adds up the restarts of all of a pod's containers, as Kubernetes counts them.
 func Restarts(pod *corev1.Pod) int32 {

@@ -46,7 +46,7 @@ func (s *subject) waitingForNode() *judge.Failure {
 	}
 	cause := timedOut("Check that the cluster's scheduler is running.", "no scheduler has given the pod a node")
 	if c := condition(s.Pod, corev1.PodScheduled); c != nil {
-		cause.Message = withDetail(cause.Message, c.Message)
+		cause.Message = WithDetail(cause.Message, c.Message)
 	}
 	return cause
 }
@@ -54,7 +54,9 @@ func (s *subject) waitingForNode() *judge.Failure {
 func (s *subject) waitingForContainer(c container) *judge.Failure {
 	switch image, pull := s.awaitedPull(c); {
 	case pull != nil:
-		return timedOut("The image is large or the registry slow. Allow more time (deploy_timeout).", "image %s is still being pulled", image)
+		cause := timedOut("The image is large or the registry slow. Allow more time (deploy_timeout).", "image %s is still being pulled", image)
+		cause.ManifestHint = "The image is large or the registry slow. Allow more time."
+		return cause
 	case c.State.Running != nil && c.init && !c.sidecar():
 		cause := timedOut("The app starts only when this container has ended. Its last lines of output may say what it is waiting for.",
 			"init container %s has not finished", c.Name)
@@ -65,15 +67,17 @@ func (s *subject) waitingForContainer(c container) *judge.Failure {
 		return cause
 	case c.Ready && ready(s.Pod) && s.probeOutput(c, "Readiness") != "":
 		cause, _ := s.notReady(c)
-		cause.Message = withDetail("container "+c.Name+" has not stayed ready for long enough", s.probeOutput(c, "Readiness"))
+		cause.Message = WithDetail("container "+c.Name+" has not stayed ready for long enough", s.probeOutput(c, "Readiness"))
 		return cause
 	case c.beingMade() && c.spec.Lifecycle != nil && c.spec.Lifecycle.PostStart != nil && s.latest(c.Name, "", "Pulled") != nil:
 		cause := timedOut("The container counts as started only when its hook has ended.", "the post-start hook of container %s has not finished", c.Name)
 		cause.Logs = judge.CurrentRun
 		return cause
 	case c.beingMade():
-		return timedOut("The node has reported no fault. If it is only slow, allow more time (deploy_timeout).",
+		cause := timedOut("The node has reported no fault. If it is only slow, allow more time (deploy_timeout).",
 			"node %s has not started container %s yet", s.Spec.NodeName, c.Name)
+		cause.ManifestHint = "The node has reported no fault. If it is only slow, allow more time."
+		return cause
 	default:
 		return nil
 	}

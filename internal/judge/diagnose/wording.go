@@ -27,18 +27,18 @@ func plain(said string) string {
 	return strings.Join(strings.Fields(noise.ReplaceAllString(said, "")), " ")
 }
 
-// withDetail puts what the cluster said behind the cause in podsvc's own words. A long
+// WithDetail puts what the cluster said behind the cause in podsvc's own words. A long
 // detail loses its middle, since the root of a nested error stands at its end.
-func withDetail(cause, said string) string {
+func WithDetail(cause, said string) string {
 	const minDetail = 60
 	detail := []rune(plain(said))
-	room := max(maxMessage-utf8.RuneCountInString(cause)-len(": "), minDetail)
+	space := max(maxMessage-utf8.RuneCountInString(cause)-len(": "), minDetail)
 	switch {
 	case len(detail) == 0:
 		return cause
-	case len(detail) > room:
-		head := room / 2
-		return cause + ": " + string(detail[:head]) + "…" + string(detail[len(detail)-(room-head-1):])
+	case len(detail) > space:
+		head := space / 2
+		return cause + ": " + string(detail[:head]) + "…" + string(detail[len(detail)-(space-head-1):])
 	default:
 		return cause + ": " + string(detail)
 	}

@@ -1,5 +1,5 @@
 // Package snapshot holds what podsvc keeps of pods, Deployments and ReplicaSets,
-// as plain values. Package observe makes them, and package assess judges them.
+// as plain values. It trims them from the API's objects, and package assess judges them.
 //
 // They are shared and trimmed: never change one, and never write it back.
 package snapshot
@@ -46,6 +46,16 @@ func Of(objects ...Object) Snapshot {
 		}
 	}
 	return s
+}
+
+// OwnerOf says whose pod a pod is: its ReplicaSet, and the UID of that one's
+// Deployment. Both are empty for a bare pod, and once the ReplicaSet is gone.
+// Labels never decide this, since the pods of all its templates share them.
+func (s Snapshot) OwnerOf(pod *Pod) (*ReplicaSet, types.UID) {
+	if rs := s.ReplicaSets[pod.Owner]; rs != nil {
+		return rs, rs.Owner
+	}
+	return nil, ""
 }
 
 // Kind is the kind of an object.
@@ -126,7 +136,7 @@ type Deployment struct {
 	Meta
 	// Template and Shape are the TemplateHash and the ShapeHash of the pod template.
 	Template, Shape string
-	// Version is the release in the template, and Image that of its app's container.
+	// Version is the app's in the template, and Image that of its container. Whoever knows the maker's labels sets them, and Mislabelled.
 	Version, Image string
 	Generation     int64
 	Replicas       int32
@@ -138,7 +148,7 @@ type Deployment struct {
 	Observed bool
 	// HasOlderPods means that pods of an earlier template are still in service, as its status has it.
 	HasOlderPods bool
-	// Mislabelled means that it lacks the app or type label of its pods.
+	// Mislabelled means that it lacks one of the labels by which its pods are looked up.
 	Mislabelled bool
 }
 

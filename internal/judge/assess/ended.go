@@ -1,0 +1,83 @@
+package assess
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+)
+
+// At one look, the pods that a workload has left behind are the only trace of what keeps going wrong.
+
+// explainReplacements keeps the problem of a workload that has lately replaced two pods, for their own fault or because a node would not take them.
+func (r *Result) explainReplacements(s *State, w *workloadPods) {
+	var evicted evictions
+	var refused []*Pod
+	for _, pod := range w.ended {
+		if s.Now.Sub(diagnose.Latest(pod.Object.CreationTimestamp.Time, diagnose.ReadyChangedAt(pod.Object))) >= diagnose.RecentFor {
+			continue
+		}
+		evicted.count(s, pod)
+		if wasRefusedByNode(pod) {
+			refused = append(refused, pod)
+		}
+	}
+	if len(evicted.pods) >= 2 {
+		r.keepProblem(evicted.cause(s), evicted.last)
+	}
+	if len(refused) >= 2 && r.Progress.Ready < w.Desired {
+		r.keepProblem(refused[0].Cause, refused[0])
+	}
+}
+
+// explainRetries keeps the problem of a workload whose pods have lately failed twice, or that has yet to try again.
+// Such pods are to it what exits are to a container. One that the cluster has taken away is none.
+func (r *Result) explainRetries(s *State, w *workloadPods) {
+	failed := slices.DeleteFunc(w.failed(), func(pod *Pod) bool {
+		return pod.Cause.Lost && pod.Cause.Overuse == "" || s.Now.Sub(failedAt(pod)) >= diagnose.RecentFor
+	})
+	isLater := func(pod *Pod) bool { return pod.Object.CreationTimestamp.After(failedAt(failed[0])) }
+	if len(failed) >= 2 || len(failed) == 1 && len(w.current) == 0 && !slices.ContainsFunc(slices.Concat(w.ended, w.terminating), isLater) {
+		r.keepProblem(failed[0].Cause, failed[0])
+	}
+}
+
+// explainGivingUp gives a workload that has given up the cause of its last failed pod, if that is still there and is why.
+func (r *Result) explainGivingUp(w *workloadPods) {
+	r.Progress.Ready = 0
+	if failed := w.failed(); len(failed) > 0 && w.Failure.Reason != judge.TimedOut {
+		r.Cause = nil
+		r.keepProblem(failed[0].Cause, failed[0])
+	}
+	r.keepProblem(w.Failure, nil)
+}
+
+// explainStuckPod keeps the problem of a pod that does not go, if the workload waits for that.
+func (r *Result) explainStuckPod(w *workloadPods) {
+	slices.SortFunc(w.terminating, func(a, b *Pod) int { return cmp.Compare(a.Name, b.Name) })
+	for _, pod := range w.terminating {
+		if w.WaitsForOldPod {
+			r.keepProblem(pod.Stuck, pod)
+		}
+	}
+}
+
+// failed returns the pods that have failed, the latest first.
+func (w *workloadPods) failed() []*Pod {
+	failed := slices.DeleteFunc(slices.Concat(w.ended, w.terminating), func(pod *Pod) bool {
+		return pod.Object.Status.Phase != corev1.PodFailed || pod.Cause == nil
+	})
+	slices.SortFunc(failed, func(a, b *Pod) int { return cmp.Or(failedAt(b).Compare(failedAt(a)), cmp.Compare(a.Name, b.Name)) })
+	return failed
+}
+
+func failedAt(pod *Pod) time.Time {
+	if exit := diagnose.LastExit(pod.Object); exit != nil {
+		return diagnose.Latest(exit.FinishedAt.Time, pod.Object.CreationTimestamp.Time)
+	}
+	return pod.Object.CreationTimestamp.Time
+}

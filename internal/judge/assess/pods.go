@@ -1,0 +1,77 @@
+package assess
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+// workloadPods are a workload's pods at one look. Every goal that wants them to be ready counts them so.
+type workloadPods struct {
+	kinds.State
+	// current and older are the pods in service, of the present template and of others.
+	current, older []*Pod
+	// ended are the current pods in whose place the workload makes others.
+	ended       []*Pod
+	terminating []*Pod
+}
+
+func podsOf(s *State, workload kinds.State) *workloadPods {
+	w := &workloadPods{State: workload}
+	for _, pod := range s.Pods {
+		role := w.RoleOf(pod.Pod)
+		ended := w.OnPodEnd == kinds.Replace && isReplaced(pod) || w.OnPodEnd == kinds.Retry && pod.Ended
+		switch {
+		case role == kinds.NotOwn:
+		case pod.State == diagnose.Terminating:
+			w.terminating = append(w.terminating, pod)
+		case role == kinds.Current && ended:
+			w.ended = append(w.ended, pod)
+		case role == kinds.Current:
+			w.current = append(w.current, pod)
+		case !ended:
+			w.older = append(w.older, pod)
+		}
+	}
+	return w
+}
+
+// isComplete reports whether the workload has just its count of current pods and no others, if so many of them are ready.
+func (w *workloadPods) isComplete(ready int) bool {
+	return ready == w.Desired && len(w.current) == w.Desired && len(w.older) == 0 && !w.Updating
+}
+
+func (w *workloadPods) lacksPods() bool { return len(w.current) < w.Desired }
+
+// isReplaced reports whether a pod has ended or been taken away, so that its controller makes another.
+func isReplaced(pod *Pod) bool { return pod.Ended || pod.Cause != nil && pod.Cause.Lost }
+
+func wasRefusedByNode(pod *Pod) bool { return pod.Cause != nil && pod.Cause.Reason == judge.Rejected }
+
+// ReadyPods counts a Deployment's ready pods that have the template with this hash.
+func ReadyPods(objects snapshot.Snapshot, deployment types.UID, template string) int32 {
+	ready, _ := podsOfTemplate(objects, deployment, template)
+	return int32(len(ready))
+}
+
+func podsOfTemplate(objects snapshot.Snapshot, deployment types.UID, template string) (ready, others []*snapshot.Pod) {
+	for _, pod := range objects.Pods {
+		switch rs, owner := objects.OwnerOf(pod); {
+		case rs == nil || owner != deployment || rs.Template != template:
+		case diagnose.StatusOf(pod.Object).Ready:
+			ready = append(ready, pod)
+		default:
+			others = append(others, pod)
+		}
+	}
+	return ready, others
+}
+
+func oldestFirst(a, b *snapshot.Pod) int {
+	return cmp.Or(a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}

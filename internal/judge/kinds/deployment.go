@@ -1,0 +1,98 @@
+package kinds
+
+import (
+	"cmp"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+func deployments() Kind {
+	return Kind{"Deployment", "deploy", appsv1.SchemeGroupVersion.WithResource("deployments"), func(object runtime.Object) Workload {
+		return Deployment(snapshot.TrimDeployment(object.(*appsv1.Deployment)))
+	}}
+}
+
+// Deployment returns a Deployment as a workload. While it is paused or scaled
+// to 0 it rolls nothing out, so all its pods are current, whatever their template.
+func Deployment(d *snapshot.Deployment) Workload {
+	return Workload{Object: d, StateIn: func(objects snapshot.Snapshot) State {
+		return deploymentState(d, objects, func(rs *snapshot.ReplicaSet) bool { return d.Paused || d.Replicas == 0 || rs.Template == d.Template })
+	}}
+}
+
+// RolloutState is the state of a Deployment that has to get to its template, even if it is paused.
+func RolloutState(d *snapshot.Deployment, objects snapshot.Snapshot) State {
+	return deploymentState(d, objects, func(rs *snapshot.ReplicaSet) bool { return rs.Template == d.Template })
+}
+
+// deploymentState goes by the ReplicaSets, since the Deployment's own status lags.
+func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurrent func(*snapshot.ReplicaSet) bool) State {
+	state := State{Desired: int(d.Replicas)}
+	var current *snapshot.ReplicaSet
+	for _, rs := range objects.ReplicaSets {
+		switch {
+		case rs.Owner != d.UID:
+		case isCurrent(rs) && (current == nil || rs.Active()):
+			current = rs
+		case rs.Active():
+			state.Updating = true
+		}
+	}
+	roleOf := func(pod *snapshot.Pod) Role {
+		switch rs, owner := objects.OwnerOf(pod); {
+		case owner != d.UID:
+			return NotOwn
+		case rs == current, isCurrent(rs) && rs.Active():
+			return Current
+		default:
+			return Older
+		}
+	}
+	state.RoleOf = roleOf
+
+	switch {
+	case current == nil:
+		state.Refused, state.Refusal = &d.Meta, replicaSetRefusal
+	case current.Failure != "":
+		state.Refused, state.Refusal = &current.Meta, func(events []judge.Event, _ time.Time) Refusal {
+			refusal := podRefusal(current, events)
+			// In a rollout, each new pod that is ready makes room for the next, once an old one has stopped.
+			for _, pod := range objects.Pods {
+				if d.HasOlderPods && roleOf(pod) == Current && diagnose.StatusOf(pod.Object).Ready {
+					refusal.Since = diagnose.Latest(refusal.Since, diagnose.ReadyChangedAt(pod.Object).Add(diagnose.GracePeriod(&pod.Object.Spec)))
+				}
+			}
+			return refusal
+		}
+	}
+	return state
+}
+
+// replicaSetRefusal says why a Deployment cannot make its ReplicaSet, which only its events tell.
+func replicaSetRefusal(events []judge.Event, began time.Time) Refusal {
+	last := lastEvent(events, "ReplicaSetCreateError")
+	refusal := Refusal{Cause: diagnose.ControllerRefusal(last.Message), LastSeen: last.Time}
+	if refusal.Cause == nil || last.Time.Before(began.Truncate(time.Second)) {
+		return Refusal{}
+	}
+	refusal.Cause.NoRoom = false // Pods that go make no room for a ReplicaSet.
+	if last.Count <= 1 {
+		refusal.Since = last.Time // An event that has repeated does not say when it first happened.
+	}
+	return refusal
+}
+
+// podRefusal says why a ReplicaSet cannot make its pods. Its condition keeps the first message for as long as it fails, so an event may know better.
+func podRefusal(rs *snapshot.ReplicaSet, events []judge.Event) Refusal {
+	last, said := lastEvent(events, "FailedCreate"), rs.Failure
+	if !last.Time.Before(rs.FailingSince.Truncate(time.Second)) {
+		said = cmp.Or(last.Message, said)
+	}
+	return Refusal{Cause: diagnose.ControllerRefusal(said), Since: rs.FailingSince, LastSeen: last.Time}
+}
