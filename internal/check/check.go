@@ -11,7 +11,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/internal/judge/await"
@@ -38,6 +42,7 @@ type Report struct {
 type Cluster struct {
 	client kubernetes.Interface
 	link   *kube.Link
+	config *rest.Config
 }
 
 // Connect makes no call.
@@ -46,7 +51,16 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{client: clients.Apps, link: clients.Link}, nil
+	return &Cluster{client: clients.Apps, link: clients.Link, config: config}, nil
+}
+
+// clientOf returns a client for the lists of any API group that client-go knows.
+func (c *Cluster) clientOf(version schema.GroupVersion) (rest.Interface, error) {
+	config := rest.CopyConfig(c.config)
+	config.GroupVersion, config.APIPath = &version, dynamic.LegacyAPIPathResolverFunc(version.WithKind(""))
+	config.NegotiatedSerializer, config.ContentType = scheme.Codecs.WithoutConversion(), runtime.ContentTypeProtobuf
+	config.Timeout, config.QPS, config.WarningHandlerWithContext = time.Minute, -1, rest.NoWarnings{}
+	return rest.RESTClientFor(config)
 }
 
 func newItem(kind Kind, namespace, name string, verdict await.Verdict) Item {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,8 +10,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -22,15 +25,18 @@ func TestATargetPicksWorkloadsAndThePodsThatHaveNone(t *testing.T) {
 		}
 		return m
 	}
+	adapt := func(kind Kind, object runtime.Object) workload {
+		return workload{kind, kinds.All()[slices.Index(Kinds(), kind)].Adapt(object)}
+	}
 	run := func(name string, second int64, condition batchv1.JobConditionType) workload {
 		job := &batchv1.Job{ObjectMeta: meta(name, "CronJob/nightly")}
 		job.CreationTimestamp = metav1.NewTime(time.Unix(second, 0))
 		job.Status.Conditions = []batchv1.JobCondition{{Type: condition, Status: corev1.ConditionTrue, Reason: "Any"}}
-		return ofJob(job)
+		return adapt("Job", job)
 	}
 	all := objects{
 		workloads: []workload{
-			run("earlier", 1, batchv1.JobFailed), run("last", 2, batchv1.JobComplete), run("open", 3, ""), ofDeployment(&appsv1.Deployment{ObjectMeta: meta("web", "")}),
+			run("earlier", 1, batchv1.JobFailed), run("last", 2, batchv1.JobComplete), run("open", 3, ""), adapt("Deployment", &appsv1.Deployment{ObjectMeta: meta("web", "")}),
 		},
 		replicaSets: []*snapshot.ReplicaSet{
 			snapshot.TrimReplicaSet(&appsv1.ReplicaSet{ObjectMeta: meta("web-1", "Deployment/web")}),
@@ -46,7 +52,7 @@ func TestATargetPicksWorkloadsAndThePodsThatHaveNone(t *testing.T) {
 		target, err := ParseTarget(text)
 		var names []string
 		for _, w := range all.pick(target) {
-			names = append(names, w.meta.Name)
+			names = append(names, w.Metadata().Name)
 		}
 		if got := strings.Join(names, " "); got != want || err != nil {
 			t.Errorf("%q: got %q, %v", text, got, err)

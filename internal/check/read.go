@@ -11,9 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/podsvc/podsvc/internal/judge/kinds"
@@ -21,11 +22,8 @@ import (
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
-const (
-	// reachTimeout is how long the API server gets to show that it is there.
-	reachTimeout = 15 * time.Second
-	pageTimeout  = time.Minute
-)
+// reachTimeout is how long the API server gets to show that it is there.
+const reachTimeout = 15 * time.Second
 
 // workload is one object to check.
 type workload struct {
@@ -41,6 +39,9 @@ type objects struct {
 	pods        []*snapshot.Pod
 }
 
+// trimPod takes none of a pod's containers for the app's.
+func trimPod(pod *corev1.Pod) *snapshot.Pod { return snapshot.TrimPod(pod, "") }
+
 // read lists owners first, so that what they have made by then is in the lists that follow.
 func (c *Cluster) read(ctx context.Context, target Target, unseen *unseen) (all objects, err error) {
 	if err := c.reach(ctx, reachTimeout); err != nil {
@@ -50,13 +51,11 @@ func (c *Cluster) read(ctx context.Context, target Target, unseen *unseen) (all 
 		return all, err
 	}
 	if slices.ContainsFunc(all.workloads, func(w workload) bool { return w.kind == Deployment }) {
-		trim := func(rs runtime.Object) *snapshot.ReplicaSet { return snapshot.TrimReplicaSet(rs.(*appsv1.ReplicaSet)) }
-		if all.replicaSets, err = list(ctx, c, target.Namespace, appsv1.SchemeGroupVersion.WithResource("replicasets"), trim); err != nil {
+		if all.replicaSets, err = list(ctx, c, target.Namespace, appsv1.SchemeGroupVersion.WithResource("replicasets"), snapshot.TrimReplicaSet); err != nil {
 			return all, readError(ctx, "ReplicaSets", err)
 		}
 	}
-	trim := func(pod runtime.Object) *snapshot.Pod { return snapshot.TrimPod(pod.(*corev1.Pod), "") }
-	all.pods, err = list(ctx, c, target.Namespace, corev1.SchemeGroupVersion.WithResource("pods"), trim)
+	all.pods, err = list(ctx, c, target.Namespace, corev1.SchemeGroupVersion.WithResource("pods"), trimPod)
 	return all, readError(ctx, "pods", err)
 }
 
@@ -85,20 +84,15 @@ func (c *Cluster) readOwners(ctx context.Context, target Target, unseen *unseen)
 }
 
 // list reads a resource page by page, and keeps only what trim makes of each object.
-func list[T any](ctx context.Context, c *Cluster, namespace string, resource schema.GroupVersionResource, trim func(runtime.Object) T) (items []T, err error) {
-	prefix := "/apis"
-	if resource.Group == "" {
-		prefix = "/api"
+func list[O runtime.Object, T any](ctx context.Context, c *Cluster, namespace string, resource schema.GroupVersionResource, trim func(O) T) (items []T, err error) {
+	client, err := c.clientOf(resource.GroupVersion())
+	if err != nil {
+		return nil, err
 	}
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		// The client of any group decodes the objects of all.
-		return c.client.CoreV1().RESTClient().Get().AbsPath(prefix, resource.Group, resource.Version).
-			NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource).
-			VersionedParams(&options, scheme.ParameterCodec).Timeout(pageTimeout).Do(ctx).Get()
-	})
+	pages := pager.New(cache.NewListWatchFromClient(client, resource.Resource, namespace, fields.Everything()).ListWithContext)
 	pages.PageBufferSize = 0
 	err = pages.EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
-		items = append(items, trim(object))
+		items = append(items, trim(object.(O)))
 		return nil
 	})
 	return items, err

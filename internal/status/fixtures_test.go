@@ -17,6 +17,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -40,13 +41,13 @@ func (f fixture) Events(context.Context, *snapshot.Meta) (events []judge.Event) 
 func (f fixture) standing(ctx context.Context) string {
 	d := &snapshot.Deployment{Meta: snapshot.Meta{UID: "deployment"}, Replicas: 1}
 	rs := &snapshot.ReplicaSet{Meta: snapshot.Meta{UID: "set", Owner: d.UID}, Replicas: 1, Failure: f.Refusal, FailingSince: f.At}
-	goal, objects := assess.Well(d.UID, assess.JobWait{}), snapshot.Of(d, rs)
+	goal, objects := assess.HealthyNow(kinds.Deployment(d), assess.JobWait{}), snapshot.Of(d, rs)
 	if f.Pod != nil {
 		f.Pod.UID = types.UID(f.Pod.Name)
 		pod := appcache.TrimPod(f.Pod)
 		pod.Owner, objects = rs.UID, snapshot.Of(d, rs, pod)
 		if f.Pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
-			goal = assess.PodWell(pod.UID, assess.JobWait{})
+			goal = assess.HealthyNow(kinds.Pod(pod), assess.JobWait{})
 		}
 	}
 	standing := await.Once(ctx, goal, "shop", objects, f)

@@ -16,29 +16,35 @@ import (
 )
 
 // Goal is what a wait waits for. A goal may remember what it saw at earlier looks, so use each for one wait.
-type Goal interface {
-	Assess(*State) Result
-	judgedBy() rules
-}
-
-// rules say how a goal's pods are judged. Each goal embeds its own.
-type rules struct {
-	policy diagnose.Policy
-	// limitsByDeployment replaces the policy's limits for the pods of those Deployments.
+type Goal struct {
+	assess func(*State) Result
+	// policy says how its pods are judged, and limitsByDeployment replaces the policy's limits for the pods of those Deployments.
+	policy             *diagnose.Policy
 	limitsByDeployment map[types.UID]judge.WaitLimits
 }
 
-func (r rules) judgedBy() rules { return r }
-
-// startRules are those of pods that have to become ready, and to stay so for minReady.
-func startRules(limits judge.WaitLimits, minReady time.Duration) rules {
-	return rules{policy: diagnose.Policy{WaitLimits: limits, MinReady: minReady}}
+// startGoal returns a goal whose pods have to become ready, and to stay so for minReady.
+func startGoal(limits judge.WaitLimits, minReady time.Duration, assess func(*State) Result) Goal {
+	return Goal{assess: assess, policy: &diagnose.Policy{WaitLimits: limits, MinReady: minReady}}
 }
 
-// removalRules are those of pods that have to go. No limit has a bearing on that.
-type removalRules struct{}
+// removalGoal returns a goal whose pods have to go. No limit has a bearing on that.
+func removalGoal(assess func(*State) Result) Goal {
+	return startGoal(judge.DefaultWaitLimits(), 0, assess)
+}
 
-func (removalRules) judgedBy() rules { return startRules(judge.DefaultWaitLimits(), 0) }
+// amended returns the goal with a further rule, which may change each result that has counted the pods.
+func (g Goal) amended(amend func(*State, *Result)) Goal {
+	assess := g.assess
+	g.assess = func(s *State) Result {
+		r := assess(s)
+		if !r.Uncounted {
+			amend(s, &r)
+		}
+		return r
+	}
+	return g
+}
 
 // Result is how a goal stands at one look.
 type Result struct {

@@ -40,61 +40,43 @@ func ServingBuild(objects snapshot.Snapshot, deployment types.UID, template stri
 
 // OnlyBuild adds to a rollout's goal that no pod of the Deployment's present template runs another build than this.
 func OnlyBuild(goal Goal, deployment types.UID, wanted build.Build) Goal {
-	return onlyBuild{goal, deployment, wanted}
-}
-
-type onlyBuild struct {
-	Goal
-	deployment types.UID
-	wanted     build.Build
-}
-
-func (g onlyBuild) Assess(s *State) Result {
-	r := g.Goal.Assess(s)
-	d := s.Objects.Deployments[g.deployment]
-	if r.Uncounted || d == nil {
-		return r
-	}
-	var wrong *Pod
-	for _, pod := range s.Pods {
-		rs, owner := s.Objects.OwnerOf(pod.Pod)
-		isNew := owner == d.UID && rs.Template == d.Template && pod.State != diagnose.Terminating
-		if isNew && BuildOf(pod.Object).Differs(g.wanted) && (wrong == nil || pod.Name < wrong.Name) {
-			wrong = pod
+	return goal.amended(func(s *State, r *Result) {
+		d := s.Objects.Deployments[deployment]
+		if d == nil {
+			return
 		}
-	}
-	if wrong != nil {
-		// Whatever else is wrong with the pod may only follow from this.
-		r.Met, r.Cause, r.Fatal, r.waitsForRoom = false, nil, false, false
-		r.fail(&judge.Failure{
-			Reason:  judge.ImageChanged,
-			Message: fmt.Sprintf("pod %s runs %s as %s, but %s ran %s", wrong.Name, d.Image, BuildOf(wrong.Object).Digest, d.Version, g.wanted.Digest),
-			Hint:    "The tag now stands for another build, and the earlier one cannot be pulled by its digest. Give the earlier build its tag back, or release it under a new version.",
-		}, wrong)
-	}
-	return r
+		var wrong *Pod
+		for _, pod := range s.Pods {
+			rs, owner := s.Objects.OwnerOf(pod.Pod)
+			isNew := owner == d.UID && rs.Template == d.Template && pod.State != diagnose.Terminating
+			if isNew && BuildOf(pod.Object).Differs(wanted) && (wrong == nil || pod.Name < wrong.Name) {
+				wrong = pod
+			}
+		}
+		if wrong != nil {
+			// Whatever else is wrong with the pod may only follow from this.
+			r.Met, r.Cause, r.Fatal, r.waitsForRoom = false, nil, false, false
+			r.fail(&judge.Failure{
+				Reason:  judge.ImageChanged,
+				Message: fmt.Sprintf("pod %s runs %s as %s, but %s ran %s", wrong.Name, d.Image, BuildOf(wrong.Object).Digest, d.Version, wanted.Digest),
+				Hint:    "The tag now stands for another build, and the earlier one cannot be pulled by its digest. Give the earlier build its tag back, or release it under a new version.",
+			}, wrong)
+		}
+	})
 }
 
 // BuildKnown is the goal that a bare pod's node has said which build its image is, whether or not that starts.
-func BuildKnown(pod snapshot.PodRef, found *build.Build, limits judge.WaitLimits) Goal {
-	return buildKnown{startRules(limits, 0), pod, found}
-}
-
-type buildKnown struct {
-	rules
-	pod   snapshot.PodRef
-	found *build.Build
-}
-
-func (g buildKnown) Assess(s *State) Result {
-	r, pod := assessPod(s, g.pod)
-	r.Stage, r.Pending = r.startingStage(), "the image not pulled"
-	if pod == nil {
+func BuildKnown(ref snapshot.PodRef, found *build.Build, limits judge.WaitLimits) Goal {
+	return startGoal(limits, 0, func(s *State) Result {
+		r, pod := assessPod(s, ref)
+		r.Stage, r.Pending = r.startingStage(), "the image not pulled"
+		if pod == nil {
+			return r
+		}
+		*found = BuildOf(pod.Object)
+		if found.Known() {
+			return Result{Met: true}
+		}
 		return r
-	}
-	*g.found = BuildOf(pod.Object)
-	if g.found.Known() {
-		return Result{Met: true}
-	}
-	return r
+	})
 }

@@ -21,11 +21,11 @@ const replacementTime = 10 * time.Second
 // EnoughReady is the goal that at least desired pods are ready, whoever makes them.
 // It fails early only when too few of the pods can still become ready.
 func EnoughReady(desired int, limits judge.WaitLimits) Goal {
-	return &enoughReady{rules: startRules(limits, 0), desired: desired, refusals: map[types.UID]*refusals{}}
+	g := &enoughReady{desired: desired, refusals: map[types.UID]*refusals{}}
+	return startGoal(limits, 0, g.assess)
 }
 
 type enoughReady struct {
-	rules
 	desired int
 	looked  bool
 	// endedBefore holds the pods whose app had ended by the first look.
@@ -35,7 +35,7 @@ type enoughReady struct {
 	refusals map[types.UID]*refusals
 }
 
-func (g *enoughReady) Assess(s *State) Result {
+func (g *enoughReady) assess(s *State) Result {
 	g.noteEndedPods(s)
 	r := Result{Progress: Progress{Desired: g.desired}}
 	var (
@@ -117,52 +117,4 @@ func (g *enoughReady) noteEndedPods(s *State) {
 			g.endedBefore = append(g.endedBefore, uid)
 		}
 	}
-}
-
-// FewLeft is the goal that at most desired pods are left, whoever deletes them.
-// It fails early only when the stuck pods alone are too many.
-func FewLeft(desired int, stuck StuckPods) Goal { return fewLeft{desired: desired, stuck: stuck} }
-
-type fewLeft struct {
-	removalRules
-	desired int
-	stuck   StuckPods
-}
-
-func (g fewLeft) Assess(s *State) Result {
-	r := awaitingRemoval(s)
-	var left, stuck int
-	for _, pod := range s.Pods {
-		if r.countRemaining(s, pod, g.stuck) {
-			left++
-			if s.isStuck(pod) {
-				stuck++
-			}
-		}
-	}
-	r.Progress.Desired = g.desired
-	r.Met, r.Pending = left <= g.desired, phrase.Pods(left)+" left"
-	r.Fatal = r.Fatal && stuck > g.desired
-	return r
-}
-
-// WithinGracePeriods gives a goal that waits for pods to go a deadline that follows
-// their grace periods, so that a pod which is deleted late still gets all of its own.
-func WithinGracePeriods(goal Goal) Goal { return withinGracePeriods{goal} }
-
-type withinGracePeriods struct{ Goal }
-
-func (g withinGracePeriods) Assess(s *State) Result {
-	r := g.Goal.Assess(s)
-	if r.Met {
-		return r
-	}
-	r.WantsDeadline.AllowanceFor = "the pods' grace period needs that time"
-	for _, pod := range s.Pods {
-		r.WantsDeadline.Allowance = max(r.WantsDeadline.Allowance, diagnose.GracePeriod(&pod.Object.Spec))
-		if pod.State == diagnose.Terminating && !s.isStuck(pod) && diagnose.StuckAt(pod.Object).After(r.WantsDeadline.NotBefore) {
-			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = diagnose.StuckAt(pod.Object), "pod "+pod.Name+" has been deleted, and gets its whole grace period"
-		}
-	}
-	return r
 }

@@ -37,28 +37,20 @@ func ForeignRollout(d *appsv1.Deployment, timeout int32) (*Rollout, TimeBudget) 
 // ForeignRolledOut is RolledOut for a ForeignRollout, whose pods may have been running, and failing, before the wait began.
 // A pod that is ready between two exits does not count.
 func ForeignRolledOut(rollout Rollout, limits judge.WaitLimits) Goal {
-	g := newRolledOut(rollout, limits)
-	g.policy.RecentExitsCount = true
-	return foreignRolledOut{g}
-}
-
-type foreignRolledOut struct{ *rolledOut }
-
-func (g foreignRolledOut) Assess(s *State) Result {
-	r := g.rolledOut.Assess(s)
-	if r.Uncounted {
-		return r
-	}
-	for _, pod := range g.pods.current {
-		suspectUntil := pod.LookAgain
-		if !pod.Available || pod.Cause == nil || !pod.Fatal && suspectUntil.Sub(s.Now) > longestSuspicion {
-			continue
+	pods := newTrial(rollout)
+	goal := rolledOut(pods, limits)
+	goal.policy.RecentExitsCount = true
+	return goal.amended(func(s *State, r *Result) {
+		for _, pod := range pods.current {
+			suspectUntil := pod.LookAgain
+			if !pod.Available || pod.Cause == nil || !pod.Fatal && suspectUntil.Sub(s.Now) > longestSuspicion {
+				continue
+			}
+			r.Met = false
+			r.blame(pod.Problem, pod)
+			if !pod.Fatal && suspectUntil.After(r.WantsDeadline.NotBefore) {
+				r.WantsDeadline.NotBefore, r.WantsDeadline.Why = suspectUntil.Add(time.Second), "pod "+pod.Name+" has restarted, and has yet to outlast its last run"
+			}
 		}
-		r.Met = false
-		r.blame(pod.Problem, pod)
-		if !pod.Fatal && suspectUntil.After(r.WantsDeadline.NotBefore) {
-			r.WantsDeadline.NotBefore, r.WantsDeadline.Why = suspectUntil.Add(time.Second), "pod "+pod.Name+" has restarted, and has yet to outlast its last run"
-		}
-	}
-	return r
+	})
 }

@@ -16,17 +16,10 @@ type JobWait struct{ Began, Deadline time.Time }
 // HealthyNow is the goal, for one look, that a workload has its count of ready and current pods or has completed, and
 // that none of them has a problem. It is Met if all is well, Fatal if there is a problem, and neither while pods are on their way.
 func HealthyNow(workload kinds.Workload, job JobWait) Goal {
-	return healthyNow{rules{policy: diagnose.OneLookPolicy()}, workload, job}
+	return Goal{policy: new(diagnose.OneLookPolicy()), assess: func(s *State) Result { return assessHealth(s, workload.StateIn(s.Objects), job) }}
 }
 
-type healthyNow struct {
-	rules
-	workload kinds.Workload
-	job      JobWait
-}
-
-func (g healthyNow) Assess(s *State) Result {
-	state := g.workload.StateIn(s.Objects)
+func assessHealth(s *State, state kinds.State, job JobWait) Result {
 	if state.Completed {
 		return Result{Met: true, Progress: Progress{Desired: 1}}
 	}
@@ -42,7 +35,7 @@ func (g healthyNow) Assess(s *State) Result {
 		if state.OnPodEnd == kinds.Nothing && pod.Completed && pod.Cause == nil {
 			return Result{Met: true, Progress: r.Progress, completed: pod}
 		}
-		r.takeIn(s, pod, g.job)
+		r.takeIn(s, pod, job)
 	}
 	for _, pod := range pods.older {
 		r.takeIn(s, pod, JobWait{})

@@ -13,66 +13,51 @@ import (
 )
 
 // PodReady is the goal that one bare pod has been ready for minReady, or has finished with exit code 0.
-func PodReady(pod snapshot.PodRef, minReady time.Duration, limits judge.WaitLimits) Goal {
-	return podReady{startRules(limits, minReady), pod}
-}
-
-type podReady struct {
-	rules
-	pod snapshot.PodRef
-}
-
-func (g podReady) Assess(s *State) Result {
-	r, pod := assessPod(s, g.pod)
-	r.Met = r.Progress.Ready == 1
-	if r.Met && pod.Completed {
-		r.Warnings = diagnose.CommandWarnings(pod.Object)
-	} else if r.Met {
-		r.Warnings = diagnose.MeshWarnings(pod.Object)
-	}
-	r.Stage = r.startingStage()
-	return r
+func PodReady(ref snapshot.PodRef, minReady time.Duration, limits judge.WaitLimits) Goal {
+	return startGoal(limits, minReady, func(s *State) Result {
+		r, pod := assessPod(s, ref)
+		r.Met = r.Progress.Ready == 1
+		if r.Met && pod.Completed {
+			r.Warnings = diagnose.CommandWarnings(pod.Object)
+		} else if r.Met {
+			r.Warnings = diagnose.MeshWarnings(pod.Object)
+		}
+		r.Stage = r.startingStage()
+		return r
+	})
 }
 
 // CommandEnded is the goal that a pod's command has ended with exit code 0. Once
 // the command has started, its own timeout replaces the deadline.
-func CommandEnded(pod snapshot.PodRef, timeout time.Duration, limits judge.WaitLimits) Goal {
-	return &commandEnded{rules: rules{policy: diagnose.Policy{WaitLimits: limits, CommandDecides: true}}, pod: pod, timeout: timeout}
-}
+func CommandEnded(ref snapshot.PodRef, timeout time.Duration, limits judge.WaitLimits) Goal {
+	var input inputCheck
+	return Goal{policy: &diagnose.Policy{WaitLimits: limits, CommandDecides: true}, assess: func(s *State) Result {
+		r, pod := assessPod(s, ref)
+		if pod == nil {
+			return r
+		}
+		r.Met, r.slowest = pod.Completed && pod.Cause == nil, pod
+		r.Stage, r.Pending, r.Warnings = pod.Stage.String(), "the command not started", diagnose.CommandWarnings(pod.Object)
 
-type commandEnded struct {
-	rules
-	pod     snapshot.PodRef
-	timeout time.Duration
-	input   inputCheck
-}
-
-func (g *commandEnded) Assess(s *State) Result {
-	r, pod := assessPod(s, g.pod)
-	if pod == nil {
+		state := diagnose.AppStatus(pod.Object).State
+		if state.Running != nil || state.Terminated != nil && state.Terminated.Reason != "StartError" {
+			r.Stage = diagnose.StageRunning.String()
+		}
+		if state.Running != nil {
+			r.CommandRunning, r.onTimeout = true, &judge.Failure{
+				Reason: judge.TimedOut, Container: ref.Container,
+				Message: "the command has run for longer than its limit of " + phrase.Seconds(timeout) + " (run_timeout)",
+				Hint:    "The command's work may be half done. If it is only slow, allow it more time.",
+				Clues:   judge.Clues{Logs: judge.CurrentRun},
+			}
+			// The timestamp is cut to a whole second, and may be missing.
+			if started := state.Running.StartedAt; !started.IsZero() {
+				r.WantsDeadline.At, r.WantsDeadline.Why = started.Add(time.Second+timeout), "the command has started, and may run for "+phrase.Seconds(timeout)
+			}
+		}
+		input.overrule(&r, pod, s.Now)
 		return r
-	}
-	r.Met, r.slowest = pod.Completed && pod.Cause == nil, pod
-	r.Stage, r.Pending, r.Warnings = pod.Stage.String(), "the command not started", diagnose.CommandWarnings(pod.Object)
-
-	state := diagnose.AppStatus(pod.Object).State
-	if state.Running != nil || state.Terminated != nil && state.Terminated.Reason != "StartError" {
-		r.Stage = diagnose.StageRunning.String()
-	}
-	if state.Running != nil {
-		r.CommandRunning, r.onTimeout = true, &judge.Failure{
-			Reason: judge.TimedOut, Container: g.pod.Container,
-			Message: "the command has run for longer than its limit of " + phrase.Seconds(g.timeout) + " (run_timeout)",
-			Hint:    "The command's work may be half done. If it is only slow, allow it more time.",
-			Clues:   judge.Clues{Logs: judge.CurrentRun},
-		}
-		// The timestamp is cut to a whole second, and may be missing.
-		if started := state.Running.StartedAt; !started.IsZero() {
-			r.WantsDeadline.At, r.WantsDeadline.Why = started.Add(time.Second+g.timeout), "the command has started, and may run for "+phrase.Seconds(g.timeout)
-		}
-	}
-	g.input.overrule(&r, pod, s.Now)
-	return r
+	}}
 }
 
 // assessPod starts the result of a goal with one pod. It also returns that pod, unless it is gone.

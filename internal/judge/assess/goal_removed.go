@@ -31,17 +31,17 @@ type Deleted struct {
 // Removed is the goal that the deleted objects are gone, with the ReplicaSets and
 // pods that no other Deployment owns.
 func Removed(deleted Deleted, stuck StuckPods) Goal {
-	return &removed{deployments: deleted.Deployments, pods: sets.New(deleted.Pods...), stuck: stuck}
+	g := &removed{deleted.Deployments, sets.New(deleted.Pods...), stuck}
+	return removalGoal(g.assess)
 }
 
 type removed struct {
-	removalRules
 	deployments []types.UID
 	pods        sets.Set[types.UID]
 	stuck       StuckPods
 }
 
-func (g *removed) Assess(s *State) Result {
+func (g *removed) assess(s *State) Result {
 	r := awaitingRemoval(s)
 	owners, pods := g.countOwners(&r, s), 0
 	for _, pod := range s.Pods {
@@ -118,3 +118,41 @@ func (r *Result) countRemaining(s *State, pod *Pod, stuck StuckPods) bool {
 
 // isStuck reports whether a pod is overdue. Its kubelet cannot report during an outage, and gets time after one.
 func (s *State) isStuck(pod *Pod) bool { return pod.Stuck != nil && !s.Now.Before(s.recoveringUntil()) }
+
+// FewLeft is the goal that at most desired pods are left, whoever deletes them.
+// It fails early only when the stuck pods alone are too many.
+func FewLeft(desired int, onStuck StuckPods) Goal {
+	return removalGoal(func(s *State) Result {
+		r := awaitingRemoval(s)
+		var left, stuck int
+		for _, pod := range s.Pods {
+			if r.countRemaining(s, pod, onStuck) {
+				left++
+				if s.isStuck(pod) {
+					stuck++
+				}
+			}
+		}
+		r.Progress.Desired = desired
+		r.Met, r.Pending = left <= desired, phrase.Pods(left)+" left"
+		r.Fatal = r.Fatal && stuck > desired
+		return r
+	})
+}
+
+// WithinGracePeriods gives a goal that waits for pods to go a deadline that follows
+// their grace periods, so that a pod which is deleted late still gets all of its own.
+func WithinGracePeriods(goal Goal) Goal {
+	return goal.amended(func(s *State, r *Result) {
+		if r.Met {
+			return
+		}
+		r.WantsDeadline.AllowanceFor = "the pods' grace period needs that time"
+		for _, pod := range s.Pods {
+			r.WantsDeadline.Allowance = max(r.WantsDeadline.Allowance, diagnose.GracePeriod(&pod.Object.Spec))
+			if pod.State == diagnose.Terminating && !s.isStuck(pod) && diagnose.StuckAt(pod.Object).After(r.WantsDeadline.NotBefore) {
+				r.WantsDeadline.NotBefore, r.WantsDeadline.Why = diagnose.StuckAt(pod.Object), "pod "+pod.Name+" has been deleted, and gets its whole grace period"
+			}
+		}
+	})
+}

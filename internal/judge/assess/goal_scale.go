@@ -13,41 +13,30 @@ import (
 
 // ScaledUp is the goal that a Deployment has the rollout's count of pods, all ready.
 func ScaledUp(rollout Rollout, limits judge.WaitLimits) Goal {
-	return &scaledUp{startRules(limits, rollout.minReady()), newRolloutPods(rollout)}
+	return scaledUp(newRolloutPods(rollout), limits)
 }
 
-type scaledUp struct {
-	rules
-	pods rolloutPods
-}
-
-func (g *scaledUp) Assess(s *State) Result {
-	d, cause := findScaled(s, &g.pods.rollout)
-	if cause != nil {
-		return interruptedBy(cause)
-	}
-	r := g.pods.assess(s, d, kinds.Deployment(d).StateIn(s.Objects))
-	g.pods.warnOfMesh(&r)
-	return r
+func scaledUp(pods rolloutPods, limits judge.WaitLimits) Goal {
+	return startGoal(limits, pods.rollout.minReady(), func(s *State) Result {
+		d, cause := findScaled(s, &pods.rollout)
+		if cause != nil {
+			return interruptedBy(cause)
+		}
+		r := pods.assess(s, d, kinds.Deployment(d).StateIn(s.Objects))
+		pods.warnOfMesh(&r)
+		return r
+	})
 }
 
 // ScaledDown is the goal that a Deployment's pods beyond the rollout's count are gone.
 func ScaledDown(rollout Rollout, stuck StuckPods) Goal {
-	return &scaledDown{rollout: rollout, stuck: stuck}
-}
-
-type scaledDown struct {
-	removalRules
-	rollout Rollout
-	stuck   StuckPods
-}
-
-func (g *scaledDown) Assess(s *State) Result {
-	d, cause := findScaled(s, &g.rollout)
-	if cause != nil {
-		return interruptedBy(cause)
-	}
-	return assessSurplus(s, d, func(*snapshot.ReplicaSet) bool { return true }, g.stuck)
+	return removalGoal(func(s *State) Result {
+		d, cause := findScaled(s, &rollout)
+		if cause != nil {
+			return interruptedBy(cause)
+		}
+		return assessSurplus(s, d, func(*snapshot.ReplicaSet) bool { return true }, stuck)
+	})
 }
 
 // ScaledAway is the goal of a scale to 0 that finds no Deployment: the pods that one has left behind are gone.
@@ -56,15 +45,7 @@ func ScaledAway(pods []*snapshot.Pod, stuck StuckPods) Goal {
 	for _, pod := range pods {
 		left.Pods = append(left.Pods, pod.UID)
 	}
-	return scaledAway{Removed(left, stuck)}
-}
-
-type scaledAway struct{ Goal }
-
-func (g scaledAway) Assess(s *State) Result {
-	r := g.Goal.Assess(s)
-	r.warnOfIgnoredPods()
-	return r
+	return Removed(left, stuck).amended(func(_ *State, r *Result) { r.warnOfIgnoredPods() })
 }
 
 // ScaledAgain is the goal of a scale, made at now, to the count that the Deployment
@@ -72,20 +53,12 @@ func (g scaledAway) Assess(s *State) Result {
 func ScaledAgain(rollout Rollout, stuck StuckPods, now time.Time, limits judge.WaitLimits) Goal {
 	pods := newRolloutPods(rollout)
 	pods.refusalsFrom = now.Add(retryTime) // The write has woken the ReplicaSet.
-	return &scaledAgain{scaledUp{startRules(limits, rollout.minReady()), pods}, stuck}
-}
-
-type scaledAgain struct {
-	scaledUp
-	stuck StuckPods
-}
-
-func (g *scaledAgain) Assess(s *State) Result {
-	if r := g.scaledUp.Assess(s); !r.Met || r.Progress.Terminating == 0 {
-		return r
-	}
-	// The terminating pods of an earlier release are not this scale's concern.
-	return assessSurplus(s, s.Objects.Deployments[g.pods.rollout.UID], (*snapshot.ReplicaSet).Active, g.stuck)
+	return scaledUp(pods, limits).amended(func(s *State, r *Result) {
+		if r.Met && r.Progress.Terminating > 0 {
+			// The terminating pods of an earlier template are not this scale's concern.
+			*r = assessSurplus(s, s.Objects.Deployments[rollout.UID], (*snapshot.ReplicaSet).Active, stuck)
+		}
+	})
 }
 
 // findScaled returns the Deployment, or why its count is no longer the rollout's.

@@ -11,26 +11,21 @@ import (
 // exits and no pod loses its readiness. A window of no length asks only that they are all complete at one
 // moment. Whatever its length, it gives a new liveness probe its first chance, and is at least 30 s after an exit.
 func StayUp(watch Watch) Goal {
-	g := &stayUp{timer: timer{Window: watch.Window}}
-	g.policy = diagnose.Policy{WaitLimits: watch.Limits(), MinReady: watch.MinReady, Watching: true}
-	g.limitsByDeployment = map[types.UID]judge.WaitLimits{}
+	window, limits := &timer{Window: watch.Window}, map[types.UID]judge.WaitLimits{}
 	for _, watched := range watch.Rollouts {
 		// The exits so far have had their quiet window.
 		trial := newTrial(watched.Rollout)
 		trial.appType, trial.exits.complete, trial.exits.NeedQuiet = watched.AppType, true, false
-		g.timer.trials, g.limitsByDeployment[watched.Rollout.UID] = append(g.timer.trials, trial), watched.Limits
+		window.trials, limits[watched.Rollout.UID] = append(window.trials, trial), watched.Limits
 	}
-	return g
+	policy := &diagnose.Policy{WaitLimits: watch.Limits(), MinReady: watch.MinReady, Watching: true}
+	return Goal{assess: window.assessAll, policy: policy, limitsByDeployment: limits}
 }
 
-type stayUp struct {
-	rules
-	timer timer
-}
-
-func (g *stayUp) Assess(s *State) Result {
+// assessAll looks at all of the timer's trials, and times their window.
+func (t *timer) assessAll(s *State) Result {
 	r := Result{Met: true, Stage: diagnose.StageRunning.String()}
-	for _, trial := range g.timer.trials {
+	for _, trial := range t.trials {
 		own := trial.look(s)
 		own.appType = trial.appType
 		if own.Uncounted {
@@ -38,16 +33,16 @@ func (g *stayUp) Assess(s *State) Result {
 		}
 		r.include(&own)
 	}
-	g.timer.hold(&r, s)
+	t.hold(&r, s)
 	if !r.Met {
-		g.timer.explainTimeout(&r)
+		t.explainTimeout(&r)
 	}
-	g.nameTypeOfSuspect(&r, s)
-	if !g.timer.runs() {
+	t.nameTypeOfSuspect(&r, s)
+	if !t.runs() {
 		return r
 	}
 	r.Stage = StageWatching
-	for _, trial := range g.timer.trials {
+	for _, trial := range t.trials {
 		if r.Met {
 			trial.warnIfIdle(&r)
 		}
@@ -56,10 +51,10 @@ func (g *stayUp) Assess(s *State) Result {
 }
 
 // nameTypeOfSuspect finds the rollout of the pod that a failure would name, if it would name one.
-func (g *stayUp) nameTypeOfSuspect(r *Result, s *State) {
+func (t *timer) nameTypeOfSuspect(r *Result, s *State) {
 	if pod := r.Suspect(); pod != nil {
 		_, deployment := s.Objects.OwnerOf(pod.Pod)
-		for _, trial := range g.timer.trials {
+		for _, trial := range t.trials {
 			if trial.rollout.UID == deployment {
 				r.appType = trial.appType
 			}
@@ -69,16 +64,10 @@ func (g *stayUp) nameTypeOfSuspect(r *Result, s *State) {
 
 // WatchUntilStopped is the goal of a complete rollout that waits for others. It is never met, and fails as a watch does.
 func WatchUntilStopped(watched Watched) Goal {
-	return watchUntilStopped{StayUp(Watch{Rollouts: []Watched{watched}})}
-}
-
-type watchUntilStopped struct{ Goal }
-
-func (g watchUntilStopped) Assess(s *State) Result {
-	r := g.Goal.Assess(s)
-	// The watch that follows has the last word on the pods.
-	r.Met, r.Warnings, r.Stage = false, nil, diagnose.StageRunning.String()
-	return r
+	return StayUp(Watch{Rollouts: []Watched{watched}}).amended(func(_ *State, r *Result) {
+		// The watch that follows has the last word on the pods.
+		r.Met, r.Warnings, r.Stage = false, nil, diagnose.StageRunning.String()
+	})
 }
 
 // include adds the pods and the cause of one rollout's result to that of several.

@@ -3,7 +3,6 @@ package assess
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -64,7 +63,7 @@ func (w *world) pod(name string, owner types.UID, changes ...func(*snapshot.Pod)
 }
 
 func (w *world) assess(goal Goal, second int) *Result {
-	if w.tracker == nil || !reflect.DeepEqual(w.tracker.goal, goal) {
+	if w.tracker == nil || w.tracker.goal.policy != goal.policy {
 		w.tracker, w.Changed = NewTracker(goal, w.began), slices.Collect(maps.Keys(w.Pods))
 	}
 	r := w.tracker.Assess(w.Snapshot, at(second))

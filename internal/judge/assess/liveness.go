@@ -6,7 +6,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
@@ -28,7 +27,7 @@ func NewLiveness(written *appsv1.Deployment, replaced *corev1.PodTemplateSpec, o
 	}
 	if replaced != nil {
 		earlier := diagnose.NamedOrOnlyContainer(&replaced.Spec, written.Name)
-		if earlier != nil && equality.Semantic.DeepEqual(probe, earlier.LivenessProbe) && livesWithItsProbe(objects, written.UID, snapshot.TemplateHash(replaced), now) {
+		if earlier != nil && equality.Semantic.DeepEqual(probe, earlier.LivenessProbe) && livesWithItsProbe(objects, snapshot.TemplateHash(replaced), now) {
 			return 0
 		}
 	}
@@ -36,9 +35,11 @@ func NewLiveness(written *appsv1.Deployment, replaced *corev1.PodTemplateSpec, o
 }
 
 // livesWithItsProbe reports whether a template has a ready pod that is not just between two kills by its liveness probe.
-func livesWithItsProbe(objects snapshot.Snapshot, deployment types.UID, template string, now time.Time) bool {
-	ready, _ := podsOfTemplate(objects, deployment, template)
-	for _, pod := range ready {
+func livesWithItsProbe(objects snapshot.Snapshot, template string, now time.Time) bool {
+	for _, pod := range objects.Pods {
+		if rs, _ := objects.OwnerOf(pod); rs == nil || rs.Template != template || !diagnose.StatusOf(pod.Object).Ready {
+			continue
+		}
 		for _, probe := range diagnose.LivenessProbes(pod.Object, nil, now) {
 			if diagnose.Restarts(pod.Object) == 0 || !now.Before(probe.DecidedBy) {
 				return true

@@ -60,7 +60,7 @@ type pulledImage struct {
 
 // NewTracker returns the tracker of a wait that began at a time. Exits from before that are not held against a pod.
 func NewTracker(goal Goal, began time.Time) *Tracker {
-	policy := goal.judgedBy().policy
+	policy := *goal.policy
 	policy.Began = began
 	return &Tracker{goal: goal, state: State{Policy: policy, Pods: map[types.UID]*Pod{}, Events: map[types.UID]LiveEvents{}, Autoscalers: map[types.UID]string{}}}
 }
@@ -71,7 +71,7 @@ func (t *Tracker) Assess(objects snapshot.Snapshot, now time.Time) Result {
 	t.state.Policy.NodesAddedAt, t.pulled = objects.NodesAddedAt, nil
 	t.takeInChanges()
 	lookAgain := t.judgeDuePods()
-	result := t.goal.Assess(&t.state)
+	result := t.goal.assess(&t.state)
 	result.lookAgainAt(lookAgain)
 	t.state.holdAfterOutage(&result)
 	// The API server may have come back from a backup, and not have been listed since.
@@ -121,7 +121,7 @@ func (t *Tracker) judgeDuePods() (lookAgain time.Time) {
 func (t *Tracker) judge(pod *Pod) {
 	before, policy := pod.Status, t.state.Policy
 	_, deployment := t.state.Objects.OwnerOf(pod.Pod)
-	if own, set := t.goal.judgedBy().limitsByDeployment[deployment]; set {
+	if own, set := t.goal.limitsByDeployment[deployment]; set {
 		policy.WaitLimits = own
 	}
 	policy.PulledByAnother = func(image string) bool { return t.hasPulled(pulledImage{pod.Owner, image}) }

@@ -7,6 +7,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
@@ -63,8 +65,9 @@ type Look struct {
 	// Failure is set in the last look at a goal that has failed or timed out.
 	Failure *judge.Failure
 
-	// confirmed holds the events that the last live read got for the suspect pod.
-	confirmed podEvents
+	// liveEvents are those that the last live read got for the suspect pod, whose UID is liveEventsOf.
+	liveEvents   []judge.Event
+	liveEventsOf types.UID
 }
 
 // Options are the settings of one wait. Deadline is required.
@@ -156,7 +159,7 @@ func assessWithOutput(ctx context.Context, tracker *assess.Tracker, reader Reade
 
 // confirm reads the objects live, and the suspect's events if there is a suspect.
 func (w *wait) confirm(ctx context.Context, result *assess.Result) error {
-	w.last.confirmed = podEvents{}
+	w.last.liveEventsOf = ""
 	err, suspect := w.source.Refresh(ctx), result.Suspect()
 	if err == nil && result.NeedsLiveKills {
 		err = w.source.RefreshKills(ctx)
@@ -166,7 +169,7 @@ func (w *wait) confirm(ctx context.Context, result *assess.Result) error {
 	}
 	events, err := w.source.Events(ctx, &suspect.Meta)
 	if err == nil {
-		w.last.confirmed = podEvents{suspect.UID, events}
+		w.last.liveEvents, w.last.liveEventsOf = events, suspect.UID
 	}
 	return err
 }

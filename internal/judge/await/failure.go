@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
@@ -15,12 +13,6 @@ const (
 	// evidenceTimeout keeps an unreachable kubelet from holding up a verdict.
 	evidenceTimeout = 5 * time.Second
 )
-
-// podEvents are one pod's events, as they were read live.
-type podEvents struct {
-	pod    types.UID
-	events []judge.Event
-}
 
 // AddEvidence adds to the look's Failure the last events of the pod at fault and the end of its log, and follows
 // an unbound claim to what its own events say. What cannot be had in a few seconds is left out.
@@ -37,8 +29,8 @@ func (l *Look) AddEvidence(ctx context.Context, reader Reader) {
 	}
 	var shown []judge.Event
 	if suspect := l.Suspect(); suspect != nil {
-		events := l.confirmed.events
-		if l.confirmed.pod != suspect.UID {
+		events := l.liveEvents
+		if l.liveEventsOf != suspect.UID {
 			events, _ = reader.Events(ctx, &suspect.Meta)
 		}
 		for _, event := range events {

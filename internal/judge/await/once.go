@@ -48,8 +48,8 @@ func Once(ctx context.Context, goal assess.Goal, namespace string, objects snaps
 		tracker.SetEvents(of.UID, assess.LiveEvents{Events: events, ReadAt: time.Now()})
 	}
 	if suspect := look.Suspect(); suspect != nil {
-		look.confirmed.pod = suspect.UID
-		look.confirmed.events, _ = reader.Events(ctx, &suspect.Meta)
+		look.liveEventsOf = suspect.UID
+		look.liveEvents, _ = reader.Events(ctx, &suspect.Meta)
 	}
 	assessWithOutput(ctx, tracker, reader, &look.Result)
 	if look.Fatal {

@@ -2,7 +2,7 @@
 // no I/O and reads no clock, so the same input always gives the same finding.
 //
 // It decides from status and explains from events, which may be missing. To
-// teach it a new cause, add a rule to podRules or containerRules, and a fixture.
+// teach it a new reason, add a rule to podRules or containerRules, and a fixture.
 package diagnose
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
-// Policy is what a job brings to the judging of its pods.
+// Policy is what a goal brings to the judging of its pods.
 type Policy struct {
 	judge.WaitLimits
 	// MinReady is how long a pod must stay ready to count.
@@ -106,7 +106,8 @@ func Pod(pod *corev1.Pod, events []judge.Event, now time.Time, policy Policy, pr
 	}
 
 	var cause *judge.Failure
-	if finding.PhaseBy = s.awaitingPhaseUntil(); finding.PhaseBy.IsZero() {
+	finding.PhaseBy = s.awaitingPhaseUntil()
+	if finding.PhaseBy.IsZero() {
 		finding.Completed = s.completed()
 		if (!finding.Available || policy.Watching && finding.Exits > 0) && (!finding.Completed || s.killed(s.app()) || s.disrupted()) {
 			cause = s.cause()

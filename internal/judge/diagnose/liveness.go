@@ -50,7 +50,8 @@ func (s *subject) livenessProbe(c container, now time.Time) LivenessProbe {
 	probe, started := c.spec.LivenessProbe, Earliest(c.State.Running.StartedAt.Time, now)
 	since := started
 	// A pod does not show when its startup probe passed, but it was no later than this.
-	if ready := condition(s.Pod, corev1.ContainersReady); c.spec.StartupProbe != nil && ready != nil {
+	ready := condition(s.Pod, corev1.ContainersReady)
+	if c.spec.StartupProbe != nil && ready != nil {
 		since = Earliest(ready.LastTransitionTime.Time, now)
 	}
 	// The initial delay counts from the container's start, also while a startup probe holds the others back.

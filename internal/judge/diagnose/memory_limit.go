@@ -41,7 +41,7 @@ func (c container) reachablePodLimit() *resource.Quantity {
 	}
 	limit, together := c.pod.Spec.Resources.Limits[corev1.ResourceMemory], resource.Quantity{}
 	for other := range containers(c.pod) {
-		if other.init && !other.sidecar() && other.spec != c.spec || !other.init && c.init && !c.sidecar() {
+		if !other.lasting() && other.spec != c.spec || !other.init && !c.lasting() {
 			continue // These two never run at the same time.
 		}
 		if other.memoryLimit().IsZero() {

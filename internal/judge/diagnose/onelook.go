@@ -96,18 +96,13 @@ func PartlyDone(pod *corev1.Pod) (done bool) {
 
 // Preparing reports whether a pod that runs to completion is in an init container, which may be most of its work.
 func Preparing(pod *corev1.Pod) bool {
-	for c := range containers(pod) {
-		if c.init && !c.sidecar() && c.State.Running != nil {
-			return !(&subject{Pod: pod}).restartsAlways()
-		}
-	}
-	return false
+	return !(&subject{Pod: pod}).restartsAlways() && anyContainer(pod, func(c container) bool { return !c.lasting() && c.State.Running != nil })
 }
 
 // noLongerReady is the cause of a pod that has lost its readiness, with no graver fault.
 func (s *subject) noLongerReady() *judge.Failure {
 	for c := range containers(s.Pod) {
-		if c.State.Running != nil && !c.Ready && (!c.init || c.sidecar()) {
+		if c.State.Running != nil && !c.Ready && c.lasting() {
 			return &judge.Failure{
 				Reason: judge.ReadinessFailed, Container: c.Name,
 				Message: WithDetail("container "+c.Name+" was ready, and no longer is", s.probeOutput(c, "Readiness")),

@@ -116,7 +116,7 @@ func (s *subject) plannedByEvents(c container) (count int32) {
 // or the zero time. It gets as long as a new pod would.
 func (s *subject) backBy() (by time.Time) {
 	for c := range containers(s.Pod) {
-		if c.Ready || c.init && !c.sidecar() {
+		if c.Ready || !c.lasting() {
 			continue
 		}
 		exit := c.lastExit()

@@ -41,22 +41,14 @@ func (s *subject) exitsBefore(began time.Time) map[string]int32 {
 			continue
 		}
 		if exits := s.exits(c); exits > 0 {
-			if earlier == nil {
-				earlier = map[string]int32{}
-			}
-			earlier[c.Name] = exits
+			earlier = with(earlier, c.Name, exits)
 		}
 	}
 	return earlier
 }
 
 func (s *subject) anyExit() bool {
-	for c := range containers(s.Pod) {
-		if exit := c.lastExit(); exit != nil && exit.ExitCode != 0 {
-			return true
-		}
-	}
-	return false
+	return anyContainer(s.Pod, func(c container) bool { return c.lastExit() != nil && c.lastExit().ExitCode != 0 })
 }
 
 // exited names a container that has ended, by why it did. If it was only restarted with all others, it names the one at fault.

@@ -117,7 +117,7 @@ func (s *subject) pullError(c container, i image) string {
 	if c.waitingFor() == "ImagePullBackOff" {
 		said = afterImageName(said)
 	}
-	if event := s.pullEvent(i, "Failed"); said == "" && event != nil {
+	if event := s.pullEvent(i, "Failed"); event != nil && said == "" {
 		said = afterImageName(event.Message)
 	}
 	return strings.TrimPrefix(said, "ErrImagePull: ")

@@ -20,10 +20,8 @@ func (s *subject) awaitingPhaseUntil() time.Time {
 	if !s.endedForGood(s.app()) || s.ended() || s.DeletionTimestamp != nil || s.stoppedByKubelet() != nil {
 		return time.Time{}
 	}
-	for c := range containers(s.Pod) {
-		if !c.init && !s.endedForGood(c) {
-			return time.Time{} // This container may keep the pod running for ever.
-		}
+	if anyContainer(s.Pod, func(c container) bool { return !c.init && !s.endedForGood(c) }) {
+		return time.Time{} // That container may keep the pod running for ever.
 	}
 	if s.memory.endedAt.IsZero() {
 		s.memory.endedAt = s.now

@@ -54,13 +54,9 @@ func (s *subject) sandboxFailed() *judge.Failure {
 // further since. Mounts come before the sandbox, and both before any pull.
 func (s *subject) setupFault(reasons ...string) *judge.Event {
 	fault := s.latest("", "", reasons...)
-	if fault == nil || holds(s.Pod, corev1.PodReadyToStartContainers) {
+	anyMade := anyContainer(s.Pod, func(c container) bool { return !c.beingMade() })
+	if fault == nil || anyMade || holds(s.Pod, corev1.PodReadyToStartContainers) {
 		return nil
-	}
-	for c := range containers(s.Pod) {
-		if !c.beingMade() {
-			return nil
-		}
 	}
 	further := []string{"Pulling", "Pulled"}
 	switch fault.Reason {

@@ -32,7 +32,7 @@ func (s *subject) stage(finding Finding, cause *judge.Failure) Stage {
 	}
 	// Containers are made in order, so the first that is not yet made is the one being worked on.
 	for c := range containers(s.Pod) {
-		if c.init && !c.sidecar() && c.State.Running != nil {
+		if !c.lasting() && c.State.Running != nil {
 			break
 		}
 		if c.beingMade() {

@@ -4,7 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// State is one of the nine states of a Deis pod.
+// State is one of the nine states in which podsvc shows a pod.
 type State string
 
 // The states of a pod.
@@ -65,12 +65,8 @@ func StatusOf(pod *corev1.Pod) Status {
 
 // ready does not take the Ready condition alone, which may trail the containers.
 func ready(pod *corev1.Pod) bool {
-	for c := range containers(pod) {
-		if (!c.init || c.sidecar()) && (!c.Ready || c.State.Running == nil) {
-			return false
-		}
-	}
-	return len(pod.Spec.Containers) > 0 && holds(pod, corev1.PodReady)
+	unready := anyContainer(pod, func(c container) bool { return c.lasting() && (!c.Ready || c.State.Running == nil) })
+	return !unready && len(pod.Spec.Containers) > 0 && holds(pod, corev1.PodReady)
 }
 
 // containerFault finds a container that waits on a fault, or has ended when it

@@ -53,10 +53,23 @@ func containers(pod *corev1.Pod) iter.Seq[container] {
 	}
 }
 
+// anyContainer reports whether one of the pod's containers, of any sort, is so.
+func anyContainer(pod *corev1.Pod, is func(container) bool) bool {
+	for c := range containers(pod) {
+		if is(c) {
+			return true
+		}
+	}
+	return false
+}
+
 // sidecar reports whether this is an init container that keeps running.
 func (c container) sidecar() bool {
 	return c.init && c.spec.RestartPolicy != nil && *c.spec.RestartPolicy == corev1.ContainerRestartPolicyAlways
 }
+
+// lasting reports whether the container runs beside the app or is the app, as all but the plain init containers do.
+func (c container) lasting() bool { return !c.init || c.sidecar() }
 
 // app returns the app's container. Its spec is nil if the pod has none.
 func (s *subject) app() container {

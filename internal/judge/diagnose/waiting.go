@@ -57,7 +57,7 @@ func (s *subject) waitingForContainer(c container) *judge.Failure {
 		cause := timedOut("The image is large or the registry slow. Allow more time (deploy_timeout).", "image %s is still being pulled", image)
 		cause.ManifestHint = "The image is large or the registry slow. Allow more time."
 		return cause
-	case c.State.Running != nil && c.init && !c.sidecar():
+	case c.State.Running != nil && !c.lasting():
 		cause := timedOut("The app starts only when this container has ended. Its last lines of output may say what it is waiting for.",
 			"init container %s has not finished", c.Name)
 		cause.Logs = judge.CurrentRun

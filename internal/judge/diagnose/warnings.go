@@ -20,7 +20,7 @@ func CommandWarnings(pod *corev1.Pod) (warnings []judge.Warning) {
 		warnings = append(warnings, judge.Warning{Reason: judge.OOMKilled, Message: "the command exited with code 0, but one of its processes " + app.outOfMemory().what})
 	}
 	for c := range containers(pod) {
-		if c.spec == app.spec || c.init && !c.sidecar() {
+		if c.spec == app.spec || !c.lasting() {
 			continue
 		}
 		if fault := s.sidecarFault(c, appExit); fault != "" {
@@ -51,4 +51,27 @@ func (s *subject) sidecarFault(c container, appExit *corev1.ContainerStateTermin
 	default:
 		return ""
 	}
+}
+
+// ProbeProvesNothing is the reason of the warning that a readiness probe passes whatever the app does.
+const ProbeProvesNothing = "ProbeProvesNothing"
+
+// MeshWarnings warns of a TCP readiness probe in a pod whose ports all lead to a service mesh's proxy.
+// Istio rewrites such a probe unless it is told not to, so a pod that still has one is not protected.
+func MeshWarnings(pod *corev1.Pod) []judge.Warning {
+	var proxy, probed string
+	for c := range containers(pod) {
+		switch probe := c.spec.ReadinessProbe; {
+		case c.Name == "linkerd-proxy" || c.Name == "istio-proxy":
+			proxy = c.Name
+		case probe != nil && probe.TCPSocket != nil:
+			probed = c.Name
+		}
+	}
+	if proxy == "" || probed == "" {
+		return nil
+	}
+	return []judge.Warning{{Reason: ProbeProvesNothing, Message: fmt.Sprintf(
+		"%s accepts every connection, so the TCP readiness probe of container %s passes even if the app does not listen: give it an httpGet, grpc or exec probe",
+		proxy, probed)}}
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -68,7 +69,11 @@ func TestHealthAtOneLook(t *testing.T) {
 		w := newWorld(2)
 		w.deployment.Paused = tt.paused
 		w.replicaSet("current", "new", 2)
-		w.replicaSet("older", "old", 0)
+		if tt.paused {
+			w.replicaSet("older", "old", 1)
+		} else {
+			w.replicaSet("older", "old", 0)
+		}
 		w.pod("well", "current")
 		for n, each := range tt.pods {
 			w.pod(string(rune('a'+n)), "current", each...)
@@ -80,7 +85,7 @@ func TestHealthAtOneLook(t *testing.T) {
 		if tt.jobDeadline > 0 {
 			deadline = at(tt.jobDeadline)
 		}
-		r := w.assess(Well("web", JobWait{at(tt.jobBegan), deadline}), tt.now)
+		r := w.assess(HealthyNow(kinds.Deployment(w.deployment), JobWait{at(tt.jobBegan), deadline}), tt.now)
 		got := string(r.Health())
 		if r.Fatal {
 			got += " " + r.Cause.Reason

@@ -1,13 +1,17 @@
 package assess
 
 import (
+	"slices"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -46,15 +50,23 @@ func initializing(pod *snapshot.Pod) {
 	}
 }
 
+func healthOf(kind string, object runtime.Object) Goal {
+	index := slices.IndexFunc(kinds.All(), func(k kinds.Kind) bool { return k.Name == kind })
+	return HealthyNow(kinds.All()[index].Adapt(object), JobWait{})
+}
+
 func TestHealthOfOtherControllers(t *testing.T) {
-	wanting := func(pods int32) snapshot.Controller {
-		return snapshot.Controller{Meta: snapshot.Meta{UID: "owner"}, Created: at(0), Desired: pods}
+	meta := metav1.ObjectMeta{UID: "owner", CreationTimestamp: metav1.NewTime(at(0))}
+	set := func(replicas, updated int32) Goal {
+		return healthOf("StatefulSet", &appsv1.StatefulSet{
+			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &replicas}, Status: appsv1.StatefulSetStatus{UpdatedReplicas: updated},
+		})
 	}
-	updating := wanting(1)
-	updating.Updating = true
-	job := func(failure string) Goal {
-		return JobWell(snapshot.Job{Controller: wanting(1), FailureReason: failure})
+	jobWith := func(kind batchv1.JobConditionType, reason string) Goal {
+		conditions := []batchv1.JobCondition{{Type: kind, Status: corev1.ConditionTrue, Reason: reason}}
+		return healthOf("Job", &batchv1.Job{ObjectMeta: meta, Status: batchv1.JobStatus{Conditions: conditions}})
 	}
+	job := func(failure string) Goal { return jobWith(batchv1.JobFailed, failure) }
 	refused := judge.Event{Reason: "FailedCreate", Time: at(5), Message: `create Pod a in StatefulSet a failed error: pods "a" is forbidden: exceeded quota: q`}
 	created := judge.Event{Reason: "SuccessfulCreate", Time: at(9)}
 
@@ -65,17 +77,17 @@ func TestHealthOfOtherControllers(t *testing.T) {
 		now    int
 		want   string
 	}{
-		"scaled to 0":                     {goal: ControllerWell(wanting(0)), want: "stopped"},
-		"ready":                           {goal: ControllerWell(wanting(1)), pods: []podChanges{{}}, want: "healthy"},
-		"ready, with pods to replace":     {goal: ControllerWell(updating), pods: []podChanges{{}}, want: "rolling"},
-		"refused, within the grace":       {goal: ControllerWell(wanting(1)), events: []judge.Event{refused}, now: 14, want: "rolling"},
-		"refused for longer":              {goal: ControllerWell(wanting(2)), pods: []podChanges{{}}, events: []judge.Event{refused}, now: 15, want: "degraded QuotaExceeded"},
-		"refused, and then let in":        {goal: ControllerWell(wanting(2)), pods: []podChanges{{}}, events: []judge.Event{refused, created}, now: 99, want: "rolling"},
+		"scaled to 0":                     {goal: set(0, 0), want: "stopped"},
+		"ready":                           {goal: set(1, 1), pods: []podChanges{{}}, want: "healthy"},
+		"ready, with pods to replace":     {goal: set(1, 0), pods: []podChanges{{}}, want: "rolling"},
+		"refused, within the grace":       {goal: set(1, 1), events: []judge.Event{refused}, now: 14, want: "rolling"},
+		"refused for longer":              {goal: set(2, 2), pods: []podChanges{{}}, events: []judge.Event{refused}, now: 15, want: "degraded QuotaExceeded"},
+		"refused, and then let in":        {goal: set(2, 2), pods: []podChanges{{}}, events: []judge.Event{refused, created}, now: 99, want: "rolling"},
 		"a Job at work":                   {goal: job(""), pods: []podChanges{{}}, want: "healthy"},
 		"a Job with one container done":   {goal: job(""), pods: []podChanges{{withContainerDone}}, now: 999, want: "healthy"},
 		"a Job in a long init container":  {goal: job(""), pods: []podChanges{{initializing}}, now: 999, want: "rolling"},
-		"a pod that is stopping":          {goal: ControllerWell(wanting(1)), pods: []podChanges{{deletedAt(5)}}, now: 6, want: "rolling"},
-		"a pod that never goes":           {goal: ControllerWell(wanting(1)), pods: []podChanges{{deletedAt(5)}}, now: 999, want: "down TerminationStuck"},
+		"a pod that is stopping":          {goal: set(1, 1), pods: []podChanges{{deletedAt(5)}}, now: 6, want: "rolling"},
+		"a pod that never goes":           {goal: set(1, 1), pods: []podChanges{{deletedAt(5)}}, now: 999, want: "down TerminationStuck"},
 		"a Job between two tries":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "down NonZeroExit"},
 		"a Job at its second try":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {}}, now: 20, want: "healthy"},
 		"a Job whose second try has done": {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {createdAt(15), endedAt(19, 0)}}, now: 20, want: "rolling"},
@@ -83,8 +95,8 @@ func TestHealthOfOtherControllers(t *testing.T) {
 		"a Job long after two failures":   {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {endedAt(20, 1)}, {}}, now: 620, want: "healthy"},
 		"a Job that gave up long ago":     {goal: job("BackoffLimitExceeded"), pods: []podChanges{{endedAt(5, 1)}}, now: 9999, want: "down NonZeroExit"},
 		"a Job that ran out of time":      {goal: job("DeadlineExceeded"), pods: []podChanges{{endedAt(5, 143)}}, now: 6, want: "down TimedOut"},
-		"a Job that has completed":        {goal: JobWell(snapshot.Job{Complete: true}), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "healthy"},
-		"a suspended Job":                 {goal: JobWell(snapshot.Job{}), want: "stopped"},
+		"a Job that has completed":        {goal: jobWith(batchv1.JobComplete, ""), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "healthy"},
+		"a suspended Job":                 {goal: healthOf("Job", &batchv1.Job{Spec: batchv1.JobSpec{Suspend: new(true)}}), want: "stopped"},
 	} {
 		w := newWorld(0)
 		w.tracker = NewTracker(tt.goal, w.began)
