@@ -59,3 +59,15 @@ func TestAPodThatCanNeverFitIsToldFromAFullQuota(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorThatAControllerKeepsGettingFailsByWhatItSays(t *testing.T) {
+	for said, want := range map[string]judge.Failure{
+		`pods "a" is forbidden: exceeded quota: q`: {Reason: judge.QuotaExceeded, Fails: judge.AfterQuotaGrace},
+		"etcdserver: request is too large":         {Reason: judge.Rejected, Fails: judge.AfterConfigGrace},
+		"etcdserver: request timed out":            {Reason: judge.TimedOut, Fails: judge.AtDeadline},
+	} {
+		if got := ControllerRefusal(said); got.Reason != want.Reason || got.Fails != want.Fails {
+			t.Errorf("%s: got %+v", said, got)
+		}
+	}
+}
