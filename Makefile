@@ -50,10 +50,11 @@ test-cost: ## Check what each parser allocates for the size of its input, which 
 test-crashes: ## Kill a real podsvc before and after every write of each kind of job; make test tries a sample
 	go test -count=1 -timeout=40m -run ACrashAtAnyWrite ./test/durable -stride 1
 
-cover: ## Show how much of each of the scheduler's packages those tests cover
+cover: ## Show how much of the judge and the scheduler those tests cover, and then the judge's own tests alone
 	rm -rf bin/cover && mkdir -p bin/cover
-	go test -short -count=1 -coverpkg=./internal/scheduler/... ./internal/scheduler/... -args -test.gocoverdir=$(CURDIR)/bin/cover >/dev/null
+	go test -short -count=1 -coverpkg=./internal/judge/...,./internal/scheduler/... ./internal/... -args -test.gocoverdir=$(CURDIR)/bin/cover >/dev/null
 	go tool covdata percent -i bin/cover
+	go test -short -cover ./internal/judge/...
 
 test-clients: ## Test the command line, podsvc check, the page in Chromium, and the module for Hephy
 	go test -tags clients -count=1 -timeout=20m -json $(TESTFLAGS) ./test/clients | go run ./test/cluster/cmd/report

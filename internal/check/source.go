@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
@@ -43,7 +44,10 @@ func (c *Cluster) openSource(ctx context.Context, d *appsv1.Deployment, unseen *
 		Outages: func() (recovered, ended time.Time) { return c.link.Recovered(), c.link.Recovered() },
 	}
 	watches.Go(func() { cache.Run(ctx) })
-	watches.Go(func() { c.takePulse(ctx) })
+	// By how these calls go, the link notices an outage in which the watches stay open and silent.
+	watches.Go(func() {
+		wait.UntilWithContext(ctx, func(ctx context.Context) { _ = c.reach(ctx, pulseTimeout) }, pulseInterval)
+	})
 
 	_, eventsErr := c.client.CoreV1().Events(d.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
 	if err := receive(ctx, cache.Synced()); err != nil {
@@ -59,18 +63,6 @@ func (c *Cluster) openSource(ctx context.Context, d *appsv1.Deployment, unseen *
 	listed := make(chan struct{})
 	watches.Go(func() { cache.FollowEvents(ctx, func() { close(listed) }) })
 	return s, stop, receive(ctx, listed)
-}
-
-// takePulse lets the link notice an outage in which the watches stay open and silent, until ctx ends.
-func (c *Cluster) takePulse(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pulseInterval):
-			_ = c.reach(ctx, pulseTimeout) // The link has seen how it went.
-		}
-	}
 }
 
 func receive(ctx context.Context, done <-chan struct{}) error {

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
@@ -54,11 +55,8 @@ func TimeBudgetOf(d *appsv1.Deployment, timeout int32) TimeBudget {
 	return b
 }
 
-// budgetOfPod returns the time that a pod's probes take. In a stored pod, an
-// initial delay of 0 cannot be told from none.
-func budgetOfPod(pod *corev1.Pod) TimeBudget {
-	return budgetOfContainer(diagnose.AppContainer(pod))
-}
+// budgetOfPod returns the time that the probes of a pod's app take.
+func budgetOfPod(pod *corev1.Pod) TimeBudget { return budgetOfContainer(diagnose.AppContainer(pod)) }
 
 // budgetOfAllContainers is budgetOfPod for the slowest of all containers.
 func budgetOfAllContainers(pod *corev1.PodSpec) (budget TimeBudget) {
@@ -69,6 +67,7 @@ func budgetOfAllContainers(pod *corev1.PodSpec) (budget TimeBudget) {
 	return budget
 }
 
+// budgetOfContainer takes nil for no container. In a stored object, an initial delay of 0 cannot be told from none.
 func budgetOfContainer(c *corev1.Container) TimeBudget {
 	if c == nil {
 		return TimeBudget{}
@@ -107,7 +106,7 @@ func Batches(d *appsv1.Deployment, count int32) int {
 // deployed gets the default that a deploy would have given it.
 func minReadyOf(d *appsv1.Deployment) int32 {
 	app := appOf(d)
-	deployed := d.Spec.ProgressDeadlineSeconds != nil && *d.Spec.ProgressDeadlineSeconds == judge.NoProgressDeadline
+	deployed := ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0) == judge.NoProgressDeadline
 	if d.Spec.MinReadySeconds == 0 && !deployed && app != nil && app.ReadinessProbe == nil {
 		return judge.DefaultMinReady
 	}

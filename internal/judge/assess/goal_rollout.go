@@ -15,7 +15,7 @@ func RolledOut(rollout Rollout, limits judge.WaitLimits) Goal {
 
 func rolledOut(pods *trial, limits judge.WaitLimits) Goal {
 	pods.rollout.NewLiveness = 0 // The watch that follows sees to that.
-	window := &timer{trials: []*trial{pods}}
+	window := &windowTimer{trials: []*trial{pods}}
 	goal := Goal{assess: pods.look, policy: &diagnose.Policy{WaitLimits: limits, MinReady: pods.rollout.minReady(), Watching: true}}
 	return goal.amended(func(s *State, r *Result) {
 		window.hold(r, s)

@@ -11,7 +11,7 @@ import (
 // exits and no pod loses its readiness. A window of no length asks only that they are all complete at one
 // moment. Whatever its length, it gives a new liveness probe its first chance, and is at least 30 s after an exit.
 func StayUp(watch Watch) Goal {
-	window, limits := &timer{Window: watch.Window}, map[types.UID]judge.WaitLimits{}
+	window, limits := &windowTimer{Window: watch.Window}, map[types.UID]judge.WaitLimits{}
 	for _, watched := range watch.Rollouts {
 		// The exits so far have had their quiet window.
 		trial := newTrial(watched.Rollout)
@@ -22,8 +22,8 @@ func StayUp(watch Watch) Goal {
 	return Goal{assess: window.assessAll, policy: policy, limitsByDeployment: limits}
 }
 
-// assessAll looks at all of the timer's trials, and times their window.
-func (t *timer) assessAll(s *State) Result {
+// assessAll looks at all trials, and times their window.
+func (t *windowTimer) assessAll(s *State) Result {
 	r := Result{Met: true, Stage: diagnose.StageRunning.String()}
 	for _, trial := range t.trials {
 		own := trial.look(s)
@@ -51,7 +51,7 @@ func (t *timer) assessAll(s *State) Result {
 }
 
 // nameTypeOfSuspect finds the rollout of the pod that a failure would name, if it would name one.
-func (t *timer) nameTypeOfSuspect(r *Result, s *State) {
+func (t *windowTimer) nameTypeOfSuspect(r *Result, s *State) {
 	if pod := r.Suspect(); pod != nil {
 		_, deployment := s.Objects.OwnerOf(pod.Pod)
 		for _, trial := range t.trials {

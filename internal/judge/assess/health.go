@@ -30,9 +30,6 @@ func (h Health) Worse(other Health) Health {
 	return h
 }
 
-// Unwell reports whether there is a problem.
-func (h Health) Unwell() bool { return h == Degraded || h == Down }
-
 // Health sums up the result of HealthyNow.
 func (r *Result) Health() Health {
 	switch {

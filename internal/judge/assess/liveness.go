@@ -53,7 +53,7 @@ func livesWithItsProbe(objects snapshot.Snapshot, template string, now time.Time
 //
 // While the kubelet stops a container, the pod's status still shows it as running and ready, and only
 // an event tells. Where that event may be missing, the window lasts until the status would tell too.
-func (t *timer) outlastProbes(s *State, windowEnds time.Time) time.Time {
+func (t *windowTimer) outlastProbes(s *State, windowEnds time.Time) time.Time {
 	ends := windowEnds
 	t.eachProbe(s, func(of *trial, probe diagnose.LivenessProbe, unheard bool) {
 		switch isNew := of.rollout.NewLiveness > 0; {
@@ -85,7 +85,7 @@ func (t *timer) outlastProbes(s *State, windowEnds time.Time) time.Time {
 }
 
 // eachProbe visits the liveness probes of all trials' pods. unheard means that events about the probe may have been lost.
-func (t *timer) eachProbe(s *State, visit func(of *trial, probe diagnose.LivenessProbe, unheard bool)) {
+func (t *windowTimer) eachProbe(s *State, visit func(of *trial, probe diagnose.LivenessProbe, unheard bool)) {
 	for _, each := range t.trials {
 		for _, pod := range each.current {
 			for _, probe := range diagnose.LivenessProbes(pod.Object, pod.Events, s.Now) {

@@ -104,7 +104,8 @@ func (f *refusals) weigh(r *Result, s *State, w kinds.State) diagnose.Problem {
 	}
 
 	read := s.Events[w.Refused.UID]
-	if next := f.nextRead(read); !s.Now.Before(next) || problem.Fatal && s.Now.Sub(read.ReadAt) > freshEvents {
+	next := f.nextRead(read)
+	if !s.Now.Before(next) || problem.Fatal && s.Now.Sub(read.ReadAt) > freshEvents {
 		r.WantsEventsOf = w.Refused
 	} else {
 		r.lookAgainAt(next)

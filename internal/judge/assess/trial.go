@@ -11,9 +11,10 @@ import (
 // trial is a rollout that has to prove its template: its pods must become ready, and must not crash.
 type trial struct {
 	rolloutPods
+	// appType is its name in a watch.
 	appType string
 	exits   exitLog
-	// disturbed means that a pod exited or lost its readiness since its timer last looked.
+	// disturbed means that a pod exited or lost its readiness since its windowTimer last looked.
 	disturbed bool
 	// idledBy names the autoscaler that has taken the Deployment to 0, while it is there.
 	idledBy string

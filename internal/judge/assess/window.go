@@ -19,8 +19,8 @@ const (
 	mostWindows = 6
 )
 
-// timer times a window for some trials. With a zero Window, there is one only after an exit, or for a new liveness probe.
-type timer struct {
+// windowTimer times a window for some trials. With a zero Window, there is one only after an exit, or for a new liveness probe.
+type windowTimer struct {
 	Window
 	trials []*trial
 	// since is when the present window began; zero while there is none.
@@ -32,11 +32,11 @@ type timer struct {
 	lastPod   *Pod
 }
 
-func (t *timer) needQuiet() bool {
+func (t *windowTimer) needQuiet() bool {
 	return slices.ContainsFunc(t.trials, func(each *trial) bool { return each.exits.NeedQuiet })
 }
 
-func (t *timer) length() time.Duration {
+func (t *windowTimer) length() time.Duration {
 	if t.needQuiet() {
 		return max(t.Length, quietAfterExit)
 	}
@@ -44,12 +44,12 @@ func (t *timer) length() time.Duration {
 }
 
 // runs reports whether there is a window to wait for.
-func (t *timer) runs() bool {
+func (t *windowTimer) runs() bool {
 	return t.length() > 0 || slices.ContainsFunc(t.trials, func(each *trial) bool { return each.rollout.NewLiveness > 0 })
 }
 
 // hold takes a result that is Met if all trials are complete, and leaves it so only once they have been for the window.
-func (t *timer) hold(r *Result, s *State) {
+func (t *windowTimer) hold(r *Result, s *State) {
 	t.firstLook = diagnose.Earliest(t.firstLook, s.Now)
 	if r.Cause != nil {
 		t.lastCause, t.lastPod = r.Cause, r.blamed
@@ -67,7 +67,7 @@ func (t *timer) hold(r *Result, s *State) {
 	}
 }
 
-func (t *timer) await(r *Result, s *State) {
+func (t *windowTimer) await(r *Result, s *State) {
 	// What happened to the pods during an outage shows only some time after it.
 	t.since = diagnose.Latest(diagnose.Earliest(t.since, s.Now), s.Objects.OutageEnded)
 	ends := t.outlastProbes(s, t.since.Add(t.length()))
@@ -92,7 +92,7 @@ func (t *timer) await(r *Result, s *State) {
 }
 
 // deservesTime says why the deadline must not cut the present window short, or returns "" if it may.
-func (t *timer) deservesTime(s *State, ends time.Time) string {
+func (t *windowTimer) deservesTime(s *State, ends time.Time) string {
 	switch {
 	case !t.since.After(s.reportedBy()):
 		return whyAfterOutage
@@ -107,7 +107,7 @@ func (t *timer) deservesTime(s *State, ends time.Time) string {
 }
 
 // explainTimeout makes a time-out name what last kept a window from being quiet.
-func (t *timer) explainTimeout(r *Result) {
+func (t *windowTimer) explainTimeout(r *Result) {
 	if r.Cause == nil && t.lastCause != nil {
 		r.onTimeout, r.slowest = t.lastCause, t.lastPod
 	}

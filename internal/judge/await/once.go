@@ -20,7 +20,7 @@ type Evidence interface {
 type Verdict struct {
 	Health         assess.Health
 	Desired, Ready int
-	// Problem is nil unless Health is unwell.
+	// Problem is nil unless Health is Degraded or Down.
 	Problem *judge.Failure
 }
 

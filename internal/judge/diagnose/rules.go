@@ -37,7 +37,8 @@ func (s *subject) cause() *judge.Failure {
 				continue
 			}
 			cause.Container = cmp.Or(cause.Container, c.Name)
-			if found := (Problem{Cause: cause, Fatal: cause.Fails == judge.AtOnce}); found.Worse(worst) || c.spec == app.spec && !worst.Worse(found) {
+			found := Problem{Cause: cause, Fatal: cause.Fails == judge.AtOnce}
+			if found.Worse(worst) || c.spec == app.spec && !worst.Worse(found) {
 				worst = found
 			}
 			break

@@ -1,5 +1,5 @@
-// Package snapshot holds what podsvc keeps of pods, Deployments and ReplicaSets,
-// as plain values. It trims them from the API's objects, and package assess judges them.
+// Package snapshot trims pods, Deployments and ReplicaSets to what podsvc keeps of them,
+// as plain values. Package assess judges them.
 //
 // They are shared and trimmed: never change one, and never write it back.
 package snapshot
