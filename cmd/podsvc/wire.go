@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/scheduler/release"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
+
 	"go.uber.org/zap"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -49,7 +52,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	config.UserAgent = "podsvc/" + buildVersion()
 
 	r := &replica{options: o, log: log, synced: make(chan struct{})}
-	r.metrics = metrics.New(metrics.Config{Version: buildVersion(), Outcomes: scheduler.Outcomes(), Stages: scheduler.Stages(), Steps: scheduler.StepKinds()})
+	r.metrics = metrics.New(metrics.Config{Version: buildVersion(), Outcomes: scheduler.Outcomes(), Stages: task.Stages(), Steps: release.StepKinds()})
 	if r.clients, err = kube.Connect(config, r.metrics.KubeRequest); err != nil {
 		return nil, err
 	}

@@ -29,17 +29,19 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 	f.jobs.job = &jobs.Record{
 		ID: jobID, Kind: "deploy", Namespace: "shop", Target: "web", Version: "v7", Image: "shop:v7",
 		Command: []string{"rake", "migrate"}, Replicas: new(int32(0)), CancelRequest: jobs.CancelRequest{CanceledBy: "bob", SupersededBy: "later"},
-		Status: jobs.Failed, Stage: "starting", CreatedBy: "ann", CreatedAt: noon().In(time.FixedZone("", 3600)),
-		StartedAt: noon().Add(time.Second), FinishedAt: noon().Add(time.Minute), Deadline: noon().Add(time.Hour),
-		Progress: jobs.Progress{Desired: 3, Ready: 1, Terminating: 2, BlockedBy: jobs.Blocker{Reason: "Slow", Message: "slow"}},
-		Error: &judge.Failure{
-			Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Step: "rollout:web", Pod: "p", Container: "c", ExitCode: new(int32(0)),
-			Events: []judge.Event{{Time: noon(), Type: "Warning", Reason: "BackOff", Message: "again", Count: 3}}, LogTail: "bye\n",
-		},
-		Result:   jobs.Result{RolledBack: true, RollbackError: "late", ExitCode: new(int32(3)), OutputTruncated: true},
-		Warnings: []judge.Warning{{Reason: "SidecarFailed", Message: "it exited"}},
-		Steps:    []jobs.Step{{Name: "rollout:web", Status: jobs.Failed, Stage: "starting", StartedAt: noon(), State: json.RawMessage(`"a secret"`)}},
-		Timings:  map[string]float64{"starting": 1.23456},
+		Status: jobs.Failed, Work: jobs.Work{
+			Stage:    "starting",
+			Deadline: noon().Add(time.Hour),
+			Progress: jobs.Progress{Desired: 3, Ready: 1, Terminating: 2, BlockedBy: jobs.Blocker{Reason: "Slow", Message: "slow"}},
+			Error: &judge.Failure{
+				Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Step: "rollout:web", Pod: "p", Container: "c", ExitCode: new(int32(0)),
+				Events: []judge.Event{{Time: noon(), Type: "Warning", Reason: "BackOff", Message: "again", Count: 3}}, LogTail: "bye\n",
+			},
+			Result: jobs.Result{RolledBack: true, RollbackError: "late", ExitCode: new(int32(3)), OutputTruncated: true},
+		}, CreatedBy: "ann", CreatedAt: noon().In(time.FixedZone("", 3600)),
+		StartedAt: noon().Add(time.Second), FinishedAt: noon().Add(time.Minute), Warnings: []judge.Warning{{Reason: "SidecarFailed", Message: "it exited"}},
+		Steps:   []jobs.Step{{Name: "rollout:web", Status: jobs.Failed, Work: jobs.Work{Stage: "starting", State: json.RawMessage(`"a secret"`)}, StartedAt: noon()}},
+		Timings: map[string]float64{"starting": 1.23456},
 	}
 	f.get(jobPath).header("Retry-After", "").json(`{
 		"id": "` + jobID + `", "kind": "deploy", "namespace": "shop", "target": "web", "version": "v7", "image": "shop:v7",

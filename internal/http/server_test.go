@@ -61,7 +61,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	f := &fixture{
 		t: t, ready: true,
 		jobs: &fakeJobs{verdict: make(chan *jobs.Record), job: &jobs.Record{
-			ID: jobID, Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Stage: jobs.StageQueued, CreatedAt: noon(),
+			ID: jobID, Kind: "deploy", Namespace: "shop", Status: jobs.Queued, Work: jobs.Work{Stage: jobs.StageQueued}, CreatedAt: noon(),
 			Rights: []string{"create deployments.apps", "update deployments.apps"},
 		}},
 		cluster: &fakeCluster{pods: []status.Pod{

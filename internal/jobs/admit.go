@@ -2,52 +2,52 @@ package jobs
 
 import "fmt"
 
-// The spare room of a kind of urgent job takes a twentieth of the jobs that the store is meant for, and at least leastSpareJobs.
+// The reserve of a kind of urgent job takes a twentieth of the jobs that the store is meant for, and at least smallestReserve.
 const (
 	spareDivisor    = 20
-	leastSpareJobs  = 10
+	smallestReserve = 10
 	typicalJobBytes = 2 << 10
 )
 
-// admit reserves room under the Limits for a job that is about to be stored, until the caller releases it. Only unfinished
-// jobs and those with a key can be in its way, since the rest is removed to make room. It sets the draft's InSpareRoom.
-func (s *Service) admit(draft *Record, urgent bool) (release func(), err error) {
+// admit holds space under the Limits for a job that is about to be stored, until the caller calls free. Only unfinished
+// jobs and those with a key can be in its way, since the rest is removed to free space. It sets the draft's InReserve.
+func (s *Service) admit(draft *Record, urgent bool) (free func(), err error) {
 	x := s.index
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	held := x.usage.reservations[draft.ID]
+	held := x.usage.admissions[draft.ID]
 	if held == nil {
-		held = &reservation{draft: *draft}
+		held = &admission{draft: *draft}
 		held.draft.Size = len(draft.Input)
-		if held.draft.InSpareRoom, err = s.Limits.findRoom(&x.usage, &held.draft, urgent); err != nil {
+		if held.draft.InReserve, err = s.Limits.findSpace(&x.usage, &held.draft, urgent); err != nil {
 			return nil, err
 		}
-		x.usage.reservations[draft.ID] = held
+		x.usage.admissions[draft.ID] = held
 		x.usage.countLasting(&held.draft, +1)
 	}
 	held.holders++
-	draft.InSpareRoom = held.draft.InSpareRoom
+	draft.InReserve = held.draft.InReserve
 
 	return func() {
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		if held.holders--; held.holders == 0 {
 			x.usage.stopCounting(held)
-			delete(x.usage.reservations, draft.ID)
+			delete(x.usage.admissions, draft.ID)
 		}
 	}, nil
 }
 
-// findRoom returns ErrFull if there is no room for one more job, and otherwise
-// whether the job needs the spare room. Its errors tell a namespace nothing about the others.
-func (l Limits) findRoom(used *usage, draft *Record, urgent bool) (inSpareRoom bool, err error) {
+// findSpace returns ErrFull if there is no space for one more job, and otherwise
+// whether the job needs the reserve. Its errors tell a namespace nothing about the others.
+func (l Limits) findSpace(used *usage, draft *Record, urgent bool) (inReserve bool, err error) {
 	namespace := draft.Namespace
 	if !used.unfinished.Admits(namespace, 1, int64(l.Unfinished)) {
 		return false, fmt.Errorf("%w: the limit of %d unfinished jobs is reached, and namespace %s has %d of them; retry when some have ended",
 			ErrFull, l.Unfinished, namespace, used.unfinished.Of(namespace))
 	}
 	full := l.checkStore(used, namespace, draft.bytes())
-	if full != nil && urgent && used.spareRoom(draft.Kind).AdmitsBesideLargest(namespace, 1, l.spareJobs()) {
+	if full != nil && urgent && used.reserveOf(draft.Kind).AdmitsBesideLargest(namespace, 1, l.reserveSize()) {
 		return true, nil
 	}
 	return false, full
@@ -71,7 +71,7 @@ func (l Limits) checkStore(used *usage, namespace string, bytes int64) error {
 	}
 }
 
-// spareJobs is how many jobs of one kind the spare room takes.
-func (l Limits) spareJobs() int64 {
-	return max(min(int64(l.Finished), l.Bytes/typicalJobBytes)/spareDivisor, leastSpareJobs)
+// reserveSize is how many jobs of one kind the reserve takes.
+func (l Limits) reserveSize() int64 {
+	return max(min(int64(l.Finished), l.Bytes/typicalJobBytes)/spareDivisor, smallestReserve)
 }

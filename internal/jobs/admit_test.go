@@ -175,7 +175,7 @@ func TestEachUrgentKindHasABoundedSpareRoom(t *testing.T) {
 		r.fillWithKeys("shop", "run")
 		for _, kind := range []string{"scale", "rollback"} {
 			// A small job may still fit where the last run did not.
-			if ids := r.fillWithKeys("shop", kind); len(ids) < leastSpareJobs || len(ids) > leastSpareJobs+2 {
+			if ids := r.fillWithKeys("shop", kind); len(ids) < smallestReserve || len(ids) > smallestReserve+2 {
 				w.Errorf("%d jobs of kind %s were accepted", len(ids), kind)
 			}
 		}
@@ -185,7 +185,7 @@ func TestEachUrgentKindHasABoundedSpareRoom(t *testing.T) {
 		// A job with no key gives its room back when it ends.
 		terminate := keyedAs("terminate", 0)
 		terminate.IdempotencyKey = ""
-		r.submitMany(3*leastSpareJobs, terminate)
+		r.submitMany(3*smallestReserve, terminate)
 	})
 }
 

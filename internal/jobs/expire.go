@@ -44,14 +44,14 @@ func (t *term) expireOnce(now time.Time) error {
 	if err := t.forEach(expired, t.remove); err != nil {
 		return err
 	}
-	if err := t.makeRoom(t.overCount(), LimitFinishedJobs); err != nil {
+	if err := t.freeSpace(t.overCount(), LimitFinishedJobs); err != nil {
 		return err
 	}
-	return t.makeRoom(t.overSize(), LimitStoreSize)
+	return t.freeSpace(t.overSize(), LimitStoreSize)
 }
 
-// makeRoom makes the cuts that a limit calls for.
-func (t *term) makeRoom(cuts []cut, limit string) error {
+// freeSpace makes the cuts that a limit calls for.
+func (t *term) freeSpace(cuts []cut, limit string) error {
 	if len(cuts) == 0 {
 		return nil
 	}

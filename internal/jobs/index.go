@@ -53,7 +53,7 @@ func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
 		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}),
 		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}}, usage: newUsage(),
-		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{}, journal: journal{told: map[string]standing{}},
+		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{}, journal: journal{told: map[string]statusAndStage{}},
 	}
 }
 

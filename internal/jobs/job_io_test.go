@@ -57,7 +57,7 @@ func TestLargeInputsAreHandedOutInTurn(t *testing.T) {
 		wantInHand(ids[atOnce-1], true)
 		wantInHand(ids[atOnce], false)
 
-		r.job(ids[0]).ReleaseInput()
+		r.job(ids[0]).DropInput()
 		wantInHand(ids[atOnce], true)
 		r.succeed(ids[0])
 		wantInHand(ids[atOnce+1], false)

@@ -20,7 +20,7 @@ func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64, sha2
 		}
 	}
 	size := OutputSize{Stored: len(output), Printed: printed, SHA256: sha256}
-	j.edit(func(r *Record) bool {
+	j.editRecord(func(r *Record) bool {
 		changed := r.Output == nil || *r.Output != size
 		r.Output = &size
 		return changed

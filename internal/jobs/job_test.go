@@ -70,7 +70,7 @@ func TestOutputIsStoredBesideTheRecord(t *testing.T) {
 
 func TestTimeInAStageAddsUpAndIsNeverNegative(t *testing.T) {
 	start := time.Unix(1000, 0)
-	record := Record{Stage: "pulling", StageSince: start}
+	record := Record{Work: Work{Stage: "pulling"}, StageSince: start}
 	record.enterStage("starting", start.Add(1500*time.Millisecond))
 	earlier := record
 	record.enterStage("pulling", start) // The next leader's clock is behind.

@@ -12,12 +12,12 @@ type journal struct {
 	// position is the highest revision of a record that the feed has given.
 	position uint64
 	// told holds what was last noted of each unfinished job.
-	told map[string]standing
+	told map[string]statusAndStage
 	// grown, if someone waits for it, is closed at the next change.
 	grown chan struct{}
 }
 
-type standing struct {
+type statusAndStage struct {
 	status Status
 	stage  string
 }
@@ -25,11 +25,12 @@ type standing struct {
 // note takes in a record from the feed.
 func (j *journal) note(record *Record) {
 	j.position = max(j.position, record.Revision)
-	now := standing{record.Status, record.Stage}
+	now := statusAndStage{record.Status, record.Stage}
 	if record.Damage != "" || record.Trimmed != nil || j.told[record.ID] == now {
 		return
 	}
-	if j.told[record.ID] = now; record.Status.Finished() {
+	j.told[record.ID] = now
+	if record.Status.Finished() {
 		delete(j.told, record.ID)
 	}
 	j.ring[j.count%journalLength] = record.withoutDetails()
@@ -43,8 +44,9 @@ func (j *journal) restart(records []*Record) {
 	clear(j.told)
 	j.position = 0
 	for _, record := range records {
-		if j.position = max(j.position, record.Revision); record.runnable() {
-			j.told[record.ID] = standing{record.Status, record.Stage}
+		j.position = max(j.position, record.Revision)
+		if record.runnable() {
+			j.told[record.ID] = statusAndStage{record.Status, record.Stage}
 		}
 	}
 	j.count++

@@ -3,6 +3,7 @@ package jobs
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/podsvc/podsvc/internal/phrase"
@@ -19,25 +20,43 @@ const (
 	logFull = "the log is full; only the verdict will follow"
 )
 
+// Level is a log line's severity.
+type Level string
+
+// The levels of a log line.
+const (
+	Info    Level = "info"
+	Warning Level = "warning"
+	Error   Level = "error"
+)
+
+// Line is one line of a job's log. Seq counts from 1, with no gaps unless the job has been trimmed.
+type Line struct {
+	Seq     int       `json:"seq"`
+	Time    time.Time `json:"time"`
+	Level   Level     `json:"level"`
+	Message string    `json:"message"`
+}
+
 // addLogLine adds a message to the log and reports whether the log grew. A repeat is
-// dropped, which lets a resumed job say everything again at no cost. Room is
+// dropped, which lets a resumed job say everything again at no cost. Space is
 // always left for the closing line.
 func (r *Record) addLogLine(level Level, message string) bool {
 	has := func(message string) bool {
 		return slices.ContainsFunc(r.Log, func(line Line) bool { return line.Message == message })
 	}
 	message = oneLine(message)
-	room := maxLogBytes - maxLineBytes - 3*lineOverhead
+	bytesLeft := maxLogBytes - maxLineBytes - 3*lineOverhead
 	if r.Verdict == nil {
 		if has(logFull) {
 			return false
 		}
-		room = maxLogBytes - closingBytes
+		bytesLeft = maxLogBytes - closingBytes
 	}
 	for _, line := range r.Log {
-		room -= len(line.Message) + lineOverhead
+		bytesLeft -= len(line.Message) + lineOverhead
 	}
-	if !has(message) && len(message)+lineOverhead > room {
+	if !has(message) && len(message)+lineOverhead > bytesLeft {
 		level, message = Warning, logFull
 	}
 	if has(message) {

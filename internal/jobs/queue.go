@@ -23,7 +23,8 @@ func (q queues) count(record *Record, sign int64) {
 		q[record.Namespace] = map[string][]ticket{}
 	}
 	byLock, name, own := q[record.Namespace], record.Lock.Name, ticket{record.Order, record.ID}
-	if at, found := slices.BinarySearchFunc(byLock[name], own, byOrder); sign > 0 {
+	at, found := slices.BinarySearchFunc(byLock[name], own, byOrder)
+	if sign > 0 {
 		byLock[name] = slices.Insert(byLock[name], at, own)
 	} else if found {
 		byLock[name] = slices.Delete(byLock[name], at, at+1)

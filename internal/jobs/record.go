@@ -1,5 +1,5 @@
 // Package jobs accepts, orders, runs and keeps asynchronous jobs. What a job
-// does is up to an Executor; this package knows nothing of pods.
+// does is up to an Executor; this package stores what that reports, and acts on none of it.
 package jobs
 
 import (
@@ -10,7 +10,7 @@ import (
 )
 
 // Format is the record format that podsvc writes. It reads this one and all earlier ones. Raise it,
-// at most once between two releases, when a record, a request or a checkpoint gains or changes a field.
+// at most once between two versions of podsvc, when a record, a request or a checkpoint gains or changes a field.
 const Format = 3
 
 // Status is where a job stands.
@@ -53,17 +53,13 @@ type Record struct {
 	Replicas *int32   `json:"replicas,omitempty"`
 
 	Status     Status    `json:"status"`
-	Stage      string    `json:"stage"`
 	StageSince time.Time `json:"stage_since,omitzero"`
 	CreatedBy  string    `json:"created_by,omitempty"`
 	CreatedAt  time.Time `json:"created_at"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
-	Deadline   time.Time `json:"deadline,omitzero"`
 
-	Progress Progress       `json:"progress,omitzero"`
-	Error    *judge.Failure `json:"error,omitempty"`
-	Result   Result         `json:"result,omitzero"`
+	Work
 	// Steps are the parts of a job that has any, in order.
 	Steps []Step `json:"steps,omitempty"`
 	// Warnings are what the caller should know, even if the job has succeeded.
@@ -89,26 +85,21 @@ type Record struct {
 	CallerRights []string `json:"caller_rights,omitempty"`
 	// Fingerprint identifies the request of a job with an idempotency key.
 	Fingerprint string `json:"fingerprint,omitempty"`
-	// InSpareRoom means that the job was accepted though the store was full; see Submission.Urgent.
-	InSpareRoom bool `json:"in_spare_room,omitempty"`
+	// InReserve means that the job was accepted though the store was full; see Submission.Urgent.
+	InReserve bool `json:"in_spare_room,omitempty"`
 	// CancelRequest and Order are all that a replica other than the leader writes.
 	CancelRequest
 	// WriteID is new with each of the runner's writes. It tells the runner's own
 	// write, whose answer was lost, from another leader's.
 	WriteID string `json:"write_id,omitempty"`
 
-	// Verdict is set once the outcome is certain, while the job may still have
-	// cleaning up to do.
-	Verdict *Verdict `json:"verdict,omitempty"`
-	// Input is the executor's request and State its checkpoint. Both may hold
-	// secrets, and both are dropped when the job finishes.
+	// Input is the executor's request. It may hold secrets, and is dropped when the job finishes.
 	Input json.RawMessage `json:"input,omitempty"`
-	State json.RawMessage `json:"state,omitempty"`
 	// Output is set once the job has stored output.
 	Output *OutputSize `json:"output,omitempty"`
 	// FirstOutputAt is when the job's output began, if a runner has seen that.
 	FirstOutputAt time.Time `json:"first_output_at,omitzero"`
-	// Trimmed is set once a finished job's output, log and evidence have been dropped to make room.
+	// Trimmed is set once a finished job's output, log and evidence have been dropped to save space.
 	Trimmed *Trimmed `json:"trimmed,omitempty"`
 
 	// The store sets these: its own id and version of the record, and the
@@ -198,59 +189,10 @@ type Lock struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Verdict is a job's outcome and the stage in which it was decided.
-type Verdict struct {
-	Status Status `json:"status"`
-	Stage  string `json:"stage"`
-}
-
-// Progress says how far a job has come.
-type Progress struct {
-	Desired     int `json:"desired"`
-	Ready       int `json:"ready"`
-	Terminating int `json:"terminating"`
-	// BlockedBy is a fault that holds the job up, but has not yet lasted long enough to fail it.
-	BlockedBy Blocker `json:"blocked_by,omitzero"`
-	// WaitingFor is the id of the job ahead. It is worked out on reading.
-	WaitingFor string `json:"-"`
-}
-
-// Blocker is what holds a job up. The zero value stands for nothing.
-type Blocker struct {
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-}
-
-// Result is what a job did beyond its status.
-type Result struct {
-	RolledBack      bool   `json:"rolled_back,omitempty"`
-	RollbackError   string `json:"rollback_error,omitempty"`
-	ExitCode        *int32 `json:"exit_code,omitempty"`
-	OutputTruncated bool   `json:"output_truncated,omitempty"`
-}
-
 // OutputSize gives the bytes of output that are stored, and that were printed.
 type OutputSize struct {
 	Stored  int   `json:"stored"`
 	Printed int64 `json:"printed"`
 	// SHA256 is that of all that was printed, in hexadecimal, if it is known.
 	SHA256 string `json:"sha256,omitempty"`
-}
-
-// Level is a log line's severity.
-type Level string
-
-// The levels of a log line.
-const (
-	Info    Level = "info"
-	Warning Level = "warning"
-	Error   Level = "error"
-)
-
-// Line is one line of a job's log. Seq counts from 1, with no gaps unless the job has been trimmed.
-type Line struct {
-	Seq     int       `json:"seq"`
-	Time    time.Time `json:"time"`
-	Level   Level     `json:"level"`
-	Message string    `json:"message"`
 }

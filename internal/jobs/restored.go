@@ -24,7 +24,7 @@ func endRestored(job *Job) string {
 		Message: "the job's record was restored from a backup: " + job.Record().Restored,
 		Hint:    "The job may have done all, part or none of its work since the backup. Check what the app runs now, and send a new request if it is still wanted.",
 	}
-	job.edit(func(record *Record) bool {
+	job.editRecord(func(record *Record) bool {
 		record.Verdict, record.Error = &Verdict{Status: Failed, Stage: record.Stage}, failure
 		return true
 	})

@@ -107,7 +107,8 @@ func (r *runner) attempt(ctx context.Context) error {
 }
 
 func (r *runner) newJob(ctx context.Context, record *Record) *Job {
-	job := &Job{attempt: &attempt{draft: *record, runner: r}, resumed: record.Status == Running}
+	job := &Job{draft: *record, runner: r}
+	job.Task = Task{job: job, stop: r.canceled, resumed: record.Status == Running}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = slices.Clip(record.Log)
 	job.writer = newWriter(ctx, r.stop, r.term, record, job.Record)
@@ -118,9 +119,9 @@ func (r *runner) execute(ctx context.Context, job *Job) string {
 	kind := job.Record().Kind
 	r.Observer.Active(kind, Running, +1)
 	defer r.Observer.Active(kind, Running, -1)
-	defer job.ReleaseInput()
+	defer job.DropInput()
 
-	job.edit(func(record *Record) bool {
+	job.editRecord(func(record *Record) bool {
 		if record.Status == Running {
 			return false
 		}
@@ -137,7 +138,7 @@ func (r *runner) execute(ctx context.Context, job *Job) string {
 		err = errors.New("the executor returned without a verdict")
 	}
 	if err != nil && ctx.Err() == nil {
-		job.Fault(err)
+		job.Decide(Failed, job.Fault(err))
 		return "podsvc could not complete the job; its own log has the details, under the job's id"
 	}
 	return closing
@@ -149,7 +150,7 @@ func (r *runner) finish(ctx context.Context, job *Job, closing string) error {
 	if current := r.index.get(r.id).Record; current != nil {
 		canceledBy = current.asker()
 	}
-	job.edit(func(record *Record) bool {
+	job.editRecord(func(record *Record) bool {
 		level := Info
 		switch record.Verdict.Status {
 		case Failed:
@@ -187,13 +188,12 @@ func Guard(work func() error) (err error) {
 	return work()
 }
 
-// Fault logs an error of podsvc's own and, unless the job has its verdict,
-// fails it as Internal. The error's text stays out of the record.
-func (j *Job) Fault(err error) {
+// Fault logs an error of podsvc's own, and returns the failure that stands for it. The error's text stays out of the record.
+func (j *Job) Fault(err error) *judge.Failure {
 	j.Logger().Error("a job hit a fault of podsvc's own", zap.Error(err))
-	j.Decide(Failed, &judge.Failure{
+	return &judge.Failure{
 		Reason:  ReasonInternal,
 		Message: "podsvc hit a fault of its own",
 		Hint:    "Search podsvc's log for this job's id, and report what it says. The job may have been carried out in part.",
-	})
+	}
 }

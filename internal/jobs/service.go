@@ -29,7 +29,7 @@ type Observer interface {
 	Leading(bool)
 	Active(kind string, status Status, delta int)
 	Finished(*Record)
-	// Trimmed is told of each finished job whose output, log and evidence are dropped to make room.
+	// Trimmed is told of each finished job whose output, log and evidence are dropped to free space.
 	Trimmed()
 	// RemovedEarly is told of each finished job that is removed before its TTL is over, for a limit.
 	RemovedEarly(limit string)

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -17,22 +16,15 @@ type Step struct {
 	// Phase is the same for steps that run at the same time. A job's progress is the sum of its latest phase's.
 	Phase      int       `json:"phase"`
 	Status     Status    `json:"status"`
-	Stage      string    `json:"stage"`
-	Progress   Progress  `json:"progress,omitzero"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
-
-	// These are as in a Record, and are dropped when the job finishes.
-	Deadline time.Time       `json:"deadline,omitzero"`
-	Verdict  *Verdict        `json:"verdict,omitempty"`
-	Error    *judge.Failure  `json:"error,omitempty"`
-	Result   Result          `json:"result,omitzero"`
-	State    json.RawMessage `json:"state,omitempty"`
+	// Of its Work, a finished job keeps the stage and the progress.
+	Work
 }
 
 // NewStep returns a step that has yet to begin.
 func NewStep(name string, phase int) Step {
-	return Step{Name: name, Phase: phase, Status: Queued, Stage: StageQueued}
+	return Step{Name: name, Phase: phase, Status: Queued, Work: Work{Stage: StageQueued}}
 }
 
 // Step returns the step of this name, or nil.
@@ -41,28 +33,6 @@ func (r *Record) Step(name string) *Step {
 		return &r.Steps[at]
 	}
 	return nil
-}
-
-// asStep returns the record as the handle of one of its steps shows it: as that of a job which does
-// only this step. A step that is not running goes by the job's verdict, which may call for undoing it.
-func (r *Record) asStep(name string) Record {
-	view, step := *r, r.Step(name)
-	view.Stage, view.Progress, view.Deadline, view.Error, view.Result, view.State = step.Stage, step.Progress, step.Deadline, step.Error, step.Result, step.State
-	if step.Status == Running || view.Verdict == nil {
-		view.Verdict = step.Verdict
-	}
-	return view
-}
-
-// takeFromStep stores what has been changed in a view of asStep.
-func (r *Record) takeFromStep(name string, view *Record, stages []string) {
-	r.Output, r.FirstOutputAt = view.Output, view.FirstOutputAt
-	r.editStep(name, stages, func(step *Step) {
-		step.Result, step.State = view.Result, view.State
-		if step.Status == Running {
-			step.Stage, step.Progress, step.Deadline, step.Verdict, step.Error = view.Stage, view.Progress, view.Deadline, view.Verdict, view.Error
-		}
-	})
 }
 
 // editStep changes a step, and then the job's progress, deadline and stage to suit. stages lists them from the least advanced on.
@@ -98,7 +68,8 @@ func (r *Record) editStep(name string, stages []string, change func(*Step)) {
 			stage = step.Stage
 		}
 	}
-	if r.Progress = progress; !deadline.IsZero() {
+	r.Progress = progress
+	if !deadline.IsZero() {
 		r.Deadline = deadline
 	}
 	if stage != "" && stage != r.Stage {
@@ -106,12 +77,13 @@ func (r *Record) editStep(name string, stages []string, change func(*Step)) {
 	}
 }
 
-// end gives a running step the status of its verdict, or canceled if it has none.
-func (s *Step) end() {
-	if s.Verdict == nil {
-		s.Verdict = &Verdict{Status: Canceled, Stage: s.Stage}
+// end gives a step its outcome. If it has had a verdict before, it goes back to the stage of that.
+func (s *Step) end(status Status, failure *judge.Failure) {
+	if s.Verdict != nil {
+		s.Stage = s.Verdict.Stage
 	}
-	s.Status, s.Stage, s.FinishedAt, s.Progress.BlockedBy = s.Verdict.Status, s.Verdict.Stage, timestamp(), Blocker{}
+	s.Verdict, s.Error = &Verdict{Status: status, Stage: s.Stage}, failure
+	s.Status, s.FinishedAt, s.Progress.BlockedBy = status, timestamp(), Blocker{}
 }
 
 // finishedSteps returns the steps as a finished job keeps them.
@@ -121,7 +93,7 @@ func finishedSteps(steps []Step) (kept []Step) {
 		case Queued:
 			s.Status = Skipped
 		case Running:
-			s.end()
+			s.end(Canceled, nil)
 		}
 		kept = append(kept, s.withoutDetails())
 	}
@@ -130,5 +102,6 @@ func finishedSteps(steps []Step) (kept []Step) {
 
 // withoutDetails returns the step without the parts that only its job needs.
 func (s Step) withoutDetails() Step {
-	return Step{Name: s.Name, Phase: s.Phase, Status: s.Status, Stage: s.Stage, Progress: s.Progress, StartedAt: s.StartedAt, FinishedAt: s.FinishedAt}
+	s.Work = Work{Stage: s.Stage, Progress: s.Progress}
+	return s
 }

@@ -17,9 +17,9 @@ func stepped() Submission {
 	return s
 }
 
-func (e execution) begin(name string) *Job {
+func (e execution) begin(name string) *StepTask {
 	step := e.Step(name, nil, someStages)
-	step.BeginStep()
+	step.Begin()
 	return step
 }
 
@@ -30,8 +30,7 @@ func TestAJobSumsUpItsSteps(t *testing.T) {
 		job, late := r.job(id), time.Now().Add(time.Hour).UTC()
 		check := job.begin("check")
 		check.SetProgress(Progress{Desired: 9})
-		check.Decide(Succeeded, nil)
-		check.EndStep()
+		check.End(Succeeded, nil)
 
 		web, worker := job.begin("web"), job.begin("worker")
 		web.SetStage("running")
@@ -43,12 +42,11 @@ func TestAJobSumsUpItsSteps(t *testing.T) {
 		worker.Logf(Info, "pulling")
 		record := job.Record()
 		if record.Stage != "pulling" || record.Progress != (Progress{Desired: 4, Ready: 3, BlockedBy: Blocker{"Slow", "slow"}}) ||
-			!record.Deadline.Equal(late) || record.Verdict != nil || record.State != nil || web.Record().State != nil {
+			!record.Deadline.Equal(late) || record.Verdict != nil || record.State != nil || web.Work().State != nil {
 			w.Errorf("the job is %+v", record)
 		}
 
-		web.Decide(Failed, &judge.Failure{Reason: "CrashLoop"})
-		web.EndStep()
+		web.End(Failed, &judge.Failure{Reason: "CrashLoop"})
 		r.succeed(id)
 		var statuses []Status
 		for _, step := range w.read(id).Steps {
@@ -66,16 +64,16 @@ func TestAStepResumesFromItsOwnStateAndAnEndedOneDoesNotBeginAgain(t *testing.T)
 	inWorld(t, func(w *world) {
 		r := w.leader()
 		id := r.submit(stepped())
-		r.job(id).begin("check").EndStep()
+		r.job(id).begin("check").End(Succeeded, nil)
 		web := r.job(id).begin("web")
 		web.SetState([]byte(`"stored"`))
-		w.wantError(web.Checkpoint(w.Context()), nil)
+		w.wantError(web.Job().Checkpoint(w.Context()), nil)
 		r.resign()
 
 		job := w.leader().job(id)
 		web = job.begin("web")
 		worker := job.begin("worker")
-		if job.Step("check", nil, someStages).BeginStep() || !web.Resumed() || worker.Resumed() || string(web.Record().State) != `"stored"` {
+		if job.begin("check").Step().Status != Succeeded || !web.Resumed() || worker.Resumed() || string(web.Work().State) != `"stored"` {
 			w.Errorf("the steps resumed as %+v", job.Record().Steps)
 		}
 	})

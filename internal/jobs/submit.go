@@ -31,7 +31,7 @@ type Submission struct {
 	Input                json.RawMessage
 
 	// Urgent is for a job that ends an incident, and whose Input is small. Each kind
-	// of such jobs has some spare room, in which it is accepted though the store is full.
+	// of such jobs has a reserve, in which it is accepted though the store is full.
 	Urgent bool
 
 	CreatedBy string
@@ -39,7 +39,7 @@ type Submission struct {
 	// namespace return the first job.
 	IdempotencyKey string
 	// Fingerprinted is what a repeat must have in common with the first submission, beside its Kind. It is Input
-	// if it is nil. Set it to leave out a part of Input that the same request did not have in an earlier release.
+	// if it is nil. Set it to leave out a part of Input that the same request did not have under an earlier podsvc.
 	Fingerprinted json.RawMessage
 }
 
@@ -60,9 +60,9 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 		}
 	}
 
-	var release func()
+	var free func()
 	if err = s.checkLeader(ctx); err == nil {
-		release, err = s.admit(draft, submission.Urgent)
+		free, err = s.admit(draft, submission.Urgent)
 	}
 	if err != nil && submission.IdempotencyKey != "" {
 		// A repeat starts nothing, and this replica may not have heard of the first job yet.
@@ -73,7 +73,7 @@ func (s *Service) Submit(ctx context.Context, submission Submission) (record *Re
 	if err != nil {
 		return nil, false, err
 	}
-	defer release()
+	defer free()
 
 	record, err = retryWhileUnavailable(ctx, func(ctx context.Context) (*Record, error) { return s.Store.Create(ctx, draft) })
 	if errors.Is(err, ErrConflict) {
@@ -109,7 +109,7 @@ func (s Submission) record() (*Record, error) {
 	now := timestamp()
 	record := &Record{
 		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image, Command: s.Command, Replicas: s.Replicas,
-		Status: Queued, Stage: StageQueued, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
+		Status: Queued, Work: Work{Stage: StageQueued}, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
 		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Steps: s.Steps, Input: s.Input,
 	}
 	if s.IdempotencyKey == "" {

@@ -29,8 +29,8 @@ func TestSubmitGivesUpOnAnOutageAfterFiveSeconds(t *testing.T) {
 		began := time.Now()
 		_, _, err := r.Submit(w.Context(), free())
 		w.wantError(err, ErrUnavailable)
-		if took := time.Since(began); took != 5*time.Second || len(r.index.usage.reservations) != 0 {
-			w.Errorf("took %s and left reservations %v", took, r.index.usage.reservations)
+		if took := time.Since(began); took != 5*time.Second || len(r.index.usage.admissions) != 0 {
+			w.Errorf("took %s and left admissions %v", took, r.index.usage.admissions)
 		}
 	})
 }

@@ -13,7 +13,7 @@ const readingTime = 5 * time.Second
 // measure says how much of a limit a finished job takes, and how much of that trimming it would free.
 type measure func(*Record) (whole, trimmable int64)
 
-// cut is one way to make room: to trim a job, or to remove it.
+// cut is one way to free space: to trim a job, or to remove it.
 type cut struct {
 	record  *Record
 	removes bool

@@ -81,7 +81,7 @@ func (r *Record) endRevision() uint64 {
 
 func (r *Record) hasStoredOutput() bool { return r.Output != nil && r.Output.Stored > 0 }
 
-// trimmableBytes is about how much room trimming the job would make. It is 0 for an unfinished job.
+// trimmableBytes is about how many bytes trimming the job would free. It is 0 for an unfinished job.
 func (r *Record) trimmableBytes() int64 {
 	if !r.Status.Finished() || r.Trimmed != nil {
 		return 0

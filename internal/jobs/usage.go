@@ -7,30 +7,30 @@ type usage struct {
 	// These decide what is removed. bytes covers all that is stored, even records that cannot be read.
 	finished, bytes fair.Holdings
 
-	// These decide what is accepted, and include the reservations.
+	// These decide what is accepted, and include the admissions.
 	unfinished, unfinishedBytes fair.Holdings
 	// keyed are the jobs with an idempotency key, finished or not.
 	keyed fair.Holdings
 	// lastingBytes cannot be freed early: the unfinished jobs, and what trimming leaves of the finished ones with a key.
 	lastingBytes fair.Holdings
-	// spare holds, by kind, the jobs in the spare room that cannot be removed early. Of the above, only unfinished counts them.
-	spare map[string]*fair.Holdings
+	// reserves holds, by kind, the jobs in the reserve that cannot be removed early. Of the above, only unfinished counts them.
+	reserves map[string]*fair.Holdings
 
 	unreadable int
-	// reservations holds, by id, the room promised to submissions that are under way.
-	reservations map[string]*reservation
+	// admissions holds, by id, the space promised to submissions that are under way.
+	admissions map[string]*admission
 }
 
-// reservation holds room for one job until it is stored. Submissions with the same idempotency key share one.
-type reservation struct {
+// admission holds space for one job until it is stored. Submissions with the same idempotency key share one.
+type admission struct {
 	draft   Record
 	holders int
-	// stored means that the job's record is counted now, in place of the reservation.
+	// stored means that the job's record is counted now, in place of the admission.
 	stored bool
 }
 
 func newUsage() usage {
-	return usage{spare: map[string]*fair.Holdings{}, reservations: map[string]*reservation{}}
+	return usage{reserves: map[string]*fair.Holdings{}, admissions: map[string]*admission{}}
 }
 
 // count adds a record (+1) or takes it out (-1).
@@ -47,7 +47,7 @@ func (u *usage) count(record *Record, sign int64) {
 			u.countLasting(record, sign)
 		}
 	}
-	if held := u.reservations[record.ID]; held != nil && sign > 0 {
+	if held := u.admissions[record.ID]; held != nil && sign > 0 {
 		u.stopCounting(held)
 	}
 }
@@ -58,8 +58,8 @@ func (u *usage) countLasting(record *Record, sign int64) {
 	if unfinished {
 		u.unfinished.Add(namespace, sign)
 	}
-	if record.InSpareRoom {
-		u.spareRoom(record.Kind).Add(namespace, sign)
+	if record.InReserve {
+		u.reserveOf(record.Kind).Add(namespace, sign)
 		return
 	}
 	u.lastingBytes.Add(namespace, sign*(record.bytes()-record.trimmableBytes()))
@@ -71,14 +71,14 @@ func (u *usage) countLasting(record *Record, sign int64) {
 	}
 }
 
-func (u *usage) spareRoom(kind string) *fair.Holdings {
-	if u.spare[kind] == nil {
-		u.spare[kind] = &fair.Holdings{}
+func (u *usage) reserveOf(kind string) *fair.Holdings {
+	if u.reserves[kind] == nil {
+		u.reserves[kind] = &fair.Holdings{}
 	}
-	return u.spare[kind]
+	return u.reserves[kind]
 }
 
-func (u *usage) stopCounting(held *reservation) {
+func (u *usage) stopCounting(held *admission) {
 	if !held.stored {
 		held.stored = true
 		u.countLasting(&held.draft, -1)

@@ -59,7 +59,7 @@ func TestDurationLeavesOutTheQueue(t *testing.T) {
 	m := newMetrics()
 	created := time.Unix(1000, 0)
 	m.Finished(&jobs.Record{
-		Kind: "deploy", Status: jobs.Failed, Error: &judge.Failure{Reason: "TimedOut"},
+		Kind: "deploy", Status: jobs.Failed, Work: jobs.Work{Error: &judge.Failure{Reason: "TimedOut"}},
 		CreatedAt: created, StartedAt: created.Add(40 * time.Second), FinishedAt: created.Add(47 * time.Second),
 		Timings: map[string]float64{"queued": 40, "starting": 7},
 	})

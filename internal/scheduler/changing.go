@@ -3,6 +3,7 @@ package scheduler
 import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/release"
 	"github.com/podsvc/podsvc/internal/status"
 )
 
@@ -13,7 +14,7 @@ func ChangeOf(holder *jobs.Record, appType string) status.Change {
 	}
 	change := status.Change{JobID: holder.ID, JobWait: assess.JobWait{Began: holder.StartedAt, Deadline: holder.Deadline}}
 	if len(holder.Steps) > 0 {
-		step := holder.Step(rolloutStep(appType))
+		step := holder.Step(release.RolloutStep(appType))
 		// A rollback has no step but its check until it has chosen its release.
 		if step == nil && len(holder.Steps) > 1 {
 			return status.Change{}

@@ -2,13 +2,13 @@ package scheduler
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/podsvc/podsvc/internal/scheduler/barepod"
+	"github.com/podsvc/podsvc/internal/scheduler/deploy"
+	"github.com/podsvc/podsvc/test/stored"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -25,9 +25,17 @@ func emptyRequests() map[string]any {
 	}
 }
 
+// emptyStates does the same for its state. Package release tests those of a release and its steps.
+func emptyStates() map[string]any {
+	return map[string]any{
+		KindDeploy: new(deploy.State), KindCreate: new(barepod.State), KindRun: new(barepod.State), KindScale: &new(scale).state,
+		KindRestart: &new(restart).state, KindTerminate: &new(terminate).state, KindWait: &new(wait).state,
+	}
+}
+
 // A field that has been renamed or retyped is unknown to a strict decoder, or an error.
 func TestUnfinishedJobsOfFormatOneKeepTheirRequest(t *testing.T) {
-	records := unfinishedRecords(t, "format1", "format1-checkpoints")
+	records := stored.Unfinished(t, "format1", "format1-checkpoints")
 	for _, kind := range []string{KindDeploy, KindCreate, KindRun, KindScale, KindRestart, KindTerminate, KindWait} {
 		request := emptyRequests()[kind]
 		statuses := map[jobs.Status]bool{}
@@ -63,25 +71,25 @@ func TestEveryCheckpointFieldOfFormatOneSurvivesARoundTrip(t *testing.T) {
 		"slow_pull", "allowance", "settle_by",
 	}
 	inAFixture := map[string]bool{}
-	for file, record := range unfinishedRecords(t, "format1", "format1-checkpoints") {
+	for file, record := range stored.Unfinished(t, "format1", "format1-checkpoints") {
 		if len(record.State) == 0 {
 			continue
 		}
-		var decoded checkpoint
-		if err := unmarshalStrictly(record.State, &decoded); err != nil {
+		decoded := emptyStates()[record.Kind]
+		if err := unmarshalStrictly(record.State, decoded); err != nil {
 			t.Errorf("the checkpoint of %s: %v", file, err)
 		}
-		encoded, err := json.Marshal(&decoded)
+		encoded, err := json.Marshal(decoded)
 		if err != nil {
 			t.Fatalf("encoding the checkpoint of %s: %v", file, err)
 		}
 		for _, field := range fields {
-			stored := jsonValueAt(t, record.State, field)
-			if stored == nil {
+			kept := jsonValueAt(t, record.State, field)
+			if kept == nil {
 				continue
 			}
 			inAFixture[field] = true
-			if diff := cmp.Diff(stored, jsonValueAt(t, encoded, field)); diff != "" {
+			if diff := cmp.Diff(kept, jsonValueAt(t, encoded, field)); diff != "" {
 				t.Errorf("%s of %s, -stored +written back:\n%s", field, file, diff)
 			}
 		}
@@ -94,50 +102,17 @@ func TestEveryCheckpointFieldOfFormatOneSurvivesARoundTrip(t *testing.T) {
 }
 
 func TestUnfinishedJobsOfLaterFormatsKeepTheirRequestAndCheckpoints(t *testing.T) {
-	for file, record := range unfinishedRecords(t, "format2", "format3") {
+	for file, record := range stored.Unfinished(t, "format2", "format3") {
 		request := emptyRequests()[record.Kind]
 		if err := unmarshalStrictly(record.Input, request); err != nil {
 			t.Errorf("the input of %s, as %T: %v", file, request, err)
 		}
-		for _, step := range append(record.Steps, jobs.Step{Name: "the job", State: record.State}) {
-			if len(step.State) == 0 {
-				continue
-			}
-			if err := unmarshalStrictly(step.State, new(checkpoint)); err != nil {
-				t.Errorf("the checkpoint of %s in %s: %v", step.Name, file, err)
+		if state := emptyStates()[record.Kind]; state != nil && len(record.State) > 0 {
+			if err := unmarshalStrictly(record.State, state); err != nil {
+				t.Errorf("the checkpoint of %s: %v", file, err)
 			}
 		}
 	}
-}
-
-// unfinishedRecords returns the fixtures of queued and running jobs, by
-// file name. A finished job has neither a request nor a checkpoint.
-func unfinishedRecords(t *testing.T, folders ...string) map[string]jobs.Record {
-	t.Helper()
-	records := map[string]jobs.Record{}
-	for _, folder := range folders {
-		files, err := filepath.Glob("../jobs/kubestore/testdata/" + folder + "/*")
-		if err != nil || len(files) == 0 {
-			t.Fatalf("there are no fixtures in %s: %v", folder, err)
-		}
-		for _, file := range files {
-			data, err := os.ReadFile(file)
-			if compressed, notGzip := gzip.NewReader(bytes.NewReader(data)); notGzip == nil {
-				data, err = io.ReadAll(compressed)
-			}
-			var record jobs.Record
-			if err == nil {
-				err = json.Unmarshal(data, &record)
-			}
-			if err != nil {
-				t.Fatalf("reading %s: %v", file, err)
-			}
-			if !record.Status.Finished() {
-				records[folder+"/"+filepath.Base(file)] = record
-			}
-		}
-	}
-	return records
 }
 
 func unmarshalStrictly(data []byte, into any) error {

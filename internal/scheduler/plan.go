@@ -5,58 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podsvc/podsvc/internal/scheduler/release"
+
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 )
-
-// The kinds of job.
-const (
-	KindDeploy    = "deploy"
-	KindScale     = "scale"
-	KindRestart   = "restart"
-	KindTerminate = "terminate"
-	KindCreate    = "create"
-	KindRun       = "run"
-	KindWait      = "wait"
-	KindRelease   = "release"
-	KindRollback  = "rollback"
-)
-
-// A submission's Rights are what its caller would need to do the same thing
-// directly. Each is written "verb resource[.group][/subresource]", and stored so.
-const (
-	getDeployments    = "get deployments.apps"
-	createDeployments = "create deployments.apps"
-	updateDeployments = "update deployments.apps"
-	scaleDeployments  = "update deployments.apps/scale"
-	deleteDeployments = "delete deployments.apps"
-	createPods        = "create pods"
-	deletePods        = "delete pods"
-	listPods          = "list pods"
-	createSecrets     = "create secrets"
-	updateSecrets     = "update secrets"
-	deleteSecrets     = "delete secrets"
-)
-
-// RightsToCancel returns what a caller must be allowed to do to cancel a job: all that it took to start it.
-// Canceling a job that creates a pod deletes that pod, which anyone but the job's own caller must be allowed too.
-func RightsToCancel(job *jobs.Record, caller string) []string {
-	if slices.Contains(job.Rights, createPods) && !slices.Contains(job.Rights, deletePods) && job.CreatedBy != caller {
-		return append(slices.Clip(job.Rights), deletePods)
-	}
-	return job.Rights
-}
-
-// RightsToCancel implements jobs.Executor.
-func (*Scheduler) RightsToCancel(job *jobs.Record, caller string) []string {
-	return RightsToCancel(job, caller)
-}
-
-// RightsOfQueuedJobs returns every right that a job with a lock can take, and so canceling one.
-func RightsOfQueuedJobs() []string {
-	return []string{createDeployments, updateDeployments, scaleDeployments, deleteDeployments, createPods, deletePods, createSecrets, updateSecrets, deleteSecrets}
-}
 
 // A key must go on replaying a request that an earlier podsvc has accepted. So where a new default
 // makes a request read as something else, its fingerprint leaves out the field that says so.
@@ -65,7 +19,7 @@ func RightsOfQueuedJobs() []string {
 func PlanDeploy(w spec.Workload) jobs.Submission {
 	s := planWorkload(KindDeploy, w, createDeployments, updateDeployments)
 	w.NoWatch = false
-	s.Fingerprinted = encode(w)
+	s.Fingerprinted = spec.Encode(w)
 	s.Lock, s.Supersede = &jobs.Lock{Name: w.AppType}, w.Supersede
 	return s
 }
@@ -80,7 +34,7 @@ func PlanRun(w spec.Workload) jobs.Submission {
 		s = planWorkload(KindRun, w, createPods, getDeployments)
 	}
 	w.Stdin = false // A pipeline that is run again may have another kind of standard input.
-	s.Command, s.Fingerprinted = shownCommand(w), encode(w)
+	s.Command, s.Fingerprinted = shownCommand(w), spec.Encode(w)
 	return s
 }
 
@@ -100,7 +54,7 @@ func shownCommand(w spec.Workload) []string {
 // PlanRelease returns the submission of a release.
 func PlanRelease(r spec.Release) jobs.Submission {
 	s := planWholeApp(KindRelease, r.Namespace, r, r.Prune, r.Supersede)
-	s.Version, s.Image, s.Steps = r.Version, r.Image, stepsOf(r)
+	s.Version, s.Image, s.Steps = r.Version, r.Image, release.Steps(r)
 	if r.Command != nil {
 		s.Command, s.Rights = shownCommand(*r.Command), append(s.Rights, createPods)
 	}
@@ -110,7 +64,7 @@ func PlanRelease(r spec.Release) jobs.Submission {
 // PlanRollback returns the submission of a rollback. Its other steps follow once it has chosen its release.
 func PlanRollback(r spec.Rollback) jobs.Submission {
 	s := planWholeApp(KindRollback, r.Namespace, r, r.Prune, r.Supersede)
-	s.Version, s.Steps = r.To, []jobs.Step{newStep(stepCheck, stepCheck)}
+	s.Version, s.Steps = r.To, release.RollbackSteps()
 	s.Urgent = true
 	return s
 }
@@ -129,7 +83,7 @@ func PlanScale(r spec.Scale) jobs.Submission {
 	s := plan(KindScale, r.Namespace, r.AppType, r, scaleDeployments)
 	s.Replicas = new(r.Replicas)
 	r.FailOnStuck = false
-	s.Fingerprinted = encode(r)
+	s.Fingerprinted = spec.Encode(r)
 	s.Lock, s.Supersede, s.Urgent = &jobs.Lock{Name: r.AppType}, r.Supersede, true
 	return s
 }
@@ -172,10 +126,5 @@ func planWorkload(kind string, w spec.Workload, rights ...string) jobs.Submissio
 }
 
 func plan(kind, namespace, target string, request any, rights ...string) jobs.Submission {
-	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: encode(request), Rights: rights}
-}
-
-func encode(request any) []byte {
-	encoded, _ := jobs.Marshal(request) // The types of package spec always encode.
-	return encoded
+	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: spec.Encode(request), Rights: rights}
 }

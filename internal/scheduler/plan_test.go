@@ -31,15 +31,15 @@ func TestANewDefaultLeavesARequestsFingerprintAsItWas(t *testing.T) {
 }
 
 func TestAJobShowsItsCommandAndCutsALongOne(t *testing.T) {
-	short := PlanRun(spec.Workload{Command: []string{"sh", "-c"}, Args: []string{"echo hello"}}).Command
+	short := PlanRun(spec.Workload{Content: spec.Content{Command: []string{"sh", "-c"}, Args: []string{"echo hello"}}}).Command
 	if !slices.Equal(short, []string{"sh", "-c", "echo hello"}) {
 		t.Errorf("the command is %q", short)
 	}
-	long := PlanRun(spec.Workload{Command: []string{"echo", strings.Repeat("é", 1000), "more"}}).Command
+	long := PlanRun(spec.Workload{Content: spec.Content{Command: []string{"echo", strings.Repeat("é", 1000), "more"}}}).Command
 	if !slices.Equal(long, []string{"echo", strings.Repeat("é", 247) + "…"}) {
 		t.Errorf("the long command is %q", long)
 	}
-	if many := PlanRun(spec.Workload{Args: make([]string, 10_000)}).Command; len(many) > 501 {
+	if many := PlanRun(spec.Workload{Content: spec.Content{Args: make([]string, 10_000)}}).Command; len(many) > 501 {
 		t.Errorf("%d empty words are kept", len(many))
 	}
 }

@@ -8,48 +8,49 @@ import (
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/scheduler/deploy"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // restart replaces a process type's pods, and waits until the new ones are ready.
 type restart struct {
-	job        *jobs.Job
-	recorder   *recorder
-	waiter     *waiter
-	request    spec.Restart
-	state      *workload.DeploymentState
+	task    *task.Task
+	request spec.Restart
+	state   struct {
+		task.Timing
+		workload.DeploymentState
+	}
 	deployment *workload.Deployment
 }
 
-func newRestart(t *parts, request spec.Restart) operation {
-	state := &t.recorder.state.DeploymentState
-	return &restart{
-		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
-		deployment: t.writer.Deployment(request.AppType, request.WaitLimits, state),
-	}
+func newRestart(t *task.Task, request spec.Restart) (task.Operation, error) {
+	r := &restart{task: t, request: request}
+	r.deployment = t.Writer.Deployment(request.AppType, request.WaitLimits, &r.state.DeploymentState)
+	return r, t.Load(&r.state)
 }
 
-func (r *restart) run(ctx context.Context) (err error) {
+func (r *restart) Run(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if r.state.Rollout == nil {
-		r.recorder.startApplying(seconds(r.request.WaitLimits.Timeout))
+		r.task.StartApplying(task.Seconds(r.request.WaitLimits.Timeout))
 		if written, err = r.deployment.Restart(ctx); err != nil {
 			return err
 		}
 		budget := assess.TimeBudgetOf(written, r.request.WaitLimits.Timeout)
 		budget.Batches = assess.Batches(written, r.state.Rollout.Replicas)
-		r.recorder.startDeadline(podsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
-		warnIfNoPods(r.job, r.state.Rollout)
+		r.task.StartDeadline(task.PodsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
+		deploy.WarnIfNoPods(r.task, r.state.Rollout)
 	}
-	target := r.waiter.openRollout(ctx, r.request.AppType, r.request.WaitLimits, r.deployment, written)
-	_, err = r.waiter.forVerdict(ctx, target, assess.RolledOut(*r.state.Rollout, r.request.WaitLimits), logReadyCount(r.job))
+	target := r.task.OpenRollout(ctx, r.deployment, written)
+	_, err = r.task.AwaitVerdict(ctx, target, assess.RolledOut(*r.state.Rollout, r.request.WaitLimits), r.task.KeepExits(r.state.Rollout), r.task.LogReadyCount)
 	return err
 }
 
-func (r *restart) cleanUp(context.Context) error { return nil }
+func (r *restart) CleanUp(context.Context) error { return nil }
 
-func (r *restart) changes() string {
-	return r.recorder.change(r.state.Rollout != nil, "told Kubernetes to replace the pods of "+r.deployment.Name+", which is not undone")
+func (r *restart) Changes() string {
+	return r.task.Change(r.state.Rollout != nil, "told Kubernetes to replace the pods of "+r.deployment.Name+", which is not undone")
 }
 
-func (r *restart) summary(record *jobs.Record) string { return readySummary(record) }
+func (r *restart) Summary(work jobs.Work) string { return task.ReadySummary(work) }

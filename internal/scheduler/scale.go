@@ -15,6 +15,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -22,26 +23,25 @@ import (
 // until the surplus ones are gone. A scale to the present count may be a repeat of
 // either, and waits for both.
 type scale struct {
-	job        *jobs.Job
-	recorder   *recorder
-	waiter     *waiter
-	request    spec.Scale
-	state      *workload.DeploymentState
+	task    *task.Task
+	request spec.Scale
+	state   struct {
+		task.Timing
+		workload.DeploymentState
+	}
 	deployment *workload.Deployment
 }
 
-func newScale(t *parts, request spec.Scale) operation {
-	state := &t.recorder.state.DeploymentState
-	return &scale{
-		job: t.job, recorder: t.recorder, waiter: t.waiter, request: request, state: state,
-		deployment: t.writer.Deployment(request.AppType, request.WaitLimits, state),
-	}
+func newScale(t *task.Task, request spec.Scale) (task.Operation, error) {
+	s := &scale{task: t, request: request}
+	s.deployment = t.Writer.Deployment(request.AppType, request.WaitLimits, &s.state.DeploymentState)
+	return s, t.Load(&s.state)
 }
 
-func (s *scale) run(ctx context.Context) (err error) {
+func (s *scale) Run(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if s.state.Rollout == nil {
-		s.recorder.startApplying(seconds(s.request.WaitLimits.Timeout))
+		s.task.StartApplying(task.Seconds(s.request.WaitLimits.Timeout))
 		if written, err = s.deployment.Scale(ctx, s.request.Replicas); err != nil {
 			return err
 		}
@@ -53,14 +53,14 @@ func (s *scale) run(ctx context.Context) (err error) {
 
 	rollout, stuck := *s.state.Rollout, assess.StuckPods(s.request.IgnoresStuck())
 	rollout.Replicas = s.request.Replicas // If a webhook has changed the count, the scale has not worked.
-	target := s.waiter.openRollout(ctx, s.request.AppType, s.request.WaitLimits, s.deployment, written)
+	target := s.task.OpenRollout(ctx, s.deployment, written)
 	switch {
 	case s.isDown():
-		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledDown(rollout, stuck))
+		_, err = s.task.AwaitVerdict(ctx, target, assess.ScaledDown(rollout, stuck))
 	case s.isRepeat():
-		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledAgain(rollout, stuck, time.Now(), s.request.WaitLimits), logReadyCount(s.job))
+		_, err = s.task.AwaitVerdict(ctx, target, assess.ScaledAgain(rollout, stuck, time.Now(), s.request.WaitLimits), s.task.KeepExits(s.state.Rollout), s.task.LogReadyCount)
 	default:
-		_, err = s.waiter.forVerdict(ctx, target, assess.ScaledUp(rollout, s.request.WaitLimits), logReadyCount(s.job))
+		_, err = s.task.AwaitVerdict(ctx, target, assess.ScaledUp(rollout, s.request.WaitLimits), s.task.KeepExits(s.state.Rollout), s.task.LogReadyCount)
 	}
 	return err
 }
@@ -68,14 +68,14 @@ func (s *scale) run(ctx context.Context) (err error) {
 // awaitLeftovers ends a scale to 0 that finds no Deployment. The pods of one that was removed may still be there.
 func (s *scale) awaitLeftovers(ctx context.Context) error {
 	selector := appcache.ProcessType(s.request.Namespace, s.request.AppType)
-	pods := slices.DeleteFunc(s.waiter.cachedPods(selector), func(pod *snapshot.Pod) bool { return !pod.Replicated })
+	pods := slices.DeleteFunc(s.task.CachedPods(selector), func(pod *snapshot.Pod) bool { return !pod.Replicated })
 	if len(pods) == 0 {
-		s.job.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
+		s.task.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
 		return nil
 	}
-	timeout := seconds(s.request.WaitLimits.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter
-	s.recorder.startDeadline("the pods that "+s.deployment.Name+" has left to go", assess.TimeBudget{Timeout: timeout})
-	_, err := s.waiter.forVerdict(ctx, s.waiter.open(selector, s.request.WaitLimits), assess.ScaledAway(pods, assess.StuckPods(s.request.IgnoresStuck())))
+	timeout := task.Seconds(s.request.WaitLimits.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter
+	s.task.StartDeadline("the pods that "+s.deployment.Name+" has left to go", assess.TimeBudget{Timeout: timeout})
+	_, err := s.task.AwaitVerdict(ctx, s.task.Open(selector, s.request.WaitLimits), assess.ScaledAway(pods, assess.StuckPods(s.request.IgnoresStuck())))
 	return err
 }
 
@@ -83,14 +83,14 @@ func (s *scale) startDeadline(written *appsv1.Deployment) {
 	toStop := diagnose.GracePeriod(&written.Spec.Template.Spec) + diagnose.StuckAfter
 	if s.isDown() {
 		awaited := fmt.Sprintf("%s to be down to %s", written.Name, phrase.Pods(s.request.Replicas))
-		s.recorder.startDeadline(awaited, assess.TimeBudget{Timeout: seconds(s.request.WaitLimits.Timeout) + toStop})
+		s.task.StartDeadline(awaited, assess.TimeBudget{Timeout: task.Seconds(s.request.WaitLimits.Timeout) + toStop})
 		return
 	}
 	budget := assess.TimeBudgetOf(written, s.request.WaitLimits.Timeout)
-	if s.isRepeat() && assess.AnyLeaving(s.waiter.cachedPods(appcache.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
+	if s.isRepeat() && assess.AnyLeaving(s.task.CachedPods(appcache.ProcessType(s.request.Namespace, s.request.AppType)), time.Now()) {
 		budget.Timeout = max(budget.Timeout, toStop)
 	}
-	s.recorder.startDeadline(podsToBeReady(s.request.Replicas, written.Name), budget)
+	s.task.StartDeadline(task.PodsToBeReady(s.request.Replicas, written.Name), budget)
 }
 
 func (s *scale) isDown() bool {
@@ -99,19 +99,19 @@ func (s *scale) isDown() bool {
 
 func (s *scale) isRepeat() bool { return s.request.Replicas == *s.state.ScaledFrom }
 
-func (s *scale) cleanUp(context.Context) error { return nil }
+func (s *scale) CleanUp(context.Context) error { return nil }
 
-func (s *scale) changes() string {
+func (s *scale) Changes() string {
 	if s.state.ScaledFrom == nil {
 		return ""
 	}
 	what := fmt.Sprintf("set the replicas of %s from %d to %d, which is not undone", s.deployment.Name, *s.state.ScaledFrom, s.request.Replicas)
-	return s.recorder.change(s.state.Rollout != nil, what)
+	return s.task.Change(s.state.Rollout != nil, what)
 }
 
-func (s *scale) summary(record *jobs.Record) string {
+func (s *scale) Summary(work jobs.Work) string {
 	if s.isDown() {
-		return removalSummary(record)
+		return removalSummary(work)
 	}
-	return readySummary(record)
+	return task.ReadySummary(work)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -25,32 +26,30 @@ const (
 
 // terminate removes one pod, a process type or the app, and waits until it is gone.
 type terminate struct {
-	job      *jobs.Job
-	recorder *recorder
-	waiter   *waiter
-	writer   workload.Writer
-	request  spec.Terminate
-	state    *workload.TerminationState
-}
-
-func newTerminate(t *parts, request spec.Terminate) operation {
-	return &terminate{
-		job: t.job, recorder: t.recorder, waiter: t.waiter, writer: t.writer, request: request,
-		state: &t.recorder.state.TerminationState,
+	task    *task.Task
+	request spec.Terminate
+	state   struct {
+		task.Timing
+		workload.TerminationState
 	}
 }
 
-func (t *terminate) run(ctx context.Context) error {
+func newTerminate(t *task.Task, request spec.Terminate) (task.Operation, error) {
+	op := &terminate{task: t, request: request}
+	return op, t.Load(&op.state)
+}
+
+func (t *terminate) Run(ctx context.Context) error {
 	if t.state.Deleted == nil {
-		t.recorder.startApplying(seconds(judge.DefaultWaitLimits().Timeout))
-		going, err := t.writer.Terminate(ctx, t.request, t.state)
+		t.task.StartApplying(task.Seconds(judge.DefaultWaitLimits().Timeout))
+		going, err := t.task.Writer.Terminate(ctx, t.request, &t.state.TerminationState)
 		if err != nil {
 			return err
 		}
 		t.startDeadline(going)
 	}
-	target := t.waiter.open(workload.TerminationSelector(t.request), judge.DefaultWaitLimits())
-	_, err := t.waiter.forVerdict(ctx, target, assess.Removed(*t.state.Deleted, assess.StuckPods(t.request.IgnoreStuck)))
+	target := t.task.Open(workload.TerminationSelector(t.request), judge.DefaultWaitLimits())
+	_, err := t.task.AwaitVerdict(ctx, target, assess.Removed(*t.state.Deleted, assess.StuckPods(t.request.IgnoreStuck)))
 	return err
 }
 
@@ -60,7 +59,7 @@ func (t *terminate) startDeadline(going []*snapshot.Pod) {
 	if t.request.Pod != "" {
 		awaited = "pod " + t.request.Pod + " to be gone"
 	}
-	t.recorder.startDeadline(awaited, assess.TimeBudget{Timeout: timeout.Truncate(time.Second)})
+	t.task.StartDeadline(awaited, assess.TimeBudget{Timeout: timeout.Truncate(time.Second)})
 }
 
 func longestGracePeriod(pods []*snapshot.Pod) (longest time.Duration) {
@@ -70,16 +69,21 @@ func longestGracePeriod(pods []*snapshot.Pod) (longest time.Duration) {
 	return longest
 }
 
-func (t *terminate) cleanUp(context.Context) error { return nil }
+func (t *terminate) CleanUp(context.Context) error { return nil }
 
-func (t *terminate) changes() string {
+func (t *terminate) Changes() string {
 	what := "all of the app's Deployments, pods and env Secrets"
 	if t.request.Pod != "" {
 		what = "pod " + t.request.Pod
 	} else if !t.request.All {
 		what = "the Deployment and pods of " + t.request.AppType
 	}
-	return t.recorder.change(t.state.Deleted != nil, "deleted "+what+", which is not undone")
+	return t.task.Change(t.state.Deleted != nil, "deleted "+what+", which is not undone")
 }
 
-func (t *terminate) summary(record *jobs.Record) string { return removalSummary(record) }
+func (t *terminate) Summary(work jobs.Work) string { return removalSummary(work) }
+
+// removalSummary is the summary of a job that waits for pods to go.
+func removalSummary(work jobs.Work) string {
+	return fmt.Sprintf("%s ready, %d terminating", phrase.Pods(work.Progress.Ready), work.Progress.Terminating)
+}

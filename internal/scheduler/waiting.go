@@ -7,6 +7,8 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
 
 // WaitingLine says how long an unfinished job has taken and how far it has come. It is "" for a finished job.
@@ -28,20 +30,27 @@ func WaitingLine(job *jobs.Record, now time.Time) string {
 }
 
 func progressInWords(job *jobs.Record) string {
-	switch command := job.Step(stepCommand); {
+	switch command := job.Step(runlog.CommandStep); {
+	case job.Kind == KindRun:
+		return commandInWords(job.Work)
 	case command != nil && command.Status == jobs.Running:
-		return stepCommand + ": " + progressInWords(&jobs.Record{Kind: KindRun, Stage: command.Stage, Verdict: command.Verdict})
+		return command.Name + ": " + commandInWords(command.Work)
 	case job.Stage == assess.StageWatching:
-		return readySummary(job) + ", and being watched"
-	case job.Kind != KindRun && job.Progress.Terminating > 0:
-		return fmt.Sprintf("%s, %d terminating", readySummary(job), job.Progress.Terminating)
-	case job.Kind != KindRun:
-		return readySummary(job)
-	case job.Verdict != nil || job.Stage == assess.StageTerminating:
+		return task.ReadySummary(job.Work) + ", and being watched"
+	case job.Progress.Terminating > 0:
+		return fmt.Sprintf("%s, %d terminating", task.ReadySummary(job.Work), job.Progress.Terminating)
+	default:
+		return task.ReadySummary(job.Work)
+	}
+}
+
+func commandInWords(command jobs.Work) string {
+	switch {
+	case command.Verdict != nil || command.Stage == assess.StageTerminating:
 		return "the command's pod is being removed"
-	case job.Stage == diagnose.StageRunning.String():
+	case command.Stage == diagnose.StageRunning.String():
 		return "the command is running"
 	default:
-		return "the command has not started, in stage " + job.Stage
+		return "the command has not started, in stage " + command.Stage
 	}
 }

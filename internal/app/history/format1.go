@@ -30,7 +30,7 @@ func keepMountPaths(stored json.RawMessage) json.RawMessage {
 
 // upgradeFromFormat1 works out what format 1 did not store. There, a rollback moved its target
 // to the front and left its time as it was. So an entry behind an older one has been rolled back from.
-// Each process had its own copy of the shared fields, which could leave no room for the next release.
+// Each process had its own copy of the shared fields, which could leave no space for the next release.
 func (h *History) upgradeFromFormat1() {
 	for at, entry := range h.Entries {
 		entry.Request = entry.Release.Request()

@@ -23,7 +23,7 @@ const (
 	formatKey  = "format"
 	historyKey = "history"
 
-	// maxEntryBytes leaves room for the leftovers within the 1 MiB of a Secret.
+	// maxEntryBytes leaves space for the leftovers within the 1 MiB of a Secret.
 	maxEntryBytes = 900 << 10
 	// maxExpandedBytes bounds the releases as they are read, when each process has what stands at the top.
 	maxExpandedBytes = 8 << 20

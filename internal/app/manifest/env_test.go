@@ -29,7 +29,7 @@ func TestAddedVariablesAreSortedInAndNeverRepeat(t *testing.T) {
 
 func TestEveryVariableGetsItsOwnValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w := spec.Workload{Envs: rapid.MapOf(rapid.StringMatching(`[aA_-]{1,3}`), rapid.String()).Draw(t, "envs")}
+		w := spec.Workload{Content: spec.Content{Envs: rapid.MapOf(rapid.StringMatching(`[aA_-]{1,3}`), rapid.String()).Draw(t, "envs")}}
 		secret, vars := deis().EnvSecret(w, "s"), deis().Pod(w, "one", "s").Spec.Containers[0].Env
 		if len(vars) != len(w.Envs) {
 			t.Fatalf("got %d variables, want %d", len(vars), len(w.Envs))

@@ -49,7 +49,8 @@ func readHandler(probe *object, port appPort) corev1.ProbeHandler {
 			return
 		}
 		count++
-		if o := v.object(); !v.failed() {
+		o := v.object()
+		if !v.failed() {
 			fields(o)
 			o.refuseUnknown()
 		}

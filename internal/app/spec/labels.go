@@ -13,7 +13,7 @@ const (
 	nameRule = "at most 63 letters, digits, hyphens, underscores and dots, starting and ending with a letter or digit"
 	keyRule  = "is not a valid key: write " + nameRule + ", after an optional prefix such as example.com/"
 
-	// maxAnnotations is half of Kubernetes' limit, in bytes, which leaves room
+	// maxAnnotations is half of Kubernetes' limit, in bytes, which leaves space
 	// for the annotations of podsvc and of the cluster's controllers.
 	maxAnnotations = 128 << 10
 )

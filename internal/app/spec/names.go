@@ -23,14 +23,14 @@ func isDNSName(s string) bool { return len(validation.IsDNS1123Subdomain(s)) == 
 // the namespace, a container's name.
 func readAppType(v value, namespace string) string {
 	appType := v.trimmedText()
-	room := validation.DNS1123LabelMaxLength - len(namespace) - len("-")
+	longest := validation.DNS1123LabelMaxLength - len(namespace) - len("-")
 	switch {
 	case v.absent():
 	case !isDNSLabel(appType):
 		v.fail(dnsLabelRule)
-	case isDNSLabel(namespace) && len(appType) > room:
+	case isDNSLabel(namespace) && len(appType) > longest:
 		v.fail("is too long: the container's name, <namespace>-<app_type>, may have 63 characters, which leaves %d",
-			max(room, 0))
+			max(longest, 0))
 	}
 	return appType
 }

@@ -45,7 +45,8 @@ func (o *object) get(key string) value {
 	if o.parent == nil || slices.Contains(o.notInherited, key) {
 		return own
 	}
-	if inherited := o.parent.get(key); own.isNull() {
+	inherited := o.parent.get(key) // This makes the key a known one at the top too.
+	if own.isNull() {
 		return inherited
 	}
 	return own
@@ -86,7 +87,7 @@ func readMap(o *object, readEntry func(key string, entry value) string) map[stri
 	})
 }
 
-// refuseUnknown reports the keys that get was not asked for, as far as a report has room for them.
+// refuseUnknown reports the keys that get was not asked for, as far as a report has space for them.
 func (o *object) refuseUnknown() {
 	unknown := 0
 	for _, key := range o.keys {

@@ -35,7 +35,8 @@ func readSharedEnvKeys(o *object, envs map[string]string) (shared bool) {
 	first := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(envs)) {
 		other, taken := first[EnvKey(name)]
-		if shared = shared || taken; !taken {
+		shared = shared || taken
+		if !taken {
 			first[EnvKey(name)] = name
 		} else if envs[other] != envs[name] {
 			o.member("envs").object().member(name).fail("shares its key with %s under shared_env_keys, so it must have the same value", shownKey(other))

@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-
-	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // Summary returns the release's summary, which all its processes share.
 func (r Release) Summary() string { return r.Processes[0].Summary }
+
+// Options returns those that hold for the release as a whole. Its first process has them like all the
+// others, but for the limits of a wait: a process may have its own, and the first one's then stand for the release.
+func (r Release) Options() Options { return r.Processes[0].Options }
 
 // Types returns the names of the release's process types, in order.
 func (r Release) Types() (types []string) {
@@ -30,7 +32,7 @@ func (r Release) Difference(other Release) string {
 		return "other env names"
 	}
 	for i, w := range r.Processes {
-		if !equality.Semantic.DeepEqual(w.content(), other.Processes[i].content()) {
+		if !samePods(w, other.Processes[i]) {
 			return "another image or other settings for " + w.AppType
 		}
 	}
@@ -51,11 +53,11 @@ func (r Release) DifferenceOfDeploy(deploy Workload) string {
 	return r.Difference(Release{Envs: deploy.Envs, Processes: []Workload{deploy}})
 }
 
-// content returns the request without its envs, and without the fields that do not go into the pod template.
-func (w Workload) content() Workload {
-	w.Envs, w.SharedEnvKeys, w.Name, w.RestartPolicy = nil, false, "", ""
-	w.Replicas, w.MaxSurge, w.HistoryLimit, w.Summary, w.Probes.InitialDelay = nil, 0, nil, "", 0
-	w.Rollback, w.MinReady, w.RunTimeout, w.WaitLimits = false, 0, 0, judge.WaitLimits{}
-	w.Supersede, w.WatchSeconds, w.NoWatch = false, 0, false
-	return w
+// samePods reports whether two processes give the same pods, their envs apart.
+func samePods(a, b Workload) bool {
+	compared := func(c Content) Content {
+		c.Envs, c.SharedEnvKeys, c.RestartPolicy, c.Probes.InitialDelay = nil, false, "", 0
+		return c
+	}
+	return a.Image == b.Image && equality.Semantic.DeepEqual(compared(a.Content), compared(b.Content))
 }

@@ -1,7 +1,7 @@
 // Package spec reads and validates requests. It does no I/O.
 //
 // The types in this file are stored in job records as JSON, so their tags are
-// part of the record format.
+// part of the record format. So is the order of their fields, since an idempotency key is bound to that JSON.
 package spec
 
 import (
@@ -24,6 +24,18 @@ type Workload struct {
 	// Replicas is nil to keep the present count.
 	Replicas *int32 `json:"replicas,omitempty"`
 
+	Content
+
+	// MaxSurge is how many pods a rollout adds at a time; 0 stands for 25%.
+	MaxSurge     int32  `json:"max_surge,omitempty"`
+	HistoryLimit *int32 `json:"history_limit,omitempty"`
+	Summary      string `json:"summary,omitempty"`
+
+	Options
+}
+
+// Content is what goes into a pod, beside its names and its image.
+type Content struct {
 	// Command and Args are as sent; package manifest escapes them.
 	Command []string          `json:"command,omitempty"`
 	Args    []string          `json:"args,omitempty"`
@@ -54,12 +66,10 @@ type Workload struct {
 	Volumes        []Volume            `json:"volumes,omitempty"`
 	Tolerations    []corev1.Toleration `json:"tolerations,omitempty"`
 	ServiceAccount string              `json:"service_account,omitempty"`
+}
 
-	// MaxSurge is how many pods a rollout adds at a time; 0 stands for 25%.
-	MaxSurge     int32  `json:"max_surge,omitempty"`
-	HistoryLimit *int32 `json:"history_limit,omitempty"`
-	Summary      string `json:"summary,omitempty"`
-
+// Options steer a job, and go into no pod.
+type Options struct {
 	Rollback   bool             `json:"rollback"`
 	MinReady   int32            `json:"min_ready"`
 	RunTimeout int32            `json:"run_timeout"`
@@ -112,13 +122,10 @@ type Rollback struct {
 	Supersede bool  `json:"supersede,omitempty"`
 }
 
-// WithoutContent returns only the fields that name the request or steer its job. The others,
-// which go into its manifests, may take a quarter of a megabyte.
+// WithoutContent leaves out what only the manifests need, which may take a quarter of a megabyte.
 func (w Workload) WithoutContent() Workload {
-	return Workload{
-		Namespace: w.Namespace, Name: w.Name, Version: w.Version, AppType: w.AppType, TerminationGrace: w.TerminationGrace,
-		Rollback: w.Rollback, MinReady: w.MinReady, RunTimeout: w.RunTimeout, WaitLimits: w.WaitLimits, WatchSeconds: w.WatchSeconds, NoWatch: w.NoWatch,
-	}
+	w.Content, w.Summary = Content{TerminationGrace: w.TerminationGrace}, ""
+	return w
 }
 
 // Probes are the app container's probes: ports are filled in, and Readiness

@@ -100,7 +100,8 @@ func (e endpoint) readIdentity(o *object, w *Workload) {
 		w.Version = readVersion(version)
 	}
 
-	if appType := o.get("app_type"); w.AppType == "" {
+	appType := o.get("app_type")
+	if w.AppType == "" {
 		if e == run && appType.absent() {
 			appType.raw = []byte(`"run"`)
 		}

@@ -24,28 +24,45 @@ const everyField = `"name": "one", "replicas": 3, "command": ["sh", "-c"], "args
 func TestDefaults(t *testing.T) {
 	wantEqual(t, Workload{
 		Namespace: "shop", Image: "shop:v7", Version: "v7", AppType: "web",
-		RestartPolicy: corev1.RestartPolicyAlways, TerminationGrace: 30, Rollback: true, MinReady: 5, RunTimeout: 1200,
-		WaitLimits: judge.WaitLimits{Timeout: 120, MaxRestarts: 2, Grace: judge.Grace{ImagePull: 60, Unschedulable: 60, Config: 35, Quota: 15}},
-	}, deployed(t, ""))
+		Content: Content{RestartPolicy: corev1.RestartPolicyAlways, TerminationGrace: 30}, Options: Options{
+			Rollback:   true,
+			MinReady:   5,
+			RunTimeout: 1200,
+			WaitLimits: judge.WaitLimits{Timeout: 120, MaxRestarts: 2, Grace: judge.Grace{ImagePull: 60, Unschedulable: 60, Config: 35, Quota: 15}},
+		}}, deployed(t, ""))
 }
 
 func TestEveryFieldIsRead(t *testing.T) {
 	wantEqual(t, Workload{
 		Namespace: "shop", Name: "one", Image: "shop:v7", Version: "v7", AppType: "web", Replicas: new(int32(3)),
-		Command: []string{"sh", "-c"}, Args: []string{"", " $$ "}, Envs: map[string]string{"PORT": "5000", "EMPTY": ""},
-		Resources: corev1.ResourceRequirements{
-			Requests: corev1.ResourceList{"memory": resource.MustParse("256Mi")},
-			Limits:   corev1.ResourceList{"memory": resource.MustParse("1Gi"), "cpu": resource.MustParse("250m")},
-		},
-		NodeSelector: map[string]string{"disk": "ssd"}, Buildpack: true,
-		Probes:     Probes{Startup: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}}},
-		PullPolicy: corev1.PullAlways, PullSecret: "private", RestartPolicy: corev1.RestartPolicyOnFailure,
-		PostStart: "warm", PreStop: "drain", SetPodIP: true,
-		Labels: map[string]string{"team": "a"}, Annotations: map[string]string{"Example.com/Note": " x "},
-		Restricted: true, RunAsUser: new(int64(1000)), MaxSurge: 2, HistoryLimit: new(int32(0)), Summary: "first",
-		MinReady: 7, RunTimeout: 5, Supersede: true,
-		WaitLimits: judge.WaitLimits{Timeout: 60, Grace: judge.Grace{ImagePull: 1, Unschedulable: 2, Config: 3}},
-	}, must(AllowAll.ReadRender("shop", request(everyField))))
+		Content: Content{
+			Command: []string{"sh", "-c"},
+			Args:    []string{"", " $$ "},
+			Envs:    map[string]string{"PORT": "5000", "EMPTY": ""},
+			Resources: corev1.ResourceRequirements{
+				Requests: corev1.ResourceList{"memory": resource.MustParse("256Mi")},
+				Limits:   corev1.ResourceList{"memory": resource.MustParse("1Gi"), "cpu": resource.MustParse("250m")},
+			},
+			NodeSelector:  map[string]string{"disk": "ssd"},
+			Buildpack:     true,
+			Probes:        Probes{Startup: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}}},
+			PullPolicy:    corev1.PullAlways,
+			PullSecret:    "private",
+			RestartPolicy: corev1.RestartPolicyOnFailure,
+			PostStart:     "warm",
+			PreStop:       "drain",
+			SetPodIP:      true,
+			Labels:        map[string]string{"team": "a"},
+			Annotations:   map[string]string{"Example.com/Note": " x "},
+			Restricted:    true,
+			RunAsUser:     new(int64(1000)),
+		}, MaxSurge: 2, HistoryLimit: new(int32(0)), Summary: "first",
+		Options: Options{
+			MinReady:   7,
+			RunTimeout: 5,
+			Supersede:  true,
+			WaitLimits: judge.WaitLimits{Timeout: 60, Grace: judge.Grace{ImagePull: 1, Unschedulable: 2, Config: 3}},
+		}}, must(AllowAll.ReadRender("shop", request(everyField))))
 }
 
 func TestSpellingsThatMeanTheSame(t *testing.T) {

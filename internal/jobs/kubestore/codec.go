@@ -33,8 +33,8 @@ const (
 	// maxRecordBytes is above any record that podsvc writes, and stops a damaged one from filling memory.
 	maxRecordBytes = 16 << 20
 
-	// roomForVerdict is kept free in a Secret until a job has its verdict, for the evidence and the rest of the log.
-	roomForVerdict = 128 << 10
+	// bytesForVerdict is kept free in a Secret until a job has its verdict, for the evidence and the rest of the log.
+	bytesForVerdict = 128 << 10
 
 	gzipMagic = "\x1f\x8b"
 )
@@ -55,7 +55,7 @@ func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
 	format := strconv.Itoa(jobs.Format)
 	limit := corev1.MaxSecretSize - len(formatKey+format+recordKey)
 	if record.Verdict == nil && record.CanceledBy == "" {
-		limit -= roomForVerdict
+		limit -= bytesForVerdict
 	}
 	if len(data) > limit || size > maxRecordBytes {
 		return nil, 0, jobs.ErrTooLarge

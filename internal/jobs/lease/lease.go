@@ -55,7 +55,7 @@ func (c Candidate) Campaign(ctx context.Context, lead func(context.Context)) err
 			return err
 		}
 	}
-	c.release(context.WithoutCancel(ctx))
+	c.giveUp(context.WithoutCancel(ctx))
 	return nil
 }
 
@@ -93,9 +93,9 @@ func (c Candidate) term(ctx context.Context, lead func(context.Context)) error {
 	return nil
 }
 
-// release spares the next leader the wait for the Lease to run out. client-go's
+// giveUp spares the next leader the wait for the Lease to run out. client-go's
 // own ReleaseOnCancel would do so before the jobs have stopped.
-func (c Candidate) release(ctx context.Context) {
+func (c Candidate) giveUp(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	lock := c.lock()

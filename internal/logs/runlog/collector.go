@@ -39,7 +39,7 @@ const (
 // says so in the output and in a warning. Close it when done.
 type Collector struct {
 	pods typedcorev1.PodInterface
-	job  *jobs.Job
+	task *jobs.Task
 
 	output buffer
 	// cursor belongs to the follower while there is one.
@@ -54,8 +54,9 @@ type Collector struct {
 }
 
 // NewCollector returns a collector for a job whose pod is among pods.
-func NewCollector(pods typedcorev1.PodInterface, job *jobs.Job, memory Memory) *Collector {
-	c := &Collector{pods: pods, job: job, output: buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory.steps.NewShare(job.Record().Namespace)}}
+func NewCollector(pods typedcorev1.PodInterface, task *jobs.Task, memory Memory) *Collector {
+	job := task.Job()
+	c := &Collector{pods: pods, task: task, output: buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory.steps.NewShare(job.Record().Namespace)}}
 	c.cursor = newCursor(&c.output, func(at time.Time) bool {
 		// An earlier leader may have seen lines that the node has rotated away since.
 		c.firstLineAt, c.confirmedStart = at, at.Equal(job.Record().FirstOutputAt)
@@ -79,7 +80,7 @@ func (c *Collector) Follow(ctx context.Context, pod snapshot.PodRef) {
 			return nil
 		})
 		if err != nil {
-			c.job.Logger().Error("following a run's output", zap.Error(err))
+			c.task.Job().Logger().Error("following a run's output", zap.Error(err))
 		}
 	})
 }
@@ -116,7 +117,7 @@ func (c *Collector) drain(ctx context.Context) {
 // Gather reads the output, before the pod is deleted. If the command is still running,
 // it reads what there is so far and goes on following, for GatherRest.
 func (c *Collector) Gather(ctx context.Context, ref snapshot.PodRef) {
-	if record := c.job.Record(); record.Output != nil && record.Result.ExitCode != nil {
+	if c.task.Job().Record().Output != nil && c.task.Work().Result.ExitCode != nil {
 		return // An earlier leader has stored all of it.
 	}
 	c.unstored = true
@@ -174,7 +175,7 @@ func (c *Collector) readToEnd(ctx context.Context, ref snapshot.PodRef, exit *co
 	})
 	// A pod that someone has deleted may lose its log just after the stream has reached its end.
 	if err != nil && !c.cursor.ended && ctx.Err() == nil {
-		c.job.Logf(jobs.Warning, "the end of the output could not be read: %v", err)
+		c.task.Logf(jobs.Warning, "the end of the output could not be read: %v", err)
 		_ = c.cursor.Gap() // By now the buffer takes all.
 	}
 	if err != nil {

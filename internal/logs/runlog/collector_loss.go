@@ -20,13 +20,13 @@ import (
 // rotate a log within seconds of its start, so any time in which no leader read it counts.
 func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
 	startedAt, tolerated := exit.StartedAt.Time, logs.RotationPeriod
-	if c.job.Resumed() {
+	if c.task.Resumed() {
 		tolerated = startSlack
 	}
 	unread := diagnose.Earliest(c.firstReadAt, exit.FinishedAt.Time).Sub(startedAt)
 	empty := c.firstLineAt.IsZero()
 	switch {
-	case empty && !c.job.Record().FirstOutputAt.IsZero():
+	case empty && !c.task.Job().Record().FirstOutputAt.IsZero():
 		_ = c.cursor.Gap() // All that an earlier leader saw has been rotated away.
 	case unread <= tolerated || !empty && c.firstLineAt.Sub(startedAt) < startSlack || c.confirmedStart:
 	case empty || c.cursor.PrintsMuch():
@@ -34,14 +34,14 @@ func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
 		_ = c.cursor.note(fmt.Sprintf("[podsvc: the output of the first %s may be missing]\n", phrase.Seconds(unread)))
 	default:
 		// Most likely the command was only quiet at first, so what it has printed is left as it is.
-		c.job.Warn(judge.OutputIncomplete, "podsvc could not read the output for the command's first "+phrase.Seconds(unread)+
+		c.task.Warn(judge.OutputIncomplete, "podsvc could not read the output for the command's first "+phrase.Seconds(unread)+
 			"; if it printed more in that time than its node keeps, about 10 MiB, the start is missing")
 	}
 }
 
 // checkEnded notes a loss if the log is gone, and the last stream had not reached its end.
 func (c *Collector) checkEnded() {
-	mayHaveRun := !c.firstReadAt.IsZero() || c.job.Resumed() && c.job.Record().Verdict.Stage == diagnose.StageRunning.String()
+	mayHaveRun := !c.firstReadAt.IsZero() || c.task.Resumed() && c.task.Work().Verdict.Stage == diagnose.StageRunning.String()
 	if mayHaveRun && !c.cursor.ended {
 		_ = c.cursor.Gap() // By now the buffer takes all.
 	}
@@ -49,7 +49,7 @@ func (c *Collector) checkEnded() {
 
 // markSaved ends the output that an earlier leader has stored with the note on a loss.
 func (c *Collector) markSaved(ctx context.Context, printed int64) error {
-	saved, err := c.job.SavedOutput(ctx)
+	saved, err := c.task.Job().SavedOutput(ctx)
 	if err != nil || bytes.HasSuffix(saved, []byte(gapNote)) {
 		return ctx.Err() // The warning has to do.
 	}
@@ -57,5 +57,5 @@ func (c *Collector) markSaved(ctx context.Context, printed int64) error {
 	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
 		note = "\n" + note
 	}
-	return c.job.SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
+	return c.task.Job().SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
 }

@@ -31,12 +31,12 @@ func (c *Collector) Store(ctx context.Context) error {
 
 func (c *Collector) warnOfLoss(why error) {
 	lost := "the command's output"
-	if saved := c.job.Record().Output; saved != nil && saved.Stored > 0 {
+	if saved := c.task.Job().Record().Output; saved != nil && saved.Stored > 0 {
 		lost = "the end of the command's output"
 	}
-	c.job.Logger().Error("a run's output is lost", zap.Error(why))
-	c.job.Warn(judge.OutputLost, lost+" is lost, because podsvc's store refuses it; podsvc's operator can find the cause in its log")
-	c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
+	c.task.Job().Logger().Error("a run's output is lost", zap.Error(why))
+	c.task.Warn(judge.OutputLost, lost+" is lost, because podsvc's store refuses it; podsvc's operator can find the cause in its log")
+	c.task.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
 }
 
 // store saves the output, unless an earlier leader has saved more of it.
@@ -50,14 +50,14 @@ func (c *Collector) store(ctx context.Context) error {
 	output, total, sum := c.output.stored()
 	incomplete := c.follower == nil && c.cursor.hasNote
 	if incomplete {
-		c.job.Warn(judge.OutputIncomplete, "podsvc could not read all of the command's output, so some may be missing")
+		c.task.Warn(judge.OutputIncomplete, "podsvc could not read all of the command's output, so some may be missing")
 	}
 	if incomplete || total > int64(len(output)) {
-		c.job.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
+		c.task.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
 	}
-	switch saved := c.job.Record().Output; {
+	switch saved := c.task.Job().Record().Output; {
 	case saved == nil, saved.Printed < total && !c.firstLineAt.IsZero():
-		return c.job.SaveOutput(ctx, output, total, sum)
+		return c.task.Job().SaveOutput(ctx, output, total, sum)
 	case incomplete:
 		return c.markSaved(ctx, saved.Printed)
 	default:

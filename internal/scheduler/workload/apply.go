@@ -160,7 +160,8 @@ func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, n
 		}
 	}
 
-	if d.state.LowerTo = nil; keep {
+	d.state.LowerTo = nil
+	if keep {
 		next.Spec.Template = serving.Spec.Template
 	} else {
 		d.writer.stamp(&next.Spec.Template.ObjectMeta)

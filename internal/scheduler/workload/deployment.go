@@ -25,8 +25,6 @@ type DeploymentState struct {
 	// Both are set before the write.
 	Previous   *Previous `json:"previous,omitempty"`
 	ScaledFrom *int32    `json:"scaled_from,omitempty"`
-	// Shared is set in a release's own checkpoint, and completes the Previous of each of its steps.
-	Shared SharedFields `json:"shared_fields,omitempty"`
 	// LowerTo is the count that a deploy sets once a new pod is ready. Its first write keeps the higher one.
 	LowerTo *int32 `json:"lower_to,omitempty"`
 	// Restored is what the write of a rollback returned.
@@ -51,6 +49,12 @@ type Deployment struct {
 func (w Writer) Deployment(appType string, limits judge.WaitLimits, state *DeploymentState) *Deployment {
 	return &Deployment{Name: manifest.WorkloadName(w.namespace, appType), writer: w, retry: retrier{w, appType, limits}, state: state}
 }
+
+// AppType returns the Deployment's process type.
+func (d *Deployment) AppType() string { return d.retry.appType }
+
+// Limits returns the limits with which it was made.
+func (d *Deployment) Limits() judge.WaitLimits { return d.retry.limits }
 
 // manifest returns the request's Deployment, with the digest of Build in place of the image's tag where it can.
 func (d *Deployment) manifest(request spec.Workload) *appsv1.Deployment {

@@ -52,7 +52,8 @@ func (w Writer) causeOf(err error) *judge.Failure {
 		cause = &judge.Failure{Reason: judge.Rejected, Message: status.Message, Hint: "The cluster refuses the request, for the reason given."}
 	}
 	if secret, ok := errors.AsType[*secretError](err); ok {
-		if cause.Message, cause.NoRoom = secret.Error(), false; cause.Reason == judge.QuotaExceeded {
+		cause.Message, cause.NoRoom = secret.Error(), false
+		if cause.Reason == judge.QuotaExceeded {
 			cause.Hint = "Raise the namespace's ResourceQuota, or delete the Secrets of releases that are no longer needed."
 		}
 	}

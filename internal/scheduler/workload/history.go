@@ -48,7 +48,8 @@ func (a App) UpdateHistory(ctx context.Context, change func(*history.History)) (
 			return w.createHistory(ctx, h)
 		}
 		before := maps.Clone(live.Data)
-		if h.Encode(live); equality.Semantic.DeepEqual(before, live.Data) {
+		h.Encode(live)
+		if equality.Semantic.DeepEqual(before, live.Data) {
 			return nil
 		}
 		_, err = w.secrets().Update(ctx, live, metav1.UpdateOptions{})

@@ -19,7 +19,7 @@ import (
 const minSharedBytes = 1 << 10
 
 // SharedFields holds the large fields of the Deployments that a release replaces, by their hash. Process types
-// mostly share those, and a record has no room for a copy for each. Its JSON is part of the record format.
+// mostly share those, and a record has no space for a copy for each. Its JSON is part of the record format.
 type SharedFields map[string]json.RawMessage
 
 // Take adds the large fields of p to s, and returns a copy that refers to them in their place.

@@ -14,11 +14,11 @@ func TestAVariableOfAFixedVersionKeepsItsKey(t *testing.T) {
 		request  spec.Workload
 		conflict bool
 	}{
-		"some of them":    {spec.Workload{Envs: map[string]string{"PORT": "1"}}, false},
-		"both of a pair":  {spec.Workload{Envs: map[string]string{"no_proxy": "a", "NO_PROXY": "a"}}, false},
-		"one of a pair":   {spec.Workload{Envs: map[string]string{"NO_PROXY": "a"}}, true},
-		"a shared key":    {spec.Workload{Envs: map[string]string{"no_proxy": "a", "NO_PROXY": "a"}, SharedEnvKeys: true}, true},
-		"one that is new": {spec.Workload{Envs: map[string]string{"port": "1"}}, true},
+		"some of them":    {spec.Workload{Content: spec.Content{Envs: map[string]string{"PORT": "1"}}}, false},
+		"both of a pair":  {spec.Workload{Content: spec.Content{Envs: map[string]string{"no_proxy": "a", "NO_PROXY": "a"}}}, false},
+		"one of a pair":   {spec.Workload{Content: spec.Content{Envs: map[string]string{"NO_PROXY": "a"}}}, true},
+		"a shared key":    {spec.Workload{Content: spec.Content{Envs: map[string]string{"no_proxy": "a", "NO_PROXY": "a"}, SharedEnvKeys: true}}, true},
+		"one that is new": {spec.Workload{Content: spec.Content{Envs: map[string]string{"port": "1"}}}, true},
 	} {
 		if err := recorded.refuseVariables(c.request); judge.HasReason(err, judge.ReleaseConflict) != c.conflict {
 			t.Errorf("%s: %v", name, err)

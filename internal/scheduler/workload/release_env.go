@@ -19,7 +19,7 @@ import (
 const annotationMadeByRelease = "podsvc.io/made-by-release"
 
 func envOf(release spec.Release) spec.Workload {
-	return spec.Workload{Namespace: release.Namespace, Version: release.Version, Envs: release.Envs}
+	return spec.Workload{Namespace: release.Namespace, Version: release.Version, Content: spec.Content{Envs: release.Envs}}
 }
 
 // WriteEnv writes a release's env Secret, for all its process types.

@@ -16,10 +16,13 @@ func (w Writer) TagCheck(process spec.Workload, state *PodState) *Pod {
 	limits.Grace.Quota, limits.Grace.Unschedulable = 0, 0 // The check is not worth waiting for room.
 	pod := w.Pod(spec.Workload{
 		Namespace: process.Namespace, Version: process.Version, AppType: appType[:min(len(appType), maxName-len(process.Namespace)-1)],
-		Image: process.Image, PullPolicy: corev1.PullAlways, PullSecret: process.PullSecret, ServiceAccount: process.ServiceAccount,
-		Command: []string{"/podsvc/runs/nothing"}, RestartPolicy: corev1.RestartPolicyNever,
-		Resources: process.Resources, NodeSelector: process.NodeSelector, Tolerations: process.Tolerations,
-		Labels: process.Labels, Restricted: process.Restricted, RunAsUser: process.RunAsUser, WaitLimits: limits,
+		Image: process.Image, Options: spec.Options{WaitLimits: limits},
+		Content: spec.Content{
+			PullPolicy: corev1.PullAlways, PullSecret: process.PullSecret, ServiceAccount: process.ServiceAccount,
+			Command: []string{"/podsvc/runs/nothing"}, RestartPolicy: corev1.RestartPolicyNever,
+			Resources: process.Resources, NodeSelector: process.NodeSelector, Tolerations: process.Tolerations,
+			Labels: process.Labels, Restricted: process.Restricted, RunAsUser: process.RunAsUser,
+		},
 	}, state)
 	pod.Name = w.generatePodName(process.AppType + "-" + appType)
 	return pod

@@ -32,6 +32,8 @@ type Cluster struct {
 	Manifest  manifest.Options
 	// Installation is the value of judge.AnnotationInstallation.
 	Installation string
+	// HistoryLimit is how many releases an app's history keeps.
+	HistoryLimit int
 
 	envLocks namedLocks
 }

@@ -1,0 +1,144 @@
+package barepod
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
+)
+
+// storeBeforeStopping is how long a command that is to be stopped waits for its verdict and output to be stored.
+const storeBeforeStopping = 2 * time.Second
+
+// Run carries out a one-off command in a pod of its own, at most once, and keeps its output.
+type Run struct {
+	barePod
+	// Reporters are told of each look at the pod.
+	Reporters []await.Reporter
+
+	output *runlog.Collector
+}
+
+// NewRun returns a run.
+func NewRun(t *task.Task, request spec.Workload, state *State) *Run {
+	output := runlog.NewCollector(t.Cluster.Client.CoreV1().Pods(request.Namespace), t.Task, t.Outputs)
+	return &Run{barePod: newBarePod(t, request, state), output: output}
+}
+
+// FindLostStart notes in the state if an earlier leader has started the command, and not lived to store that.
+func (r *Run) FindLostStart(ctx context.Context) error { return r.pod.FindLostStart(ctx) }
+
+// Close stops collecting the output. If ctx has ended because the job's record is gone, it removes the
+// pod at once: the sweep for orphans may come too late, since the Lease goes with the state namespace.
+func (r *Run) Close(ctx context.Context) {
+	if r.state.Pod != nil && errors.Is(context.Cause(ctx), jobs.ErrNotFound) {
+		job := r.task.Job()
+		removeOrphan(context.WithoutCancel(ctx), r.task.Cluster, job.Logger(), r.task.Namespace, job.Record().ID, *r.state.Pod)
+	}
+	r.output.Close()
+}
+
+// Run implements task.Operation.
+func (r *Run) Run(ctx context.Context) (err error) {
+	var written *corev1.Pod
+	if !r.state.GateLifted {
+		r.task.SetStage(jobs.StageApplying)
+		awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
+		r.task.StartDeadline(awaited, assess.TimeBudget{Timeout: task.Seconds(r.request.WaitLimits.Timeout)})
+		if r.request.Stdin {
+			r.task.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
+		}
+		if written, err = r.pod.StartOnce(ctx); err != nil {
+			return err
+		}
+		if r.request.From != "" && written != nil {
+			r.task.Job().SetRelease(written.Labels[manifest.LabelVersion], manifest.AppContainer(written.Labels, &written.Spec).Image)
+		}
+		r.task.SaveSoon()
+	}
+	r.dropContent()
+	followOutput := func(look *await.Look) {
+		if look.CommandRunning {
+			r.output.Follow(ctx, *r.state.Pod)
+		}
+	}
+	target := r.task.OpenPod(r.pod, written)
+	goal := assess.CommandEnded(*r.state.Pod, task.Seconds(r.request.RunTimeout), r.request.WaitLimits)
+	result, err := r.task.AwaitVerdict(ctx, target, goal, append(r.Reporters, followOutput)...)
+	r.task.SetExitCode(result.ExitCode)
+	return err
+}
+
+// CleanUp stores the output and the verdict, and only then removes the pod that shows them. What
+// a command prints while it is being stopped is added afterwards.
+func (r *Run) CleanUp(ctx context.Context) error {
+	r.dropContent()
+	if r.state.Pod != nil {
+		r.output.Gather(ctx, *r.state.Pod)
+	}
+	if err := r.storeBeforeRemoval(ctx); err != nil {
+		return err
+	}
+	if _, err := r.remove(ctx); err != nil {
+		return err
+	}
+	if r.state.Pod != nil {
+		r.output.GatherRest(ctx)
+		if err := r.output.Store(ctx); err != nil {
+			return err
+		}
+	}
+	// If this is refused, the garbage collector still removes the Secret.
+	return judge.IgnoreFailure(r.pod.DeleteRunSecret(ctx))
+}
+
+// storeBeforeRemoval gives the store only a moment if the command has not ended, since it must be
+// stopped on time. What is not stored by then is stored after the pod's removal.
+func (r *Run) storeBeforeRemoval(ctx context.Context) error {
+	storeCtx := ctx
+	if r.task.Work().Result.ExitCode == nil {
+		var cancel context.CancelFunc
+		storeCtx, cancel = context.WithTimeout(ctx, storeBeforeStopping)
+		defer cancel()
+	}
+	var outputErr error
+	if r.state.Pod != nil && ctx.Err() == nil {
+		outputErr = r.output.Store(storeCtx)
+		if r.task.Work().Verdict.Status != jobs.Succeeded {
+			r.task.SetStage(assess.StageTerminating)
+		}
+	}
+	err := cmp.Or(outputErr, r.startCleanUp(storeCtx))
+	if storeCtx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Changes implements task.Operation.
+func (r *Run) Changes() string {
+	if r.state.Pod == nil {
+		return ""
+	}
+	return r.task.Change(r.state.GateLifted, "started pod "+r.pod.Name+", so the command may have done part of its work")
+}
+
+// Summary implements task.Operation.
+func (r *Run) Summary(work jobs.Work) string {
+	if work.Result.ExitCode == nil {
+		return "the command did not run to its end"
+	}
+	return fmt.Sprintf("the command exited with code %d", *work.Result.ExitCode)
+}

@@ -1,0 +1,102 @@
+package release
+
+import (
+	"context"
+
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
+)
+
+// releaseSteps is what a release does, in order.
+func releaseSteps(r *Release) []phase {
+	return []phase{
+		checkRelease(r),
+		runCommand(r),
+		discardEnv(r),
+		restoreApp(r),
+		rollOut(r, r.request.Processes, writeEnvOnce(r)),
+		watch(r),
+		complete(r, addToHistory),
+	}
+}
+
+// rollbackSteps is what a rollback does after its step chooseRelease.
+func rollbackSteps(r *Release) []phase {
+	return []phase{
+		restoreApp(r),
+		rollOut(r, withTriedProbes(r.request.Processes), keepEnv),
+		watch(r),
+		warnIfServing(r),
+		complete(r, goBackInHistory),
+	}
+}
+
+// phase is the steps that run at the same time. It has none if the release does not need it.
+type phase struct {
+	// kind is the steps' name, without any process type.
+	kind  string
+	steps []*step
+	// changes says what the steps have changed in the cluster, as in "started the release command", or "". It is optional.
+	changes func() string
+}
+
+// step is one part of a release. It is data: making one has no effect. Each of its functions is optional.
+type step struct {
+	// name is what callers see, with the step's own stage, progress and verdict. A step
+	// with no name works in the job's own task, and has no state.
+	name string
+	// state is what the step keeps to resume from. It is loaded before any of the functions is called.
+	state task.State
+	// stop replaces the release's own signal, for a step that must not be cut off at any moment.
+	stop <-chan struct{}
+
+	// run is as that of a task.Operation.
+	run func(context.Context, *task.Task) error
+	// guard follows its success while other steps of the phase run, until over is closed. A failure fails the step after all.
+	guard func(ctx context.Context, t *task.Task, over <-chan struct{}) error
+	// takeStock is called on all steps of a release that has not succeeded, before any is undone.
+	takeStock func(*task.Task)
+	// undo takes the step back. It is called however far the step has got, since a record may lag the cluster.
+	undo func(context.Context, *task.Task) error
+	// finish follows the success of the whole release.
+	finish func(context.Context, *task.Task) error
+
+	// Release.plan sets these. shown is nil for a step with no name.
+	task  *task.Task
+	shown *jobs.StepTask
+}
+
+// alone returns the phase of a single step.
+func alone(s step) phase { return phase{kind: s.name, steps: []*step{&s}} }
+
+// Steps returns the steps that callers see in a release.
+func Steps(request spec.Release) []jobs.Step {
+	return shownSteps(releaseSteps(&Release{request: request}))
+}
+
+// RollbackSteps returns those of a rollback that has yet to choose its release.
+func RollbackSteps() []jobs.Step {
+	return shownSteps([]phase{chooseRelease(&Release{}, spec.Rollback{})})
+}
+
+// StepKinds returns the names that steps can have, without their process types.
+func StepKinds() (kinds []string) {
+	for _, p := range releaseSteps(&Release{}) {
+		if p.kind != "" {
+			kinds = append(kinds, p.kind)
+		}
+	}
+	return kinds
+}
+
+func shownSteps(phases []phase) (steps []jobs.Step) {
+	for n, p := range phases {
+		for _, s := range p.steps {
+			if s.name != "" {
+				steps = append(steps, jobs.NewStep(s.name, n))
+			}
+		}
+	}
+	return steps
+}
