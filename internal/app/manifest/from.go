@@ -23,7 +23,7 @@ type Borrowed struct {
 	labels, annotations map[string]string
 }
 
-// Borrow takes that from a template, whose app container is app. Ask Refusal first.
+// Borrow returns what a run takes from a template, whose app container is app. Ask Refusal first.
 func Borrow(template *corev1.PodTemplateSpec, app *corev1.Container) Borrowed {
 	from, c := template.Spec.DeepCopy(), app.DeepCopy()
 	mounted := map[string]bool{}

@@ -6,8 +6,6 @@
 package manifest
 
 import (
-	"maps"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -54,14 +52,6 @@ func (o Options) Render(w spec.Workload) (*corev1.Pod, *appsv1.Deployment) {
 // version, so that it matches the pods of every release.
 func (o Options) selector(w spec.Workload) map[string]string {
 	return map[string]string{LabelApp: w.Namespace, LabelType: w.AppType, LabelHeritage: o.Heritage}
-}
-
-func (o Options) podLabels(w spec.Workload) map[string]string {
-	labels := map[string]string{}
-	maps.Copy(labels, w.Labels)
-	maps.Copy(labels, o.selector(w))
-	labels[LabelVersion] = w.Version
-	return labels
 }
 
 // clone copies what p points to.

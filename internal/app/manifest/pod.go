@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
 )
@@ -24,7 +25,7 @@ func (o Options) Pod(w spec.Workload, name, envSecret string) *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        name,
 			Namespace:   w.Namespace,
-			Labels:      o.podLabels(w),
+			Labels:      labels.Merge(w.Labels, o.selector(w)),
 			Annotations: maps.Clone(w.Annotations),
 		},
 		Spec: corev1.PodSpec{
@@ -36,6 +37,7 @@ func (o Options) Pod(w spec.Workload, name, envSecret string) *corev1.Pod {
 			ServiceAccountName:            w.ServiceAccount,
 		},
 	}
+	pod.Labels[LabelVersion] = w.Version
 	if name == "" {
 		pod.GenerateName = WorkloadName(w.Namespace, w.AppType) + "-"
 	}

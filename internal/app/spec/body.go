@@ -56,10 +56,12 @@ func toUTF8(body []byte) ([]byte, error) {
 	return text, err
 }
 
-// isBlank reports whether the body holds nothing but white space.
-func isBlank(body []byte) bool {
-	text, err := toUTF8(body)
-	return err == nil && len(bytes.Trim(text, jsonSpace)) == 0
+// orEmptyObject returns {} for a body that holds nothing but white space.
+func orEmptyObject(body []byte) []byte {
+	if text, err := toUTF8(body); err == nil && len(bytes.Trim(text, jsonSpace)) == 0 {
+		return []byte("{}")
+	}
+	return body
 }
 
 // checkSyntax words its own errors, because those of encoding/json quote the input.

@@ -40,17 +40,16 @@ const (
 
 // report collects the errors of one request. The first error of a field wins,
 // so a reader may go on with a zero value after a failure.
-type report struct {
-	errors Invalid
-	// truncated means that there were more errors than maxFieldErrors.
-	truncated bool
-}
+type report struct{ errors Invalid }
+
+// truncated reports whether there were more errors than maxFieldErrors.
+func (r *report) truncated() bool { return len(r.errors) > maxFieldErrors }
 
 func (r *report) add(field, format string, args ...any) {
 	switch {
-	case r.truncated || r.has(field):
+	case r.truncated() || r.has(field):
 	case len(r.errors) == maxFieldErrors:
-		r.truncated = true
+		r.errors = append(r.errors, FieldError{bodyField, "has more wrong fields; correct these and send it again"})
 	default:
 		r.errors = append(r.errors, FieldError{field, fmt.Sprintf(format, args...)})
 	}
@@ -61,11 +60,8 @@ func (r *report) has(field string) bool {
 }
 
 func (r *report) err() error {
-	switch {
-	case r.truncated:
-		return append(r.errors, FieldError{bodyField, "has more wrong fields; correct these and send it again"})
-	case len(r.errors) > 0:
-		return r.errors
+	if len(r.errors) == 0 {
+		return nil
 	}
-	return nil
+	return r.errors
 }

@@ -49,8 +49,7 @@ func readHandler(probe *object, port appPort) corev1.ProbeHandler {
 			return
 		}
 		count++
-		o := v.object()
-		if !v.failed() {
+		if o := v.object(); !v.failed() {
 			fields(o)
 			o.refuseUnknown()
 		}
@@ -96,11 +95,7 @@ func refuseHost(action *object) {
 }
 
 func readHeaders(v value) []corev1.HTTPHeader {
-	return readList(v, "a list of objects with a name and a value", func(item value) corev1.HTTPHeader {
-		o := item.object()
-		if item.failed() {
-			return corev1.HTTPHeader{}
-		}
+	return readObjects(v, "a name and a value", func(o *object) corev1.HTTPHeader {
 		name, text := o.get("name").required(), o.get("value")
 		header := corev1.HTTPHeader{Name: name.trimmedText(), Value: text.text()}
 		if len(validation.IsHTTPHeaderName(header.Name)) > 0 {
@@ -109,7 +104,6 @@ func readHeaders(v value) []corev1.HTTPHeader {
 		if strings.ContainsFunc(header.Value, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
 			text.fail("must not hold a line break or other control character")
 		}
-		o.refuseUnknown()
 		return header
 	})
 }

@@ -17,18 +17,18 @@ const (
 )
 
 func readWaitLimits(o *object) judge.WaitLimits {
-	p := judge.DefaultWaitLimits()
-	p.Timeout = o.get("deploy_timeout").integer(1, maxWait, p.Timeout)
+	limits := judge.DefaultWaitLimits()
+	limits.Timeout = o.get("deploy_timeout").integer(1, maxWait, limits.Timeout)
 	// The limit is one below the largest int32, so that MaxRestarts+1 does not overflow.
-	p.MaxRestarts = o.get("max_restarts").integer(0, math.MaxInt32-1, p.MaxRestarts)
+	limits.MaxRestarts = o.get("max_restarts").integer(0, math.MaxInt32-1, limits.MaxRestarts)
 
 	grace := o.get("grace").object()
-	p.Grace = judge.Grace{
-		ImagePull:     grace.get("image_pull").integer(0, maxWait, p.Grace.ImagePull),
-		Unschedulable: grace.get("unschedulable").integer(0, maxWait, p.Grace.Unschedulable),
-		Config:        grace.get("config").integer(0, maxWait, p.Grace.Config),
-		Quota:         grace.get("quota").integer(0, maxWait, p.Grace.Quota),
+	limits.Grace = judge.Grace{
+		ImagePull:     grace.get("image_pull").integer(0, maxWait, limits.Grace.ImagePull),
+		Unschedulable: grace.get("unschedulable").integer(0, maxWait, limits.Grace.Unschedulable),
+		Config:        grace.get("config").integer(0, maxWait, limits.Grace.Config),
+		Quota:         grace.get("quota").integer(0, maxWait, limits.Grace.Quota),
 	}
 	grace.refuseUnknown()
-	return p
+	return limits
 }

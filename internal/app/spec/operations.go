@@ -3,10 +3,7 @@ package spec
 // ReadTerminate reads a request to remove one process type or the whole app.
 // An empty body is Invalid: removing everything must be asked for by name.
 func ReadTerminate(namespace string, body []byte) (Terminate, error) {
-	if isBlank(body) {
-		body = []byte("{}")
-	}
-	return read(namespace, body, func(o *object) Terminate {
+	return read(namespace, orEmptyObject(body), func(o *object) Terminate {
 		appType, all := o.get("app_type"), o.get("all")
 		t := Terminate{
 			Namespace:   namespace,

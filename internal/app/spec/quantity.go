@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"math/big"
 	"regexp"
@@ -52,11 +53,9 @@ func readResource(r *corev1.ResourceRequirements, name corev1.ResourceName, fiel
 	}
 	request, requestErr := parse(requestText)
 	limit, limitErr := parse(limitText)
-	switch {
-	case requestErr != nil:
-		v.fail("%v", requestErr)
-	case limitErr != nil:
-		v.fail("%v", limitErr)
+	switch err := cmp.Or(requestErr, limitErr); {
+	case err != nil:
+		v.fail("%v", err)
 	case request.Cmp(limit) > 0:
 		v.fail("has a request above its limit; the order is request/limit")
 	default:

@@ -28,7 +28,7 @@ func (a Allowed) ReadRelease(namespace string, body []byte) (Release, error) {
 	return read(namespace, body, func(o *object) Release {
 		r := a.readRelease(o, namespace, maxReleaseBytes)
 		switch processes := o.member("processes"); {
-		case processes.failed() || o.report.truncated:
+		case processes.failed() || o.report.truncated():
 		case len(r.Envs)*len(r.Processes) > maxEnvReferences:
 			o.member("envs").fail("may have at most %d variables, since each of the %d processes lists them all", maxEnvReferences/len(r.Processes), len(r.Processes))
 		case len(r.Request()) > maxStoredBytes:
@@ -93,7 +93,7 @@ func (a Allowed) checkTop(top *object, process Workload) {
 	}
 }
 
-// readProcesses returns them in the order of their names. One that is null takes all from the top.
+// readProcesses returns the processes in the order of their names. One that is null takes all from the top.
 // It stops as soon as they are too large, so that a refusal does not cost a copy for each.
 func (a Allowed) readProcesses(top *object, v value, namespace string, maxBytes int) (processes []Workload) {
 	o := v.object()
@@ -150,10 +150,7 @@ func (r reader) readPart(top, o *object, namespace, appType string) Workload {
 
 // ReadRollback reads a request to go back to an earlier release. An empty body leaves the choice to podsvc.
 func ReadRollback(namespace string, body []byte) (Rollback, error) {
-	if isBlank(body) {
-		body = []byte("{}")
-	}
-	return read(namespace, body, func(o *object) Rollback {
+	return read(namespace, orEmptyObject(body), func(o *object) Rollback {
 		r := Rollback{
 			Namespace: namespace, WatchSeconds: o.get("watch_seconds").integer(0, maxWait, 0), Prune: o.get("prune").boolean(false),
 			Supersede: o.get("supersede").boolean(false), Timeout: o.get("deploy_timeout").integer(1, maxWait, 0),

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"reflect"
 	"strconv"
 	"strings"
 )
@@ -80,12 +81,23 @@ func readList[T any](v value, want string, readItem func(item value) T) []T {
 	}
 	return once(v, func() (items []T) {
 		for _, raw := range contents(v.raw) {
-			if v.report.truncated {
+			if v.report.truncated() {
 				break
 			}
 			items = append(items, readItem(v.at(v.path+"["+strconv.Itoa(len(items))+"]", raw)))
 		}
 		return items
+	})
+}
+
+// readObjects is readList for items that are objects. It refuses the keys that fields has not asked for.
+func readObjects[T any](v value, want string, fields func(*object) T) []T {
+	return readList(v, "a list of objects with "+want, func(item value) (result T) {
+		if o := item.object(); !item.failed() {
+			result = fields(o)
+			o.refuseUnknown()
+		}
+		return result
 	})
 }
 
@@ -105,4 +117,31 @@ func (v value) forAppType(appType string) value {
 		}
 	}
 	return o.get(appType)
+}
+
+// worthKeeping is the size from which a value is kept in a memo. A smaller one costs less to read again.
+const worthKeeping = 256
+
+// memo holds what has been made of a body's values. Every process of a release
+// reads the fields at the top, and must not multiply their cost.
+type memo map[memoKey]any
+
+// memoKey is a value's first byte, and the type that it was read as.
+type memoKey struct {
+	start *byte
+	as    reflect.Type
+}
+
+// once returns what read makes of v, and calls it only the first time. The result is shared, and must not be changed.
+func once[T any](v value, read func() T) T {
+	if len(v.raw) < worthKeeping {
+		return read()
+	}
+	key := memoKey{&v.raw[0], reflect.TypeFor[T]()}
+	result, known := v.memo[key].(T)
+	if !known {
+		result = read()
+		v.memo[key] = result
+	}
+	return result
 }

@@ -12,11 +12,7 @@ import (
 
 func readVolumes(v value) []Volume {
 	taken := map[string]bool{}
-	return readList(v, "a list of objects with a path, and a claim, secret, config_map or empty_dir", func(item value) Volume {
-		o := item.object()
-		if item.failed() {
-			return Volume{}
-		}
+	return readObjects(v, "a path, and a claim, secret, config_map or empty_dir", func(o *object) Volume {
 		mountPath := o.get("path").required()
 		volume := Volume{
 			Path: readMountPath(mountPath), ReadOnly: o.get("read_only").boolean(false), SubPath: readSubPath(o.get("sub_path")),
@@ -25,12 +21,11 @@ func readVolumes(v value) []Volume {
 		}
 		sources := slices.DeleteFunc([]bool{volume.Claim != "", volume.Secret != "", volume.ConfigMap != "", volume.EmptyDir}, func(set bool) bool { return !set })
 		if len(sources) != 1 {
-			item.fail(`must have exactly one of claim, secret, config_map and "empty_dir": true`)
+			o.fail(`must have exactly one of claim, secret, config_map and "empty_dir": true`)
 		}
 		if taken[volume.Path] {
 			mountPath.fail("is the path of an earlier volume too")
 		}
-		o.refuseUnknown()
 		taken[volume.Path] = true
 		return volume
 	})
@@ -52,13 +47,9 @@ func readSubPath(v value) string {
 	return subPath
 }
 
-// readTolerations reads them as Kubernetes writes them, and applies its rules.
+// readTolerations reads tolerations as Kubernetes writes them, and applies its rules.
 func readTolerations(v value) []corev1.Toleration {
-	return readList(v, "a list of objects with a key, operator, value and effect", func(item value) corev1.Toleration {
-		o := item.object()
-		if item.failed() {
-			return corev1.Toleration{}
-		}
+	return readObjects(v, "a key, operator, value and effect", func(o *object) corev1.Toleration {
 		key, operator, text, seconds := o.get("key"), o.get("operator"), o.get("value"), o.get("tolerationSeconds")
 		t := corev1.Toleration{
 			Key: key.trimmedText(), Value: strings.TrimSpace(text.text()), Operator: oneOf(operator, corev1.TolerationOpEqual, corev1.TolerationOpExists),
@@ -79,7 +70,6 @@ func readTolerations(v value) []corev1.Toleration {
 		case t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute:
 			seconds.fail(`needs the effect "NoExecute"`)
 		}
-		o.refuseUnknown()
 		return t
 	})
 }
