@@ -1,10 +1,7 @@
 package runlog
 
 import (
-	"bytes"
-	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -45,17 +42,4 @@ func (c *Collector) checkEnded() {
 	if mayHaveRun && !c.cursor.ended {
 		_ = c.cursor.Gap() // By now the buffer takes all.
 	}
-}
-
-// markSaved ends the output that an earlier leader has stored with the note on a loss.
-func (c *Collector) markSaved(ctx context.Context, printed int64) error {
-	saved, err := c.task.Job().SavedOutput(ctx)
-	if err != nil || bytes.HasSuffix(saved, []byte(gapNote)) {
-		return ctx.Err() // The warning has to do.
-	}
-	note := gapNote
-	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
-		note = "\n" + note
-	}
-	return c.task.Job().SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
 }

@@ -1,8 +1,10 @@
 package runlog
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -17,11 +19,10 @@ func (c *Collector) Store(ctx context.Context) error {
 		return nil
 	}
 	err := c.store(ctx)
-	// While the command is still being followed, there will be another try.
-	if errors.Is(err, jobs.ErrOutputRefused) && c.follower != nil {
-		return nil
-	}
 	if errors.Is(err, jobs.ErrOutputRefused) {
+		if c.follower != nil {
+			return nil // While the command is still being followed, there will be another try.
+		}
 		c.warnOfLoss(err)
 		err = nil
 	}
@@ -63,4 +64,17 @@ func (c *Collector) store(ctx context.Context) error {
 	default:
 		return nil
 	}
+}
+
+// markSaved ends the output that an earlier leader has stored with the note on a loss.
+func (c *Collector) markSaved(ctx context.Context, printed int64) error {
+	saved, err := c.task.Job().SavedOutput(ctx)
+	if err != nil || bytes.HasSuffix(saved, []byte(gapNote)) {
+		return ctx.Err() // The warning has to do.
+	}
+	note := gapNote
+	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
+		note = "\n" + note
+	}
+	return c.task.Job().SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
 }
