@@ -33,7 +33,7 @@ func (d *Deployment) Apply(ctx context.Context, request spec.Workload, written *
 		if written != nil {
 			return write(*written)
 		}
-		return d.writer.withEnvSecret(ctx, request, envWrite{recorded: d.recorded}, write)
+		return d.writer.withEnvSecret(ctx, request, envWrite{recorded: &d.recorded}, write)
 	})
 	if err != nil {
 		return applied, err
@@ -88,23 +88,23 @@ func (d *Deployment) create(ctx context.Context, request spec.Workload) (Applied
 	return Applied{Deployment: written}, err
 }
 
-// checkAdoptable returns the cause why a Deployment that is in the way cannot be adopted, or nil.
+// checkAdoptable returns why a Deployment that is in the way cannot be adopted, or nil.
 func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 	cache := d.writer.cluster.Cache
-	cause := &judge.Failure{Reason: judge.AlreadyExists, Hint: "Remove that Deployment, or choose another app_type."}
+	failure := &judge.Failure{Reason: judge.AlreadyExists, Hint: "Remove that Deployment, or choose another app_type."}
 	switch {
 	case !cache.Covers(live):
-		cause.Message = fmt.Sprintf("Deployment %s exists, and lacks the label %s", live.Name, cache.LabelSelector(nil))
+		failure.Message = fmt.Sprintf("Deployment %s exists, and lacks the label %s", live.Name, cache.LabelSelector(nil))
 	case !equality.Semantic.DeepEqual(live.Spec.Selector, wanted.Spec.Selector):
-		cause.Message = fmt.Sprintf("Deployment %s has the selector %s, which cannot be changed to %s",
+		failure.Message = fmt.Sprintf("Deployment %s has the selector %s, which cannot be changed to %s",
 			live.Name, metav1.FormatLabelSelector(live.Spec.Selector), metav1.FormatLabelSelector(wanted.Spec.Selector))
 	case live.DeletionTimestamp != nil:
-		cause.Message, cause.Fails = fmt.Sprintf("Deployment %s is still being deleted", live.Name), judge.AfterConfigGrace
-		cause.Hint = "Wait until it is gone; a pod or a finalizer is holding it."
+		failure.Message, failure.Fails = fmt.Sprintf("Deployment %s is still being deleted", live.Name), judge.AfterConfigGrace
+		failure.Hint = "Wait until it is gone; a pod or a finalizer is holding it."
 	default:
 		return nil
 	}
-	return cause
+	return failure
 }
 
 // update replaces live by next.

@@ -2,10 +2,15 @@ package workload
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
@@ -15,7 +20,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
-// Check returns the cause for which Apply, or the creation of a pod, would be refused. It makes
+// Check returns the failure with which Apply, or the creation of a pod, would be refused. It makes
 // only dry runs. It also returns the Deployment that Apply would write, and the one that it would replace, or nil.
 func (d *Deployment) Check(ctx context.Context, request spec.Workload) (admitted, live *appsv1.Deployment, err error) {
 	w := d.writer
@@ -28,7 +33,8 @@ func (d *Deployment) Check(ctx context.Context, request spec.Workload) (admitted
 			admitted, live, err = d.checkWrite(ctx, request, wanted)
 		}
 		if err != nil {
-			if admitted, err = wanted, w.ignoreFullQuota(err); err != nil {
+			admitted = wanted
+			if err := w.ignoreFullQuota(err); err != nil {
 				return err
 			}
 		}
@@ -48,10 +54,6 @@ func (d *Deployment) checkWrite(ctx context.Context, request spec.Workload, want
 			return admitted, nil, err
 		}
 	}
-	return d.checkUpdate(ctx, request, wanted)
-}
-
-func (d *Deployment) checkUpdate(ctx context.Context, request spec.Workload, wanted *appsv1.Deployment) (admitted, live *appsv1.Deployment, err error) {
 	if live, err = d.get(ctx); err != nil {
 		return nil, nil, retryIfNotFound(err)
 	}
@@ -60,19 +62,16 @@ func (d *Deployment) checkUpdate(ctx context.Context, request spec.Workload, wan
 	}
 	next := merge(live, wanted, request.Annotations)
 	next.ResourceVersion = "" // Nothing is stored, so a change of the status meanwhile need not make it fail.
-	admitted, err = d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+	admitted, err = d.dryRunUpdate(ctx, next)
 	if err != nil {
-		return nil, live, retryIfNotFound(err)
+		return nil, live, err
 	}
 	return admitted, live, droppedFrom(live, admitted).refusal(d.Name)
 }
 
 // ignoreFullQuota drops the refusal of a quota that is merely full, since there may be room by the time of the write.
 func (w Writer) ignoreFullQuota(err error) error {
-	if err == nil {
-		return nil
-	}
-	if cause := w.causeOf(err); cause != nil && cause.Reason == judge.QuotaExceeded && !diagnose.ExceedsWholeQuota(cause.Message) {
+	if failure := w.failureOf(err); failure != nil && failure.Reason == judge.QuotaExceeded && !diagnose.ExceedsWholeQuota(failure.Message) {
 		return nil
 	}
 	return err
@@ -84,4 +83,67 @@ func (a App) Objects(ctx context.Context) (snapshot.Snapshot, error) {
 	defer view.Close()
 	err := a.retry.do(ctx, view.Refresh)
 	return view.Sync(), err
+}
+
+// checkPod sends one of a Deployment's pods as a dry run, and returns its refusal.
+//
+// The pod's ReplicaSet and its env Secret do not exist yet, and a webhook may look either up, as Kueue's
+// does with the owner. A refusal that may be due to that proves nothing, and is left to the rollout.
+func (w Writer) checkPod(ctx context.Context, d *appsv1.Deployment) error {
+	dryRun := func(pod *corev1.Pod) error {
+		_, err := w.pods().Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err
+	}
+	// Some policies forbid bare pods, so the first try has an owner.
+	pod := podOfReplicaSet(d, types.UID(w.jobID))
+	refusal := dryRun(pod)
+	if !isByWebhook(refusal) {
+		return refusal
+	}
+	pod.OwnerReferences = nil
+	dropEnvSecret(&pod.Spec, manifest.EnvSecretName(w.namespace, pod.Labels[manifest.LabelVersion]))
+	switch bare := dryRun(pod); {
+	case bare == nil:
+		return nil
+	case bare.Error() == refusal.Error() && !mayBeAboutOwner(refusal.Error()):
+		return refusal
+	case isByWebhook(bare), diagnose.IsDenial(bare.Error()):
+		return nil // One may object to the owner, and the other to its lack.
+	default:
+		return bare
+	}
+}
+
+// mayBeAboutOwner is for a policy that has the same words for an owner that does not exist as for none.
+func mayBeAboutOwner(refusal string) bool {
+	refusal = strings.ToLower(refusedByWebhook.ReplaceAllString(refusal, ""))
+	has := func(word string) bool { return strings.Contains(refusal, word) }
+	return slices.ContainsFunc([]string{"owne", "replicaset", "controller"}, has) && !slices.ContainsFunc([]string{"label", "annotation"}, has)
+}
+
+// dropEnvSecret removes the variables that come from a Secret.
+func dropEnvSecret(pod *corev1.PodSpec, secret string) {
+	for i := range pod.Containers {
+		pod.Containers[i].Env = slices.DeleteFunc(pod.Containers[i].Env, func(v corev1.EnvVar) bool {
+			return v.ValueFrom != nil && v.ValueFrom.SecretKeyRef != nil && v.ValueFrom.SecretKeyRef.Name == secret
+		})
+	}
+}
+
+func isByWebhook(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && refusedByWebhook.MatchString(status.Status().Message)
+}
+
+// podOfReplicaSet returns a pod as a Deployment's ReplicaSet would create it, with a hash, a name and an owner that are made up.
+func podOfReplicaSet(d *appsv1.Deployment, owner types.UID) *corev1.Pod {
+	const hash, suffix = "5d8f7c9b64", "x7k2p"
+	template, replicaSet := d.Spec.Template.DeepCopy(), d.Name+"-"+hash
+	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+	// A refusal may quote the name, so it must be the same in each try. A generated one is cut to 63 characters too.
+	name := (replicaSet + "-")[:min(len(replicaSet)+1, 63-len(suffix))] + suffix
+	return &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+		Name: name, GenerateName: replicaSet + "-", Labels: template.Labels, Annotations: template.Annotations,
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: replicaSet, UID: owner, Controller: new(true)}},
+	}}
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -53,7 +54,7 @@ func (w Writer) Deployment(appType string, limits judge.WaitLimits, state *Deplo
 // AppType returns the Deployment's process type.
 func (d *Deployment) AppType() string { return d.retry.appType }
 
-// Limits returns the limits with which it was made.
+// Limits returns how long the job may wait for the Deployment's writes and pods.
 func (d *Deployment) Limits() judge.WaitLimits { return d.retry.limits }
 
 // manifest returns the request's Deployment, with the digest of Build in place of the image's tag where it can.
@@ -99,6 +100,12 @@ func (d *Deployment) get(ctx context.Context) (*appsv1.Deployment, error) {
 	return d.writer.deployments().Get(ctx, d.Name, metav1.GetOptions{})
 }
 
+// dryRunUpdate returns next as the API server would store it, with its defaults and the webhooks' changes.
+func (d *Deployment) dryRunUpdate(ctx context.Context, next *appsv1.Deployment) (*appsv1.Deployment, error) {
+	admitted, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+	return admitted, retryIfNotFound(err)
+}
+
 // patch changes the Deployment and notes the rollout. Unlike an update, a patch
 // cannot drop fields that this client does not know.
 func (d *Deployment) patch(ctx context.Context, live *appsv1.Deployment, change mergePatch, landed func(*appsv1.Deployment) bool) (*appsv1.Deployment, error) {
@@ -108,4 +115,18 @@ func (d *Deployment) patch(ctx context.Context, live *appsv1.Deployment, change 
 	}
 	d.state.Rollout = assess.RolloutOf(written)
 	return written, nil
+}
+
+// mergePatch is a JSON merge patch, or a part of one.
+type mergePatch map[string]any
+
+// encodeFor returns the patch's JSON, on the condition that the object still has this UID.
+func (p mergePatch) encodeFor(uid types.UID) []byte {
+	metadata, set := p["metadata"].(mergePatch)
+	if !set {
+		metadata = mergePatch{}
+	}
+	metadata["uid"], p["metadata"] = uid, metadata
+	encoded, _ := json.Marshal(p) // It holds only strings and numbers.
+	return encoded
 }

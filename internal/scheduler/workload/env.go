@@ -4,30 +4,28 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // EnvSecret is what a write needs to know of its release's env Secret. The zero value stands for one that was there before the job.
 type EnvSecret struct{ madeByThisJob bool }
 
-// envWrite says how an env Secret is written, and what the history says of its version.
+// envWrite says how an env Secret is written.
 type envWrite struct {
-	byRelease, dryRun bool
-	recorded          Recorded
-}
-
-func (e envWrite) dryRunOption() []string {
-	if e.dryRun {
-		return []string{metav1.DryRunAll}
-	}
-	return nil
+	byRelease bool
+	dryRun    []string
+	// recorded is what the history says of its version. If it is nil, the history is read first.
+	recorded *Recorded
 }
 
 // withEnvSecret puts a request's envs into its release's Secret, and then calls write,
@@ -42,14 +40,21 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how en
 	if how.byRelease {
 		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, annotationMadeByRelease, "true")
 	}
+	if how.recorded == nil {
+		recorded, err := w.readRecorded(ctx, request.Version)
+		if err != nil {
+			return err
+		}
+		how.recorded = &recorded
+	}
 	if err := how.recorded.refuseVariables(request); err != nil {
 		return err
 	}
-	return w.withSecret(ctx, wanted.Name, func() error { return w.putEnvSecret(ctx, request, how, wanted, write) })
+	return w.withSecretLocked(ctx, wanted.Name, func() error { return w.putEnvSecret(ctx, request, how, wanted, write) })
 }
 
 func (w Writer) putEnvSecret(ctx context.Context, request spec.Workload, how envWrite, wanted *corev1.Secret, write func(EnvSecret) error) error {
-	_, err := w.secrets().Create(ctx, wanted, metav1.CreateOptions{DryRun: how.dryRunOption()})
+	_, err := w.secrets().Create(ctx, wanted, metav1.CreateOptions{DryRun: how.dryRun})
 	if err == nil {
 		return write(EnvSecret{madeByThisJob: true})
 	}
@@ -98,6 +103,90 @@ func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how 
 	for key, value := range wanted.Labels {
 		metav1.SetMetaDataLabel(&live.ObjectMeta, key, value)
 	}
-	_, err := w.secrets().Update(ctx, live, metav1.UpdateOptions{DryRun: how.dryRunOption()})
+	_, err := w.secrets().Update(ctx, live, metav1.UpdateOptions{DryRun: how.dryRun})
 	return secretFailed("update", live.Name, retryIfNotFound(err))
+}
+
+// annotationMadeByRelease marks an env Secret that a release has created. A release removes no other.
+const annotationMadeByRelease = "podsvc.io/made-by-release"
+
+// envOf returns a workload with only what a release's env Secret is made of.
+func envOf(release spec.Release) spec.Workload {
+	return spec.Workload{Namespace: release.Namespace, Version: release.Version, Content: spec.Content{Envs: release.Envs}}
+}
+
+// WriteEnv writes a release's env Secret, for all its process types.
+func (a App) WriteEnv(ctx context.Context, release spec.Release) (env EnvSecret, err error) {
+	err = a.retry.do(ctx, func(ctx context.Context) error {
+		return a.writer.withEnvSecret(ctx, envOf(release), envWrite{byRelease: true}, func(written EnvSecret) error {
+			env = written
+			return nil
+		})
+	})
+	return env, err
+}
+
+// CheckEnv returns the failure with which WriteEnv would end, without writing.
+func (a App) CheckEnv(ctx context.Context, release spec.Release, recorded Recorded) error {
+	how := envWrite{byRelease: true, dryRun: []string{metav1.DryRunAll}, recorded: &recorded}
+	return a.retry.do(ctx, func(ctx context.Context) error {
+		return a.writer.ignoreFullQuota(a.writer.withEnvSecret(ctx, envOf(release), how, func(EnvSecret) error { return nil }))
+	})
+}
+
+// RequireEnv returns ConfigMissing unless an earlier release's env Secret still has all its variables.
+func (a App) RequireEnv(ctx context.Context, release spec.Release) error {
+	if len(release.Envs) == 0 {
+		return nil
+	}
+	name := manifest.EnvSecretName(release.Namespace, release.Version)
+	missing := &judge.Failure{Reason: judge.ConfigMissing, Hint: "That Secret is the only copy of the values. Send the release again, with its envs."}
+	return a.retry.do(ctx, func(ctx context.Context) error {
+		secret, err := a.writer.secrets().Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			missing.Message = fmt.Sprintf("Secret %s, which holds the envs of release %s, is gone", name, release.Version)
+			return missing
+		}
+		if err != nil {
+			return secretFailed("get", name, err)
+		}
+		keys := manifest.EnvKeys(envOf(release))
+		for _, variable := range slices.Sorted(maps.Keys(keys)) {
+			if _, present := secret.Data[keys[variable]]; !present {
+				missing.Message = fmt.Sprintf("Secret %s, which holds the envs of release %s, lacks %s", name, release.Version, variable)
+				return missing
+			}
+		}
+		return nil
+	})
+}
+
+// RemoveEnv deletes a version's env Secret, if a release has made it and nothing uses it. With onlyIfOwn,
+// that release must be this job. It reports whether a Secret that a release has made is left.
+func (a App) RemoveEnv(ctx context.Context, version string, onlyIfOwn bool) (left bool, err error) {
+	w, name := a.writer, manifest.EnvSecretName(a.writer.namespace, version)
+	err = a.retry.do(ctx, func(ctx context.Context) error {
+		return w.whileRemoving(ctx, func() error {
+			return w.withSecretLocked(ctx, name, func() (err error) {
+				left, err = w.removeIfUnused(ctx, name, onlyIfOwn)
+				return err
+			})
+		})
+	})
+	return left || err != nil, err
+}
+
+func (w Writer) removeIfUnused(ctx context.Context, name string, onlyIfOwn bool) (left bool, err error) {
+	secret, err := w.secrets().Get(ctx, name, metav1.GetOptions{})
+	if err != nil || secret.Annotations[annotationMadeByRelease] == "" {
+		return false, secretFailed("get", name, ignoreGone(err))
+	}
+	if onlyIfOwn && !w.stamped(&secret.ObjectMeta) {
+		return true, nil
+	}
+	user, err := w.findUser(ctx, metav1.ListOptions{}, metav1.ListOptions{}, func(pod *corev1.PodSpec) bool { return usesSecret(pod, name) })
+	if user != "" || err != nil {
+		return true, err
+	}
+	return false, secretFailed("delete", name, ignoreGone(w.secrets().Delete(ctx, name, deleteOptions(secret.UID))))
 }

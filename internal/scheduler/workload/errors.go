@@ -17,8 +17,8 @@ import (
 // would allow, while its RBAC caches fill.
 const warmUp = 10 * time.Second
 
-// causeOf returns the cause behind an attempt's error, or nil for an outage.
-func (w Writer) causeOf(err error) *judge.Failure {
+// failureOf returns the failure behind an attempt's error, or nil for an outage.
+func (w Writer) failureOf(err error) *judge.Failure {
 	if found, ok := errors.AsType[*judge.Failure](err); ok {
 		return found
 	}
@@ -27,40 +27,40 @@ func (w Writer) causeOf(err error) *judge.Failure {
 		return nil
 	}
 	status, link := answer.Status(), w.cluster.Link
-	cause := diagnose.Refusal(status.Message)
+	failure := diagnose.Refusal(status.Message)
 	switch {
 	case diagnose.IsDenial(status.Message):
 	case apierrors.IsNotFound(err) && status.Details != nil && status.Details.Kind == "namespaces" && !errors.Is(err, errRaced):
-		return w.notFound()
+		return w.namespaceNotFound()
 	case apierrors.IsConflict(err), errors.Is(err, errRaced):
-		cause = &judge.Failure{
+		failure = &judge.Failure{
 			Reason: judge.TimedOut, Fails: judge.AtDeadline, Message: "the write keeps colliding with another: " + status.Message,
 			Hint: "Something else in the cluster keeps changing the same object. Try again once it has stopped.",
 		}
-	case apierrors.IsForbidden(err) && (time.Since(link.Recovered()) < warmUp || cause == nil && diagnose.IsOutage(status.Message)):
+	case apierrors.IsForbidden(err) && (time.Since(link.Recovered()) < warmUp || failure == nil && diagnose.IsOutage(status.Message)):
 		return nil
 	case status.Code == http.StatusInternalServerError:
 		if apierrors.IsServerTimeout(err) || diagnose.IsOutage(status.Message) || !link.Answering() {
 			return nil
 		}
-		if cause == nil || cause.Fails == judge.AtOnce {
-			cause = diagnose.ServerError(status.Message)
+		if failure == nil || failure.Fails == judge.AtOnce {
+			failure = diagnose.ServerError(status.Message)
 		}
 	case kube.IsTransient(err):
 		return nil
-	case cause == nil:
-		cause = &judge.Failure{Reason: judge.Rejected, Message: status.Message, Hint: "The cluster refuses the request, for the reason given."}
+	case failure == nil:
+		failure = &judge.Failure{Reason: judge.Rejected, Message: status.Message, Hint: "The cluster refuses the request, for the reason given."}
 	}
 	if secret, ok := errors.AsType[*secretError](err); ok {
-		cause.Message, cause.NoRoom = secret.Error(), false
-		if cause.Reason == judge.QuotaExceeded {
-			cause.Hint = "Raise the namespace's ResourceQuota, or delete the Secrets of releases that are no longer needed."
+		failure.Message, failure.NoRoom = secret.Error(), false
+		if failure.Reason == judge.QuotaExceeded {
+			failure.Hint = "Raise the namespace's ResourceQuota, or delete the Secrets of releases that are no longer needed."
 		}
 	}
-	return cause
+	return failure
 }
 
-func (w Writer) notFound() *judge.Failure {
+func (w Writer) namespaceNotFound() *judge.Failure {
 	return &judge.Failure{
 		Reason: judge.NamespaceNotFound, Message: fmt.Sprintf("namespace %s does not exist", w.namespace),
 		Hint: "Create the app's namespace first; podsvc does not.",

@@ -12,7 +12,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -36,9 +35,9 @@ func (d *Deployment) checkDropped(ctx context.Context, live, next *appsv1.Deploy
 		return nil
 	}
 	// A webhook that has added them will add them again.
-	admitted, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+	admitted, err := d.dryRunUpdate(ctx, next)
 	if err != nil {
-		return retryIfNotFound(err)
+		return err
 	}
 	gone := droppedFrom(live, admitted)
 	if err := gone.refusal(d.Name); err != nil {

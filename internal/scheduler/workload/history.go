@@ -2,7 +2,6 @@ package workload
 
 import (
 	"context"
-	"errors"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,36 +25,33 @@ func (w Writer) App(limits judge.WaitLimits) App {
 	return App{w, retrier{writer: w, limits: limits}}
 }
 
-// History reads the history, which is empty if there is none. If it cannot be read, the cause is HistoryUnreadable.
-func (a App) History(ctx context.Context) (h *history.History, err error) {
-	err = a.retry.do(ctx, func(ctx context.Context) (err error) {
-		h, _, err = a.writer.readHistory(ctx)
-		return err
+// History reads the history, which is empty if there is none. If it cannot be read, the failure is HistoryUnreadable.
+func (a App) History(ctx context.Context) (*history.History, error) {
+	return retried(ctx, a.retry, func(ctx context.Context) (*history.History, error) {
+		h, _, err := a.writer.readHistory(ctx)
+		return h, err
 	})
-	return h, err
 }
 
 // UpdateHistory lets change edit the history, and stores it if that has changed it. It never overwrites one that it cannot read.
-func (a App) UpdateHistory(ctx context.Context, change func(*history.History)) (h *history.History, err error) {
-	w := a.writer
-	err = a.retry.do(ctx, func(ctx context.Context) (err error) {
-		var live *corev1.Secret
-		if h, live, err = w.readHistory(ctx); err != nil {
-			return err
+func (a App) UpdateHistory(ctx context.Context, change func(*history.History)) (*history.History, error) {
+	return retried(ctx, a.retry, func(ctx context.Context) (*history.History, error) {
+		h, live, err := a.writer.readHistory(ctx)
+		if err != nil {
+			return nil, err
 		}
 		change(h)
 		if live == nil {
-			return w.createHistory(ctx, h)
+			return h, a.writer.createHistory(ctx, h)
 		}
 		before := maps.Clone(live.Data)
 		h.Encode(live)
 		if equality.Semantic.DeepEqual(before, live.Data) {
-			return nil
+			return h, nil
 		}
-		_, err = w.secrets().Update(ctx, live, metav1.UpdateOptions{})
-		return secretFailed("update", live.Name, retryIfNotFound(err))
+		_, err = a.writer.secrets().Update(ctx, live, metav1.UpdateOptions{})
+		return h, secretFailed("update", live.Name, retryIfNotFound(err))
 	})
-	return h, err
 }
 
 func (w Writer) createHistory(ctx context.Context, h *history.History) error {
@@ -85,7 +81,7 @@ func (w Writer) readHistory(ctx context.Context) (*history.History, *corev1.Secr
 	}
 	w.cluster.Histories.Note(w.namespace)
 	h, err := history.Decode(secret)
-	if errors.Is(err, history.ErrUnreadable) {
+	if err != nil {
 		err = &judge.Failure{
 			Reason: judge.HistoryUnreadable, Message: err.Error(),
 			Hint: "If podsvc was downgraded, upgrade it again. Otherwise repair that Secret, or delete it to start a new history.",

@@ -6,7 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
@@ -46,10 +45,9 @@ func (d *Deployment) hasTemplateOf(ctx context.Context, request spec.Workload, p
 		wanted = d.writer.cluster.Manifest.Deployment(request)
 	}
 	// A dry run gives the request the defaults and the webhooks' changes that the template has had.
-	next := merge(present, wanted, request.Annotations)
-	stored, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+	stored, err := d.dryRunUpdate(ctx, merge(present, wanted, request.Annotations))
 	if err != nil {
-		return false, retryIfNotFound(err)
+		return false, err
 	}
 	// A template's own name and namespace reach no pod, so a difference in them does not count.
 	stored.Spec.Template.Name, stored.Spec.Template.Namespace = template.Name, template.Namespace

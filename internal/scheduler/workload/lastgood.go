@@ -20,7 +20,7 @@ const annotationLastGood = "podsvc.io/last-good-template"
 // noGoodTemplate stands in that annotation for a hash, if there is nothing to go back to.
 const noGoodTemplate = "none"
 
-// MarkLastGood sets that annotation, for a job that has not succeeded and has not been wholly undone.
+// MarkLastGood sets annotationLastGood, for a job that has not succeeded and has not been wholly undone.
 func (d *Deployment) MarkLastGood(ctx context.Context) error {
 	good := noGoodTemplate
 	if d.Replaced() && !d.state.Previous.Unproved {
@@ -62,4 +62,75 @@ func (d *Deployment) keepLastGood(live *appsv1.Deployment, restart mergePatch) {
 		good = snapshot.TemplateHash(restarted)
 	}
 	restart["metadata"] = lastGoodPatch(good, snapshot.ShapeHash(restarted))
+}
+
+// earlierSets returns the ReplicaSet whose pods serve the app, and that of the last release that has succeeded. Each is
+// nil if it is the one of live's template, as both are unless an earlier rollout has failed and is not wholly undone.
+func (d *Deployment) earlierSets(ctx context.Context, live *appsv1.Deployment) (serving, lastGood *appsv1.ReplicaSet, err error) {
+	present, good := snapshot.TemplateHash(&live.Spec.Template), lastGoodTemplate(live)
+	complete := live.Status.ObservedGeneration >= live.Generation && live.Status.Replicas == live.Status.UpdatedReplicas
+	if complete && (good == "" || good == present) {
+		return nil, nil, nil
+	}
+	sets, err := d.replicaSets(ctx, live.UID, live.Spec.Selector)
+	if serving = servingSet(sets); serving != nil && snapshot.TemplateHash(&serving.Spec.Template) == present {
+		serving = nil
+	}
+	if good == present {
+		return serving, nil, err
+	}
+	for _, rs := range sets {
+		if snapshot.TemplateHash(&rs.Spec.Template) == good {
+			return serving, rs, nil
+		}
+	}
+	return serving, serving, err
+}
+
+// replicaSets lists the ReplicaSets that the Deployment with this UID controls.
+func (d *Deployment) replicaSets(ctx context.Context, owner types.UID, selector *metav1.LabelSelector) (sets []*appsv1.ReplicaSet, err error) {
+	list, err := d.writer.cluster.Client.AppsV1().ReplicaSets(d.writer.namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(selector)})
+	if err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		if controller := metav1.GetControllerOf(&list.Items[i]); controller != nil && controller.UID == owner {
+			sets = append(sets, &list.Items[i])
+		}
+	}
+	return sets, nil
+}
+
+// servingSet returns the ReplicaSet whose pods serve the app, or nil if none wants pods.
+func servingSet(sets []*appsv1.ReplicaSet) (oldest *appsv1.ReplicaSet) {
+	// A rollout that finishes leaves no older ReplicaSet with pods. So of those that still have
+	// available pods, the oldest is the last release that worked. If none has any, that one
+	// may only be unready for a moment.
+	for _, rs := range sets {
+		if !wantsPods(rs) {
+			continue
+		}
+		if oldest == nil || serves(rs) && !serves(oldest) || serves(rs) == serves(oldest) && rs.CreationTimestamp.Before(&oldest.CreationTimestamp) {
+			oldest = rs
+		}
+	}
+	return oldest
+}
+
+func wantsPods(rs *appsv1.ReplicaSet) bool {
+	return rs.DeletionTimestamp == nil && (rs.Spec.Replicas == nil || *rs.Spec.Replicas > 0)
+}
+
+func serves(rs *appsv1.ReplicaSet) bool { return rs.Status.AvailableReplicas > 0 }
+
+// withReleaseOf returns live as it was when it made the ReplicaSet, as far as that remembers. For nil it returns live.
+func withReleaseOf(live *appsv1.Deployment, rs *appsv1.ReplicaSet) *appsv1.Deployment {
+	if rs == nil {
+		return live
+	}
+	earlier := live.DeepCopy()
+	earlier.Spec.Template, earlier.Spec.MinReadySeconds = *rs.Spec.Template.DeepCopy(), rs.Spec.MinReadySeconds
+	delete(earlier.Spec.Template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	copyWrittenAnnotations(&earlier.ObjectMeta, rs.Annotations)
+	return earlier
 }

@@ -54,8 +54,8 @@ func (l *namedLocks) count(name string, users int) *namedLock {
 	return lock
 }
 
-// withSecret keeps every other job from changing or removing one env Secret.
-func (w Writer) withSecret(ctx context.Context, name string, work func() error) error {
+// withSecretLocked keeps every other job from changing or removing one env Secret.
+func (w Writer) withSecretLocked(ctx context.Context, name string, work func() error) error {
 	return w.cluster.envLocks.hold(ctx, w.namespace+"/"+name, alone, work)
 }
 

@@ -49,22 +49,16 @@ func (p *Pod) Request() spec.Workload { return p.request }
 func (p *Pod) DropContent() { p.request = p.request.WithoutContent() }
 
 // Create writes the release's env Secret and the pod, and returns the pod as written.
-func (p *Pod) Create(ctx context.Context) (written *corev1.Pod, err error) {
+func (p *Pod) Create(ctx context.Context) (*corev1.Pod, error) {
 	w := p.writer
 	wanted := w.cluster.Manifest.Pod(p.request, p.Name, manifest.EnvSecretName(w.namespace, p.request.Version))
-	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
-		how := envWrite{}
-		if p.hasEnvs {
-			if how.recorded, err = w.lookUp(ctx, p.request.Version); err != nil {
-				return err
-			}
-		}
-		return w.withEnvSecret(ctx, p.request, how, func(EnvSecret) (err error) {
+	return retried(ctx, p.retry, func(ctx context.Context) (written *corev1.Pod, err error) {
+		err = w.withEnvSecret(ctx, p.request, envWrite{}, func(EnvSecret) (err error) {
 			written, err = p.createOrFind(ctx, wanted)
 			return err
 		})
+		return written, err
 	})
-	return written, err
 }
 
 // createOrFind creates the pod, or finds it if an earlier attempt has, and notes it in the state.

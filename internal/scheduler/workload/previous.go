@@ -46,15 +46,13 @@ func (p *Previous) keptBy(live *appsv1.Deployment) bool {
 	return p.describes(live.UID) && live.Generation > p.Generation && snapshot.TemplateHash(&live.Spec.Template) == cmp.Or(p.Kept, p.Template)
 }
 
-func writtenAnnotations() []string { return []string{manifest.AnnotationChangeCause, annotationOwn} }
-
-// copyWrittenAnnotations makes the annotations that a deploy writes the same in d as in from.
-func copyWrittenAnnotations(d *appsv1.Deployment, from map[string]string) {
-	for _, key := range writtenAnnotations() {
+// copyWrittenAnnotations makes the annotations that a deploy writes the same in to as in from.
+func copyWrittenAnnotations(to *metav1.ObjectMeta, from map[string]string) {
+	for _, key := range []string{manifest.AnnotationChangeCause, annotationOwn} {
 		if value, set := from[key]; set {
-			metav1.SetMetaDataAnnotation(&d.ObjectMeta, key, value)
+			metav1.SetMetaDataAnnotation(to, key, value)
 		} else {
-			delete(d.Annotations, key)
+			delete(to.Annotations, key)
 		}
 	}
 }
@@ -69,11 +67,7 @@ func previousOf(live, next *appsv1.Deployment) *Previous {
 	if snapshot.Replicas(live) == snapshot.Replicas(next) {
 		p.Spec.Replicas = nil
 	}
-	for _, key := range writtenAnnotations() {
-		if value, set := live.Annotations[key]; set {
-			p.Annotations[key] = value
-		}
-	}
+	copyWrittenAnnotations(&metav1.ObjectMeta{Annotations: p.Annotations}, live.Annotations)
 	return p
 }
 
@@ -86,6 +80,6 @@ func (p *Previous) restoreOver(live *appsv1.Deployment, state *DeploymentState) 
 	if p.Spec.Replicas == nil || !wroteCount {
 		restored.Spec.Replicas = live.Spec.Replicas
 	}
-	copyWrittenAnnotations(restored, p.Annotations)
+	copyWrittenAnnotations(&restored.ObjectMeta, p.Annotations)
 	return restored
 }

@@ -33,8 +33,8 @@ func (a App) Recorded(ctx context.Context, version string) (recorded Recorded, e
 	return recordedIn(h, err, version)
 }
 
-// lookUp is App.Recorded for one attempt. It makes no call for an app that has never had a release.
-func (w Writer) lookUp(ctx context.Context, version string) (Recorded, error) {
+// readRecorded is App.Recorded for one attempt. It makes no call for an app that has never had a release.
+func (w Writer) readRecorded(ctx context.Context, version string) (Recorded, error) {
 	if w.cluster.Histories.KnownAbsent(w.namespace) {
 		return Recorded{}, nil
 	}
@@ -57,7 +57,7 @@ func recordedIn(h *history.History, readErr error, version string) (Recorded, er
 // for its process type. Otherwise it sets Build, if that version has run one. Call it before Apply.
 func (d *Deployment) CheckVersion(ctx context.Context, request spec.Workload) error {
 	err := d.retry.do(ctx, func(ctx context.Context) (err error) {
-		d.recorded, err = d.writer.lookUp(ctx, request.Version)
+		d.recorded, err = d.writer.readRecorded(ctx, request.Version)
 		return err
 	})
 	entry := d.recorded.Entry
@@ -83,8 +83,9 @@ func (w Writer) BuildOf(entry *history.Entry, appType, image string) build.Build
 	if found.Known() {
 		return found
 	}
-	objects := w.cluster.Cache.Snapshot(appcache.ProcessType(w.namespace, ""))
-	for _, d := range w.cluster.Cache.Deployments(appcache.ProcessType(w.namespace, "")) {
+	app := appcache.ProcessType(w.namespace, "")
+	objects := w.cluster.Cache.Snapshot(app)
+	for _, d := range w.cluster.Cache.Deployments(app) {
 		if !found.Known() && d.Version == entry.Release.Version && d.Image == image {
 			found = assess.ServingBuild(objects, d.UID, d.Template)
 		}
@@ -122,7 +123,7 @@ func (r Recorded) refuseChange(version string, live *corev1.Secret, variable str
 	}
 }
 
-// Conflict is the cause for other content under a version that is in the history. difference says what that version has.
+// Conflict is the failure for other content under a version that is in the history. difference says what that version has.
 func Conflict(version, difference string) *judge.Failure {
 	return &judge.Failure{
 		Reason: judge.ReleaseConflict, Message: fmt.Sprintf("release %s is in the history with %s, and cannot be changed", version, difference),
@@ -130,7 +131,7 @@ func Conflict(version, difference string) *judge.Failure {
 	}
 }
 
-// MovedTag is the cause for a version that is sent again, when its image's tag stands for another build than it has run.
+// MovedTag is the failure for a version that is sent again, when its image's tag stands for another build than it has run.
 func MovedTag(version, image string, ran, present build.Build) *judge.Failure {
 	return &judge.Failure{
 		Reason:  judge.ReleaseConflict,

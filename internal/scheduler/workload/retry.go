@@ -42,6 +42,15 @@ func (r retrier) do(ctx context.Context, try attempt) error {
 	return r.until(ctx, r.writer.job.Deadline(), try)
 }
 
+// retried is do for an attempt that has a result. It returns that of the last one.
+func retried[T any](ctx context.Context, r retrier, try func(context.Context) (T, error)) (result T, err error) {
+	err = r.do(ctx, func(ctx context.Context) (err error) {
+		result, err = try(ctx)
+		return err
+	})
+	return result, err
+}
+
 // until repeats an attempt until it has worked, or until what keeps it from working has become
 // fatal or has lasted to the deadline, which may be zero. An outage is waited out however long it lasts.
 //
@@ -49,7 +58,7 @@ func (r retrier) do(ctx context.Context, try attempt) error {
 // land after the cleaning up.
 func (r retrier) until(ctx context.Context, deadline time.Time, try attempt) error {
 	var backoff retry.Backoff
-	failures := failures{retrier: r, began: time.Now(), deadline: deadline}
+	attempts := attemptLog{retrier: r, began: time.Now(), deadline: deadline}
 	for count := 1; ; count++ {
 		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		err := try(attemptCtx)
@@ -60,14 +69,14 @@ func (r retrier) until(ctx context.Context, deadline time.Time, try attempt) err
 		if errors.Is(err, retry.ErrStopped) {
 			return err
 		}
-		cause := r.writer.causeOf(err)
-		switch problem := failures.weigh(cause, err); {
-		case cause == nil:
+		failure := r.writer.failureOf(err)
+		switch problem := attempts.weigh(failure, err); {
+		case failure == nil:
 			r.writer.job.Retrying(count, err)
 		case problem.Fatal:
-			return cause
+			return failure
 		case problem.Cause != nil:
-			r.writer.job.Blocked(cause, r.limits)
+			r.writer.job.Blocked(failure, r.limits)
 		}
 
 		select {
@@ -80,8 +89,8 @@ func (r retrier) until(ctx context.Context, deadline time.Time, try attempt) err
 	}
 }
 
-// failures follows the errors of one call's attempts.
-type failures struct {
+// attemptLog remembers how one call's attempts have failed.
+type attemptLog struct {
 	retrier
 	began, deadline time.Time
 	memory          diagnose.Memory
@@ -90,29 +99,29 @@ type failures struct {
 	since  time.Time
 }
 
-// weigh takes in an attempt's error and its cause, which is nil for an outage. The problem has no Cause while it may be chance.
-func (f *failures) weigh(cause *judge.Failure, err error) diagnose.Problem {
+// weigh takes in an attempt's error and its failure, which is nil for an outage. The problem has no Cause while it may be chance.
+func (l *attemptLog) weigh(failure *judge.Failure, err error) diagnose.Problem {
 	now := time.Now()
-	if cause == nil {
-		f.reason, f.memory = "", diagnose.Memory{}
+	if failure == nil {
+		l.reason, l.memory = "", diagnose.Memory{}
 		return diagnose.Problem{}
 	}
-	if cause.Reason != f.reason {
-		f.reason, f.since = cause.Reason, now
+	if failure.Reason != l.reason {
+		l.reason, l.since = failure.Reason, now
 	}
-	graces := diagnose.Graces{Grace: f.limits.Grace, From: f.writer.job.RecoveredSince(f.began)}
-	if cause.NoRoom {
-		siblings := f.writer.cluster.Cache.Siblings(appcache.ProcessType(f.writer.namespace, f.appType))
-		graces.MakingRoom = assess.AnyLeaving(f.writer.cluster.Cache.Pods(f.writer.namespace, siblings), now)
+	graces := diagnose.Graces{Grace: l.limits.Grace, From: l.writer.job.RecoveredSince(l.began)}
+	if failure.NoRoom {
+		siblings := l.writer.cluster.Cache.Siblings(appcache.ProcessType(l.writer.namespace, l.appType))
+		graces.MakingRoom = assess.AnyLeaving(l.writer.cluster.Cache.Pods(l.writer.namespace, siblings), now)
 	}
-	problem := diagnose.Weigh(cause, now, graces, f.memory)
-	f.memory = problem.Memory
+	problem := diagnose.Weigh(failure, now, graces, l.memory)
+	l.memory = problem.Memory
 
 	mayBeChance := apierrors.IsInternalError(err) || apierrors.IsConflict(err) || errors.Is(err, errRaced)
-	if mayBeChance && cause.Fails != judge.AtOnce && now.Sub(f.since) < strayErrorTime {
+	if mayBeChance && failure.Fails != judge.AtOnce && now.Sub(l.since) < strayErrorTime {
 		return diagnose.Problem{}
 	}
-	overdue := !f.deadline.IsZero() && !now.Before(f.deadline) && !now.Before(graces.From.Add(assess.RecoveryTime))
+	overdue := !l.deadline.IsZero() && !now.Before(l.deadline) && !now.Before(graces.From.Add(assess.RecoveryTime))
 	problem.Fatal = problem.Fatal || overdue
 	return problem
 }

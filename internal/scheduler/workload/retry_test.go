@@ -72,10 +72,10 @@ func TestAnErrorThatKeepsComingEndsTheWriteUnlessItIsAnOutage(t *testing.T) {
 				_, _ = clients.Lease.CoordinationV1().Leases("state").Get(ctx, "podsvc", metav1.GetOptions{})
 				return test.err
 			})
-			cause, failed := errors.AsType[*judge.Failure](err)
+			failure, failed := errors.AsType[*judge.Failure](err)
 			took := time.Since(began)
 			if took < test.ends || took > test.ends+3*time.Second || failed == (test.ends == never) ||
-				failed && !strings.HasSuffix(test.err.Error(), cause.Message[strings.LastIndex(cause.Message, " ")+1:]) {
+				failed && !strings.HasSuffix(test.err.Error(), failure.Message[strings.LastIndex(failure.Message, " ")+1:]) {
 				t.Errorf("%v, while others get %d: after %s, %v; want it to end after %s", test.err, test.others, took, err, test.ends)
 			}
 		})

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
 )
@@ -30,21 +32,20 @@ func Gated(pod *corev1.Pod) bool {
 // The command starts at most once. The pod is created behind a scheduling gate,
 // which is lifted only for the UID that the record holds, and once the record
 // holds one, no other pod is created.
-func (p *Pod) StartOnce(ctx context.Context) (written *corev1.Pod, err error) {
-	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
+func (p *Pod) StartOnce(ctx context.Context) (*corev1.Pod, error) {
+	written, err := retried(ctx, p.retry, func(ctx context.Context) (*corev1.Pod, error) {
 		if p.state.Pod == nil {
 			if err := p.writer.whileBorrowing(ctx, func() error { return p.createGated(ctx) }); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		if err := p.writer.job.Save(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		if err := p.createRunSecret(ctx); err != nil {
-			return err
+			return nil, err
 		}
-		written, err = p.liftGate(ctx)
-		return err
+		return p.liftGate(ctx)
 	})
 	p.state.GateLifted = err == nil
 	return written, err
@@ -84,7 +85,7 @@ func (p *Pod) liftGate(ctx context.Context) (*corev1.Pod, error) {
 // createRunSecret makes the run's env Secret. The pod owns it, so that it goes
 // with the pod even if podsvc does not get to delete it.
 func (p *Pod) createRunSecret(ctx context.Context) error {
-	secret := p.writer.cluster.Manifest.EnvSecret(p.request, p.runSecretName())
+	secret := p.writer.cluster.Manifest.EnvSecret(p.request, runSecretName(p.writer.jobID))
 	if secret == nil {
 		return nil
 	}
@@ -106,7 +107,7 @@ func (p *Pod) DeleteRunSecret(ctx context.Context) error {
 	if !p.hasEnvs || p.state.Pod == nil {
 		return nil
 	}
-	name := p.runSecretName()
+	name := runSecretName(p.writer.jobID)
 	return p.retry.do(ctx, func(ctx context.Context) error {
 		return secretFailed("delete", name, ignoreGone(p.writer.secrets().Delete(ctx, name, metav1.DeleteOptions{})))
 	})
@@ -128,8 +129,6 @@ func (c *Cluster) DeleteRun(ctx context.Context, namespace, jobID string, pod sn
 	return secretFailed("delete", name, ignoreGone(err))
 }
 
-func (p *Pod) runSecretName() string { return runSecretName(p.writer.jobID) }
-
 func runSecretName(jobID string) string { return "run-" + jobID + "-env" }
 
 // generatePodName gives each job another name, and each attempt at one job the same.
@@ -138,4 +137,48 @@ func (w Writer) generatePodName(appType string) string {
 	const maxName, randomPart = 63, 12
 	prefix, suffix := manifest.WorkloadName(w.namespace, appType), "-"+w.jobID[len(w.jobID)-randomPart:]
 	return strings.TrimRight(prefix[:min(len(prefix), maxName-len(suffix))], "-") + suffix
+}
+
+// runManifest returns a run's pod. With From, that takes the live template of that process type.
+func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
+	w, request := p.writer, p.request
+	if request.From == "" {
+		return w.cluster.Manifest.Pod(request, p.Name, runSecretName(p.writer.jobID)), nil
+	}
+	live, err := w.Deployment(request.From, request.WaitLimits, nil).getExisting(ctx)
+	if err != nil {
+		return nil, err
+	}
+	template := &live.Spec.Template
+	refused := &judge.Failure{Reason: judge.Rejected, Hint: "Send the run with an image and settings of its own, in place of from."}
+	app := appOf(template)
+	if app == nil {
+		refused.Message = fmt.Sprintf("Deployment %s has several containers, and none is called %[1]s", live.Name)
+		return nil, refused
+	}
+	if what := w.cluster.Manifest.Refusal(template, app); what != "" {
+		refused.Message = fmt.Sprintf("a run cannot take the template of Deployment %s, which has %s", live.Name, what)
+		return nil, refused
+	}
+	switch _, err := w.Deployment(request.AppType, request.WaitLimits, nil).get(ctx); {
+	case err == nil:
+		refused.Message = fmt.Sprintf("%s is one of the app's process types, so a Service might send its traffic to the run's pod", request.AppType)
+		refused.Hint = "Give the run another app_type."
+		return nil, refused
+	case !apierrors.IsNotFound(err):
+		return nil, err
+	}
+	return w.cluster.Manifest.PodFrom(manifest.Borrow(template, app), request, p.Name, runSecretName(p.writer.jobID)), nil
+}
+
+// FindLostStart notes it in the state if StartOnce has lifted the pod's gate, although the job has not stored that.
+func (p *Pod) FindLostStart(ctx context.Context) error {
+	if p.state.Pod == nil || p.state.GateLifted {
+		return nil
+	}
+	return p.retry.do(ctx, func(ctx context.Context) error {
+		live, err := p.get(ctx)
+		p.state.GateLifted = err == nil && live.UID == p.state.Pod.UID && !Gated(live)
+		return ignoreGone(err)
+	})
 }

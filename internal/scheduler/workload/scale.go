@@ -8,23 +8,24 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // Scale sets the count of replicas, and returns the Deployment as written. Scaling
 // a Deployment that does not exist to 0 is no error, and returns nil.
-func (d *Deployment) Scale(ctx context.Context, replicas int32) (written *appsv1.Deployment, err error) {
-	err = d.retry.do(ctx, func(ctx context.Context) error {
+func (d *Deployment) Scale(ctx context.Context, replicas int32) (*appsv1.Deployment, error) {
+	written, err := retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
 		live, err := d.getExisting(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if d.state.ScaledFrom == nil {
 			d.state.ScaledFrom = new(snapshot.Replicas(live))
 		}
 		// After the write, nothing else would tell a resumed job that it scales down.
 		if err := d.writer.job.Save(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		change := mergePatch{"spec": mergePatch{"replicas": replicas}}
 		if replicas == *d.state.ScaledFrom && live.Status.Replicas < replicas {
@@ -32,8 +33,7 @@ func (d *Deployment) Scale(ctx context.Context, replicas int32) (written *appsv1
 			// that is backing off try again at once.
 			change["metadata"] = d.stampPatch()
 		}
-		written, err = d.patch(ctx, live, change, func(now *appsv1.Deployment) bool { return snapshot.Replicas(now) == replicas })
-		return err
+		return d.patch(ctx, live, change, func(now *appsv1.Deployment) bool { return snapshot.Replicas(now) == replicas })
 	})
 	if replicas == 0 && judge.HasReason(err, judge.NotFound) {
 		return nil, nil
@@ -42,30 +42,28 @@ func (d *Deployment) Scale(ctx context.Context, replicas int32) (written *appsv1
 }
 
 // Restart stamps the pod template with the job's id, which replaces all pods. It returns the Deployment as written.
-func (d *Deployment) Restart(ctx context.Context) (written *appsv1.Deployment, err error) {
-	err = d.retry.do(ctx, func(ctx context.Context) error {
+func (d *Deployment) Restart(ctx context.Context) (*appsv1.Deployment, error) {
+	return retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
 		live, err := d.getExisting(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if live.Spec.Paused {
-			return &judge.Failure{
+			return nil, &judge.Failure{
 				Reason: judge.Rejected, Message: fmt.Sprintf("Deployment %s is paused, so it would replace no pod", live.Name),
 				Hint: "Resume it with kubectl rollout resume, or deploy it.",
 			}
 		}
 		if err := d.writer.job.Save(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		change := mergePatch{"spec": mergePatch{"template": mergePatch{"metadata": d.stampPatch()}}}
 		d.keepLastGood(live, change)
-		written, err = d.patch(ctx, live, change, d.hasOwnStamp)
-		return err
+		return d.patch(ctx, live, change, d.hasOwnStamp)
 	})
-	return written, err
 }
 
-// getExisting reads the Deployment, or returns the cause why there is none to change.
+// getExisting reads the Deployment, or returns a failure that says why there is none to change.
 func (d *Deployment) getExisting(ctx context.Context) (*appsv1.Deployment, error) {
 	cluster := d.writer.cluster
 	live, err := d.get(ctx)
@@ -75,8 +73,8 @@ func (d *Deployment) getExisting(ctx context.Context) (*appsv1.Deployment, error
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
-	if cause := d.writer.CheckNamespace(ctx); cause != nil {
-		return nil, cause
+	if failure := d.writer.CheckNamespace(ctx); failure != nil {
+		return nil, failure
 	}
 	return nil, &judge.Failure{
 		Reason:  judge.NotFound,
@@ -87,4 +85,33 @@ func (d *Deployment) getExisting(ctx context.Context) (*appsv1.Deployment, error
 
 func (d *Deployment) stampPatch() mergePatch {
 	return mergePatch{"annotations": mergePatch{judge.AnnotationJob: d.writer.jobID}}
+}
+
+// HoldsCount reports whether Apply has kept the count above the request's, so that Lower is still to be called.
+// Kubernetes would otherwise stop the surplus old pods before it has tried a new one.
+func (d *Deployment) HoldsCount() bool {
+	return d.state.LowerTo != nil && d.state.Rollout.Replicas > *d.state.LowerTo
+}
+
+// Lower sets the count that Apply has held back, and returns the Deployment. A count that someone else has set meanwhile stays.
+func (d *Deployment) Lower(ctx context.Context) (*appsv1.Deployment, error) {
+	held, wanted := d.state.Rollout.Replicas, *d.state.LowerTo
+	lowered := func(d *appsv1.Deployment) bool { return snapshot.Replicas(d) == wanted }
+	return retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
+		live, unchanged, err := d.getWritten(ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case !unchanged:
+			return live, d.changedByOthers()
+		case lowered(live):
+			d.state.Rollout = assess.RolloutOf(live) // An earlier attempt got this far.
+		case snapshot.Replicas(live) != held:
+			d.state.LowerTo = nil
+		default:
+			change := mergePatch{"metadata": mergePatch{"resourceVersion": live.ResourceVersion}, "spec": mergePatch{"replicas": wanted}}
+			return d.patch(ctx, live, change, lowered)
+		}
+		return live, nil
+	})
 }

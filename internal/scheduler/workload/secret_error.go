@@ -43,9 +43,10 @@ func (e *secretError) Error() string {
 
 func (e *secretError) why() string {
 	message := strings.TrimPrefix(e.err.Error(), errRaced.Error()+": ")
-	if match := refusedByWebhook.FindStringSubmatch(message); match != nil && strings.HasPrefix(message, "admission") {
-		return "admission webhook " + match[1] + " denies it (its words are left out, since they may quote a value)"
-	} else if match != nil {
+	if match := refusedByWebhook.FindStringSubmatch(message); match != nil {
+		if strings.HasPrefix(message, "admission") {
+			return "admission webhook " + match[1] + " denies it (its words are left out, since they may quote a value)"
+		}
 		return "admission webhook " + match[1] + " cannot be reached"
 	}
 	if match := refusedByPolicy.FindStringSubmatch(message); match != nil {

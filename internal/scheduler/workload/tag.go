@@ -29,12 +29,10 @@ func (w Writer) TagCheck(process spec.Workload, state *PodState) *Pod {
 }
 
 // CreateTagCheck creates that pod, and returns it as written.
-func (p *Pod) CreateTagCheck(ctx context.Context) (written *corev1.Pod, err error) {
+func (p *Pod) CreateTagCheck(ctx context.Context) (*corev1.Pod, error) {
 	wanted := p.writer.cluster.Manifest.Pod(p.request, p.Name, "")
 	p.markOneOff(wanted)
-	err = p.retry.do(ctx, func(ctx context.Context) (err error) {
-		written, err = p.createOrFind(ctx, wanted)
-		return err
+	return retried(ctx, p.retry, func(ctx context.Context) (*corev1.Pod, error) {
+		return p.createOrFind(ctx, wanted)
 	})
-	return written, err
 }

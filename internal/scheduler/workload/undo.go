@@ -27,23 +27,22 @@ func (d *Deployment) FindLostWrite(ctx context.Context) error {
 }
 
 // Restore writes the previous spec back, and returns the Deployment as written.
-func (d *Deployment) Restore(ctx context.Context) (written *appsv1.Deployment, err error) {
-	err = d.retry.do(ctx, func(ctx context.Context) error {
+func (d *Deployment) Restore(ctx context.Context) (*appsv1.Deployment, error) {
+	written, err := retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
 		live, unchanged, err := d.getWritten(ctx)
 		switch previous := d.state.Previous; {
 		case err != nil:
-			return err
+			return nil, err
 		case unchanged:
-			written, err = d.writer.deployments().Update(ctx, previous.restoreOver(live, d.state), metav1.UpdateOptions{})
+			written, err := d.writer.deployments().Update(ctx, previous.restoreOver(live, d.state), metav1.UpdateOptions{})
 			written, err = d.unlessLanded(ctx, written, err, func(now *appsv1.Deployment) bool {
 				return now.Generation > live.Generation && snapshot.TemplateHash(&now.Spec.Template) == previous.Template
 			})
-			return retryIfNotFound(err)
+			return written, retryIfNotFound(err)
 		case live != nil && snapshot.TemplateHash(&live.Spec.Template) == previous.Template:
-			written = live // An earlier attempt got this far.
-			return nil
+			return live, nil // An earlier attempt got this far.
 		default:
-			return d.changedByOthers()
+			return nil, d.changedByOthers()
 		}
 	})
 	if err == nil {

@@ -43,8 +43,6 @@ type Job interface {
 	// Save stores the checkpoint before it returns. After an error, the write that follows must not be
 	// made. The error is retry.ErrStopped if the job has been canceled or superseded.
 	Save(ctx context.Context) error
-	// SaveSoon has the checkpoint stored in the background.
-	SaveSoon()
 	// Deadline is when a write that does not get through fails the job; zero for never.
 	Deadline() time.Time
 	// Canceled is closed when the job is asked to stop. It is nil once the job has its verdict.
@@ -70,8 +68,8 @@ func (c *Cluster) Writer(namespace, jobID string, job Job) Writer {
 	return Writer{cluster: c, namespace: namespace, jobID: jobID, job: job}
 }
 
-// CheckNamespace returns the cause NamespaceNotFound if the namespace is missing or being deleted. It
-// returns nil if it is not, and also if that cannot be read, since it only makes another cause more exact.
+// CheckNamespace returns a NamespaceNotFound if the namespace is missing or being deleted. It
+// returns nil if it is not, and also if that cannot be read, since it only makes another failure more exact.
 func (w Writer) CheckNamespace(ctx context.Context) *judge.Failure {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
@@ -79,11 +77,11 @@ func (w Writer) CheckNamespace(ctx context.Context) *judge.Failure {
 	if !apierrors.IsNotFound(err) && (err != nil || namespace.DeletionTimestamp == nil) {
 		return nil
 	}
-	cause := w.notFound()
+	failure := w.namespaceNotFound()
 	if err == nil {
-		cause.Message, cause.Hint = "namespace "+w.namespace+" is being deleted", "Wait until it is gone, and create it again."
+		failure.Message, failure.Hint = "namespace "+w.namespace+" is being deleted", "Wait until it is gone, and create it again."
 	}
-	return cause
+	return failure
 }
 
 func (w Writer) deployments() typedappsv1.DeploymentInterface {
