@@ -21,50 +21,50 @@ linters:
     # The direction of imports, as docs/architecture.md gives it. A strict rule lists all that may be imported.
     depguard:
       rules:
-        pure:
-          files: ["**/internal/scheduler/{assess,build,diagnose,manifest,phrase,snapshot}/*.go", "!$test"]
+        judge:
+          # It does no I/O, so it has no clientset. It knows neither jobs nor apps.
+          files: ["**/internal/judge/*.go", "**/internal/judge/**/*.go", "**/internal/{build,phrase}/*.go", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - k8s.io/api/
             - k8s.io/apimachinery/
+            - github.com/agnivade/levenshtein
             - github.com/distribution/reference
             - github.com/podsvc/podsvc/internal/build
-            - github.com/podsvc/podsvc/internal/judge/diagnose
-            - github.com/podsvc/podsvc/internal/app/manifest
+            - github.com/podsvc/podsvc/internal/judge
             - github.com/podsvc/podsvc/internal/phrase
-            - github.com/podsvc/podsvc/internal/judge/snapshot
-            - github.com/podsvc/podsvc/internal/app/spec
-        await:
-          files: ["**/internal/judge/await/*.go", "!$test"]
-          list-mode: strict
-          allow:
-            - $gostd
-            - k8s.io/apimachinery/
             - github.com/podsvc/podsvc/internal/retry
-            - github.com/podsvc/podsvc/internal/judge/assess
-            - github.com/podsvc/podsvc/internal/judge/diagnose
-            - github.com/podsvc/podsvc/internal/phrase
-            - github.com/podsvc/podsvc/internal/judge/snapshot
-        spec:
-          files: ["**/internal/app/spec/*.go", "!$test"]
+        observe:
+          files: ["**/internal/{observe,check}/*.go", "!$test"]
+          deny:
+            - pkg: github.com/podsvc/podsvc/internal/jobs
+              desc: they read any cluster, with no job
+            - pkg: github.com/podsvc/podsvc/internal/app
+              desc: they read any workload, and know none of an app's names
+            - pkg: github.com/podsvc/podsvc/internal/scheduler
+              desc: they only read
+            - pkg: github.com/podsvc/podsvc/internal/status
+              desc: a status is an app's
+        app:
+          files: ["**/internal/app/**/*.go", "!$test"]
           deny:
             - pkg: k8s.io/client-go
-              desc: reading a request does no I/O
-            - pkg: github.com/podsvc/podsvc/internal/
-              desc: every other package builds on this one
-        cluster:
-          files: ["**/internal/scheduler/{watch,workload}/*.go", "!$test"]
+              desc: requests, manifests and the history do no I/O
+            - pkg: github.com/podsvc/podsvc/internal/jobs
+              desc: a job is made from a request, never the reverse
+            - pkg: github.com/podsvc/podsvc/internal/observe
+              desc: requests, manifests and the history do no I/O
+        workload:
+          files: ["**/internal/scheduler/workload/*.go", "**/internal/{appcache,status}/*.go", "!$test"]
           deny:
             - pkg: github.com/podsvc/podsvc/internal/jobs
               desc: these know of the cluster, not of job records
-            - pkg: github.com/podsvc/podsvc/internal/judge/await
-              desc: a writer does not wait
         scheduler:
-          files: ["**/internal/scheduler/*.go", "**/internal/scheduler/**/*.go", "!$test"]
+          files: ["**/internal/scheduler/*.go", "**/internal/{scheduler,logs}/**/*.go", "**/internal/{logs,status}/*.go", "!$test"]
           deny:
             - pkg: github.com/podsvc/podsvc/internal/http
-              desc: the API calls the scheduler, never the reverse
+              desc: the API calls these, never the reverse
         cli:
           files: ["**/internal/cli/*.go", "**/internal/cli/**/*.go", "!$test"]
           deny:
@@ -79,6 +79,10 @@ linters:
           deny:
             - pkg: github.com/podsvc/podsvc/internal/scheduler
               desc: jobs and clients know nothing of pods
+            - pkg: github.com/podsvc/podsvc/internal/app
+              desc: a job's request is opaque to them
+            - pkg: github.com/podsvc/podsvc/internal/judge/
+              desc: a record holds a verdict, and takes no part in reaching it
             - pkg: github.com/podsvc/podsvc/internal/http
               desc: the API calls these, never the reverse
     nolintlint:

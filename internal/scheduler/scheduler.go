@@ -5,10 +5,10 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
+	"sync"
+	"time"
 
-	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/barepod"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
@@ -56,6 +56,26 @@ func New(c Config) *Scheduler {
 	}
 }
 
+// eventsHeadStart is how long jobs wait for the events to be listed. They can do
+// without, but a resumed job would first drop its cause, and then store it again.
+const eventsHeadStart = 3 * time.Second
+
+// Lead does the scheduler's part of leading: it follows events and histories, and removes
+// orphaned pods while runJobs runs. It returns when ctx has ended and all have stopped.
+func (s *Scheduler) Lead(ctx context.Context, records barepod.Records, runJobs func(context.Context)) {
+	var duties sync.WaitGroup
+	listed := make(chan struct{})
+	duties.Go(func() { s.cluster.Cache.FollowEvents(ctx, func() { close(listed) }) })
+	duties.Go(func() { s.cluster.Histories.Follow(ctx) })
+	duties.Go(func() { barepod.SweepOrphans(ctx, s.cluster, records, s.log) })
+	select {
+	case <-listed:
+	case <-time.After(eventsHeadStart):
+	}
+	runJobs(ctx)
+	duties.Wait()
+}
+
 // Execute implements jobs.Executor.
 func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) {
 	kind, known := kinds()[job.Record().Kind]
@@ -100,15 +120,4 @@ func closingLine(work jobs.Work, op task.Operation) string {
 		return fmt.Sprintf("failed (%s): %s", summary, work.Error)
 	}
 	return fmt.Sprintf("%s: %s", work.Verdict.Status, summary)
-}
-
-// RunPod returns the pod of an unfinished run or release command, or nil if the job has not stored one yet.
-func RunPod(record *jobs.Record) *snapshot.PodRef {
-	stored := record.State
-	if command := record.Step(runlog.CommandStep); command != nil {
-		stored = command.State
-	}
-	var state barepod.State
-	_ = json.Unmarshal(stored, &state) // Without a state there is no pod.
-	return state.Pod
 }

@@ -6,6 +6,7 @@ package upgrade
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +26,8 @@ func TestARollingUpgrade(t *testing.T) {
 		"starts and cancels wait":            startsAndCancelsWaitForTheNewLeader,
 		"jobs outlive the old leader":        jobsOutliveTheOldLeader,
 		"a release outlives the old leader":  aReleaseOutlivesTheOldLeader,
+		"a release goes on from its command": aReleaseGoesOnFrom("release_command"),
+		"a release goes on from its watch":   aReleaseGoesOnFrom("watch"),
 		"the old replica leads a while more": jobsWaitWhileTheOldReplicaLeadsAgain,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -145,6 +148,24 @@ func aReleaseOutlivesTheOldLeader(t *testing.T, old, current *rig.App) {
 		t.Errorf("it was not rolled back:\n%s", current.LogText(job))
 	}
 	wantVersion(t, current, "v1")
+}
+
+func aReleaseGoesOnFrom(name string) func(t *testing.T, old, current *rig.App) {
+	return func(t *testing.T, old, current *rig.App) {
+		request := old.WholeApp("v1")
+		request.ReleaseCommand, request.WatchSeconds = client.Process{Command: []string{"sh", "-c", "echo once; sleep 8"}}, new(int32(8))
+		job := old.Until(old.Release(request), "it is in step "+name, func(job client.Job) bool {
+			return slices.ContainsFunc(job.Steps, func(step client.Step) bool {
+				return step.Name == name && step.Status == "running" && (step.Stage == "running" || step.Stage == "watching")
+			})
+		})
+
+		handOver(t, old, current)
+		if output := current.Output(current.Succeed(job)); output != "once\n" {
+			t.Errorf("the command printed %q", output)
+		}
+		wantVersion(t, current, "v1")
+	}
 }
 
 func jobsWaitWhileTheOldReplicaLeadsAgain(t *testing.T, old, current *rig.App) {

@@ -1,6 +1,13 @@
 package scheduler
 
 import (
+	"encoding/json"
+
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/barepod"
+	"github.com/podsvc/podsvc/internal/scheduler/release"
+	"github.com/podsvc/podsvc/internal/status"
+
 	"fmt"
 	"time"
 
@@ -10,6 +17,45 @@ import (
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
+
+// These read an unfinished job's record, on any replica.
+
+// ChangeOf says what the job that holds a process type's lock, which may be nil, is doing to that type.
+func ChangeOf(holder *jobs.Record, appType string) status.Change {
+	if holder == nil {
+		return status.Change{}
+	}
+	change := status.Change{JobID: holder.ID, JobWait: assess.JobWait{Began: holder.StartedAt, Deadline: holder.Deadline}}
+	if len(holder.Steps) > 0 {
+		step := holder.Step(release.RolloutStep(appType))
+		// A rollback has no step but its check until it has chosen its release.
+		if step == nil && len(holder.Steps) > 1 {
+			return status.Change{}
+		}
+		if step == nil || step.Status == jobs.Queued {
+			return status.Change{JobID: holder.ID}
+		}
+		if step.Status == jobs.Running {
+			change.Deadline = step.Deadline
+		}
+	}
+	// After its verdict, the pods that start are not the ones that the deadline was for.
+	if holder.Verdict != nil || holder.Kind == KindTerminate {
+		return status.Change{JobID: holder.ID}
+	}
+	return change
+}
+
+// RunPod returns the pod of an unfinished run or release command, or nil if the job has not stored one yet.
+func RunPod(record *jobs.Record) *snapshot.PodRef {
+	stored := record.State
+	if command := record.Step(runlog.CommandStep); command != nil {
+		stored = command.State
+	}
+	var state barepod.State
+	_ = json.Unmarshal(stored, &state) // Without a state there is no pod.
+	return state.Pod
+}
 
 // WaitingLine says how long an unfinished job has taken and how far it has come. It is "" for a finished job.
 func WaitingLine(job *jobs.Record, now time.Time) string {
