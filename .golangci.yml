@@ -29,6 +29,7 @@ linters:
             - $gostd
             - k8s.io/api/
             - k8s.io/apimachinery/
+            - k8s.io/utils/ptr
             - github.com/agnivade/levenshtein
             - github.com/distribution/reference
             - github.com/podsvc/podsvc/internal/build

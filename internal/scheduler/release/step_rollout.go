@@ -15,7 +15,11 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-const stepRollout = "rollout"
+const (
+	stepRollout = "rollout"
+	// minRestoreSeconds keeps a short deploy_timeout from failing a restore, which may have to start all the earlier pods again.
+	minRestoreSeconds = 30
+)
 
 // RolloutStep returns the name of the step that deploys a process type.
 func RolloutStep(appType string) string { return stepRollout + ":" + appType }
@@ -89,6 +93,7 @@ func (s *rollout) restore(ctx context.Context, t *task.Task) error {
 	if s.process.Rollback && s.hasBegun() {
 		r.task.SetStage(task.StageRollingBack)
 	}
+	s.process.WaitLimits.Timeout = max(s.process.WaitLimits.Timeout, minRestoreSeconds)
 	s.state.Tried = maps.Clone(r.state.Tried)
 	// Someone who has only scaled the type to 0 has left the failed version in it, for the next scale to start.
 	if s.wasInterrupted() && t.CachedVersions()[s.process.AppType] == s.process.Version {
