@@ -13,17 +13,10 @@ func (s *server) cancelJob(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	job, err := s.jobOf(r, func(job *jobs.Record) []string { return scheduler.RightsToCancel(job, traceOf(r).caller.Name) })
+	caller := traceOf(r).caller.Name
+	job, err := s.jobOf(r, func(job *jobs.Record) []string { return scheduler.RightsToCancel(job, caller) })
 	if err != nil {
 		return err
 	}
-	freeSlot, err := s.takeSlot(job.Namespace, hold > 0)
-	if err != nil {
-		return err
-	}
-	defer freeSlot()
-	if job, err = s.Jobs.Cancel(r.Context(), job.ID, traceOf(r).caller.Name); err != nil {
-		return err
-	}
-	return s.writeAccepted(w, r, job, hold)
+	return s.accept(w, r, job.Namespace, hold, func() (*jobs.Record, error) { return s.Jobs.Cancel(r.Context(), job.ID, caller) })
 }

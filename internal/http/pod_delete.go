@@ -18,19 +18,13 @@ func (s *server) deletePod(w http.ResponseWriter, r *http.Request) error {
 	if err := params.err(); err != nil {
 		return err
 	}
-	freeSlot, err := s.takeSlot(namespaceOf(r), hold > 0)
-	if err != nil {
-		return err
-	}
-	defer freeSlot()
-	job, err := s.submitDelete(r, request, key)
-	if key != "" && (errors.Is(err, status.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
-		job, err = s.replayDelete(r, request, key, err)
-	}
-	if err != nil {
-		return err
-	}
-	return s.writeAccepted(w, r, job, hold)
+	return s.accept(w, r, request.Namespace, hold, func() (*jobs.Record, error) {
+		job, err := s.submitDelete(r, request, key)
+		if key != "" && (errors.Is(err, status.ErrNoPod) || errors.Is(err, jobs.ErrKeyReused)) {
+			return s.replayDelete(r, request, key, err)
+		}
+		return job, err
+	})
 }
 
 // submitDelete starts a job on the pod that has the name now. It reads the pod

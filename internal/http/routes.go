@@ -8,7 +8,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
-	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
 )
 
@@ -46,23 +45,18 @@ func (s *server) routes() []route {
 	public := func(pattern string, readiness guard, handle handler) route {
 		return route{http.MethodGet, pattern, http.StatusOK, allowAnyone, readiness, "", handle}
 	}
-	// Before the body is read, a route that starts a job checks the rights that even
-	// a minimal job of its kind takes. submit then checks those of the actual job.
-	start := func(method, pattern string, minimal jobs.Submission, handle handler) route {
-		return route{method, pattern, http.StatusAccepted, s.authorized(minimal.Rights...), s.requireReady, minimal.Kind, handle}
-	}
-	docs := newDocs()
+	allowed, docs := s.Manifest.Allowed, newDocs()
 	return []route{
-		start(http.MethodPost, app+"/deploy", scheduler.PlanDeploy(spec.Workload{}), s.deploy),
-		start(http.MethodPost, app+"/releases", scheduler.PlanRelease(spec.Release{}), s.release),
-		start(http.MethodPost, app+"/rollback", scheduler.PlanRollback(spec.Rollback{}), s.rollback),
-		start(http.MethodPost, app+"/scale", scheduler.PlanScale(spec.Scale{}), s.scale),
-		start(http.MethodPost, app+"/restart", scheduler.PlanRestart(spec.Restart{}), s.restart),
-		start(http.MethodPost, app+"/run", scheduler.PlanRun(spec.Workload{}), s.run),
-		start(http.MethodPost, app+"/wait", scheduler.PlanWait(spec.Wait{}), s.wait),
-		start(http.MethodPost, app+"/terminate", scheduler.PlanTerminate(spec.Terminate{}), s.terminate),
-		start(http.MethodPost, app+"/pods", scheduler.PlanCreate(spec.Workload{}), s.createPod),
-		start(http.MethodDelete, pod, scheduler.PlanTerminate(spec.Terminate{Pod: "any"}), s.deletePod),
+		startFromBody(s, app+"/deploy", allowed.ReadDeploy, scheduler.PlanDeploy),
+		startFromBody(s, app+"/releases", allowed.ReadRelease, scheduler.PlanRelease),
+		startFromBody(s, app+"/rollback", spec.ReadRollback, scheduler.PlanRollback),
+		startFromBody(s, app+"/scale", spec.ReadScale, scheduler.PlanScale),
+		startFromBody(s, app+"/restart", spec.ReadRestart, scheduler.PlanRestart),
+		startFromBody(s, app+"/run", allowed.ReadRun, scheduler.PlanRun),
+		startFromBody(s, app+"/wait", spec.ReadWait, scheduler.PlanWait),
+		startFromBody(s, app+"/terminate", spec.ReadTerminate, scheduler.PlanTerminate),
+		startFromBody(s, app+"/pods", allowed.ReadCreate, scheduler.PlanCreate),
+		s.startRoute(http.MethodDelete, pod, scheduler.PlanTerminate(spec.Terminate{Pod: "any"}), s.deletePod),
 		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.authenticated, s.requireReady, "cancel", s.cancelJob},
 		{http.MethodPost, job + "/input", http.StatusNoContent, s.authenticated, s.requireReady, "input", s.sendJobInput},
 		{http.MethodPost, app + "/render", http.StatusOK, s.authorized(listPods), nil, "", s.render},
