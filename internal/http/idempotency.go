@@ -1,11 +1,7 @@
 package httpapi
 
 import (
-	"errors"
 	"strings"
-
-	"github.com/podsvc/podsvc/internal/app/spec"
-	"github.com/podsvc/podsvc/internal/jobs"
 )
 
 const (
@@ -32,12 +28,4 @@ func (p *params) idempotencyKey() string {
 		p.reject(keyHeader, "must be at most %d printable ASCII characters, such as a UUID", maxKey)
 	}
 	return key
-}
-
-// blameKey turns the error of a reused key into one that names the header.
-func blameKey(err error) error {
-	if errors.Is(err, jobs.ErrKeyReused) {
-		return spec.Invalid{{Field: keyHeader, Message: err.Error() + "; send a new key with a new request"}}
-	}
-	return err
 }

@@ -2,9 +2,7 @@ package httpapi
 
 import (
 	"cmp"
-	"io"
 	"net/http"
-	"strconv"
 
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
@@ -38,58 +36,6 @@ func (s *server) writeJobPage(w http.ResponseWriter, params *params, filter jobs
 		return visible.err
 	}
 	return writeJSON(w, http.StatusOK, wire.JobList{Items: convertAll(page.Items, wireJob), NextCursor: orNull(page.Next.String())})
-}
-
-// streamJobs sends the jobs' changes as server-sent events, until the caller leaves.
-func (s *server) streamJobs(w http.ResponseWriter, r *http.Request, params *params, filter jobs.Filter, visible *visibility) error {
-	var after *uint64
-	if id := r.Header.Get("Last-Event-ID"); id != "" {
-		position, err := strconv.ParseUint(id, 10, 64)
-		after = &position
-		if err != nil {
-			params.reject("Last-Event-ID", "must be the id of an earlier event")
-		}
-	}
-	if filter.Cursor != (jobs.Cursor{}) {
-		params.reject("cursor", "does not go with a stream; send Last-Event-ID to resume one")
-	}
-	if err := cmp.Or(params.err(), s.requireCurrent()); err != nil {
-		return err
-	}
-	if filter.Namespace != "" {
-		if err := s.requireInApp(r, filter.Namespace, listPods); err != nil {
-			return err
-		}
-	}
-	// A stream of all apps takes no right, and a tenant can make any number of accounts. So it counts
-	// toward the namespace of the caller's account, and callers who have none share one part.
-	freeSlot, err := s.takeSlot(cmp.Or(filter.Namespace, traceOf(r).caller.Namespace()), true)
-	if err != nil {
-		return err
-	}
-	defer freeSlot()
-	ctx, stop := s.whileAllowed(s.Draining, r)
-	defer stop()
-
-	// After a review has failed, a later id would let the caller resume past a job that it was not told of.
-	filter.Visible = func(namespace string) bool { return visible.shows(namespace) || visible.err != nil }
-	stream(ctx, w, r, eventStream, func(out io.Writer) error {
-		for change := range s.Jobs.Changes(ctx, filter, after) {
-			// The same goes for a job that was hidden since the last check of whileAllowed.
-			if filter.Namespace != "" && !visible.shows(filter.Namespace) {
-				return cmp.Or(visible.err, errRevoked)
-			}
-			// Cutting the stream sends its reader to a replica that still hears of the jobs.
-			if err := cmp.Or(visible.err, s.requireCurrent()); err != nil {
-				return err
-			}
-			if _, err := out.Write(s.events.of(change)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return nil
 }
 
 func jobFilter(params *params) jobs.Filter {

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/swaggest/swgui/v5emb"
+
 	"github.com/podsvc/podsvc/internal/http/ui"
 )
 
@@ -26,4 +28,19 @@ func getPage(w http.ResponseWriter, r *http.Request) error {
 func redirectWithoutSlash(w http.ResponseWriter, r *http.Request) {
 	target := url.URL{Path: strings.TrimSuffix(r.URL.Path, "/"), RawQuery: r.URL.RawQuery}
 	http.Redirect(w, r, target.String(), http.StatusFound)
+}
+
+// docsPolicy keeps the page from loading or calling anything but podsvc, and out
+// of other sites' frames, where a visitor could be led to click on it.
+const docsPolicy = "default-src 'self' 'unsafe-inline' data: blob:; frame-ancestors 'none'"
+
+// newDocs serves Swagger UI, and its embedded scripts and styles, at /docs.
+func newDocs() handler {
+	ui := v5emb.New("podsvc", "/openapi.yaml", "/docs/")
+	return func(w http.ResponseWriter, r *http.Request) error {
+		limitWrite(w)
+		w.Header().Set("Content-Security-Policy", docsPolicy)
+		ui.ServeHTTP(w, r)
+		return nil
+	}
 }

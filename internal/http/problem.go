@@ -57,7 +57,10 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 // problemFor gives err's status and detail. The text of an error that it does
 // not know was not written for callers, and is left to the log.
 func problemFor(err error) wire.Problem {
-	if invalid, ok := errors.AsType[spec.Invalid](blameKey(err)); ok {
+	if errors.Is(err, jobs.ErrKeyReused) {
+		return invalidProblem(spec.Invalid{{Field: keyHeader, Message: err.Error() + "; send a new key with a new request"}})
+	}
+	if invalid, ok := errors.AsType[spec.Invalid](err); ok {
 		return invalidProblem(invalid)
 	}
 	if errors.Is(err, auth.ErrUnavailable) {
@@ -102,9 +105,7 @@ func statusOf(err error) (code int, known bool) {
 }
 
 func invalidProblem(invalid spec.Invalid) wire.Problem {
-	fields := convertAll(invalid, func(e spec.FieldError) wire.FieldError {
-		return wire.FieldError{Field: e.Field, Message: e.Message}
-	})
+	fields := convertAll(invalid, func(e spec.FieldError) wire.FieldError { return wire.FieldError(e) })
 	detail := fmt.Sprintf("%d things are wrong with the request; see errors", len(fields))
 	if len(fields) == 1 {
 		detail = fields[0].Field + ": " + fields[0].Message

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -113,4 +114,18 @@ func reviewError(resource string, err error) error {
 		return fmt.Errorf("%w: creating %s: the API server answered %d", ErrUnavailable, resource, refusal.Status().Code)
 	}
 	return fmt.Errorf("%w: creating %s: %w", ErrUnavailable, resource, err)
+}
+
+// attributesOf reads a right, which is written "verb resource[.group][/subresource]".
+func attributesOf(namespace, right string) (*authorizationv1.ResourceAttributes, error) {
+	attributes := &authorizationv1.ResourceAttributes{Namespace: namespace}
+	if words := strings.Fields(right); len(words) == 2 {
+		resource, subresource, _ := strings.Cut(words[1], "/")
+		attributes.Verb, attributes.Subresource = words[0], subresource
+		attributes.Resource, attributes.Group, _ = strings.Cut(resource, ".")
+	}
+	if attributes.Resource == "" {
+		return nil, fmt.Errorf("%q is not a right", right)
+	}
+	return attributes, nil
 }

@@ -45,3 +45,40 @@ func podSelector(params *params) labels.Selector {
 	}
 	return selector
 }
+
+func (s *server) getPod(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	name, raw := params.podName(), params.flag("raw")
+	if err := params.err(); err != nil {
+		return err
+	}
+	if raw {
+		pod, err := s.Cluster.LivePod(r.Context(), namespaceOf(r), name)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, http.StatusOK, pod)
+	}
+	pod, err := s.Cluster.Pod(r.Context(), namespaceOf(r), name)
+	if err != nil {
+		return err
+	}
+	answer := wirePod(pod)
+	if err := s.redactEvidence(r, namespaceOf(r), answer.Problem); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, answer)
+}
+
+func (s *server) listPodEvents(w http.ResponseWriter, r *http.Request) error {
+	params := paramsOf(r)
+	name := params.podName()
+	if err := params.err(); err != nil {
+		return err
+	}
+	events, err := s.Cluster.Events(r.Context(), namespaceOf(r), name)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, wire.EventList{Items: convertAll(events, wireEvent)})
+}
