@@ -21,10 +21,7 @@ const eventStream = "text/event-stream"
 // a [*Problem] if podsvc refuses the request.
 func (c *ClientWithResponses) WatchJobs(ctx context.Context, params *ListJobsParams) iter.Seq2[*Job, error] {
 	return func(yield func(*Job, error) bool) {
-		var query ListJobsParams
-		if params != nil {
-			query = *params
-		}
+		query := *cmp.Or(params, &ListJobsParams{})
 		send := failingOnSilence(func(ctx context.Context) (*http.Response, error) {
 			return c.ListJobs(ctx, &query, withHeader("Accept", eventStream))
 		})

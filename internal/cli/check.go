@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/check"
 	"github.com/podsvc/podsvc/internal/cli/display"
 	"github.com/podsvc/podsvc/internal/judge"
@@ -89,7 +91,7 @@ func (o *checkOptions) show(c *console, target check.Target, report check.Report
 	items := each(report.Items, func(item check.Item) display.Workload {
 		return display.Workload{
 			Namespace: item.Namespace, Kind: string(item.Kind), Name: item.Name,
-			Health: client.Health(item.Health), Desired: item.Desired, Ready: item.Ready, Problem: clientFailure(item.Problem),
+			Health: client.Health(item.Health), Desired: item.Desired, Ready: item.Ready, Problem: asAnswer(item.Problem),
 		}
 	})
 	err := c.answer(map[string]any{"items": items, "unseen": append([]string{}, report.Unseen...)}, func() {
@@ -108,16 +110,11 @@ func (o *checkOptions) show(c *console, target check.Target, report check.Report
 	return err
 }
 
-func clientFailure(f *judge.Failure) *client.Failure {
-	if f == nil {
-		return nil
-	}
-	return &client.Failure{
-		Reason: f.Reason, Message: f.Message, Hint: f.Hint, Pod: f.Pod, Container: f.Container, ExitCode: f.ExitCode, LogTail: f.LogTail,
-		Events: each(f.Events, func(e judge.Event) client.Event {
-			return client.Event{Time: e.Time, Type: e.Type, Reason: e.Reason, Message: e.Message, Count: e.Count}
-		}),
-	}
+// asAnswer returns a failure, which may be nil, as podsvc would answer with it. Its JSON has the names of the API's fields.
+func asAnswer(failure *judge.Failure) *client.Failure {
+	answer := &client.Failure{Events: []client.Event{}}
+	_ = json.Unmarshal(spec.Encode(failure), &answer) // What has just been encoded always decodes.
+	return answer
 }
 
 // complete offers the kinds, and after one of them the names.

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/check"
 	"github.com/podsvc/podsvc/internal/judge"
 )
@@ -82,6 +84,23 @@ func TestCheckShowsAProblemAndWhatItCouldNotSee(t *testing.T) {
 	got = cluster.check(t, "", "-o json")
 	if got.code != exitFailed || !strings.Contains(got.stdout.String(), `"reason": "CrashLoop"`) || got.stderr.Len() > 0 {
 		t.Error(got)
+	}
+}
+
+func TestCheckShowsEachFieldOfAFailureThatTheAPIHas(t *testing.T) {
+	at := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	failure := &judge.Failure{
+		Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Pod: "web-1", Container: "app", ExitCode: new(int32(3)), LogTail: "<boom>",
+		Events: []judge.Event{{Time: at, Type: "Warning", Reason: "BackOff", Message: "again", Count: 2}},
+	}
+	want := &client.Failure{
+		Reason: "CrashLoop", Message: "it ends", Hint: "read the log", Pod: "web-1", Container: "app", ExitCode: new(int32(3)), LogTail: "<boom>",
+		Events: []client.Event{{Time: at, Type: "Warning", Reason: "BackOff", Message: "again", Count: 2}},
+	}
+	for failure, want := range map[*judge.Failure]*client.Failure{failure: want, {}: {Events: []client.Event{}}, nil: nil} {
+		if got := asAnswer(failure); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
 	}
 }
 
