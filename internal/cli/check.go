@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -104,10 +103,8 @@ func (o *checkOptions) show(c *console, target check.Target, report check.Report
 			c.log.Say("warning: %s", unseen)
 		}
 	})
-	if err == nil && slices.ContainsFunc(items, func(item display.Workload) bool { return isUnwell(item.Health) }) {
-		return exitCode(exitFailed)
-	}
-	return err
+	healths := each(items, func(item display.Workload) client.Health { return item.Health })
+	return cmp.Or(err, failIfUnwell(healths...))
 }
 
 // asAnswer returns a failure, which may be nil, as podsvc would answer with it. Its JSON has the names of the API's fields.

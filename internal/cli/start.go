@@ -31,11 +31,7 @@ type startMethod[Params any] func(ctx context.Context, namespace string, params 
 // start starts one job, however often its request has to be sent.
 // If podsvc refuses a field, the error says from which file or flag that has come.
 func start[P any](ctx context.Context, s *session, method startMethod[P], request *releasefile.Request) (jobAnswer, error) {
-	body, err := request.MarshalJSON()
-	if err != nil {
-		return jobAnswer{}, err
-	}
-	key := cmp.Or(s.idempotencyKey, rand.Text())
+	body, key := request.Body(), cmp.Or(s.idempotencyKey, rand.Text())
 	withKey := func(_ context.Context, r *http.Request) error {
 		r.Header.Set("Idempotency-Key", key)
 		return nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -22,30 +23,27 @@ func newStatus(sys system) *cobra.Command {
 }
 
 func runStatus(ctx context.Context, s *session, _ []string) error {
-	apps, err := s.showStatus(ctx)
-	if err == nil && slices.ContainsFunc(apps, func(app client.AppStatus) bool { return isUnwell(app.Health) }) {
-		return exitCode(exitFailed)
-	}
-	return err
-}
-
-func isUnwell(health client.Health) bool {
-	return health == client.HealthDegraded || health == client.HealthDown
-}
-
-func (s *session) showStatus(ctx context.Context) ([]client.AppStatus, error) {
 	if s.app != "" {
 		app, err := s.status(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return []client.AppStatus{app.Value}, s.answer(app.JSON, func() { s.out.App(app.Value) })
+		return cmp.Or(s.answer(app.JSON, func() { s.out.App(app.Value) }), failIfUnwell(app.Value.Health))
 	}
 	all, err := s.apps(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	apps := each(all, func(app verbatim[client.AppStatus]) client.AppStatus { return app.Value })
 	items := each(all, func(app verbatim[client.AppStatus]) json.RawMessage { return app.JSON })
-	return apps, s.answer(map[string]any{"items": items}, func() { s.out.Apps(apps) })
+	healths := each(apps, func(app client.AppStatus) client.Health { return app.Health })
+	return cmp.Or(s.answer(map[string]any{"items": items}, func() { s.out.Apps(apps) }), failIfUnwell(healths...))
+}
+
+// failIfUnwell gives the exit code of the verbs that say how things stand.
+func failIfUnwell(healths ...client.Health) error {
+	if slices.Contains(healths, client.HealthDegraded) || slices.Contains(healths, client.HealthDown) {
+		return exitCode(exitFailed)
+	}
+	return nil
 }

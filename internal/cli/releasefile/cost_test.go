@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 
 func readAndEncode(file []byte) {
 	if r, err := Read("r", file); err == nil {
-		_, _ = r.MarshalJSON()
+		r.Body()
 	}
 }
 

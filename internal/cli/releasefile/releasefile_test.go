@@ -1,7 +1,6 @@
 package releasefile
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -14,11 +13,7 @@ func body(t *testing.T, r *Request, err error) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+	return string(r.Body())
 }
 
 // savedAs returns a text as editors save it.
