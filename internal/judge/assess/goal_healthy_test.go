@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -29,6 +30,19 @@ func unreadySince(second int) func(*snapshot.Pod) {
 		pod.Object.Spec.Containers[0].ReadinessProbe = &corev1.Probe{InitialDelaySeconds: 10}
 		pod.Object.Status.Conditions[0].Status, pod.Object.Status.Conditions[0].LastTransitionTime = corev1.ConditionFalse, metav1.NewTime(at(second))
 	}
+}
+
+func TestThePodOfAPausedDeploymentsEmptiedReplicaSetCountsAtOneLookButNotForAScale(t *testing.T) {
+	w := newWorld(2)
+	w.deployment.Paused = true
+	w.replicaSet("kept", "new", 2)
+	w.replicaSet("emptied", "old", 0)
+	w.pod("a", "kept")
+	w.pod("b", "emptied")
+	if r := w.assess(HealthyNow(kinds.Deployment(w.deployment), JobWait{}), 1); r.Health() != Healthy || r.Progress.Ready != 2 {
+		t.Errorf("at one look: got %s, with %+v", r.Health(), r.Progress)
+	}
+	want(t, "a scale", w.assess(ScaledUp(w.rollout(), judge.DefaultWaitLimits()), 1), "waiting")
 }
 
 func TestHealthAtOneLook(t *testing.T) {

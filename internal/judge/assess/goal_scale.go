@@ -22,7 +22,7 @@ func scaledUp(pods rolloutPods, limits judge.WaitLimits) Goal {
 		if cause != nil {
 			return interruptedBy(cause)
 		}
-		r := pods.assess(s, d, kinds.Deployment(d).StateIn(s.Objects))
+		r := pods.assess(s, d, kinds.ScaleState(d, s.Objects))
 		pods.warnOfMesh(&r)
 		return r
 	})

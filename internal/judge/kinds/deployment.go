@@ -22,17 +22,32 @@ func deployments() Kind {
 // to 0 it rolls nothing out, so all its pods are current, whatever their template.
 func Deployment(d *snapshot.Deployment) Workload {
 	return Workload{Object: d, StateIn: func(objects snapshot.Snapshot) State {
-		return deploymentState(d, objects, func(rs *snapshot.ReplicaSet) bool { return d.Paused || d.Replicas == 0 || rs.Template == d.Template })
+		if d.Paused || d.Replicas == 0 {
+			return deploymentState(d, objects, anyReplicaSet, anyReplicaSet)
+		}
+		return RolloutState(d, objects)
 	}}
+}
+
+// ScaleState is the state of a Deployment that has to get to its count. A paused one scales
+// the pods that it has, whatever their template, but those of an emptied ReplicaSet have yet to go.
+func ScaleState(d *snapshot.Deployment, objects snapshot.Snapshot) State {
+	if d.Paused {
+		return deploymentState(d, objects, anyReplicaSet, (*snapshot.ReplicaSet).Active)
+	}
+	return RolloutState(d, objects)
 }
 
 // RolloutState is the state of a Deployment that has to get to its template, even if it is paused.
 func RolloutState(d *snapshot.Deployment, objects snapshot.Snapshot) State {
-	return deploymentState(d, objects, func(rs *snapshot.ReplicaSet) bool { return rs.Template == d.Template })
+	return deploymentState(d, objects, func(rs *snapshot.ReplicaSet) bool { return rs.Template == d.Template }, (*snapshot.ReplicaSet).Active)
 }
 
+func anyReplicaSet(*snapshot.ReplicaSet) bool { return true }
+
 // deploymentState goes by the ReplicaSets, since the Deployment's own status lags.
-func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurrent func(*snapshot.ReplicaSet) bool) State {
+// Where several are current, keepsPods says of which the pods are current too.
+func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurrent, keepsPods func(*snapshot.ReplicaSet) bool) State {
 	state := State{Desired: int(d.Replicas)}
 	var current *snapshot.ReplicaSet
 	for _, rs := range objects.ReplicaSets {
@@ -48,7 +63,7 @@ func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurren
 		switch rs, owner := objects.OwnerOf(pod); {
 		case owner != d.UID:
 			return NotOwn
-		case rs == current, isCurrent(rs) && rs.Active():
+		case rs == current, isCurrent(rs) && keepsPods(rs):
 			return Current
 		default:
 			return Older

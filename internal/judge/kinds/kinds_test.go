@@ -91,18 +91,21 @@ func TestWhichPodsAreWhose(t *testing.T) {
 	objects := snapshot.Of(
 		&snapshot.ReplicaSet{Meta: snapshot.Meta{UID: "new", Owner: "web"}, Template: "new", Replicas: 1},
 		&snapshot.ReplicaSet{Meta: snapshot.Meta{UID: "old", Owner: "web"}, Template: "old", Replicas: 1},
+		&snapshot.ReplicaSet{Meta: snapshot.Meta{UID: "emptied", Owner: "web"}, Template: "oldest"},
 	)
-	pods := []*snapshot.Pod{podOf("new"), podOf("old"), podOf("db")}
+	pods := []*snapshot.Pod{podOf("new"), podOf("old"), podOf("db"), podOf("emptied")}
 	for name, tt := range map[string]struct {
 		state    State
 		want     []Role
 		updating bool
 	}{
-		"a Deployment":                {Deployment(d).StateIn(objects), []Role{Current, Older, NotOwn}, true},
-		"a paused one":                {Deployment(&paused).StateIn(objects), []Role{Current, Current, NotOwn}, false},
-		"the rollout of a paused one": {RolloutState(&paused, objects), []Role{Current, Older, NotOwn}, true},
-		"a DaemonSet":                 {adapt("DaemonSet", &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{UID: "db"}}).StateIn(objects), []Role{NotOwn, NotOwn, Current}, false},
-		"a pod":                       {Pod(pods[1]).StateIn(objects), []Role{NotOwn, Current, NotOwn}, false},
+		"a Deployment":                {Deployment(d).StateIn(objects), []Role{Current, Older, NotOwn, Older}, true},
+		"a paused one":                {Deployment(&paused).StateIn(objects), []Role{Current, Current, NotOwn, Current}, false},
+		"a scale":                     {ScaleState(d, objects), []Role{Current, Older, NotOwn, Older}, true},
+		"the scale of a paused one":   {ScaleState(&paused, objects), []Role{Current, Current, NotOwn, Older}, false},
+		"the rollout of a paused one": {RolloutState(&paused, objects), []Role{Current, Older, NotOwn, Older}, true},
+		"a DaemonSet":                 {adapt("DaemonSet", &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{UID: "db"}}).StateIn(objects), []Role{NotOwn, NotOwn, Current, NotOwn}, false},
+		"a pod":                       {Pod(pods[1]).StateIn(objects), []Role{NotOwn, Current, NotOwn, NotOwn}, false},
 	} {
 		var got []Role
 		for _, pod := range pods {
