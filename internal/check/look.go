@@ -40,7 +40,7 @@ func (c *Cluster) Look(ctx context.Context, target Target) (Report, error) {
 		looks.Go(func() error {
 			meta := w.Metadata()
 			objects := evidence.snapshotOf(append([]snapshot.Object{w.Object}, owned[meta.UID]...))
-			verdict := await.Once(ctx, assess.HealthyNow(w.Workload, assess.JobWait{}), meta.Namespace, objects, evidence)
+			verdict := await.Once(ctx, assess.HealthyNow(w.Workload, assess.JobWait{}), objects, evidence)
 			items[i] = newItem(w.kind, meta.Namespace, meta.Name, verdict)
 			return ctx.Err()
 		})

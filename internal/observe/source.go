@@ -92,15 +92,15 @@ func (s *Source) Autoscaler(ctx context.Context, deployment string) (name string
 }
 
 // ClaimEvents reads a PersistentVolumeClaim's events, in one attempt.
-func (s *Source) ClaimEvents(ctx context.Context, claim string) []judge.Event {
-	events, err := s.cache.LiveClaimEvents(ctx, s.selector.Namespace, claim)
+func (s *Source) ClaimEvents(ctx context.Context, namespace, claim string) []judge.Event {
+	events, err := s.cache.LiveClaimEvents(ctx, namespace, claim)
 	_ = s.Reads.Miss(ctx, Events, "", err) // Without them, the failure only says less.
 	return events
 }
 
 // LogTail reads the end of a container's output, in one attempt.
-func (s *Source) LogTail(ctx context.Context, pod, container string, run judge.LogSource) string {
-	tail, err := LogTail(ctx, s.cache.client, s.selector.Namespace, pod, container, run)
+func (s *Source) LogTail(ctx context.Context, namespace, pod, container string, run judge.LogSource) string {
+	tail, err := LogTail(ctx, s.cache.client, namespace, pod, container, run)
 	_ = s.Reads.Miss(ctx, Log, pod, err) // Without it, the failure only says less.
 	return tail
 }

@@ -50,7 +50,7 @@ func (f fixture) standing(ctx context.Context) string {
 			goal = assess.HealthyNow(kinds.Pod(pod), assess.JobWait{})
 		}
 	}
-	standing := await.Once(ctx, goal, "shop", objects, f)
+	standing := await.Once(ctx, goal, objects, f)
 	if standing.Problem != nil {
 		return string(standing.Health) + " " + standing.Problem.Reason
 	}

@@ -61,7 +61,7 @@ func (r *Reader) summaryOf(ctx context.Context, trimmed *snapshot.Pod, evidence 
 	if trimmed.Replicated {
 		job = r.changeOf(pod.Namespace, summary.AppType).JobWait
 	}
-	summary.Problem = await.Once(ctx, assess.HealthyNow(kinds.Pod(trimmed), job), pod.Namespace, snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
+	summary.Problem = await.Once(ctx, assess.HealthyNow(kinds.Pod(trimmed), job), snapshot.Of(trimmed.WithoutEvents()), evidence).Problem
 	return summary
 }
 

@@ -135,7 +135,7 @@ func (r *Reader) process(ctx context.Context, d *snapshot.Deployment, evidence a
 	change := r.changeOf(d.Namespace, appType)
 	return Process{
 		AppType: appType, Version: d.Version, Image: d.Image, JobID: change.JobID, deployment: d,
-		Verdict: await.Once(ctx, assess.HealthyNow(kinds.Deployment(d), change.JobWait), d.Namespace, objects, evidence),
+		Verdict: await.Once(ctx, assess.HealthyNow(kinds.Deployment(d), change.JobWait), objects, evidence),
 	}, true
 }
 

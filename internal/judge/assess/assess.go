@@ -83,9 +83,9 @@ type Result struct {
 	WantsDeadline DeadlineRequest
 	// WantsReplicaSetWoken asks for the Deployment's ReplicaSet to be woken, so that it tries again to create its pods.
 	WantsReplicaSetWoken bool
-	// WantsEventsOf asks for an object's events to be read live, and given to Tracker.SetEvents.
+	// WantsEventsOf asks for an object's events to be read live, and put into State.Events.
 	WantsEventsOf *snapshot.Meta
-	// WantsAutoscalerOf asks for a Deployment's autoscaler to be read live, and given to Tracker.SetAutoscaler.
+	// WantsAutoscalerOf asks for a Deployment's autoscaler to be read live, and put into State.Autoscalers.
 	WantsAutoscalerOf *snapshot.Meta
 
 	// appType is that of the rollout at fault, in a watch.

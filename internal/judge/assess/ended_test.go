@@ -100,7 +100,7 @@ func TestHealthOfOtherControllers(t *testing.T) {
 	} {
 		w := newWorld(0)
 		w.tracker = NewTracker(tt.goal, w.began)
-		w.tracker.SetEvents("owner", LiveEvents{Events: tt.events})
+		w.tracker.Events["owner"] = LiveEvents{Events: tt.events}
 		for n, changes := range tt.pods {
 			w.pod(string(rune('a'+n)), "owner", changes...)
 		}

@@ -89,9 +89,7 @@ func (g *removed) countOwners(r *Result, s *State) (left int) {
 // awaitingRemoval starts the result of a goal that waits for pods to go.
 func awaitingRemoval(s *State) Result {
 	r := Result{NeedsLiveRead: true, Stage: StageTerminating}
-	if until := s.recoveringUntil(); until.After(s.Now) {
-		r.LookAgain = until
-	}
+	r.lookAgainAfter(s.Now, s.RecoveringUntil())
 	return r
 }
 
@@ -117,7 +115,7 @@ func (r *Result) countRemaining(s *State, pod *Pod, stuck StuckPods) bool {
 }
 
 // isStuck reports whether a pod is overdue. Its kubelet cannot report during an outage, and gets time after one.
-func (s *State) isStuck(pod *Pod) bool { return pod.Stuck != nil && !s.Now.Before(s.recoveringUntil()) }
+func (s *State) isStuck(pod *Pod) bool { return pod.Stuck != nil && !s.Now.Before(s.RecoveringUntil()) }
 
 // FewLeft is the goal that at most desired pods are left, whoever deletes them.
 // It fails early only when the stuck pods alone are too many.

@@ -233,7 +233,7 @@ func TestAWaitDoesNotFailOnARefusalFromBeforeIt(t *testing.T) {
 		if r := w.assess(goal, 5); r.WantsEventsOf != &rs.Meta {
 			t.Fatalf("it does not ask for the ReplicaSet's events: %+v", r)
 		}
-		w.tracker.SetEvents("own", LiveEvents{ReadAt: at(5), Events: []judge.Event{{Time: at(second), Reason: "FailedCreate", Message: "Error creating: " + denied}}})
+		w.tracker.Events["own"] = LiveEvents{ReadAt: at(5), Events: []judge.Event{{Time: at(second), Reason: "FailedCreate", Message: "Error creating: " + denied}}}
 		r := w.assess(goal, 5)
 		if want(t, fmt.Sprint("last refused at ", second), r, outcome); r.Cause.Message != denied {
 			t.Errorf("the message: %s", r.Cause.Message)

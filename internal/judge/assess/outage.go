@@ -12,8 +12,9 @@ const RecoveryTime = 30 * time.Second
 
 const whyAfterOutage = "the nodes may have yet to report what happened to the pods in an outage"
 
-// recoveringUntil returns until when nothing counts as overdue, or the zero time.
-func (s *State) recoveringUntil() time.Time { return recoveredBy(s.Objects.Recovered) }
+// RecoveringUntil returns until when nothing counts as overdue, because podsvc could
+// not see the cluster or its kubelets could not report. It is zero if there was no such time.
+func (s *State) RecoveringUntil() time.Time { return recoveredBy(s.Objects.Recovered) }
 
 // reportedBy returns from when the lack of news of a pod means something again, or the zero time.
 func (s *State) reportedBy() time.Time { return recoveredBy(s.Objects.OutageEnded) }

@@ -46,8 +46,9 @@ type LiveEvents struct {
 // Tracker keeps the findings of one wait's pods from look to look, so that only
 // the pods for which something has changed are judged again.
 type Tracker struct {
+	// State is that of the last look. Of it, a caller may write only to Events and Autoscalers.
+	State
 	goal        Goal
-	state       State
 	transitions []Transition
 	// pulled holds the images that each controller's pods have pulled. It is worked out when a look first needs it.
 	pulled map[pulledImage]bool
@@ -62,33 +63,33 @@ type pulledImage struct {
 func NewTracker(goal Goal, began time.Time) *Tracker {
 	policy := *goal.policy
 	policy.Began = began
-	return &Tracker{goal: goal, state: State{Policy: policy, Pods: map[types.UID]*Pod{}, Events: map[types.UID]LiveEvents{}, Autoscalers: map[types.UID]string{}}}
+	return &Tracker{goal: goal, State: State{Policy: policy, Pods: map[types.UID]*Pod{}, Events: map[types.UID]LiveEvents{}, Autoscalers: map[types.UID]string{}}}
 }
 
 // Assess takes in a snapshot, and returns how the goal stands at now.
 func (t *Tracker) Assess(objects snapshot.Snapshot, now time.Time) Result {
-	t.state.Now, t.state.Objects, t.state.Policy.GracesFrom = now, objects, objects.Recovered
-	t.state.Policy.NodesAddedAt, t.pulled = objects.NodesAddedAt, nil
+	t.Now, t.Objects, t.Policy.GracesFrom = now, objects, objects.Recovered
+	t.Policy.NodesAddedAt, t.pulled = objects.NodesAddedAt, nil
 	t.takeInChanges()
 	lookAgain := t.judgeDuePods()
-	result := t.goal.assess(&t.state)
+	result := t.goal.assess(&t.State)
 	result.lookAgainAt(lookAgain)
-	t.state.holdAfterOutage(&result)
+	t.holdAfterOutage(&result)
 	// The API server may have come back from a backup, and not have been listed since.
-	result.NeedsLiveRead = result.NeedsLiveRead || now.Before(t.state.reportedBy())
+	result.NeedsLiveRead = result.NeedsLiveRead || now.Before(t.reportedBy())
 	return result
 }
 
 func (t *Tracker) takeInChanges() {
-	for _, uid := range t.state.Objects.Changed {
-		latest, pod := t.state.Objects.Pods[uid], t.state.Pods[uid]
+	for _, uid := range t.Objects.Changed {
+		latest, pod := t.Objects.Pods[uid], t.Pods[uid]
 		switch {
 		case latest == nil && pod != nil:
 			t.transitions = append(t.transitions, Transition{pod.Name, pod.Status, diagnose.StatusOf(nil)})
-			delete(t.state.Pods, uid)
+			delete(t.Pods, uid)
 		case latest != nil && pod == nil:
-			t.state.Pods[uid] = &Pod{Pod: latest}
-			t.judge(t.state.Pods[uid])
+			t.Pods[uid] = &Pod{Pod: latest}
+			t.judge(t.Pods[uid])
 		case latest != nil && latest != pod.Pod:
 			pod.Pod = latest
 			t.judge(pod)
@@ -100,15 +101,15 @@ func (t *Tracker) takeInChanges() {
 // It returns when the next finding may change by time alone.
 func (t *Tracker) judgeDuePods() (lookAgain time.Time) {
 	needRoom := false
-	for _, pod := range t.state.Pods {
+	for _, pod := range t.Pods {
 		needRoom = needRoom || pod.Cause != nil && pod.Cause.Fails.NeedsRoom()
 	}
-	makingRoom := needRoom && t.state.makingRoom()
-	roomChanged := makingRoom != t.state.Policy.MakingRoom
-	t.state.Policy.MakingRoom = makingRoom
+	makingRoom := needRoom && t.makingRoom()
+	roomChanged := makingRoom != t.Policy.MakingRoom
+	t.Policy.MakingRoom = makingRoom
 
-	for _, pod := range t.state.Pods {
-		due := !pod.LookAgain.IsZero() && !t.state.Now.Before(pod.LookAgain)
+	for _, pod := range t.Pods {
+		due := !pod.LookAgain.IsZero() && !t.Now.Before(pod.LookAgain)
 		// A fatal cause is weighed again, in case an outage has restarted its grace.
 		if due || pod.Cause != nil && (roomChanged || pod.Fatal) {
 			t.judge(pod)
@@ -119,13 +120,13 @@ func (t *Tracker) judgeDuePods() (lookAgain time.Time) {
 }
 
 func (t *Tracker) judge(pod *Pod) {
-	before, policy := pod.Status, t.state.Policy
-	_, deployment := t.state.Objects.OwnerOf(pod.Pod)
+	before, policy := pod.Status, t.Policy
+	_, deployment := t.Objects.OwnerOf(pod.Pod)
 	if own, set := t.goal.limitsByDeployment[deployment]; set {
 		policy.WaitLimits = own
 	}
 	policy.PulledByAnother = func(image string) bool { return t.hasPulled(pulledImage{pod.Owner, image}) }
-	pod.Finding = diagnose.Pod(pod.Object, pod.Events, t.state.Now, policy, pod.Memory)
+	pod.Finding = diagnose.Pod(pod.Object, pod.Events, t.Now, policy, pod.Memory)
 	if pod.State != before.State {
 		t.transitions = append(t.transitions, Transition{pod.Name, before, pod.Status})
 	}
@@ -134,7 +135,7 @@ func (t *Tracker) judge(pod *Pod) {
 func (t *Tracker) hasPulled(wanted pulledImage) bool {
 	if t.pulled == nil {
 		t.pulled = map[pulledImage]bool{}
-		for _, pod := range t.state.Objects.Pods {
+		for _, pod := range t.Objects.Pods {
 			for _, image := range diagnose.PulledImages(pod.Object, pod.Events) {
 				t.pulled[pulledImage{pod.Owner, image}] = true
 			}
@@ -149,14 +150,6 @@ func (t *Tracker) SetOutput(pod *Pod, container, output string) {
 	t.judge(pod)
 }
 
-// SetEvents keeps the events that a result has asked for by WantsEventsOf.
-func (t *Tracker) SetEvents(uid types.UID, events LiveEvents) { t.state.Events[uid] = events }
-
-// SetAutoscaler keeps the name that a result has asked for by WantsAutoscalerOf.
-func (t *Tracker) SetAutoscaler(deployment types.UID, name string) {
-	t.state.Autoscalers[deployment] = name
-}
-
 // TakeTransitions returns the pods' changes of state since it was last called, by pod name.
 func (t *Tracker) TakeTransitions() []Transition {
 	transitions := t.transitions
@@ -164,13 +157,3 @@ func (t *Tracker) TakeTransitions() []Transition {
 	slices.SortStableFunc(transitions, func(a, b Transition) int { return cmp.Compare(a.Pod, b.Pod) })
 	return transitions
 }
-
-// Limits returns the goal's limits.
-func (t *Tracker) Limits() judge.WaitLimits { return t.state.Policy.WaitLimits }
-
-// PodCount returns how many pods there were at the last look.
-func (t *Tracker) PodCount() int { return len(t.state.Pods) }
-
-// RecoveringUntil returns until when nothing counts as overdue, because podsvc could
-// not see the cluster or its kubelets could not report. It is zero if there was no such time.
-func (t *Tracker) RecoveringUntil() time.Time { return t.state.recoveringUntil() }

@@ -152,7 +152,7 @@ func TestOnlyAnAutoscalersScaleToZeroIsNoInterruption(t *testing.T) {
 			if r := w.assess(goal, 1); r.WantsAutoscalerOf == nil || r.Met || r.Fatal {
 				t.Fatalf("%s, before it knows of the autoscaler: %+v", name, r)
 			}
-			w.tracker.SetAutoscaler("web", autoscaler)
+			w.tracker.Autoscalers["web"] = autoscaler
 			w.assess(goal, 1)
 			r := w.assess(goal, 2)
 			want(t, name, r, outcome)

@@ -30,9 +30,9 @@ type Reader interface {
 	// Events reads an object's events live, oldest first. A pod's are in the next Snapshot too.
 	Events(ctx context.Context, of *snapshot.Meta) ([]judge.Event, error)
 	// ClaimEvents does the same for a PersistentVolumeClaim, but gives nil if they cannot be had.
-	ClaimEvents(ctx context.Context, claim string) []judge.Event
+	ClaimEvents(ctx context.Context, namespace, claim string) []judge.Event
 	// LogTail returns the end of a container's output, or "" if it cannot be had.
-	LogTail(ctx context.Context, pod, container string, run judge.LogSource) string
+	LogTail(ctx context.Context, namespace, pod, container string, run judge.LogSource) string
 }
 
 // Source does the same for a wait. Its live reads wait out an outage by themselves, so an error from one ends the wait.
@@ -93,7 +93,7 @@ type Options struct {
 // stand only if they still hold after a live read.
 func Until(ctx context.Context, goal assess.Goal, source Source, options *Options) (*Look, error) {
 	w := &wait{source: source, options: options, shorten: options.Shorten, tracker: assess.NewTracker(goal, options.Began)}
-	w.last.Deadline, w.last.Limits = options.Deadline, w.tracker.Limits()
+	w.last.Deadline, w.last.Limits = options.Deadline, w.tracker.Policy.WaitLimits
 	return &w.last, w.run(ctx)
 }
 
@@ -114,14 +114,15 @@ func (w *wait) run(ctx context.Context) (err error) {
 		case result.Met && (live || !result.NeedsLiveRead):
 			return nil
 		case result.WantsEventsOf != nil:
-			err = w.readEvents(ctx, result.WantsEventsOf)
+			err = readEvents(ctx, w.tracker, w.source, result.WantsEventsOf)
 		case result.WantsAutoscalerOf != nil:
-			err = w.readAutoscaler(ctx, result.WantsAutoscalerOf)
+			of := result.WantsAutoscalerOf
+			w.tracker.Autoscalers[of.UID], err = w.source.Autoscaler(ctx, of.Name)
 		case failing && live:
 			w.last.Failure = result.AsFailure()
 			return w.last.Failure
 		case result.Met || failing:
-			live, err = true, w.confirm(ctx, result)
+			live, err = true, w.confirm(ctx)
 		default:
 			live, err = false, w.sleep(ctx, diagnose.Earliest(result.LookAgain, w.last.Deadline.At))
 		}
@@ -133,7 +134,7 @@ func (w *wait) run(ctx context.Context) (err error) {
 func (w *wait) look(ctx context.Context) (now time.Time) {
 	look := &w.last
 	now = assessWithOutput(ctx, w.tracker, w.source, &look.Result)
-	look.Transitions, look.PodCount = w.tracker.TakeTransitions(), w.tracker.PodCount()
+	look.Transitions, look.PodCount = w.tracker.TakeTransitions(), len(w.tracker.Pods)
 	look.DeadlineChanges = look.Deadline.grant(look.WantsDeadline, w.tracker.RecoveringUntil())
 	if look.WantsReplicaSetWoken && w.options.WakeReplicaSet != nil {
 		w.options.WakeReplicaSet()
@@ -153,40 +154,25 @@ func assessWithOutput(ctx context.Context, tracker *assess.Tracker, reader Reade
 		if result.Met || pod == nil || cause == nil || !cause.WantsOutput {
 			return now
 		}
-		tracker.SetOutput(pod, cause.Container, readLogTail(ctx, reader, pod.Name, cause))
+		tracker.SetOutput(pod, cause.Container, readLogTail(ctx, reader, pod, cause))
 	}
 }
 
 // confirm reads the objects live, and the suspect's events if there is a suspect.
-func (w *wait) confirm(ctx context.Context, result *assess.Result) error {
-	w.last.liveEventsOf = ""
-	err, suspect := w.source.Refresh(ctx), result.Suspect()
-	if err == nil && result.NeedsLiveKills {
+func (w *wait) confirm(ctx context.Context) error {
+	err := w.source.Refresh(ctx)
+	if err == nil && w.last.NeedsLiveKills {
 		err = w.source.RefreshKills(ctx)
 	}
-	if err != nil || suspect == nil {
+	if err != nil {
 		return err
 	}
-	events, err := w.source.Events(ctx, &suspect.Meta)
-	if err == nil {
-		w.last.liveEvents, w.last.liveEventsOf = events, suspect.UID
-	}
-	return err
+	return w.last.readSuspectsEvents(ctx, w.source)
 }
 
-func (w *wait) readEvents(ctx context.Context, of *snapshot.Meta) error {
-	events, err := w.source.Events(ctx, of)
-	if err == nil {
-		w.tracker.SetEvents(of.UID, assess.LiveEvents{Events: events, ReadAt: time.Now()})
-	}
-	return err
-}
-
-func (w *wait) readAutoscaler(ctx context.Context, of *snapshot.Meta) error {
-	name, err := w.source.Autoscaler(ctx, of.Name)
-	if err == nil {
-		w.tracker.SetAutoscaler(of.UID, name)
-	}
+func readEvents(ctx context.Context, tracker *assess.Tracker, reader Reader, of *snapshot.Meta) error {
+	events, err := reader.Events(ctx, of)
+	tracker.Events[of.UID] = assess.LiveEvents{Events: events, ReadAt: time.Now()}
 	return err
 }
 
@@ -203,7 +189,7 @@ func (w *wait) sleep(ctx context.Context, until time.Time) error {
 		w.shorten, w.last.Deadline.Latest = nil, Bound{time.Now().Add(w.options.ShortenTo), w.options.ShortenWhy}
 	case <-timer.C:
 	case <-w.source.Changed():
-		if rest := time.Duration(w.tracker.PodCount()) * restPerPod; rest >= minRest {
+		if rest := time.Duration(len(w.tracker.Pods)) * restPerPod; rest >= minRest {
 			time.Sleep(rest)
 		}
 	}

@@ -54,9 +54,9 @@ func (s *fakeSource) Events(context.Context, *snapshot.Meta) ([]judge.Event, err
 	return s.events, nil
 }
 
-func (s *fakeSource) ClaimEvents(context.Context, string) []judge.Event { return nil }
+func (s *fakeSource) ClaimEvents(context.Context, string, string) []judge.Event { return nil }
 
-func (s *fakeSource) LogTail(context.Context, string, string, judge.LogSource) string {
+func (s *fakeSource) LogTail(context.Context, string, string, string, judge.LogSource) string {
 	return s.output
 }
 

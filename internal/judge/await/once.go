@@ -37,20 +37,17 @@ func (l *Look) Verdict() Verdict {
 //
 // If all is well it reads nothing live, but for the events of a pod that has completed. Otherwise it reads the
 // events of one pod, and that pod's log if it has a problem.
-func Once(ctx context.Context, goal assess.Goal, namespace string, objects snapshot.Snapshot, evidence Evidence) Verdict {
-	reader, tracker := &oneLook{namespace, objects, evidence}, assess.NewTracker(goal, time.Time{})
+func Once(ctx context.Context, goal assess.Goal, objects snapshot.Snapshot, evidence Evidence) Verdict {
+	reader, tracker := &oneLook{evidence, objects}, assess.NewTracker(goal, time.Time{})
 	look := &Look{Result: tracker.Assess(reader.Snapshot(), time.Now())}
 	if look.Met && look.Suspect() == nil {
 		return look.Verdict()
 	}
-	if of := look.WantsEventsOf; of != nil {
-		events, _ := reader.Events(ctx, of)
-		tracker.SetEvents(of.UID, assess.LiveEvents{Events: events, ReadAt: time.Now()})
+	// The reads of a oneLook never fail.
+	if look.WantsEventsOf != nil {
+		_ = readEvents(ctx, tracker, reader, look.WantsEventsOf)
 	}
-	if suspect := look.Suspect(); suspect != nil {
-		look.liveEventsOf = suspect.UID
-		look.liveEvents, _ = reader.Events(ctx, &suspect.Meta)
-	}
+	_ = look.readSuspectsEvents(ctx, reader)
 	assessWithOutput(ctx, tracker, reader, &look.Result)
 	if look.Fatal {
 		look.Failure = look.AsFailure()
@@ -61,9 +58,8 @@ func Once(ctx context.Context, goal assess.Goal, namespace string, objects snaps
 
 // oneLook is a Reader of objects that change only by gaining their events.
 type oneLook struct {
-	namespace string
-	objects   snapshot.Snapshot
-	evidence  Evidence
+	Evidence
+	objects snapshot.Snapshot
 }
 
 func (l *oneLook) Snapshot() snapshot.Snapshot {
@@ -73,7 +69,7 @@ func (l *oneLook) Snapshot() snapshot.Snapshot {
 }
 
 func (l *oneLook) Events(ctx context.Context, of *snapshot.Meta) ([]judge.Event, error) {
-	events := l.evidence.Events(ctx, of)
+	events := l.Evidence.Events(ctx, of)
 	if pod := l.objects.Pods[of.UID]; pod != nil && len(events) > 0 {
 		l.objects.Pods[of.UID], l.objects.Changed = pod.WithEvents(events), append(l.objects.Changed, of.UID)
 	}
@@ -84,12 +80,4 @@ func (l *oneLook) Events(ctx context.Context, of *snapshot.Meta) ([]judge.Event,
 		}
 	}
 	return events, nil
-}
-
-func (l *oneLook) ClaimEvents(ctx context.Context, claim string) []judge.Event {
-	return l.evidence.ClaimEvents(ctx, l.namespace, claim)
-}
-
-func (l *oneLook) LogTail(ctx context.Context, pod, container string, run judge.LogSource) string {
-	return l.evidence.LogTail(ctx, l.namespace, pod, container, run)
 }

@@ -34,7 +34,7 @@ func (e *fakeEvidence) LogTail(context.Context, string, string, string, judge.Lo
 }
 
 func lookAt(t *testing.T, workload kinds.Workload, evidence Evidence) Verdict {
-	return Once(t.Context(), assess.HealthyNow(workload, assess.JobWait{}), "shop", snapshot.Of(workload.Object), evidence)
+	return Once(t.Context(), assess.HealthyNow(workload, assess.JobWait{}), snapshot.Of(workload.Object), evidence)
 }
 
 func TestOneLookAtAHealthyPodReadsNothing(t *testing.T) {

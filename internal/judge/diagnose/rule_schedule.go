@@ -97,11 +97,11 @@ func unboundClaims(claims []string) *judge.Failure {
 	return cause
 }
 
-// ExplainClaim returns the cause with what the events of one of its Claims say, oldest
-// first. It returns nil if they do not show that this claim is unbound.
-func ExplainClaim(c *judge.Failure, claim string, events []judge.Event) *judge.Failure {
+// ExplainClaim adds to a failure what the events of one of its Claims say, oldest first.
+// It changes nothing, and returns false, if they do not show that this claim is unbound.
+func ExplainClaim(f *judge.Failure, claim string, events []judge.Event) bool {
 	if len(events) == 0 || events[len(events)-1].Reason == "ProvisioningSucceeded" {
-		return nil
+		return false
 	}
 	// The controller's notes that it is waiting repeat, and would hide a provisioner's error.
 	telling := events[len(events)-1]
@@ -110,7 +110,6 @@ func ExplainClaim(c *judge.Failure, claim string, events []judge.Event) *judge.F
 			telling = event
 		}
 	}
-	explained := *c
-	explained.Message, explained.Events = WithDetail(unboundClaims([]string{claim}).Message, telling.Message), events
-	return &explained
+	f.Message, f.Events = WithDetail(unboundClaims([]string{claim}).Message, telling.Message), events
+	return true
 }

@@ -48,11 +48,11 @@ func TestWhatAPodWithNoFaultIsWaitingFor(t *testing.T) {
 func TestAClaimsOwnErrorOutranksItsNotesOfWaiting(t *testing.T) {
 	cause := unboundClaims([]string{"cache", "data"})
 	failed := judge.Event{Type: corev1.EventTypeWarning, Reason: "ProvisioningFailed", Message: "no such class"}
-	got := ExplainClaim(cause, "data", []judge.Event{failed, {Reason: "ExternalProvisioning", Message: "waiting"}})
-	if got == nil || got.Message != "the pod waits for volume claim data, which has no volume: no such class" {
-		t.Errorf("got %v", got)
+	explained := ExplainClaim(cause, "data", []judge.Event{failed, {Reason: "ExternalProvisioning", Message: "waiting"}})
+	if !explained || cause.Message != "the pod waits for volume claim data, which has no volume: no such class" {
+		t.Errorf("got %v", cause)
 	}
-	if got := ExplainClaim(cause, "cache", []judge.Event{failed, {Reason: "ProvisioningSucceeded"}}); got != nil {
-		t.Errorf("a claim that is bound by now gives %v", got)
+	if ExplainClaim(cause, "cache", []judge.Event{failed, {Reason: "ProvisioningSucceeded"}}) {
+		t.Errorf("a claim that is bound by now gives %v", cause)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 )
 
@@ -20,32 +21,39 @@ func (l *Look) AddEvidence(ctx context.Context, reader Reader) {
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
 	f := l.Failure
-	for _, claim := range f.Claims {
-		if explained := diagnose.ExplainClaim(f, claim, reader.ClaimEvents(ctx, claim)); explained != nil {
-			explained.Pod = f.Pod
-			*f = *explained
-			break
-		}
-	}
 	var shown []judge.Event
 	if suspect := l.Suspect(); suspect != nil {
-		events := l.liveEvents
-		if l.liveEventsOf != suspect.UID {
-			events, _ = reader.Events(ctx, &suspect.Meta)
+		for _, claim := range f.Claims {
+			if diagnose.ExplainClaim(f, claim, reader.ClaimEvents(ctx, suspect.Namespace, claim)) {
+				break
+			}
 		}
-		for _, event := range events {
+		if l.liveEventsOf != suspect.UID {
+			_ = l.readSuspectsEvents(ctx, reader) // Without them, the failure only says less.
+		}
+		for _, event := range l.liveEvents {
 			shown = append(shown, diagnose.WithoutEnvValues(suspect.Object, event))
 		}
 		if f.Logs != judge.NoLogs && f.Container != "" {
-			f.LogTail = readLogTail(ctx, reader, f.Pod, f)
+			f.LogTail = readLogTail(ctx, reader, suspect, f)
 		}
 	}
 	shown = append(shown, f.Events...)
 	f.Events = shown[max(len(shown)-maxEvidenceEvents, 0):]
 }
 
-func readLogTail(ctx context.Context, reader Reader, pod string, failure *judge.Failure) string {
+// readSuspectsEvents reads the events of the pod at fault, if there is one, and keeps them as evidence.
+func (l *Look) readSuspectsEvents(ctx context.Context, reader Reader) (err error) {
+	l.liveEventsOf = ""
+	if suspect := l.Suspect(); suspect != nil {
+		l.liveEventsOf = suspect.UID
+		l.liveEvents, err = reader.Events(ctx, &suspect.Meta)
+	}
+	return err
+}
+
+func readLogTail(ctx context.Context, reader Reader, pod *assess.Pod, failure *judge.Failure) string {
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
-	return reader.LogTail(ctx, pod, failure.Container, failure.Logs)
+	return reader.LogTail(ctx, pod.Namespace, pod.Name, failure.Container, failure.Logs)
 }
