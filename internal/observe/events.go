@@ -97,7 +97,7 @@ func (s *unmatchedEvents) add(e podEvent) {
 	s.next = (s.next + 1) % len(s.ring)
 }
 
-func (s *unmatchedEvents) claim(uid types.UID) []judge.Event {
+func (s *unmatchedEvents) ofPod(uid types.UID) []judge.Event {
 	var events []judge.Event
 	for i := range s.ring {
 		if s.ring[i].uid == uid {

@@ -73,7 +73,7 @@ func (c *Cache) put(o snapshot.Object) {
 	if pod, ok := o.(*snapshot.Pod); ok && same {
 		pod.Events = old.(*snapshot.Pod).Events
 	} else if ok {
-		pod.Events = c.unmatchedEvents.claim(m.UID)
+		pod.Events = c.unmatchedEvents.ofPod(m.UID)
 	}
 	cached.swap(old, o)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
+// key names an object within its namespace.
 type key struct {
 	kind snapshot.Kind
 	name string
@@ -31,6 +32,7 @@ func sortedLabels(labels map[string]string, name string) []label {
 	return sorted
 }
 
+// hasAll reports whether an object has all the wanted labels.
 func hasAll(m *snapshot.Meta, wanted []label) bool {
 	for _, p := range wanted {
 		value, set := m.Labels[p.key]
@@ -61,8 +63,8 @@ func (n *namespaceCache) get(k snapshot.Kind, name string) snapshot.Object {
 // swap replaces old by next, either of which may be nil, and tells the views.
 func (n *namespaceCache) swap(old, next snapshot.Object) {
 	same := old != nil && next != nil && old.Metadata().UID == next.Metadata().UID
-	kept := same && maps.Equal(old.Metadata().Labels, next.Metadata().Labels)
-	if old != nil && !kept {
+	sameLabels := same && maps.Equal(old.Metadata().Labels, next.Metadata().Labels)
+	if old != nil && !sameLabels {
 		m := old.Metadata()
 		delete(n.objects, key{m.Kind, m.Name})
 		for k, v := range m.Labels {
@@ -83,7 +85,7 @@ func (n *namespaceCache) swap(old, next snapshot.Object) {
 	}
 	m := next.Metadata()
 	n.objects[key{m.Kind, m.Name}] = next
-	if !kept {
+	if !sameLabels {
 		for k, v := range m.Labels {
 			if n.byLabel[label{k, v}] == nil {
 				n.byLabel[label{k, v}] = map[key]struct{}{}

@@ -31,16 +31,12 @@ func (c *Cache) IsEmpty(namespace string) bool {
 // Snapshot returns the objects that a selector picks, for one look. It leaves out the
 // events, which only the leader has, so that it is the same on every replica.
 func (c *Cache) Snapshot(selector Selector) snapshot.Snapshot {
-	var objects []snapshot.Object
-	wanted := selector.sorted()
-	c.mu.RLock()
-	for o := range c.namespaces[selector.Namespace].matching(wanted) {
+	objects := sortedByName[snapshot.Object](c, selector)
+	for i, o := range objects {
 		if pod, ok := o.(*snapshot.Pod); ok {
-			o = pod.WithoutEvents()
+			objects[i] = pod.WithoutEvents()
 		}
-		objects = append(objects, o)
 	}
-	c.mu.RUnlock()
 	return snapshot.Of(objects...)
 }
 
@@ -78,7 +74,7 @@ func (c *Cache) Deployments(selector Selector) []*snapshot.Deployment {
 	return sortedByName[*snapshot.Deployment](c, selector)
 }
 
-// sortedByName returns the objects of one kind that a selector picks.
+// sortedByName returns the objects of type T that a selector picks.
 func sortedByName[T snapshot.Object](c *Cache, selector Selector) (picked []T) {
 	c.mu.RLock()
 	for o := range c.namespaces[selector.Namespace].matching(selector.sorted()) {

@@ -49,10 +49,9 @@ type View struct {
 
 // Open returns a view, which Sync fills. Close it when done.
 func (c *Cache) Open(selector Selector) *View {
-	v := &View{cache: c, selector: selector, wake: make(chan struct{}, 1)}
-	v.objects.Pods = map[types.UID]*snapshot.Pod{}
-	if selector.Workloads {
-		v.objects.Deployments, v.objects.ReplicaSets = map[types.UID]*snapshot.Deployment{}, map[types.UID]*snapshot.ReplicaSet{}
+	v := &View{objects: snapshot.Of(), cache: c, selector: selector, wake: make(chan struct{}, 1)}
+	if !selector.Workloads {
+		v.objects.Deployments, v.objects.ReplicaSets = nil, nil
 	}
 	wanted := selector.sorted()
 	c.mu.Lock()
@@ -91,8 +90,10 @@ func (v *View) Sync() snapshot.Snapshot {
 	for _, c := range pending {
 		m := c.object.Metadata()
 		held := v.held(m)
-		if c.gone || held == nil && m.Revision > v.listed[m.Kind] || held != nil && m.Revision >= held.Revision {
-			v.apply(c)
+		if c.gone {
+			v.forget(m)
+		} else if held == nil && m.Revision > v.listed[m.Kind] || held != nil && m.Revision >= held.Revision {
+			v.objects.Put(c.object)
 		}
 	}
 	current := v.objects
@@ -108,16 +109,16 @@ func (v *View) Rewind() {
 
 // WroteDeployment puts the answer to a write into the view, ahead of the cache.
 func (v *View) WroteDeployment(deployment *appsv1.Deployment) {
-	v.apply(change{object: v.cache.trimDeployment(deployment)})
+	v.objects.Put(v.cache.trimDeployment(deployment))
 }
 
 // WrotePod does the same for a pod.
-func (v *View) WrotePod(pod *corev1.Pod) { v.apply(change{object: v.cache.config.TrimPod(pod)}) }
+func (v *View) WrotePod(pod *corev1.Pod) { v.objects.Put(v.cache.config.TrimPod(pod)) }
 
 // AddEvents gives one of the view's pods the events that were read live.
 func (v *View) AddEvents(uid types.UID, events []judge.Event) {
 	if held := v.objects.Pods[uid]; held != nil {
-		v.apply(change{object: held.WithEvents(events)})
+		v.objects.Put(held.WithEvents(events))
 	}
 }
 
@@ -128,7 +129,8 @@ func (v *View) Refresh(ctx context.Context) error {
 	lists := [snapshot.KindCount]func(context.Context) ([]snapshot.Object, uint64, error){snapshot.PodKind: c.pods(s.Namespace, s).List}
 	if s.Workloads {
 		deployments := c.deployments(s.Namespace, c.workloadLabels(s.Labels))
-		if c.anyMislabelled(s) {
+		// A list by the selector's labels would miss a Deployment that lacks them.
+		if slices.ContainsFunc(c.Deployments(s), func(d *snapshot.Deployment) bool { return d.Mislabelled }) {
 			deployments = c.deployments(s.Namespace, nil)
 		}
 		lists[snapshot.DeploymentKind], lists[snapshot.ReplicaSetKind] = deployments.List, c.replicaSets(s.Namespace, s).List
@@ -149,18 +151,6 @@ func (v *View) Refresh(ctx context.Context) error {
 	return nil
 }
 
-// anyMislabelled reports whether a list by the selector's labels would miss a Deployment that it picks.
-func (c *Cache) anyMislabelled(s Selector) bool {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	for o := range c.namespaces[s.Namespace].matching(s.sorted()) {
-		if d, ok := o.(*snapshot.Deployment); ok && d.Mislabelled {
-			return true
-		}
-	}
-	return false
-}
-
 func (v *View) replace(k snapshot.Kind, objects []snapshot.Object) {
 	switch k {
 	case snapshot.DeploymentKind:
@@ -173,13 +163,11 @@ func (v *View) replace(k snapshot.Kind, objects []snapshot.Object) {
 				o.(*snapshot.Pod).Events = held.Events
 			}
 		}
-		for uid := range v.objects.Pods {
-			v.objects.Changed = append(v.objects.Changed, uid)
-		}
+		v.Rewind()
 		clear(v.objects.Pods)
 	}
 	for _, o := range objects {
-		v.apply(change{object: o})
+		v.objects.Put(o)
 	}
 }
 
@@ -196,24 +184,13 @@ func (v *View) held(m *snapshot.Meta) *snapshot.Meta {
 	return nil
 }
 
-func (v *View) apply(c change) {
-	switch o := c.object.(type) {
-	case *snapshot.Pod:
-		store(v.objects.Pods, o, c.gone)
-		v.objects.Changed = append(v.objects.Changed, o.UID)
-	case *snapshot.Deployment:
-		store(v.objects.Deployments, o, c.gone)
-	case *snapshot.ReplicaSet:
-		store(v.objects.ReplicaSets, o, c.gone)
+func (v *View) forget(m *snapshot.Meta) {
+	if m.Kind == snapshot.PodKind {
+		v.objects.Changed = append(v.objects.Changed, m.UID)
 	}
-}
-
-func store[T snapshot.Object](objects map[types.UID]T, o T, gone bool) {
-	if gone {
-		delete(objects, o.Metadata().UID)
-	} else {
-		objects[o.Metadata().UID] = o
-	}
+	delete(v.objects.Pods, m.UID)
+	delete(v.objects.Deployments, m.UID)
+	delete(v.objects.ReplicaSets, m.UID)
 }
 
 // offer notes a change. Only an object's newest is kept, so a busy reader holds up nothing.

@@ -36,16 +36,21 @@ type Snapshot struct {
 func Of(objects ...Object) Snapshot {
 	s := Snapshot{Pods: map[types.UID]*Pod{}, Deployments: map[types.UID]*Deployment{}, ReplicaSets: map[types.UID]*ReplicaSet{}}
 	for _, o := range objects {
-		switch o := o.(type) {
-		case *Pod:
-			s.Pods[o.UID], s.Changed = o, append(s.Changed, o.UID)
-		case *Deployment:
-			s.Deployments[o.UID] = o
-		case *ReplicaSet:
-			s.ReplicaSets[o.UID] = o
-		}
+		s.Put(o)
 	}
 	return s
+}
+
+// Put adds an object, or replaces its earlier version.
+func (s *Snapshot) Put(o Object) {
+	switch o := o.(type) {
+	case *Pod:
+		s.Pods[o.UID], s.Changed = o, append(s.Changed, o.UID)
+	case *Deployment:
+		s.Deployments[o.UID] = o
+	case *ReplicaSet:
+		s.ReplicaSets[o.UID] = o
+	}
 }
 
 // OwnerOf says whose pod a pod is: its ReplicaSet, and the UID of that one's
