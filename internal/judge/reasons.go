@@ -33,11 +33,12 @@ const (
 
 // The reasons of warnings, beside OOMKilled and HistoryUnreadable.
 const (
-	NoPodsStarted    = "NoPodsStarted"
-	OutputIncomplete = "OutputIncomplete"
-	OutputLost       = "OutputLost"
-	PodNotRemoved    = "PodNotRemoved"
-	SidecarFailed    = "SidecarFailed"
+	NoPodsStarted      = "NoPodsStarted"
+	OutputIncomplete   = "OutputIncomplete"
+	OutputLost         = "OutputLost"
+	PodNotRemoved      = "PodNotRemoved"
+	ProbeProvesNothing = "ProbeProvesNothing"
+	SidecarFailed      = "SidecarFailed"
 
 	ReleaseCommandNotUndone = "ReleaseCommandNotUndone"
 	HistoryFull             = "HistoryFull"

@@ -64,7 +64,7 @@ func (t *windowTimer) outlastProbes(s *State, windowEnds time.Time) time.Time {
 		case isNew:
 			ends = diagnose.Latest(ends, probe.TriedBy)
 		}
-		if probe.Crowded && t.length() > 0 {
+		if probe.MayDropEvents && t.length() > 0 {
 			ends = diagnose.Latest(ends, windowEnds.Add(probe.StopTime))
 		}
 	})
@@ -90,7 +90,7 @@ func (t *windowTimer) eachProbe(s *State, visit func(of *trial, probe diagnose.L
 		for _, pod := range each.current {
 			for _, probe := range diagnose.LivenessProbes(pod.Object, pod.Events, s.Now) {
 				// Every pod that starts gets an event about its image. In a long outage, a kubelet gives up on its events.
-				visit(each, probe, probe.Crowded || len(pod.Events) == 0 || s.Objects.OutageEnded.After(probe.Since))
+				visit(each, probe, probe.MayDropEvents || len(pod.Events) == 0 || s.Objects.OutageEnded.After(probe.Since))
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func (s *subject) pullEvent(i image, reason string) *judge.Event {
 	if i.volume != "" {
 		words += fmt.Sprintf("image %q", i.reference)
 	}
-	return s.latest(i.container, words, reason)
+	return s.lastEvent(i.container, words, reason)
 }
 
 // pullUnderWay returns the event that began the present pull of an image, or nil.

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -47,7 +46,7 @@ func (s *subject) lastKill(c container) *faultKill {
 	for _, fault := range [][2]string{
 		{judge.LivenessFailed, "failed liveness probe"}, {judge.StartupFailed, "failed startup probe"}, {judge.HookFailed, "PostStartHook"},
 	} {
-		if e := s.latest(c.Name, fault[1], "Killing"); e != nil && (newest == nil || e.Time.After(newest.at)) {
+		if e := s.lastEvent(c.Name, fault[1], "Killing"); e != nil && (newest == nil || e.Time.After(newest.at)) {
 			newest = &faultKill{fault[0], e.Time}
 		}
 	}
@@ -55,7 +54,7 @@ func (s *subject) lastKill(c container) *faultKill {
 		return newest
 	}
 	// For a container that it will not restart, the kubelet's event gives no reason.
-	switch stop := s.latest(c.Name, "Stopping container", "Killing"); {
+	switch stop := s.lastEvent(c.Name, "Stopping container", "Killing"); {
 	case stop != nil && s.probeOutput(c, "Liveness") != "":
 		return &faultKill{judge.LivenessFailed, stop.Time}
 	case stop != nil && s.probeOutput(c, "Startup") != "":
@@ -117,14 +116,7 @@ func (s *subject) killBegun(c container) *judge.Failure {
 		return nil
 	}
 	why := s.whyExited(c, &corev1.ContainerStateTerminated{StartedAt: c.State.Running.StartedAt})
-	cause := &judge.Failure{
-		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, ManifestHint: why.manifestHint,
-		Clues: judge.Clues{Logs: judge.CurrentRun, Exits: s.exits(c) + 1 - s.memory.earlierExits[c.Name]},
-	}
-	if s.exits(c) > 0 {
-		cause.Message += fmt.Sprintf(", %d times", s.exits(c)+1)
-	}
-	cause.Message = WithDetail(cause.Message, why.detail)
+	cause := s.exitCause(c, why, s.exits(c)+1)
 	if cause.Exits <= s.policy.MaxRestarts {
 		cause.Fails = judge.AtDeadline
 	}

@@ -31,8 +31,8 @@ type LivenessProbe struct {
 	FailedEnough bool
 	// FailTime is how long it takes from a first failure to the kill, and StopTime how long the container may then show as running.
 	FailTime, StopTime time.Duration
-	// Crowded means that the kubelet has sent so many events about the pod that it may be dropping them.
-	Crowded bool
+	// MayDropEvents means that the kubelet has sent so many events about the pod that it may be dropping them.
+	MayDropEvents bool
 }
 
 // LivenessProbes returns the probe of the app's container. Where no container is the app's, all count.
@@ -62,17 +62,17 @@ func (s *subject) livenessProbe(c container, now time.Time) LivenessProbe {
 	}
 	p := LivenessProbe{
 		Since: since, TriedBy: due.Add(timeForTries(probe, 1) + probeSlack), DecidedBy: since.Add(LivenessTime(probe)),
-		FailTime: timeForTries(probe, failureThreshold(probe)) + probeSlack, StopTime: min(stop, longestStop) + probeSlack, Crowded: s.crowded(),
+		FailTime: timeForTries(probe, failureThreshold(probe)) + probeSlack, StopTime: min(stop, longestStop) + probeSlack, MayDropEvents: s.mayDropEvents(),
 	}
-	if failure := s.latest(c.Name, "Liveness probe", "Unhealthy"); failure != nil && !failure.Time.Before(c.State.Running.StartedAt.Time) {
+	if failure := s.lastEvent(c.Name, "Liveness probe", "Unhealthy"); failure != nil && !failure.Time.Before(c.State.Running.StartedAt.Time) {
 		p.FailedAt, p.FailedEnough = failure.Time, int64(failure.Count) >= failureThreshold(probe)
 	}
 	return p
 }
 
-// crowded reports whether the kubelet may have used up the 25 events that it sends for one pod, after which it sends one
+// mayDropEvents reports whether the kubelet may have used up the 25 events that it sends for one pod, after which it sends one
 // every 5 minutes. From Kubernetes 1.32 on, warnings have a count of their own. Before, they also crowd out a kill's event.
-func (s *subject) crowded() bool {
+func (s *subject) mayDropEvents() bool {
 	// Only some events are kept, so the count is an estimate, and the limit has a margin.
 	const limit, perStart, beforeCombining = 22, 2, 9
 	var sent int32

@@ -57,7 +57,7 @@ func (s *subject) exitCountsAtOneLook(c container, exit *corev1.ContainerStateTe
 		return true
 	}
 	// After one exit, it is enough that the probe which caused it is failing again.
-	failing := s.latest(c.Name, "Liveness probe", "Unhealthy")
+	failing := s.lastEvent(c.Name, "Liveness probe", "Unhealthy")
 	return s.killedFor(c, exit) == judge.LivenessFailed && failing != nil && failing.Time.After(running.StartedAt.Time)
 }
 

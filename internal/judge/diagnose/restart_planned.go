@@ -24,8 +24,8 @@ type plannedRestarts struct {
 	all, watched int32
 }
 
-// planned reports whether the kubelet brought about this end of a container for a change of the spec.
-func (s *subject) planned(c container, exit *corev1.ContainerStateTerminated) bool {
+// isPlanned reports whether the kubelet brought about this end of a container for a change of the spec.
+func (s *subject) isPlanned(c container, exit *corev1.ContainerStateTerminated) bool {
 	// Times are whole seconds, and a kill in the second of the start is taken for that of the run before.
 	during := func(at time.Time) bool {
 		return at.Truncate(time.Second).After(exit.StartedAt.Time) && !at.Truncate(time.Second).After(exit.FinishedAt.Time)
@@ -48,7 +48,7 @@ func (s *subject) planned(c container, exit *corev1.ContainerStateTerminated) bo
 // plannedKills returns the newest event of each sort in which the kubelet stops a container for a change of the spec.
 func (s *subject) plannedKills(c container) (kills []*judge.Event) {
 	for _, words := range []string{"resize requires restart", "definition changed"} {
-		if kill := s.latest(c.Name, words, "Killing"); kill != nil {
+		if kill := s.lastEvent(c.Name, words, "Killing"); kill != nil {
 			kills = append(kills, kill)
 		}
 	}
@@ -80,7 +80,7 @@ func (s *subject) notePlannedRestarts(firstLook bool) {
 		if firstLook {
 			known.restartsAtFirst = c.RestartCount
 		}
-		if exit != nil && !c.beingMade() && ends > known.latest && s.planned(c, exit) {
+		if exit != nil && !c.beingMade() && ends > known.latest && s.isPlanned(c, exit) {
 			known.latest, known.all = ends, known.all+1
 			if ends > known.restartsAtFirst {
 				known.watched++
@@ -120,7 +120,7 @@ func (s *subject) backBy() (by time.Time) {
 			continue
 		}
 		exit := c.lastExit()
-		if exit == nil || !s.planned(c, exit) || ReadyChangedAt(s.Pod).Before(exit.FinishedAt.Add(-s.timeToStop())) {
+		if exit == nil || !s.isPlanned(c, exit) || ReadyChangedAt(s.Pod).Before(exit.FinishedAt.Add(-s.timeToStop())) {
 			return time.Time{}
 		}
 		allowed := time.Duration(s.policy.Timeout)*time.Second + LivenessTime(c.spec.StartupProbe)

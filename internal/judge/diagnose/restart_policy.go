@@ -35,7 +35,7 @@ func (s *subject) endedForGood(c container) bool {
 
 // restartFollows reports whether the kubelet starts the container again after this end.
 func (s *subject) restartFollows(c container, exit *corev1.ContainerStateTerminated) bool {
-	return c.restartsAfter(exit.ExitCode) || s.planned(c, exit) || exit.Reason == restartingAll || holds(s.Pod, corev1.AllContainersRestarting)
+	return c.restartsAfter(exit.ExitCode) || s.isPlanned(c, exit) || exit.Reason == restartingAll || holds(s.Pod, corev1.AllContainersRestarting)
 }
 
 // restartsAlways reports whether the pod is meant to keep running, whatever the policies of its containers.

@@ -20,7 +20,7 @@ func (s *subject) ends(c container) int32 {
 		return c.RestartCount
 	}
 	// The restart count takes in this end only with the next start.
-	if s.faultyExit(c, exit) || s.planned(c, exit) {
+	if s.faultyExit(c, exit) || s.isPlanned(c, exit) {
 		return c.RestartCount + 1
 	}
 	return c.RestartCount
@@ -57,29 +57,20 @@ func (s *subject) exited(c container) *judge.Failure {
 		c = append(c.restartedBy(), c)[0]
 	}
 	exit := c.lastExit()
-	if exit == nil || !s.faultyExit(c, exit) && !s.killed(c) || s.planned(c, exit) || c.sidecar() && s.ended() {
+	if exit == nil || !s.faultyExit(c, exit) && !s.killed(c) || s.isPlanned(c, exit) || c.sidecar() && s.ended() {
 		return nil
 	}
 	if s.policy.OneLook && !s.exitCountsAtOneLook(c, exit) {
 		return nil
 	}
-	why, exits := s.whyExited(c, exit), s.exits(c)
 	final := s.ended() || c.restartPolicy() == corev1.RestartPolicyNever && c.State.Running == nil && !s.restartFollows(c, exit)
-	cause := &judge.Failure{
-		Reason: why.reason, Message: "container " + c.Name + " " + why.what, Hint: why.hint, ManifestHint: why.manifestHint,
-		Container: c.Name, ExitCode: &exit.ExitCode,
-		Clues: judge.Clues{Logs: judge.PreviousRun, Exits: exits - s.memory.earlierExits[c.Name]},
+	cause := s.exitCause(c, s.whyExited(c, exit), s.exits(c))
+	if exit.Reason != restartingAll {
+		cause.ExitCode = &exit.ExitCode
 	}
-	if exit.Reason == restartingAll {
-		cause.ExitCode = nil
-	}
-	cause.WantsOutput = why.reason == judge.CrashLoop && mayBeExecError(exit) && !s.memory.outputRead
-	if exits > 1 {
-		cause.Message += fmt.Sprintf(", %d times", exits)
-	}
-	cause.Message = WithDetail(cause.Message, why.detail)
-	if c.State.Terminated != nil {
-		cause.Logs = judge.CurrentRun
+	cause.WantsOutput = cause.Reason == judge.CrashLoop && mayBeExecError(exit) && !s.memory.outputRead
+	if c.State.Terminated == nil {
+		cause.Logs = judge.PreviousRun
 	}
 	if final && cause.Reason == judge.CrashLoop && exit.ExitCode != 0 {
 		cause.Reason, cause.Hint = judge.NonZeroExit, "The command has failed. Its last lines of output usually say why."
@@ -103,6 +94,18 @@ func (s *subject) exited(c container) *judge.Failure {
 
 // ending is why a container ended: what happened to it, what was said of that, and the hints of a judge.Failure.
 type ending struct{ reason, what, detail, hint, manifestHint string }
+
+// exitCause is the cause of a container that has exited so many times, the last of them with this ending.
+func (s *subject) exitCause(c container, why ending, exits int32) *judge.Failure {
+	what := "container " + c.Name + " " + why.what
+	if exits > 1 {
+		what += fmt.Sprintf(", %d times", exits)
+	}
+	return &judge.Failure{
+		Reason: why.reason, Message: WithDetail(what, why.detail), Hint: why.hint, ManifestHint: why.manifestHint,
+		Container: c.Name, Clues: judge.Clues{Logs: judge.CurrentRun, Exits: exits - s.memory.earlierExits[c.Name]},
+	}
+}
 
 func (s *subject) whyExited(c container, exit *corev1.ContainerStateTerminated) ending {
 	switch killed := s.killedFor(c, exit); {

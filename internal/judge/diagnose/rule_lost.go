@@ -35,7 +35,7 @@ func (s *subject) awaitingPhaseUntil() time.Time {
 // stoppedByKubelet returns the event in which the kubelet stops the pod for a reason of
 // its own, or nil. After an eviction for the use of disk, that event is the only trace.
 func (s *subject) stoppedByKubelet() *judge.Event {
-	if evicted := s.latest("", "", "Evicted"); evicted != nil {
+	if evicted := s.lastEvent("", "", "Evicted"); evicted != nil {
 		return evicted
 	}
 	// A command that ends by itself is never told to stop.
@@ -43,7 +43,7 @@ func (s *subject) stoppedByKubelet() *judge.Event {
 	if app.spec == nil || s.Spec.RestartPolicy != corev1.RestartPolicyNever || s.DeletionTimestamp != nil || s.lastKill(app) != nil {
 		return nil
 	}
-	stop, exit := s.latest(app.Name, "Stopping container", "Killing"), app.State.Terminated
+	stop, exit := s.lastEvent(app.Name, "Stopping container", "Killing"), app.State.Terminated
 	if stop == nil || exit == nil || stop.Time.After(exit.FinishedAt.Time) {
 		return nil
 	}
@@ -127,6 +127,43 @@ func (s *subject) lost() *judge.Failure {
 	// These are the kubelet's words for a limit on disk, and for using more than was requested on a node that is short.
 	if mentions(said, "usage exceeds the total limit", "exceeded its local ephemeral storage limit", "usage of emptydir volume", " was using ") {
 		cause.Overuse = said
+	}
+	return cause
+}
+
+// OwnFault returns why a pod that its controller replaces has only itself to blame, or nil. cause is that of its finding.
+func OwnFault(pod *corev1.Pod, cause *judge.Failure) *judge.Failure {
+	s := subject{Pod: pod}
+	switch {
+	case cause != nil && (cause.Overuse != "" || !cause.Lost && cause.ExitCode != nil && s.restartsAlways()):
+		return cause
+	case cause == nil && pod.Status.Phase == corev1.PodSucceeded && s.endsByOwnPolicies():
+		name := pod.Spec.Containers[0].Name
+		return &judge.Failure{Message: "container " + name + " exited with code 0", Container: name, ExitCode: new(int32(0))}
+	default:
+		return nil
+	}
+}
+
+// RepeatedLoss is the cause of a job that has lost count pods through their own fault. last is OwnFault of the latest of them.
+func RepeatedLoss(last *judge.Failure, count int32, policy Policy) *judge.Failure {
+	cause := &judge.Failure{Container: last.Container, ExitCode: last.ExitCode, Clues: judge.Clues{Logs: judge.CurrentRun, Exits: count}}
+	if last.Overuse != "" {
+		what := "a pod was evicted for its use of disk or memory"
+		if count > 1 {
+			what = fmt.Sprintf("%d pods were evicted for their use of disk or memory", count)
+		}
+		cause.Reason, cause.Message, cause.ExitCode = judge.Evicted, WithDetail(what, last.Overuse), nil
+		cause.Hint = "The app uses more than it is given. Make it write fewer files and logs or use less memory, or give it more."
+	} else {
+		cause.Reason, cause.Message = judge.CrashLoop, fmt.Sprintf("%s, and its pod was replaced (%d so far)", last.Message, count)
+		cause.Hint = "The container's own restartPolicy lets it end, so each exit costs a pod. Its last lines of output usually say why."
+		if last.Reason == judge.OOMKilled {
+			cause.Reason, cause.Hint = judge.OOMKilled, last.Hint
+		}
+	}
+	if count <= policy.MaxRestarts {
+		cause.Fails = judge.AtDeadline
 	}
 	return cause
 }

@@ -36,7 +36,7 @@ func (s *subject) notReady(c container) (cause *judge.Failure, seen bool) {
 }
 
 func (s *subject) probeOutput(c container, probe string) string {
-	if event := s.latest(c.Name, probe+" probe", "Unhealthy"); event != nil {
+	if event := s.lastEvent(c.Name, probe+" probe", "Unhealthy"); event != nil {
 		return event.Message
 	}
 	return ""

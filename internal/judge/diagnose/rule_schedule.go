@@ -54,7 +54,7 @@ func (s *subject) explainLackOfNode(cause *judge.Failure, said string) {
 
 	what, nodeIsComing := "no node can take the pod", false
 	// The cluster autoscaler and Karpenter report what they do only in events.
-	switch scaler := s.latest("", "", "TriggeredScaleUp", "Nominated", "NotTriggerScaleUp", "FailedScaleUp", "FailedScheduling"); {
+	switch scaler := s.lastEvent("", "", "TriggeredScaleUp", "Nominated", "NotTriggerScaleUp", "FailedScaleUp", "FailedScheduling"); {
 	case s.Status.NominatedNodeName != "":
 		what, cause.Fails = fmt.Sprintf("no node can take the pod yet (room is being made on node %s)", s.Status.NominatedNodeName), judge.AtDeadline
 	case scaler != nil && scaler.AddsNodes():

@@ -53,7 +53,7 @@ func (s *subject) sandboxFailed() *judge.Failure {
 // setupFault returns the newest event of these reasons, unless the pod has got
 // further since. Mounts come before the sandbox, and both before any pull.
 func (s *subject) setupFault(reasons ...string) *judge.Event {
-	fault := s.latest("", "", reasons...)
+	fault := s.lastEvent("", "", reasons...)
 	anyMade := anyContainer(s.Pod, func(c container) bool { return !c.beingMade() })
 	if fault == nil || anyMade || holds(s.Pod, corev1.PodReadyToStartContainers) {
 		return nil
@@ -66,7 +66,7 @@ func (s *subject) setupFault(reasons ...string) *judge.Event {
 	case "FailedMount", "FailedMapVolume":
 		further = append(further, "FailedCreatePodSandBox")
 	}
-	if later := s.latest("", "", further...); later != nil && !later.Time.Before(fault.Time) {
+	if later := s.lastEvent("", "", further...); later != nil && !later.Time.Before(fault.Time) {
 		return nil
 	}
 	return fault

@@ -36,7 +36,7 @@ func (s *subject) stage(finding Finding, cause *judge.Failure) Stage {
 			break
 		}
 		if c.beingMade() {
-			if c.RestartCount == 0 && s.latest(c.Name, "", "Pulled") == nil {
+			if c.RestartCount == 0 && s.lastEvent(c.Name, "", "Pulled") == nil {
 				return StagePulling
 			}
 			break

@@ -77,7 +77,7 @@ func containerFault(pod *corev1.Pod) (status Status, faulty bool) {
 		if faulty && c.spec != app {
 			continue
 		}
-		if exit := c.State.Terminated; exit != nil && s.faultyExit(c, exit) && !s.planned(c, exit) {
+		if exit := c.State.Terminated; exit != nil && s.faultyExit(c, exit) && !s.isPlanned(c, exit) {
 			status, faulty = Status{State: Error, Reason: exit.Reason, Message: c.runtimeError(exit.Message)}, true
 		} else if c.State.Waiting != nil && !c.beingMade() {
 			status, faulty = Status{State: Error, Reason: c.State.Waiting.Reason, Message: c.runtimeError(c.State.Waiting.Message)}, true

@@ -160,9 +160,9 @@ func (s *subject) completed() bool {
 	return s.endedForGood(app) && app.State.Terminated.ExitCode == 0 && !s.restartsAlways()
 }
 
-// latest returns the newest event about a container ("" for any) that has one of
+// lastEvent returns the newest event about a container ("" for any) that has one of
 // the reasons and whose message contains the words; nil if there is none.
-func (s *subject) latest(container, words string, reasons ...string) *judge.Event {
+func (s *subject) lastEvent(container, words string, reasons ...string) *judge.Event {
 	var newest *judge.Event
 	for i := range s.events {
 		e := &s.events[i]

@@ -69,7 +69,7 @@ func (s *subject) waitingForContainer(c container) *judge.Failure {
 		cause, _ := s.notReady(c)
 		cause.Message = WithDetail("container "+c.Name+" has not stayed ready for long enough", s.probeOutput(c, "Readiness"))
 		return cause
-	case c.beingMade() && c.spec.Lifecycle != nil && c.spec.Lifecycle.PostStart != nil && s.latest(c.Name, "", "Pulled") != nil:
+	case c.beingMade() && c.spec.Lifecycle != nil && c.spec.Lifecycle.PostStart != nil && s.lastEvent(c.Name, "", "Pulled") != nil:
 		cause := timedOut("The container counts as started only when its hook has ended.", "the post-start hook of container %s has not finished", c.Name)
 		cause.Logs = judge.CurrentRun
 		return cause

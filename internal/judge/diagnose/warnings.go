@@ -53,9 +53,6 @@ func (s *subject) sidecarFault(c container, appExit *corev1.ContainerStateTermin
 	}
 }
 
-// ProbeProvesNothing is the reason of the warning that a readiness probe passes whatever the app does.
-const ProbeProvesNothing = "ProbeProvesNothing"
-
 // MeshWarnings warns of a TCP readiness probe in a pod whose ports all lead to a service mesh's proxy.
 // Istio rewrites such a probe unless it is told not to, so a pod that still has one is not protected.
 func MeshWarnings(pod *corev1.Pod) []judge.Warning {
@@ -71,7 +68,7 @@ func MeshWarnings(pod *corev1.Pod) []judge.Warning {
 	if proxy == "" || probed == "" {
 		return nil
 	}
-	return []judge.Warning{{Reason: ProbeProvesNothing, Message: fmt.Sprintf(
+	return []judge.Warning{{Reason: judge.ProbeProvesNothing, Message: fmt.Sprintf(
 		"%s accepts every connection, so the TCP readiness probe of container %s passes even if the app does not listen: give it an httpGet, grpc or exec probe",
 		proxy, probed)}}
 }
