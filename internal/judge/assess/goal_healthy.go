@@ -35,10 +35,10 @@ func assessHealth(s *State, state kinds.State, job JobWait) Result {
 		if state.OnPodEnd == kinds.Nothing && pod.Completed && pod.Cause == nil {
 			return Result{Met: true, Progress: r.Progress, completed: pod}
 		}
-		r.takeIn(s, pod, job)
+		r.countInService(s, pod, job)
 	}
 	for _, pod := range pods.older {
-		r.takeIn(s, pod, JobWait{})
+		r.countInService(s, pod, JobWait{})
 	}
 
 	switch {
@@ -57,8 +57,8 @@ func assessHealth(s *State, state kinds.State, job JobWait) Result {
 	return r
 }
 
-// takeIn counts a pod that is in service, and keeps its problem. One with none is given until a deadline to become ready.
-func (r *Result) takeIn(s *State, pod *Pod, job JobWait) {
+// countInService counts a pod that is in service, and keeps its problem. One with none is given until a deadline to become ready.
+func (r *Result) countInService(s *State, pod *Pod, job JobWait) {
 	ready := pod.Ready || !pod.Fatal && diagnose.PartlyDone(pod.Object)
 	if ready {
 		r.Progress.Ready++
@@ -72,7 +72,7 @@ func (r *Result) takeIn(s *State, pod *Pod, job JobWait) {
 	if ready || pod.WaitsForRoom || !pod.PhaseBy.IsZero() || diagnose.Preparing(pod.Object) {
 		return
 	}
-	// A job does not make a pod well that was overdue when it began.
+	// A job does not make a pod healthy that was overdue when it began.
 	deadline := defaultDeadline(s, pod)
 	if !job.Deadline.IsZero() && job.Began.Before(deadline) {
 		deadline = job.Deadline
@@ -97,4 +97,48 @@ func defaultDeadline(s *State, pod *Pod) time.Time {
 		budget.Timeout += diagnose.SlowPullExtension
 	}
 	return pod.Object.CreationTimestamp.Add(budget.Total())
+}
+
+// Health is how a set of pods stands.
+type Health string
+
+// The kinds of health.
+const (
+	// Stopped means that no pod is wanted.
+	Stopped Health = "stopped"
+	// Healthy means that all wanted pods are ready and current, and that none has a problem.
+	Healthy Health = "healthy"
+	// Rolling means that pods are being started or replaced, and that none has a problem.
+	Rolling Health = "rolling"
+	// Degraded means that there is a problem, and that some pod is ready.
+	Degraded Health = "degraded"
+	// Down means that there is a problem, and that no pod is ready.
+	Down Health = "down"
+)
+
+// Healths returns every kind of health, the worst last.
+func Healths() []Health { return []Health{Stopped, Healthy, Rolling, Degraded, Down} }
+
+// Worse returns the worse of two.
+func (h Health) Worse(other Health) Health {
+	if slices.Index(Healths(), other) > slices.Index(Healths(), h) {
+		return other
+	}
+	return h
+}
+
+// Health sums up the result of HealthyNow.
+func (r *Result) Health() Health {
+	switch {
+	case r.Fatal && r.Progress.Ready > 0:
+		return Degraded
+	case r.Fatal:
+		return Down
+	case !r.Met:
+		return Rolling
+	case r.Progress.Desired == 0:
+		return Stopped
+	default:
+		return Healthy
+	}
 }
