@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
@@ -61,9 +62,11 @@ func (c *Cluster) Wait(ctx context.Context, target Target, options WaitOptions) 
 func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *observe.Source, o WaitOptions) (*await.Look, error) {
 	limits := judge.DefaultWaitLimits()
 	rollout, budget := assess.ForeignRollout(d, limits.Timeout)
+	// The watch goes on from the exits that the wait for the rollout has seen.
+	keepExits := func(look *await.Look) { rollout.Exits = ptr.Deref(look.Exits, rollout.Exits) }
 	options := &await.Options{
 		Began:     time.Now(),
-		Reporters: []await.Reporter{sayChanges(o.Say), sayRemarks(o.Say), keepExits(rollout)},
+		Reporters: []await.Reporter{sayChanges(o.Say), sayRemarks(o.Say), keepExits},
 	}
 	limit := cmp.Or(o.Timeout, budget.Total())
 	options.Deadline = await.Deadline{At: time.Now().Add(limit), ForSlowPull: diagnose.SlowPullExtension}
@@ -99,13 +102,4 @@ func verdictAfter(ctx context.Context, failed *await.Look, deployment types.UID,
 	}
 	look.Fatal = true
 	return look.Verdict()
-}
-
-// keepExits hands what the wait for the rollout has seen on to the watch.
-func keepExits(rollout *assess.Rollout) await.Reporter {
-	return func(look *await.Look) {
-		if look.Exits != nil {
-			rollout.Exits = *look.Exits
-		}
-	}
 }
