@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
 	"github.com/podsvc/podsvc/test/replay"
@@ -114,9 +115,7 @@ func replayedRecords(t *testing.T) map[string][]byte {
 		for _, job := range replay.Play(t, timeline, replay.Variation{}).Jobs {
 			for _, version := range job.Versions {
 				name := fmt.Sprintf("%s-%s.%s-%d.json", version.Kind, version.Status, timeline.Namespace, version.Revision)
-				if records[name], err = jobs.Marshal(version); err != nil {
-					t.Fatal(err)
-				}
+				records[name] = spec.Encode(version)
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/client"
-	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/test/rig"
 )
 
@@ -44,7 +44,7 @@ func leader(b *testing.B, r *rig.Rig, flags ...string) *subject {
 
 // post starts a job, and holds for its verdict if that is to be "succeeded".
 func (s *subject) post(operation string, request any, succeed bool) (job client.Job, err error) {
-	body, _ := jobs.Marshal(request) // The client's types always encode. Escaping would make some bodies too large.
+	body := spec.Encode(request) // Escaping would make some bodies too large.
 	r, err := http.NewRequestWithContext(s.b.Context(), http.MethodPost, s.URL+"/v1/namespaces/"+s.Name+"/"+operation, bytes.NewReader(body))
 	if err != nil {
 		return job, err

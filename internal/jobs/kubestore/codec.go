@@ -44,10 +44,13 @@ type codec struct{ compressors sync.Pool }
 
 // encode returns the Secret of a record, and the record's size before compression.
 func (c *codec) encode(record *jobs.Record) (*corev1.Secret, int, error) {
-	data, err := jobs.Marshal(record)
-	if err != nil {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // Each <, > and & would take six bytes.
+	if err := encoder.Encode(record); err != nil {
 		return nil, 0, fmt.Errorf("encoding job %s: %w", record.ID, err)
 	}
+	data := bytes.TrimSpace(encoded.Bytes())
 	size := len(data)
 	if size >= compressFrom {
 		data = c.compress(data)
