@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// changesRest lets a burst of changes wake each reader only once.
-	changesRest = 20 * time.Millisecond
+	// changesPause lets a burst of changes wake each reader only once.
+	changesPause = 20 * time.Millisecond
 	// changesIdle is the longest time for which a reader is told nothing.
 	changesIdle = 15 * time.Second
 	// longestLag is how long a replica may take to get as far as the one that a reader has come from.
@@ -80,13 +80,6 @@ func (x *index) newChangeReader(ctx context.Context, after *uint64) *changeReade
 // read returns the changes that are new to the reader, and a channel that is closed when there are more.
 func (r *changeReader) read(filter Filter) (changes []Change, grown <-chan struct{}) {
 	x, j := r.index, &r.index.journal
-	x.mu.Lock()
-	if j.grown == nil {
-		j.grown = make(chan struct{})
-	}
-	grown = j.grown
-	x.mu.Unlock()
-
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if r.next < j.oldest {
@@ -98,7 +91,7 @@ func (r *changeReader) read(filter Filter) (changes []Change, grown <-chan struc
 		}
 	}
 	r.position = j.position
-	return changes, grown
+	return changes, j.grown
 }
 
 // search returns, from the index, the jobs that have ended since the reader's position and then the unfinished ones.
@@ -125,13 +118,11 @@ func (r *changeReader) search(filter Filter) []Change {
 
 // sleep waits for more changes. It returns true if the reader has been told nothing for too long instead.
 func (r *changeReader) sleep(ctx context.Context, grown <-chan struct{}) (idle bool) {
-	timer := time.NewTimer(time.Until(r.toldAt.Add(changesIdle)))
-	defer timer.Stop()
 	select {
 	case <-ctx.Done():
 	case <-grown:
-		time.Sleep(changesRest)
-	case <-timer.C:
+		time.Sleep(changesPause)
+	case <-time.After(time.Until(r.toldAt.Add(changesIdle))):
 	}
 	if idle = time.Since(r.toldAt) >= changesIdle; idle {
 		r.toldAt = time.Now()

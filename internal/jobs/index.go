@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"context"
 	"maps"
 	"math"
 	"sync"
@@ -22,12 +21,12 @@ type index struct {
 	mu       sync.RWMutex
 	entries  map[string]entry
 	order    lockOrder
-	watchers map[string][]*watcher
+	watchers map[string][]chan *Record
 	usage    usage
 	journal  journal
 	// feedRevision is the revision up to which the feed has been applied.
 	feedRevision uint64
-	// feedMoved, if someone waits for it, is closed when feedRevision changes.
+	// feedMoved is closed, and replaced, when feedRevision changes.
 	feedMoved chan struct{}
 	// tombstones holds, by id, the records that are known to be deleted, until the
 	// feed reports the deletion too. Without them, a feed that lags would put an old
@@ -51,9 +50,10 @@ type entry struct {
 
 func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
-		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}),
+		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}), feedMoved: make(chan struct{}),
 		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}}, usage: newUsage(),
-		watchers: map[string][]*watcher{}, tombstones: map[string]tombstone{}, journal: journal{told: map[string]statusAndStage{}},
+		watchers: map[string][]chan *Record{}, tombstones: map[string]tombstone{},
+		journal: journal{noted: map[string]statusAndStage{}, grown: make(chan struct{})},
 	}
 }
 
@@ -72,7 +72,7 @@ func (x *index) Drop(record *Record) {
 	x.mu.Lock()
 	x.moveFeed(record.Revision)
 	x.unset(record.ID, record.Revision)
-	delete(x.journal.told, record.ID)
+	delete(x.journal.noted, record.ID)
 	if x.tombstones[record.ID].uid == record.UID {
 		delete(x.tombstones, record.ID)
 	}
@@ -115,42 +115,6 @@ func (x *index) Replace(records []*Record, revision uint64) {
 	x.mu.Unlock()
 	for id := range touched {
 		x.onChange(id)
-	}
-}
-
-func (x *index) moveFeed(revision uint64) {
-	x.feedRevision = revision
-	if x.feedMoved != nil {
-		close(x.feedMoved)
-		x.feedMoved = nil
-	}
-}
-
-// feedPosition returns the revision up to which the feed has been applied.
-func (x *index) feedPosition() uint64 {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	return x.feedRevision
-}
-
-// awaitFeed returns once the index has every change up to a revision, or ctx has ended.
-func (x *index) awaitFeed(ctx context.Context, revision uint64) error {
-	for {
-		x.mu.Lock()
-		if x.feedRevision >= revision {
-			x.mu.Unlock()
-			return nil
-		}
-		if x.feedMoved == nil {
-			x.feedMoved = make(chan struct{})
-		}
-		moved := x.feedMoved
-		x.mu.Unlock()
-		select {
-		case <-moved:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
 	}
 }
 

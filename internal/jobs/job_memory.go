@@ -6,9 +6,33 @@ import (
 	"github.com/podsvc/podsvc/internal/fair"
 )
 
-// maxStateBytes bounds what running jobs have reserved for their checkpoints. Each takes several
-// times its size in memory: decoded, in the job's draft, and in the stored record.
-const maxStateBytes = 16 << 20
+const (
+	// maxLargeInputBytes bounds the large inputs that executors have in hand. Each takes several
+	// times its size while it is being worked on: decoded, as manifests, and as requests.
+	maxLargeInputBytes = 16 << 20
+	// maxStateBytes bounds what running jobs have reserved for their checkpoints. Each takes several
+	// times its size in memory: decoded, in the job's draft, and in the stored record.
+	maxStateBytes = 16 << 20
+)
+
+// Input returns the job's input. For one so large that the store has left it out of the record, it
+// waits its turn while too many others are in hand; call DropInput once most of it is let go.
+func (j *Job) Input(ctx context.Context) ([]byte, error) {
+	record := j.Record()
+	if record.InputSize == 0 {
+		return record.Input, nil
+	}
+	j.takeMemory(ctx, j.runner.largeInputs, record.InputSize, "this request is large, so it waits until podsvc is done with some of the other large ones")
+	j.inputInHand.Add(int32(record.InputSize))
+	return retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return j.runner.Store.Input(ctx, record) })
+}
+
+// DropInput says that the executor no longer holds the bulk of the input. The end of Execute implies it.
+func (j *Job) DropInput() {
+	if size := j.inputInHand.Swap(0); size > 0 {
+		j.runner.largeInputs.Release(j.Record().Namespace, int64(size))
+	}
+}
 
 // ReserveState sets memory aside for a checkpoint of this size, which the request's own size says nothing about.
 // It waits its turn while other jobs hold too much. Call it before Input, and call free when the job ends.
@@ -31,13 +55,7 @@ func (j *Job) takeMemory(ctx context.Context, memory *fair.Semaphore, size int, 
 		j.Logf(Info, "%s", why)
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
-		go func() {
-			select {
-			case <-j.Canceled():
-				stop()
-			case <-ctx.Done():
-			}
-		}()
+		defer context.AfterFunc(j.runner.canceled, stop)()
 		if memory.Acquire(ctx, record.Namespace, amount) == nil {
 			return
 		}

@@ -11,9 +11,9 @@ type journal struct {
 	count, oldest uint64
 	// position is the highest revision of a record that the feed has given.
 	position uint64
-	// told holds what was last noted of each unfinished job.
-	told map[string]statusAndStage
-	// grown, if someone waits for it, is closed at the next change.
+	// noted holds what was last noted of each unfinished job.
+	noted map[string]statusAndStage
+	// grown is closed, and replaced, at the next change.
 	grown chan struct{}
 }
 
@@ -26,12 +26,12 @@ type statusAndStage struct {
 func (j *journal) note(record *Record) {
 	j.position = max(j.position, record.Revision)
 	now := statusAndStage{record.Status, record.Stage}
-	if record.Damage != "" || record.Trimmed != nil || j.told[record.ID] == now {
+	if record.Damage != "" || record.Trimmed != nil || j.noted[record.ID] == now {
 		return
 	}
-	j.told[record.ID] = now
+	j.noted[record.ID] = now
 	if record.Status.Finished() {
-		delete(j.told, record.ID)
+		delete(j.noted, record.ID)
 	}
 	j.ring[j.count%journalLength] = record.withoutDetails()
 	j.count++
@@ -41,12 +41,12 @@ func (j *journal) note(record *Record) {
 
 // restart takes in a list. What has changed since the last one is not known, so every reader has to search the index.
 func (j *journal) restart(records []*Record) {
-	clear(j.told)
+	clear(j.noted)
 	j.position = 0
 	for _, record := range records {
 		j.position = max(j.position, record.Revision)
 		if record.runnable() {
-			j.told[record.ID] = statusAndStage{record.Status, record.Stage}
+			j.noted[record.ID] = statusAndStage{record.Status, record.Stage}
 		}
 	}
 	j.count++
@@ -55,8 +55,6 @@ func (j *journal) restart(records []*Record) {
 }
 
 func (j *journal) wake() {
-	if j.grown != nil {
-		close(j.grown)
-		j.grown = nil
-	}
+	close(j.grown)
+	j.grown = make(chan struct{})
 }

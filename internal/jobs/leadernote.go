@@ -21,7 +21,7 @@ func (s *Service) OwnNote() LeaderNote {
 	for format := 1; format <= Format; format++ {
 		note.Formats = append(note.Formats, format)
 	}
-	position := s.index.feedPosition()
+	position, _ := s.index.feedPosition()
 	if t := s.term.Load(); t != nil && t.progress.behind() {
 		note.StartedUpTo = position
 	} else if last := s.leader.Load(); last != nil && last.StartedUpTo <= position {

@@ -40,7 +40,7 @@ func (r *Record) readable() error {
 // Await returns the job's record once until holds, the job has finished or ctx
 // has ended, whichever is first. The end of ctx is not an error.
 func (s *Service) Await(ctx context.Context, id string, until func(*Record) bool) (*Record, error) {
-	w, stop := s.index.watch(id)
+	updates, stop := s.index.watch(id)
 	defer stop()
 	// A read that is under way when the wait ends must still succeed. callerTimeout bounds it.
 	readCtx := context.WithoutCancel(ctx)
@@ -49,7 +49,7 @@ func (s *Service) Await(ctx context.Context, id string, until func(*Record) bool
 		select {
 		case <-ctx.Done():
 			return s.shown(record), nil
-		case next := <-w.updates:
+		case next := <-updates:
 			if next == nil || next.isSummary || next.Damage != "" || next.Revision < record.Revision {
 				record, err = s.Get(readCtx, id)
 			} else if next.Revision > record.Revision {

@@ -24,23 +24,21 @@ var (
 type runner struct {
 	*term
 	id, uid string
-	// revision is the newest of the record that the term has seen. Its mutex guards it.
+	// revision is the newest of the record that the term has seen. The term's mutex guards it.
 	revision uint64
 	// stop ends the attempt, and leaves the job without a verdict.
 	stop context.CancelCauseFunc
-	// canceled is closed, by cancel, to ask the executor to end the job as canceled.
-	canceled   chan struct{}
-	cancelOnce sync.Once
-	// aborted is closed as well unless the job is only superseded. Only a job with steps has it.
+	// cancel ends canceled, which asks the executor to end the job as canceled. No call is made under that context.
+	canceled context.Context
+	cancel   context.CancelFunc
+	// aborted is closed along with that, unless the job is only superseded. Only a job with steps has it.
 	aborted   chan struct{}
 	abortOnce sync.Once
 	// backoff is passed on from one attempt to the next.
 	backoff retry.Backoff
 }
 
-func (r *runner) cancel() { r.cancelOnce.Do(func() { close(r.canceled) }) }
-
-// heedCancel closes the signals that a record asks for.
+// heedCancel gives the signals that a record asks for.
 func (r *runner) heedCancel(record *Record) {
 	if record.CanceledBy == "" {
 		return
@@ -108,7 +106,7 @@ func (r *runner) attempt(ctx context.Context) error {
 
 func (r *runner) newJob(ctx context.Context, record *Record) *Job {
 	job := &Job{draft: *record, runner: r}
-	job.Task = Task{job: job, stop: r.canceled, resumed: record.Status == Running}
+	job.Task = Task{job: job, stop: r.canceled.Done(), resumed: record.Status == Running}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = slices.Clip(record.Log)
 	job.writer = newWriter(ctx, r.stop, r.term, record, job.Record)

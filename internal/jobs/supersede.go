@@ -41,7 +41,7 @@ func (r *runner) cancelJobsAhead(ctx context.Context, job *Job) {
 	}
 }
 
-// stopIfAsked closes r.canceled if the index shows a cancel, or a later job that supersedes
+// stopIfAsked calls r.cancel if the index shows a cancel, or a later job that supersedes
 // this one. That job's own runner may not have got to it yet, as under a new leader.
 func (r *runner) stopIfAsked(ctx context.Context) {
 	record := r.current()

@@ -124,7 +124,7 @@ func (t *Task) CheckpointAndConfirm(ctx context.Context) error {
 	}
 	runner.stopIfAsked(ctx)
 	select {
-	case <-runner.canceled:
+	case <-runner.canceled.Done():
 		return retry.ErrStopped
 	case <-t.stop:
 		return retry.ErrStopped

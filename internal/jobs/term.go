@@ -94,7 +94,8 @@ func (t *term) reconcile(id string) {
 
 func (t *term) start(record *Record, backoff retry.Backoff) {
 	ctx, stop := context.WithCancelCause(t.ctx)
-	r := &runner{term: t, id: record.ID, uid: record.UID, revision: record.Revision, stop: stop, canceled: make(chan struct{}), backoff: backoff}
+	r := &runner{term: t, id: record.ID, uid: record.UID, revision: record.Revision, stop: stop, backoff: backoff}
+	r.canceled, r.cancel = context.WithCancel(context.Background())
 	if len(record.Steps) > 0 {
 		r.aborted = make(chan struct{})
 	}

@@ -38,7 +38,7 @@ func (r *runner) waitForTurn(ctx context.Context, job *Job) bool {
 // waitUntilNotAhead waits until the job with this id has finished, is gone, or no longer
 // comes first. It returns false if this job is canceled or stopped before that.
 func (r *runner) waitUntilNotAhead(ctx context.Context, job *Job, id string) bool {
-	w, stop := r.index.watch(id)
+	updates, stop := r.index.watch(id)
 	defer stop()
 	order, other := job.Record().Order, r.index.get(id).Record
 	for other != nil && other.Lock != nil && !other.Status.Finished() && other.Order < order {
@@ -46,8 +46,8 @@ func (r *runner) waitUntilNotAhead(ctx context.Context, job *Job, id string) boo
 			job.Logf(Warning, "job %s is ahead, and this release of podsvc cannot read its record; waiting until podsvc is upgraded, or that record is deleted", id)
 		}
 		select {
-		case other = <-w.updates:
-		case <-r.canceled:
+		case other = <-updates:
+		case <-r.canceled.Done():
 			return false
 		case <-ctx.Done():
 			return false
