@@ -4,7 +4,7 @@ import "fmt"
 
 // The reserve of a kind of urgent job takes a twentieth of the jobs that the store is meant for, and at least smallestReserve.
 const (
-	spareDivisor    = 20
+	reserveDivisor  = 20
 	smallestReserve = 10
 	typicalJobBytes = 2 << 10
 )
@@ -73,5 +73,5 @@ func (l Limits) checkStore(used *usage, namespace string, bytes int64) error {
 
 // reserveSize is how many jobs of one kind the reserve takes.
 func (l Limits) reserveSize() int64 {
-	return max(min(int64(l.Finished), l.Bytes/typicalJobBytes)/spareDivisor, smallestReserve)
+	return max(min(int64(l.Finished), l.Bytes/typicalJobBytes)/reserveDivisor, smallestReserve)
 }

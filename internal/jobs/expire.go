@@ -25,13 +25,12 @@ const (
 
 // expire trims and removes the finished jobs that Limits no longer allows, until the term ends.
 func (t *term) expire() {
-	ticker := time.NewTicker(expireInterval)
-	defer ticker.Stop()
+	ticks := time.Tick(expireInterval)
 	for {
 		select {
 		case <-t.ctx.Done():
 			return
-		case now := <-ticker.C:
+		case now := <-ticks:
 			if err := t.expireOnce(now); err != nil && t.ctx.Err() == nil {
 				t.Log.Warn("cannot trim or remove a finished job yet", zap.Error(err))
 			}

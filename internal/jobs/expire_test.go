@@ -51,7 +51,7 @@ func TestExpiryOutlastsAnOutageAndLeavesNothingInMemory(t *testing.T) {
 		pass(2 * expireInterval)
 
 		x := r.index
-		left := w.count() + len(x.entries) + len(x.order.unfinished) + len(x.watchers) + len(x.tombstones) +
+		left := w.count() + len(x.entries) + len(x.unfinished) + len(x.watchers) + len(x.tombstones) +
 			len(x.usage.admissions) + len(r.term.Load().runners) + len(r.term.Load().progress.due)
 		if u := &x.usage; left != 0 || u.unfinished.Total()+u.unfinishedBytes.Total()+u.finished.Total()+u.bytes.Total()+u.keyed.Total()+u.lastingBytes.Total() != 0 {
 			w.Errorf("%d things are left; the index is %+v", left, x)

@@ -20,10 +20,12 @@ type index struct {
 
 	mu       sync.RWMutex
 	entries  map[string]entry
-	order    lockOrder
 	watchers map[string][]chan *Record
 	usage    usage
 	journal  journal
+	// unfinished are the jobs that hold a place in a queue, whether or not their records can be read.
+	// superseding are those of them that are to cancel the jobs ahead.
+	unfinished, superseding queues
 	// feedRevision is the revision up to which the feed has been applied.
 	feedRevision uint64
 	// feedMoved is closed, and replaced, when feedRevision changes.
@@ -51,7 +53,7 @@ type entry struct {
 func newIndex(onChange func(string), onDamaged func(*Record, int)) *index {
 	return &index{
 		onChange: onChange, onDamaged: onDamaged, synced: make(chan struct{}), feedMoved: make(chan struct{}),
-		entries: map[string]entry{}, order: lockOrder{queues{}, queues{}}, usage: newUsage(),
+		entries: map[string]entry{}, unfinished: queues{}, superseding: queues{}, usage: newUsage(),
 		watchers: map[string][]chan *Record{}, tombstones: map[string]tombstone{},
 		journal: journal{noted: map[string]statusAndStage{}, grown: make(chan struct{})},
 	}
@@ -165,7 +167,7 @@ func (x *index) set(record *Record, olderJobsKnown bool) {
 		return
 	}
 	if same {
-		record = record.judgedAfter(old.Record)
+		record = record.markIfRestoredSince(old.Record)
 	}
 	if same && old.Order < record.Order {
 		// Until podsvc first updates a record, its order is read from its revision. An
@@ -194,7 +196,12 @@ func (x *index) unset(id string, revision uint64) {
 // count adds a record to the totals and the queues (+1), or takes it out (-1).
 func (x *index) count(record *Record, sign int64) {
 	x.usage.count(record, sign)
-	x.order.count(record, sign)
+	if record.Lock != nil && !record.Status.Finished() {
+		x.unfinished.count(record, sign)
+	}
+	if record.supersedes() {
+		x.superseding.count(record, sign)
+	}
 	if record.Damage != "" && sign > 0 {
 		x.onDamaged(record, x.usage.unreadable)
 	} else if record.Damage != "" {

@@ -1,31 +1,10 @@
 package jobs
 
-// lockOrder is the index's view of the jobs that have a lock.
-type lockOrder struct {
-	// unfinished are the jobs that hold a place, whether or not their records can be read.
-	unfinished queues
-	// superseding are those of them that are to cancel the jobs ahead.
-	superseding queues
-}
-
-// count adds a job (+1), or takes it out (-1).
-func (o lockOrder) count(record *Record, sign int64) {
-	if record.Lock == nil {
-		return
-	}
-	if !record.Status.Finished() {
-		o.unfinished.count(record, sign)
-	}
-	if record.supersedes() {
-		o.superseding.count(record, sign)
-	}
-}
-
 // directlyAhead returns the id of the job directly ahead of record, if any.
 func (x *index) directlyAhead(record *Record) string {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.order.unfinished.directlyAhead(record)
+	return x.unfinished.directlyAhead(record)
 }
 
 // ahead returns all jobs ahead of a place in a queue, nearest first.
@@ -33,7 +12,7 @@ func (x *index) ahead(namespace string, lock Lock, order uint64) []*Record {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	var records []*Record
-	for _, each := range x.order.unfinished.ahead(namespace, lock, order) {
+	for _, each := range x.unfinished.ahead(namespace, lock, order) {
 		records = append(records, x.entries[each.id].Record)
 	}
 	return records
@@ -43,7 +22,7 @@ func (x *index) ahead(namespace string, lock Lock, order uint64) []*Record {
 func (x *index) supersedingBehind(record *Record) (records []*Record) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, each := range x.order.superseding.behind(record) {
+	for _, each := range x.superseding.behind(record) {
 		records = append(records, x.entries[each.id].Record)
 	}
 	return records
@@ -56,7 +35,7 @@ func (x *index) hasUnfinishedBehind(finished *Record) bool {
 	}
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, later := range x.order.unfinished.around(finished.Namespace, *finished.Lock, finished.Order) {
+	for _, later := range x.unfinished.around(finished.Namespace, *finished.Lock, finished.Order) {
 		if len(later) > 0 && later[0].order < finished.endRevision() {
 			return true
 		}
@@ -68,7 +47,7 @@ func (x *index) hasUnfinishedBehind(finished *Record) bool {
 func (x *index) firstInQueues(namespace string, lock Lock) (records []*Record) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, queue := range x.order.unfinished.around(namespace, lock, 0) {
+	for _, queue := range x.unfinished.around(namespace, lock, 0) {
 		if len(queue) > 0 {
 			records = append(records, x.entries[queue[0].id].Record)
 		}

@@ -42,10 +42,10 @@ func newProgressQueue(ctx context.Context) *progressQueue {
 }
 
 // add has w.writeProgress called after delay, or later if many jobs have progress to write.
-func (q *progressQueue) add(namespace string, delay time.Duration, w *writer) {
+func (q *progressQueue) add(w *writer, delay time.Duration) {
 	q.pending.Add(1)
 	q.unstarted.Add(1)
-	q.wait(namespace, 0, delay, w)
+	q.wait(w, 0, delay)
 }
 
 // behind reports whether so many writes are planned that a new one would wait for over a second.
@@ -53,20 +53,20 @@ func (q *progressQueue) behind() bool {
 	return time.Duration(q.unstarted.Load())*delayPerPendingWrite > time.Second
 }
 
-// wait lets the rest of delay pass, of which waited already has, and more if the crowd has grown by then.
-func (q *progressQueue) wait(namespace string, waited, delay time.Duration, w *writer) {
+// wait makes a write due once delay is over, of which waited has passed already. It waits longer if more writes are pending by then.
+func (q *progressQueue) wait(w *writer, waited, delay time.Duration) {
 	time.AfterFunc(delay-waited, func() {
 		if longer := min(time.Duration(q.pending.Load())*delayPerPendingWrite, maxProgressDelay); longer > delay && w.ctx.Err() == nil {
-			q.wait(namespace, delay, longer, w)
+			q.wait(w, delay, longer)
 			return
 		}
 		q.pending.Add(-1)
 		q.mu.Lock()
-		waiting, draining := q.due[namespace]
-		q.due[namespace] = append(waiting, w)
+		waiting, draining := q.due[w.namespace]
+		q.due[w.namespace] = append(waiting, w)
 		q.mu.Unlock()
 		if !draining {
-			q.drain(namespace)
+			q.drain(w.namespace)
 		}
 	})
 }

@@ -57,8 +57,8 @@ func (x *index) markRestored(listed []*Record, listedUpTo uint64) []*Record {
 	return marked
 }
 
-// judgedAfter returns a later version of a record, with Restored set if the earlier version shows that it has come back.
-func (r *Record) judgedAfter(earlier *Record) *Record {
+// markIfRestoredSince returns a later version of a record, with Restored set if the earlier version shows that it has come back.
+func (r *Record) markIfRestoredSince(earlier *Record) *Record {
 	switch {
 	case r.Restored != "":
 		return r

@@ -79,7 +79,7 @@ func (w *writer) schedule() {
 	if last := w.lastWrite.Load(); last != nil {
 		delay = max(delay, progressInterval-time.Since(*last))
 	}
-	w.term.progress.add(w.namespace, delay, w)
+	w.term.progress.add(w, delay)
 }
 
 // wantsWrite reports whether a progress write that has come due is still needed.
