@@ -32,7 +32,7 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		Auth:      callers, Metrics: r.metrics, Log: r.log, Audit: audit,
 		MaxStreams: o.maxStreams, Namespaces: namespaces,
-		Ready: r.ready, CutOff: r.clients.Link.CutOff, Stopping: stopping, Draining: draining,
+		Ready: r.ready.Load, CutOff: r.clients.Link.CutOff, Stopping: stopping, Draining: draining,
 	})
 	if o.tlsCert != "" {
 		var err error

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
-
-	"github.com/podsvc/podsvc/internal/scheduler/release"
-	"github.com/podsvc/podsvc/internal/scheduler/task"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 	"k8s.io/client-go/tools/clientcmd"
@@ -22,6 +19,8 @@ import (
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/release"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
 
 // replica is all of one podsvc but its HTTP server.
@@ -34,8 +33,8 @@ type replica struct {
 	cache     *observe.Cache
 	scheduler *scheduler.Scheduler
 	jobs      *jobs.Service
-	// synced is closed once the state namespace is there and the caches are filled.
-	synced chan struct{}
+	// ready is set once the state namespace is there and the caches are filled.
+	ready atomic.Bool
 }
 
 func newReplica(o *options, log *zap.Logger) (*replica, error) {
@@ -51,7 +50,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	}
 	config.UserAgent = "podsvc/" + buildVersion()
 
-	r := &replica{options: o, log: log, synced: make(chan struct{})}
+	r := &replica{options: o, log: log}
 	r.metrics = metrics.New(metrics.Config{Version: buildVersion(), Outcomes: scheduler.Outcomes(), Stages: task.Stages(), Steps: release.StepKinds()})
 	if r.clients, err = kube.Connect(config, r.metrics.KubeRequest); err != nil {
 		return nil, err
@@ -71,7 +70,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 // holds the Lease, until ctx ends.
 func (r *replica) campaign(ctx context.Context, identity string) error {
 	var backoff retry.Backoff
-	for err := r.ensureNamespace(ctx); err != nil; err = r.ensureNamespace(ctx) {
+	for err := r.store.EnsureNamespace(ctx); err != nil; err = r.store.EnsureNamespace(ctx) {
 		r.log.Warn("cannot reach the state namespace yet", zap.Error(err))
 		if backoff.Sleep(ctx) != nil {
 			return nil
@@ -84,7 +83,7 @@ func (r *replica) campaign(ctx context.Context, identity string) error {
 			return nil
 		}
 	}
-	close(r.synced)
+	r.ready.Store(true)
 	r.log.Info("ready")
 
 	candidate := lease.Candidate{
@@ -92,21 +91,6 @@ func (r *replica) campaign(ctx context.Context, identity string) error {
 		Notes: r.jobs, OnNamespaceGone: func() { r.metrics.FailedWrite(kubestore.CauseGone) },
 	}
 	return candidate.Campaign(ctx, func(ctx context.Context) { r.scheduler.Lead(ctx, r.jobs, r.jobs.Lead) })
-}
-
-func (r *replica) ensureNamespace(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	return r.store.EnsureNamespace(ctx)
-}
-
-func (r *replica) ready() bool {
-	select {
-	case <-r.synced:
-		return true
-	default:
-		return false
-	}
 }
 
 // reservedNamespaces returns the namespaces that no caller may use: there, a pod could

@@ -2,7 +2,6 @@ package kubestore
 
 import (
 	"cmp"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +39,7 @@ func metadataOf(record *jobs.Record) metav1.ObjectMeta {
 	if record.Lock != nil {
 		metav1.SetMetaDataAnnotation(&meta, annotationLock, cmp.Or(record.Lock.Name, wholeApp))
 		if record.Order != 0 {
-			metav1.SetMetaDataAnnotation(&meta, annotationOrder, strconv.FormatUint(record.Order, 10))
+			metav1.SetMetaDataAnnotation(&meta, annotationOrder, kube.ResourceVersion(record.Order))
 		}
 	}
 	return meta
@@ -57,8 +56,6 @@ func placeOf(secret *corev1.Secret) *jobs.Record {
 	if name != wholeApp {
 		record.Lock.Name = name
 	}
-	if order, err := strconv.ParseUint(secret.Annotations[annotationOrder], 10, 64); err == nil {
-		record.Order = order
-	}
+	record.Order = kube.Revision(secret.Annotations[annotationOrder])
 	return record
 }

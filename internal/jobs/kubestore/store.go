@@ -48,6 +48,8 @@ func New(client kubernetes.Interface, namespace string, serverTime func() time.T
 
 // EnsureNamespace creates the state namespace if it is absent and podsvc may.
 func (s *Store) EnsureNamespace(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
 	namespaces := s.client.CoreV1().Namespaces()
 	_, err := namespaces.Get(ctx, s.namespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

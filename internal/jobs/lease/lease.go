@@ -3,6 +3,7 @@ package lease
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -75,11 +76,8 @@ func (c Candidate) term(ctx context.Context, lead func(context.Context)) error {
 	if err != nil {
 		return err
 	}
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		elector.Run(ctx)
-	}()
+	var election sync.WaitGroup
+	election.Go(func() { elector.Run(ctx) })
 
 	select {
 	case leading := <-won:
@@ -89,7 +87,7 @@ func (c Candidate) term(ctx context.Context, lead func(context.Context)) error {
 	case <-ctx.Done():
 	}
 	end()
-	<-stopped
+	election.Wait()
 	return nil
 }
 

@@ -2,6 +2,10 @@ package kube
 
 import "strconv"
 
+// LabelNoBackup makes Velero leave an object out of its backups, if its value is "true".
+// A job that came back from one would be out of date.
+const LabelNoBackup = "velero.io/exclude-from-backup"
+
 // Revision turns a resourceVersion into a number. Those of one resource type
 // grow with each write; one that cannot be read gives 0.
 func Revision(resourceVersion string) uint64 {
