@@ -15,7 +15,6 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/observe"
-	"github.com/podsvc/podsvc/internal/retry"
 )
 
 const (
@@ -80,14 +79,7 @@ func receive(ctx context.Context, done <-chan struct{}) error {
 type waitReads struct{ unseen *unseen }
 
 func (waitReads) Repeat(ctx context.Context, read func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, outageLimit)
-	defer cancel()
-	var backoff retry.Backoff
-	for {
-		if err := read(limited); !kube.IsTransient(err) || backoff.Sleep(limited) != nil {
-			return readError(ctx, "Deployments, ReplicaSets and pods", err)
-		}
-	}
+	return readError(ctx, "Deployments, ReplicaSets and pods", kube.RetryFor(ctx, outageLimit, read))
 }
 
 func (r waitReads) Miss(ctx context.Context, what observe.Evidence, pod string, err error) error {

@@ -96,7 +96,7 @@ func TestJobCanceledWithNoLeaderReachesTheExecutorCanceled(t *testing.T) {
 		}
 		w.leaderWith(func(ctx context.Context, job *Job) (string, error) {
 			select {
-			case <-job.Canceled():
+			case <-job.Canceled().Done():
 				job.Decide(Canceled, nil)
 			default:
 			}

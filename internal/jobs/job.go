@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/podsvc/podsvc/internal/retry"
 )
 
 // Job is an executor's handle on one attempt at a job. It changes a draft of the record, which is stored in the
@@ -41,8 +44,8 @@ func (j *Job) Logger() *zap.Logger {
 	return j.runner.Log.With(zap.String("job_id", record.ID), zap.String("kind", record.Kind), zap.String("namespace", record.Namespace))
 }
 
-// Aborted is closed when a caller has asked for that, and not only a job that supersedes this one. It is nil for a job without steps.
-func (j *Job) Aborted() <-chan struct{} { return j.runner.aborted }
+// Aborted ends when a caller has asked for the job to stop, and not only a job that supersedes this one. It is nil for a job without steps.
+func (j *Job) Aborted() context.Context { return j.runner.aborted }
 
 // Superseded is closed when a later job that supersedes this one is waiting for its
 // turn, whoever canceled this one first.
@@ -102,4 +105,53 @@ func (r *Record) enterStage(stage string, now time.Time) {
 	seconds := timings[r.Stage] + max(now.Sub(r.StageSince), 0).Seconds()
 	timings[r.Stage] = math.Round(seconds*1000) / 1000
 	r.Timings, r.Stage, r.StageSince = timings, stage, now
+}
+
+// outputAttempts is how often in a row the store may refuse an output, while it takes the job's record, before the output is given up.
+const outputAttempts = 8
+
+// SaveOutput stores the job's output beside the record, and notes its size in the draft.
+// printed and sha256 describe all that the job printed, which may be more than output holds. It waits
+// out an outage, but returns ErrOutputRefused if only the output is refused, as by a quota.
+func (j *Job) SaveOutput(ctx context.Context, output []byte, printed int64, sha256 string) error {
+	if len(output) > 0 {
+		if err := j.putOutput(ctx, output); err != nil {
+			return err
+		}
+	}
+	size := OutputSize{Stored: len(output), Printed: printed, SHA256: sha256}
+	j.editRecord(func(r *Record) bool {
+		changed := r.Output == nil || *r.Output != size
+		r.Output = &size
+		return changed
+	})
+	return nil
+}
+
+func (j *Job) putOutput(ctx context.Context, output []byte) error {
+	var backoff retry.Backoff
+	for attempt := 1; ; attempt++ {
+		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
+		err := j.runner.Store.PutOutput(attemptCtx, j.Record(), output)
+		cancel()
+		if err == nil {
+			return nil
+		}
+		if attempt == outputAttempts && ctx.Err() == nil {
+			return fmt.Errorf("%w: %w", ErrOutputRefused, err)
+		}
+		if err := backoff.Sleep(ctx); err != nil {
+			return err
+		}
+		// A write of the record lasts as long as an outage does, so a whole outage costs one attempt.
+		j.writer.markDirty()
+		if err := j.Checkpoint(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// SavedOutput returns what SaveOutput has stored, under this leader or an earlier one.
+func (j *Job) SavedOutput(ctx context.Context) ([]byte, error) {
+	return j.runner.Output(ctx, j.Record())
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"sync"
 
 	"go.uber.org/zap"
 
@@ -31,9 +30,9 @@ type runner struct {
 	// cancel ends canceled, which asks the executor to end the job as canceled. No call is made under that context.
 	canceled context.Context
 	cancel   context.CancelFunc
-	// aborted is closed along with that, unless the job is only superseded. Only a job with steps has it.
-	aborted   chan struct{}
-	abortOnce sync.Once
+	// abort ends aborted along with that, unless the job is only superseded. Only a job with steps has them.
+	aborted context.Context
+	abort   context.CancelFunc
 	// backoff is passed on from one attempt to the next.
 	backoff retry.Backoff
 }
@@ -44,7 +43,7 @@ func (r *runner) heedCancel(record *Record) {
 		return
 	}
 	if r.aborted != nil && !record.OnlySuperseded {
-		r.abortOnce.Do(func() { close(r.aborted) })
+		r.abort()
 	}
 	r.cancel()
 }
@@ -106,7 +105,7 @@ func (r *runner) attempt(ctx context.Context) error {
 
 func (r *runner) newJob(ctx context.Context, record *Record) *Job {
 	job := &Job{draft: *record, runner: r}
-	job.Task = Task{job: job, stop: r.canceled.Done(), resumed: record.Status == Running}
+	job.Task = Task{job: job, stop: r.canceled, resumed: record.Status == Running}
 	// The draft appends to its log, and must not write into the shared record's.
 	job.draft.Log = slices.Clip(record.Log)
 	job.writer = newWriter(ctx, r.stop, r.term, record, job.Record)

@@ -83,7 +83,7 @@ func TestSupersedingJobWaitsForTheCleanUp(t *testing.T) {
 			if job.Record().Supersede {
 				return succeedAtOnce(ctx, job)
 			}
-			<-job.Canceled()
+			<-job.Canceled().Done()
 			job.Decide(Canceled, nil)
 			time.Sleep(time.Minute)
 			return "rolled back", nil

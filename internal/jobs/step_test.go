@@ -18,7 +18,7 @@ func stepped() Submission {
 }
 
 func (e execution) begin(name string) *StepTask {
-	step := e.Step(name, nil, someStages)
+	step := e.Step(context.Background(), name, someStages)
 	step.Begin()
 	return step
 }
@@ -97,7 +97,7 @@ func TestOnlyACallersCancelAbortsAJobWithSteps(t *testing.T) {
 
 func untilAborted(ctx context.Context, job *Job) (string, error) {
 	select {
-	case <-job.Aborted():
+	case <-job.Aborted().Done():
 		job.Decide(Canceled, nil)
 		return "done", nil
 	case <-ctx.Done():

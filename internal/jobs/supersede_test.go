@@ -28,7 +28,7 @@ func supersedingWith(lock string, rights ...string) Submission {
 func (r *replica) actUnlessCanceled(acted *[]string, confirm bool) *replica {
 	r.script = func(ctx context.Context, job *Job) (_ string, err error) {
 		select {
-		case <-job.Canceled():
+		case <-job.Canceled().Done():
 			err = retry.ErrStopped
 		default:
 			if confirm {

@@ -20,7 +20,7 @@ type Task struct {
 	// step names the step, and stages lists the stages from the least advanced on. Both are empty for a job's own task.
 	step    string
 	stages  []string
-	stop    <-chan struct{}
+	stop    context.Context
 	resumed bool
 }
 
@@ -45,8 +45,8 @@ func (t *Task) workIn(r *Record) Work {
 // that is not resumed may have been acted on too, just before a crash.
 func (t *Task) Resumed() bool { return t.resumed }
 
-// Canceled is closed when the task is asked to stop.
-func (t *Task) Canceled() <-chan struct{} { return t.stop }
+// Canceled ends when the task is asked to stop. It is only a signal: a call that it cut off could still land later.
+func (t *Task) Canceled() context.Context { return t.stop }
 
 // Decided reports whether only cleaning up is left: the task has its verdict, or it is a step that its job has left out.
 func (t *Task) Decided() bool {
@@ -123,14 +123,10 @@ func (t *Task) CheckpointAndConfirm(ctx context.Context) error {
 		}
 	}
 	runner.stopIfAsked(ctx)
-	select {
-	case <-runner.canceled.Done():
+	if runner.canceled.Err() != nil || t.stop.Err() != nil {
 		return retry.ErrStopped
-	case <-t.stop:
-		return retry.ErrStopped
-	default:
-		return ctx.Err()
 	}
+	return ctx.Err()
 }
 
 func (t *Task) edit(change func(*Work)) {

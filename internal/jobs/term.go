@@ -97,7 +97,7 @@ func (t *term) start(record *Record, backoff retry.Backoff) {
 	r := &runner{term: t, id: record.ID, uid: record.UID, revision: record.Revision, stop: stop, backoff: backoff}
 	r.canceled, r.cancel = context.WithCancel(context.Background())
 	if len(record.Steps) > 0 {
-		r.aborted = make(chan struct{})
+		r.aborted, r.abort = context.WithCancel(context.Background())
 	}
 	t.runners[r.id] = r
 	t.done.Go(func() {

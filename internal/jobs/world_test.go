@@ -227,7 +227,7 @@ func (r *replica) waitForTest(ctx context.Context, job *Job) (string, error) {
 	select {
 	case <-own.succeed:
 		job.Decide(Succeeded, nil)
-	case <-job.Canceled():
+	case <-job.Canceled().Done():
 		job.Decide(Canceled, nil)
 	case <-ctx.Done():
 		return "", ctx.Err()

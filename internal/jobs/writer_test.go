@@ -15,7 +15,7 @@ func chatter(ctx context.Context, job *Job) (string, error) {
 		job.SetProgress(Progress{Ready: ready})
 		select {
 		case <-time.After(100 * time.Millisecond):
-		case <-job.Canceled():
+		case <-job.Canceled().Done():
 			job.Decide(Canceled, nil)
 			return "done", nil
 		case <-ctx.Done():

@@ -1,9 +1,13 @@
 package kube
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/retry"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,4 +43,16 @@ func Terse(err error) string {
 // IsNamespaceGone reports whether the error of a create says that its namespace is missing or being deleted.
 func IsNamespaceGone(err error) bool {
 	return apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+// RetryFor repeats a call for as long as its error is transient, but no longer than limit.
+func RetryFor(ctx context.Context, limit time.Duration, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var backoff retry.Backoff
+	for {
+		if err := call(ctx); !IsTransient(err) || backoff.Sleep(ctx) != nil {
+			return err
+		}
+	}
 }

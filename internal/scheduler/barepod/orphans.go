@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
@@ -23,7 +24,7 @@ type Records interface {
 
 // SweepOrphans removes the pods of runs for which no job is left to do it, until ctx ends.
 func SweepOrphans(ctx context.Context, cluster *workload.Cluster, records Records, log *zap.Logger) {
-	for ctx.Err() == nil {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		for _, pod := range cluster.Cache.RunPods() {
 			if isOrphan(ctx, pod, cluster.Installation, records) {
 				jobID := pod.Object.Annotations[judge.AnnotationJob]
@@ -31,11 +32,7 @@ func SweepOrphans(ctx context.Context, cluster *workload.Cluster, records Record
 				removeOrphan(ctx, cluster, jobLog, pod.Namespace, jobID, snapshot.PodRef{Name: pod.Name, UID: pod.UID})
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(sweepInterval):
-		}
-	}
+	}, sweepInterval)
 }
 
 // isOrphan reports whether a run's pod is this installation's, and its job has finished or its record is gone.

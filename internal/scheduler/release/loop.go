@@ -21,7 +21,7 @@ func (r *Release) plan(phases []phase) error {
 		if s.name == "" {
 			continue
 		}
-		s.shown = r.job.Step(s.name, cmp.Or(s.stop, r.stop.given), task.Stages())
+		s.shown = r.job.Step(cmp.Or(s.stopping, r.stopping), s.name, task.Stages())
 		s.task = task.New(&s.shown.Task, r.task.Cluster, r.task.Outputs)
 		if err := s.task.Load(s.state); err != nil {
 			return err
@@ -33,7 +33,6 @@ func (r *Release) plan(phases []phase) error {
 
 // Run runs the phases one after the other, until a step fails or is canceled.
 func (r *Release) Run(ctx context.Context) error {
-	defer r.stop.follow(r.job.Canceled())()
 	for n := 0; n < len(r.phases); n++ { // A step that works out the release adds the phases after it.
 		if err := r.runPhase(ctx, r.phases[n].steps); err != nil {
 			return err
@@ -67,7 +66,7 @@ func (r *Release) CleanUp(ctx context.Context) error {
 
 // halt ends the steps that an earlier leader has left running, and has all take stock.
 func (r *Release) halt(ctx context.Context) error {
-	r.stop.give()
+	r.stop()
 	for _, s := range stepsOf(r.phases) {
 		if s.shown != nil && s.shown.Step().Status == jobs.Running {
 			if err := r.runStep(ctx, s); ctx.Err() != nil {
@@ -83,22 +82,22 @@ func (r *Release) halt(ctx context.Context) error {
 
 // runPhase runs steps at the same time. The first to fail stops the others, and is the one that fails the release.
 func (r *Release) runPhase(ctx context.Context, steps []*step) error {
-	if task.IsClosed(r.job.Canceled()) || firstFailed(steps) != nil {
-		r.stop.give()
+	if firstFailed(steps) != nil {
+		r.stop()
 	}
-	over := newSignal()
-	defer over.follow(r.stop.given)()
+	over, endPhase := context.WithCancel(r.stopping)
+	defer endPhase()
 	var ended atomic.Int32
 	err := atOnce(steps, func(s *step) error {
 		err := r.runStep(ctx, s)
 		if int(ended.Add(1)) == len(steps) {
-			over.give()
+			endPhase()
 		}
-		if err == nil && s.guard != nil && !task.IsClosed(over.given) {
-			err = r.failAfterAll(s, s.guard(ctx, s.task, over.given))
+		if err == nil && s.guard != nil && over.Err() == nil {
+			err = r.failAfterAll(s, s.guard(ctx, s.task, over.Done()))
 		}
 		if err != nil {
-			r.stop.give()
+			r.stop()
 		}
 		return err
 	})

@@ -4,6 +4,7 @@ package release
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -36,8 +37,9 @@ type Release struct {
 	// phases are the list of steps, and rollouts those among them that deploy a process type.
 	phases   []phase
 	rollouts []*rollout
-	// stop asks the steps to stop. The job's cancel gives it, and so does any step's failure.
-	stop signal
+	// stopping ends to ask the steps to stop: with the job's cancel, or by stop after any step's failure.
+	stopping context.Context
+	stop     context.CancelFunc
 	// sharing guards state while steps add to it at the same time.
 	sharing sync.Mutex
 }
@@ -58,23 +60,30 @@ type state struct {
 
 // New returns a release that a caller has sent.
 func New(t *task.Task, request spec.Release) (task.Operation, error) {
-	r := &Release{job: t.Job(), task: t, app: t.Writer.App(request.Options().WaitLimits), request: request, stop: newSignal()}
-	if err := t.Load(&r.state); err != nil {
+	r, err := load(t, request.Options().WaitLimits)
+	if err != nil {
 		return nil, err
 	}
+	r.request = request
 	return r, r.plan(releaseSteps(r))
 }
 
 // NewRollback returns a release from the history.
 func NewRollback(t *task.Task, request spec.Rollback) (task.Operation, error) {
-	r := &Release{job: t.Job(), task: t, app: t.Writer.App(judge.DefaultWaitLimits()), stop: newSignal()}
-	if err := t.Load(&r.state); err != nil {
+	r, err := load(t, judge.DefaultWaitLimits())
+	if err != nil {
 		return nil, err
 	}
 	if err := r.plan([]phase{chooseRelease(r, request)}); err != nil || r.state.Chosen == nil {
 		return r, err
 	}
 	return r, r.planRollback()
+}
+
+func load(t *task.Task, limits judge.WaitLimits) (*Release, error) {
+	r := &Release{job: t.Job(), task: t, app: t.Writer.App(limits)}
+	r.stopping, r.stop = context.WithCancel(t.Canceled())
+	return r, t.Load(&r.state)
 }
 
 // planRollback adds the steps that bring the chosen release back.

@@ -22,7 +22,7 @@ import (
 type command struct {
 	release *Release
 	state   barepod.State
-	stop    signal
+	stop    context.CancelFunc
 	// stuck means that the command has not started, and that a fault holds its pod up.
 	stuck atomic.Bool
 }
@@ -31,8 +31,9 @@ func runCommand(r *Release) phase {
 	if r.request.Command == nil {
 		return phase{kind: runlog.CommandStep}
 	}
-	c := &command{release: r, stop: newSignal()}
-	p := alone(step{name: runlog.CommandStep, state: &c.state, stop: c.stop.given, run: c.run, takeStock: c.warnNotUndone})
+	stopping, stop := context.WithCancel(context.Background())
+	c := &command{release: r, stop: stop}
+	p := alone(step{name: runlog.CommandStep, state: &c.state, stopping: stopping, run: c.run, takeStock: c.warnNotUndone})
 	p.changes = c.changes
 	return p
 }
@@ -44,18 +45,19 @@ func (c *command) run(ctx context.Context, t *task.Task) error {
 	request.Image = r.state.Builds[request.AppType].Pin(request.Image, request.PullPolicy)
 	run := barepod.NewRun(t, request, &c.state)
 	run.Reporters = []await.Reporter{func(*await.Look) { c.noteBuild(request.Image) }, c.noteIfStuck}
-	defer c.stop.follow(r.job.Aborted())()
+	canceled, aborted := r.job.Canceled(), r.job.Aborted()
+	defer context.AfterFunc(aborted, c.stop)()
 	if err := judge.IgnoreFailure(run.FindLostStart(ctx)); err != nil {
 		return err
 	}
 
 	// Until the pod's gate is lifted, the run heeds a supersede by itself. After that, it may be stopped only while its pod is stuck.
-	if !c.state.GateLifted && task.IsClosed(r.job.Canceled()) {
-		c.stop.give()
+	if aborted.Err() != nil || !c.state.GateLifted && canceled.Err() != nil {
+		c.stop()
 	}
-	defer whenClosed(r.job.Canceled(), func() {
+	defer context.AfterFunc(canceled, func() {
 		c.stopIfStuck()
-		if !task.IsClosed(c.stop.given) && !task.IsClosed(r.job.Aborted()) {
+		if t.Canceled().Err() == nil && aborted.Err() == nil {
 			t.Logf(jobs.Info, "a later job supersedes this one, and waits until the command has ended; a cancel would stop it")
 		}
 	})()
@@ -78,8 +80,8 @@ func (c *command) noteIfStuck(look *await.Look) {
 }
 
 func (c *command) stopIfStuck() {
-	if c.stuck.Load() && task.IsClosed(c.release.job.Canceled()) {
-		c.stop.give()
+	if c.stuck.Load() && c.release.job.Canceled().Err() != nil {
+		c.stop()
 	}
 }
 

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -124,4 +125,38 @@ func (r *Release) describeWritten() string {
 		return ""
 	}
 	return "written " + r.request.Version + " to " + strings.Join(types, ", ")
+}
+
+// rolloutState is the state of a deploy, but leaves the large fields of the Deployment that it replaces
+// to the release's own state. Process types mostly share those, and a record cannot hold a copy for each.
+type rolloutState struct {
+	deploy.State
+	release *Release
+}
+
+// MarshalJSON first gives the release's state the fields that this one refers to.
+func (s *rolloutState) MarshalJSON() ([]byte, error) {
+	if s.Previous == nil {
+		return spec.Encode(s.State), nil
+	}
+	stored, large := s.State, workload.SharedFields{}
+	stored.Previous = large.Take(*s.Previous)
+
+	r := s.release
+	r.sharing.Lock()
+	defer r.sharing.Unlock()
+	maps.Copy(large, r.state.Shared)
+	if len(large) > len(r.state.Shared) {
+		r.state.Shared = large
+		r.task.SaveSoon()
+	}
+	return spec.Encode(stored), nil
+}
+
+// UnmarshalJSON needs the release's state to be loaded.
+func (s *rolloutState) UnmarshalJSON(stored []byte) error {
+	if err := json.Unmarshal(stored, &s.State); err != nil || s.Previous == nil {
+		return err
+	}
+	return s.release.state.Shared.PutBack(s.Previous)
 }

@@ -48,8 +48,8 @@ type step struct {
 	name string
 	// state is what the step keeps to resume from. It is loaded before any of the functions is called.
 	state task.State
-	// stop replaces the release's own signal, for a step that must not be cut off at any moment.
-	stop <-chan struct{}
+	// stopping replaces the release's own, for a step that must not be cut off at any moment.
+	stopping context.Context
 
 	// run is as that of a task.Operation.
 	run func(context.Context, *task.Task) error

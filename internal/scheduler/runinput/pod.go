@@ -47,7 +47,7 @@ func (p *pod) pods() typedcorev1.PodInterface { return p.client.CoreV1().Pods(p.
 // getIfWaiting reads the pod live, and returns ErrNotWanted unless it may get this sender's input.
 func (p *pod) getIfWaiting(ctx context.Context) (*corev1.Pod, error) {
 	var live *corev1.Pod
-	err := retryBriefly(ctx, func(ctx context.Context) (err error) {
+	err := kube.RetryFor(ctx, retryLimit, func(ctx context.Context) (err error) {
 		live, err = p.pods().Get(ctx, p.ref.Name, metav1.GetOptions{})
 		return err
 	})
@@ -104,7 +104,7 @@ func (p *pod) mark(ctx context.Context, mark string) error {
 
 func (p *pod) patch(ctx context.Context, metadata metav1.ObjectMeta) error {
 	patch, _ := json.Marshal(map[string]any{"metadata": metadata}) // It holds only strings.
-	return retryBriefly(ctx, func(ctx context.Context) error {
+	return kube.RetryFor(ctx, retryLimit, func(ctx context.Context) error {
 		_, err := p.pods().Patch(ctx, p.ref.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})
@@ -136,7 +136,7 @@ func (p *pod) giveUp(ctx context.Context) { _ = p.mark(ctx, judge.InputBroken) }
 // stop is giveUp for an input that is still open. It deletes the pod itself, and waits until the command has ended or ctx has.
 func (p *pod) stop(ctx context.Context) {
 	p.giveUp(ctx)
-	_ = retryBriefly(ctx, func(ctx context.Context) error {
+	_ = kube.RetryFor(ctx, retryLimit, func(ctx context.Context) error {
 		return p.pods().Delete(ctx, p.ref.Name, metav1.DeleteOptions{
 			GracePeriodSeconds: new(int64(stopGrace)), Preconditions: metav1.NewUIDPreconditions(string(p.ref.UID)),
 		})
@@ -156,19 +156,6 @@ func (p *pod) await(ctx context.Context, wanted func(corev1.ContainerState) bool
 		case <-view.Changed():
 		case <-ctx.Done():
 			return corev1.ContainerState{}
-		}
-	}
-}
-
-// retryBriefly repeats a call for up to retryLimit while the API server is in trouble.
-func retryBriefly(ctx context.Context, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, retryLimit)
-	defer cancel()
-	var backoff retry.Backoff
-	for {
-		err := call(ctx)
-		if !kube.IsTransient(err) || backoff.Sleep(ctx) != nil {
-			return err
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (t *Task) CarryOut(ctx context.Context, op Operation) error {
 // Try calls run, unless the task is canceled, and returns the verdict. That is void if ctx has ended.
 // A panic is a verdict too, so that it is cleaned up after like any failure.
 func (t *Task) Try(ctx context.Context, run func(context.Context) error) (jobs.Status, *judge.Failure) {
-	if IsClosed(t.Task.Canceled()) {
+	if t.Canceled().Err() != nil {
 		return jobs.Canceled, nil
 	}
 	err := jobs.Guard(func() error { return run(ctx) })
@@ -85,14 +85,4 @@ func (t *Task) Change(made bool, what string) string {
 // ReadySummary is the summary of an operation that waits for pods to be ready.
 func ReadySummary(work jobs.Work) string {
 	return phrase.Ready(work.Progress.Ready, work.Progress.Desired)
-}
-
-// IsClosed reports whether a signal such as Canceled has been given.
-func IsClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
 }

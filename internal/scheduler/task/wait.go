@@ -2,13 +2,18 @@ package task
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/appcache"
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/phrase"
+	"github.com/podsvc/podsvc/internal/retry"
 )
 
 // supersededCleanUp is how long a job may still clean up once another is waiting to replace its pods.
@@ -18,7 +23,7 @@ const supersededCleanUp = 5 * time.Second
 // on a cancel, and keeps the task's progress current. Its failure comes with evidence.
 func (t *Task) AwaitVerdict(ctx context.Context, target *Target, goal assess.Goal, reporters ...await.Reporter) (*assess.Result, error) {
 	options := &target.options
-	options.Began, options.Deadline, options.Stop = t.Job().Record().StartedAt, t.waitDeadline(), t.Canceled()
+	options.Began, options.Deadline, options.Stop = t.Job().Record().StartedAt, t.waitDeadline(), t.Stop()
 	options.Reporters = slices.Concat([]await.Reporter{t.LogPodStates(), t.logDeadlineChanges, t.recordDeadline}, reporters, []await.Reporter{t.recordProgress})
 	defer target.Source.Close()
 	look, err := t.until(ctx, target, goal)
@@ -40,7 +45,7 @@ func (t *Task) AwaitCleanUp(ctx context.Context, target *Target, goal assess.Goa
 // AwaitAside waits for a goal that decides nothing, with a deadline of its own. It ends on a cancel, and records nothing.
 func (t *Task) AwaitAside(ctx context.Context, target *Target, goal assess.Goal, timeout time.Duration) error {
 	options := &target.options
-	options.Began, options.Stop = time.Now(), t.Canceled()
+	options.Began, options.Stop = time.Now(), t.Stop()
 	options.Deadline = await.Deadline{At: options.Began.Add(timeout), ForSlowPull: diagnose.SlowPullExtension}
 	defer target.Source.Close()
 	_, err := t.until(ctx, target, goal)
@@ -80,4 +85,42 @@ func (t *Task) KeepExits(rollout *assess.Rollout) await.Reporter {
 			t.SaveSoon()
 		}
 	}
+}
+
+// Watch waits until the pods of the process types have all stayed up and ready for a window.
+func (t *Task) Watch(ctx context.Context, window assess.Window, types ...assess.Watched) error {
+	watch, selector := assess.Watch{Window: window, Rollouts: types}, appcache.ProcessType(t.Namespace, types[0].AppType)
+	if len(types) > 1 {
+		selector = appcache.ProcessType(t.Namespace, "")
+	}
+	if !t.state.timing().Watching {
+		t.startWatching(watch)
+	}
+	_, err := t.AwaitVerdict(ctx, t.Open(selector, watch.Limits()), assess.StayUp(watch))
+	return err
+}
+
+// WatchUntil watches a process type until stop is closed, and returns nil unless the type fails first.
+func (t *Task) WatchUntil(ctx context.Context, one assess.Watched, stop <-chan struct{}) error {
+	target := t.Open(appcache.ProcessType(t.Namespace, one.AppType), one.Limits)
+	defer target.Source.Close()
+	// The deadlines of what the type waits for bound this wait.
+	never := await.Deadline{At: time.Now().AddDate(1, 0, 0)}
+	target.options = await.Options{Began: t.Job().Record().StartedAt, Deadline: never, Stop: stop, Reporters: []await.Reporter{t.recordProgress}}
+	look, err := t.until(ctx, target, assess.WatchUntilStopped(one))
+	if errors.Is(err, retry.ErrStopped) {
+		return nil
+	}
+	return t.explain(ctx, target, look, err)
+}
+
+// startWatching gives a watch its deadline.
+func (t *Task) startWatching(watch assess.Watch) {
+	allowed := watch.TimeAllowed(Seconds(watch.Limits().Timeout))
+	t.state.timing().Watching, t.state.timing().Allowance = true, 0
+	t.SetDeadline(time.Now().Add(allowed))
+	for _, line := range watch.Announce("waiting up to " + phrase.Seconds(allowed) + " for all new pods") {
+		t.Logf(jobs.Info, "%s", line)
+	}
+	t.SaveSoon()
 }

@@ -82,7 +82,7 @@ func (r retrier) until(ctx context.Context, deadline time.Time, try attempt) err
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-r.writer.job.Canceled():
+		case <-r.writer.job.Stop():
 			return retry.ErrStopped
 		case <-time.After(backoff.Next()):
 		}

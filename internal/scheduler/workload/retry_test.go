@@ -24,7 +24,7 @@ type quietJob struct {
 }
 
 func (j quietJob) Deadline() time.Time                    { return j.deadline }
-func (quietJob) Canceled() <-chan struct{}                { return nil }
+func (quietJob) Stop() <-chan struct{}                    { return nil }
 func (quietJob) RecoveredSince(time.Time) time.Time       { return time.Time{} }
 func (quietJob) Blocked(*judge.Failure, judge.WaitLimits) {}
 func (quietJob) Retrying(int, error)                      {}

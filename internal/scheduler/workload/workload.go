@@ -45,8 +45,8 @@ type Job interface {
 	Save(ctx context.Context) error
 	// Deadline is when a write that does not get through fails the job; zero for never.
 	Deadline() time.Time
-	// Canceled is closed when the job is asked to stop. It is nil once the job has its verdict.
-	Canceled() <-chan struct{}
+	// Stop is closed when the job is asked to stop. It is nil once the job has its verdict.
+	Stop() <-chan struct{}
 	// RecoveredSince returns when the job's last outage or change of leader after a time ended, or the zero time.
 	RecoveredSince(time.Time) time.Time
 	// Blocked is told of a refusal that may yet pass, and Retrying of an outage.
