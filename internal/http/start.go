@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/http/auth"
+	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
 )
@@ -108,4 +109,13 @@ func (s *server) requireRightsToSupersede(r *http.Request, sub jobs.Submission) 
 		}
 	}
 	return fmt.Errorf("%w, which it takes to cancel the jobs ahead; leave supersede out to queue behind them", denial)
+}
+
+func (s *server) render(w http.ResponseWriter, r *http.Request) error {
+	workload, err := readRequest(r, paramsOf(r), s.Manifest.Allowed.ReadRender)
+	if err != nil {
+		return err
+	}
+	pod, deployment := s.Manifest.Render(workload)
+	return writeJSON(w, http.StatusOK, wire.Manifests{Pod: *pod, Deployment: *deployment})
 }

@@ -41,7 +41,8 @@ func (s *Service) Changes(ctx context.Context, filter Filter, after *uint64) ite
 			for _, change := range changes {
 				change.Job = s.shown(change.Job)
 				if filter.hasStatus(change.Job.Status) && (filter.Visible == nil || filter.Visible(change.Job.Namespace)) {
-					if change.Job = change.Job.withoutDetails(); !yield(change) {
+					change.Job = change.Job.withoutDetails()
+					if !yield(change) {
 						return
 					}
 					reader.toldAt = time.Now()

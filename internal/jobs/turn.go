@@ -45,7 +45,7 @@ func (r *runner) waitUntilNotAhead(ctx context.Context, job *Job, id string) boo
 	order, other := job.Record().Order, r.index.get(id).Record
 	for other != nil && other.Lock != nil && !other.Status.Finished() && other.Order < order {
 		if other.Damage != "" {
-			job.Logf(Warning, "job %s is ahead, and this release of podsvc cannot read its record; waiting until podsvc is upgraded, or that record is deleted", id)
+			job.Logf(Warning, "job %s is ahead, and this podsvc cannot read its record; waiting until podsvc is upgraded, or that record is deleted", id)
 		}
 		select {
 		case other = <-updates:

@@ -36,8 +36,9 @@ type Cursor struct {
 	passed int
 	// overtaken means that the last line read was older than that.
 	overtaken bool
-	// held is the end of the newest line, if that has no newline and so may end in the node's words.
-	held []byte
+	// held is the end of the newest line, if that has no newline and so may end in the node's words. Those begin at heldForSure.
+	held        []byte
+	heldForSure int
 	// lostNewest means that the last stream was empty, though it should have begun with the newest line.
 	lostNewest bool
 	gaps       gaps

@@ -54,12 +54,18 @@ func (c *Cursor) endInLine(s *stream, at time.Time, end error) error {
 		}
 		return end
 	}
-	c.held = bytes.Clone(text)
+	c.held, c.heldForSure = bytes.Clone(s.text), len(text)
 	return end
 }
 
-// Flush passes on what has been held back. Call it once no stream can have that again.
+// Flush passes on what has been held back, less what reads like the kubelet's words. Call it once no stream can have that again.
 func (c *Cursor) Flush() error {
+	c.held = c.held[:min(len(c.held), c.heldForSure)]
+	return c.FlushWhole()
+}
+
+// FlushWhole is Flush for a reader who would rather see the kubelet's words than miss the container's.
+func (c *Cursor) FlushWhole() error {
 	held := c.held
 	c.held = nil
 	return c.pass(c.newest, held)

@@ -27,7 +27,8 @@ func (b Budget) Check(t *testing.T, shapes []string, parse func(input []byte)) {
 	check := func(t rapid.TB, shape string, size int) {
 		input := Fill(shape, size)
 		got, allowed := Allocated(func() { parse(input) }), b.Base+b.PerByte*len(input)
-		if t.Logf("%d kB for %d kB of %.150q", got/1000, len(input)/1000, shape); got > allowed {
+		t.Logf("%d kB for %d kB of %.150q", got/1000, len(input)/1000, shape)
+		if got > allowed {
 			t.Errorf("%d bytes of %.150q took %d bytes, and may take %d", len(input), shape, got, allowed)
 		}
 	}

@@ -84,7 +84,8 @@ func (t faultyTransport) RoundTrip(request *http.Request) (response *http.Respon
 	if err != nil {
 		return nil, err
 	}
-	if request = request.WithContext(ctx); request.Method == http.MethodGet {
+	request = request.WithContext(ctx)
+	if request.Method == http.MethodGet {
 		return t.next.RoundTrip(request)
 	}
 	err = t.faults.write(ctx, func() (err error) {

@@ -60,7 +60,8 @@ func Play(t *testing.T, timeline *Timeline, variation Variation) (result Result)
 		p.server.writes.diverge = stop
 
 		err := p.play(ctx)
-		if stop(nil); p.podsvc != nil {
+		stop(nil)
+		if p.podsvc != nil {
 			p.podsvc.running.Wait()
 		}
 		p.server.streams.Wait()
@@ -92,7 +93,8 @@ func (p *player) play(ctx context.Context) error {
 		if last.Write != nil {
 			pause = max(pause, answerLead) // Or the watch would bring two changes at once, and a job might see only the second.
 		}
-		if sleep(ctx, pause+time.Nanosecond); ctx.Err() != nil {
+		sleep(ctx, pause+time.Nanosecond)
+		if ctx.Err() != nil {
 			return nil
 		}
 		last = step

@@ -62,7 +62,8 @@ func (n *notes) watchAll(ctx context.Context, config *rest.Config, namespace str
 		}
 		go func() {
 			err := n.follow(resource, watcher)
-			if watcher.Stop(); ctx.Err() == nil {
+			watcher.Stop()
+			if ctx.Err() == nil {
 				n.locked(func() { n.err = err })
 			}
 		}()

@@ -34,7 +34,8 @@ func (n *notes) steps(start time.Time) []Step {
 		case other.Write != nil && joinItsChange(other, all):
 		case other.Output != nil && printed[*other.Output]:
 		default:
-			if unjoined = append(unjoined, other); other.Output != nil {
+			unjoined = append(unjoined, other)
+			if other.Output != nil {
 				printed[*other.Output] = true
 			}
 		}

@@ -85,7 +85,8 @@ func (s *server) apply(change *Change, lag time.Duration) {
 		}
 		watchedAt = time.Time{}
 	}
-	if s.objects[change.key()] = change.object; change.Deleted {
+	s.objects[change.key()] = change.object
+	if change.Deleted {
 		delete(s.objects, change.key())
 	}
 	s.revision = max(s.revision, change.object.revision())

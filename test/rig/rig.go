@@ -52,7 +52,8 @@ func Start(ctx context.Context, node cluster.Node, buildFlags ...string) (*Rig, 
 func (r *Rig) Build(ctx context.Context, flags ...string) (string, error) {
 	binary := filepath.Join(r.Dir, Name("podsvc"))
 	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build"}, flags, []string{"-o", binary, "github.com/podsvc/podsvc/cmd/podsvc"})...)
-	if cmd.Env = append(os.Environ(), "CGO_ENABLED=0"); slices.Contains(flags, "-race") {
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if slices.Contains(flags, "-race") {
 		cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
 	}
 	if output, err := cmd.CombinedOutput(); err != nil {

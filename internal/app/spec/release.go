@@ -108,7 +108,8 @@ func (a Allowed) readProcesses(top *object, v value, namespace string, maxBytes 
 			process.fail("is not a valid process type: it " + dnsLabelRule)
 		}
 		w := reader{deploy, a}.readPart(top, process.object(), namespace, name)
-		if processes, size = append(processes, w), size+len(Encode(w)); size > maxBytes {
+		processes, size = append(processes, w), size+len(Encode(w))
+		if size > maxBytes {
 			v.fail("come to over %d KiB with the fields that each takes from the top; make those smaller", maxBytes>>10)
 			break
 		}

@@ -100,7 +100,7 @@ func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 	written := string(secret.Data[formatKey])
 	format, _ := strconv.Atoi(written)
 	if format < 1 || format > jobs.Format || written != strconv.Itoa(format) {
-		return nil, 0, fmt.Errorf("its format is %q, and this release reads formats up to %d", phrase.Clip(written, 16), jobs.Format)
+		return nil, 0, fmt.Errorf("its format is %q, and this podsvc reads formats up to %d", phrase.Clip(written, 16), jobs.Format)
 	}
 	data, err := payloadOf(secret)
 	if err != nil {
@@ -115,7 +115,7 @@ func parse(secret *corev1.Secret) (*jobs.Record, int, error) {
 	}
 	known := record.Status == jobs.Queued || record.Status == jobs.Running || record.Status.Finished()
 	if !known || record.Verdict != nil && !record.Verdict.Status.Finished() {
-		return nil, 0, errors.New("its status is not one that this release knows")
+		return nil, 0, errors.New("its status is not one that this podsvc knows")
 	}
 	if !inRange(record) {
 		return nil, 0, errors.New("a time or a size in it is out of range")

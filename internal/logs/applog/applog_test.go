@@ -157,13 +157,13 @@ func TestAPodThatIsGoneWaitsForASlowCallerButNotForASilentNode(t *testing.T) {
 	})
 }
 
-func TestAnUnfinishedLineIsShownWithoutTheKubeletsWords(t *testing.T) {
+func TestAnAppsLastWordsAreShownThoughTheyReadLikeTheKubelets(t *testing.T) {
 	var got []string
 	reader := newLineReader("a", func(next line) error { got = append(got, string(next.text)); return nil })
-	for _, stream := range []string{logOf("1 one") + "2026-01-01T00:00:02Z byerpc error: code = NotFound desc = gone", logOf("3 next run")} {
+	for _, stream := range []string{logOf("1 one") + "2026-01-01T00:00:02Z fatal: rpc error: code = Unavailable desc = db is down", logOf("3 next run")} {
 		_ = reader.read(reader.Request(corev1.PodLogOptions{Follow: true}), strings.NewReader(stream))
 	}
-	if strings.Join(got, ",") != "one,bye,next run" {
+	if strings.Join(got, ",") != "one,fatal: rpc error: code = Unavailable desc = db is down,next run" {
 		t.Errorf("it passes %q", got)
 	}
 }

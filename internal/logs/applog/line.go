@@ -64,7 +64,7 @@ func (r *lineReader) read(request *corev1.PodLogOptions, stream io.Reader) error
 	if err != nil && !errors.Is(err, logs.ErrNodeMessage) {
 		return err
 	}
-	return cmp.Or(r.Flush(), r.endLine(), err)
+	return cmp.Or(r.FlushWhole(), r.endLine(), err)
 }
 
 // Text collects a line, and splits one that is too long between two characters.

@@ -89,7 +89,8 @@ func (r *Release) checkHistory(ctx context.Context, t *task.Task, app workload.A
 			Hint:    "Give that process another name, and terminate this one first.",
 		}
 	}
-	if recorded, err = app.Recorded(ctx, r.request.Version); recorded.Unreadable != nil {
+	recorded, err = app.Recorded(ctx, r.request.Version)
+	if recorded.Unreadable != nil {
 		t.Warn(judge.HistoryUnreadable, judge.FailureOf(recorded.Unreadable).Message+"; it is left as it is, so this release will not be in it")
 	}
 	if recorded.Entry == nil {

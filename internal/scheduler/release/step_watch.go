@@ -33,7 +33,7 @@ func watch(r *Release) phase {
 		// With no window there is still a last look, since one type may have failed while another was starting.
 		return alone(step{run: func(ctx context.Context, t *task.Task) error { return r.blameRollout(run(ctx, t)) }})
 	default:
-		return phase{}
+		return phase{kind: stepWatch}
 	}
 }
 
