@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/http/auth"
@@ -41,7 +42,11 @@ func (s *server) sendJobInput(w http.ResponseWriter, r *http.Request) error {
 	body := &requestBody{Reader: r.Body, deadline: deadline{set: http.NewResponseController(w).SetReadDeadline}}
 	body.deadline.move(time.Time{})
 	err = s.RunInput.SendInput(cmp.Or(s.Draining, context.Background()), job.ID, body)
-	body.deadline.finalize(time.Now().Add(lastReadGrace))
+	if body.state.Load() == bodyEnded {
+		w.Header().Del("Connection") // kubectl port-forward may drop its whole tunnel if the server closes a connection first.
+	} else {
+		body.deadline.finalize(time.Now().Add(lastReadGrace))
+	}
 	switch {
 	case err == nil:
 		limitWrite(w)
@@ -74,13 +79,26 @@ func (s *server) ownJob(r *http.Request) (*jobs.Record, error) {
 	return nil, fmt.Errorf("%w: only the caller who has started a run may send its input", auth.ErrForbidden)
 }
 
-// requestBody is a body whose Close ends a Read that is waiting.
+// requestBody is a body whose Close ends a Read that is waiting. That spoils its connection, so after the body's end it does nothing.
 type requestBody struct {
 	io.Reader
 	deadline deadline
+	state    atomic.Int32
+}
+
+const bodyOpen, bodyEnded, bodyClosed = 0, 1, 2
+
+func (b *requestBody) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if errors.Is(err, io.EOF) {
+		b.state.CompareAndSwap(bodyOpen, bodyEnded)
+	}
+	return n, err
 }
 
 func (b *requestBody) Close() error {
-	b.deadline.move(time.Now())
+	if b.state.CompareAndSwap(bodyOpen, bodyClosed) {
+		b.deadline.move(time.Now())
+	}
 	return nil
 }

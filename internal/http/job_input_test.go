@@ -28,9 +28,9 @@ func (f *fakeJobs) SendInput(_ context.Context, _ string, input io.ReadCloser) e
 func TestOnlyARunsOwnCallerSendsItsInput(t *testing.T) {
 	f := newFixture(t)
 	f.jobs.job.CreatedBy = "anonymous"
-	f.post(jobPath+"/input", "row\n").problem(http.StatusConflict)
+	f.post(jobPath+"/input", "row\n").header("Connection", "close").problem(http.StatusConflict)
 	f.jobs.job.Kind = "run"
-	f.post(jobPath+"/input", strings.Repeat("row\n", maxBody)).status(http.StatusNoContent)
+	f.post(jobPath+"/input", strings.Repeat("row\n", maxBody)).status(http.StatusNoContent).header("Connection", "")
 	f.post(jobPath+"/input", "cut").problem(http.StatusBadRequest)
 	f.jobs.job.CreatedBy = "someone else"
 	f.post(jobPath+"/input", "row\n").problem(http.StatusForbidden)

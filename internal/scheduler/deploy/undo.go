@@ -29,7 +29,7 @@ func (d *Deploy) CleanUp(ctx context.Context) error {
 // TakeBack restores or removes the Deployment, unless rollback is off or someone else has changed its template.
 // Where pods of this job stay, it sees to it that neither a later restore nor a later pod takes them for good ones.
 func (d *Deploy) TakeBack(ctx context.Context) error {
-	stoppedAtCheckpoint := d.state.Previous != nil && !d.task.MayHaveWritten()
+	stoppedAtCheckpoint := d.state.Previous != nil && !d.task.MayHaveWritten
 	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || d.task.Job().Record().Verdict.Status == jobs.Canceled) {
 		if err := judge.IgnoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
 			return err

@@ -121,11 +121,9 @@ func pick(h *history.History, version string, now history.Situation) (*history.E
 }
 
 // warnIfServing tells the caller of a rollback whose release was serving already, and whose pods have all been kept.
-func warnIfServing(r *Release) phase {
-	return alone(step{finish: func(_ context.Context, t *task.Task) error {
-		if r.state.ChosenServes && !slices.ContainsFunc(r.rollouts, (*rollout).replacedPods) {
-			t.Warn(judge.AlreadyServing, r.request.Version+" serves already, so the rollback had nothing to do")
-		}
-		return nil
-	}})
+func (r *Release) warnIfServing(_ context.Context, t *task.Task) error {
+	if r.state.ChosenServes && !slices.ContainsFunc(r.rollouts, (*rollout).replacedPods) {
+		t.Warn(judge.AlreadyServing, r.request.Version+" serves already, so the rollback had nothing to do")
+	}
+	return nil
 }

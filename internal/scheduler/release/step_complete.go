@@ -121,7 +121,8 @@ func (r *Release) pruneOtherTypes(ctx context.Context) error {
 		if failure := judge.FailureOf(err); failure != nil {
 			r.task.Warn(judge.NotPruned, "process type "+appType+" could not be removed, and stays on "+others[appType]+": "+failure.Message)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		r.task.Logf(jobs.Info, "removing process type %s, which %s does not name", appType, r.request.Version)

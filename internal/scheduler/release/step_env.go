@@ -41,9 +41,7 @@ func keepEnv(context.Context, workload.App) (*workload.EnvSecret, error) {
 
 // discardEnv removes the env Secret of a release that has failed. If that is still needed, the history remembers it.
 // The Secret of a version in the history is the only copy of its values, and always stays.
-func discardEnv(r *Release) phase { return alone(step{undo: r.removeOwnEnv}) }
-
-func (r *Release) removeOwnEnv(ctx context.Context, _ *task.Task) error {
+func (r *Release) discardEnv(ctx context.Context, _ *task.Task) error {
 	if len(r.request.Envs) == 0 {
 		return nil
 	}

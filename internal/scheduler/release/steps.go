@@ -13,7 +13,7 @@ func releaseSteps(r *Release) []phase {
 	return []phase{
 		checkRelease(r),
 		runCommand(r),
-		discardEnv(r),
+		alone(step{undo: r.discardEnv}),
 		restoreApp(r),
 		rollOut(r, r.request.Processes, writeEnvOnce(r)),
 		watch(r),
@@ -27,7 +27,7 @@ func rollbackSteps(r *Release) []phase {
 		restoreApp(r),
 		rollOut(r, withTriedProbes(r.request.Processes), keepEnv),
 		watch(r),
-		warnIfServing(r),
+		alone(step{finish: r.warnIfServing}),
 		complete(r, goBackInHistory),
 	}
 }

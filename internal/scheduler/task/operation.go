@@ -75,7 +75,7 @@ func (t *Task) Change(made bool, what string) string {
 	switch {
 	case made:
 		return "had " + what
-	case t.mayHaveWritten:
+	case t.MayHaveWritten:
 		return "may have " + what
 	default:
 		return ""

@@ -30,7 +30,7 @@ func (t *Task) Open(selector observe.Selector, limits judge.WaitLimits) *Target 
 
 // OpenRollout returns the target of a Deployment's rollout. written is the write's answer, or nil on resuming.
 func (t *Task) OpenRollout(ctx context.Context, deployment *workload.Deployment, written *appsv1.Deployment) *Target {
-	target := t.Open(appcache.ProcessType(t.Namespace, deployment.AppType()), deployment.Limits())
+	target := t.Open(appcache.ProcessType(t.Namespace, deployment.AppType), deployment.Limits)
 	target.options.WakeReplicaSet = func() {
 		t.Logf(jobs.Info, "there may be room now, so Kubernetes is asked to try again to create the pods")
 		if err := deployment.WakeReplicaSet(ctx); err != nil && ctx.Err() == nil {

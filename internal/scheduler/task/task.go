@@ -29,12 +29,12 @@ type Task struct {
 	Writer    workload.Writer
 	// Outputs is the memory in which all runs keep their output.
 	Outputs runlog.Memory
+	// MayHaveWritten means that this attempt or an earlier one has got past the Save that comes before its write.
+	MayHaveWritten bool
 
 	state State
 	// resumedAt is when this attempt took over from another; zero for the first.
 	resumedAt time.Time
-	// mayHaveWritten means that this attempt or an earlier one has got past the Save that comes before its write.
-	mayHaveWritten bool
 	// blocker identifies the cause that was last reported.
 	blocker blockerKey
 	// blockedMu lets writers that only check something be blocked at the same time.
@@ -47,7 +47,7 @@ func New(handle *jobs.Task, cluster *workload.Cluster, outputs runlog.Memory) *T
 	t := &Task{Task: handle, Namespace: record.Namespace, Cluster: cluster, Outputs: outputs}
 	t.Writer = cluster.Writer(record.Namespace, record.ID, t)
 	if handle.Resumed() {
-		t.resumedAt, t.mayHaveWritten = time.Now(), !handle.Work().Deadline.IsZero()
+		t.resumedAt, t.MayHaveWritten = time.Now(), !handle.Work().Deadline.IsZero()
 	}
 	return t
 }
@@ -132,9 +132,6 @@ func (t *Task) Save(ctx context.Context) error {
 			Hint: "Make the present Deployment's arguments, variables and annotations smaller, or terminate that process type first.",
 		}
 	}
-	t.mayHaveWritten = t.mayHaveWritten || err == nil
+	t.MayHaveWritten = t.MayHaveWritten || err == nil
 	return err
 }
-
-// MayHaveWritten reports whether this attempt or an earlier one has got past the Save that comes before its write.
-func (t *Task) MayHaveWritten() bool { return t.mayHaveWritten }

@@ -36,7 +36,8 @@ type DeploymentState struct {
 
 // Deployment writes one process type's Deployment.
 type Deployment struct {
-	Name string
+	Name, AppType string
+	Limits        judge.WaitLimits
 	// Build is the one that a request's image stands for, if its version has run before. A tag may have moved since.
 	Build build.Build
 
@@ -48,14 +49,8 @@ type Deployment struct {
 
 // Deployment returns the writer of a process type, which keeps its state in state.
 func (w Writer) Deployment(appType string, limits judge.WaitLimits, state *DeploymentState) *Deployment {
-	return &Deployment{Name: manifest.WorkloadName(w.namespace, appType), writer: w, retry: retrier{w, appType, limits}, state: state}
+	return &Deployment{Name: manifest.WorkloadName(w.namespace, appType), AppType: appType, Limits: limits, writer: w, retry: retrier{w, appType, limits}, state: state}
 }
-
-// AppType returns the Deployment's process type.
-func (d *Deployment) AppType() string { return d.retry.appType }
-
-// Limits returns how long the job may wait for the Deployment's writes and pods.
-func (d *Deployment) Limits() judge.WaitLimits { return d.retry.limits }
 
 // manifest returns the request's Deployment, with the digest of Build in place of the image's tag where it can.
 func (d *Deployment) manifest(request spec.Workload) *appsv1.Deployment {

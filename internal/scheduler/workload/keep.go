@@ -60,7 +60,7 @@ func (d *Deployment) hasTemplateOf(ctx context.Context, request spec.Workload, p
 
 // allReady counts the pods, as a verdict does. Since "no" replaces them all, it is confirmed by a live read.
 func (d *Deployment) allReady(ctx context.Context, live *appsv1.Deployment) (bool, error) {
-	view := d.writer.cluster.Cache.Open(appcache.ProcessType(d.writer.namespace, d.retry.appType))
+	view := d.writer.cluster.Cache.Open(appcache.ProcessType(d.writer.namespace, d.AppType))
 	defer view.Close()
 	template := snapshot.TemplateHash(&live.Spec.Template)
 	enough := func() bool { return assess.ReadyPods(view.Sync(), live.UID, template) >= snapshot.Replicas(live) }
@@ -73,5 +73,5 @@ func (d *Deployment) allReady(ctx context.Context, live *appsv1.Deployment) (boo
 
 // cachedObjects returns the process type's objects as the cache has them.
 func (d *Deployment) cachedObjects() snapshot.Snapshot {
-	return d.writer.cluster.Cache.Snapshot(appcache.ProcessType(d.writer.namespace, d.retry.appType))
+	return d.writer.cluster.Cache.Snapshot(appcache.ProcessType(d.writer.namespace, d.AppType))
 }
