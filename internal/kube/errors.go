@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/retry"
-
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/podsvc/podsvc/internal/retry"
 )
 
 // IsTransient reports whether the error of an API call says nothing about the

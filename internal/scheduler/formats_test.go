@@ -6,14 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podsvc/podsvc/internal/scheduler/barepod"
-	"github.com/podsvc/podsvc/internal/scheduler/deploy"
-	"github.com/podsvc/podsvc/test/stored"
-
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/scheduler/barepod"
+	"github.com/podsvc/podsvc/internal/scheduler/deploy"
+	"github.com/podsvc/podsvc/test/stored"
 )
 
 // emptyRequests returns, for each kind of job, a value to decode its request into.

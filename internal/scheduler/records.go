@@ -2,20 +2,18 @@ package scheduler
 
 import (
 	"encoding/json"
-
-	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/scheduler/barepod"
-	"github.com/podsvc/podsvc/internal/scheduler/release"
-	"github.com/podsvc/podsvc/internal/status"
-
 	"fmt"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
+	"github.com/podsvc/podsvc/internal/scheduler/barepod"
+	"github.com/podsvc/podsvc/internal/scheduler/release"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // These read an unfinished job's record, on any replica.

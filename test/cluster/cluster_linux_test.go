@@ -10,12 +10,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/test/cluster/internal/process"
 	"github.com/podsvc/podsvc/test/cluster/internal/tools"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // start returns a cluster that must be gone without a trace when the test ends.

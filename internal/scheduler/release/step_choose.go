@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podsvc/podsvc/internal/scheduler/deploy"
-
 	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
@@ -16,6 +14,7 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/scheduler/deploy"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
