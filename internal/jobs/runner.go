@@ -48,10 +48,9 @@ func (r *runner) heedCancel(record *Record) {
 	r.cancel()
 }
 
-// run makes the attempt. If that fails, as when another runner has written the record
-// meanwhile, it pauses before it returns, since the term then starts the next at once.
-func (r *runner) run(ctx context.Context) {
-	err := r.attempt(ctx)
+// endAttempt takes an attempt's error. After one, as when another runner has written the
+// record meanwhile, it pauses before it returns, since the term then starts the next at once.
+func (r *runner) endAttempt(err error) {
 	r.stop(nil)
 	if err == nil || r.current() == nil || r.backoff.Sleep(r.ctx) != nil {
 		return

@@ -101,7 +101,7 @@ func (t *term) start(record *Record, backoff retry.Backoff) {
 	}
 	t.runners[r.id] = r
 	t.done.Go(func() {
-		r.run(ctx)
+		r.endAttempt(r.attempt(ctx))
 		t.afterAttempt(r)
 	})
 }

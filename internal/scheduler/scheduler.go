@@ -9,10 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/podsvc/podsvc/internal/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/barepod"
-	"github.com/podsvc/podsvc/internal/scheduler/task"
-
 	"go.uber.org/zap"
 	"k8s.io/client-go/kubernetes"
 
@@ -22,6 +18,9 @@ import (
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/barepod"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
@@ -97,10 +96,7 @@ func (s *Scheduler) Execute(ctx context.Context, job *jobs.Job) (string, error) 
 	if err := t.CarryOut(ctx, op); err != nil {
 		return "", err
 	}
-	if job.Work().Verdict.Status == jobs.Canceled {
-		job.Logf(jobs.Info, "before the cancel, the job %s", cmp.Or(op.Changes(), "had changed nothing"))
-	}
-	return closingLine(job.Work(), op), nil
+	return sumUp(job, op), nil
 }
 
 // replacedBytes returns the size of the specs of the Deployments that a job will replace.
@@ -111,7 +107,12 @@ func (s *Scheduler) replacedBytes(record *jobs.Record) (size int) {
 	return size
 }
 
-func closingLine(work jobs.Work, op task.Operation) string {
+// sumUp logs what a canceled job had changed, and returns the last line of the job's log.
+func sumUp(job *jobs.Job, op task.Operation) string {
+	work := job.Work()
+	if work.Verdict.Status == jobs.Canceled {
+		job.Logf(jobs.Info, "before the cancel, the job %s", cmp.Or(op.Changes(), "had changed nothing"))
+	}
 	summary := op.Summary(work)
 	if work.Result.RolledBack {
 		summary += "; rolled back"

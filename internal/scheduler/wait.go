@@ -12,6 +12,7 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
@@ -31,6 +32,16 @@ func newWait(t *task.Task, request spec.Wait) (task.Operation, error) {
 }
 
 func (w *wait) Run(ctx context.Context) error {
+	target, goal, reporters := w.prepare()
+	result, err := w.task.AwaitVerdict(ctx, target, goal, reporters...)
+	if judge.HasReason(err, judge.NonZeroExit) {
+		w.task.SetExitCode(result.Cause.ExitCode)
+	}
+	return err
+}
+
+// prepare stands apart so that its variables are off the stack while the job sleeps; task.Target says why.
+func (w *wait) prepare() (*task.Target, assess.Goal, []await.Reporter) {
 	selector := observe.Selector{Namespace: w.request.Namespace, Labels: w.request.Labels, Workloads: !w.request.Terminated}
 	if w.task.Work().Deadline.IsZero() {
 		w.startDeadline(selector)
@@ -41,17 +52,12 @@ func (w *wait) Run(ctx context.Context) error {
 		if w.request.WaitLimits.Timeout == 0 {
 			goal = assess.WithinGracePeriods(goal)
 		}
-		_, err := w.task.AwaitVerdict(ctx, target, goal)
-		return err
+		return target, goal, nil
 	}
 	if selector.Labels != nil {
 		target.Source.Siblings = w.task.Cluster.Cache.Siblings(selector)
 	}
-	result, err := w.task.AwaitVerdict(ctx, target, assess.EnoughReady(desired, w.request.WaitLimits), w.task.LogReadyCount)
-	if judge.HasReason(err, judge.NonZeroExit) {
-		w.task.SetExitCode(result.Cause.ExitCode)
-	}
-	return err
+	return target, assess.EnoughReady(desired, w.request.WaitLimits), []await.Reporter{w.task.LogReadyCount}
 }
 
 func (w *wait) startDeadline(selector observe.Selector) {

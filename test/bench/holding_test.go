@@ -60,6 +60,10 @@ func BenchmarkOpenWaits(b *testing.B) {
 	s.atRest("no jobs", 0)
 	ids := s.openWaits(5000)
 	s.atRest("5,000 waits", 5000)
+	// A sleeping job's stack shrinks to 8 KiB unless its frames are large. The next size is 16.
+	if kib := s.metric("go_memstats_stack_inuse_bytes") / 5000 / 1024; kib > 12 {
+		b.Errorf("a sleeping job keeps %.1f KiB of stack; make the frames between its runner and its sleep smaller", kib)
+	}
 	s.reading("a job", func() string { return "/v1/jobs/" + ids[rand.IntN(len(ids))] })
 
 	next := serve(b, r, s.State)

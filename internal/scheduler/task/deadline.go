@@ -9,7 +9,6 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -75,15 +74,6 @@ func (t *Task) StartCleanUp(ctx context.Context, within time.Duration) error {
 		t.state.timing().CleanUpBy = time.Now().Add(within).UTC()
 	}
 	return t.Save(ctx)
-}
-
-// waitDeadline returns the task's deadline as it was last reported, for a wait to go on from.
-func (t *Task) waitDeadline() await.Deadline {
-	deadline := await.Deadline{At: t.Work().Deadline, Allowance: Seconds(t.state.timing().Allowance)}
-	if !t.state.timing().SlowPull {
-		deadline.ForSlowPull = diagnose.SlowPullExtension
-	}
-	return deadline
 }
 
 // recordDeadline puts a look's changes of the deadline into the record.

@@ -22,12 +22,20 @@ const supersededCleanUp = 5 * time.Second
 // AwaitVerdict waits for the goal that decides the task. The wait has the task's deadline, ends
 // on a cancel, and keeps the task's progress current. Its failure comes with evidence.
 func (t *Task) AwaitVerdict(ctx context.Context, target *Target, goal assess.Goal, reporters ...await.Reporter) (*assess.Result, error) {
-	options := &target.options
-	options.Began, options.Deadline, options.Stop = t.Job().Record().StartedAt, t.waitDeadline(), t.Stop()
-	options.Reporters = slices.Concat([]await.Reporter{t.LogPodStates(), t.logDeadlineChanges, t.recordDeadline}, reporters, []await.Reporter{t.recordProgress})
-	defer target.Source.Close()
+	t.setVerdictOptions(&target.options, reporters)
 	look, err := t.until(ctx, target, goal)
 	return &look.Result, t.explain(ctx, target, look, err)
+}
+
+// setVerdictOptions has a wait go on from the task's deadline as it was last reported. It stands
+// apart so that its variables are off the stack while the job sleeps; Target says why.
+func (t *Task) setVerdictOptions(options *await.Options, reporters []await.Reporter) {
+	options.Began, options.Stop = t.Job().Record().StartedAt, t.Stop()
+	options.Deadline = await.Deadline{At: t.Work().Deadline, Allowance: Seconds(t.state.timing().Allowance)}
+	if !t.state.timing().SlowPull {
+		options.Deadline.ForSlowPull = diagnose.SlowPullExtension
+	}
+	options.Reporters = slices.Concat([]await.Reporter{t.LogPodStates(), t.logDeadlineChanges, t.recordDeadline}, reporters, []await.Reporter{t.recordProgress})
 }
 
 // AwaitCleanUp waits for a goal after the verdict, until the deadline of StartCleanUp.
@@ -37,7 +45,6 @@ func (t *Task) AwaitCleanUp(ctx context.Context, target *Target, goal assess.Goa
 	options.Began, options.Deadline.At, options.Reporters = time.Now(), t.state.timing().CleanUpBy, append(reporters, t.logDeadlineChanges)
 	options.Shorten, options.ShortenTo = t.Job().Superseded(), supersededCleanUp
 	options.ShortenWhy = "a later job is waiting to replace these pods"
-	defer target.Source.Close()
 	_, err := t.until(ctx, target, goal)
 	return err
 }
@@ -47,13 +54,13 @@ func (t *Task) AwaitAside(ctx context.Context, target *Target, goal assess.Goal,
 	options := &target.options
 	options.Began, options.Stop = time.Now(), t.Stop()
 	options.Deadline = await.Deadline{At: options.Began.Add(timeout), ForSlowPull: diagnose.SlowPullExtension}
-	defer target.Source.Close()
 	_, err := t.until(ctx, target, goal)
 	return err
 }
 
-// until waits. Exits and outages from before the wait's Began do not count.
+// until waits, and closes the target, which can then still read evidence. Exits and outages from before the wait's Began do not count.
 func (t *Task) until(ctx context.Context, target *Target, goal assess.Goal) (*await.Look, error) {
+	defer target.Source.Close()
 	began, accepted := target.options.Began, t.Job().Record().CreatedAt
 	target.Source.Outages = func() (recovered, ended time.Time) {
 		return t.RecoveredSince(began), t.Cluster.Link.OutageEnded(accepted)
@@ -103,7 +110,6 @@ func (t *Task) Watch(ctx context.Context, window assess.Window, types ...assess.
 // WatchUntil watches a process type until stop is closed, and returns nil unless the type fails first.
 func (t *Task) WatchUntil(ctx context.Context, one assess.Watched, stop <-chan struct{}) error {
 	target := t.Open(appcache.ProcessType(t.Namespace, one.AppType), one.Limits)
-	defer target.Source.Close()
 	// The deadlines of what the type waits for bound this wait.
 	never := await.Deadline{At: time.Now().AddDate(1, 0, 0)}
 	target.options = await.Options{Began: t.Job().Record().StartedAt, Deadline: never, Stop: stop, Reporters: []await.Reporter{t.recordProgress}}
