@@ -8,7 +8,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
-// Skipped is the status of a step that had not begun when its job ended.
+// Skipped is the status of a step that has found nothing to do, or that had not begun when its job ended.
 const Skipped Status = "skipped"
 
 // Step is one part of a job. Its JSON is part of the record format.

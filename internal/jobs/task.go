@@ -57,7 +57,10 @@ func (t *Task) Decided() bool {
 }
 
 // Ended reports whether the task is a step that has ended. It may still be undone.
-func (t *Task) Ended() bool { return t.step != "" && t.job.Record().Step(t.step).Status.Finished() }
+func (t *Task) Ended() bool {
+	step := t.job.Record().Step(t.step)
+	return step != nil && step.Status != Queued && step.Status != Running
+}
 
 // Logf adds a line to the job's log, unless the log has that very line. A step's name comes before it.
 func (t *Task) Logf(level Level, format string, args ...any) {

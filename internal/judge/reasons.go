@@ -29,14 +29,18 @@ const (
 	Interrupted       = "Interrupted"
 	TerminationStuck  = "TerminationStuck"
 	TimedOut          = "TimedOut"
+	MetricFailed      = "MetricFailed"
 )
 
 // The reasons of warnings, beside OOMKilled and HistoryUnreadable.
 const (
+	NoCanary           = "NoCanary"
+	NoMetricData       = "NoMetricData"
 	NoPodsStarted      = "NoPodsStarted"
 	OutputIncomplete   = "OutputIncomplete"
 	OutputLost         = "OutputLost"
 	PodNotRemoved      = "PodNotRemoved"
+	PreStopFailed      = "PreStopFailed"
 	ProbeProvesNothing = "ProbeProvesNothing"
 	SidecarFailed      = "SidecarFailed"
 

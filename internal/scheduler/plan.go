@@ -55,8 +55,15 @@ func PlanRelease(r spec.Release) jobs.Submission {
 	s := planWholeApp(KindRelease, r.Namespace, r, r.Prune, r.Supersede)
 	s.Version, s.Image, s.Steps = r.Version, r.Image, release.Steps(r)
 	if r.Command != nil {
-		s.Command, s.Rights = shownCommand(*r.Command), append(s.Rights, createPods)
+		s.Command = shownCommand(*r.Command)
 	}
+	if r.Command != nil || r.Verify != nil {
+		s.Rights = append(s.Rights, createPods)
+	}
+	if r.HasDefaultCanary() {
+		r.Canary = nil
+	}
+	s.Fingerprinted = spec.Encode(r)
 	return s
 }
 

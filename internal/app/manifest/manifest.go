@@ -78,10 +78,6 @@ func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {
 	pod := o.Pod(w, name, EnvSecretName(w.Namespace, w.Version))
 	pod.Spec.RestartPolicy = corev1.RestartPolicyAlways
 
-	surge := intstr.FromString("25%")
-	if w.MaxSurge > 0 {
-		surge = intstr.FromInt32(w.MaxSurge)
-	}
 	return &appsv1.Deployment{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
 		ObjectMeta: metav1.ObjectMeta{
@@ -91,16 +87,32 @@ func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {
 			Annotations: map[string]string{AnnotationChangeCause: w.Summary},
 		},
 		Spec: appsv1.DeploymentSpec{
-			Replicas: clone(w.Replicas),
-			Selector: &metav1.LabelSelector{MatchLabels: o.selector(w)},
-			Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec},
-			Strategy: appsv1.DeploymentStrategy{
-				Type:          appsv1.RollingUpdateDeploymentStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: new(intstr.FromInt32(0))},
-			},
+			Replicas:                clone(w.Replicas),
+			Selector:                &metav1.LabelSelector{MatchLabels: o.selector(w)},
+			Template:                corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec},
+			Strategy:                strategy(w),
 			MinReadySeconds:         w.MinReady,
 			RevisionHistoryLimit:    clone(w.HistoryLimit),
 			ProgressDeadlineSeconds: new(judge.NoProgressDeadline),
 		},
+	}
+}
+
+func strategy(w spec.Workload) appsv1.DeploymentStrategy {
+	switch {
+	case w.Recreate:
+		return appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+	case w.MaxSurge > 0:
+		return Rolling(intstr.FromInt32(w.MaxSurge))
+	default:
+		return Rolling(intstr.FromString("25%"))
+	}
+}
+
+// Rolling returns the strategy that adds so many pods at a time, and stops an old one only once a new one is ready.
+func Rolling(surge intstr.IntOrString) appsv1.DeploymentStrategy {
+	return appsv1.DeploymentStrategy{
+		Type:          appsv1.RollingUpdateDeploymentStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: new(intstr.FromInt32(0))},
 	}
 }

@@ -59,5 +59,5 @@ func changeOfProcess(wrong *report, name string, process any) (change any, remov
 
 func isHealthcheck(path []string) bool {
 	return slices.Equal(path, []string{"healthcheck"}) || slices.Equal(path, []string{"release_command", "healthcheck"}) ||
-		len(path) == 3 && path[0] == "processes" && path[2] == "healthcheck"
+		slices.Equal(path, []string{"verify_command", "healthcheck"}) || len(path) == 3 && path[0] == "processes" && path[2] == "healthcheck"
 }

@@ -14,13 +14,13 @@ const (
 	maxEnvReferences = 100_000
 	// maxStoredBytes bounds what Request returns for a release that a caller has sent. Two of them fit in a history.
 	maxStoredBytes = 384 << 10
-	// CommandType is the process type of a release command's pod.
-	CommandType = "release"
+	// CommandType is the process type of a release command's pod, and VerifyType that of a verify command's.
+	CommandType, VerifyType = "release", "verify"
 )
 
 // topOnly are the fields of a release that none of its parts may have.
 func topOnly() []string {
-	return []string{"version", "envs", "rollback", "supersede", "release_summary", "watch_seconds", "prune"}
+	return []string{"version", "envs", "rollback", "supersede", "release_summary", "watch_seconds", "prune", "canary", "verify_command"}
 }
 
 // ReadRelease reads one version of a whole app.
@@ -41,7 +41,9 @@ func (a Allowed) ReadRelease(namespace string, body []byte) (Release, error) {
 // ReadStoredRelease reads what Request has returned, in this podsvc or an earlier one. That may read as
 // a little larger than what was sent, so its limits are only there to stop a damaged one from filling memory.
 func ReadStoredRelease(namespace string, body []byte) (Release, error) {
-	return read(namespace, body, func(o *object) Release { return AllowAll.readRelease(o, namespace, 2*maxReleaseBytes) })
+	r, err := read(namespace, body, func(o *object) Release { return AllowAll.readRelease(o, namespace, 2*maxReleaseBytes) })
+	r.Canary, r.Verify = nil, nil
+	return r, err
 }
 
 func (a Allowed) readRelease(o *object, namespace string, maxBytes int) Release {
@@ -56,14 +58,10 @@ func (a Allowed) readRelease(o *object, namespace string, maxBytes int) Release 
 	if appType := o.member("app_type"); !appType.absent() {
 		appType.fail("is not a field of a release: the keys of processes name its types")
 	}
-	processes, command := o.get("processes"), o.get("release_command")
+	processes, command, verify, canary := o.get("processes"), o.get("release_command"), o.get("verify_command"), o.get("canary")
 	r.Processes = a.readProcesses(o, processes, namespace, maxBytes)
-	if !command.empty() {
-		r.Command = a.readReleaseCommand(o, command, namespace)
-		if r.Process(CommandType) != nil {
-			processes.object().member(CommandType).fail("is the type of the release command's pod; give this process another name")
-		}
-	}
+	r.Command, r.Verify = a.readCommandOf(r, o, command, CommandType), a.readCommandOf(r, o, verify, VerifyType)
+	r.Canary = readCanary(r, o, canary)
 	if len(r.Processes) == 0 {
 		// Only a process asks for the fields at the top, which would all count as unknown without one.
 		o.keys = nil
@@ -117,20 +115,27 @@ func (a Allowed) readProcesses(top *object, v value, namespace string, maxBytes 
 	return processes
 }
 
-func (a Allowed) readReleaseCommand(top *object, v value, namespace string) *Workload {
+// readCommandOf reads the release command or the verify command, whose pod has this type. It returns nil if there is none.
+func (a Allowed) readCommandOf(r Release, top *object, v value, appType string) *Workload {
+	if v.empty() {
+		return nil
+	}
 	o := v.object()
 	o.notInherited = []string{"command", "args", "restartPolicy", "name"}
 	if from := o.member("from"); !from.absent() {
-		from.fail("is not a field of a release command, which has the release's own configuration")
+		from.fail("is not a field of a %s command, which has the release's own configuration", appType)
 	}
-	w := reader{run, a}.readPart(top, o, namespace, CommandType)
+	w := reader{run, a}.readPart(top, o, r.Namespace, appType)
 	if len(w.Command)+len(w.Args) == 0 {
 		v.fail("needs a command or args of its own")
+	}
+	if r.Process(appType) != nil {
+		top.member("processes").object().member(appType).fail("is the type of the %s command's pod; give this process another name", appType)
 	}
 	return &w
 }
 
-// readPart reads a process or the release command, with the fields at the top for its defaults.
+// readPart reads a process or a command, with the fields at the top for its defaults.
 func (r reader) readPart(top, o *object, namespace, appType string) Workload {
 	for _, key := range topOnly() {
 		if field := o.take(key); !field.isNull() {

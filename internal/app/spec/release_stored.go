@@ -16,7 +16,7 @@ import (
 // worthSharing is how many bytes it must save to put a value at the top that only some processes have.
 const worthSharing = 1 << 10
 
-// Request returns a body that reads as this release, but with empty env values and with no release command, watch, prune,
+// Request returns a body that reads as this release, but with empty env values and with no commands, canary, watch, prune,
 // rollback or run_timeout. Probes have their ports, so nothing in it depends on an env value. What processes share stands at the top.
 func (r Release) Request() json.RawMessage {
 	names, processes := map[string]string{}, map[string]fields{}
@@ -86,6 +86,9 @@ func (w Workload) asProcess() fields {
 	}
 	if w.Buildpack {
 		all["build_type"] = "buildpack"
+	}
+	if w.Recreate {
+		all["strategy"] = "recreate"
 	}
 	stated := fields{}
 	for key, field := range all {

@@ -67,8 +67,8 @@ const everyReleaseField = `"envs": {"PORT": 8000, "PASSWORD": "hunter2"}, "relea
 
 func TestAReleasesRequestReadsAsThatReleaseWithoutItsEnvValues(t *testing.T) {
 	r := must(readRelease(everyReleaseField))
-	again := must(AllowAll.ReadRelease("shop", r.Request()))
-	r.Envs = map[string]string{"PORT": "", "PASSWORD": ""}
+	again := must(ReadStoredRelease("shop", r.Request()))
+	r.Envs, r.Canary = map[string]string{"PORT": "", "PASSWORD": ""}, nil
 	if !equality.Semantic.DeepEqual(r, again) || strings.Contains(string(r.Request()), "hunter2") {
 		t.Errorf("%s reads as\n%+v, want\n%+v", r.Request(), again, r)
 	}

@@ -30,6 +30,8 @@ type Workload struct {
 	MaxSurge     int32  `json:"max_surge,omitempty"`
 	HistoryLimit *int32 `json:"history_limit,omitempty"`
 	Summary      string `json:"summary,omitempty"`
+	// Recreate means that all old pods are gone before a new one starts.
+	Recreate bool `json:"recreate,omitempty"`
 
 	Options
 }
@@ -108,6 +110,19 @@ type Release struct {
 	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
 	Prune        bool   `json:"prune,omitempty"`
 	Supersede    bool   `json:"supersede,omitempty"`
+	// Canary is nil if the request has neither that nor a watch. Verify is a run like Command, or nil.
+	Canary *Canary   `json:"canary,omitempty"`
+	Verify *Workload `json:"verify,omitempty"`
+}
+
+// Canary says how a release tries a few new pods beside all the old ones.
+type Canary struct {
+	// Pods is how many each process type gets; 0 for none.
+	Pods int32 `json:"pods"`
+	// Seconds is nil for the window of the release's watch.
+	Seconds *int32 `json:"seconds,omitempty"`
+	// StateMaxRestarts names the process types that have max_restarts, which then holds for their canaries too.
+	StateMaxRestarts []string `json:"state_max_restarts,omitempty"`
 }
 
 // Rollback is a valid request to go back to a release of the app's history.

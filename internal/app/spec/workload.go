@@ -164,8 +164,9 @@ func (e endpoint) readRollout(o *object, w *Workload) {
 	replicas := o.get("replicas").optionalInteger(0, maxReplicas)
 	supersede := o.get("supersede").boolean(false)
 	watch := o.get("watch_seconds").integer(0, maxWait, 0)
+	recreate := oneOf(o.get("strategy"), "rolling", "recreate") == "recreate"
 	if e == deploy || e == render {
-		w.Replicas, w.Supersede, w.WatchSeconds = replicas, supersede, watch
+		w.Replicas, w.Supersede, w.WatchSeconds, w.Recreate = replicas, supersede, watch, recreate
 	}
 	w.MaxSurge = o.get("deploy_batches").integer(0, maxReplicas, 0)
 	w.HistoryLimit = o.get("deployment_revision_history_limit").optionalInteger(0, math.MaxInt32)

@@ -69,8 +69,11 @@ func hasLog(state corev1.ContainerState) bool {
 		state.Terminated != nil && state.Terminated.Reason != "StartError" && state.Terminated.Reason != "ContainerStatusUnknown"
 }
 
-// CommandStep names the step in which a release runs its command.
-const CommandStep = "release_command"
+// The steps in which a release runs its two commands.
+const (
+	CommandStep = "release_command"
+	VerifyStep  = "verify_command"
+)
 
 // Ended reports whether a job's command has ended, so that its stored output will not change. The job may go on.
 func Ended(record *jobs.Record) bool {

@@ -61,7 +61,7 @@ func (t *Task) Try(ctx context.Context, run func(context.Context) error) (jobs.S
 // ErrorOf is the reverse of Try: it returns the error that stands for a verdict.
 func ErrorOf(work jobs.Work) error {
 	switch work.Verdict.Status {
-	case jobs.Succeeded:
+	case jobs.Succeeded, jobs.Skipped:
 		return nil
 	case jobs.Failed:
 		return new(*work.Error)
