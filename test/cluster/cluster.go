@@ -26,6 +26,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/test/cluster/internal/cgroup"
+	"github.com/podsvc/podsvc/test/cluster/internal/node"
 	"github.com/podsvc/podsvc/test/cluster/internal/process"
 	"github.com/podsvc/podsvc/test/cluster/internal/registry"
 	"github.com/podsvc/podsvc/test/cluster/internal/tools"
@@ -67,11 +68,13 @@ type Cluster struct {
 
 	apiPort, etcdPort int
 
-	apiMu     sync.Mutex // guards these two once Start has returned
+	apiMu     sync.Mutex // guards these three once Start has returned
 	apiServer *Process   // nil while it is stopped
+	proxy     *Process   // nil until there is a Service
 	daemons   []*Process
 
-	registry        *registry.Registry // nil without a real node of our own
+	network         *node.Network // nil without a real node of our own, and so is the registry
+	registry        *registry.Registry
 	registryAddress string
 	busybox         []byte // the layer
 	lateRegistry    atomic.Bool

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/test/cluster/internal/process"
@@ -44,6 +45,7 @@ func TestRealNode(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *Cluster){
 			"a pushed image runs":          testPushedImage,
 			"a pod reaches the API server": testInClusterAddress,
+			"a Service leads to its pod":   testService,
 			"pulls fail in each way":       testFailingPulls,
 			"the late registry comes up":   testLateRegistry,
 			"the slow registry is slow":    testSlowRegistry,
@@ -94,6 +96,21 @@ func testInClusterAddress(t *testing.T, c *Cluster) {
 	script := `wget -O- http://$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT/; sleep 600`
 	check(t, createPod(t.Context(), c, "inside", c.Image, "sh", "-c", script))
 	awaitOutput(t, c, "inside", "400 Bad Request") // a TLS server's answer to plain HTTP
+}
+
+func testService(t *testing.T, c *Cluster) {
+	address, err := c.Expose(t.Context(), "default")
+	check(t, err)
+	script := `echo served >/tmp/index.html; httpd -p 8000 -h /tmp; until timeout 2 wget -qO- http://` + address + `; do sleep 1; done; sleep 600`
+	check(t, createPod(t.Context(), c, "served", c.Image, "sh", "-c", script))
+	labels := []byte(`{"metadata": {"labels": {"app": "default", "type": "web"}}}`)
+	_, err = c.Client.CoreV1().Pods("default").Patch(t.Context(), "served", types.MergePatchType, labels, metav1.PatchOptions{})
+	check(t, err)
+	awaitOutput(t, c, "served", "served")
+
+	conn, err := c.Dial(t.Context(), address)
+	check(t, err)
+	check(t, conn.Close())
 }
 
 func testFailingPulls(t *testing.T, c *Cluster) {

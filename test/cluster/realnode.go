@@ -24,7 +24,7 @@ func (c *Cluster) startRealNode(ctx context.Context, cgroups []string) error {
 	if err != nil {
 		return err
 	}
-	c.closers = append(c.closers, network)
+	c.network, c.closers = network, append(c.closers, network)
 	if err := c.startRegistry(ctx, network, programs["busybox"]); err != nil {
 		return err
 	}
@@ -61,6 +61,6 @@ func (c *Cluster) startRelays(network *node.Network, kubeletPort int) error {
 	if err != nil {
 		return err
 	}
-	c.closers = append(c.closers, newRelay(listener, func() (net.Conn, error) { return network.Dial(loopback(kubeletPort)) }))
+	c.closers = append(c.closers, newRelay(listener, func() (net.Conn, error) { return network.Dial(context.Background(), loopback(kubeletPort)) }))
 	return nil
 }

@@ -78,6 +78,9 @@ func configureInterfaces() error {
 		"address add " + nodeIP + "/16 dev " + bridge,
 		"address add " + APIServerIP + "/32 dev " + bridge,
 		"link set " + bridge + " up",
+		// kube-proxy's rules see only what has a route. The address of DNS has none, so that a lookup fails at once.
+		"route add 10.96.0.0/16 dev " + bridge,
+		"route add unreachable " + dnsIP,
 	} {
 		if out, err := command("busybox", strings.Fields("ip "+line)...).CombinedOutput(); err != nil {
 			return fmt.Errorf("ip %s: %w: %s", line, err, out)

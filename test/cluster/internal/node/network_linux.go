@@ -42,9 +42,9 @@ func (n *Network) Listen(address string) (listener net.Listener, err error) {
 }
 
 // Dial connects to an IPv4 address and port inside the node.
-func (n *Network) Dial(address string) (conn net.Conn, err error) {
+func (n *Network) Dial(ctx context.Context, address string) (conn net.Conn, err error) {
 	err = n.inside(func() (err error) {
-		conn, err = net.Dial("tcp4", address)
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp4", address)
 		return err
 	})
 	return conn, err

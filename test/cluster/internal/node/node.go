@@ -9,6 +9,8 @@ const (
 	Name = "localhost"
 	// APIServerIP is the address of the "kubernetes" Service.
 	APIServerIP = "10.96.0.1"
+	// ProxyHealth is where kube-proxy listens once it runs, on the node's loopback.
+	ProxyHealth = "127.0.0.1:10256"
 	// PauseImage must be there for any pod to start.
 	PauseImage = "localhost:5000/pause:1"
 )

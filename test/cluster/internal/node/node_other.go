@@ -3,6 +3,7 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"net"
 	"os/exec"
@@ -21,10 +22,13 @@ func NewNetwork() (*Network, error) { return nil, Check() }
 func (*Network) Listen(string) (net.Listener, error) { return nil, Check() }
 
 // Dial fails, as Check does.
-func (*Network) Dial(string) (net.Conn, error) { return nil, Check() }
+func (*Network) Dial(context.Context, string) (net.Conn, error) { return nil, Check() }
 
 // Close fails, as Check does.
 func (*Network) Close() error { return Check() }
+
+// ProxyCommand fails, as Check does.
+func ProxyCommand(string, string, []string, *Network) (*exec.Cmd, error) { return nil, Check() }
 
 // Command fails, as Check does.
 func Command(Config, *Network) (*exec.Cmd, error) { return nil, Check() }

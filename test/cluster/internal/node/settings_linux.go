@@ -12,6 +12,7 @@ import (
 const (
 	bridge             = "pods0"
 	nodeIP             = "10.244.0.1"
+	dnsIP              = "10.96.0.10"
 	runtimeSocket      = "/run/containerd/containerd.sock"
 	containerdSettings = workDir + "/containerd.toml"
 	kubeletSettings    = workDir + "/kubelet.yaml"
@@ -19,7 +20,7 @@ const (
 )
 
 const cniConfig = `{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
-  "type": "bridge", "bridge": "` + bridge + `", "isGateway": true,
+  "type": "bridge", "bridge": "` + bridge + `", "isGateway": true, "hairpinMode": true,
   "ipam": {"type": "host-local", "subnet": "10.244.0.0/16", "routes": [{"dst": "0.0.0.0/0"}]}
 }]}
 `
@@ -54,7 +55,7 @@ makeIPTablesUtilChains: false
 serializeImagePulls: false
 registryPullQPS: 0 # so that one test's pulls cannot fail another's
 resolvConf: ""
-clusterDNS: [10.96.0.10] # nothing answers, but without it every pod gets a warning
+clusterDNS: [` + dnsIP + `] # nothing answers, but without it every pod gets a warning
 imageGCHighThresholdPercent: 100
 evictionHard: {nodefs.available: "0%%", nodefs.inodesFree: "0%%", imagefs.available: "0%%"}
 `

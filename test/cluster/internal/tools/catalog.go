@@ -45,7 +45,7 @@ func lookup(name string) (pin, bool) {
 	switch name {
 	case "kube-apiserver", "kube-controller-manager", "kube-scheduler":
 		return kubernetes(name, "kubernetes-server"), true
-	case "kubelet":
+	case "kubelet", "kube-proxy":
 		return kubernetes(name, "kubernetes-node"), true
 	case "kubectl":
 		return kubernetes(name, "kubernetes-client"), true
