@@ -18,7 +18,7 @@ import (
 func PlanDeploy(w spec.Workload) jobs.Submission {
 	s := planWorkload(KindDeploy, w, createDeployments, updateDeployments)
 	w.NoWatch = false
-	s.Fingerprinted = spec.Encode(w)
+	s.Fingerprinted = spec.Encode(w.WithoutDefaultDrain())
 	s.Lock, s.Supersede = &jobs.Lock{Name: w.AppType}, w.Supersede
 	return s
 }
@@ -62,6 +62,10 @@ func PlanRelease(r spec.Release) jobs.Submission {
 	}
 	if r.HasDefaultCanary() {
 		r.Canary = nil
+	}
+	r.Processes = slices.Clone(r.Processes)
+	for i, process := range r.Processes {
+		r.Processes[i] = process.WithoutDefaultDrain()
 	}
 	s.Fingerprinted = spec.Encode(r)
 	return s

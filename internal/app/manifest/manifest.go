@@ -2,7 +2,7 @@
 // I/O, and what it returns shares no memory with the request.
 //
 // The pod template is the one that a Deis or Hephy controller writes for the
-// same settings, so that adopting its Deployment replaces no pod.
+// same settings, but for its drain, so that adopting its Deployment replaces no pod.
 package manifest
 
 import (
@@ -77,6 +77,7 @@ func (o Options) Deployment(w spec.Workload) *appsv1.Deployment {
 	// them. Deis and Hephy write both, so leaving them out would start a rollout.
 	pod := o.Pod(w, name, EnvSecretName(w.Namespace, w.Version))
 	pod.Spec.RestartPolicy = corev1.RestartPolicyAlways
+	addDrain(&pod.Spec, w.Drain)
 
 	return &appsv1.Deployment{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},

@@ -53,10 +53,15 @@ func (r Release) DifferenceOfDeploy(deploy Workload) string {
 	return r.Difference(Release{Envs: deploy.Envs, Processes: []Workload{deploy}})
 }
 
-// samePods reports whether two processes give the same pods, their envs apart.
+// samePods reports whether two processes give the same pods, their envs apart. Drains that neither
+// states do not count, since the history of an earlier podsvc does not say which processes were routable.
 func samePods(a, b Workload) bool {
+	if a.Drain != b.Drain && (a.DrainStated || b.DrainStated) {
+		return false
+	}
 	compared := func(c Content) Content {
 		c.Envs, c.SharedEnvKeys, c.RestartPolicy, c.Probes.InitialDelay = nil, false, "", 0
+		c.Drain, c.DrainStated = 0, false
 		return c
 	}
 	return a.Image == b.Image && equality.Semantic.DeepEqual(compared(a.Content), compared(b.Content))

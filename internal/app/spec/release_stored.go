@@ -90,6 +90,11 @@ func (w Workload) asProcess() fields {
 	if w.Recreate {
 		all["strategy"] = "recreate"
 	}
+	if w.DrainStated {
+		all["drain_seconds"] = w.Drain
+	} else if w.Drain > 0 && !w.Probes.readyOverNetwork() {
+		all["routable"] = true // Nothing else would bring the default drain back.
+	}
 	stated := fields{}
 	for key, field := range all {
 		if encoded := Encode(field); !slices.Contains([]string{"null", `""`, "false", "{}"}, string(encoded)) {

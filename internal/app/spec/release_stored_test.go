@@ -34,6 +34,7 @@ func fieldValues() map[string][]string {
 		"tolerations":    {`[{"operator": "exists"}]`, `[{"key": " k", "value": 1, "effect": "noexecute", "tolerationSeconds": 0}]`},
 		"deploy_batches": {`0`, `2`}, "deployment_revision_history_limit": {`0`}, "min_ready_seconds": {`0`, `5`}, "deploy_timeout": {`9`},
 		"max_restarts": {`0`}, "grace": {`{"quota": 0}`}, "run_timeout": {`60`},
+		"drain_seconds": {`0`, `"5"`, `60`}, "strategy": {`"Recreate"`, `"rolling"`},
 	}
 }
 

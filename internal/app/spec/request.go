@@ -59,6 +59,9 @@ type Content struct {
 	PostStart        string               `json:"post_start,omitempty"`
 	PreStop          string               `json:"pre_stop,omitempty"`
 	SetPodIP         bool                 `json:"set_pod_ip,omitempty"`
+	// Drain is how long a Deployment's pod goes on serving before its TerminationGrace begins. DrainStated means that it is no default.
+	Drain       int64 `json:"drain,omitempty"`
+	DrainStated bool  `json:"drain_stated,omitempty"`
 
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`

@@ -73,6 +73,7 @@ func (r reader) readFields(o *object, w Workload) Workload {
 	r.readIdentity(o, &w)
 	r.readContainer(o, &w)
 	r.readPod(o, &w)
+	r.readDrain(o, &w)
 	w.Volumes = readVolumes(r.allowed.guarded(o, AllowVolumes))
 	w.Tolerations = readTolerations(r.allowed.guarded(o, AllowTolerations))
 	w.ServiceAccount = readObjectName(r.allowed.guarded(o, AllowServiceAccount))

@@ -36,6 +36,9 @@ func (d *Deployment) hasTemplateOf(ctx context.Context, request spec.Workload, p
 	if template.Labels[manifest.LabelVersion] != request.Version {
 		return false, nil
 	}
+	if drain := manifest.DrainOf(appOf(template)); request.AcceptsDrain(drain) {
+		request.Drain = drain
+	}
 	// The template may name the version's build by its tag, as long as its pods run no other.
 	wanted := d.manifest(request)
 	if !build.IsPinned(imageOf(template)) {
