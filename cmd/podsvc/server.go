@@ -29,7 +29,7 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 	server := httpapi.NewServer(httpapi.Config{
 		Jobs: r.jobs, Cluster: statuses, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
 		RunInput:  runinput.Sender{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
-		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
+		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.CommandPod},
 		Auth:      callers, Metrics: r.metrics, Log: r.log, Audit: audit,
 		MaxStreams: o.maxStreams, Namespaces: namespaces,
 		Ready: r.ready.Load, CutOff: r.clients.Link.CutOff, Stopping: stopping, Draining: draining,

@@ -77,11 +77,11 @@ func (f *fakeJobs) Cancel(_ context.Context, _, by string) (*jobs.Record, error)
 	return f.job, f.cancelErr
 }
 
-func (f *fakeJobs) Output(context.Context, *jobs.Record) ([]byte, error) {
-	return []byte("<b>done\n"), nil
+func (f *fakeJobs) Output(_ context.Context, _ *jobs.Record, step string) ([]byte, error) {
+	return []byte("<b>done\n" + step), nil
 }
 
-func (f *fakeJobs) FollowOutput(ctx context.Context, id string, _ int64, w io.Writer) error {
+func (f *fakeJobs) FollowOutput(ctx context.Context, id, _ string, _ int64, w io.Writer) error {
 	_, _ = io.WriteString(w, "begun\n")
 	_, _ = f.Await(ctx, id, nil)
 	return ctx.Err()

@@ -12,8 +12,8 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 )
 
-func (f *fakeJobs) Rest(ctx context.Context, job *jobs.Record, offset int64) ([]byte, error) {
-	output, err := f.Output(ctx, job)
+func (f *fakeJobs) Rest(ctx context.Context, job *jobs.Record, step string, offset int64) ([]byte, error) {
+	output, err := f.Output(ctx, job, step)
 	return output[offset:], err
 }
 

@@ -101,6 +101,25 @@ func TestOnlyARunHasOutput(t *testing.T) {
 	equal(t, "the output", strings.TrimSpace(got.Body.String()), "<b>done")
 }
 
+func TestAStepPicksOneOfAReleasesOutputs(t *testing.T) {
+	f := newFixture(t)
+	f.jobs.job.Kind = "run"
+	f.get(jobPath + "/output?step=release_command").problem(http.StatusNotFound)
+	f.jobs.job.Kind, f.jobs.job.Steps = "release", []jobs.Step{jobs.NewStep("check", 0)}
+	f.get(jobPath + "/output").status(http.StatusOK)
+	f.get(jobPath + "/output?step=verify_command").problem(http.StatusNotFound)
+	f.get(jobPath + "/output?step=check").problem(http.StatusUnprocessableEntity)
+
+	verify := jobs.Step{Name: "verify_command", Status: jobs.Failed}
+	verify.Output = &jobs.OutputSize{Printed: 22, SHA256: "ab"}
+	f.jobs.job.Steps = []jobs.Step{jobs.NewStep("release_command", 0), verify}
+	for query, step := range map[string]string{"": "release_command", "?step=release_command": "release_command", "?step=verify_command": "verify_command"} {
+		equal(t, "the output", f.get(jobPath+"/output"+query).status(http.StatusOK).Body.String(), "<b>done\n"+step)
+	}
+	f.get(jobPath+"/output?step=verify_command&follow=true&offset=8").
+		header("Content-Length", "14").header("Podsvc-Output-Size", "22").header("Podsvc-Output-Sha256", "ab")
+}
+
 func TestAFinishedJobCannotBeCanceled(t *testing.T) {
 	f := newFixture(t)
 	f.post(jobPath+"/cancel", "").status(http.StatusAccepted)

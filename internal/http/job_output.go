@@ -18,6 +18,10 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	if offset > 0 && !follow {
 		params.reject("offset", "needs follow=true")
 	}
+	step := params.text("step")
+	if step != "" && step != runlog.CommandStep && step != runlog.VerifyStep {
+		params.reject("step", "must be %s or %s, since no other step has output", runlog.CommandStep, runlog.VerifyStep)
+	}
 	if err := params.err(); err != nil {
 		return err
 	}
@@ -25,12 +29,12 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if job.Kind != scheduler.KindRun && job.Kind != scheduler.KindRelease {
-		return refusal{http.StatusNotFound, fmt.Sprintf("only a run or a release has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
+	if step, err = commandOf(job, step); err != nil {
+		return err
 	}
 
-	if runlog.Ended(job) {
-		return s.writeEndOfOutput(w, r, job, int64(offset))
+	if runlog.Ended(job, step) {
+		return s.writeEndOfOutput(w, r, job, step, int64(offset))
 	}
 	if follow {
 		freeSlot, err := s.takeSlot(job.Namespace, true)
@@ -40,10 +44,10 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 		defer freeSlot()
 		ctx, stop := s.whileAllowed(s.Draining, r)
 		defer stop()
-		streamLog(ctx, w, r, true, "", func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, int64(offset), out) })
+		streamLog(ctx, w, r, true, "", func(out io.Writer) error { return s.RunOutput.FollowOutput(ctx, job.ID, step, int64(offset), out) })
 		return nil
 	}
-	output, err := s.RunOutput.Output(r.Context(), job)
+	output, err := s.RunOutput.Output(r.Context(), job, step)
 	if err != nil {
 		return err
 	}
@@ -51,18 +55,32 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+// commandOf returns the step whose output a caller gets, who has asked for this one or for none. A run has no steps.
+func commandOf(job *jobs.Record, asked string) (step string, err error) {
+	switch {
+	case job.Kind != scheduler.KindRun && job.Kind != scheduler.KindRelease:
+		return "", refusal{http.StatusNotFound, fmt.Sprintf("only a run or a release has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
+	case asked != "" && job.Step(asked) == nil:
+		return "", refusal{http.StatusNotFound, fmt.Sprintf("this %s has no step %s; only a release whose request has that field does", job.Kind, asked)}
+	case asked == "" && job.Kind == scheduler.KindRelease:
+		return runlog.CommandStep, nil
+	default:
+		return asked, nil
+	}
+}
+
 // writeEndOfOutput answers with the rest of an output that has ended, and with what its reader needs to tell whether it has had all.
-func (s *server) writeEndOfOutput(w http.ResponseWriter, r *http.Request, job *jobs.Record, offset int64) error {
-	rest, err := s.RunOutput.Rest(r.Context(), job, offset)
+func (s *server) writeEndOfOutput(w http.ResponseWriter, r *http.Request, job *jobs.Record, step string, offset int64) error {
+	rest, err := s.RunOutput.Rest(r.Context(), job, step, offset)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Podsvc-Output-Size", "unknown")
-	if size, known := runlog.Size(job); known {
+	if size, known := runlog.Size(job, step); known {
 		w.Header().Set("Podsvc-Output-Size", strconv.FormatInt(size, 10))
 	}
-	if job.Output != nil && job.Output.SHA256 != "" {
-		w.Header().Set("Podsvc-Output-Sha256", job.Output.SHA256)
+	if digest := runlog.SHA256(job, step); digest != "" {
+		w.Header().Set("Podsvc-Output-Sha256", digest)
 	}
 	write(w, http.StatusOK, plainText, rest)
 	return nil

@@ -50,9 +50,9 @@ type Cluster interface {
 
 // RunOutput is what the API needs of a runlog.Reader.
 type RunOutput interface {
-	Output(ctx context.Context, job *jobs.Record) ([]byte, error)
-	Rest(ctx context.Context, job *jobs.Record, offset int64) ([]byte, error)
-	FollowOutput(ctx context.Context, id string, offset int64, w io.Writer) error
+	Output(ctx context.Context, job *jobs.Record, step string) ([]byte, error)
+	Rest(ctx context.Context, job *jobs.Record, step string, offset int64) ([]byte, error)
+	FollowOutput(ctx context.Context, id, step string, offset int64, w io.Writer) error
 }
 
 // RunInput is what the API needs of a runinput.Sender.

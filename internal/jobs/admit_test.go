@@ -22,7 +22,7 @@ func sized(bytes int) Submission {
 func printing(bytes int) func(context.Context, *Job) (string, error) {
 	return func(ctx context.Context, job *Job) (string, error) {
 		job.Decide(Succeeded, nil)
-		return "done", job.SaveOutput(ctx, make([]byte, bytes), int64(bytes), "")
+		return "done", job.OutputKeeper("").Save(ctx, make([]byte, bytes), int64(bytes), "")
 	}
 }
 

@@ -58,7 +58,7 @@ func TestMakingRoomDoesNotChangeWhichJobsOneWasAcceptedBehind(t *testing.T) {
 		r.succeed(earlier)
 		ahead, own := r.submit(locking("web")), r.submit(locking("web"))
 		r.succeed(ahead)
-		w.wantError(r.job(own).SaveOutput(w.Context(), make([]byte, 20_000), 20_000, ""), nil)
+		w.wantError(r.job(own).OutputKeeper("").Save(w.Context(), make([]byte, 20_000), 20_000, ""), nil)
 		pass(time.Minute)
 
 		w.wantTrimmed(true, earlier, ahead)

@@ -18,7 +18,7 @@ func TestAnOutputThatIsRefusedIsGivenUpButAnOutageIsWaitedOut(t *testing.T) {
 					}
 					return outage
 				})
-				go func() { saved <- job.SaveOutput(w.Context(), []byte("done"), 4, "") }()
+				go func() { saved <- job.OutputKeeper("").Save(w.Context(), []byte("done"), 4, "") }()
 				pass(time.Hour)
 				r.store.fail(nil)
 				if err := <-saved; refusedAlone {

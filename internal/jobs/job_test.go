@@ -14,7 +14,7 @@ func sayAll(ctx context.Context, job *Job) error {
 	job.SetDeadline(job.Record().CreatedAt.Add(time.Hour).In(time.FixedZone("east", 3600)))
 	job.SetState([]byte(`{"step":2}`))
 	job.SetResult(func(r *Result) { r.ExitCode = new(int32(3)) })
-	if err := job.SaveOutput(ctx, nil, 0, ""); err != nil {
+	if err := job.OutputKeeper("").Save(ctx, nil, 0, ""); err != nil {
 		return err
 	}
 	return job.Checkpoint(ctx)
@@ -53,15 +53,15 @@ func TestOutputIsStoredBesideTheRecord(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r, other := w.leader(), w.follower()
 		id := r.submit(free())
-		if output, err := other.Output(w.Context(), other.get(id)); output != nil || err != nil || len(other.store.made()) != 0 {
+		if output, err := other.Output(w.Context(), other.get(id), ""); output != nil || err != nil || len(other.store.made()) != 0 {
 			w.Errorf("a job with no output gave %q, %v", output, err)
 		}
 
 		r.store.fail(w.first(2, "put output", outage))
-		w.wantError(r.job(id).SaveOutput(w.Context(), []byte("hello"), 900, ""), nil)
+		w.wantError(r.job(id).OutputKeeper("").Save(w.Context(), []byte("hello"), 900, ""), nil)
 		r.succeed(id)
 		record := other.get(id)
-		output, err := other.Output(w.Context(), record)
+		output, err := other.Output(w.Context(), record, "")
 		if string(output) != "hello" || err != nil || *record.Output != (OutputSize{Stored: 5, Printed: 900}) {
 			w.Errorf("got %q, %v, of size %+v", output, err, record.Output)
 		}

@@ -19,8 +19,9 @@ type memory struct {
 	mu       sync.Mutex
 	revision uint64
 	rows     map[string]row
-	outputs  map[string][]byte
-	history  []change
+	// outputs holds each job's outputs by step.
+	outputs map[string]map[string][]byte
+	history []change
 	// claimedInputSize, if set, makes each record look like one whose large input the store has left out.
 	claimedInputSize int
 	// moved is closed, and replaced, whenever a feed may have more to do.
@@ -40,7 +41,7 @@ type change struct {
 }
 
 func newMemory() *memory {
-	return &memory{rows: map[string]row{}, outputs: map[string][]byte{}, moved: make(chan struct{})}
+	return &memory{rows: map[string]row{}, outputs: map[string]map[string][]byte{}, moved: make(chan struct{})}
 }
 
 func (r row) decode() *Record {
@@ -339,29 +340,32 @@ func (s *memStore) Input(ctx context.Context, record *Record) ([]byte, error) {
 	return call(ctx, s, "get input", func() ([]byte, error) { return record.Input, nil })
 }
 
-func (s *memStore) PutOutput(ctx context.Context, record *Record, output []byte) error {
+func (s *memStore) PutOutput(ctx context.Context, record *Record, step string, output []byte) error {
 	_, err := call(ctx, s, "put output", func() (any, error) {
-		s.outputs[record.ID] = slices.Clone(output)
+		if s.outputs[record.ID] == nil {
+			s.outputs[record.ID] = map[string][]byte{}
+		}
+		s.outputs[record.ID][step] = slices.Clone(output)
 		return nil, nil
 	})
 	return err
 }
 
-func (s *memStore) Output(ctx context.Context, id string) ([]byte, error) {
+func (s *memStore) Output(ctx context.Context, id, step string) ([]byte, error) {
 	return call(ctx, s, "get output", func() ([]byte, error) {
-		if output, stored := s.outputs[id]; stored {
+		if output, stored := s.outputs[id][step]; stored {
 			return output, nil
 		}
 		return nil, ErrNotFound
 	})
 }
 
-func (s *memStore) DeleteOutput(ctx context.Context, id string) error {
+func (s *memStore) DeleteOutput(ctx context.Context, id, step string) error {
 	_, err := call(ctx, s, "delete output", func() (any, error) {
-		if _, stored := s.outputs[id]; !stored {
+		if _, stored := s.outputs[id][step]; !stored {
 			return nil, ErrNotFound
 		}
-		delete(s.outputs, id)
+		delete(s.outputs[id], step)
 		return nil, nil
 	})
 	return err

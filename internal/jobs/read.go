@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -58,23 +57,6 @@ func (s *Service) Await(ctx context.Context, id string, until func(*Record) bool
 		}
 	}
 	return record, err
-}
-
-// Output returns the output that a job has stored, which may be none, or ErrOutputDropped.
-func (s *Service) Output(ctx context.Context, record *Record) ([]byte, error) {
-	if record.Trimmed != nil && record.Output != nil && record.Output.Printed > 0 {
-		return nil, ErrOutputDropped
-	}
-	if !record.hasStoredOutput() {
-		return nil, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, callerTimeout)
-	defer cancel()
-	output, err := retryWhileUnavailable(ctx, func(ctx context.Context) ([]byte, error) { return s.Store.Output(ctx, record.ID) })
-	if errors.Is(err, ErrNotFound) {
-		return nil, ErrOutputDropped // The record says so only a moment later.
-	}
-	return output, err
 }
 
 // fetch reads a record from the store, and updates the index with it.

@@ -95,11 +95,9 @@ type Record struct {
 
 	// Input is the executor's request. It may hold secrets, and is dropped when the job finishes.
 	Input json.RawMessage `json:"input,omitempty"`
-	// Output is set once the job has stored output.
-	Output *OutputSize `json:"output,omitempty"`
-	// FirstOutputAt is when the job's output began, if a runner has seen that.
-	FirstOutputAt time.Time `json:"first_output_at,omitzero"`
-	// Trimmed is set once a finished job's output, log and evidence have been dropped to save space.
+	// OutputNote is about the job's own output. Each step has another.
+	OutputNote
+	// Trimmed is set once a finished job's outputs, log and evidence have been dropped to save space.
 	Trimmed *Trimmed `json:"trimmed,omitempty"`
 
 	// The store sets these: its own id and version of the record, and the
@@ -159,10 +157,11 @@ func (r *Record) hasKey() bool { return r.Fingerprint != "" }
 
 // bytes is what the job takes up in the store.
 func (r *Record) bytes() int64 {
-	if r.Output == nil {
-		return int64(r.Size)
+	size := int64(r.Size)
+	for _, stored := range r.storedOutputs() {
+		size += int64(stored.Stored)
 	}
-	return int64(r.Size + r.Output.Stored)
+	return size
 }
 
 // CancelRequest says who has asked for a job to stop. The zero value stands for no one.
@@ -187,12 +186,4 @@ func (c CancelRequest) asker() string {
 // have the same Name, or if either has no Name.
 type Lock struct {
 	Name string `json:"name,omitempty"`
-}
-
-// OutputSize gives the bytes of output that are stored, and that were printed.
-type OutputSize struct {
-	Stored  int   `json:"stored"`
-	Printed int64 `json:"printed"`
-	// SHA256 is that of all that was printed, in hexadecimal, if it is known.
-	SHA256 string `json:"sha256,omitempty"`
 }

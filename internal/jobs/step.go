@@ -21,7 +21,11 @@ type Step struct {
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 	// Of its Work, a finished job keeps the stage and the progress.
 	Work
+	OutputNote
 }
+
+// Ended reports whether the step has its outcome. It may still be undone.
+func (s *Step) Ended() bool { return s.Status != Queued && s.Status != Running }
 
 // NewStep returns a step that has yet to begin.
 func NewStep(name string, phase int) Step {

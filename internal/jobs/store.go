@@ -43,7 +43,7 @@ type Store interface {
 	Get(ctx context.Context, id string) (*Record, error)
 	// Update replaces the version that record.Revision names.
 	Update(ctx context.Context, record *Record) (*Record, error)
-	// Delete removes the record with this UID, and its output.
+	// Delete removes the record with this UID, and its outputs.
 	Delete(ctx context.Context, record *Record) error
 	// Unfinished lists the unfinished records as of now.
 	Unfinished(ctx context.Context) ([]*Record, error)
@@ -52,9 +52,11 @@ type Store interface {
 
 	// Input reads the input that the store has left out of a record.
 	Input(ctx context.Context, record *Record) ([]byte, error)
-	PutOutput(ctx context.Context, record *Record, output []byte) error
-	Output(ctx context.Context, id string) ([]byte, error)
-	DeleteOutput(ctx context.Context, id string) error
+
+	// These keep the output of one of a job's steps or, for "", the job's own.
+	PutOutput(ctx context.Context, record *Record, step string, output []byte) error
+	Output(ctx context.Context, id, step string) ([]byte, error)
+	DeleteOutput(ctx context.Context, id, step string) error
 }
 
 // Feed receives a Store's changes.

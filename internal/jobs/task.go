@@ -27,6 +27,9 @@ type Task struct {
 // Job returns the job that the task belongs to.
 func (t *Task) Job() *Job { return t.job }
 
+// StepName returns the name of the task's step, or "" for a job's own task.
+func (t *Task) StepName() string { return t.step }
+
 // Work returns the task's part of the draft as it stands.
 func (t *Task) Work() Work {
 	t.job.mu.Lock()
@@ -59,7 +62,7 @@ func (t *Task) Decided() bool {
 // Ended reports whether the task is a step that has ended. It may still be undone.
 func (t *Task) Ended() bool {
 	step := t.job.Record().Step(t.step)
-	return step != nil && step.Status != Queued && step.Status != Running
+	return step != nil && step.Ended()
 }
 
 // Logf adds a line to the job's log, unless the log has that very line. A step's name comes before it.
@@ -70,9 +73,10 @@ func (t *Task) Logf(level Level, format string, args ...any) {
 
 // Warn adds a warning to the job and to its log, unless it has that very one.
 func (t *Task) Warn(reason, message string) {
-	warning := judge.Warning{Reason: reason, Message: oneLine(t.named(message))}
+	warning := judge.Warning{Reason: reason, Message: oneLine(t.named(message)), Step: t.step}
 	t.job.editRecord(func(r *Record) bool {
-		if len(r.Warnings) >= maxWarnings || slices.Contains(r.Warnings, warning) {
+		isRepeat := slices.ContainsFunc(r.Warnings, func(w judge.Warning) bool { return w.Reason == reason && w.Message == warning.Message })
+		if isRepeat || len(r.Warnings) >= maxWarnings {
 			return false
 		}
 		r.Warnings = append(slices.Clip(r.Warnings), warning)

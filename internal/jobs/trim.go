@@ -25,8 +25,8 @@ type Trimmed struct {
 	EndRevision uint64 `json:"end_revision"`
 }
 
-// trim drops a finished job's output, log and evidence. The output goes first, since
-// nothing would remove it early if the leader died after the record had stopped counting it.
+// trim drops a finished job's outputs, log and evidence. The outputs go first, since
+// nothing would remove them early if the leader died after the record had stopped counting them.
 func (t *term) trim(summary *Record) error {
 	ctx, cancel := context.WithTimeout(t.ctx, attemptTimeout)
 	defer cancel()
@@ -38,8 +38,8 @@ func (t *term) trim(summary *Record) error {
 	if err != nil || record.Revision != summary.Revision {
 		return err // If the record has changed, the next round chooses again.
 	}
-	if record.hasStoredOutput() {
-		if err := t.Store.DeleteOutput(ctx, record.ID); err != nil && !errors.Is(err, ErrNotFound) {
+	for step := range record.storedOutputs() {
+		if err := t.Store.DeleteOutput(ctx, record.ID, step); err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
 	}
@@ -56,8 +56,9 @@ func (t *term) trim(summary *Record) error {
 func (r *Record) trimmed() *Record {
 	trimmed := r.withoutDetails()
 	trimmed.Trimmed = &Trimmed{Lines: len(r.Log), EndRevision: r.Revision}
-	if r.hasStoredOutput() {
-		trimmed.Output, trimmed.Result.OutputTruncated = &OutputSize{Printed: r.Output.Printed}, true
+	trimmed.Result.OutputTruncated = r.Result.OutputTruncated || r.isStored()
+	for step, size := range r.storedOutputs() {
+		trimmed.setOutputNote(step, OutputNote{Output: &OutputSize{Printed: size.Printed}, FirstOutputAt: r.OutputOf(step).FirstOutputAt})
 	}
 	return trimmed
 }
@@ -78,8 +79,6 @@ func (r *Record) endRevision() uint64 {
 	}
 	return min(r.Trimmed.EndRevision, r.Revision) // A copy from another cluster may name a revision that is yet to come.
 }
-
-func (r *Record) hasStoredOutput() bool { return r.Output != nil && r.Output.Stored > 0 }
 
 // trimmableBytes is about how many bytes trimming the job would free. It is 0 for an unfinished job.
 func (r *Record) trimmableBytes() int64 {

@@ -19,9 +19,9 @@ func (w *world) wantTrimmed(want bool, ids ...string) {
 			w.Fatalf("the stored record is %+v; trimmed should be %t", record, want)
 		}
 		w.mu.Lock()
-		output := w.outputs[id]
+		outputs := len(w.outputs[id])
 		w.mu.Unlock()
-		if want && output != nil {
+		if want && outputs > 0 {
 			w.Fatalf("job %s is trimmed, and its output is still stored", id)
 		}
 	}
@@ -31,7 +31,7 @@ func (w *world) wantTrimmed(want bool, ids ...string) {
 func failWithEvidence(ctx context.Context, job *Job) (string, error) {
 	job.Logf(Info, "waiting")
 	job.Decide(Failed, &judge.Failure{Reason: "NonZeroExit", ExitCode: new(int32(3)), LogTail: "no database"})
-	return "done", job.SaveOutput(ctx, make([]byte, 30_000), 30_000, "")
+	return "done", job.OutputKeeper("").Save(ctx, make([]byte, 30_000), 30_000, "")
 }
 
 func TestATrimmedJobKeepsItsVerdictAndSaysWhatItLacks(t *testing.T) {
@@ -57,7 +57,7 @@ func TestATrimmedJobKeepsItsVerdictAndSaysWhatItLacks(t *testing.T) {
 		}
 		// A reader may have got the record just before it was trimmed.
 		for _, record := range []*Record{job, whole} {
-			_, err := other.Output(w.Context(), record)
+			_, err := other.Output(w.Context(), record, "")
 			w.wantError(err, ErrOutputDropped)
 		}
 		if trimmed := r.seen().trimmed; trimmed != 1 {

@@ -82,6 +82,8 @@ const (
 type Warning struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+	// Step names the step of a job that has warned, if one has.
+	Step string `json:"step,omitempty"`
 }
 
 func (f *Failure) Error() string { return f.Reason + ": " + f.Message }

@@ -44,10 +44,13 @@ func ChangeOf(holder *jobs.Record, appType string) status.Change {
 	return change
 }
 
-// RunPod returns the pod of an unfinished run or release command, or nil if the job has not stored one yet.
-func RunPod(record *jobs.Record) *snapshot.PodRef {
+// RunPod returns the pod of an unfinished run, or nil if the job has not stored one yet.
+func RunPod(record *jobs.Record) *snapshot.PodRef { return CommandPod(record, "") }
+
+// CommandPod does the same for the command of a step or, for "", of a run.
+func CommandPod(record *jobs.Record, step string) *snapshot.PodRef {
 	stored := record.State
-	if command := record.Step(runlog.CommandStep); command != nil {
+	if command := record.Step(step); command != nil {
 		stored = command.State
 	}
 	var state barepod.State

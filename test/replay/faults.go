@@ -111,6 +111,6 @@ func (s faultyStore) Update(ctx context.Context, record *jobs.Record) (stored *j
 	return stored, err
 }
 
-func (s faultyStore) PutOutput(ctx context.Context, record *jobs.Record, output []byte) error {
-	return s.faults.write(ctx, func() error { return s.store.PutOutput(ctx, record, output) })
+func (s faultyStore) PutOutput(ctx context.Context, record *jobs.Record, step string, output []byte) error {
+	return s.faults.write(ctx, func() error { return s.store.PutOutput(ctx, record, step, output) })
 }

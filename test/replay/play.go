@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
 )
 
 // playLimit is the fake time after which a replay ends, whether or not its jobs have.
@@ -45,8 +46,8 @@ type Job struct {
 	// Record is the last of Versions, which holds each one that was stored.
 	*jobs.Record
 	Versions []*jobs.Record
-	// Printed is a run's stored output.
-	Printed string
+	// Printed is the stored output of a run or a release command, and Verified that of a verify command.
+	Printed, Verified string
 }
 
 // Play runs podsvc against a timeline until its jobs have finished. It takes no real time to wait.
@@ -173,7 +174,8 @@ func (p *player) result() Result {
 	result := Result{Calls: slices.Clone(p.server.calls), Healths: p.healths, Writes: p.podsvc.writes}
 	for _, id := range p.ids {
 		versions := p.podsvc.store.history(id)
-		result.Jobs = append(result.Jobs, Job{versions[len(versions)-1], versions, string(p.podsvc.store.outputs[id])})
+		output := func(step string) string { return string(p.podsvc.store.outputs[outputKey{id, step}]) }
+		result.Jobs = append(result.Jobs, Job{versions[len(versions)-1], versions, output(""), output(runlog.VerifyStep)})
 	}
 	return result
 }

@@ -38,7 +38,7 @@ type podsvc struct {
 
 // startPodsvc returns once the caches are filled. After ctx has ended, wait for running.
 func startPodsvc(ctx context.Context, config *rest.Config, namespace string, crash Crash) (*podsvc, error) {
-	p := &podsvc{namespace: namespace, config: rest.CopyConfig(config), store: &store{outputs: map[string][]byte{}}}
+	p := &podsvc{namespace: namespace, config: rest.CopyConfig(config), store: &store{outputs: map[outputKey][]byte{}}}
 	p.crash = crash
 	p.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return faultyTransport{next, &p.faults} })
 

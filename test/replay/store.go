@@ -15,9 +15,11 @@ import (
 type store struct {
 	mu       sync.Mutex
 	versions []*jobs.Record
-	outputs  map[string][]byte
+	outputs  map[outputKey][]byte
 	changed  signal
 }
+
+type outputKey struct{ id, step string }
 
 // put stores a copy that has been through JSON, as a real store's has.
 func (s *store) put(record *jobs.Record) (*jobs.Record, error) {
@@ -117,20 +119,20 @@ func (s *store) Input(_ context.Context, record *jobs.Record) ([]byte, error) {
 	return record.Input, nil
 }
 
-func (s *store) PutOutput(_ context.Context, record *jobs.Record, output []byte) error {
+func (s *store) PutOutput(_ context.Context, record *jobs.Record, step string, output []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.outputs[record.ID] = output
+	s.outputs[outputKey{record.ID, step}] = output
 	return nil
 }
 
-func (s *store) Output(_ context.Context, id string) ([]byte, error) {
+func (s *store) Output(_ context.Context, id, step string) ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.outputs[id], nil
+	return s.outputs[outputKey{id, step}], nil
 }
 
-func (s *store) DeleteOutput(context.Context, string) error { return jobs.ErrUnavailable }
+func (s *store) DeleteOutput(context.Context, string, string) error { return jobs.ErrUnavailable }
 
 // signal wakes all who wait for a change. Its owner's lock guards it.
 type signal struct{ channel chan struct{} }

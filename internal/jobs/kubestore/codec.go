@@ -139,15 +139,17 @@ func payloadOf(secret *corev1.Secret) ([]byte, error) {
 // inRange refuses what JSON lets in but podsvc never writes: an output size that
 // would upset the count of all bytes, and a time that could not be written back.
 func inRange(record *jobs.Record) bool {
-	if output := record.Output; output != nil && (output.Stored < 0 || output.Stored > corev1.MaxSecretSize) {
-		return false
-	}
+	outputs := []*jobs.OutputSize{record.Output}
 	times := []time.Time{record.StageSince, record.CreatedAt, record.StartedAt, record.FinishedAt, record.Deadline, record.FirstOutputAt, record.AcceptedAt}
 	for _, line := range record.Log {
 		times = append(times, line.Time)
 	}
 	for _, step := range record.Steps {
-		times = append(times, step.StartedAt, step.FinishedAt, step.Deadline)
+		times = append(times, step.StartedAt, step.FinishedAt, step.Deadline, step.FirstOutputAt)
+		outputs = append(outputs, step.Output)
+	}
+	if slices.ContainsFunc(outputs, func(o *jobs.OutputSize) bool { return o != nil && (o.Stored < 0 || o.Stored > corev1.MaxSecretSize) }) {
+		return false
 	}
 	if record.Error != nil {
 		for _, event := range record.Error.Events {

@@ -93,6 +93,7 @@ func TestDamageIsNamedWithoutQuotingTheRecord(t *testing.T) {
 		{"3", soundWith(`"status":"hunter2"`), "status"},
 		{"3", soundWith(`"verdict":{"status":"running"}`), "status"},
 		{"3", soundWith(`"output":{"stored":-1}`), "out of range"},
+		{"3", soundWith(`"steps":[{"output":{"stored":-1}}]`), "out of range"},
 		{"3", soundWith(`"log":[{"time":"2026-01-01T00:00:00-24:00"}]`), "out of range"},
 		{"3", packed[:len(packed)-3], "compressed data"},
 		{"3", []byte(gzipMagic), "compressed data"},

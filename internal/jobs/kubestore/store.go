@@ -1,11 +1,12 @@
-// Package kubestore keeps each job as one Secret in the state namespace, and a
-// job's output as a second Secret that the first one owns.
+// Package kubestore keeps each job as one Secret in the state namespace, and each
+// of a job's outputs as another Secret that the first one owns.
 package kubestore
 
 import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,7 +105,7 @@ func (s *Store) Update(ctx context.Context, record *jobs.Record) (stored *jobs.R
 	return stored, err
 }
 
-// Delete implements jobs.Store. The garbage collector removes the output.
+// Delete implements jobs.Store. The garbage collector removes the outputs.
 func (s *Store) Delete(ctx context.Context, record *jobs.Record) error {
 	err := s.secrets.Delete(ctx, record.ID, *metav1.NewPreconditionDeleteOptions(record.UID))
 	return s.writeError("delete", err)
@@ -139,10 +140,10 @@ func (s *Store) informer() kube.Informer[*corev1.SecretList, *corev1.Secret, *jo
 }
 
 // PutOutput implements jobs.Store. It replaces what an earlier attempt stored.
-func (s *Store) PutOutput(ctx context.Context, record *jobs.Record, output []byte) error {
+func (s *Store) PutOutput(ctx context.Context, record *jobs.Record, step string, output []byte) error {
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: outputName(record.ID), Labels: map[string]string{kube.LabelNoBackup: "true"},
+			Name: outputName(record.ID, step), Labels: map[string]string{kube.LabelNoBackup: "true"},
 			OwnerReferences: []metav1.OwnerReference{
 				{APIVersion: "v1", Kind: "Secret", Name: record.ID, UID: types.UID(record.UID)},
 			},
@@ -159,8 +160,8 @@ func (s *Store) PutOutput(ctx context.Context, record *jobs.Record, output []byt
 }
 
 // Output implements jobs.Store.
-func (s *Store) Output(ctx context.Context, id string) ([]byte, error) {
-	secret, err := s.secrets.Get(ctx, outputName(id), metav1.GetOptions{})
+func (s *Store) Output(ctx context.Context, id, step string) ([]byte, error) {
+	secret, err := s.secrets.Get(ctx, outputName(id, step), metav1.GetOptions{})
 	if err != nil {
 		return nil, s.storeError("get", err)
 	}
@@ -168,8 +169,14 @@ func (s *Store) Output(ctx context.Context, id string) ([]byte, error) {
 }
 
 // DeleteOutput implements jobs.Store.
-func (s *Store) DeleteOutput(ctx context.Context, id string) error {
-	return s.writeError("delete", s.secrets.Delete(ctx, outputName(id), metav1.DeleteOptions{}))
+func (s *Store) DeleteOutput(ctx context.Context, id, step string) error {
+	return s.writeError("delete", s.secrets.Delete(ctx, outputName(id, step), metav1.DeleteOptions{}))
 }
 
-func outputName(id string) string { return id + "-output" }
+// outputName returns the name of an output's Secret, in which a step's punctuation has become hyphens.
+func outputName(id, step string) string {
+	if step == "" {
+		return id + "-output"
+	}
+	return id + "-output-" + strings.NewReplacer("_", "-", ":", "-").Replace(step)
+}

@@ -86,7 +86,7 @@ func TestUnfinishedListsPastOnePageAndNothingElse(t *testing.T) {
 		create(ctx, t, store, draft([]jobs.Status{jobs.Queued, jobs.Running}[i%2]))
 	}
 	for _, status := range []jobs.Status{jobs.Succeeded, jobs.Failed, jobs.Canceled} {
-		must(t, store.PutOutput(ctx, create(ctx, t, store, draft(status)), []byte("output")))
+		must(t, store.PutOutput(ctx, create(ctx, t, store, draft(status)), "", []byte("output")))
 	}
 	foreign, err := store.secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "tls"}}, metav1.CreateOptions{})
 	must(t, err)
@@ -151,7 +151,7 @@ func TestFollowFeedsEveryChangeInOrder(t *testing.T) {
 	}
 
 	record := create(ctx, t, store, draft(jobs.Queued))
-	must(t, store.PutOutput(ctx, record, []byte("stays out of the feed")))
+	must(t, store.PutOutput(ctx, record, "", []byte("stays out of the feed")))
 	finished := *record
 	finished.Status = jobs.Failed
 	updated, err := store.Update(ctx, &finished)
@@ -188,18 +188,18 @@ func TestRecordOfANewerFormatIsFedAsDamaged(t *testing.T) {
 func TestOutputIsReplacedAndGoesWithItsRecord(t *testing.T) {
 	ctx, store := newStore(t)
 	record := create(ctx, t, store, draft(jobs.Running))
-	_, err := store.Output(ctx, record.ID)
+	_, err := store.Output(ctx, record.ID, "")
 	wantError(t, err, jobs.ErrNotFound)
 	for _, output := range [][]byte{bytes.Repeat([]byte{0xff}, 1_000_000), []byte("second attempt")} {
-		must(t, store.PutOutput(ctx, record, output))
-		read, err := store.Output(ctx, record.ID)
+		must(t, store.PutOutput(ctx, record, "", output))
+		read, err := store.Output(ctx, record.ID, "")
 		must(t, err)
 		if !bytes.Equal(read, output) {
 			t.Errorf("stored %d bytes and read %d others", len(output), len(read))
 		}
 	}
 
-	only := metav1.ListOptions{FieldSelector: "metadata.name=" + outputName(record.ID)}
+	only := metav1.ListOptions{FieldSelector: "metadata.name=" + outputName(record.ID, "")}
 	list, err := store.secrets.List(ctx, only)
 	must(t, err)
 	only.ResourceVersion = list.ResourceVersion
@@ -215,9 +215,13 @@ func TestOutputIsReplacedAndGoesWithItsRecord(t *testing.T) {
 func TestOutputCanBeDeletedAheadOfItsRecord(t *testing.T) {
 	ctx, store := newStore(t)
 	record := create(ctx, t, store, draft(jobs.Succeeded))
-	must(t, store.PutOutput(ctx, record, []byte("output")))
-	must(t, store.DeleteOutput(ctx, record.ID))
-	wantError(t, store.DeleteOutput(ctx, record.ID), jobs.ErrNotFound)
+	must(t, store.PutOutput(ctx, record, "", []byte("output")))
+	must(t, store.PutOutput(ctx, record, "verify_command", []byte("a step's")))
+	must(t, store.DeleteOutput(ctx, record.ID, ""))
+	if other, err := store.Output(ctx, record.ID, "verify_command"); string(other) != "a step's" {
+		t.Errorf("the step's output is %q, %v", other, err)
+	}
+	wantError(t, store.DeleteOutput(ctx, record.ID, ""), jobs.ErrNotFound)
 	_, err := store.Get(ctx, record.ID)
 	must(t, err)
 }
@@ -264,5 +268,5 @@ func TestConflictOnCreateDoesNotMeanThatTheJobExists(t *testing.T) {
 	store := New(kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}), "state", time.Now)
 	_, err := store.Create(t.Context(), draft(jobs.Queued))
 	wantError(t, err, jobs.ErrUnavailable)
-	wantError(t, store.PutOutput(t.Context(), draft(jobs.Running), []byte("output")), jobs.ErrUnavailable)
+	wantError(t, store.PutOutput(t.Context(), draft(jobs.Running), "", []byte("output")), jobs.ErrUnavailable)
 }

@@ -38,8 +38,9 @@ const (
 // takes its log along, and stores it with the job. Where it may have missed some, it
 // says so in the output and in a warning. Close it when done.
 type Collector struct {
-	pods typedcorev1.PodInterface
-	task *jobs.Task
+	pods   typedcorev1.PodInterface
+	task   *jobs.Task
+	keeper jobs.OutputKeeper
 
 	output buffer
 	// cursor belongs to the follower while there is one.
@@ -53,15 +54,18 @@ type Collector struct {
 	unstored bool
 }
 
-// NewCollector returns a collector for a job whose pod is among pods.
+// NewCollector returns a collector for a job or a step whose pod is among pods.
 func NewCollector(pods typedcorev1.PodInterface, task *jobs.Task, memory Memory) *Collector {
 	job := task.Job()
-	c := &Collector{pods: pods, task: task, output: buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory.steps.NewShare(job.Record().Namespace)}}
+	c := &Collector{
+		pods: pods, task: task, keeper: job.OutputKeeper(ownerOf(task.StepName())),
+		output: buffer{kept: newExcerpt(), sum: sha256.New(), memory: memory.steps.NewShare(job.Record().Namespace)},
+	}
 	c.cursor = newCursor(&c.output, func(at time.Time) bool {
 		// An earlier leader may have seen lines that the node has rotated away since.
-		c.firstLineAt, c.confirmedStart = at, at.Equal(job.Record().FirstOutputAt)
-		job.SetFirstOutputAt(at)
-		return !at.After(job.Record().FirstOutputAt)
+		c.firstLineAt, c.confirmedStart = at, at.Equal(c.keeper.Note().FirstOutputAt)
+		c.keeper.SetFirstOutputAt(at)
+		return !at.After(c.keeper.Note().FirstOutputAt)
 	})
 	c.cursor.OnLine = c.output.touch
 	return c
@@ -117,7 +121,7 @@ func (c *Collector) drain(ctx context.Context) {
 // Gather reads the output, before the pod is deleted. If the command is still running,
 // it reads what there is so far and goes on following, for GatherRest.
 func (c *Collector) Gather(ctx context.Context, ref snapshot.PodRef) {
-	if c.task.Job().Record().Output != nil && c.task.Work().Result.ExitCode != nil {
+	if c.keeper.Note().Output != nil && c.task.Work().Result.ExitCode != nil {
 		return // An earlier leader has stored all of it.
 	}
 	c.unstored = true

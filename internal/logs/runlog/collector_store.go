@@ -37,7 +37,7 @@ func (c *Collector) Store(ctx context.Context) error {
 
 func (c *Collector) warnOfLoss(why error) {
 	lost := "the command's output"
-	if saved := c.task.Job().Record().Output; saved != nil && saved.Stored > 0 {
+	if saved := c.keeper.Note().Output; saved != nil && saved.Stored > 0 {
 		lost = "the end of the command's output"
 	}
 	c.task.Job().Logger().Error("a run's output is lost", zap.Error(why))
@@ -61,9 +61,9 @@ func (c *Collector) store(ctx context.Context) error {
 	if incomplete || total > int64(len(output)) {
 		c.task.SetResult(func(result *jobs.Result) { result.OutputTruncated = true })
 	}
-	switch saved := c.task.Job().Record().Output; {
+	switch saved := c.keeper.Note().Output; {
 	case saved == nil, saved.Printed < total && !c.firstLineAt.IsZero():
-		return c.task.Job().SaveOutput(ctx, output, total, sum)
+		return c.keeper.Save(ctx, output, total, sum)
 	case incomplete:
 		return c.markSaved(ctx, saved.Printed)
 	default:
@@ -73,7 +73,7 @@ func (c *Collector) store(ctx context.Context) error {
 
 // markSaved ends the output that an earlier leader has stored with the note on a loss.
 func (c *Collector) markSaved(ctx context.Context, printed int64) error {
-	saved, err := c.task.Job().SavedOutput(ctx)
+	saved, err := c.keeper.Saved(ctx)
 	if err != nil || bytes.HasSuffix(saved, []byte(gapNote)) {
 		return ctx.Err() // The warning has to do.
 	}
@@ -81,7 +81,7 @@ func (c *Collector) markSaved(ctx context.Context, printed int64) error {
 	if len(saved) > 0 && !bytes.HasSuffix(saved, []byte("\n")) {
 		note = "\n" + note
 	}
-	return c.task.Job().SaveOutput(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
+	return c.keeper.Save(ctx, slices.Concat(saved, []byte(note)), printed+int64(len(note)), "")
 }
 
 // This file finds the losses that no line of a stream can show: before the first, and after the last.
@@ -96,7 +96,7 @@ func (c *Collector) checkStart(exit *corev1.ContainerStateTerminated) {
 	unread := diagnose.Earliest(c.firstReadAt, exit.FinishedAt.Time).Sub(startedAt)
 	empty := c.firstLineAt.IsZero()
 	switch {
-	case empty && !c.task.Job().Record().FirstOutputAt.IsZero():
+	case empty && !c.keeper.Note().FirstOutputAt.IsZero():
 		_ = c.cursor.Gap() // All that an earlier leader saw has been rotated away.
 	case unread <= tolerated || !empty && c.firstLineAt.Sub(startedAt) < startSlack || c.confirmedStart:
 	case empty || c.cursor.PrintsMuch():

@@ -30,21 +30,29 @@ var errRestHasHole = errors.New("a part of the rest of the output is not stored"
 type Jobs interface {
 	Get(ctx context.Context, id string) (*jobs.Record, error)
 	Await(ctx context.Context, id string, until func(*jobs.Record) bool) (*jobs.Record, error)
-	Output(ctx context.Context, record *jobs.Record) ([]byte, error)
+	Output(ctx context.Context, record *jobs.Record, step string) ([]byte, error)
 }
 
-// Reader serves a run's output: from its pod while that is there, and then as the job has stored it.
+// Reader serves a command's output: from its pod while that is there, and then as the job has stored it.
 type Reader struct {
 	Client kubernetes.Interface
 	Cache  *observe.Cache
 	Jobs   Jobs
-	// PodOf returns the pod of an unfinished run, or nil if the job has not stored one yet.
-	PodOf func(*jobs.Record) *snapshot.PodRef
+	// PodOf returns the pod of an unfinished job's command, or nil if the job has not stored one yet.
+	PodOf func(record *jobs.Record, step string) *snapshot.PodRef
 }
 
-// Output returns what a run has printed so far, within the bound on stored output.
-func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error) {
-	if ref := r.PodOf(record); ref != nil && record.Output == nil {
+// livePod returns the pod from which a command's output is to be read, or nil if there is none or the job has stored the output.
+func (r Reader) livePod(record *jobs.Record, step string) *snapshot.PodRef {
+	if noteOf(record, step).Output != nil {
+		return nil
+	}
+	return r.PodOf(record, step)
+}
+
+// Output returns what a command has printed so far, within the bound on stored output.
+func (r Reader) Output(ctx context.Context, record *jobs.Record, step string) ([]byte, error) {
+	if ref := r.livePod(record, step); ref != nil {
 		if pod := r.Cache.Pod(record.Namespace, ref.Name); pod != nil && pod.UID == ref.UID {
 			if !hasLog(ref.State(pod.Object)) {
 				return nil, nil
@@ -52,37 +60,37 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record) ([]byte, error)
 			readCtx, cancel := context.WithTimeout(ctx, status.ReadTimeout)
 			defer cancel()
 			output := newExcerpt()
-			err := cursorFor(record, output, func() {}).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false)
+			err := cursorFor(noteOf(record, step), output, func() {}).read(readCtx, r.Client.CoreV1().Pods(record.Namespace), *ref, false)
 			if err == nil {
 				return storedForm(output), nil
 			}
 			record, _ = r.Jobs.Get(ctx, record.ID)
-			if record == nil || record.Output == nil {
+			if record == nil || noteOf(record, step).Output == nil {
 				return nil, status.ReadError(err)
 			}
 		}
 	}
-	return r.Rest(ctx, record, 0)
+	return r.Rest(ctx, record, step, 0)
 }
 
 // FollowOutput writes a command's output from offset on to w as it is printed, until the command
 // has ended or ctx ends. It reads from the kubelet for itself, so it works on any
 // replica and a slow w holds up no job.
-func (r Reader) FollowOutput(ctx context.Context, id string, offset int64, w io.Writer) error {
-	record, err := r.Jobs.Await(ctx, id, func(record *jobs.Record) bool { return r.PodOf(record) != nil || Ended(record) })
-	if err != nil {
-		return err
-	}
+func (r Reader) FollowOutput(ctx context.Context, id, step string, offset int64, w io.Writer) error {
 	sent := &countingWriter{Writer: w, count: offset, skip: offset}
-	if ref := r.PodOf(record); ref != nil && record.Output == nil {
-		record, err = r.followLive(ctx, record, ref, sent)
-	} else {
-		record, err = r.Jobs.Await(ctx, id, Ended)
+	hasNews := func(record *jobs.Record) bool { return Ended(record, step) || r.livePod(record, step) != nil }
+	record, err := r.Jobs.Await(ctx, id, hasNews)
+	for err == nil && ctx.Err() == nil && !Ended(record, step) {
+		if ref := r.livePod(record, step); ref != nil {
+			record, err = r.followLive(ctx, record, step, ref, sent)
+		} else {
+			record, err = r.Jobs.Await(ctx, id, hasNews)
+		}
 	}
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	if err := r.sendRest(ctx, record, sent); err != nil || len(record.Steps) > 0 {
+	if err := r.sendRest(ctx, record, step, sent); err != nil || step != "" {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, finishTime)
@@ -92,12 +100,12 @@ func (r Reader) FollowOutput(ctx context.Context, id string, offset int64, w io.
 }
 
 // sendRest writes what the stored output has beyond what was sent.
-func (r Reader) sendRest(ctx context.Context, record *jobs.Record, sent *countingWriter) error {
-	rest, err := r.Rest(ctx, record, sent.count)
+func (r Reader) sendRest(ctx context.Context, record *jobs.Record, step string, sent *countingWriter) error {
+	rest, err := r.Rest(ctx, record, step, sent.count)
 	if err != nil || len(rest) == 0 {
 		return err
 	}
-	if int64(len(rest)) != record.Output.Printed-sent.count {
+	if int64(len(rest)) != noteOf(record, step).Output.Printed-sent.count {
 		return errRestHasHole
 	}
 	_, err = sent.Writer.Write(rest)
@@ -105,13 +113,14 @@ func (r Reader) sendRest(ctx context.Context, record *jobs.Record, sent *countin
 }
 
 // followLive copies the pod's log until the command has ended, and returns the job's record.
-func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapshot.PodRef, w *countingWriter) (*jobs.Record, error) {
+// It also returns if the job gives the pod up, which it may do with one that has not started.
+func (r Reader) followLive(ctx context.Context, record *jobs.Record, step string, ref *snapshot.PodRef, w *countingWriter) (*jobs.Record, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// An offset cannot be found in a log whose start is gone. That leaves the stored output.
 	readCtx, stopReading := context.WithCancel(ctx)
 	defer stopReading()
-	position := cursorFor(record, w, func() {
+	position := cursorFor(noteOf(record, step), w, func() {
 		if w.skip > 0 {
 			w.skip = math.MaxInt64
 			stopReading()
@@ -120,7 +129,10 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 	namespace, ended := record.Namespace, make(chan struct{})
 	var err error
 	go func() {
-		record, err = r.Jobs.Await(ctx, record.ID, Ended)
+		record, err = r.Jobs.Await(ctx, record.ID, func(record *jobs.Record) bool {
+			pod := r.PodOf(record, step)
+			return Ended(record, step) || pod == nil || pod.UID != ref.UID
+		})
 		close(ended)
 		select {
 		case <-ctx.Done():
@@ -152,8 +164,8 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, ref *snapsh
 }
 
 // cursorFor returns a cursor that notes it, after a call of startIsGone, if the node no longer has the start of a run's output.
-func cursorFor(record *jobs.Record, w io.Writer, startIsGone func()) *cursor {
-	began := record.FirstOutputAt
+func cursorFor(note jobs.OutputNote, w io.Writer, startIsGone func()) *cursor {
+	began := note.FirstOutputAt
 	return newCursor(w, func(at time.Time) bool {
 		isStart := began.IsZero() || !at.After(began)
 		if !isStart {

@@ -27,31 +27,31 @@ func TestAnOffsetIsSkippedAndCounted(t *testing.T) {
 type droppedOutput struct{}
 
 func (droppedOutput) Get(context.Context, string) (*jobs.Record, error) {
-	return &jobs.Record{Status: jobs.Succeeded, Output: &jobs.OutputSize{Printed: 100}}, nil
+	return &jobs.Record{Status: jobs.Succeeded, OutputNote: jobs.OutputNote{Output: &jobs.OutputSize{Printed: 100}}}, nil
 }
 
 func (d droppedOutput) Await(ctx context.Context, id string, _ func(*jobs.Record) bool) (*jobs.Record, error) {
 	return d.Get(ctx, id)
 }
 
-func (droppedOutput) Output(context.Context, *jobs.Record) ([]byte, error) {
+func (droppedOutput) Output(context.Context, *jobs.Record, string) ([]byte, error) {
 	return nil, jobs.ErrOutputDropped
 }
 
 func TestADroppedOutputIsMarkedForEachReaderWhoLacksAPartOfIt(t *testing.T) {
 	const whole = "[podsvc: 100 bytes of output were dropped from the store]\n"
-	reader := Reader{Jobs: droppedOutput{}, PodOf: func(*jobs.Record) *snapshot.PodRef { return nil }}
+	reader := Reader{Jobs: droppedOutput{}, PodOf: func(*jobs.Record, string) *snapshot.PodRef { return nil }}
 	record, _ := reader.Jobs.Get(t.Context(), "a")
-	if got, err := reader.Output(t.Context(), record); string(got) != whole || err != nil {
+	if got, err := reader.Output(t.Context(), record, ""); string(got) != whole || err != nil {
 		t.Errorf("the output is %q, %v", got, err)
 	}
 	for offset, want := range map[int64]string{0: whole, 70: "\n[podsvc: 30 bytes of output were dropped from the store]\n", 100: ""} {
-		if got, err := reader.Rest(t.Context(), record, offset); string(got) != want || err != nil {
+		if got, err := reader.Rest(t.Context(), record, "", offset); string(got) != want || err != nil {
 			t.Errorf("from byte %d on, it is %q, %v", offset, got, err)
 		}
 		// A stream is cut instead, so that its reader asks for the rest.
 		var got strings.Builder
-		if err := reader.FollowOutput(t.Context(), "a", offset, &got); got.Len() > 0 || (err == nil) != (want == "") {
+		if err := reader.FollowOutput(t.Context(), "a", "", offset, &got); got.Len() > 0 || (err == nil) != (want == "") {
 			t.Errorf("followed from byte %d on, it is %q, %v", offset, &got, err)
 		}
 	}

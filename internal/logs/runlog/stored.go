@@ -1,4 +1,5 @@
-// Package runlog gathers a run's output for its job, and serves it to callers.
+// Package runlog gathers a command's output for its job, and serves it to callers.
+// A command goes by the step that runs it, which is "" in a job that is a run.
 package runlog
 
 import (
@@ -12,7 +13,6 @@ import (
 
 	"github.com/podsvc/podsvc/internal/excerpt"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/judge"
 )
 
 const (
@@ -69,43 +69,15 @@ func hasLog(state corev1.ContainerState) bool {
 		state.Terminated != nil && state.Terminated.Reason != "StartError" && state.Terminated.Reason != "ContainerStatusUnknown"
 }
 
-// The steps in which a release runs its two commands.
-const (
-	CommandStep = "release_command"
-	VerifyStep  = "verify_command"
-)
-
-// Ended reports whether a job's command has ended, so that its stored output will not change. The job may go on.
-func Ended(record *jobs.Record) bool {
-	status, result := record.Status, record.Result
-	if len(record.Steps) > 0 && !status.Finished() {
-		step := record.Step(CommandStep)
-		if step == nil {
-			return true
-		}
-		status, result = step.Status, step.Result
-	}
-	return status.Finished() || record.Output != nil && result.ExitCode != nil
-}
-
-// Size returns how many bytes a command that has ended has printed. known is false if podsvc may have missed some.
-func Size(record *jobs.Record) (size int64, known bool) {
-	if record.Output != nil {
-		size = record.Output.Printed
-	}
-	return size, !slices.ContainsFunc(record.Warnings, func(warning judge.Warning) bool {
-		return warning.Reason == judge.OutputIncomplete || warning.Reason == judge.OutputLost
-	})
-}
-
 // Rest returns the stored output of a command that has ended, from offset on. A line stands for any part that is not stored.
-func (r Reader) Rest(ctx context.Context, record *jobs.Record, offset int64) ([]byte, error) {
-	if record.Output == nil || offset >= record.Output.Printed {
+func (r Reader) Rest(ctx context.Context, record *jobs.Record, step string, offset int64) ([]byte, error) {
+	size := noteOf(record, step).Output
+	if size == nil || offset >= size.Printed {
 		return nil, nil
 	}
-	stored, err := r.Jobs.Output(ctx, record)
+	stored, err := r.Jobs.Output(ctx, record, ownerOf(step))
 	if errors.Is(err, jobs.ErrOutputDropped) {
-		return droppedNote(record.Output.Printed, offset), nil
+		return droppedNote(size.Printed, offset), nil
 	}
-	return unsent(stored, record.Output.Printed, offset), err
+	return unsent(stored, size.Printed, offset), err
 }
