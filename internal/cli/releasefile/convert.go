@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/yamlfile"
 )
 
 // With these bounds, aliases cannot make a small file into an endless request. They are above what fits in one.
@@ -43,13 +44,12 @@ func (p path) isIn(fields ...string) bool {
 }
 
 func (c *converter) read(data []byte) (*Request, error) {
-	text, err := textOf(c.file, data)
+	root, err := yamlfile.Parse(c.file, data)
 	if err != nil {
 		return nil, err
 	}
-	root, err := parse(c.file, text)
-	if err != nil {
-		return nil, err
+	if root == nil {
+		return nil, fmt.Errorf("%s is empty; a release needs a version, an image and processes", c.file)
 	}
 	r := &Request{origin: &origin{source: c.file}}
 	r.fields, err = c.release(root, r.origin)
@@ -110,9 +110,9 @@ func (c *converter) value(node *yaml.Node, at path, from *origin) (any, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case node.Tag == jsonTag && node.Value == "null", node.Tag == "!!null" && !c.isText(node, at):
+	case node.Tag == yamlfile.JSONTag && node.Value == "null", node.Tag == "!!null" && !c.isText(node, at):
 		return nil, nil
-	case node.Tag == jsonTag:
+	case node.Tag == yamlfile.JSONTag:
 		return json.RawMessage(node.Value), nil
 	case node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"), node.Tag == "!!binary":
 		return nil, c.fail(node, "%s has a YAML tag, which podsvc does not read; put a value that starts with ! in quotes", at)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/podsvc/podsvc/internal/yamlfile"
 )
 
 var (
@@ -19,7 +21,7 @@ var (
 
 // AddEnvFile sets the variables of a file of NAME=value lines. Nothing in a value is expanded, and no error quotes one.
 func (r *Request) AddEnvFile(name string, data []byte) error {
-	text, err := textOf(name, data)
+	text, err := yamlfile.Text(name, data)
 	if err != nil {
 		return err
 	}

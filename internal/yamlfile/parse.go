@@ -1,4 +1,5 @@
-package releasefile
+// Package yamlfile reads text, YAML and JSON as people save them. Its errors name the file and the line.
+package yamlfile
 
 import (
 	"cmp"
@@ -13,8 +14,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// jsonTag marks a scalar whose Value is JSON, to be sent as it was written.
-const jsonTag = "!podsvc/json"
+// JSONTag marks a scalar whose Value is JSON, as it was written.
+const JSONTag = "!podsvc/json"
 
 var (
 	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
@@ -23,8 +24,12 @@ var (
 	tagDirective = regexp.MustCompile(`(?:^|[\n\r\x{85}\x{2028}\x{2029}\x{FEFF}])%TAG[ \t]`)
 )
 
-// parse returns a file's one document. JSON is read apart, since YAML lacks some of its escapes.
-func parse(name, text string) (*yaml.Node, error) {
+// Parse returns a file's one document, or nil if it has none. JSON is read apart, since YAML lacks some of its escapes.
+func Parse(name string, data []byte) (*yaml.Node, error) {
+	text, err := Text(name, data)
+	if err != nil {
+		return nil, err
+	}
 	if json.Valid([]byte(text)) {
 		parser := jsonParser{text: text, decoder: json.NewDecoder(strings.NewReader(text)), line: 1}
 		parser.decoder.UseNumber()
@@ -37,15 +42,13 @@ func parse(name, text string) (*yaml.Node, error) {
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, fmt.Errorf("%s is empty; a release needs a version, an image and processes", name)
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
 			return nil, syntaxError(name, text, err)
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
-			return nil, fmt.Errorf("%s: a second document begins here; a file holds one release", place(name, document.Line))
+			return nil, fmt.Errorf("%s:%d: a second document begins here; a file holds only one", name, document.Line)
 		default:
 			root = document.Content[0]
 		}
@@ -96,7 +99,7 @@ func (p *jsonParser) value() *yaml.Node {
 	case json.Delim('['):
 		node.Kind = yaml.SequenceNode
 	default:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: jsonTag, Value: written, Line: p.line}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: JSONTag, Value: written, Line: p.line}
 	}
 	for p.decoder.More() {
 		if node.Kind == yaml.MappingNode {

@@ -1,4 +1,4 @@
-package releasefile
+package yamlfile
 
 import (
 	"fmt"
@@ -20,8 +20,8 @@ func asLineEnds(found string) string {
 	return strings.Repeat("\n", len(found))
 }
 
-// textOf returns a file as UTF-8, with no byte order mark and with Unix line ends.
-func textOf(name string, data []byte) (string, error) {
+// Text returns a file as UTF-8, with no byte order mark and with Unix line ends.
+func Text(name string, data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
@@ -30,7 +30,7 @@ func textOf(name string, data []byte) (string, error) {
 	text := strings.ReplaceAll(carriageReturns.ReplaceAllStringFunc(string(data), asLineEnds), "\n\uFEFF", "\n")
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", fmt.Errorf("%s: this is not UTF-8 text; save the file as UTF-8", place(name, i+1))
+			return "", fmt.Errorf("%s:%d: this is not UTF-8 text; save the file as UTF-8", name, i+1)
 		}
 	}
 	return text, nil
