@@ -79,13 +79,15 @@ type jsonParser struct {
 	text    string
 	decoder *json.Decoder
 	line    int
+	// offset is where the last token ended. The decoder's own moves on past blanks when it is asked for More.
+	offset int64
 }
 
 // token returns the next token, and its text as written.
 func (p *jsonParser) token() (json.Token, string) {
-	from := p.decoder.InputOffset()
 	token, _ := p.decoder.Token() // The text is valid.
-	read := p.text[from:p.decoder.InputOffset()]
+	read := p.text[p.offset:p.decoder.InputOffset()]
+	p.offset = p.decoder.InputOffset()
 	p.line += strings.Count(read, "\n")
 	return token, strings.TrimLeft(read, " \t\r\n,:")
 }
