@@ -57,7 +57,7 @@ linters:
             - pkg: github.com/podsvc/podsvc/internal/observe
               desc: requests, manifests and the history do no I/O
         workload:
-          files: ["**/internal/scheduler/workload/*.go", "**/internal/{appcache,status}/*.go", "!$test"]
+          files: ["**/internal/scheduler/workload/*.go", "**/internal/{appcache,canarymetrics,status}/*.go", "!$test"]
           deny:
             - pkg: github.com/podsvc/podsvc/internal/jobs
               desc: these know of the cluster, not of job records

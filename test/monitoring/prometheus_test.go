@@ -43,15 +43,23 @@ func startPrometheus(t *testing.T, lab *rig.Rig, replicas ...*rig.Podsvc) promet
 	for _, replica := range replicas {
 		targets = append(targets, strconv.Quote(strings.TrimPrefix(replica.URL, "http://")))
 	}
-	config := filepath.Join(lab.Dir, "prometheus.yaml")
-	text := fmt.Appendf(nil, configFormat, rig.Must(filepath.Abs(alertsFile))(t), strings.Join(targets, ", "), installation)
-	if err := os.WriteFile(config, text, 0o600); err != nil {
+	p := runPrometheus(t, lab, fmt.Sprintf(configFormat, rig.Must(filepath.Abs(alertsFile))(t), strings.Join(targets, ", "), installation))
+	rig.Eventually(t, "every replica is scraped", func() bool { return len(p.query(t, "up == 1")) == len(replicas) })
+	return p
+}
+
+// runPrometheus returns a Prometheus that is ready, and lasts as long as the test.
+func runPrometheus(t *testing.T, lab *rig.Rig, settings string) prometheus {
+	t.Helper()
+	name := rig.Name("prometheus")
+	config := filepath.Join(lab.Dir, name+".yaml")
+	if err := os.WriteFile(config, []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	program := rig.Must(cluster.Tool(t.Context(), "prometheus"))(t)
 	address := rig.Must(rig.FreeAddress())(t)
-	process := rig.Must(lab.Run("prometheus", exec.CommandContext(t.Context(), program,
-		"--config.file", config, "--web.listen-address", address, "--storage.tsdb.path", filepath.Join(lab.Dir, "prometheus"))))(t)
+	process := rig.Must(lab.Run(name, exec.CommandContext(t.Context(), program,
+		"--config.file", config, "--web.listen-address", address, "--storage.tsdb.path", filepath.Join(lab.Dir, name))))(t)
 
 	p := prometheus("http://" + address)
 	rig.Eventually(t, "Prometheus is ready", func() bool {
@@ -60,7 +68,6 @@ func startPrometheus(t *testing.T, lab *rig.Rig, replicas ...*rig.Podsvc) promet
 		}
 		return p.get("query?query=1", nil) == nil
 	})
-	rig.Eventually(t, "every replica is scraped", func() bool { return len(p.query(t, "up == 1")) == len(replicas) })
 	return p
 }
 

@@ -1,0 +1,112 @@
+//go:build ship
+
+package monitoring
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/canarymetrics"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/test/cluster"
+	"github.com/podsvc/podsvc/test/rig"
+)
+
+func TestPrometheusJudgesCanaries(t *testing.T) {
+	t.Parallel()
+	lab := rig.Must(rig.Start(t.Context(), cluster.Auto))(t)
+	t.Cleanup(func() {
+		if err := lab.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Run("queries", func(t *testing.T) { checkCanaryQueries(t, lab) })
+}
+
+// oddName would end a string in any of PromQL's quotes, and match other names as a pattern.
+const oddName = "a.*|\"'`\\$type"
+
+func checkCanaryQueries(t *testing.T, lab *rig.Rig) {
+	p := scrapeApps(t, lab, func(w http.ResponseWriter) {
+		for pod, value := range map[string]string{"a.b": "1", "a-b": "20", "a.b2": "300", oddName: "4000", "idle": "NaN"} {
+			fmt.Fprintf(w, "load{namespace=%q, type=\"web\", pod=%q} %s\n", oddName, pod, value)
+		}
+		fmt.Fprintln(w, "load 50000")
+	})
+	const above = "above its max of 10"
+	for _, c := range []struct {
+		query string
+		pods  []string
+		want  judge.Reading
+	}{
+		{`sum(load{pod=~"$pods"})`, []string{"a.b"}, judge.Reading{Value: "1"}},
+		{`sum(load{pod=~"$pods", namespace="$namespace", type="$type"})`, []string{"a.b", oddName}, judge.Reading{Value: "4001", Breach: above}},
+		{`sum(load{pod=~'$pods', namespace=~'$namespace'})`, []string{oddName}, judge.Reading{Value: "4000", Breach: above}},
+		{"sum(load{pod=~`$pods\\d`, namespace=`$namespace`})", []string{"a.b", oddName}, judge.Reading{Value: "300", Breach: above}},
+		{`sum(load{pod=~"$pods"})`, nil, judge.Reading{}},
+		{`load{pod=~"$pods"}`, []string{"a.b", "a-b", "idle"}, judge.Reading{Value: "20", Breach: above}},
+		{`load{pod=~"$pods"}`, []string{"idle"}, judge.Reading{}},
+		{`load{pod=~"$pods"}`, []string{"unscraped"}, judge.Reading{}},
+		{`load{pod=~"$pods"} / 0`, []string{"a.b"}, judge.Reading{Value: "+Inf", Breach: above}},
+		{`scalar(load{pod=~"$pods"})`, []string{"a.b"}, judge.Reading{Value: "1"}},
+		{
+			`label_replace(load{pod="a-b"}, "pod", "$1.$types", "pod", "(a)-(?P<types>b)") and on (pod) load{pod=~"$pods"}`,
+			[]string{"a.b"}, judge.Reading{Value: "20", Breach: above},
+		},
+		{`sum(load`, nil, judge.Reading{Unanswered: "Prometheus refused the query"}},
+		{`load[1m]`, nil, judge.Reading{Unanswered: "the query gives a range or a histogram, and not a number for each series"}},
+		{`"$type"`, nil, judge.Reading{Unanswered: "Prometheus's answer is not a number or a list of series"}},
+	} {
+		if got := readOnce(t, string(p), c.query, c.pods); got != c.want {
+			t.Errorf("%s for %q: want %+v, got %+v", c.query, c.pods, c.want, got)
+		}
+	}
+	for url, want := range map[string]string{
+		string(p) + "/wrong-prefix":                "Prometheus answered with HTTP status 404",
+		"http://" + rig.Must(rig.FreeAddress())(t): "Prometheus cannot be reached",
+	} {
+		if got := readOnce(t, url, "1", nil); got != (judge.Reading{Unanswered: want}) {
+			t.Errorf("%s: want %q, got %+v", url, want, got)
+		}
+	}
+}
+
+// readOnce returns the reading, without its name, of a metric whose max is 10.
+func readOnce(t *testing.T, url, query string, pods []string) judge.Reading {
+	t.Helper()
+	metric := map[string]any{"name": "load", "query": query, "max": 10, "types": []string{"web"}}
+	file := metricsFile(t, string(rig.Must(json.Marshal(map[string]any{"url": url, "metrics": []any{metric}}))(t)))
+	read := rig.Must(canarymetrics.Load(file))(t).For(spec.Workload{Namespace: oddName, AppType: "web"})
+	reading := read(t.Context(), pods)[0]
+	reading.Metric = ""
+	return reading
+}
+
+func metricsFile(t *testing.T, content string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "metrics.yaml")
+	if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// scrapeApps returns a Prometheus that has scraped the series that write gives, in place of the apps' own pods.
+func scrapeApps(t *testing.T, lab *rig.Rig, write func(http.ResponseWriter)) prometheus {
+	t.Helper()
+	apps := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+		write(w)
+	}))
+	t.Cleanup(apps.Close)
+	p := runPrometheus(t, lab, fmt.Sprintf(
+		"{global: {scrape_interval: 1s}, scrape_configs: [{job_name: apps, static_configs: [{targets: [%q]}]}]}", apps.Listener.Addr()))
+	p.await(t, "up == 1")
+	return p
+}
