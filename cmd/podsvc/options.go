@@ -15,6 +15,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/canarymetrics"
 	"github.com/podsvc/podsvc/internal/jobs"
 )
 
@@ -31,6 +32,8 @@ type options struct {
 	maxStreams, releaseHistory int
 	allowFields                []string
 	allowed                    spec.Allowed
+	canaryMetricsFile          string
+	canaryMetrics              *canarymetrics.Metrics
 	deisDebug                  bool
 	limits                     jobs.Limits
 	storeSize                  resource.QuantityValue
@@ -55,6 +58,7 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.IntVar(&o.maxStreams, "max-streams", 10_000, "open streams and held answers, past which a request for one gets 429, unless its namespace has few")
 	flags.StringSliceVar(&o.allowFields, "allow-fields", nil, "let requests use these fields: "+spec.AllowAll.String()+" (default: none)")
 	flags.IntVar(&o.releaseHistory, "release-history", 10, "how many releases an app's history keeps, with their env Secrets")
+	flags.StringVar(&o.canaryMetricsFile, "canary-metrics", "", "have Prometheus judge each canary by the queries in this YAML or JSON file, read at start-up")
 	flags.BoolVar(&o.deisDebug, "deis-debug", false, "add DEIS_DEBUG=1 to app containers (default: from $DEIS_DEBUG)")
 	flags.DurationVar(&o.limits.TTL, "job-ttl", 24*time.Hour, "how long a finished job is kept")
 	flags.IntVar(&o.limits.Unfinished, "max-unfinished-jobs", 10_000, "queued and running jobs, past which a start gets 429, unless its namespace has few")
@@ -117,6 +121,11 @@ func (o *options) complete() error {
 	var err error
 	if o.allowed, err = spec.ParseAllowed(o.allowFields); err != nil {
 		errs = append(errs, fmt.Errorf("--allow-fields: %w", err))
+	}
+	if o.canaryMetricsFile != "" {
+		if o.canaryMetrics, err = canarymetrics.Load(o.canaryMetricsFile); err != nil {
+			errs = append(errs, fmt.Errorf("--canary-metrics: %w", err))
+		}
 	}
 	positive("release-history", o.releaseHistory > 0)
 	o.limits.Bytes = o.storeSize.Value()

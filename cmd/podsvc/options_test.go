@@ -37,8 +37,8 @@ func TestDebugFollowsDeisDebug(t *testing.T) {
 
 func TestEveryWrongFlagIsNamed(t *testing.T) {
 	_, err := parse(map[string]string{"PODSVC_MAX_FINISHED_JOBS": "many"},
-		"--listen", "8080", "--state-namespace", "A_b", "--heritage", "", "--job-ttl", "0s", "--auth", "magic")
-	for _, name := range []string{"PODSVC_MAX_FINISHED_JOBS", "--listen", "--state-namespace", "--heritage", "--job-ttl", "--auth"} {
+		"--listen", "8080", "--state-namespace", "A_b", "--heritage", "", "--job-ttl", "0s", "--auth", "magic", "--canary-metrics", os.DevNull)
+	for _, name := range []string{"PODSVC_MAX_FINISHED_JOBS", "--listen", "--state-namespace", "--heritage", "--job-ttl", "--auth", "--canary-metrics"} {
 		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s is not named in: %v", name, err)
 		}

@@ -57,6 +57,12 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	}
 	r.store = kubestore.New(r.clients.Records, o.stateNamespace, r.clients.Clock.Now)
 	r.store.OnFailedWrite = r.metrics.FailedWrite
+	if o.canaryMetrics != nil {
+		o.canaryMetrics.OnUnanswered = func(metric string, cause error) {
+			r.metrics.QueryUnanswered()
+			log.Warn("a query about a canary got no answer", zap.String("metric", metric), zap.Error(cause))
+		}
+	}
 	r.cache = appcache.New(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{
 		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(), Installation: o.stateNamespace,

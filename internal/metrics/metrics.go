@@ -28,9 +28,10 @@ type Config struct {
 // Metrics holds podsvc's metrics, and Go's own, in a registry of its own. It
 // implements jobs.Observer, and is safe for concurrent use.
 type Metrics struct {
-	registry *prometheus.Registry
-	jobs     jobMetrics
-	requests requestMetrics
+	registry   *prometheus.Registry
+	jobs       jobMetrics
+	requests   requestMetrics
+	unanswered prometheus.Counter
 }
 
 // New returns metrics in which nothing has been counted yet.
@@ -50,8 +51,15 @@ func New(cfg Config) *Metrics {
 		registry: registry,
 		jobs:     newJobMetrics(factory, cfg),
 		requests: newRequestMetrics(factory),
+		unanswered: factory.NewCounter(prometheus.CounterOpts{
+			Name: "podsvc_canary_queries_unanswered_total",
+			Help: "Queries of --canary-metrics that Prometheus did not answer, or refused.",
+		}),
 	}
 }
+
+// QueryUnanswered counts a query about a canary that has got no answer to go by.
+func (m *Metrics) QueryUnanswered() { m.unanswered.Inc() }
 
 // Handler serves the metrics to a scraper.
 func (m *Metrics) Handler() http.Handler {

@@ -121,6 +121,15 @@ groups:
           summary: podsvc cannot write to its state namespace.
           description: "Writes fail with the cause {{ $labels.cause }}. New jobs get 503, and the output of runs is lost. Check the namespace, its quota and podsvc's Role."
 
+      # A canary asks for each metric 12 times a minute, so a moment's trouble does not fire.
+      - alert: PodsvcCanaryQueriesUnanswered
+        expr: sum by (namespace) (increase(podsvc_canary_queries_unanswered_total[15m])) >= 12
+        labels:
+          severity: warning
+        annotations:
+          summary: Prometheus does not answer podsvc's queries about canaries.
+          description: Releases wait for it, and then fail as MetricFailed. The leader's log names the metric and the cause.
+
       # Only the leader counts. The maximum over 2 minutes bridges a change of leader, and a
       # crash loop's moments of readiness. "for" outlasts a first deploy that fails and is removed.
       - alert: PodsvcProcessesDown

@@ -206,6 +206,20 @@ tests:
         eval_time: 60m
         exp_samples: [{labels: '{namespace="deleted"}', value: 1}]
 
+  - name: unanswered queries about canaries
+    interval: 1m
+    input_series:
+      - {series: 'podsvc_canary_queries_unanswered_total{namespace="answered"}', values: 0x60}
+      - {series: 'podsvc_canary_queries_unanswered_total{namespace="a moment"}', values: 0x20 3x39}
+      - {series: 'podsvc_canary_queries_unanswered_total{namespace="silent"}', values: 0x20 0+12x3 36x35}
+    promql_expr_test:
+      - expr: group by (namespace) (last_over_time(ALERTS{alertname="PodsvcCanaryQueriesUnanswered", alertstate="firing"}[1h]))
+        eval_time: 60m
+        exp_samples: [{labels: '{namespace="silent"}', value: 1}]
+      - expr: ALERTS{alertname="PodsvcCanaryQueriesUnanswered"}
+        eval_time: 60m
+        exp_samples: []
+
   - name: processes that are down
     interval: 1m
     input_series:
