@@ -26,6 +26,14 @@ createStateNamespace: true
 heritage: deis
 # Which of volumes, tolerations and service_account requests may use. They reach data and nodes that no other field does.
 allowFields: []
+# Has Prometheus judge each canary: the content of the file for --canary-metrics, which docs/configuration.md describes.
+# It is kept in a Secret, since its url may hold a password. A change restarts the replicas.
+canaryMetrics: {}
+#  url: http://prometheus.monitoring:9090
+#  metrics:
+#    - name: errors a second
+#      query: sum(rate(http_errors_total{namespace="$namespace", pod=~"$pods"}[1m]))
+#      max: 0.5
 
 auth:
   # Who may call: kubernetes (a service account, with its own rights), token or none.

@@ -40,6 +40,7 @@ func TestValues(t *testing.T) {
 				`"terminationGracePeriodSeconds":30`, `"ScheduleAnyway"`, `{"name":"GOMEMLIMIT","value":"724775731"}`,
 				`"path":"/healthz"`, `"path":"/readyz"`, "!--namespaces", "!--allow-fields", "--tls-cert=", "!--plain-http",
 				`"secretName":"podsvc-generated-tls"`, "!ca.key", `"scheme":"HTTPS"`, `!"scheme":"HTTP"`, "!runAsUser", "!runAsGroup", "!fsGroup",
+				"!canary-metrics", "!annotations",
 			},
 			"Service":             {`"name":"podsvc"`, `{"name":"https","port":8080,"targetPort":"api"}`},
 			"Pod":                 {`"https://podsvc.paas.svc:8080/readyz"`, "--cacert", `"name":"podsvc-ca"`, "!--insecure", `"runAsUser":65532`},
@@ -71,6 +72,7 @@ func TestValues(t *testing.T) {
 			"Secret":         none, "ConfigMap": none,
 		}},
 		"values from before TLS was the default": {"tls: {enabled: null, extraNames: null}", kinds{"Deployment": {"--tls-cert="}}},
+		"values from before canaryMetrics":       {"{canaryMetrics: null, podAnnotations: null}", kinds{"Deployment": {"!canary-metrics"}}},
 		"own user":                               {"podSecurityContext: {runAsUser: 7}", kinds{"Deployment": {`"runAsUser":7`}, "Pod": {`"runAsUser":7`, "!65532"}}},
 		"no security contexts":                   {"{podSecurityContext: null, securityContext: null}", kinds{"Deployment": {"!securityContext"}}},
 		"own certificate": {"{tls: {secretName: cert}, serviceMonitor: {enabled: true}}", kinds{
@@ -222,6 +224,12 @@ func TestWrongValuesAreRefused(t *testing.T) {
 		"tls: {extraNames: [a], secretName: a}":  "tls.extraNames would be ignored",
 		`tls: {extraNames: ["a.example:443"]}`:   "extraNames",
 		"test: {url: podsvc}":                    "url",
+		"extraArgs: [--canary-metrics=f]":        "set the value canaryMetrics",
+
+		"canaryMetrics: {url: a}":                                                    "metrics",
+		"canaryMetrics: {url: a, metrics: [{name: a, query: a}]}":                    "max",
+		"canaryMetrics: {url: a, metrics: [{name: a, query: a, max: 5%}]}":           "max",
+		"canaryMetrics: {url: a, metrics: [{name: a, query: a, max: 1, type: web}]}": "type",
 	} {
 		if _, err := template(t, "podsvc", "paas", values); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want an error with %q, got %v", values, want, err)

@@ -1,5 +1,8 @@
 {{- $tls := include "podsvc.tlsSecret" . }}
 {{- $tokens := include "podsvc.string" .Values.auth.tokenSecret }}
+{{- $annotations := .Values.podAnnotations | default dict | deepCopy }}
+{{- /* podsvc reads that file only at start-up, so a change must replace the pods. */}}
+{{- with .Values.canaryMetrics }}{{ $_ := set $annotations "checksum/canary-metrics" (toYaml . | sha256sum) }}{{ end }}
 {{- $scheme := include "podsvc.scheme" . | upper }}
 {{- $memory := dig "limits" "memory" "" (.Values.resources | default dict) }}
 {{- range .Values.extraEnv }}{{ if eq .name "GOMEMLIMIT" }}{{ $memory = "" }}{{ end }}{{ end -}}
@@ -18,7 +21,7 @@ spec:
   template:
     metadata:
       labels: {{- include "podsvc.labelsWith" (list . .Values.podLabels) | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- with $annotations }}
       annotations: {{- include "podsvc.strings" . | nindent 8 }}
       {{- end }}
     spec:
@@ -59,6 +62,9 @@ spec:
             - --heritage={{ include "podsvc.string" .Values.heritage }}
             {{- with .Values.allowFields }}
             - --allow-fields={{ join "," . }}
+            {{- end }}
+            {{- if .Values.canaryMetrics }}
+            - --canary-metrics=/etc/podsvc/canary-metrics/metrics.yaml
             {{- end }}
             - --auth={{ .Values.auth.mode }}
             {{- if $tokens }}
@@ -107,7 +113,7 @@ spec:
           {{- with .Values.securityContext }}
           securityContext: {{- toYaml . | nindent 12 }}
           {{- end }}
-      {{- if or $tls $tokens }}
+      {{- if or $tls $tokens .Values.canaryMetrics }}
           # Whole folders, since a subPath mount would not follow changes to the Secret.
           volumeMounts:
             {{- if $tls }}
@@ -115,6 +121,9 @@ spec:
             {{- end }}
             {{- if $tokens }}
             - {name: auth, mountPath: /etc/podsvc/auth, readOnly: true}
+            {{- end }}
+            {{- if .Values.canaryMetrics }}
+            - {name: canary-metrics, mountPath: /etc/podsvc/canary-metrics, readOnly: true}
             {{- end }}
       volumes:
         {{- with $tls }}
@@ -128,5 +137,10 @@ spec:
           secret:
             secretName: {{ quote . }}
             items: [{key: tokens, path: tokens}]
+        {{- end }}
+        {{- if .Values.canaryMetrics }}
+        - name: canary-metrics
+          secret:
+            secretName: {{ include "podsvc.fullname" . }}-canary-metrics
         {{- end }}
       {{- end }}

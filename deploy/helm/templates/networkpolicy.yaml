@@ -8,7 +8,7 @@ metadata:
 spec:
   podSelector:
     matchLabels: {{- include "podsvc.selectorLabels" . | nindent 6 }}
-  # Egress stays open: the API server's address differs from cluster to cluster.
+  # Egress stays open: the addresses of the API server and of Prometheus differ from cluster to cluster.
   policyTypes: [Ingress]
   ingress:
     - ports:

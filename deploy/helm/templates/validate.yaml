@@ -28,7 +28,8 @@
 {{- /* The roles, mounts and probes follow these flags. */ -}}
 {{- $owned := dict "--listen" "service.port" "--namespaces" "namespaces" "--state-namespace" "stateNamespace"
   "--heritage" "heritage" "--allow-fields" "allowFields" "--auth" "auth.mode" "--token-file" "auth.tokenSecret" "--tls-cert" "tls.secretName"
-  "--tls-key" "tls.secretName" "--plain-http" "tls.enabled" "--shutdown-delay" "shutdownDelaySeconds" }}
+  "--tls-key" "tls.secretName" "--plain-http" "tls.enabled" "--shutdown-delay" "shutdownDelaySeconds"
+  "--canary-metrics" "canaryMetrics" }}
 {{- range .Values.extraArgs }}
 {{- $flag := toString . | splitList "=" | first }}
 {{- with get $owned $flag }}
