@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -124,8 +125,8 @@ func readMetrics(v value) (metrics []metric) {
 
 func readName(v value) string {
 	name := v.text()
-	if utf8.RuneCountInString(name) > maxNameLength || strings.ContainsAny(name, "\r\n") {
-		v.fail("must be one line of at most %d characters", maxNameLength)
+	if utf8.RuneCountInString(name) > maxNameLength || strings.ContainsFunc(name, unicode.IsControl) {
+		v.fail("must be one line of at most %d printable characters", maxNameLength)
 	}
 	return name
 }

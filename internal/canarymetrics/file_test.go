@@ -104,6 +104,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{"name: error rate\n    ", "", ":3: metrics[0].name is required"},
 		{"error rate", `" "`, ":3: metrics[0].name is empty"},
 		{"error rate", strings.Repeat("x", 101), ":3: metrics[0].name must be one line of at most 100"},
+		{"error rate", `"\e[32mrate"`, ":3: metrics[0].name must be one line"},
 		{"débit", "error rate", `:6: metrics[1].name "error rate" is also that of the metric on line 3`},
 		{"query: errors", "#", ":3: metrics[0].query is required"},
 		{`errors{pod=~"$pods"} / 2`, `{job="shop"}`, ":4: metrics[0].query must be one value; put text"},
