@@ -92,9 +92,9 @@ paths:
       tags: [apps]
       summary: Release one version of the whole app
       description: |
-        One job checks the release by a dry run, runs its release command, rolls out all its process
-        types at the same time, and watches them. If any step fails, every type is restored. It takes
-        its turn against every job that changes one of the app's process types.
+        One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+        the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+        type is restored. It takes its turn against every job that changes one of the app's process types.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
@@ -110,6 +110,8 @@ paths:
               envs: {PORT: '8000'}
               release_summary: add coupons
               release_command: {args: [./manage.py, migrate]}
+              canary: {pods: 1, seconds: 60}
+              verify_command: {command: [sh, -c, 'curl --fail http://$PODSVC_NEW_WEB:8000/checkout']}
               processes:
                 web: {args: [./serve], routable: true, replicas: 3}
                 worker: {args: [./work], memory: 1G}
@@ -154,7 +156,7 @@ paths:
       operationId: rollback
       tags: [apps]
       summary: Go back to an earlier release
-      description: Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+      description: Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
@@ -218,7 +220,7 @@ paths:
       tags: [apps]
       summary: Replace a process type's pods
       description: |
-        A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+        No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
@@ -854,16 +856,24 @@ paths:
     get:
       operationId: getJobOutput
       tags: [jobs]
-      summary: Read or follow what a run prints
+      summary: Read or follow what a run or a release's command prints
       description: |
         Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-        and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+        and the end are kept, with a line between them that says so. A release has one output for each of its commands.
         Any other job gives 404. If the output was dropped to make room, one line says so in its place.
       parameters:
+        - name: step
+          in: query
+          description: |
+            Which of a release's commands to read. Naming a step that the job does not have gives 404, and one that is skipped has
+            printed nothing. The default is the release command, or an empty output if there is none.
+          schema: {type: string, enum: [release_command, verify_command], x-go-type: string}
+          x-go-type-skip-optional-pointer: false
         - name: follow
           in: query
           description: |
             Send the output as it is printed, with no limit, until the command has ended; a release may go on.
+            It waits for a command that has yet to start.
             If it has to stop sooner, the connection is cut. A proxy may hide that, so to be sure of the end,
             ask again with `offset` until the answer has `Podsvc-Output-Size`.
           schema: {type: boolean, default: false}
@@ -1347,7 +1357,7 @@ components:
 
     Process:
       description: |
-        The fields that a Workload shares with one process type of a release, or with its release command. There, a
+        The fields that a Workload shares with one process type of a release, or with one of its commands. There, a
         field replaces the one at the top of the release whole.
       type: object
       properties:
@@ -1404,6 +1414,17 @@ components:
           minimum: 0
           default: 30
           x-go-type-skip-optional-pointer: false
+        drain_seconds:
+          description: |
+            How long a pod that is to stop goes on serving before its SIGTERM, while the routers let go of it. It is added to
+            the grace period. The default is 5, or a sixth of the grace period if that is less, for a process that is `routable`
+            or has a readiness probe over the network. Otherwise it is 0, and so it must be with `lifecycle_pre_stop`.
+            Bare pods, runs and a release's commands do not drain.
+          type: integer
+          format: int32
+          minimum: 0
+          maximum: 3600
+          x-go-type-skip-optional-pointer: false
         pod_termination_grace_period_each:
           description: The same by process type. An entry for `app_type` comes first.
           type: object
@@ -1435,8 +1456,16 @@ components:
           format: int32
           minimum: 1
           default: 120
+        strategy:
+          description: |
+            `rolling` stops an old pod only once a new one is ready. With `recreate`, all old pods are gone before a new one starts,
+            in a restart and a restore too. That is for what must never run twice, or holds a volume that only one pod can mount.
+          type: string
+          enum: [rolling, recreate]
+          default: rolling
+          x-go-type: string
         deploy_batches:
-          description: How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+          description: How many pods a rolling rollout adds at a time; 0 stands for 25%.
           type: integer
           format: int32
           minimum: 0
@@ -1503,7 +1532,7 @@ components:
     Release:
       description: |
         One version of a whole app. The fields of a Process may stand at the top too, for all processes and for the
-        release command, which only never takes `command` and `args` from there.
+        two commands, which only never take `command` and `args` from there.
       allOf:
         - $ref: '#/components/schemas/Process'
         - type: object
@@ -1515,8 +1544,16 @@ components:
               type: object
               additionalProperties: {$ref: '#/components/schemas/Process'}
             release_command: {$ref: '#/components/schemas/Process'}
+            canary: {$ref: '#/components/schemas/Canary'}
+            verify_command:
+              description: |
+                A command that must exit with 0. It starts at most once, when all canaries are ready, or after the rollouts if a type
+                that gets new pods has no canary. `PODSVC_NEW_<TYPE>`, in upper case with underscores, holds the IP address of
+                one new pod of each type.
+              allOf:
+                - $ref: '#/components/schemas/Process'
             envs:
-              description: Environment variables, for all processes and the release command.
+              description: Environment variables, for all processes and both commands.
               type: object
               additionalProperties: {type: string}
             release_summary: {description: 'What has changed, for the history.', type: string}
@@ -1538,6 +1575,29 @@ components:
               description: Cancel the jobs that are ahead, instead of waiting for them. A release command that has started is left to finish.
               type: boolean
               default: false
+
+    Canary:
+      description: |
+        How a release tries a few new pods beside all the old ones. They take their share of the traffic, and no old pod stops until
+        they have proved themselves. A type has none if it is new, has no ready pod, goes to 0 replicas, keeps its pods or is `recreate`.
+      type: object
+      x-go-type-skip-optional-pointer: false
+      properties:
+        pods:
+          description: |
+            How many each process type gets, up to its `replicas`. 0 turns the canary off. The default is 1, but a release whose
+            `watch_seconds` is 0 has a canary only if it has the field `canary`.
+          type: integer
+          format: int32
+          minimum: 0
+          maximum: 5000
+          x-go-type-skip-optional-pointer: false
+        seconds:
+          description: How long they must stay up and ready, together. The default is the time of the release's watch.
+          type: integer
+          format: int32
+          minimum: 0
+          x-go-type-skip-optional-pointer: false
 
     Rollback:
       description: A request to go back to a release of the history.
@@ -2086,7 +2146,7 @@ components:
         version: {description: The release that the job starts., type: string}
         image: {description: The image that the job starts., type: string}
         command:
-          description: The command and arguments of a run, or of a release's command. One of over 500 bytes is cut, and ends in `…`.
+          description: The command and arguments of a run, or of a release command. One of over 500 bytes is cut, and ends in `…`.
           type: array
           items: {type: string}
         replicas:
@@ -2167,15 +2227,21 @@ components:
       type: object
       required: [name, status, stage, progress, started_at, finished_at]
       properties:
-        name: {description: '`check`, `release_command`, `rollout:<type>` or `watch`.', type: string}
+        name:
+          description: |
+            `check`, `release_command`, `canary:<type>`, `verify_command`, `rollout:<type>` or `watch`. Later releases may add others.
+            `verify_command` runs beside the canaries, or after the rollouts though it is listed before them.
+          type: string
         status: {$ref: '#/components/schemas/StepStatus'}
-        stage: {description: As for a job., type: string}
+        stage: {description: As for a job. A canary is `watching` once its pods are ready., type: string}
         progress: {$ref: '#/components/schemas/Progress'}
         started_at: {description: When the step began., type: string, format: date-time, nullable: true}
         finished_at: {description: When the step ended., type: string, format: date-time, nullable: true}
 
     StepStatus:
-      description: Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+      description: |
+        Where a step stands. It is `skipped` if it had not begun when its job ended, or has found nothing to do, like the canary
+        of a type that gets none. It is `canceled` if another's failure has ended its wait.
       type: string
       enum: [queued, running, succeeded, failed, canceled, skipped]
 
@@ -2206,7 +2272,9 @@ components:
       required: [reason, message]
       properties:
         reason:
-          description: 'For programs: `NoPodsStarted`, `OutputIncomplete` or `ReleaseCommandNotUndone`, for example. Later releases may add others.'
+          description: |
+            For programs: `NoPodsStarted`, `NoCanary`, `NoMetricData`, `PreStopFailed`, `OutputIncomplete` or
+            `ReleaseCommandNotUndone`, for example. Later releases may add others.
           type: string
         message: {description: The same in a sentence., type: string}
       example:
@@ -2222,7 +2290,7 @@ components:
       properties:
         reason:
           description: |
-            The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `Rejected` or
+            The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `MetricFailed`, `Rejected` or
             `TimedOut`, for example. Later releases may add others.
           type: string
         message: {description: 'The cause, for people.', type: string}
@@ -2260,12 +2328,12 @@ components:
         rolled_back: {description: Whether the job undid its change., type: boolean}
         rollback_error: {description: Why undoing the change failed., type: string, nullable: true}
         exit_code:
-          description: The exit code of a pod that ran to its end.
+          description: The exit code of a pod that ran to its end. In a release, it is the release command's.
           type: integer
           format: int32
           nullable: true
           x-go-type-skip-optional-pointer: false
-        output_truncated: {description: 'Whether the output that the job kept was cut or dropped, or may lack a part.', type: boolean}
+        output_truncated: {description: 'Whether the output that the job kept of a run or a release command was cut or dropped, or may lack a part.', type: boolean}
 
     JobLog:
       description: A job's log, from a cursor on.

@@ -197,6 +197,17 @@ type Blocker struct {
 	Reason string `json:"reason"`
 }
 
+// Canary How a release tries a few new pods beside all the old ones. They take their share of the traffic, and no old pod stops until
+// they have proved themselves. A type has none if it is new, has no ready pod, goes to 0 replicas, keeps its pods or is `recreate`.
+type Canary struct {
+	// Pods How many each process type gets, up to its `replicas`. 0 turns the canary off. The default is 1, but a release whose
+	// `watch_seconds` is 0 has a canary only if it has the field `canary`.
+	Pods *int32 `json:"pods,omitempty"`
+
+	// Seconds How long they must stay up and ready, together. The default is the time of the release's watch.
+	Seconds *int32 `json:"seconds,omitempty"`
+}
+
 // CancelRequest Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
 type CancelRequest struct {
 	// By The caller who canceled the job, or who started the one that superseded it.
@@ -275,7 +286,7 @@ type Failure struct {
 	// Pod The pod at fault.
 	Pod string `json:"pod"`
 
-	// Reason The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `Rejected` or
+	// Reason The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `MetricFailed`, `Rejected` or
 	// `TimedOut`, for example. Later releases may add others.
 	Reason string `json:"reason"`
 
@@ -362,7 +373,7 @@ type Job struct {
 	// Cancel Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
 	Cancel *CancelRequest `json:"cancel"`
 
-	// Command The command and arguments of a run, or of a release's command. One of over 500 bytes is cut, and ends in `…`.
+	// Command The command and arguments of a run, or of a release command. One of over 500 bytes is cut, and ends in `…`.
 	Command []string `json:"command"`
 
 	// CreatedAt When the job was accepted.
@@ -466,7 +477,8 @@ type JobWarning struct {
 	// Message The same in a sentence.
 	Message string `json:"message"`
 
-	// Reason For programs: `NoPodsStarted`, `OutputIncomplete` or `ReleaseCommandNotUndone`, for example. Later releases may add others.
+	// Reason For programs: `NoPodsStarted`, `NoCanary`, `NoMetricData`, `PreStopFailed`, `OutputIncomplete` or
+	// `ReleaseCommandNotUndone`, for example. Later releases may add others.
 	Reason string `json:"reason"`
 }
 
@@ -732,7 +744,7 @@ type Problem struct {
 	Type string `json:"type"`
 }
 
-// Process The fields that a Workload shares with one process type of a release, or with its release command. There, a
+// Process The fields that a Workload shares with one process type of a release, or with one of its commands. There, a
 // field replaces the one at the top of the release whole.
 type Process struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
@@ -754,7 +766,7 @@ type Process struct {
 	// Example: 256M/512M
 	CPU Resource `json:"cpu,omitempty,omitzero"`
 
-	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	// DeployBatches How many pods a rolling rollout adds at a time; 0 stands for 25%.
 	DeployBatches int32 `json:"deploy_batches,omitempty,omitzero"`
 
 	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
@@ -764,6 +776,12 @@ type Process struct {
 
 	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
 	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// DrainSeconds How long a pod that is to stop goes on serving before its SIGTERM, while the routers let go of it. It is added to
+	// the grace period. The default is 5, or a sixth of the grace period if that is less, for a process that is `routable`
+	// or has a readiness probe over the network. Otherwise it is 0, and so it must be with `lifecycle_pre_stop`.
+	// Bare pods, runs and a release's commands do not drain.
+	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace Grace `json:"grace,omitempty,omitzero"`
@@ -840,6 +858,10 @@ type Process struct {
 	// SharedEnvKeys Lets names such as `no_proxy` and `NO_PROXY` share one key of the env Secret, as Deis does. They must then have
 	// the same value. It is for a controller that writes that Secret too.
 	SharedEnvKeys bool `json:"shared_env_keys,omitempty,omitzero"`
+
+	// Strategy `rolling` stops an old pod only once a new one is ready. With `recreate`, all old pods are gone before a new one starts,
+	// in a restart and a restore too. That is for what must never run twice, or holds a volume that only one pod can mount.
+	Strategy string `json:"strategy,omitempty,omitzero"`
 
 	// Tags Labels that the pod's node must have.
 	Tags map[string]string `json:"tags,omitempty,omitzero"`
@@ -903,7 +925,7 @@ type Progress struct {
 }
 
 // Release One version of a whole app. The fields of a Process may stand at the top too, for all processes and for the
-// release command, which only never takes `command` and `args` from there.
+// two commands, which only never take `command` and `args` from there.
 type Release struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
 	Annotations map[string]string `json:"annotations,omitempty,omitzero"`
@@ -913,6 +935,10 @@ type Release struct {
 
 	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
 	BuildType string `json:"build_type,omitempty,omitzero"`
+
+	// Canary How a release tries a few new pods beside all the old ones. They take their share of the traffic, and no old pod stops until
+	// they have proved themselves. A type has none if it is new, has no ready pod, goes to 0 replicas, keeps its pods or is `recreate`.
+	Canary *Canary `json:"canary,omitempty"`
 
 	// Command Replaces the image's entrypoint. `$(NAME)` is replaced if NAME is in `envs`; all else arrives as sent.
 	Command []string `json:"command,omitempty,omitzero"`
@@ -924,7 +950,7 @@ type Release struct {
 	// Example: 256M/512M
 	CPU Resource `json:"cpu,omitempty,omitzero"`
 
-	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	// DeployBatches How many pods a rolling rollout adds at a time; 0 stands for 25%.
 	DeployBatches int32 `json:"deploy_batches,omitempty,omitzero"`
 
 	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
@@ -935,7 +961,13 @@ type Release struct {
 	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
 	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
 
-	// Envs Environment variables, for all processes and the release command.
+	// DrainSeconds How long a pod that is to stop goes on serving before its SIGTERM, while the routers let go of it. It is added to
+	// the grace period. The default is 5, or a sixth of the grace period if that is less, for a process that is `routable`
+	// or has a readiness probe over the network. Otherwise it is 0, and so it must be with `lifecycle_pre_stop`.
+	// Bare pods, runs and a release's commands do not drain.
+	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
+
+	// Envs Environment variables, for all processes and both commands.
 	Envs map[string]string `json:"envs,omitempty,omitzero"`
 
 	// Grace How many seconds each kind of fault may last before it fails the job.
@@ -992,7 +1024,7 @@ type Release struct {
 	// Registry Ignored. Deis controllers send it.
 	Registry map[string]any `json:"registry,omitempty,omitzero"`
 
-	// ReleaseCommand The fields that a Workload shares with one process type of a release, or with its release command. There, a
+	// ReleaseCommand The fields that a Workload shares with one process type of a release, or with one of its commands. There, a
 	// field replaces the one at the top of the release whole.
 	ReleaseCommand Process `json:"release_command,omitempty,omitzero"`
 
@@ -1030,6 +1062,10 @@ type Release struct {
 	// the same value. It is for a controller that writes that Secret too.
 	SharedEnvKeys bool `json:"shared_env_keys,omitempty,omitzero"`
 
+	// Strategy `rolling` stops an old pod only once a new one is ready. With `recreate`, all old pods are gone before a new one starts,
+	// in a restart and a restore too. That is for what must never run twice, or holds a volume that only one pod can mount.
+	Strategy string `json:"strategy,omitempty,omitzero"`
+
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them. A release command that has started is left to finish.
 	Supersede bool `json:"supersede,omitempty,omitzero"`
 
@@ -1038,6 +1074,11 @@ type Release struct {
 
 	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
 	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`
+
+	// VerifyCommand A command that must exit with 0. It starts at most once, when all canaries are ready, or after the rollouts if a type
+	// that gets new pods has no canary. `PODSVC_NEW_<TYPE>`, in upper case with underscores, holds the IP address of
+	// one new pod of each type.
+	VerifyCommand Process `json:"verify_command,omitempty,omitzero"`
 
 	// Version The release. Once it is in the history, its content is fixed.
 	//
@@ -1084,10 +1125,10 @@ type Restart struct {
 
 // Result What a job did, beyond its status.
 type Result struct {
-	// ExitCode The exit code of a pod that ran to its end.
+	// ExitCode The exit code of a pod that ran to its end. In a release, it is the release command's.
 	ExitCode *int32 `json:"exit_code"`
 
-	// OutputTruncated Whether the output that the job kept was cut or dropped, or may lack a part.
+	// OutputTruncated Whether the output that the job kept of a run or a release command was cut or dropped, or may lack a part.
 	OutputTruncated bool `json:"output_truncated"`
 
 	// RollbackError Why undoing the change failed.
@@ -1145,23 +1186,26 @@ type Step struct {
 	// FinishedAt When the step ended.
 	FinishedAt time.Time `json:"finished_at"`
 
-	// Name `check`, `release_command`, `rollout:<type>` or `watch`.
+	// Name `check`, `release_command`, `canary:<type>`, `verify_command`, `rollout:<type>` or `watch`. Later releases may add others.
+	// `verify_command` runs beside the canaries, or after the rollouts though it is listed before them.
 	Name string `json:"name"`
 
 	// Progress How far a job has come.
 	Progress Progress `json:"progress"`
 
-	// Stage As for a job.
+	// Stage As for a job. A canary is `watching` once its pods are ready.
 	Stage string `json:"stage"`
 
 	// StartedAt When the step began.
 	StartedAt time.Time `json:"started_at"`
 
-	// Status Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+	// Status Where a step stands. It is `skipped` if it had not begun when its job ended, or has found nothing to do, like the canary
+	// of a type that gets none. It is `canceled` if another's failure has ended its wait.
 	Status StepStatus `json:"status"`
 }
 
-// StepStatus Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+// StepStatus Where a step stands. It is `skipped` if it had not begun when its job ended, or has found nothing to do, like the canary
+// of a type that gets none. It is `canceled` if another's failure has ended its wait.
 type StepStatus string
 
 // TCPProbe Passes when the port takes a connection.
@@ -1258,7 +1302,7 @@ type Workload struct {
 	// Example: 256M/512M
 	CPU Resource `json:"cpu,omitempty,omitzero"`
 
-	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	// DeployBatches How many pods a rolling rollout adds at a time; 0 stands for 25%.
 	DeployBatches int32 `json:"deploy_batches,omitempty,omitzero"`
 
 	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
@@ -1268,6 +1312,12 @@ type Workload struct {
 
 	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
 	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// DrainSeconds How long a pod that is to stop goes on serving before its SIGTERM, while the routers let go of it. It is added to
+	// the grace period. The default is 5, or a sixth of the grace period if that is less, for a process that is `routable`
+	// or has a readiness probe over the network. Otherwise it is 0, and so it must be with `lifecycle_pre_stop`.
+	// Bare pods, runs and a release's commands do not drain.
+	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
 	// Envs Environment variables. They go into the Secret `<namespace>-<version>-env`, and podsvc
 	// never shows their values. Numbers and booleans are taken as text.
@@ -1368,6 +1418,10 @@ type Workload struct {
 	// Stdin For a run: keep the command's standard input open for `POST /v1/jobs/{id}/input`. A request
 	// that differs only in this field replays an `Idempotency-Key`.
 	Stdin bool `json:"stdin,omitempty,omitzero"`
+
+	// Strategy `rolling` stops an old pod only once a new one is ready. With `recreate`, all old pods are gone before a new one starts,
+	// in a restart and a restore too. That is for what must never run twice, or holds a volume that only one pod can mount.
+	Strategy string `json:"strategy,omitempty,omitzero"`
 
 	// Supersede Cancel the jobs that are ahead of a deploy, instead of waiting for them.
 	Supersede bool `json:"supersede,omitempty,omitzero"`
@@ -1542,7 +1596,12 @@ type GetJobLogParams struct {
 
 // GetJobOutputParams defines parameters for GetJobOutput.
 type GetJobOutputParams struct {
+	// Step Which of a release's commands to read. Naming a step that the job does not have gives 404, and one that is skipped has
+	// printed nothing. The default is the release command, or an empty output if there is none.
+	Step *string `form:"step,omitempty" json:"step,omitempty"`
+
 	// Follow Send the output as it is printed, with no limit, until the command has ended; a release may go on.
+	// It waits for a command that has yet to start.
 	// If it has to stop sooner, the connection is cut. A proxy may hide that, so to be sure of the end,
 	// ask again with `offset` until the answer has `Podsvc-Output-Size`.
 	Follow bool `form:"follow,omitempty" json:"follow,omitempty,omitzero"`
@@ -2007,10 +2066,10 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/jobs/{id}/logs (the `GetJobLog` operationId).
 	GetJobLog(ctx context.Context, id JobID, params *GetJobLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// GetJobOutput Read or follow what a run prints
+	// GetJobOutput Read or follow what a run or a release's command prints
 	//
 	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-	// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+	// and the end are kept, with a line between them that says so. A release has one output for each of its commands.
 	// Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 	//
 	// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
@@ -2115,9 +2174,9 @@ type ClientInterface interface {
 
 	// ReleaseWithBody Release one version of the whole app
 	//
-	// One job checks the release by a dry run, runs its release command, rolls out all its process
-	// types at the same time, and watches them. If any step fails, every type is restored. It takes
-	// its turn against every job that changes one of the app's process types.
+	// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+	// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+	// type is restored. It takes its turn against every job that changes one of the app's process types.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2126,9 +2185,9 @@ type ClientInterface interface {
 
 	// Release Release one version of the whole app
 	//
-	// One job checks the release by a dry run, runs its release command, rolls out all its process
-	// types at the same time, and watches them. If any step fails, every type is restored. It takes
-	// its turn against every job that changes one of the app's process types.
+	// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+	// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+	// type is restored. It takes its turn against every job that changes one of the app's process types.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2155,7 +2214,7 @@ type ClientInterface interface {
 
 	// RestartWithBody Replace a process type's pods
 	//
-	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2164,7 +2223,7 @@ type ClientInterface interface {
 
 	// Restart Replace a process type's pods
 	//
-	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2173,7 +2232,7 @@ type ClientInterface interface {
 
 	// RollbackWithBody Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2182,7 +2241,7 @@ type ClientInterface interface {
 
 	// Rollback Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2585,10 +2644,10 @@ func (c *Client) GetJobLog(ctx context.Context, id JobID, params *GetJobLogParam
 	return c.Client.Do(req)
 }
 
-// GetJobOutput Read or follow what a run prints
+// GetJobOutput Read or follow what a run or a release's command prints
 //
 // Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+// and the end are kept, with a line between them that says so. A release has one output for each of its commands.
 // Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 //
 // Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
@@ -2813,9 +2872,9 @@ func (c *Client) ListReleases(ctx context.Context, namespace Namespace, reqEdito
 
 // ReleaseWithBody Release one version of the whole app
 //
-// One job checks the release by a dry run, runs its release command, rolls out all its process
-// types at the same time, and watches them. If any step fails, every type is restored. It takes
-// its turn against every job that changes one of the app's process types.
+// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+// type is restored. It takes its turn against every job that changes one of the app's process types.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2834,9 +2893,9 @@ func (c *Client) ReleaseWithBody(ctx context.Context, namespace Namespace, param
 
 // Release Release one version of the whole app
 //
-// One job checks the release by a dry run, runs its release command, rolls out all its process
-// types at the same time, and watches them. If any step fails, every type is restored. It takes
-// its turn against every job that changes one of the app's process types.
+// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+// type is restored. It takes its turn against every job that changes one of the app's process types.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -2893,7 +2952,7 @@ func (c *Client) Render(ctx context.Context, namespace Namespace, body RenderJSO
 
 // RestartWithBody Replace a process type's pods
 //
-// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2912,7 +2971,7 @@ func (c *Client) RestartWithBody(ctx context.Context, namespace Namespace, param
 
 // Restart Replace a process type's pods
 //
-// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -2931,7 +2990,7 @@ func (c *Client) Restart(ctx context.Context, namespace Namespace, params *Resta
 
 // RollbackWithBody Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2950,7 +3009,7 @@ func (c *Client) RollbackWithBody(ctx context.Context, namespace Namespace, para
 
 // Rollback Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3933,6 +3992,18 @@ func NewGetJobOutputRequest(server string, id JobID, params *GetJobOutputParams)
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
+
+		if params.Step != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "step", *params.Step, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "follow", params.Follow, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 			return nil, err
@@ -5603,10 +5674,10 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/jobs/{id}/logs (the `GetJobLog` operationId).
 	GetJobLogWithResponse(ctx context.Context, id JobID, params *GetJobLogParams, reqEditors ...RequestEditorFn) (*GetJobLogResponse, error)
 
-	// GetJobOutputWithResponse Read or follow what a run prints
+	// GetJobOutputWithResponse Read or follow what a run or a release's command prints
 	//
 	// Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-	// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+	// and the end are kept, with a line between them that says so. A release has one output for each of its commands.
 	// Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -5727,9 +5798,9 @@ type ClientWithResponsesInterface interface {
 
 	// ReleaseWithBodyWithResponse Release one version of the whole app
 	//
-	// One job checks the release by a dry run, runs its release command, rolls out all its process
-	// types at the same time, and watches them. If any step fails, every type is restored. It takes
-	// its turn against every job that changes one of the app's process types.
+	// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+	// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+	// type is restored. It takes its turn against every job that changes one of the app's process types.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5738,9 +5809,9 @@ type ClientWithResponsesInterface interface {
 
 	// ReleaseWithResponse Release one version of the whole app
 	//
-	// One job checks the release by a dry run, runs its release command, rolls out all its process
-	// types at the same time, and watches them. If any step fails, every type is restored. It takes
-	// its turn against every job that changes one of the app's process types.
+	// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+	// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+	// type is restored. It takes its turn against every job that changes one of the app's process types.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5767,7 +5838,7 @@ type ClientWithResponsesInterface interface {
 
 	// RestartWithBodyWithResponse Replace a process type's pods
 	//
-	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5776,7 +5847,7 @@ type ClientWithResponsesInterface interface {
 
 	// RestartWithResponse Replace a process type's pods
 	//
-	// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+	// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5785,7 +5856,7 @@ type ClientWithResponsesInterface interface {
 
 	// RollbackWithBodyWithResponse Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5794,7 +5865,7 @@ type ClientWithResponsesInterface interface {
 
 	// RollbackWithResponse Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -9609,10 +9680,10 @@ func (c *ClientWithResponses) GetJobLogWithResponse(ctx context.Context, id JobI
 	return ParseGetJobLogResponse(rsp)
 }
 
-// GetJobOutputWithResponse Read or follow what a run prints
+// GetJobOutputWithResponse Read or follow what a run or a release's command prints
 //
 // Standard output and standard error together, so far or in the end. Of more than 1 MB, the start
-// and the end are kept, and `result.output_truncated` says so. A release has its release command's.
+// and the end are kept, with a line between them that says so. A release has one output for each of its commands.
 // Any other job gives 404. If the output was dropped to make room, one line says so in its place.
 //
 // Returns a wrapper object for the known response body format(s).
@@ -9805,9 +9876,9 @@ func (c *ClientWithResponses) ListReleasesWithResponse(ctx context.Context, name
 
 // ReleaseWithBodyWithResponse Release one version of the whole app
 //
-// One job checks the release by a dry run, runs its release command, rolls out all its process
-// types at the same time, and watches them. If any step fails, every type is restored. It takes
-// its turn against every job that changes one of the app's process types.
+// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+// type is restored. It takes its turn against every job that changes one of the app's process types.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9822,9 +9893,9 @@ func (c *ClientWithResponses) ReleaseWithBodyWithResponse(ctx context.Context, n
 
 // ReleaseWithResponse Release one version of the whole app
 //
-// One job checks the release by a dry run, runs its release command, rolls out all its process
-// types at the same time, and watches them. If any step fails, every type is restored. It takes
-// its turn against every job that changes one of the app's process types.
+// One job checks the release by a dry run, runs its release command, tries a few new pods beside all
+// the old ones, rolls out all its process types at the same time, and watches them. If any step fails, every
+// type is restored. It takes its turn against every job that changes one of the app's process types.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9869,7 +9940,7 @@ func (c *ClientWithResponses) RenderWithResponse(ctx context.Context, namespace 
 
 // RestartWithBodyWithResponse Replace a process type's pods
 //
-// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9884,7 +9955,7 @@ func (c *ClientWithResponses) RestartWithBodyWithResponse(ctx context.Context, n
 
 // RestartWithResponse Replace a process type's pods
 //
-// A rolling restart: no old pod stops before a new one is ready. A failed restart is not reverted.
+// No old pod stops before a new one is ready, unless the type's `strategy` is `recreate`. A failed restart is not reverted.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9899,7 +9970,7 @@ func (c *ClientWithResponses) RestartWithResponse(ctx context.Context, namespace
 
 // RollbackWithBodyWithResponse Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9914,7 +9985,7 @@ func (c *ClientWithResponses) RollbackWithBodyWithResponse(ctx context.Context, 
 
 // RollbackWithResponse Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts and no release command.
+// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

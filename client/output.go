@@ -23,13 +23,24 @@ var (
 	errPartMissing = errors.New("a part of it is missing, which is no longer on the node or among the 1 MB that podsvc stores")
 )
 
-// FollowOutput writes what a job's command prints, each byte once, until the command has ended.
+// FollowOutput writes what a run or a release command prints, each byte once, until the command has ended.
 // It returns nil only if podsvc has confirmed that this was all of it.
 func (r *Retrier) FollowOutput(ctx context.Context, id string, w io.Writer) error {
+	return r.FollowStepOutput(ctx, id, "", w)
+}
+
+// FollowStepOutput is [Retrier.FollowOutput] for the command of one of a release's steps, such as "verify_command".
+// It waits for a step that has yet to begin. With "", it is the job's own output.
+func (r *Retrier) FollowStepOutput(ctx context.Context, id, step string, w io.Writer) error {
+	params := GetJobOutputParams{Follow: true}
+	if step != "" {
+		params.Step = &step
+	}
 	var size, sum string
 	out := &outputWriter{to: w, sum: sha256.New()}
 	send := func(ctx context.Context) (*http.Response, error) {
-		response, err := r.API.GetJobOutput(ctx, id, &GetJobOutputParams{Follow: true, Offset: out.written})
+		params.Offset = out.written
+		response, err := r.API.GetJobOutput(ctx, id, &params)
 		if err == nil {
 			size, sum = response.Header.Get(sizeHeader), response.Header.Get(sumHeader)
 		}

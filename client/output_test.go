@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -49,5 +50,21 @@ func TestAnOutputOfTheRightSizeMayStillLackAPart(t *testing.T) {
 	err := calling(plainText("one o"), endOfOutput("5", "wo", "7")).FollowOutput(t.Context(), "j", io.Discard)
 	if !errors.Is(err, errPartMissing) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestEachRequestForAStepsOutputNamesTheStep(t *testing.T) {
+	// An older podsvc refuses the parameter, even if it is empty.
+	for step, want := range map[string][]string{"": nil, "verify_command": {"verify_command"}} {
+		answers := fake.InTurn(plainText("one"), endOfOutput("3", " two", "7"))
+		err := calling(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if got := r.URL.Query()["step"]; !slices.Equal(got, want) {
+				t.Errorf("for %q, the request names %q", step, got)
+			}
+			answers(w, r)
+		})).FollowStepOutput(t.Context(), "j", step, io.Discard)
+		if err != nil {
+			t.Error(err)
+		}
 	}
 }

@@ -110,6 +110,8 @@ func TestAWrongCallIsRefusedBeforeAnyRequest(t *testing.T) {
 		"release -n shop -f absent.yaml":              "--file: open absent.yaml",
 		"release -n shop -f - -f -":                   "only one of the files",
 		"release -n shop -f - --env-file -":           "only one of the files",
+		"job j --step=":                               "--step is empty",
+		"job j --step verify_command -o json":         "leave out -o json",
 		"status -o yaml":                              "--output must be text or json",
 		"status --token a --token-file b":             "not both",
 		"run -n shop --image= -- true":                "--image is empty",

@@ -7,16 +7,21 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/podsvc/podsvc/client"
 )
 
-// followUntil follows a job, with its command's output among the progress, and shows the verdict. It fails unless the job ends as wanted.
+// The steps in which a release runs its two commands.
+const commandStep, verifyStep = "release_command", "verify_command"
+
+// followUntil follows a job, with its commands' output among the progress, and shows the verdict. It fails unless the job ends as wanted.
 func (s *session) followUntil(ctx context.Context, job jobAnswer, wanted client.JobStatus) error {
 	var to followers
 	if !s.json {
-		to.output = s.log.Lines("  | ")
+		to.output = s.outputLines
 	}
 	job, incomplete, err := s.follow(ctx, job, to)
 	if err != nil {
@@ -34,10 +39,18 @@ func (s *session) followUntil(ctx context.Context, job jobAnswer, wanted client.
 	return nil
 }
 
+// outputLines returns where a command's output is shown among the progress.
+func (s *session) outputLines(step string) io.WriteCloser {
+	if step == verifyStep {
+		return s.log.Lines("  verify | ")
+	}
+	return s.log.Lines("  | ")
+}
+
 // followers says where the news of a job go, beside its progress.
 type followers struct {
-	// output, if set, gets what the job's command prints.
-	output io.WriteCloser
+	// output, if set, returns the writer for one of the outputs that outputsOf names.
+	output func(step string) io.WriteCloser
 	// sharesTerminal means that output goes straight to the terminal, so that no progress bar can be redrawn.
 	sharesTerminal bool
 	// onUpdate, if set, is told of each state of the job.
@@ -51,11 +64,16 @@ func (s *session) follow(ctx context.Context, job jobAnswer, to followers) (ende
 	id, progress := job.Value.ID, s.log.Progress(job.Value, to.sharesTerminal)
 	defer progress.Close()
 
-	var copied chan error
+	// A job's commands run one after the other, and their outputs are written so too.
+	var copies errgroup.Group
+	copies.SetLimit(1)
+	begun := map[string]bool{}
 	ended, err = s.poll(ctx, job, func(job client.Job, log client.JobLog) {
-		if copied == nil && to.output != nil && hasCommand(job) {
-			copied = make(chan error, 1)
-			go func() { copied <- cmp.Or(s.podsvc.FollowOutput(ctx, id, to.output), to.output.Close()) }()
+		for _, step := range outputsOf(job) {
+			if to.output != nil && !begun[step] {
+				begun[step] = true
+				copies.Go(func() error { return s.copyOutput(ctx, id, step, to.output(step)) })
+			}
 		}
 		if to.onUpdate != nil {
 			to.onUpdate(job)
@@ -65,19 +83,22 @@ func (s *session) follow(ctx context.Context, job jobAnswer, to followers) (ende
 	if err != nil {
 		stop()
 	}
-	if copied != nil {
-		incomplete = <-copied
-	}
+	incomplete = copies.Wait()
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		if cause, ok := errors.AsType[verbFailed](context.Cause(ctx)); ok {
 			err = cause
 		}
 		return ended, nil, errorWithAdvice{err, fmt.Sprintf("The job goes on by itself.\n  To follow it: %s\n  To cancel it: %s", s.commandLine("job", id), s.commandLine("cancel", id))}
 	}
-	if incomplete != nil {
-		incomplete = fmt.Errorf("the command's output is incomplete: %w", incomplete)
-	}
 	return ended, incomplete, nil
+}
+
+// copyOutput writes one of a job's outputs to w, and closes that.
+func (s *session) copyOutput(ctx context.Context, id, step string, w io.WriteCloser) error {
+	if err := cmp.Or(s.podsvc.FollowStepOutput(ctx, id, step, w), w.Close()); err != nil {
+		return fmt.Errorf("the %s's output is incomplete: %w", strings.ReplaceAll(cmp.Or(step, "command"), "_", " "), err)
+	}
+	return nil
 }
 
 // poll reports a job and the new lines of its log about once a second, and returns the job once it has finished.
@@ -101,6 +122,18 @@ func (s *session) poll(ctx context.Context, job jobAnswer, report func(client.Jo
 	}
 }
 
-func hasCommand(job client.Job) bool {
-	return job.Kind == "run" || slices.ContainsFunc(job.Steps, func(step client.Step) bool { return step.Name == "release_command" })
+// outputsOf names the outputs that are worth following by now: "" for that of a run or a release command, and a verify command's by its step.
+func outputsOf(job client.Job) (steps []string) {
+	if job.Kind == "run" {
+		return []string{""}
+	}
+	for _, step := range job.Steps {
+		switch {
+		case step.Name == commandStep:
+			steps = append(steps, "")
+		case step.Name == verifyStep && !step.StartedAt.IsZero():
+			steps = append(steps, verifyStep)
+		}
+	}
+	return steps
 }

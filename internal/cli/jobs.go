@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -44,24 +45,49 @@ func (o *jobsOptions) run(ctx context.Context, s *session, _ []string) error {
 	})
 }
 
+type jobOptions struct{ step optional[string] }
+
 func newJob(sys system) *cobra.Command {
+	var o jobOptions
 	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
 		Use:               "job ID",
 		Short:             "Follow a job to its verdict",
-		Example:           "  podsvc job 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9",
+		Example:           "  podsvc job 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9\n  podsvc job 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9 --step verify_command",
 		Args:              arguments(1, 1),
 		ValidArgsFunction: conn.completeArgument(jobIDs()),
 	}
-	return conn.bind(cmd, runJob)
+	o.step.addFlag(cmd, "step", "", "write only what a release's "+commandStep+" or "+verifyStep+" prints, to standard output")
+	_ = cmd.RegisterFlagCompletionFunc("step", cobra.FixedCompletions([]string{commandStep, verifyStep}, cobra.ShellCompDirectiveNoFileComp))
+	return conn.bind(cmd, o.run)
 }
 
-func runJob(ctx context.Context, s *session, args []string) error {
+func (o *jobOptions) run(ctx context.Context, s *session, args []string) error {
+	if o.step.given() {
+		return o.writeOutput(ctx, s, args[0])
+	}
 	job, err := s.job(ctx, args[0], nil)
 	if err != nil {
 		return err
 	}
 	return s.followUntil(ctx, job, client.JobStatusSucceeded)
+}
+
+// writeOutput passes on what the step's command prints, until that has ended.
+func (o *jobOptions) writeOutput(ctx context.Context, s *session, id string) error {
+	if err := refuseEmpty(o.step); err != nil {
+		return err
+	}
+	if s.json {
+		return errors.New("--step writes a command's output as it is; leave out -o json")
+	}
+	err := s.podsvc.FollowStepOutput(ctx, id, o.step.value, s.stdout)
+	_, isRefused := errors.AsType[*client.Problem](err)
+	_, isUnreachable := errors.AsType[*client.Unreachable](err)
+	if err == nil || isRefused || isUnreachable || ctx.Err() != nil {
+		return err
+	}
+	return verbFailed{fmt.Errorf("the command's output is incomplete: %w", err)}
 }
 
 func newCancel(sys system) *cobra.Command {

@@ -11,7 +11,7 @@ import (
 )
 
 // optional is a flag for which being left out means something else than its zero value.
-type optional[T string | bool | time.Duration] struct {
+type optional[T string | bool | int | time.Duration] struct {
 	value T
 	flag  *pflag.Flag
 }
@@ -23,6 +23,8 @@ func (o *optional[T]) addFlag(cmd *cobra.Command, name, shorthand, usage string)
 		cmd.Flags().StringVarP(value, name, shorthand, *value, usage)
 	case *bool:
 		cmd.Flags().BoolVarP(value, name, shorthand, *value, usage)
+	case *int:
+		cmd.Flags().IntVarP(value, name, shorthand, *value, usage)
 	case *time.Duration:
 		cmd.Flags().DurationVarP(value, name, shorthand, *value, usage)
 	}
@@ -41,6 +43,14 @@ func (o *optional[T]) setField(request *releasefile.Request, field string) {
 		value = int64((duration + time.Second - 1) / time.Second)
 	}
 	request.Set(field, value, "--"+o.flag.Name)
+}
+
+// setFieldIn does the same for a field within the map that another one holds.
+func (o *optional[T]) setFieldIn(request *releasefile.Request, outer, field string) error {
+	if !o.given() {
+		return nil
+	}
+	return request.SetIn(outer, field, fmt.Sprint(o.value), "--"+o.flag.Name)
 }
 
 // refuseEmpty refuses a flag that is given with no text. In a pipeline, that is a variable that was never set.

@@ -13,9 +13,10 @@ import (
 )
 
 type releaseOptions struct {
-	files, envFiles []string
-	image, version  optional[string]
-	supersede       optional[bool]
+	files, envFiles           []string
+	image, version            optional[string]
+	canaryPods, canarySeconds optional[int]
+	supersede                 optional[bool]
 }
 
 func newRelease(sys system) *cobra.Command {
@@ -26,6 +27,7 @@ func newRelease(sys system) *cobra.Command {
 		Long:  "Release a version of a whole app, all or nothing, and follow the job to its verdict.\nThe file holds the fields of POST /releases, as YAML or JSON.",
 		Example: `  podsvc release -n shop -f release.yaml
   podsvc release -n shop -f release.yaml -f production.yaml
+  podsvc release -n shop -f release.yaml --canary-pods 2 --canary-seconds 120
   podsvc release -n shop -f release.yaml --version v8 --image registry.example.com/shop:v8 --env-file .env`,
 		Args: arguments(0, 0),
 	}
@@ -33,6 +35,8 @@ func newRelease(sys system) *cobra.Command {
 	cmd.Flags().StringArrayVar(&o.envFiles, "env-file", nil, "NAME=value lines, which add to and replace the file's envs; may be repeated")
 	o.image.addFlag(cmd, "image", "", "replaces the image at the top of the file")
 	o.version.addFlag(cmd, "version", "", "replaces the file's version")
+	o.canaryPods.addFlag(cmd, "canary-pods", "", "replaces the file's canary.pods: how many new pods of each type are tried first; 0 for none")
+	o.canarySeconds.addFlag(cmd, "canary-seconds", "", "replaces the file's canary.seconds: how long those must stay up and ready")
 	o.supersede.addFlag(cmd, "supersede", "", supersedeUsage)
 	return newConnection(sys, firstRetryForJob).bindStart(cmd, o.run)
 }
@@ -73,5 +77,5 @@ func (o *releaseOptions) request(ctx context.Context, c *console) (request *rele
 	o.image.setField(request, "image")
 	o.version.setField(request, "version")
 	o.supersede.setField(request, "supersede")
-	return request, nil
+	return request, cmp.Or(o.canaryPods.setFieldIn(request, "canary", "pods"), o.canarySeconds.setFieldIn(request, "canary", "seconds"))
 }

@@ -78,7 +78,7 @@ func (o *runOptions) request(ctx context.Context, s *session, command []string) 
 		if !complete {
 			return nil, errors.New("--env must be NAME=value")
 		}
-		if err := request.SetEnv(name, value, "--env"); err != nil {
+		if err := request.SetIn("envs", name, value, "--env"); err != nil {
 			return nil, err
 		}
 	}

@@ -26,10 +26,11 @@ func (s *session) followRun(ctx context.Context, job jobAnswer, input io.Reader)
 	signal.Ignore(syscall.SIGPIPE) // A pipe that is closed is a failed write like any other.
 
 	var outputForJSON bytes.Buffer
-	to := followers{output: runOutput{s.stdout, stop}, sharesTerminal: true}
+	output := runOutput{s.stdout, stop}
 	if s.json {
-		to.output = runOutput{&outputForJSON, stop}
+		output.to = &outputForJSON
 	}
+	to := followers{output: func(string) io.WriteCloser { return output }, sharesTerminal: true}
 	var inputFailed <-chan error
 	if input != nil {
 		to.onUpdate, inputFailed = s.feedRun(ctx, job.Value.ID, input)

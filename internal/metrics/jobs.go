@@ -46,7 +46,7 @@ func newJobMetrics(factory promauto.Factory, cfg Config) jobMetrics {
 		}, []string{"kind", "stage"}),
 		steps: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "podsvc_job_step_duration_seconds",
-			Help:    "Time that a step of a finished release or rollback took. All process types' steps count as rollout.",
+			Help:    "Time that a step of a finished release or rollback took. All process types' steps count as canary or rollout.",
 			Buckets: buckets,
 		}, []string{"step", "status"}),
 		leader: factory.NewGauge(prometheus.GaugeOpts{

@@ -137,6 +137,35 @@ func TestThePageOffersAllOfALongOutputAndSaysWhatIsMissing(t *testing.T) {
 	})
 }
 
+func TestThePageShowsEachOfAReleasesCommands(t *testing.T) {
+	p := newFakePage(t)
+	job := fakeJob("j1", "release", "running")
+	job.Steps = []wire.Step{
+		{Name: "release_command", Status: "succeeded", StartedAt: job.StartedAt, FinishedAt: job.StartedAt},
+		{Name: "canary:web", Status: "running", Stage: "watching", StartedAt: job.StartedAt},
+		{Name: "canary:worker", Status: "skipped", StartedAt: job.StartedAt, FinishedAt: job.StartedAt},
+		{Name: "verify_command", Status: "queued"},
+		{Name: "rollout:web", Status: "queued"},
+	}
+	p.answer(jobPath, value(job))
+	p.answer(jobPath+"/output", func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("step") != "verify_command" {
+			endedOutput("migrated\n")(w, r)
+			return
+		}
+		w.Header().Set("Podsvc-Output-Size", "unknown")
+		plainAnswer(markup)(w, r)
+	})
+	p.open("/ui/jobs/j1")
+	p.shows("canary:web\nwatching", "canary:worker\nskipped", "release command\nmigrated", "The command has not started yet.")
+	p.lacks("may be incomplete")
+
+	job.Steps[3] = wire.Step{Name: "verify_command", Status: "running", Stage: "running", StartedAt: job.StartedAt}
+	p.answer(jobPath, value(job))
+	p.shows("release command\nmigrated", "The output may be incomplete.", markup)
+	p.fits("verify")
+}
+
 func TestThePageReadsOutputAsATerminalDoes(t *testing.T) {
 	p := newFakePage(t)
 	p.answer(jobPath, value(fakeJob("j1", "run", "succeeded")))

@@ -117,7 +117,8 @@ func (p *Progress) stepRow(step client.Step, width int) row {
 	if step.Status == client.StepStatusRunning {
 		status.text = strings.ReplaceAll(cmp.Or(step.Stage, status.text), "_", " ")
 	}
-	counted := step.Progress.Desired > 0 && step.Name != "run" && step.Name != "release_command"
+	counted := step.Progress.Desired > 0 && step.Status != client.StepStatusSkipped &&
+		!slices.Contains([]string{"run", "release_command", "verify_command"}, step.Name)
 	if counted {
 		pods = fmt.Sprintf("%d/%d", step.Progress.Ready, step.Progress.Desired)
 	}

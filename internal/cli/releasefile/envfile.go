@@ -36,7 +36,7 @@ func (r *Request) AddEnvFile(name string, data []byte) error {
 			return fmt.Errorf("%s: %s is given twice, first on line %d; keep one", at, variable, lines[variable])
 		case variable != "":
 			lines[variable] = line
-			if err := r.SetEnv(variable, value, at); err != nil {
+			if err := r.SetIn("envs", variable, value, at); err != nil {
 				return err
 			}
 		}

@@ -49,21 +49,21 @@ func (r *Request) Set(field string, value any, place string) {
 	}
 }
 
-// SetEnv replaces one environment variable, and keeps the others. One place cannot give it two values.
-func (r *Request) SetEnv(name, value, place string) error {
-	if r.fields["envs"] == nil {
-		r.fields["envs"] = map[string]any{}
-		r.origin.set("envs", &origin{source: r.origin.source})
+// SetIn replaces one value in the map of a field at the top, such as envs, and keeps the others. One place cannot give it two values.
+func (r *Request) SetIn(field, name, value, place string) error {
+	if r.fields[field] == nil {
+		r.fields[field] = map[string]any{}
+		r.origin.set(field, &origin{source: r.origin.source})
 	}
-	envs, isMap := r.fields["envs"].(map[string]any)
+	values, isMap := r.fields[field].(map[string]any)
 	if !isMap {
-		return fmt.Errorf("%s: envs must map names to values", r.Place("envs"))
+		return fmt.Errorf("%s: %s must map names to values", r.Place(field), field)
 	}
-	origins := r.origin.within["envs"]
-	if earlier := origins.within[name]; earlier != nil && earlier.source == place && envs[name] != value {
+	origins := r.origin.within[field]
+	if earlier := origins.within[name]; earlier != nil && earlier.source == place && values[name] != value {
 		return fmt.Errorf("%s gives %s two values; keep one", place, name)
 	}
-	envs[name] = value
+	values[name] = value
 	origins.set(name, &origin{source: place})
 	return nil
 }

@@ -190,6 +190,17 @@ type Blocker struct {
 	Reason string `json:"reason"`
 }
 
+// Canary How a release tries a few new pods beside all the old ones. They take their share of the traffic, and no old pod stops until
+// they have proved themselves. A type has none if it is new, has no ready pod, goes to 0 replicas, keeps its pods or is `recreate`.
+type Canary struct {
+	// Pods How many each process type gets, up to its `replicas`. 0 turns the canary off. The default is 1, but a release whose
+	// `watch_seconds` is 0 has a canary only if it has the field `canary`.
+	Pods *int32 `json:"pods,omitempty"`
+
+	// Seconds How long they must stay up and ready, together. The default is the time of the release's watch.
+	Seconds *int32 `json:"seconds,omitempty"`
+}
+
 // CancelRequest Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
 type CancelRequest struct {
 	// By The caller who canceled the job, or who started the one that superseded it.
@@ -268,7 +279,7 @@ type Failure struct {
 	// Pod The pod at fault.
 	Pod string `json:"pod"`
 
-	// Reason The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `Rejected` or
+	// Reason The cause, for programs: `ImageNotFound`, `CrashLoop`, `Unschedulable`, `MetricFailed`, `Rejected` or
 	// `TimedOut`, for example. Later releases may add others.
 	Reason string `json:"reason"`
 
@@ -355,7 +366,7 @@ type Job struct {
 	// Cancel Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
 	Cancel *CancelRequest `json:"cancel"`
 
-	// Command The command and arguments of a run, or of a release's command. One of over 500 bytes is cut, and ends in `…`.
+	// Command The command and arguments of a run, or of a release command. One of over 500 bytes is cut, and ends in `…`.
 	Command []string `json:"command"`
 
 	// CreatedAt When the job was accepted.
@@ -459,7 +470,8 @@ type JobWarning struct {
 	// Message The same in a sentence.
 	Message string `json:"message"`
 
-	// Reason For programs: `NoPodsStarted`, `OutputIncomplete` or `ReleaseCommandNotUndone`, for example. Later releases may add others.
+	// Reason For programs: `NoPodsStarted`, `NoCanary`, `NoMetricData`, `PreStopFailed`, `OutputIncomplete` or
+	// `ReleaseCommandNotUndone`, for example. Later releases may add others.
 	Reason string `json:"reason"`
 }
 
@@ -725,7 +737,7 @@ type Problem struct {
 	Type string `json:"type"`
 }
 
-// Process The fields that a Workload shares with one process type of a release, or with its release command. There, a
+// Process The fields that a Workload shares with one process type of a release, or with one of its commands. There, a
 // field replaces the one at the top of the release whole.
 type Process struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
@@ -747,7 +759,7 @@ type Process struct {
 	// Example: 256M/512M
 	CPU *Resource `json:"cpu,omitempty"`
 
-	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	// DeployBatches How many pods a rolling rollout adds at a time; 0 stands for 25%.
 	DeployBatches *int32 `json:"deploy_batches,omitempty"`
 
 	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
@@ -757,6 +769,12 @@ type Process struct {
 
 	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
 	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// DrainSeconds How long a pod that is to stop goes on serving before its SIGTERM, while the routers let go of it. It is added to
+	// the grace period. The default is 5, or a sixth of the grace period if that is less, for a process that is `routable`
+	// or has a readiness probe over the network. Otherwise it is 0, and so it must be with `lifecycle_pre_stop`.
+	// Bare pods, runs and a release's commands do not drain.
+	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace *Grace `json:"grace,omitempty"`
@@ -833,6 +851,10 @@ type Process struct {
 	// SharedEnvKeys Lets names such as `no_proxy` and `NO_PROXY` share one key of the env Secret, as Deis does. They must then have
 	// the same value. It is for a controller that writes that Secret too.
 	SharedEnvKeys *bool `json:"shared_env_keys,omitempty"`
+
+	// Strategy `rolling` stops an old pod only once a new one is ready. With `recreate`, all old pods are gone before a new one starts,
+	// in a restart and a restore too. That is for what must never run twice, or holds a volume that only one pod can mount.
+	Strategy *string `json:"strategy,omitempty"`
 
 	// Tags Labels that the pod's node must have.
 	Tags *map[string]string `json:"tags,omitempty"`
@@ -896,7 +918,7 @@ type Progress struct {
 }
 
 // Release One version of a whole app. The fields of a Process may stand at the top too, for all processes and for the
-// release command, which only never takes `command` and `args` from there.
+// two commands, which only never take `command` and `args` from there.
 type Release struct {
 	// Annotations Annotations for the pod. podsvc's own cannot be overridden.
 	Annotations *map[string]string `json:"annotations,omitempty"`
@@ -906,6 +928,10 @@ type Release struct {
 
 	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
 	BuildType *string `json:"build_type,omitempty"`
+
+	// Canary How a release tries a few new pods beside all the old ones. They take their share of the traffic, and no old pod stops until
+	// they have proved themselves. A type has none if it is new, has no ready pod, goes to 0 replicas, keeps its pods or is `recreate`.
+	Canary *Canary `json:"canary,omitempty"`
 
 	// Command Replaces the image's entrypoint. `$(NAME)` is replaced if NAME is in `envs`; all else arrives as sent.
 	Command *[]string `json:"command,omitempty"`
@@ -917,7 +943,7 @@ type Release struct {
 	// Example: 256M/512M
 	CPU *Resource `json:"cpu,omitempty"`
 
-	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	// DeployBatches How many pods a rolling rollout adds at a time; 0 stands for 25%.
 	DeployBatches *int32 `json:"deploy_batches,omitempty"`
 
 	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
@@ -928,7 +954,13 @@ type Release struct {
 	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
 	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
 
-	// Envs Environment variables, for all processes and the release command.
+	// DrainSeconds How long a pod that is to stop goes on serving before its SIGTERM, while the routers let go of it. It is added to
+	// the grace period. The default is 5, or a sixth of the grace period if that is less, for a process that is `routable`
+	// or has a readiness probe over the network. Otherwise it is 0, and so it must be with `lifecycle_pre_stop`.
+	// Bare pods, runs and a release's commands do not drain.
+	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
+
+	// Envs Environment variables, for all processes and both commands.
 	Envs *map[string]string `json:"envs,omitempty"`
 
 	// Grace How many seconds each kind of fault may last before it fails the job.
@@ -985,7 +1017,7 @@ type Release struct {
 	// Registry Ignored. Deis controllers send it.
 	Registry *map[string]any `json:"registry,omitempty"`
 
-	// ReleaseCommand The fields that a Workload shares with one process type of a release, or with its release command. There, a
+	// ReleaseCommand The fields that a Workload shares with one process type of a release, or with one of its commands. There, a
 	// field replaces the one at the top of the release whole.
 	ReleaseCommand *Process `json:"release_command,omitempty"`
 
@@ -1023,6 +1055,10 @@ type Release struct {
 	// the same value. It is for a controller that writes that Secret too.
 	SharedEnvKeys *bool `json:"shared_env_keys,omitempty"`
 
+	// Strategy `rolling` stops an old pod only once a new one is ready. With `recreate`, all old pods are gone before a new one starts,
+	// in a restart and a restore too. That is for what must never run twice, or holds a volume that only one pod can mount.
+	Strategy *string `json:"strategy,omitempty"`
+
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them. A release command that has started is left to finish.
 	Supersede *bool `json:"supersede,omitempty"`
 
@@ -1031,6 +1067,11 @@ type Release struct {
 
 	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
 	Tolerations *[]Toleration `json:"tolerations,omitempty"`
+
+	// VerifyCommand A command that must exit with 0. It starts at most once, when all canaries are ready, or after the rollouts if a type
+	// that gets new pods has no canary. `PODSVC_NEW_<TYPE>`, in upper case with underscores, holds the IP address of
+	// one new pod of each type.
+	VerifyCommand *Process `json:"verify_command,omitempty"`
 
 	// Version The release. Once it is in the history, its content is fixed.
 	//
@@ -1077,10 +1118,10 @@ type Restart struct {
 
 // Result What a job did, beyond its status.
 type Result struct {
-	// ExitCode The exit code of a pod that ran to its end.
+	// ExitCode The exit code of a pod that ran to its end. In a release, it is the release command's.
 	ExitCode *int32 `json:"exit_code"`
 
-	// OutputTruncated Whether the output that the job kept was cut or dropped, or may lack a part.
+	// OutputTruncated Whether the output that the job kept of a run or a release command was cut or dropped, or may lack a part.
 	OutputTruncated bool `json:"output_truncated"`
 
 	// RollbackError Why undoing the change failed.
@@ -1138,23 +1179,26 @@ type Step struct {
 	// FinishedAt When the step ended.
 	FinishedAt *time.Time `json:"finished_at"`
 
-	// Name `check`, `release_command`, `rollout:<type>` or `watch`.
+	// Name `check`, `release_command`, `canary:<type>`, `verify_command`, `rollout:<type>` or `watch`. Later releases may add others.
+	// `verify_command` runs beside the canaries, or after the rollouts though it is listed before them.
 	Name string `json:"name"`
 
 	// Progress How far a job has come.
 	Progress Progress `json:"progress"`
 
-	// Stage As for a job.
+	// Stage As for a job. A canary is `watching` once its pods are ready.
 	Stage string `json:"stage"`
 
 	// StartedAt When the step began.
 	StartedAt *time.Time `json:"started_at"`
 
-	// Status Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+	// Status Where a step stands. It is `skipped` if it had not begun when its job ended, or has found nothing to do, like the canary
+	// of a type that gets none. It is `canceled` if another's failure has ended its wait.
 	Status StepStatus `json:"status"`
 }
 
-// StepStatus Where a step stands. One that had not begun when its job ended is `skipped`, and one whose wait another's failure ended is `canceled`.
+// StepStatus Where a step stands. It is `skipped` if it had not begun when its job ended, or has found nothing to do, like the canary
+// of a type that gets none. It is `canceled` if another's failure has ended its wait.
 type StepStatus string
 
 // TCPProbe Passes when the port takes a connection.
@@ -1251,7 +1295,7 @@ type Workload struct {
 	// Example: 256M/512M
 	CPU *Resource `json:"cpu,omitempty"`
 
-	// DeployBatches How many pods a rollout adds at a time; 0 stands for 25%. No old pod stops before a new one is ready.
+	// DeployBatches How many pods a rolling rollout adds at a time; 0 stands for 25%.
 	DeployBatches *int32 `json:"deploy_batches,omitempty"`
 
 	// DeployTimeout Seconds that the pods have to get ready. The deadline adds the probes' initial delay (50 s
@@ -1261,6 +1305,12 @@ type Workload struct {
 
 	// DeploymentRevisionHistoryLimit How many earlier ReplicaSets Kubernetes keeps.
 	DeploymentRevisionHistoryLimit *int32 `json:"deployment_revision_history_limit,omitempty"`
+
+	// DrainSeconds How long a pod that is to stop goes on serving before its SIGTERM, while the routers let go of it. It is added to
+	// the grace period. The default is 5, or a sixth of the grace period if that is less, for a process that is `routable`
+	// or has a readiness probe over the network. Otherwise it is 0, and so it must be with `lifecycle_pre_stop`.
+	// Bare pods, runs and a release's commands do not drain.
+	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
 	// Envs Environment variables. They go into the Secret `<namespace>-<version>-env`, and podsvc
 	// never shows their values. Numbers and booleans are taken as text.
@@ -1361,6 +1411,10 @@ type Workload struct {
 	// Stdin For a run: keep the command's standard input open for `POST /v1/jobs/{id}/input`. A request
 	// that differs only in this field replays an `Idempotency-Key`.
 	Stdin *bool `json:"stdin,omitempty"`
+
+	// Strategy `rolling` stops an old pod only once a new one is ready. With `recreate`, all old pods are gone before a new one starts,
+	// in a restart and a restore too. That is for what must never run twice, or holds a volume that only one pod can mount.
+	Strategy *string `json:"strategy,omitempty"`
 
 	// Supersede Cancel the jobs that are ahead of a deploy, instead of waiting for them.
 	Supersede *bool `json:"supersede,omitempty"`
@@ -1535,7 +1589,12 @@ type GetJobLogParams struct {
 
 // GetJobOutputParams defines parameters for GetJobOutput.
 type GetJobOutputParams struct {
+	// Step Which of a release's commands to read. Naming a step that the job does not have gives 404, and one that is skipped has
+	// printed nothing. The default is the release command, or an empty output if there is none.
+	Step *string `form:"step,omitempty" json:"step,omitempty"`
+
 	// Follow Send the output as it is printed, with no limit, until the command has ended; a release may go on.
+	// It waits for a command that has yet to start.
 	// If it has to stop sooner, the connection is cut. A proxy may hide that, so to be sure of the end,
 	// ask again with `offset` until the answer has `Podsvc-Output-Size`.
 	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`

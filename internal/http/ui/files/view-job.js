@@ -1,4 +1,4 @@
-// One job: its verdict with the evidence, its timeline, its command's output and its log.
+// One job: its verdict with the evidence, its timeline, its commands' output and its log.
 import { get } from "./api.js";
 import { cancelControl } from "./cancel.js";
 import { h, render } from "./dom.js";
@@ -15,7 +15,7 @@ import { stageTimeline, stepTimeline } from "./timeline.js";
 export function showJob(id) {
   const path = `/v1/jobs/${encodeURIComponent(id)}`;
   const cancel = cancelControl(path);
-  const output = commandOutput(path);
+  const outputs = [commandOutput(path), commandOutput(path, "verify_command")];
   const log = new Reading(async ({ lines, next } = { lines: [], next: 0 }) => {
     const more = await get(`${path}/logs?after=${next}`);
     return { lines: lines.concat(more.items), next: more.next, done: more.done };
@@ -25,7 +25,7 @@ export function showJob(id) {
     job = await get(path);
     const hasLog = log.value?.done || log.refused;
     if (!log.value?.done) log.refresh();
-    const hasOutput = output.refresh(job);
+    const hasOutput = outputs.map((output) => output.refresh(job)).every(Boolean);
     return Boolean(job.finished_at) && hasLog && hasOutput;
   };
   keepCurrent(700, refresh, () => {
@@ -36,7 +36,7 @@ export function showJob(id) {
       h("div", { class: "stack spaced" }, cancel.notice(job), notices(job)),
       job.steps.length > 0 && section("Steps", stepTimeline(job)),
       job.command?.length > 0 && section(job.kind === "run" ? "Command" : "Release command", h("pre", { class: "card command", tabindex: 0 }, commandLine(job.command))),
-      output.section(job),
+      outputs.map((output) => output.section(job)),
       section("Time in each stage", stageTimeline(job)),
       section("Log", h("div", { class: "stack" }, troubleWith("The log", log), log.value && jobLog(log.value))));
   });
