@@ -3,6 +3,8 @@ package scheduler
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/jobs"
@@ -10,6 +12,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
+	"github.com/podsvc/podsvc/internal/phrase"
 	"github.com/podsvc/podsvc/internal/scheduler/barepod"
 	"github.com/podsvc/podsvc/internal/scheduler/release"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
@@ -25,16 +28,19 @@ func ChangeOf(holder *jobs.Record, appType string) status.Change {
 	}
 	change := status.Change{JobID: holder.ID, JobWait: assess.JobWait{Began: holder.StartedAt, Deadline: holder.Deadline}}
 	if len(holder.Steps) > 0 {
-		step := holder.Step(release.RolloutStep(appType))
-		// A rollback has no step but its check until it has chosen its release.
-		if step == nil && len(holder.Steps) > 1 {
+		rollout, canary := holder.Step(release.RolloutStep(appType)), holder.Step(release.CanaryStep(appType))
+		switch {
+		case rollout == nil && len(holder.Steps) > 1: // A rollback has no step but its check until it has chosen its release.
 			return status.Change{}
-		}
-		if step == nil || step.Status == jobs.Queued {
+		case canary != nil && canary.Status == jobs.Running:
+			change.Deadline = canary.Deadline
+		case canary != nil && canary.Status == jobs.Succeeded && rollout.Status == jobs.Queued:
+			// Its pods are held while the job waits for other canaries, or for the verify command.
+			change.Deadline = diagnose.Latest(canary.Deadline, holder.Deadline)
+		case rollout == nil || rollout.Status == jobs.Queued:
 			return status.Change{JobID: holder.ID}
-		}
-		if step.Status == jobs.Running {
-			change.Deadline = step.Deadline
+		case rollout.Status == jobs.Running:
+			change.Deadline = rollout.Deadline
 		}
 	}
 	// After its verdict, the pods that start are not the ones that the deadline was for.
@@ -77,27 +83,63 @@ func WaitingLine(job *jobs.Record, now time.Time) string {
 }
 
 func progressInWords(job *jobs.Record) string {
-	switch command := job.Step(runlog.CommandStep); {
-	case job.Kind == KindRun:
-		return commandInWords(job.Work)
-	case command != nil && command.Status == jobs.Running:
-		return command.Name + ": " + commandInWords(command.Work)
-	case job.Stage == assess.StageWatching:
-		return task.ReadySummary(job.Work) + ", and being watched"
-	case job.Progress.Terminating > 0:
-		return fmt.Sprintf("%s, %d terminating", task.ReadySummary(job.Work), job.Progress.Terminating)
+	if job.Kind == KindRun {
+		return commandInWords("the command", job.Work)
+	}
+	var parts []string
+	var canaries []jobs.Step
+	var othersRun bool
+	for _, step := range job.Steps {
+		switch {
+		case step.Status != jobs.Running:
+		case step.Name == runlog.CommandStep:
+			parts = append(parts, commandInWords("the release command", step.Work))
+		case step.Name == runlog.VerifyStep:
+			parts = append(parts, commandInWords("the verify command", step.Work))
+		case strings.HasPrefix(step.Name, release.CanaryStep("")):
+			canaries = append(canaries, step)
+		default:
+			othersRun = true
+		}
+	}
+	switch {
+	case len(canaries) > 0:
+		parts = slices.Insert(parts, 0, canariesInWords(canaries))
+	case othersRun || len(parts) == 0:
+		parts = slices.Insert(parts, 0, podsInWords(job.Work))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func canariesInWords(steps []jobs.Step) string {
+	ready, desired, watched := 0, 0, true
+	for _, step := range steps {
+		ready, desired, watched = ready+step.Progress.Ready, desired+step.Progress.Desired, watched && step.Stage == assess.StageWatching
+	}
+	if watched {
+		return "the canaries are ready, and being watched beside the old pods"
+	}
+	return "starting the canaries, with " + phrase.Ready(ready, desired)
+}
+
+func podsInWords(work jobs.Work) string {
+	switch {
+	case work.Stage == assess.StageWatching:
+		return task.ReadySummary(work) + ", and being watched"
+	case work.Progress.Terminating > 0:
+		return fmt.Sprintf("%s, %d terminating", task.ReadySummary(work), work.Progress.Terminating)
 	default:
-		return task.ReadySummary(job.Work)
+		return task.ReadySummary(work)
 	}
 }
 
-func commandInWords(command jobs.Work) string {
+func commandInWords(name string, command jobs.Work) string {
 	switch {
 	case command.Verdict != nil || command.Stage == assess.StageTerminating:
-		return "the command's pod is being removed"
+		return name + "'s pod is being removed"
 	case command.Stage == diagnose.StageRunning.String():
-		return "the command is running"
+		return name + " is running"
 	default:
-		return "the command has not started, in stage " + command.Stage
+		return name + " has not started, in stage " + command.Stage
 	}
 }

@@ -25,7 +25,10 @@ const (
 // RolloutStep returns the name of the step that deploys a process type.
 func RolloutStep(appType string) string { return stepRollout + ":" + appType }
 
-// rollout is that step.
+// CanaryStep returns the name of the step that tries a few of its new pods first.
+func CanaryStep(appType string) string { return "canary:" + appType }
+
+// rollout is the step that deploys a process type.
 type rollout struct {
 	step
 	release *Release
