@@ -5,6 +5,7 @@ TESTFLAGS ?=
 FUZZTIME ?= 2m
 BENCH ?= .
 ONLY ?=
+ROUNDS ?= 5
 OLDEST_KUBERNETES := 1.30.3
 TOOL := go run ./test/cluster/cmd/tool
 UNIT_PACKAGES := ./client ./cmd/... ./internal/... ./test/cluster/cmd/report ./test/cluster/internal/registry
@@ -19,7 +20,7 @@ export PATH := $(PATH):/usr/local/go/bin:/usr/sbin
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test test-unit test-replays test-cost test-crashes cover test-clients test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts fuzz fixtures generate lint
+.PHONY: help build run test test-unit test-replays test-cost test-crashes cover test-clients test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts bench-traffic fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -82,6 +83,9 @@ bench: ## Measure podsvc beside kubectl and helm, and under thousands of jobs; n
 
 bench-verdicts: ## Play failures and recoveries on a real node for podsvc, kubectl and helm
 	go test -tags bench -run '^$$' -bench Verdicts -benchtime 1x -timeout 30m ./test/bench
+
+bench-traffic: ## Count the requests that fail while podsvc, kubectl and helm change an app; shorten it with ROUNDS
+	go test -tags bench -count=1 -run Traffic -v -timeout 45m ./test/bench -rounds $(ROUNDS)
 
 fuzz: ## Fuzz each parser and the record decoder for FUZZTIME
 	for target in app/spec:Request app/spec:Quantity jobs:ParseCursor jobs/kubestore:Decode; do \

@@ -18,7 +18,7 @@ import (
 )
 
 // start returns a new cluster, so that no benchmark inherits another's objects.
-func start(b *testing.B, node cluster.Node) *rig.Rig {
+func start(b testing.TB, node cluster.Node) *rig.Rig {
 	r := rig.Must(rig.Start(b.Context(), node))(b)
 	b.Cleanup(func() { _ = r.Stop() })
 	return r
@@ -26,7 +26,7 @@ func start(b *testing.B, node cluster.Node) *rig.Rig {
 
 func say(format string, args ...any) { fmt.Printf("    "+format+"\n", args...) }
 
-func must(b *testing.B, err error) {
+func must(b testing.TB, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
@@ -34,7 +34,7 @@ func must(b *testing.B, err error) {
 }
 
 // each calls do for 0 to n-1, from so many goroutines.
-func each(b *testing.B, n, atOnce int, do func(i int) error) {
+func each(b testing.TB, n, atOnce int, do func(i int) error) {
 	b.Helper()
 	var group errgroup.Group
 	group.SetLimit(atOnce)

@@ -32,12 +32,12 @@ func rendered(app *rig.App, w client.Workload) *appsv1.Deployment {
 
 // rivals deploys with kubectl and helm, as their users do.
 type rivals struct {
-	b                   *testing.B
+	b                   testing.TB
 	kubectl, helm, home string
 	kubeconfig          string
 }
 
-func newRivals(b *testing.B, r *rig.Rig) rivals {
+func newRivals(b testing.TB, r *rig.Rig) rivals {
 	return rivals{
 		b: b, home: b.TempDir(), kubeconfig: r.Kubeconfig,
 		kubectl: rig.Must(cluster.Tool(b.Context(), "kubectl"))(b), helm: rig.Must(cluster.Tool(b.Context(), "helm"))(b),
