@@ -6,6 +6,7 @@ FUZZTIME ?= 2m
 BENCH ?= .
 ONLY ?=
 ROUNDS ?= 5
+APPS ?= 4
 OLDEST_KUBERNETES := 1.30.3
 TOOL := go run ./test/cluster/cmd/tool
 UNIT_PACKAGES := ./client ./cmd/... ./internal/... ./test/cluster/cmd/report ./test/cluster/internal/registry
@@ -85,7 +86,7 @@ bench-verdicts: ## Play failures and recoveries on a real node for podsvc, kubec
 	go test -tags bench -run '^$$' -bench Verdicts -benchtime 1x -timeout 30m ./test/bench
 
 bench-traffic: ## Count the requests that fail while podsvc, kubectl and helm change an app; shorten it with ROUNDS
-	go test -tags bench -count=1 -run Traffic -v -timeout 45m ./test/bench -rounds $(ROUNDS)
+	go test -tags bench -count=1 -run Traffic -v -timeout 45m ./test/bench -rounds $(ROUNDS) -apps $(APPS)
 
 fuzz: ## Fuzz each parser and the record decoder for FUZZTIME
 	for target in app/spec:Request app/spec:Quantity jobs:ParseCursor jobs/kubestore:Decode; do \

@@ -97,8 +97,8 @@ func TestTraffic(t *testing.T) {
 	var mu sync.Mutex
 	outcomes := map[trafficCase][]outcome{}
 	var plays []func()
-	for _, story := range stories {
-		for round := range *trafficRounds {
+	for round := range *trafficRounds {
+		for _, story := range stories {
 			for _, tool := range story.tools {
 				play := func(t *testing.T) {
 					app := podsvc.NewApp(t)

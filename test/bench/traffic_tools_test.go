@@ -100,8 +100,11 @@ func (k byKubectl) release(flags ...string) error {
 	return k.apply(plain(k.app, "v2", replicas, flags...))
 }
 
-func (k byKubectl) restart() error  { return k.change("rollout", "restart", "deployment/web") }
-func (k byKubectl) rollBack() error { return k.change("rollout", "undo", "deployment/web") }
+func (k byKubectl) restart() error { return k.change("rollout", "restart", "deployment/web") }
+
+func (k byKubectl) rollBack() error {
+	return k.change("rollout", "undo", "deployment/web", "--to-revision=1")
+}
 
 func (k byKubectl) scale(to int32) error {
 	return k.change("scale", "deployment/web", fmt.Sprint("--replicas=", to))
