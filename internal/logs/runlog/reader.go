@@ -77,15 +77,15 @@ func (r Reader) Output(ctx context.Context, record *jobs.Record, step string) ([
 // has ended or ctx ends. It reads from the kubelet for itself, so it works on any
 // replica and a slow w holds up no job.
 func (r Reader) FollowOutput(ctx context.Context, id, step string, offset int64, w io.Writer) error {
+	record, err := r.Jobs.Await(ctx, id, func(record *jobs.Record) bool { return r.PodOf(record, step) != nil || Ended(record, step) })
+	if err != nil {
+		return err
+	}
 	sent := &countingWriter{Writer: w, count: offset, skip: offset}
-	hasNews := func(record *jobs.Record) bool { return Ended(record, step) || r.livePod(record, step) != nil }
-	record, err := r.Jobs.Await(ctx, id, hasNews)
-	for err == nil && ctx.Err() == nil && !Ended(record, step) {
-		if ref := r.livePod(record, step); ref != nil {
-			record, err = r.followLive(ctx, record, step, ref, sent)
-		} else {
-			record, err = r.Jobs.Await(ctx, id, hasNews)
-		}
+	if ref := r.livePod(record, step); ref != nil {
+		record, err = r.followLive(ctx, record, step, ref, sent)
+	} else {
+		record, err = r.awaitEnd(ctx, id, step)
 	}
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
@@ -97,6 +97,10 @@ func (r Reader) FollowOutput(ctx context.Context, id, step string, offset int64,
 	defer cancel()
 	_, _ = r.Jobs.Await(ctx, id, func(*jobs.Record) bool { return false }) // The output is complete either way.
 	return nil
+}
+
+func (r Reader) awaitEnd(ctx context.Context, id, step string) (*jobs.Record, error) {
+	return r.Jobs.Await(ctx, id, func(record *jobs.Record) bool { return Ended(record, step) })
 }
 
 // sendRest writes what the stored output has beyond what was sent.
@@ -113,7 +117,6 @@ func (r Reader) sendRest(ctx context.Context, record *jobs.Record, step string, 
 }
 
 // followLive copies the pod's log until the command has ended, and returns the job's record.
-// It also returns if the job gives the pod up, which it may do with one that has not started.
 func (r Reader) followLive(ctx context.Context, record *jobs.Record, step string, ref *snapshot.PodRef, w *countingWriter) (*jobs.Record, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -129,10 +132,7 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, step string
 	namespace, ended := record.Namespace, make(chan struct{})
 	var err error
 	go func() {
-		record, err = r.Jobs.Await(ctx, record.ID, func(record *jobs.Record) bool {
-			pod := r.PodOf(record, step)
-			return Ended(record, step) || pod == nil || pod.UID != ref.UID
-		})
+		record, err = r.awaitEnd(ctx, record.ID, step)
 		close(ended)
 		select {
 		case <-ctx.Done():
