@@ -236,13 +236,21 @@ def probe(stored: Json) -> Json:
     return {name: within(0, value, DAY) if name in PROBE_TIMES else value for name, value in known.items()}
 
 
+def drain_seconds(settings: Json, grace_period: Optional[int]) -> Optional[int]:
+    """Return podsvc's default drain for a routable type, or None. podsvc cannot tell that one with probes is routable."""
+    hooks = settings.get("lifecycle_pre_stop") or {}
+    if not settings.get("routable") or hooks.get(settings["app_type"]):
+        return None
+    return 5 if grace_period is None else min(5, grace_period // 6)
+
+
 def workload(image: str, entrypoint: Sequence[str], command: Sequence[str], settings: Json) -> Json:
     """Return the request for the pods that Hephy would have made of these arguments."""
     # Hephy writes the env Secret again and again, with one value for all names that share a key: the last.
     envs = settings.get("envs") or {}
     stored = {secret_key(name): str(value) for name, value in envs.items()}
     grace_periods = settings.get("pod_termination_grace_period_each") or {}
-    grace_period = grace_periods.get(settings["app_type"], settings.get("pod_termination_grace_period_seconds"))
+    grace_period = within(0, grace_periods.get(settings["app_type"], settings.get("pod_termination_grace_period_seconds")), 30 * DAY)
     request = {name: settings[name] for name in PASSED_ON if name in settings}
     request.update(
         image=image,
@@ -257,7 +265,8 @@ def workload(image: str, entrypoint: Sequence[str], command: Sequence[str], sett
         routable=bool(settings.get("routable")) and not settings.get("healthcheck"),
         deploy_timeout=deploy_timeout(settings),
         deploy_batches=within(0, settings.get("deploy_batches"), 5000),
-        pod_termination_grace_period_seconds=within(0, grace_period, 30 * DAY),
+        pod_termination_grace_period_seconds=grace_period,
+        drain_seconds=drain_seconds(settings, grace_period),
         # Going back needs the previous ReplicaSet.
         deployment_revision_history_limit=within(1, settings.get("deployment_revision_history_limit"), 2**31 - 1),
     )

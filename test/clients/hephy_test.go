@@ -15,11 +15,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
 )
@@ -233,6 +235,33 @@ func TestHephysLooseSettingsAreTaken(t *testing.T) {
 	}
 	h.succeeds(h.call("scale", "web", "v3", rig.Serve, object{"replicas": 0, "deploy_timeout": 0}))
 	h.succeeds(h.call("run", "run", "v3", "true", object{"deploy_timeout": 0}))
+}
+
+func TestHephysRoutableTypesDrainUnlessTheyHaveAHook(t *testing.T) {
+	h, liveness := newHephy(realApp(t)), object{"livenessProbe": object{"exec": object{"command": []string{"true"}}}}
+	for appType, tt := range map[string]struct {
+		changes object
+		want    time.Duration
+	}{
+		"web":    {object{}, 5 * time.Second},
+		"hasty":  {object{"pod_termination_grace_period_seconds": "13"}, 2 * time.Second},
+		"hooked": {object{"lifecycle_pre_stop": object{"hooked": "sleep 1"}}, 0},
+		"beside": {object{"lifecycle_pre_stop": object{"hooked": "sleep 1"}}, 5 * time.Second},
+		"worker": {object{"routable": false}, 0},
+	} {
+		settings := object{"replicas": 0, "routable": true, "healthcheck": liveness, "pod_termination_grace_period_each": object{}}
+		maps.Copy(settings, tt.changes)
+		h.succeeds(h.call("deploy", appType, "v2", rig.Idle, settings))
+		if got := diagnose.Drain(new(h.container(appType))); got != tt.want {
+			t.Errorf("%s drains for %s, want %s", appType, got, tt.want)
+		}
+	}
+	// Hephy's own scheduler deploys a version again if the template has any other label.
+	for _, d := range h.Deployments() {
+		if labels := slices.Sorted(maps.Keys(d.Spec.Template.Labels)); !slices.Equal(labels, []string{"app", "heritage", "type", "version"}) {
+			t.Errorf("the template of %s has the labels %v", d.Name, labels)
+		}
+	}
 }
 
 func TestHephysRunStartsOnceAndItsExitCodeIsAResult(t *testing.T) {

@@ -28,7 +28,7 @@ const (
 	    "template": {"kind": "Pod", "apiVersion": "v1",
 	      "metadata": {"name": "%[1]s-web", "namespace": "%[1]s", "annotations": {"example.com/theirs": "kept"},
 	                   "labels": {"app": "%[1]s", "version": "v1", "type": "web", "heritage": "deis"}},
-	      "spec": {"restartPolicy": "Always", "nodeSelector": {}, "terminationGracePeriodSeconds": 2, "containers": [{
+	      "spec": {"restartPolicy": "Always", "nodeSelector": {}, "terminationGracePeriodSeconds": 30, "containers": [{
 	        "name": "%[1]s-web", "image": %[2]q, "imagePullPolicy": "IfNotPresent", "volumeMounts": [],
 	        "command": ["sh", "-c"], "args": [%[3]q],
 	        "env": [{"name": "DEIS_APP", "valueFrom": {"secretKeyRef": {"name": "%[1]s-v1-env", "key": "deis-app"}}},
@@ -56,6 +56,7 @@ func TestAHephyDeploymentIsAdopted(t *testing.T) {
 
 	w := app.Script(rig.Serve)
 	w.Routable, w.BuildType, w.ImagePullPolicy = true, "image", "IfNotPresent"
+	w.PodTerminationGracePeriodSeconds = nil // So it has the default drain, which Hephy's template lacks.
 	w.Envs = map[string]string{"PORT": "8000", "DEIS_APP": "x"}
 	app.Succeed(app.Deploy(w))
 	if !slices.Equal(uids(app.Pods()), pods) {

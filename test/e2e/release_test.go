@@ -116,7 +116,7 @@ func TestARolloutNamesAClaimThatOnlyOnePodCanMount(t *testing.T) {
 	w.MinReadySeconds, w.Volumes = new(int32(0)), []client.Volume{{Path: "/data", Claim: "data"}}
 	app.Succeed(app.Deploy(w))
 	w.Version, w.Grace.Unschedulable = "v2", new(int32(1))
-	app.Expect(app.Deploy(w), "Unschedulable", "only one pod", "ReadWriteMany")
+	app.Expect(app.Deploy(w), "Unschedulable", "only one pod", "strategy: recreate")
 }
 
 func TestATypeThatIsScaledToZeroInMidReleaseIsRestoredToo(t *testing.T) {

@@ -96,6 +96,19 @@ func TestAHistoryOfFormatOneOpensWhole(t *testing.T) {
 	}
 }
 
+func TestARoutableReleaseIsNoOtherThanItsEntryOfFormatOne(t *testing.T) {
+	const probe = `"healthcheck": {"readinessProbe": {"exec": {"command": ["true"]}}}`
+	h, err := Decode(secretOf("1", []byte(`{"releases": [{"request": {"version": "v1", "image": "shop:1", "processes": {"web": {`+probe+`}, "worker": {`+probe+`}}}}]}`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for members, same := range map[string]bool{`"routable": true`: true, `"drain_seconds": 0`: true, `"drain_seconds": 5`: false} {
+		if difference := entryOf(t, "v1", ", "+probe+", "+members).Release.Difference(h.Entries[0].Release); (difference == "") != same {
+			t.Errorf("with %s, the difference is %q", members, difference)
+		}
+	}
+}
+
 func TestAHistoryOfFormatTwoOpensWhole(t *testing.T) {
 	data, err := os.ReadFile("testdata/format2.json")
 	if err != nil {

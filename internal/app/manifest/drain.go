@@ -22,11 +22,3 @@ func addDrain(pod *corev1.PodSpec, seconds int64) {
 		}
 	}
 }
-
-// DrainOf returns for how many seconds a container, which may be nil, sleeps before it is stopped.
-func DrainOf(c *corev1.Container) int64 {
-	if c == nil || c.Lifecycle == nil || c.Lifecycle.PreStop == nil || c.Lifecycle.PreStop.Sleep == nil {
-		return 0
-	}
-	return c.Lifecycle.PreStop.Sleep.Seconds
-}

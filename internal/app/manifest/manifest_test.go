@@ -99,6 +99,11 @@ func TestOnlyRenderDefaultsReplicas(t *testing.T) {
 	wantJSON(t, `null`, deis().Deployment(w).Spec.Replicas)
 }
 
+func TestARecreatedDeploymentHasNoSurge(t *testing.T) {
+	wantJSON(t, `{"type": "Recreate"}`, deis().Deployment(workload(t, `"strategy": "recreate", "deploy_batches": 2`)).Spec.Strategy)
+	wantJSON(t, `"RollingUpdate"`, deis().Deployment(workload(t, `"strategy": "rolling"`)).Spec.Strategy.Type)
+}
+
 func TestSecurityContexts(t *testing.T) {
 	pod := deis().Pod(workload(t, `"restricted": true, "run_as_user": 1000`), "one", "")
 	wantJSON(t, `{"runAsNonRoot": true, "runAsUser": 1000, "seccompProfile": {"type": "RuntimeDefault"}}`, pod.Spec.SecurityContext)

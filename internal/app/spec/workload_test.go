@@ -128,3 +128,14 @@ func TestOnlyAStatedWatchOfZeroIsNoWatch(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyADeploymentIsRecreated(t *testing.T) {
+	const members = `"name": "one", "strategy": "Recreate"`
+	r := must(readRelease(`"strategy": "recreate", "processes": {"clock": {}, "web": {"strategy": "rolling"}}`))
+	wantEqual(t, []bool{true, true, false, false, false}, []bool{
+		deployed(t, members).Recreate, r.Processes[0].Recreate, r.Processes[1].Recreate,
+		must(AllowAll.ReadCreate("shop", request(members))).Recreate, must(AllowAll.ReadRun("shop", request(members))).Recreate,
+	})
+	_, err := AllowAll.ReadDeploy("shop", request(`"strategy": "blue-green"`))
+	wantFields(t, err, "strategy")
+}

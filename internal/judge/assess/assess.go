@@ -54,6 +54,8 @@ type Result struct {
 	NeedsLiveRead bool
 	// NeedsLiveKills means that this read must include the events in which probes fail, and kubelets begin to kill containers.
 	NeedsLiveKills bool
+	// LingerUntil asks a wait whose goal is Met to go on until then for the sake of a warning, as far as its deadline allows.
+	LingerUntil time.Time
 
 	// Cause is the gravest thing that is wrong, if anything is. Fatal means that it fails the goal now.
 	Cause *judge.Failure
@@ -74,6 +76,8 @@ type Result struct {
 	Notes []string
 	// Warnings are what the caller should know, whatever the verdict.
 	Warnings []judge.Warning
+	// FailedHooks warn of pre-stop hooks that have failed, whatever the goal. Several waits of one job may find the same.
+	FailedHooks []judge.Warning
 	// Exits, if set, is the new value of the rollout's Exits. Keep it for any later wait on that rollout.
 	Exits *Exits
 

@@ -16,7 +16,7 @@ import (
 // RolledOut is the goal that a Deployment has its count of the rollout's own pods, all ready, and that no older
 // pod is still in service. Once a pod that had been ready has exited, that must hold for a quiet window.
 func RolledOut(rollout Rollout, limits judge.WaitLimits) Goal {
-	return rolledOut(newTrial(rollout), limits)
+	return rolledOut(newTrial(rollout), limits).awaitingHooks()
 }
 
 func rolledOut(pods *trial, limits judge.WaitLimits) Goal {
@@ -45,7 +45,7 @@ func RolledBack(rollout Rollout, limits judge.WaitLimits) Goal {
 		// to act on the failed template. So wait until it has seen the restored one.
 		r.Met = r.Met && d.Observed
 		return r
-	})
+	}).awaitingHooks()
 }
 
 // SafeToLower is the goal that a rollout's count may be lowered to replicas, which stops

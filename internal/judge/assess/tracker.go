@@ -74,6 +74,7 @@ func (t *Tracker) Assess(objects snapshot.Snapshot, now time.Time) Result {
 	lookAgain := t.judgeDuePods()
 	result := t.goal.assess(&t.State)
 	result.lookAgainAt(lookAgain)
+	result.FailedHooks = t.failedHooks()
 	t.holdAfterOutage(&result)
 	// The API server may have come back from a backup, and not have been listed since.
 	result.NeedsLiveRead = result.NeedsLiveRead || now.Before(t.reportedBy())

@@ -111,6 +111,8 @@ func (w *wait) run(ctx context.Context) (err error) {
 		now, result := w.look(ctx), &w.last.Result
 		failing := !result.Met && (result.Fatal || !now.Before(w.last.Deadline.At))
 		switch {
+		case result.Met && now.Before(result.LingerUntil) && now.Before(w.last.Deadline.At):
+			live, err = false, w.sleep(ctx, diagnose.Earliest(result.LingerUntil, w.last.Deadline.At))
 		case result.Met && (live || !result.NeedsLiveRead):
 			return nil
 		case result.WantsEventsOf != nil:

@@ -13,7 +13,7 @@ import (
 const (
 	// probeSlack allows for timestamps that are cut to whole seconds, and for an event's way to the API server.
 	probeSlack = 2 * time.Second
-	// longestStop is the most of a grace period that is waited out, on the mere chance that a container is being killed.
+	// longestStop is the most of a grace period that is waited out beyond the drain, on the mere chance that a container is being killed.
 	longestStop = 2 * time.Minute
 	// longestProbe keeps the products of a probe's numbers from overflowing.
 	longestProbe = 24 * time.Hour
@@ -60,9 +60,10 @@ func (s *subject) livenessProbe(c container, now time.Time) LivenessProbe {
 	if own := probe.TerminationGracePeriodSeconds; own != nil {
 		stop = time.Duration(*own) * time.Second
 	}
+	stop = min(stop, Drain(c.spec)+longestStop)
 	p := LivenessProbe{
 		Since: since, TriedBy: due.Add(timeForTries(probe, 1) + probeSlack), DecidedBy: since.Add(LivenessTime(probe)),
-		FailTime: timeForTries(probe, failureThreshold(probe)) + probeSlack, StopTime: min(stop, longestStop) + probeSlack, MayDropEvents: s.mayDropEvents(),
+		FailTime: timeForTries(probe, failureThreshold(probe)) + probeSlack, StopTime: stop + probeSlack, MayDropEvents: s.mayDropEvents(),
 	}
 	if failure := s.lastEvent(c.Name, "Liveness probe", "Unhealthy"); failure != nil && !failure.Time.Before(c.State.Running.StartedAt.Time) {
 		p.FailedAt, p.FailedEnough = failure.Time, int64(failure.Count) >= failureThreshold(probe)

@@ -65,11 +65,7 @@ func (s *subject) disrupted() bool {
 	if s.DeletionTimestamp == nil {
 		return s.Status.Phase == corev1.PodFailed && s.Status.Reason != ""
 	}
-	asked := s.DeletionTimestamp.Unix()
-	if s.DeletionGracePeriodSeconds != nil {
-		asked -= *s.DeletionGracePeriodSeconds
-	}
-	return exit == nil || exit.FinishedAt.Unix() >= asked
+	return exit == nil || exit.FinishedAt.Unix() >= DeletedAt(s.Pod).Unix()
 }
 
 func (s *subject) disruption() *corev1.PodCondition {

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	oneNodeHint         = "A rollout starts a new pod before it stops an old one. Use a ReadWriteMany claim, or scale the process type to 0 before you deploy it."
-	oneNodeManifestHint = "A rollout starts a new pod before it stops an old one. Use a ReadWriteMany claim, or the Recreate strategy."
+	oneNodeHint         = "A rollout starts a new pod before it stops an old one. Have the old pods go first (strategy: recreate), or use a ReadWriteMany claim."
+	oneNodeManifestHint = "A rollout starts a new pod before it stops an old one. Set the Deployment's strategy to Recreate, or use a ReadWriteMany claim."
 )
 
 func (s *subject) mountFailed() *judge.Failure {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/podsvc/podsvc/internal/judge"
 )
@@ -13,12 +14,17 @@ import (
 // StuckAfter is how long a pod may outlive its grace period.
 const StuckAfter = 10 * time.Second
 
-// GracePeriod returns how long a pod's containers are given to stop.
+// GracePeriod returns how long a pod's containers are given to stop, with their pre-stop hooks.
 func GracePeriod(pod *corev1.PodSpec) time.Duration {
 	if pod.TerminationGracePeriodSeconds == nil {
 		return corev1.DefaultTerminationGracePeriodSeconds * time.Second
 	}
 	return time.Duration(*pod.TerminationGracePeriodSeconds) * time.Second
+}
+
+// DeletedAt returns when a terminating pod was asked to stop.
+func DeletedAt(pod *corev1.Pod) time.Time {
+	return pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
 }
 
 // StuckAt returns when a terminating pod counts as stuck. Once the containers

@@ -58,8 +58,8 @@ func trimContainers(containers []corev1.Container) []corev1.Container {
 		if slices.ContainsFunc(c.ResizePolicy, func(p corev1.ContainerResizePolicy) bool { return p.RestartPolicy == corev1.RestartContainer }) {
 			trimmed[i].ResizePolicy = c.ResizePolicy
 		}
-		if c.Lifecycle != nil && c.Lifecycle.PostStart != nil {
-			trimmed[i].Lifecycle = &corev1.Lifecycle{PostStart: &corev1.LifecycleHandler{}}
+		if c.Lifecycle != nil {
+			trimmed[i].Lifecycle = &corev1.Lifecycle{PostStart: trimHook(c.Lifecycle.PostStart), PreStop: trimHook(c.Lifecycle.PreStop)}
 		}
 		if len(c.Command) > 0 {
 			trimmed[i].Command = []string{c.Command[0]}
@@ -68,6 +68,14 @@ func trimContainers(containers []corev1.Container) []corev1.Container {
 		}
 	}
 	return trimmed
+}
+
+// trimHook keeps that there is a hook and, if it only sleeps, for how long.
+func trimHook(hook *corev1.LifecycleHandler) *corev1.LifecycleHandler {
+	if hook == nil {
+		return nil
+	}
+	return &corev1.LifecycleHandler{Sleep: hook.Sleep}
 }
 
 // restartingResizes keeps those of a pod's managedFields that say when a resize has restarted a container. Few pods have any.

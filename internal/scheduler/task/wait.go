@@ -65,7 +65,18 @@ func (t *Task) until(ctx context.Context, target *Target, goal assess.Goal) (*aw
 	target.Source.Outages = func() (recovered, ended time.Time) {
 		return t.RecoveredSince(began), t.Cluster.Link.OutageEnded(accepted)
 	}
+	t.addHookReporter(&target.options)
 	return await.Until(ctx, goal, &target.Source, &target.options)
+}
+
+// addHookReporter has a wait warn of the pre-stop hooks that fail. Each is a warning
+// of the job, and not of a step, so that the steps which see the same pod stop give only one.
+func (t *Task) addHookReporter(options *await.Options) {
+	options.Reporters = append(options.Reporters, func(look *await.Look) {
+		for _, warning := range look.FailedHooks {
+			t.Job().Warn(warning.Reason, warning.Message)
+		}
+	})
 }
 
 // explain adds evidence to a wait's failure, or replaces it if the whole namespace has gone.

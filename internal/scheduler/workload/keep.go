@@ -12,6 +12,7 @@ import (
 	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -36,7 +37,7 @@ func (d *Deployment) hasTemplateOf(ctx context.Context, request spec.Workload, p
 	if template.Labels[manifest.LabelVersion] != request.Version {
 		return false, nil
 	}
-	if drain := manifest.DrainOf(appOf(template)); request.AcceptsDrain(drain) {
+	if drain := int64(diagnose.Drain(appOf(template)).Seconds()); request.AcceptsDrain(drain) {
 		request.Drain = drain
 	}
 	// The template may name the version's build by its tag, as long as its pods run no other.
