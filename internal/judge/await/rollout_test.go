@@ -5,12 +5,15 @@ import (
 	"testing/synctest"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
-// rolloutSource shows a Deployment and its ReplicaSet, which have no pods.
+// rolloutSource shows a Deployment and its ReplicaSet, with the cached pods.
 type rolloutSource struct {
 	fakeSource
 	replicas int32
@@ -22,6 +25,9 @@ func (s *rolloutSource) Snapshot() snapshot.Snapshot {
 		&snapshot.Deployment{Meta: snapshot.Meta{Name: "web", UID: "web"}, Replicas: s.replicas, Observed: true},
 		&snapshot.ReplicaSet{Meta: snapshot.Meta{UID: "set", Owner: "web"}, Replicas: s.replicas, Failure: s.failure},
 	)
+	for _, pod := range s.cached {
+		objects.Put(pod)
+	}
 	objects.Recovered = s.recovered
 	return objects
 }
@@ -45,6 +51,19 @@ func TestAScaleToZeroWithNoAutoscalerInterruptsARollout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		if took, err := waitAMinute(t, rolledOut(), &rolloutSource{}, Options{}); !judge.HasReason(err, judge.Interrupted) || took > 0 {
 			t.Errorf("%v, after %s", err, took)
+		}
+	})
+}
+
+func TestADeadlineEndsTheLingeringForAHookAsASuccess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began, serving, stopping := time.Now(), ready()[0], ready()[0]
+		serving.Owner, stopping.UID, stopping.Object.DeletionTimestamp = "set", "old", new(metav1.Now())
+		stopping.Object.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{}}
+		source := &rolloutSource{fakeSource: fakeSource{cached: []*snapshot.Pod{serving, stopping}}, replicas: 1}
+		_, err := Until(t.Context(), rolledOut(), source, &Options{Deadline: Deadline{At: began.Add(time.Second)}})
+		if took := time.Since(began); err != nil || took != time.Second || source.refreshes > 0 {
+			t.Errorf("%v, after %s and %d live reads", err, took, source.refreshes)
 		}
 	})
 }
