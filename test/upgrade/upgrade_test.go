@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
@@ -23,6 +25,7 @@ func TestARollingUpgrade(t *testing.T) {
 	// Each test begins with the old replica as the leader, and the new one as its follower.
 	for name, test := range map[string]func(t *testing.T, old, current *rig.App){
 		"keys replay":                        keysReplay,
+		"the default drain replaces no pod":  theDefaultDrainReplacesNoPod,
 		"starts and cancels wait":            startsAndCancelsWaitForTheNewLeader,
 		"jobs outlive the old leader":        jobsOutliveTheOldLeader,
 		"a release outlives the old leader":  aReleaseOutlivesTheOldLeader,
@@ -96,6 +99,37 @@ func keysReplay(t *testing.T, old, current *rig.App) {
 	repeatAll("while the old replica leads")
 	handOver(t, old, current)
 	repeatAll("once the new replica leads")
+}
+
+func theDefaultDrainReplacesNoPod(t *testing.T, old, current *rig.App) {
+	// The history of the last release shows that web takes traffic, by its probe, but not that proxy does.
+	release, deploy := old.WholeApp("v1"), old.Web(rig.Serve)
+	release.Processes = map[string]client.Process{"web": {Args: deploy.Args, Healthcheck: deploy.Healthcheck}, "proxy": {Routable: true}}
+	release.PodTerminationGracePeriodSeconds, deploy.PodTerminationGracePeriodSeconds, deploy.Envs = nil, nil, release.Envs
+	send := func(to *rig.App, request rig.Request, key string) client.Job {
+		_, job, err := to.Send(t.Context(), to.Name, request, key)
+		return to.Succeed(rig.Must(job, err)(t))
+	}
+	requests := []rig.Request{{Path: "releases", Body: release}, {Path: "deploy", Body: deploy}}
+	first := []client.Job{send(old, requests[0], "releases"), send(old, requests[1], "deploy")}
+	before := old.Deployments()
+
+	handOver(t, old, current)
+	current.Succeed(current.RollBack(client.Rollback{To: "v1"}))
+	for n, request := range requests {
+		if again := send(current, request, request.Path); !again.CreatedAt.Equal(first[n].CreatedAt) {
+			t.Errorf("the key of %s has started another job", request.Path)
+		}
+		send(current, request, "")
+	}
+	current.Succeed(current.RollBack(client.Rollback{To: "v1"}))
+	for n, after := range current.Deployments() {
+		if diff := cmp.Diff(before[n].Spec.Template, after.Spec.Template); diff != "" {
+			t.Errorf("the pods of %s were replaced:\n%s", after.Name, diff)
+		}
+	}
+	deploy.DrainSeconds = new(int32(9))
+	current.Expect(current.Deploy(deploy), "ReleaseConflict")
 }
 
 func startsAndCancelsWaitForTheNewLeader(t *testing.T, old, current *rig.App) {
