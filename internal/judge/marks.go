@@ -21,6 +21,13 @@ const RunReadinessGate corev1.PodConditionType = "podsvc.io/no-traffic"
 // NoProgressDeadline switches a Deployment's own deadline off, since the job has a deadline.
 const NoProgressDeadline int32 = math.MaxInt32
 
+// HoldSeconds is the minReadySeconds of a Deployment that is on hold: a year. Kubernetes then
+// counts no new pod as available, so it starts no more of them than maxSurge, and stops no old one.
+const HoldSeconds int32 = 365 * 24 * 60 * 60
+
+// AnnotationPace holds a snapshot.PaceNote, on a Deployment whose pace a job has changed for a while.
+const AnnotationPace = "podsvc.io/pace"
+
 // AnnotationInput says how far a run's input has come. It is on the pod, and not in the job's
 // record, so that whoever sees how the command has ended also sees what input it had by then.
 // It is empty or missing while the command has had no byte of input.

@@ -89,15 +89,23 @@ func sortedByName[T snapshot.Object](c *Cache, selector Selector) (picked []T) {
 
 // RunPods returns the pods, of all namespaces, that are marked as a run's or wait behind a scheduling gate. Each has its job's id.
 func (c *Cache) RunPods() []*snapshot.Pod {
+	return everywhere(c, func(pod *snapshot.Pod) bool { return pod.Object.Annotations[judge.AnnotationJob] != "" })
+}
+
+// DeploymentsWithPaceNotes returns those, of all namespaces, whose pace a job has changed.
+func (c *Cache) DeploymentsWithPaceNotes() []*snapshot.Deployment {
+	return everywhere(c, func(d *snapshot.Deployment) bool { return d.PaceNote != nil })
+}
+
+func everywhere[T snapshot.Object](c *Cache, picks func(T) bool) (picked []T) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	var pods []*snapshot.Pod
 	for _, cached := range c.namespaces {
 		for _, o := range cached.objects {
-			if pod, ok := o.(*snapshot.Pod); ok && pod.Object.Annotations[judge.AnnotationJob] != "" {
-				pods = append(pods, pod)
+			if o, ok := o.(T); ok && picks(o) {
+				picked = append(picked, o)
 			}
 		}
 	}
-	return pods
+	return picked
 }

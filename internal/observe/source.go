@@ -37,6 +37,8 @@ type Source struct {
 	Outages func() (recovered, ended time.Time)
 	// Siblings, if set, selects further pods that compete with the view's for room.
 	Siblings labels.Selector
+	// OthersRoom, if set, says the same of the workloads that roll out beside the view's.
+	OthersRoom func() snapshot.Room
 }
 
 // Snapshot returns the objects as they are known now.
@@ -45,6 +47,9 @@ func (s *Source) Snapshot() snapshot.Snapshot {
 	objects.Recovered, objects.OutageEnded = s.Outages()
 	if s.Siblings != nil && lacksRoom(objects) {
 		objects.Siblings = s.cache.Pods(s.selector.Namespace, s.Siblings)
+	}
+	if s.OthersRoom != nil && lacksRoom(objects) {
+		objects.OthersRoom = s.OthersRoom()
 	}
 	return objects
 }

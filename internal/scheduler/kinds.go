@@ -48,13 +48,13 @@ func kinds() map[string]kind {
 		)
 	}
 	return map[string]kind{
-		KindDeploy:    {open: from(newDeploy), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.ImageChanged)},
-		KindRelease:   {open: from(release.New), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit, judge.ImageChanged)},
-		KindRollback:  {open: from(release.NewRollback), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.NotFound, judge.HistoryUnreadable, judge.ImageChanged)},
+		KindDeploy:    {open: from(newDeploy), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.ImageChanged, judge.TerminationStuck)},
+		KindRelease:   {open: from(release.New), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit, judge.ImageChanged, judge.MetricFailed, judge.TerminationStuck)},
+		KindRollback:  {open: from(release.NewRollback), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.NotFound, judge.HistoryUnreadable, judge.ImageChanged, judge.TerminationStuck)},
 		KindCreate:    {open: from(barepod.NewCreate), reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit)},
 		KindRun:       {open: from(newRun), reasons: starting(judge.AlreadyExists, judge.NonZeroExit, judge.NotFound)},
 		KindScale:     {open: from(newScale), reasons: starting(judge.NotFound, judge.TerminationStuck)},
-		KindRestart:   {open: from(newRestart), reasons: starting(judge.NotFound)},
+		KindRestart:   {open: from(newRestart), reasons: starting(judge.NotFound, judge.TerminationStuck)},
 		KindWait:      {open: from(newWait), reasons: starting(judge.NonZeroExit, judge.TerminationStuck)},
 		KindTerminate: {open: from(newTerminate), reasons: []string{judge.TerminationStuck}},
 	}

@@ -22,6 +22,8 @@ type restart struct {
 		workload.DeploymentState
 	}
 	deployment *workload.Deployment
+	// tookBack means that the job has ended on hold, and has put the earlier template back.
+	tookBack bool
 }
 
 func newRestart(t *task.Task, request spec.Restart) (task.Operation, error) {
@@ -38,19 +40,30 @@ func (r *restart) Run(ctx context.Context) (err error) {
 			return err
 		}
 		budget := assess.TimeBudgetOf(written, r.request.WaitLimits.Timeout)
-		budget.Batches = assess.Batches(written, r.state.Rollout.Replicas)
+		budget.Batches, budget.OldPodsStop = assess.Batches(written, r.state.Rollout.Replicas), r.holder().TimeToRecreate(written)
 		r.task.StartDeadline(task.PodsToBeReady(r.state.Rollout.Replicas, written.Name)+" again", budget)
 		deploy.WarnIfNoPods(r.task, r.state.Rollout)
 	}
-	target := r.task.OpenRollout(ctx, r.deployment, written)
-	_, err = r.task.AwaitVerdict(ctx, target, assess.RolledOut(*r.state.Rollout, r.request.WaitLimits), r.task.KeepExits(r.state.Rollout), r.task.LogReadyCount)
+	_, err = r.holder().Await(ctx, func(rollout assess.Rollout) assess.Goal { return assess.RolledOut(rollout, r.request.WaitLimits) }, written)
 	return err
 }
 
-func (r *restart) CleanUp(context.Context) error { return nil }
+func (r *restart) holder() deploy.Holder {
+	return deploy.Holder{Task: r.task, Deployment: r.deployment, State: &r.state.DeploymentState}
+}
+
+// CleanUp undoes only a restart that ends on hold. Kubernetes would go on to replace the pods that work by those that crash.
+func (r *restart) CleanUp(ctx context.Context) (err error) {
+	r.tookBack, err = r.holder().ResetPace(ctx)
+	return err
+}
 
 func (r *restart) Changes() string {
-	return r.task.Change(r.state.Rollout != nil, "told Kubernetes to replace the pods of "+r.deployment.Name+", which is not undone")
+	what := "told Kubernetes to replace the pods of " + r.deployment.Name
+	if !r.tookBack {
+		what += ", which is not undone"
+	}
+	return r.task.Change(r.state.Rollout != nil, what)
 }
 
 func (r *restart) Summary(work jobs.Work) string { return task.ReadySummary(work) }

@@ -13,18 +13,19 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/phrase"
-	"github.com/podsvc/podsvc/internal/scheduler/barepod"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-// Config is what a Scheduler is built from. Every field is required.
+// Config is what a Scheduler is built from. Every field is required, but for CanaryMetrics.
 type Config struct {
 	Client   kubernetes.Interface
 	Link     *kube.Link
@@ -34,7 +35,9 @@ type Config struct {
 	Installation string
 	// HistoryLimit is how many releases an app's history keeps.
 	HistoryLimit int
-	Log          *zap.Logger
+	// CanaryMetrics returns what reads the operator's metrics of a process type's pods, or nil if there is none for that type.
+	CanaryMetrics func(spec.Workload) func(ctx context.Context, pods []string) []judge.Reading
+	Log           *zap.Logger
 }
 
 // Scheduler implements jobs.Executor.
@@ -49,7 +52,7 @@ func New(c Config) *Scheduler {
 	return &Scheduler{
 		cluster: &workload.Cluster{
 			Client: c.Client, Link: c.Link, Cache: c.Cache, Histories: appcache.NewHistories(c.Client, c.Cache), Manifest: c.Manifest, Installation: c.Installation,
-			HistoryLimit: c.HistoryLimit,
+			HistoryLimit: c.HistoryLimit, CanaryMetrics: c.CanaryMetrics,
 		},
 		outputs: runlog.NewMemory(), log: c.Log,
 	}
@@ -59,14 +62,14 @@ func New(c Config) *Scheduler {
 // without, but a resumed job would first drop its cause, and then store it again.
 const eventsHeadStart = 3 * time.Second
 
-// Lead does the scheduler's part of leading: it follows events and histories, and removes
-// orphaned pods while runJobs runs. It returns when ctx has ended and all have stopped.
-func (s *Scheduler) Lead(ctx context.Context, records barepod.Records, runJobs func(context.Context)) {
+// Lead does the scheduler's part of leading: it follows events and histories, and sweeps
+// for orphans while runJobs runs. It returns when ctx has ended and all have stopped.
+func (s *Scheduler) Lead(ctx context.Context, records Records, runJobs func(context.Context)) {
 	var duties sync.WaitGroup
 	listed := make(chan struct{})
 	duties.Go(func() { s.cluster.Cache.FollowEvents(ctx, func() { close(listed) }) })
 	duties.Go(func() { s.cluster.Histories.Follow(ctx) })
-	duties.Go(func() { barepod.SweepOrphans(ctx, s.cluster, records, s.log) })
+	duties.Go(func() { s.sweepOrphans(ctx, records) })
 	select {
 	case <-listed:
 	case <-time.After(eventsHeadStart):

@@ -91,6 +91,10 @@ type Result struct {
 	WantsEventsOf *snapshot.Meta
 	// WantsAutoscalerOf asks for a Deployment's autoscaler to be read live, and put into State.Autoscalers.
 	WantsAutoscalerOf *snapshot.Meta
+	// WantsMetricsOf asks for the operator's metrics of these pods to be read, and put into State.Metrics.
+	WantsMetricsOf []string
+	// WantsHold comes with Met, and means that the goal has only paused for its Deployment to be put on hold.
+	WantsHold bool
 
 	// appType is that of the rollout at fault, in a watch.
 	appType string
@@ -136,6 +140,11 @@ func (r *Result) Suspect() *Pod {
 	default:
 		return r.slowest
 	}
+}
+
+// LacksRoom reports whether the gravest thing that is wrong would end if other pods went.
+func (r *Result) LacksRoom() bool {
+	return r.Cause != nil && r.Cause.NoRoom && r.Cause.Fails.NeedsRoom()
 }
 
 // countStarting takes in a pod that is meant to become ready.

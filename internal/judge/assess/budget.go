@@ -12,6 +12,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -21,6 +22,8 @@ const longestWait = 10 * 365 * 24 * time.Hour
 // TimeBudget is the time that a goal's pods get.
 type TimeBudget struct {
 	Timeout, ProbeDelay, StartupProbe, MinReady time.Duration
+	// OldPodsStop is the time for the old pods to stop, where that comes first.
+	OldPodsStop time.Duration
 	// Batches is how many rounds of pods each get that time; 0 counts as 1.
 	Batches int
 }
@@ -28,7 +31,7 @@ type TimeBudget struct {
 // Total adds the budget up.
 func (b TimeBudget) Total() time.Duration {
 	batches := time.Duration(max(b.Batches, 1))
-	return min(b.Timeout+b.ProbeDelay+b.StartupProbe+b.MinReady, longestWait/batches) * batches
+	return min(b.Timeout+b.ProbeDelay+b.StartupProbe+b.MinReady+b.OldPodsStop, longestWait/batches) * batches
 }
 
 // String says what the total is made of.
@@ -37,7 +40,10 @@ func (b TimeBudget) String() string {
 	for _, part := range []struct {
 		length time.Duration
 		what   string
-	}{{b.ProbeDelay, "before the first probe"}, {b.StartupProbe, "for the startup probe"}, {b.MinReady, "for which a pod must stay ready"}} {
+	}{
+		{b.OldPodsStop, "for the old pods to stop"}, {b.ProbeDelay, "before the first probe"},
+		{b.StartupProbe, "for the startup probe"}, {b.MinReady, "for which a pod must stay ready"},
+	} {
 		if part.length > 0 {
 			text += ", plus " + phrase.Seconds(part.length) + " " + part.what
 		}
@@ -91,26 +97,39 @@ func StartupTime(probe *corev1.Probe) time.Duration {
 	return seconds(min(int64(probe.InitialDelaySeconds)+tries, int64(longestWait/time.Second)))
 }
 
-// Batches returns in how many rounds a Deployment replaces its pods, if it is to have count of them.
-func Batches(d *appsv1.Deployment, count int32) int {
-	update, replicas := d.Spec.Strategy.RollingUpdate, int(count)
-	if update == nil {
-		return 1
+// TimeToStop returns how long it may take until all of the pods have stopped, or count as stuck.
+func TimeToStop(pods []*snapshot.Pod) (longest time.Duration) {
+	for _, pod := range pods {
+		longest = max(longest, diagnose.GracePeriod(&pod.Object.Spec)+diagnose.StuckAfter)
 	}
-	surge, _ := intstr.GetScaledValueFromIntOrPercent(update.MaxSurge, replicas, true)
-	surge = max(surge, 1)
-	return max((replicas+surge-1)/surge, 1)
+	return longest
 }
 
-// minReadyOf returns a Deployment's minReadySeconds. One that podsvc has never
+// Batches returns in how many rounds a Deployment replaces its pods, if it is to have count of them.
+func Batches(d *appsv1.Deployment, count int32) int {
+	surge := Surge(d, count)
+	return int(max((count+surge-1)/surge, 1))
+}
+
+// Surge returns how many new pods it starts in each of those rounds.
+func Surge(d *appsv1.Deployment, count int32) int32 {
+	update := snapshot.UsualPace(d).Strategy.RollingUpdate
+	if update == nil {
+		return max(count, 1)
+	}
+	surge, _ := intstr.GetScaledValueFromIntOrPercent(update.MaxSurge, int(count), true)
+	return int32(max(min(surge, int(count)), 1))
+}
+
+// minReadyOf returns a Deployment's usual minReadySeconds. One that podsvc has never
 // deployed gets the default that a deploy would have given it.
 func minReadyOf(d *appsv1.Deployment) int32 {
-	app := appOf(d)
-	deployed := ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0) == judge.NoProgressDeadline
-	if d.Spec.MinReadySeconds == 0 && !deployed && app != nil && app.ReadinessProbe == nil {
+	app, pace := appOf(d), snapshot.UsualPace(d)
+	deployed := ptr.Deref(pace.ProgressDeadlineSeconds, 0) == judge.NoProgressDeadline
+	if pace.MinReadySeconds == 0 && !deployed && app != nil && app.ReadinessProbe == nil {
 		return judge.DefaultMinReady
 	}
-	return d.Spec.MinReadySeconds
+	return pace.MinReadySeconds
 }
 
 // appOf returns the container of a Deployment's template that has the Deployment's name, or its only one, or nil.

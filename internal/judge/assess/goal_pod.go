@@ -27,6 +27,16 @@ func PodReady(ref snapshot.PodRef, minReady time.Duration, limits judge.WaitLimi
 	})
 }
 
+// PodHasNode is the goal that one bare pod has been given a node.
+func PodHasNode(ref snapshot.PodRef, limits judge.WaitLimits) Goal {
+	return startGoal(limits, 0, func(s *State) Result {
+		r, pod := assessPod(s, ref)
+		r.Met, r.NeedsLiveRead = pod != nil && pod.Object.Spec.NodeName != "", false
+		r.Stage = r.startingStage()
+		return r
+	})
+}
+
 // CommandEnded is the goal that a pod's command has ended with exit code 0. Once
 // the command has started, its own timeout replaces the deadline.
 func CommandEnded(ref snapshot.PodRef, timeout time.Duration, limits judge.WaitLimits) Goal {

@@ -10,6 +10,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/kinds"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -48,6 +49,20 @@ func RolledBack(rollout Rollout, limits judge.WaitLimits) Goal {
 	}).awaitingHooks()
 }
 
+// OldPodsGone is the goal that a Deployment which recreates its pods has none left of an earlier template.
+func OldPodsGone(rollout Rollout) Goal {
+	return removalGoal(func(s *State) Result {
+		d, cause := rollout.find(s)
+		if cause != nil {
+			return interruptedBy(cause)
+		}
+		r := Result{Pending: "the Deployment's controller yet to act"}
+		pods := podsOf(s, kinds.RolloutState(d, s.Objects))
+		r.Met = !r.awaitOldPods(s, pods) && d.Observed
+		return r
+	})
+}
+
 // SafeToLower is the goal that a rollout's count may be lowered to replicas, which stops
 // old pods. That is so once one new pod is ready. It is also met, with the Cause, if
 // there is no room for a new pod until old ones go.
@@ -59,7 +74,7 @@ func SafeToLower(rollout Rollout, replicas int32, limits judge.WaitLimits) Goal 
 		switch {
 		case r.Progress.Ready > 0 && !r.Fatal:
 			r.Met, r.Cause = true, nil
-		case r.Cause != nil && r.Cause.NoRoom && r.Cause.Fails.NeedsRoom() && !r.waitsForRoom:
+		case r.LacksRoom() && !r.waitsForRoom:
 			// The cache may show the refusal of a second pod before it shows the first.
 			r.Met, r.NeedsLiveRead = true, true
 		}
@@ -73,7 +88,7 @@ const longestSuspicion = 90 * time.Second
 // counts, and returns the time that its pods get. timeout is in seconds.
 func ForeignRollout(d *appsv1.Deployment, timeout int32) (*Rollout, TimeBudget) {
 	rollout, pod := RolloutOf(d), &d.Spec.Template.Spec
-	rollout.MinReady, rollout.onlyWatched = d.Spec.MinReadySeconds, true
+	rollout.MinReady, rollout.onlyWatched = snapshot.UsualPace(d).MinReadySeconds, true
 	unprobed := func(c corev1.Container) bool { return c.ReadinessProbe == nil }
 	unprobedSidecar := func(c corev1.Container) bool {
 		return c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways && unprobed(c)

@@ -59,6 +59,16 @@ func ReadyPods(objects snapshot.Snapshot, deployment types.UID, template string)
 	return int32(len(ready))
 }
 
+// HasReadyPod reports whether a Deployment has one, of any template.
+func HasReadyPod(objects snapshot.Snapshot, deployment types.UID) bool {
+	for _, pod := range objects.Pods {
+		if _, owner := objects.OwnerOf(pod); owner == deployment && diagnose.StatusOf(pod.Object).Ready {
+			return true
+		}
+	}
+	return false
+}
+
 func podsOfTemplate(objects snapshot.Snapshot, deployment types.UID, template string) (ready, others []*snapshot.Pod) {
 	for _, pod := range objects.Pods {
 		switch rs, owner := objects.OwnerOf(pod); {

@@ -36,7 +36,7 @@ type refusals struct {
 // are. Once room has been made in a quota, it asks for the ReplicaSet to be woken, so that a refusal which stays is a new one.
 func (f *refusals) explainOwn(r *Result, s *State, w kinds.State) {
 	problem := f.weigh(r, s, w)
-	since := diagnose.Latest(f.roomMadeAt, s.Objects.Recovered)
+	since := diagnose.Latest(f.roomMadeAt, s.Objects.OthersRoom.MadeAt, s.Objects.Recovered)
 	if problem.Cause != nil && problem.Cause.NoRoom && !problem.WaitsForRoom && !since.IsZero() {
 		next := since.Add(quotaLag)
 		if f.wokenAt.After(since) {

@@ -51,7 +51,8 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, state kinds.State
 	if d.Paused {
 		r.Pending, r.paused = r.Pending+", because the Deployment is paused", d
 	}
-	if pods.lacksPods() {
+	oldPodsGoFirst := pods.WaitsForOldPod && len(pods.current) == 0 && pods.lacksPods() && r.awaitOldPods(s, pods)
+	if pods.lacksPods() && !oldPodsGoFirst {
 		p.explainMissingPods(&r, s, d, state)
 	}
 	refused := slices.IndexFunc(pods.ended, wasRefusedByNode)
@@ -61,6 +62,28 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, state kinds.State
 	p.rounds.allow(&r, s, p.refusals.roomMadeAt)
 	p.allowForRestart(&r, s, d)
 	return r
+}
+
+// awaitOldPods reports whether a pod of an earlier template may still be running, and says in r what holds that up.
+func (r *Result) awaitOldPods(s *State, pods *workloadPods) bool {
+	var stopping Result
+	for _, pod := range slices.Concat(pods.older, pods.terminating) {
+		if pods.RoleOf(pod.Pod) == kinds.Older && !pod.Ended {
+			stopping.countRemaining(s, pod, FailOnStuck)
+		}
+	}
+	if stopping.slowest == nil {
+		return false
+	}
+	if stopping.Fatal {
+		cause := *stopping.Cause
+		cause.Hint = "With the strategy recreate, no new pod starts while an old one may be running. Check the pod's node and its kubelet."
+		cause.ManifestHint = ""
+		r.fail(&cause, stopping.blamed)
+	}
+	r.Stage, r.slowest = StageTerminating, stopping.slowest
+	r.lookAgainAfter(s.Now, s.RecoveringUntil())
+	return true
 }
 
 // warnOfMesh says if the readiness of the pods at the last look proves nothing.

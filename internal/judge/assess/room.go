@@ -17,7 +17,7 @@ func (s *State) makingRoom() bool {
 			return true
 		}
 	}
-	return AnyLeaving(s.Objects.Siblings, s.Now)
+	return s.Objects.OthersRoom.Coming || AnyLeaving(s.Objects.Siblings, s.Now)
 }
 
 func (s *State) replacesAnOlderPod(pod *Pod) bool {
@@ -27,7 +27,22 @@ func (s *State) replacesAnOlderPod(pod *Pod) bool {
 	}
 	rs, owner := s.Objects.OwnerOf(pod.Pod)
 	d := s.Objects.Deployments[owner]
-	return d != nil && d.HasOlderPods && rs.Template == d.Template
+	return d != nil && d.HasOlderPods && !d.OnHold && rs.Template == d.Template
+}
+
+// MakesRoom is makingRoom for the objects of a process type that another wait is judging. minReady is that of its pods.
+func MakesRoom(objects snapshot.Snapshot, minReady time.Duration, now time.Time) bool {
+	for _, pod := range objects.Pods {
+		rs, owner := objects.OwnerOf(pod)
+		d, status := objects.Deployments[owner], diagnose.StatusOf(pod.Object)
+		replaces := d != nil && d.HasOlderPods && !d.OnHold && rs.Template == d.Template && pod.Object.Spec.NodeName != ""
+		starting := status.State != diagnose.Terminating && status.State != diagnose.Crashed &&
+			(!status.Ready || now.Sub(diagnose.ReadyChangedAt(pod.Object)) <= minReady+time.Second)
+		if isLeaving(pod, now) || replaces && starting {
+			return true
+		}
+	}
+	return false
 }
 
 // AnyLeaving reports whether one of the pods is terminating, and not stuck at it.
@@ -48,6 +63,8 @@ type extraRounds struct {
 	readyPod  *Pod
 	mostReady int
 	endsAt    time.Time
+	// othersDoneBy leaves the rollout its own time after the others whose room it waits for.
+	othersDoneBy time.Time
 }
 
 // count takes in one of the rollout's own pods.
@@ -68,5 +85,14 @@ func (e *extraRounds) allow(r *Result, s *State, roomMadeAt time.Time) {
 	}
 	if r.Progress.Ready < r.Progress.Desired && e.endsAt.After(r.WantsDeadline.NotBefore) {
 		r.WantsDeadline.NotBefore, r.WantsDeadline.Why = e.endsAt, "a new pod is ready, and for lack of room the next starts only now"
+	}
+
+	// The others have deadlines of their own. This one moves in large steps, since each is logged and stored.
+	timeout, isIdle := seconds(s.Policy.Timeout), r.slowest == nil || r.slowest.WaitsForRoom
+	if r.waitsForRoom && isIdle && s.Objects.OthersRoom.Coming && e.othersDoneBy.Before(s.Now.Add(timeout)) {
+		e.othersDoneBy = s.Now.Add(2 * timeout)
+	}
+	if r.Progress.Ready < r.Progress.Desired && e.othersDoneBy.After(r.WantsDeadline.NotBefore) {
+		r.WantsDeadline.NotBefore, r.WantsDeadline.Why = e.othersDoneBy, "the rollouts of other process types have the room for now"
 	}
 }

@@ -35,6 +35,8 @@ type State struct {
 	Events map[types.UID]LiveEvents
 	// Autoscalers does the same for the names of Deployments' autoscalers, with "" for none.
 	Autoscalers map[types.UID]string
+	// Metrics are the last that a goal has asked for.
+	Metrics LiveMetrics
 }
 
 // LiveEvents are an object's events, oldest first, as they were read at one time.
@@ -46,7 +48,7 @@ type LiveEvents struct {
 // Tracker keeps the findings of one wait's pods from look to look, so that only
 // the pods for which something has changed are judged again.
 type Tracker struct {
-	// State is that of the last look. Of it, a caller may write only to Events and Autoscalers.
+	// State is that of the last look. Of it, a caller may write only to Events, Autoscalers and Metrics.
 	State
 	goal        Goal
 	transitions []Transition

@@ -1,10 +1,9 @@
 package assess
 
 import (
-	"fmt"
-
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/kinds"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
 
@@ -18,10 +17,12 @@ type trial struct {
 	disturbed bool
 	// idledBy names the autoscaler that has taken the Deployment to 0, while it is there.
 	idledBy string
+	// stateOf says which of the Deployment's pods count, and how many there must be.
+	stateOf func(*snapshot.Deployment, snapshot.Snapshot) kinds.State
 }
 
 func newTrial(rollout Rollout) *trial {
-	return &trial{rolloutPods: newRolloutPods(rollout), exits: newExitLog(rollout.Exits)}
+	return &trial{rolloutPods: newRolloutPods(rollout), exits: newExitLog(rollout.Exits), stateOf: kinds.RolloutState}
 }
 
 // look says how the rollout stands now. The result is Met if it is complete, for however short a time.
@@ -42,7 +43,7 @@ func (t *trial) look(s *State) Result {
 		t.idledBy = autoscaler
 	}
 
-	r := t.assess(s, d, kinds.RolloutState(d, s.Objects))
+	r := t.assess(s, d, t.stateOf(d, s.Objects))
 	t.disturbed = t.exits.note(&r, s, t.current) || t.disturbed
 	for _, pod := range t.current {
 		// A pod that is ready again has a cause too, if it has just restarted.
@@ -57,13 +58,17 @@ func (t *trial) look(s *State) Result {
 
 // warnIfIdle is for a result that is met, perhaps only because an autoscaler has left no pod to judge.
 func (t *trial) warnIfIdle(r *Result) {
-	if t.idledBy == "" {
-		return
+	if t.idledBy != "" {
+		t.warnOfNoPods(r, "Deployment "+t.rollout.Name+", which has autoscaler "+t.idledBy+",")
 	}
+}
+
+func (t *trial) warnOfNoPods(r *Result, deployment string) {
 	doubt := "they may not work"
 	if len(t.exits.Seen) > 0 {
 		doubt = phrase.Pods(len(t.exits.Seen)) + " had exited by then"
 	}
-	r.Warnings = append(r.Warnings, judge.Warning{Reason: judge.NoPodsStarted, Message: fmt.Sprintf(
-		"Deployment %s, which has autoscaler %s, was scaled to 0 before its pods had proved themselves: %s", t.rollout.Name, t.idledBy, doubt)})
+	r.Warnings = append(r.Warnings, judge.Warning{
+		Reason: judge.NoPodsStarted, Message: deployment + " was scaled to 0 before its pods had proved themselves: " + doubt,
+	})
 }

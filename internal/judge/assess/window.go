@@ -23,6 +23,8 @@ const (
 type windowTimer struct {
 	Window
 	trials []*trial
+	// afterExit lengthens the window once a pod has exited, if it is longer than quietAfterExit.
+	afterExit time.Duration
 	// since is when the present window began; zero while there is none.
 	since time.Time
 	// firstLook is that of the wait, and firstQuiet is when the first window after an exit began.
@@ -38,7 +40,7 @@ func (t *windowTimer) needQuiet() bool {
 
 func (t *windowTimer) length() time.Duration {
 	if t.needQuiet() {
-		return max(t.Length, quietAfterExit)
+		return max(t.Length, t.afterExit, quietAfterExit)
 	}
 	return t.Length
 }
@@ -96,8 +98,8 @@ func (t *windowTimer) deservesTime(s *State, ends time.Time) string {
 	switch {
 	case !t.since.After(s.reportedBy()):
 		return whyAfterOutage
-	case t.length() > t.Length && t.since.Sub(t.firstQuiet) < (watchWindows-1)*quietAfterExit:
-		return "after an exit, the pods must stay up and ready for " + phrase.Seconds(quietAfterExit)
+	case t.length() > t.Length && t.since.Sub(t.firstQuiet) < (watchWindows-1)*t.length():
+		return "after an exit, the pods must stay up and ready for " + phrase.Seconds(t.length())
 	// A takeover, or a pod that the cluster has moved, starts the window again through no fault of the app's.
 	case t.lastCause == nil && t.since.Sub(t.firstLook) < seconds(s.Policy.Timeout)+mostWindows*ends.Sub(t.since):
 		return "the watch needs more time, through no fault of the app's"

@@ -78,6 +78,8 @@ type Options struct {
 	Reporters []Reporter
 	// WakeReplicaSet, if set, is called when a goal wants its ReplicaSet to try again to create its pods.
 	WakeReplicaSet func()
+	// ReadMetrics is required if the goal may ask for the operator's metrics of some pods.
+	ReadMetrics func(ctx context.Context, pods []string) []judge.Reading
 	// Stop, when it is closed, ends the wait with retry.ErrStopped.
 	Stop <-chan struct{}
 	// Shorten, when it is closed, leaves the wait at most ShortenTo more, for the reason ShortenWhy.
@@ -123,6 +125,8 @@ func (w *wait) run(ctx context.Context) (err error) {
 		case failing && live:
 			w.last.Failure = result.AsFailure()
 			return w.last.Failure
+		case result.WantsMetricsOf != nil && !failing:
+			live, err = false, w.readMetrics(ctx)
 		case result.Met || failing:
 			live, err = true, w.confirm(ctx)
 		default:
@@ -170,6 +174,12 @@ func (w *wait) confirm(ctx context.Context) error {
 		return err
 	}
 	return w.last.readSuspectsEvents(ctx, w.source)
+}
+
+func (w *wait) readMetrics(ctx context.Context) error {
+	readings := w.options.ReadMetrics(ctx, w.last.WantsMetricsOf)
+	w.tracker.Metrics = assess.LiveMetrics{Readings: readings, ReadAt: time.Now()}
+	return ctx.Err()
 }
 
 func readEvents(ctx context.Context, tracker *assess.Tracker, reader Reader, of *snapshot.Meta) error {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podsvc/podsvc/internal/judge"
@@ -43,12 +44,52 @@ func RolloutState(d *snapshot.Deployment, objects snapshot.Snapshot) State {
 	return deploymentState(d, objects, func(rs *snapshot.ReplicaSet) bool { return rs.Template == d.Template }, (*snapshot.ReplicaSet).Active)
 }
 
+// CanaryState is the state of a Deployment on hold that has to have at least so many new pods, or its count if that is less.
+// Its older pods are left out. If someone scales it, Kubernetes may give it more new pods, and they all count.
+func CanaryState(d *snapshot.Deployment, objects snapshot.Snapshot, pods int32) State {
+	state := onlyCurrent(RolloutState(d, objects), func(*snapshot.Pod) bool { return true })
+	pods = min(pods, d.Replicas)
+	for _, rs := range objects.ReplicaSets {
+		if rs.Owner == d.UID && rs.Template == d.Template {
+			pods = max(pods, rs.Replicas)
+		}
+	}
+	state.Desired, state.Updating = int(pods), !d.Observed
+	return state
+}
+
+// HeldState is the state of a Deployment on hold of which only the new pods count that have found room.
+// The others may find none until an old pod stops.
+func HeldState(d *snapshot.Deployment, objects snapshot.Snapshot) State {
+	state := onlyCurrent(RolloutState(d, objects), func(pod *snapshot.Pod) bool { return pod.Object.Spec.NodeName != "" })
+	state.Desired, state.Updating = 0, !d.Observed
+	for _, pod := range objects.Pods {
+		inService := pod.Object.DeletionTimestamp == nil && pod.Object.Status.Phase != corev1.PodFailed && pod.Object.Status.Phase != corev1.PodSucceeded
+		if inService && state.RoleOf(pod) == Current {
+			state.Desired++
+		}
+	}
+	return state
+}
+
+// onlyCurrent leaves out of a state all pods but the current ones that count.
+func onlyCurrent(state State, counts func(*snapshot.Pod) bool) State {
+	roleOf := state.RoleOf
+	state.RoleOf = func(pod *snapshot.Pod) Role {
+		if roleOf(pod) == Current && counts(pod) {
+			return Current
+		}
+		return NotOwn
+	}
+	return state
+}
+
 func anyReplicaSet(*snapshot.ReplicaSet) bool { return true }
 
 // deploymentState goes by the ReplicaSets, since the Deployment's own status lags.
 // Where several are current, keepsPods says of which the pods are current too.
 func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurrent, keepsPods func(*snapshot.ReplicaSet) bool) State {
-	state := State{Desired: int(d.Replicas)}
+	state := State{Desired: int(d.Replicas), WaitsForOldPod: d.Recreates}
 	var current *snapshot.ReplicaSet
 	for _, rs := range objects.ReplicaSets {
 		switch {

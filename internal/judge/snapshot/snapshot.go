@@ -24,12 +24,20 @@ type Snapshot struct {
 	Changed []types.UID
 	// Siblings are further pods that compete with Pods for room on the nodes.
 	Siblings []*Pod
+	// OthersRoom is set while a pod lacks room, if other workloads roll out beside this one.
+	OthersRoom Room
 	// Recovered is when the wait's last outage or takeover ended; zero if it has had none.
 	Recovered time.Time
 	// OutageEnded is when the API server last came back, or may have, even if that was before the wait; zero for never.
 	OutageEnded time.Time
 	// NodesAddedAt is when an autoscaler was last seen adding nodes to the cluster; zero for never.
 	NodesAddedAt time.Time
+}
+
+// Room says whether pods are about to make room, and when they last have; zero for never.
+type Room struct {
+	Coming bool
+	MadeAt time.Time
 }
 
 // Of returns the first snapshot of some objects.
@@ -149,6 +157,10 @@ type Deployment struct {
 	SpecBytes int32
 	Deleting  bool
 	Paused    bool
+	// Recreates means that it starts no new pod until the old ones are gone, and OnHold that it stops no old one.
+	Recreates, OnHold bool
+	// PaceNote is nil unless a job has changed its pace.
+	PaceNote *PaceNote
 	// Observed means that the controller has acted on this generation.
 	Observed bool
 	// HasOlderPods means that pods of an earlier template are still in service, as its status has it.

@@ -22,6 +22,7 @@ func TrimDeployment(d *appsv1.Deployment) *Deployment {
 		Meta: metaOf(DeploymentKind, d, template.Labels), Template: TemplateHash(template), Shape: ShapeHash(template),
 		Generation: d.Generation, Replicas: Replicas(d), SpecBytes: int32(d.Spec.Size()),
 		Deleting: d.DeletionTimestamp != nil, Paused: d.Spec.Paused,
+		Recreates: d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType, OnHold: PaceOf(d).OnHold(), PaceNote: PaceNoteOf(d),
 		Observed: d.Status.ObservedGeneration >= d.Generation, HasOlderPods: d.Status.Replicas > d.Status.UpdatedReplicas,
 	}
 }

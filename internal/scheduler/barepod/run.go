@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
@@ -15,8 +16,10 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
+	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // storeBeforeStopping is how long a command that is to be stopped waits for its verdict and output to be stored.
@@ -37,6 +40,9 @@ func NewRun(t *task.Task, request spec.Workload, state *State) *Run {
 	return &Run{barePod: newBarePod(t, request, state), output: output}
 }
 
+// NameSecret gives the run's env Secret a name of its own, for a job that has another run too.
+func (r *Run) NameSecret(after string) { r.pod.NameRunSecret(after) }
+
 // FindLostStart notes in the state if an earlier leader has started the command, and not lived to store that.
 func (r *Run) FindLostStart(ctx context.Context) error { return r.pod.FindLostStart(ctx) }
 
@@ -45,28 +51,62 @@ func (r *Run) FindLostStart(ctx context.Context) error { return r.pod.FindLostSt
 func (r *Run) Close(ctx context.Context) {
 	if r.state.Pod != nil && errors.Is(context.Cause(ctx), jobs.ErrNotFound) {
 		job := r.task.Job()
-		removeOrphan(context.WithoutCancel(ctx), r.task.Cluster, job.Logger(), r.task.Namespace, job.Record().ID, *r.state.Pod)
+		RemoveOrphan(context.WithoutCancel(ctx), r.task.Cluster, job.Logger(), r.task.Namespace, job.Record().ID, *r.state.Pod)
 	}
 	r.output.Close()
 }
 
+// RemoveOrphan makes one attempt to remove the pod of a run for which no job is left.
+func RemoveOrphan(ctx context.Context, cluster *workload.Cluster, log *zap.Logger, namespace, jobID string, pod snapshot.PodRef) {
+	err := cluster.DeleteRun(ctx, namespace, jobID, pod)
+	log.Warn("removing the pod of a run whose job has finished or whose record is gone", zap.String("pod", pod.Name), zap.Error(err))
+}
+
+// StartDeadline gives the pod its time to start.
+func (r *Run) StartDeadline() {
+	awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
+	r.task.StartDeadline(awaited, assess.TimeBudget{Timeout: task.Seconds(r.request.WaitLimits.Timeout)})
+}
+
+// start lets the pod start, and returns it as written, or nil if that has been done before.
+func (r *Run) start(ctx context.Context) (*corev1.Pod, error) {
+	if r.state.GateLifted {
+		return nil, nil
+	}
+	r.task.SetStage(jobs.StageApplying)
+	r.StartDeadline()
+	if r.request.Stdin {
+		r.task.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
+	}
+	written, err := r.pod.StartOnce(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if r.request.From != "" && written != nil {
+		r.task.Job().SetRelease(written.Labels[manifest.LabelVersion], manifest.AppContainer(written.Labels, &written.Spec).Image)
+	}
+	r.task.SaveSoon()
+	return written, nil
+}
+
+// FindRoom is the first part of Run, for a caller who has another choice if there is no room for the pod now. It returns that cause,
+// or nil once the pod has a node or anything else has gone wrong, which Run finds again. A pod that has been made stays, and Run goes on with it.
+func (r *Run) FindRoom(ctx context.Context) (lack *judge.Failure) {
+	written, err := r.start(ctx)
+	if err == nil {
+		_, err = r.task.AwaitVerdict(ctx, r.task.OpenPod(r.pod, written), assess.PodHasNode(*r.state.Pod, r.request.WaitLimits))
+	}
+	if failure, failed := errors.AsType[*judge.Failure](err); failed && failure.NoRoom {
+		return failure
+	}
+	return nil
+}
+
 // Run implements task.Operation.
-func (r *Run) Run(ctx context.Context) (err error) {
-	var written *corev1.Pod
-	if !r.state.GateLifted {
-		r.task.SetStage(jobs.StageApplying)
-		awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
-		r.task.StartDeadline(awaited, assess.TimeBudget{Timeout: task.Seconds(r.request.WaitLimits.Timeout)})
-		if r.request.Stdin {
-			r.task.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
-		}
-		if written, err = r.pod.StartOnce(ctx); err != nil {
-			return err
-		}
-		if r.request.From != "" && written != nil {
-			r.task.Job().SetRelease(written.Labels[manifest.LabelVersion], manifest.AppContainer(written.Labels, &written.Spec).Image)
-		}
-		r.task.SaveSoon()
+func (r *Run) Run(ctx context.Context) error {
+	written, err := r.start(ctx)
+	if err != nil {
+		return err
 	}
 	r.dropContent()
 	followOutput := func(look *await.Look) {

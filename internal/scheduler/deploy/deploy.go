@@ -11,6 +11,7 @@ import (
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -29,6 +30,9 @@ type State struct {
 
 // Deploy is the task.Operation that brings one process type to a version.
 type Deploy struct {
+	// OthersRoom is that of a Holder.
+	OthersRoom func() snapshot.Room
+
 	task       *task.Task
 	request    spec.Workload
 	state      *State
@@ -40,6 +44,10 @@ func New(t *task.Task, request spec.Workload, state *State, ran build.Build) *De
 	d := &Deploy{task: t, request: request, state: state, deployment: t.Writer.Deployment(request.AppType, request.WaitLimits, &state.DeploymentState)}
 	d.deployment.Build = ran
 	return d
+}
+
+func (d *Deploy) holder() Holder {
+	return Holder{Task: d.task, Deployment: d.deployment, State: &d.state.DeploymentState, Window: task.Seconds(d.request.WatchSeconds), OthersRoom: d.OthersRoom}
 }
 
 // Prepare is what comes before the Deployment's write. It returns nil to leave the env Secret to the deploy.

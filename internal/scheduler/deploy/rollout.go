@@ -14,14 +14,18 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
 
-// RollOut writes the Deployment, and waits until its pods are ready.
+// RollOut writes the Deployment or goes on from its canary, and waits until its pods are ready.
 func (d *Deploy) RollOut(ctx context.Context, prepare Prepare) (err error) {
 	var written *appsv1.Deployment
 	// A job that is resumed after its write has the rollout in its checkpoint.
-	if d.state.Rollout == nil {
-		if written, err = d.apply(ctx, prepare); err != nil {
-			return err
-		}
+	switch {
+	case d.state.Rollout == nil:
+		written, err = d.apply(ctx, prepare)
+	case d.state.Canary > 0:
+		written, err = d.promote(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	d.dropContent()
 	if d.deployment.HoldsCount() {
@@ -30,15 +34,14 @@ func (d *Deploy) RollOut(ctx context.Context, prepare Prepare) (err error) {
 		}
 	}
 	if !d.state.Watching {
-		_, err = d.await(ctx, assess.RolledOut(*d.state.Rollout, d.request.WaitLimits), written)
+		_, err = d.holder().Await(ctx, func(rollout assess.Rollout) assess.Goal { return assess.RolledOut(rollout, d.request.WaitLimits) }, written)
 	}
 	return err
 }
 
 // apply writes the Deployment, and starts the deadline for its pods.
 func (d *Deploy) apply(ctx context.Context, prepare Prepare) (*appsv1.Deployment, error) {
-	budget := task.TimeBudget(d.request)
-	d.task.StartApplying(budget.Total())
+	d.task.StartApplying(task.TimeBudget(d.request).Total())
 	env, err := prepare(ctx)
 	if err != nil {
 		return nil, err
@@ -50,16 +53,25 @@ func (d *Deploy) apply(ctx context.Context, prepare Prepare) (*appsv1.Deployment
 	if !d.request.NoWatch {
 		d.state.Rollout.NewLiveness = d.newLiveness(applied.Deployment)
 	}
-	count := *cmp.Or(d.state.LowerTo, &d.state.Rollout.Replicas)
+	d.startDeadline(applied.Deployment, applied.Notes...)
+	return applied.Deployment, nil
+}
+
+// startDeadline gives the pods of a Deployment that has just been written their time, and logs the notes on that write.
+func (d *Deploy) startDeadline(written *appsv1.Deployment, notes ...string) {
+	budget, count := task.TimeBudget(d.request), *cmp.Or(d.state.LowerTo, &d.state.Rollout.Replicas)
 	if d.deployment.Replaced() {
-		budget.Batches = assess.Batches(applied.Deployment, count)
+		budget.Batches, budget.OldPodsStop = assess.Batches(written, count), d.holder().TimeToRecreate(written)
 	}
 	d.task.StartDeadline(task.PodsToBeReady(count, d.deployment.Name+" "+d.request.Version), budget)
-	for _, note := range applied.Notes {
+	d.logNotes(notes)
+	WarnIfNoPods(d.task, d.state.Rollout)
+}
+
+func (d *Deploy) logNotes(notes []string) {
+	for _, note := range notes {
 		d.task.Logf(jobs.Info, "%s", note)
 	}
-	WarnIfNoPods(d.task, d.state.Rollout)
-	return applied.Deployment, nil
 }
 
 func (d *Deploy) newLiveness(written *appsv1.Deployment) int32 {
@@ -74,7 +86,9 @@ func (d *Deploy) newLiveness(written *appsv1.Deployment) int32 {
 func (d *Deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*appsv1.Deployment, error) {
 	held, wanted := d.state.Rollout.Replicas, *d.state.LowerTo
 	d.task.Logf(jobs.Info, "replicas stays at %d until a new pod is ready, so that a bad release stops no old one", held)
-	result, err := d.await(ctx, assess.SafeToLower(*d.state.Rollout, wanted, d.request.WaitLimits), written)
+	result, err := d.holder().Await(ctx, func(rollout assess.Rollout) assess.Goal {
+		return assess.SafeToLower(rollout, wanted, d.request.WaitLimits)
+	}, written)
 	if err != nil {
 		return nil, err
 	}
@@ -93,13 +107,6 @@ func (d *Deploy) lowerCount(ctx context.Context, written *appsv1.Deployment) (*a
 	}
 	d.task.SaveSoon()
 	return written, nil
-}
-
-func (d *Deploy) await(ctx context.Context, goal assess.Goal, written *appsv1.Deployment) (*assess.Result, error) {
-	if d.state.Expected.Known() {
-		goal = assess.OnlyBuild(goal, d.state.Rollout.UID, d.state.Expected)
-	}
-	return d.task.AwaitVerdict(ctx, d.task.OpenRollout(ctx, d.deployment, written), goal, d.task.KeepExits(d.state.Rollout), d.task.LogReadyCount)
 }
 
 // WarnIfNoPods warns of a rollout that proves nothing.

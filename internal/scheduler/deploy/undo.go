@@ -14,14 +14,15 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
 
-// CleanUp undoes a deploy that did not succeed, as far as it got. A Deployment
-// that someone else has changed, or whose namespace is going, is left as it is.
+// CleanUp undoes a deploy that did not succeed, as far as it got. A Deployment that
+// someone else has changed, or whose namespace is going, only gets its usual pace back.
 func (d *Deploy) CleanUp(ctx context.Context) error {
 	d.dropContent()
 	failure := d.task.Work().Error
 	notOurs := failure != nil && (failure.Reason == judge.Interrupted || failure.Reason == judge.NamespaceNotFound)
 	if d.task.Job().Record().Verdict.Status == jobs.Succeeded || notOurs {
-		return nil
+		_, err := d.holder().ResetPace(ctx)
+		return err
 	}
 	return d.TakeBack(ctx)
 }
@@ -29,8 +30,9 @@ func (d *Deploy) CleanUp(ctx context.Context) error {
 // TakeBack restores or removes the Deployment, unless rollback is off or someone else has changed its template.
 // Where pods of this job stay, it sees to it that neither a later restore nor a later pod takes them for good ones.
 func (d *Deploy) TakeBack(ctx context.Context) error {
+	goesBack := d.request.Rollback || d.state.Canary > 0 // To leave a canary would be to let it roll out.
 	stoppedAtCheckpoint := d.state.Previous != nil && !d.task.MayHaveWritten
-	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || d.task.Job().Record().Verdict.Status == jobs.Canceled) {
+	if d.state.Rollout == nil && !stoppedAtCheckpoint && (goesBack || d.task.Job().Record().Verdict.Status == jobs.Canceled) {
 		if err := judge.IgnoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
 			return err
 		}
@@ -40,10 +42,13 @@ func (d *Deploy) TakeBack(ctx context.Context) error {
 	}
 	d.state.Tried.AddRollout(d.task.CachedObjects(d.request.AppType), d.state.Rollout)
 	undo := d.rollBack
-	if !d.request.Rollback {
+	if !goesBack {
 		undo = d.leave
 	}
 	if err := undo(ctx); err != nil {
+		return err
+	}
+	if _, err := d.holder().ResetPace(ctx); err != nil {
 		return err
 	}
 	if d.deployment.KeptPrevious() {
@@ -92,6 +97,10 @@ func (d *Deploy) rollBack(ctx context.Context) error {
 		undo, plan = d.restore, "rolling back to "+d.state.Previous.Version()
 	}
 	timeout := task.Seconds(d.request.WaitLimits.Timeout)
+	if d.recreates() {
+		// The old pods may still have to stop, and then the new ones.
+		timeout += 2 * assess.TimeToStop(d.task.CachedPods(appcache.ProcessType(d.request.Namespace, d.request.AppType)))
+	}
 	d.task.Logf(jobs.Info, "%s; waiting up to %s for that", plan, phrase.Seconds(timeout))
 	if err := d.task.StartCleanUp(ctx, timeout); err != nil {
 		return err
@@ -112,6 +121,9 @@ func (d *Deploy) rollBack(ctx context.Context) error {
 func (d *Deploy) restore(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if d.state.Restored == nil {
+		if err := d.awaitOldPods(ctx); err != nil {
+			return err
+		}
 		if err := d.pinPrevious(ctx); err != nil {
 			return err
 		}
@@ -127,6 +139,25 @@ func (d *Deploy) restore(ctx context.Context) (err error) {
 	}
 	if previous := d.state.Previous; err == nil && previous.Unproved {
 		return &judge.Failure{Reason: judge.NotFound, Message: "it is back on " + previous.Version() + ", which had not succeeded either: there is no earlier release to go back to"}
+	}
+	return err
+}
+
+// recreates reports whether the job has replaced pods that must never run twice.
+func (d *Deploy) recreates() bool {
+	return d.deployment.Replaced() && !d.deployment.KeptPrevious() &&
+		(d.request.Recreate || d.state.Previous.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType)
+}
+
+// awaitOldPods waits for the pods that a deploy with the strategy recreate is stopping. After a restore they
+// would be of the present template, and Kubernetes would start others beside them.
+func (d *Deploy) awaitOldPods(ctx context.Context) error {
+	if !d.request.Recreate || !d.recreates() {
+		return nil
+	}
+	err := d.task.AwaitCleanUp(ctx, d.task.OpenRollout(ctx, d.deployment, nil), assess.OldPodsGone(*d.state.Rollout))
+	if judge.HasReason(err, judge.Interrupted) {
+		return nil // The restore finds out whether it is an earlier attempt that has changed the template.
 	}
 	return err
 }

@@ -16,12 +16,8 @@ import (
 
 // fixBuilds has the job run the builds that an entry of the history has.
 func (r *Release) fixBuilds(entry *history.Entry) {
-	requests := r.request.Processes
-	if r.request.Command != nil {
-		requests = append([]spec.Workload{*r.request.Command}, requests...)
-	}
 	builds := map[string]build.Build{}
-	for _, request := range requests {
+	for _, request := range append(r.commands(), r.request.Processes...) {
 		if ran := r.task.Writer.BuildOf(entry, request.AppType, request.Image); ran.Known() {
 			builds[request.AppType] = ran
 		}

@@ -89,11 +89,15 @@ func (r *Release) runPhase(ctx context.Context, steps []*step) error {
 	defer endPhase()
 	var ended atomic.Int32
 	err := atOnce(steps, func(s *step) error {
-		err := r.runStep(ctx, s)
+		var err error
+		isDue := s.isDue == nil || s.isDue(ctx, s.task)
+		if isDue {
+			err = r.runStep(ctx, s)
+		}
 		if int(ended.Add(1)) == len(steps) {
 			endPhase()
 		}
-		if err == nil && s.guard != nil && over.Err() == nil {
+		if isDue && err == nil && s.guard != nil && over.Err() == nil {
 			err = r.failAfterAll(s, s.guard(ctx, s.task, over.Done()))
 		}
 		if err != nil {
@@ -117,6 +121,9 @@ func (r *Release) runStep(ctx context.Context, s *step) error {
 		status, failure := s.task.Try(ctx, func(ctx context.Context) error { return s.call(ctx, s.run) })
 		if ctx.Err() != nil {
 			return ctx.Err()
+		}
+		if status == jobs.Succeeded && s.isSkipped != nil && s.isSkipped() {
+			status = jobs.Skipped
 		}
 		s.shown.End(status, failure)
 	}

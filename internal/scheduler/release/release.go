@@ -34,8 +34,9 @@ type Release struct {
 	request spec.Release
 	state   state
 
-	// phases are the list of steps, and rollouts those among them that deploy a process type.
+	// phases are the list of steps, and canaries and rollouts those among them that deploy a process type.
 	phases   []phase
+	canaries []*canary
 	rollouts []*rollout
 	// stopping ends to ask the steps to stop: with the job's cancel, or by stop after any step's failure.
 	stopping context.Context
@@ -113,7 +114,7 @@ func (r *Release) Summary(work jobs.Work) string {
 		return "in step " + work.Error.Step
 	}
 	version := cmp.Or(r.request.Version, "no release chosen")
-	if !slices.ContainsFunc(r.rollouts, (*rollout).hasBegun) {
+	if !slices.ContainsFunc(r.rollouts, func(s *rollout) bool { return s.hasBegun() }) {
 		return version + ", before any rollout"
 	}
 	return version + ", " + task.ReadySummary(work)
@@ -127,7 +128,17 @@ func (r *Release) timeout() (longest time.Duration) {
 	return longest
 }
 
-// withEnvs returns a process or the release command as the request of a deploy or a run.
+// commands returns the release command and the verify command, as far as the release has them.
+func (r *Release) commands() (commands []spec.Workload) {
+	for _, command := range []*spec.Workload{r.request.Command, r.request.Verify} {
+		if command != nil {
+			commands = append(commands, *command)
+		}
+	}
+	return commands
+}
+
+// withEnvs returns a process or a command as the request of a deploy or a run.
 func (r *Release) withEnvs(request spec.Workload) spec.Workload {
 	request.Envs = r.request.Envs
 	return request

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
@@ -82,11 +83,13 @@ func (r *Release) dryRun(ctx context.Context, t *task.Task, checkEnv func() erro
 
 // checkHistory checks a release that a caller has sent against the app's types and its history, and returns what that says of its version.
 func (r *Release) checkHistory(ctx context.Context, t *task.Task, app workload.App) (recorded workload.Recorded, err error) {
-	if _, taken := r.task.CachedVersions()[spec.CommandType]; taken && r.request.Command != nil {
-		return recorded, &judge.Failure{
-			Reason:  judge.Rejected,
-			Message: "the app has a process type called " + spec.CommandType + ", so a Service might send its traffic to the release command's pod",
-			Hint:    "Give that process another name, and terminate this one first.",
+	for _, command := range r.commands() {
+		if _, taken := r.task.CachedVersions()[command.AppType]; taken {
+			return recorded, &judge.Failure{
+				Reason:  judge.Rejected,
+				Message: fmt.Sprintf("the app has a process type called %s, so a Service might send its traffic to the %[1]s command's pod", command.AppType),
+				Hint:    "Give that process another name, and terminate this one first.",
+			}
 		}
 	}
 	recorded, err = app.Recorded(ctx, r.request.Version)

@@ -29,7 +29,7 @@ type command struct {
 
 func runCommand(r *Release) phase {
 	if r.request.Command == nil {
-		return phase{kind: runlog.CommandStep}
+		return without(runlog.CommandStep)
 	}
 	stopping, stop := context.WithCancel(context.Background())
 	c := &command{release: r, stop: stop}

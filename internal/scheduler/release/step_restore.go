@@ -13,7 +13,7 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
 
-// restoreApp stands before the rollouts, so that it completes their undoing.
+// restoreApp stands before the canaries and the rollouts, so that it completes their undoing.
 func restoreApp(r *Release) phase {
 	return alone(step{
 		// Once the check's end is stored, no later leader repeats it on what the rollouts have written.
@@ -29,12 +29,14 @@ func restoreApp(r *Release) phase {
 func (r *Release) sumUpRollbacks() {
 	var restored int
 	var failures []string
-	for _, s := range r.rollouts {
+	for _, s := range r.deployers() {
 		switch work := s.task.Work(); {
 		case work.Result.RolledBack:
 			restored++
 		case work.Result.RollbackError != "":
 			failures = append(failures, s.process.AppType+": "+work.Result.RollbackError)
+		case s.wasInterrupted() && s.state.Canary > 0:
+			failures = append(failures, s.process.AppType+": "+work.Error.Error()+", and their change stays")
 		case s.wasInterrupted() && s.process.Rollback:
 			failures = append(failures, s.process.AppType+": "+work.Error.Error()+", so it was left as it is")
 		}

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"slices"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
@@ -10,12 +11,15 @@ import (
 
 // releaseSteps is what a release does, in order.
 func releaseSteps(r *Release) []phase {
+	env, verify := writeEnvOnce(r), newVerify(r)
 	return []phase{
 		checkRelease(r),
 		runCommand(r),
 		alone(step{undo: r.discardEnv}),
 		restoreApp(r),
-		rollOut(r, r.request.Processes, writeEnvOnce(r)),
+		tryCanaries(r, env).with(verify.besideCanaries()),
+		rollOut(r, r.request.Processes, env),
+		verify.afterRollouts(),
 		watch(r),
 		complete(r, addToHistory),
 	}
@@ -34,8 +38,8 @@ func rollbackSteps(r *Release) []phase {
 
 // phase is the steps that run at the same time. It has none if the release does not need it.
 type phase struct {
-	// kind is the steps' name, without any process type.
-	kind  string
+	// kinds are the steps' names, without any process type.
+	kinds []string
 	steps []*step
 	// changes says what the steps have changed in the cluster, as in "started the release command", or "". It is optional.
 	changes func() string
@@ -51,8 +55,12 @@ type step struct {
 	// stopping replaces the release's own, for a step that must not be cut off at any moment.
 	stopping context.Context
 
+	// isDue waits until the step may run in its phase. If it reports false, the step is left to one that comes later.
+	isDue func(context.Context, *task.Task) bool
 	// run is as that of a task.Operation.
 	run func(context.Context, *task.Task) error
+	// isSkipped reports whether a run that has not failed has found nothing to do.
+	isSkipped func() bool
 	// guard follows its success while other steps of the phase run, until over is closed. A failure fails the step after all.
 	guard func(ctx context.Context, t *task.Task, over <-chan struct{}) error
 	// takeStock is called on all steps of a release that has not succeeded, before any is undone.
@@ -68,7 +76,16 @@ type step struct {
 }
 
 // alone returns the phase of a single step.
-func alone(s step) phase { return phase{kind: s.name, steps: []*step{&s}} }
+func alone(s step) phase { return phase{kinds: []string{s.name}, steps: []*step{&s}} }
+
+// without returns the phase of a kind of step that the release does not need.
+func without(kind string) phase { return phase{kinds: []string{kind}} }
+
+// with returns a phase that runs the steps of another too.
+func (p phase) with(other phase) phase {
+	p.kinds, p.steps = append(p.kinds, other.kinds...), append(p.steps, other.steps...)
+	return p
+}
 
 // Steps returns the steps that callers see in a release.
 func Steps(request spec.Release) []jobs.Step {
@@ -83,11 +100,9 @@ func RollbackSteps() []jobs.Step {
 // StepKinds returns the names that steps can have, without their process types.
 func StepKinds() (kinds []string) {
 	for _, p := range releaseSteps(&Release{}) {
-		if p.kind != "" {
-			kinds = append(kinds, p.kind)
-		}
+		kinds = append(kinds, p.kinds...)
 	}
-	return kinds
+	return slices.DeleteFunc(kinds, func(kind string) bool { return kind == "" })
 }
 
 func shownSteps(phases []phase) (steps []jobs.Step) {

@@ -93,7 +93,7 @@ func whenItFails(cause *judge.Failure, limits judge.WaitLimits) string {
 		return fails + " if this happens again, or lasts " + phrase.Seconds(grace)
 	case timed:
 		return fails + " if this lasts " + phrase.Seconds(grace)
-	case cause.Exits > 0 && left == 1:
+	case cause.Exits > 0 && (left == 1 || cause.LastChance):
 		return fails + " if this happens once more"
 	case cause.Exits > 0:
 		return fmt.Sprintf("%s if this happens %d more times", fails, left)

@@ -43,6 +43,11 @@ func (t *Task) OpenRollout(ctx context.Context, deployment *workload.Deployment,
 	return target
 }
 
+// ReadMetricsBy gives the wait what reads the operator's metrics of some pods.
+func (t *Target) ReadMetricsBy(read func(ctx context.Context, pods []string) []judge.Reading) {
+	t.options.ReadMetrics = read
+}
+
 // OpenPod returns the target of one pod. written is the write's answer, or nil on resuming.
 func (t *Task) OpenPod(pod *workload.Pod, written *corev1.Pod) *Target {
 	target := t.Open(observe.Selector{Namespace: t.Namespace, Pod: pod.Name}, pod.Request().WaitLimits)

@@ -118,13 +118,12 @@ func (t *Task) Watch(ctx context.Context, window assess.Window, types ...assess.
 	return err
 }
 
-// WatchUntil watches a process type until stop is closed, and returns nil unless the type fails first.
-func (t *Task) WatchUntil(ctx context.Context, one assess.Watched, stop <-chan struct{}) error {
-	target := t.Open(appcache.ProcessType(t.Namespace, one.AppType), one.Limits)
-	// The deadlines of what the type waits for bound this wait.
+// WatchUntil judges a goal that is never met until stop is closed, and returns nil unless it fails first.
+func (t *Task) WatchUntil(ctx context.Context, target *Target, goal assess.Goal, stop <-chan struct{}, reporters ...await.Reporter) error {
+	// The deadlines of what the task waits for bound this wait.
 	never := await.Deadline{At: time.Now().AddDate(1, 0, 0)}
-	target.options = await.Options{Began: t.Job().Record().StartedAt, Deadline: never, Stop: stop, Reporters: []await.Reporter{t.recordProgress}}
-	look, err := t.until(ctx, target, assess.WatchUntilStopped(one))
+	target.options = await.Options{Began: t.Job().Record().StartedAt, Deadline: never, Stop: stop, Reporters: append(reporters, t.recordProgress)}
+	look, err := t.until(ctx, target, goal)
 	if errors.Is(err, retry.ErrStopped) {
 		return nil
 	}

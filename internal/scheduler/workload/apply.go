@@ -35,14 +35,17 @@ func (d *Deployment) Apply(ctx context.Context, request spec.Workload, written *
 		}
 		return d.writer.withEnvSecret(ctx, request, envWrite{recorded: &d.recorded}, write)
 	})
-	if err != nil {
-		return applied, err
+	if err == nil {
+		d.noteApplied(applied.Deployment)
 	}
-	d.state.Rollout = assess.RolloutOf(applied.Deployment)
-	if !build.IsPinned(imageOf(&applied.Deployment.Spec.Template)) {
+	return applied, err
+}
+
+func (d *Deployment) noteApplied(written *appsv1.Deployment) {
+	d.state.Rollout = assess.RolloutOf(written)
+	if !build.IsPinned(imageOf(&written.Spec.Template)) {
 		d.state.Expected = d.Build
 	}
-	return applied, nil
 }
 
 // Replaced reports whether the Deployment that the job has written was there before the job.
@@ -109,26 +112,18 @@ func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 
 // update replaces live by next.
 func (d *Deployment) update(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env EnvSecret) (applied Applied, err error) {
-	// An autoscaler does nothing while the count is 0.
-	if count := snapshot.Replicas(live); count != snapshot.Replicas(next) && count > 0 {
-		autoscaler, err := d.writer.cluster.Cache.LiveAutoscaler(ctx, d.writer.namespace, d.Name)
-		if err != nil {
-			return applied, err
-		}
-		if autoscaler != "" {
-			next.Spec.Replicas = live.Spec.Replicas
-			applied.Notes = append(applied.Notes, "replicas is left to HorizontalPodAutoscaler "+autoscaler)
-		}
+	if applied.Notes, err = d.leaveCountToAutoscaler(ctx, live, next); err != nil {
+		return applied, err
 	}
 
 	landed := d.hasOwnStamp
 	// With the job's stamp on it, live is what an earlier attempt wrote, and the state is saved already.
 	if !d.hasOwnStamp(live) {
-		if err := d.checkDropped(ctx, live, next); err != nil {
-			return applied, err
-		}
 		kept, err := d.prepare(ctx, request, live, next, env)
 		if err != nil {
+			return applied, err
+		}
+		if err := d.writer.job.Save(ctx); err != nil {
 			return applied, err
 		}
 		if kept {
@@ -145,9 +140,26 @@ func (d *Deployment) update(ctx context.Context, request spec.Workload, live, ne
 	return applied, retryIfNotFound(err)
 }
 
-// prepare decides whether the pods that serve are kept, and gives next their template or the job's
-// stamp. It then saves what a rollback needs, which the cluster will no longer show after the write.
+// leaveCountToAutoscaler gives next the count of live if an autoscaler sets that, and then returns a note for the log.
+func (d *Deployment) leaveCountToAutoscaler(ctx context.Context, live, next *appsv1.Deployment) (notes []string, err error) {
+	// An autoscaler does nothing while the count is 0.
+	if count := snapshot.Replicas(live); count == snapshot.Replicas(next) || count == 0 {
+		return nil, nil
+	}
+	autoscaler, err := d.writer.cluster.Cache.LiveAutoscaler(ctx, d.writer.namespace, d.Name)
+	if err != nil || autoscaler == "" {
+		return nil, err
+	}
+	next.Spec.Replicas = live.Spec.Replicas
+	return []string{"replicas is left to HorizontalPodAutoscaler " + autoscaler}, nil
+}
+
+// prepare decides whether the pods that serve are kept, and gives next their template or the job's stamp.
+// It notes what a rollback needs, which the cluster will no longer show after the write. Save that first.
 func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env EnvSecret) (keep bool, err error) {
+	if err := d.checkDropped(ctx, live, next); err != nil {
+		return false, err
+	}
 	servingSet, lastGoodSet, err := d.earlierSets(ctx, live)
 	if err != nil {
 		return false, err
@@ -165,7 +177,7 @@ func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, n
 		next.Spec.Template = serving.Spec.Template
 	} else {
 		d.writer.stamp(&next.Spec.Template.ObjectMeta)
-		if count := snapshot.Replicas(next); count > 0 && count < snapshot.Replicas(live) {
+		if count := snapshot.Replicas(next); count > 0 && count < snapshot.Replicas(live) && !request.Recreate {
 			d.state.LowerTo = &count
 		}
 	}
@@ -179,5 +191,5 @@ func (d *Deployment) prepare(ctx context.Context, request spec.Workload, live, n
 		}
 		d.state.Previous = previous
 	}
-	return keep, d.writer.job.Save(ctx)
+	return keep, nil
 }

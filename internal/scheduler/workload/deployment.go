@@ -16,6 +16,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // DeploymentState is a Deployment writer's part of the checkpoint. Its JSON is part of the record format.
@@ -32,6 +33,12 @@ type DeploymentState struct {
 	Restored *assess.Rollout `json:"restored,omitempty"`
 	// Expected is the build that the new pods must turn out to run, if the template could not name it by its digest.
 	Expected build.Build `json:"expected_build,omitzero"`
+	// Pace is set from before the job changes the Deployment's pace, as for a hold, until it has changed that back.
+	Pace *snapshot.PaceNote `json:"pace,omitempty"`
+	// Canary is how many new pods are on trial, until the hold on them is lifted.
+	Canary int32 `json:"canary,omitempty"`
+	// RestartedFrom is the hash of the template whose pods a restart replaces.
+	RestartedFrom string `json:"restarted_from,omitempty"`
 }
 
 // Deployment writes one process type's Deployment.
@@ -122,6 +129,6 @@ func (p mergePatch) encodeFor(uid types.UID) []byte {
 		metadata = mergePatch{}
 	}
 	metadata["uid"], p["metadata"] = uid, metadata
-	encoded, _ := json.Marshal(p) // It holds only strings and numbers.
+	encoded, _ := json.Marshal(p) // It holds only plain values.
 	return encoded
 }

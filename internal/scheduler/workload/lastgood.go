@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -129,7 +130,10 @@ func withReleaseOf(live *appsv1.Deployment, rs *appsv1.ReplicaSet) *appsv1.Deplo
 		return live
 	}
 	earlier := live.DeepCopy()
-	earlier.Spec.Template, earlier.Spec.MinReadySeconds = *rs.Spec.Template.DeepCopy(), rs.Spec.MinReadySeconds
+	earlier.Spec.Template = *rs.Spec.Template.DeepCopy()
+	if rs.Spec.MinReadySeconds != judge.HoldSeconds {
+		earlier.Spec.MinReadySeconds = rs.Spec.MinReadySeconds
+	}
 	delete(earlier.Spec.Template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 	copyWrittenAnnotations(&earlier.ObjectMeta, rs.Annotations)
 	return earlier

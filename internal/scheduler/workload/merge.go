@@ -8,6 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // annotationOwn lists, on a Deployment, the template annotations that came from
@@ -33,6 +35,7 @@ func merge(live, wanted *appsv1.Deployment, own map[string]string) *appsv1.Deplo
 	}
 	listOwnAnnotations(next, own)
 	delete(next.Annotations, annotationLastGood)
+	delete(next.Annotations, judge.AnnotationPace)
 
 	replaced := sets.New(strings.Split(live.Annotations[annotationOwn], ",")...)
 	for key, value := range live.Spec.Template.Annotations {

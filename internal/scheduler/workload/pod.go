@@ -31,11 +31,14 @@ type Pod struct {
 	request spec.Workload
 	hasEnvs bool
 	state   *PodState
+	// runSecret names the env Secret that the pod has if it is a run's.
+	runSecret string
 }
 
 // Pod returns the writer of a request's pod, which keeps its state in state.
 func (w Writer) Pod(request spec.Workload, state *PodState) *Pod {
 	p := &Pod{Name: request.Name, writer: w, retry: retrier{w, request.AppType, request.WaitLimits}, request: request, hasEnvs: len(request.Envs) > 0, state: state}
+	p.runSecret = runSecretName(w.jobID)
 	if p.Name == "" {
 		p.Name = w.generatePodName(request.AppType)
 	}

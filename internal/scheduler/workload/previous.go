@@ -9,6 +9,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -58,9 +59,11 @@ func copyWrittenAnnotations(to *metav1.ObjectMeta, from map[string]string) {
 }
 
 func previousOf(live, next *appsv1.Deployment) *Previous {
+	live = live.DeepCopy()
+	snapshot.UsualPace(live).ApplyTo(live)
 	p := &Previous{
 		UID: live.UID, Generation: live.Generation, Template: snapshot.TemplateHash(&live.Spec.Template),
-		Spec: *live.Spec.DeepCopy(), Annotations: map[string]string{},
+		Spec: live.Spec, Annotations: map[string]string{},
 	}
 	// A paused Deployment would keep the failed release's pods.
 	p.Spec.Paused = false
@@ -81,5 +84,6 @@ func (p *Previous) restoreOver(live *appsv1.Deployment, state *DeploymentState) 
 		restored.Spec.Replicas = live.Spec.Replicas
 	}
 	copyWrittenAnnotations(&restored.ObjectMeta, p.Annotations)
+	delete(restored.Annotations, judge.AnnotationPace)
 	return restored
 }

@@ -85,7 +85,7 @@ func (p *Pod) liftGate(ctx context.Context) (*corev1.Pod, error) {
 // createRunSecret makes the run's env Secret. The pod owns it, so that it goes
 // with the pod even if podsvc does not get to delete it.
 func (p *Pod) createRunSecret(ctx context.Context) error {
-	secret := p.writer.cluster.Manifest.EnvSecret(p.request, runSecretName(p.writer.jobID))
+	secret := p.writer.cluster.Manifest.EnvSecret(p.request, p.runSecret)
 	if secret == nil {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (p *Pod) DeleteRunSecret(ctx context.Context) error {
 	if !p.hasEnvs || p.state.Pod == nil {
 		return nil
 	}
-	name := runSecretName(p.writer.jobID)
+	name := p.runSecret
 	return p.retry.do(ctx, func(ctx context.Context) error {
 		return secretFailed("delete", name, ignoreGone(p.writer.secrets().Delete(ctx, name, metav1.DeleteOptions{})))
 	})
@@ -129,6 +129,9 @@ func (c *Cluster) DeleteRun(ctx context.Context, namespace, jobID string, pod sn
 	return secretFailed("delete", name, ignoreGone(err))
 }
 
+// NameRunSecret makes the name of the run's env Secret differ from that of the job's other run.
+func (p *Pod) NameRunSecret(after string) { p.runSecret = runSecretName(p.writer.jobID + "-" + after) }
+
 func runSecretName(jobID string) string { return "run-" + jobID + "-env" }
 
 // generatePodName gives each job another name, and each attempt at one job the same.
@@ -143,7 +146,7 @@ func (w Writer) generatePodName(appType string) string {
 func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
 	w, request := p.writer, p.request
 	if request.From == "" {
-		return w.cluster.Manifest.Pod(request, p.Name, runSecretName(p.writer.jobID)), nil
+		return w.cluster.Manifest.Pod(request, p.Name, p.runSecret), nil
 	}
 	live, err := w.Deployment(request.From, request.WaitLimits, nil).getExisting(ctx)
 	if err != nil {
@@ -168,7 +171,7 @@ func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
 	case !apierrors.IsNotFound(err):
 		return nil, err
 	}
-	return w.cluster.Manifest.PodFrom(manifest.Borrow(template, app), request, p.Name, runSecretName(p.writer.jobID)), nil
+	return w.cluster.Manifest.PodFrom(manifest.Borrow(template, app), request, p.Name, p.runSecret), nil
 }
 
 // FindLostStart notes it in the state if StartOnce has lifted the pod's gate, although the job has not stored that.

@@ -54,6 +54,15 @@ func (d *Deployment) Restart(ctx context.Context) (*appsv1.Deployment, error) {
 				Hint: "Resume it with kubectl rollout resume, or deploy it.",
 			}
 		}
+		if !d.hasOwnStamp(live) {
+			if snapshot.PaceOf(live).OnHold() {
+				return nil, &judge.Failure{
+					Reason: judge.Rejected, Fails: judge.AfterConfigGrace, Message: fmt.Sprintf("another job has left Deployment %s on hold", live.Name),
+					Hint: "The podsvc that ran that job takes the hold back. If there is none, deploy the process type.",
+				}
+			}
+			d.state.RestartedFrom = snapshot.TemplateHash(&live.Spec.Template)
+		}
 		if err := d.writer.job.Save(ctx); err != nil {
 			return nil, err
 		}
@@ -97,13 +106,8 @@ func (d *Deployment) HoldsCount() bool {
 func (d *Deployment) Lower(ctx context.Context) (*appsv1.Deployment, error) {
 	held, wanted := d.state.Rollout.Replicas, *d.state.LowerTo
 	lowered := func(d *appsv1.Deployment) bool { return snapshot.Replicas(d) == wanted }
-	return retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
-		live, unchanged, err := d.getWritten(ctx)
+	return d.withWritten(ctx, func(ctx context.Context, live *appsv1.Deployment) (*appsv1.Deployment, error) {
 		switch {
-		case err != nil:
-			return nil, err
-		case !unchanged:
-			return live, d.changedByOthers()
 		case lowered(live):
 			d.state.Rollout = assess.RolloutOf(live) // An earlier attempt got this far.
 		case snapshot.Replicas(live) != held:

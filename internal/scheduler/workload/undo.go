@@ -4,9 +4,12 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -34,7 +37,11 @@ func (d *Deployment) Restore(ctx context.Context) (*appsv1.Deployment, error) {
 		case err != nil:
 			return nil, err
 		case unchanged:
-			written, err := d.writer.deployments().Update(ctx, previous.restoreOver(live, d.state), metav1.UpdateOptions{})
+			restored := previous.restoreOver(live, d.state)
+			if usual, pace := snapshot.PaceOf(restored), d.paceOfRestore(live, restored); !equality.Semantic.DeepEqual(usual, pace) {
+				applyNote(restored, d.noteOfPace(usual, pace))
+			}
+			written, err := d.writer.deployments().Update(ctx, restored, metav1.UpdateOptions{})
 			written, err = d.unlessLanded(ctx, written, err, func(now *appsv1.Deployment) bool {
 				return now.Generation > live.Generation && snapshot.TemplateHash(&now.Spec.Template) == previous.Template
 			})
@@ -47,8 +54,30 @@ func (d *Deployment) Restore(ctx context.Context) (*appsv1.Deployment, error) {
 	})
 	if err == nil {
 		d.state.Restored = assess.RolloutOf(written)
+		// If someone else has put the template back, the job's hold is still in place.
+		if !snapshot.PaceOf(written).OnHold() {
+			d.state.Pace = snapshot.PaceNoteOf(written)
+		}
 	}
 	return written, err
+}
+
+// paceOfRestore returns the pace at which live is to become restored.
+func (d *Deployment) paceOfRestore(live, restored *appsv1.Deployment) snapshot.Pace {
+	pace, count, all := snapshot.PaceOf(restored), snapshot.Replicas(restored), intstr.FromString("100%")
+	missing := count - (live.Status.Replicas - live.Status.UpdatedReplicas)
+	switch {
+	case pace.Strategy.Type == appsv1.RecreateDeploymentStrategyType || d.KeptPrevious():
+	case live.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
+		pace.Strategy = live.Spec.Strategy
+	case d.state.Canary > 0 && live.Status.AvailableReplicas > 0 && live.Status.AvailableReplicas < count:
+		// Kubernetes would keep a canary in the place of each old pod that is not ready.
+		pace.Strategy = manifest.Rolling(all)
+		pace.Strategy.RollingUpdate.MaxUnavailable = &all
+	case missing > assess.Surge(restored, count):
+		pace.Strategy = manifest.Rolling(all)
+	}
+	return pace
 }
 
 // Remove deletes the Deployment that a first deploy has made.

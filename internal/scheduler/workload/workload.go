@@ -17,13 +17,14 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/observe"
 )
 
-// Cluster is what all writers share. Every exported field is required.
+// Cluster is what all writers share. Every exported field is required, but for CanaryMetrics.
 type Cluster struct {
 	Client    kubernetes.Interface
 	Link      *kube.Link
@@ -34,6 +35,8 @@ type Cluster struct {
 	Installation string
 	// HistoryLimit is how many releases an app's history keeps.
 	HistoryLimit int
+	// CanaryMetrics is that of the scheduler's Config.
+	CanaryMetrics func(spec.Workload) func(ctx context.Context, pods []string) []judge.Reading
 
 	envLocks namedLocks
 }

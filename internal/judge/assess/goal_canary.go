@@ -1,0 +1,99 @@
+package assess
+
+import (
+	"slices"
+	"time"
+
+	"github.com/podsvc/podsvc/internal/judge/kinds"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+// Canary is a few new pods that have to prove themselves beside all the old ones, while their Deployment is on hold.
+type Canary struct {
+	Watched
+	Window
+	// Pods is how many there must be. With 0, those count that have found room.
+	Pods int32
+	// OneRestart fails a pod that had been ready at its second exit, whatever the limits allow.
+	OneRestart bool
+	// HasMetrics means that the operator's metrics judge them too.
+	HasMetrics bool
+}
+
+// Watch returns the canary's window as a watch, which has the same deadline and the same words.
+func (c Canary) Watch() Watch { return Watch{Window: c.Window, Rollouts: []Watched{c.watched()}} }
+
+func (c Canary) watched() Watched {
+	if c.Length == 0 {
+		c.Rollout.NewLiveness = 0
+	}
+	return c.Watched
+}
+
+// CanaryProved is the goal that a canary's pods are ready, and have stayed up and ready together for its window.
+func CanaryProved(c Canary) Goal {
+	g := &canaryTrial{Canary: c, pods: newHeldTrial(c.watched().Rollout), count: c.Rollout.Replicas}
+	if c.Pods > 0 {
+		g.pods.stateOf = func(d *snapshot.Deployment, objects snapshot.Snapshot) kinds.State {
+			return kinds.CanaryState(d, objects, c.Pods)
+		}
+	}
+	g.timer = windowTimer{Window: c.Window, trials: []*trial{g.pods}}
+	return g.pods.heldGoal(c.Limits).amended(g.judge)
+}
+
+// CanaryUntilStopped is the goal of a canary that has passed, and waits for others. It is never met, and fails as the canary does.
+func CanaryUntilStopped(c Canary) Goal {
+	c.Window, c.Pods, c.HasMetrics = Window{}, 0, false
+	return CanaryProved(c).amended(func(_ *State, r *Result) { r.Met, r.Warnings = false, nil })
+}
+
+type canaryTrial struct {
+	Canary
+	pods    *trial
+	timer   windowTimer
+	metrics metricsCheck
+	// count is that of the Deployment at the last look.
+	count int32
+}
+
+func (g *canaryTrial) judge(s *State, r *Result) {
+	d := s.Objects.Deployments[g.Rollout.UID]
+	if d.Replicas == 0 {
+		*r = Result{Met: true, NeedsLiveRead: true, Exits: r.Exits}
+		g.pods.warnOfNoPods(r, "Deployment "+d.Name)
+		return
+	}
+	// Another count gives each pod another share of the traffic.
+	g.pods.disturbed, g.count = g.pods.disturbed || d.Replicas != g.count, d.Replicas
+	if g.OneRestart {
+		g.allowOneRestart(r)
+	}
+	g.timer.hold(r, s)
+	if !r.Met && g.timer.since.IsZero() {
+		g.metrics = metricsCheck{}
+	} else if g.HasMetrics && len(g.pods.current) > 0 {
+		g.metrics.judge(s, r, g.timer.since, g.pods.current)
+	}
+	g.pods.warnOfMesh(r)
+}
+
+func (g *canaryTrial) allowOneRestart(r *Result) {
+	for _, pod := range g.pods.current {
+		if pod.Cause == nil || !slices.Contains(g.pods.exits.Crashed, pod.UID) {
+			continue
+		}
+		if pod.Cause.Exits >= 2 {
+			r.Met = false
+			r.fail(pod.Cause, pod)
+		} else if r.Cause == pod.Cause {
+			cause := *pod.Cause
+			cause.LastChance, r.Cause = true, &cause
+		}
+	}
+}
+
+// TimeAllowed returns how long the canary may take, if its pods get a budget to become ready.
+func (c Canary) TimeAllowed(budget TimeBudget) time.Duration {
+	return c.Watch().TimeAllowed(budget.Total())
+}

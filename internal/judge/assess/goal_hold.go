@@ -1,0 +1,50 @@
+package assess
+
+import (
+	"time"
+
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
+)
+
+// UntilHoldIsDue makes a rollout's goal pause, with WantsHold, once a new pod that had been ready has exited while old ones still serve.
+func UntilHoldIsDue(goal Goal, rollout Rollout) Goal {
+	needQuiet := rollout.NeedQuiet
+	return goal.amended(func(s *State, r *Result) {
+		if r.Exits != nil {
+			needQuiet = r.Exits.NeedQuiet
+		}
+		d := s.Objects.Deployments[rollout.UID]
+		if needQuiet && !r.Fatal && !d.Recreates && len(podsOf(s, kinds.RolloutState(d, s.Objects)).older) > 0 {
+			r.Met, r.WantsHold, r.NeedsLiveRead, r.timed = true, true, false, false
+		}
+	})
+}
+
+// SafeToLift is the goal that a Deployment on hold may go on. It may as soon as Kubernetes has acted on the last
+// write, unless a new pod has exited since they were last quiet. They must then be so for a window, of at least 30 s.
+func SafeToLift(rollout Rollout, window time.Duration, limits judge.WaitLimits) Goal {
+	pods := newHeldTrial(rollout)
+	pods.rollout.NewLiveness = 0 // The watch that follows sees to that.
+	timer := &windowTimer{trials: []*trial{pods}, afterExit: window}
+	return pods.heldGoal(limits).amended(func(s *State, r *Result) {
+		if !pods.exits.NeedQuiet && !r.Fatal {
+			r.Met, r.NeedsLiveRead = s.Objects.Deployments[rollout.UID].Observed, false
+		}
+		timer.hold(r, s)
+		r.Progress.Desired = int(s.Objects.Deployments[rollout.UID].Replicas)
+	})
+}
+
+// newHeldTrial returns the trial of the new pods that a Deployment on hold has found room for.
+func newHeldTrial(rollout Rollout) *trial {
+	rollout.Replicas = 0 // Someone may scale it to 0, which leaves no pod to judge.
+	pods := newTrial(rollout)
+	pods.stateOf = kinds.HeldState
+	return pods
+}
+
+func (t *trial) heldGoal(limits judge.WaitLimits) Goal {
+	return Goal{assess: t.look, policy: &diagnose.Policy{WaitLimits: limits, MinReady: t.rollout.minReady(), Watching: true}}
+}

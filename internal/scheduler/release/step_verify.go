@@ -1,0 +1,156 @@
+package release
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/appcache"
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
+	"github.com/podsvc/podsvc/internal/scheduler/barepod"
+	"github.com/podsvc/podsvc/internal/scheduler/task"
+)
+
+// verify is the step that runs the verify command, as a run. It has two places in the list: beside the
+// canaries, where its failure costs no old pod, and after the rollouts, for a release in which it cannot run there.
+type verify struct {
+	step
+	release *Release
+	state   verifyState
+}
+
+// verifyState is the state of that step. Its JSON is part of the record format.
+type verifyState struct {
+	barepod.State
+	// LackedRoom means that it has been put off for that. Its pod, if it has one, starts when room is made.
+	LackedRoom bool `json:"lacked_room,omitempty"`
+	// CleanedUp means that its output is stored, and its pod removed.
+	CleanedUp bool `json:"cleaned_up,omitempty"`
+}
+
+// newVerify returns nil for a release with no verify command.
+func newVerify(r *Release) *verify {
+	if r.request.Verify == nil {
+		return nil
+	}
+	v := &verify{release: r}
+	v.step = step{name: runlog.VerifyStep, state: &v.state, isDue: v.canRunBesideCanaries, run: v.carryOut}
+	return v
+}
+
+func (v *verify) besideCanaries() phase {
+	p := without(runlog.VerifyStep)
+	if v != nil {
+		p.steps = []*step{&v.step}
+	}
+	return p
+}
+
+// afterRollouts runs the step, unless it has ended. It is the first to be undone, so that no command goes on during a restore.
+func (v *verify) afterRollouts() phase {
+	if v == nil {
+		return phase{}
+	}
+	return alone(step{
+		run: func(ctx context.Context, _ *task.Task) error { return v.release.runStep(ctx, &v.step) },
+		undo: func(ctx context.Context, _ *task.Task) error {
+			if v.state.Pod == nil || v.state.CleanedUp {
+				return nil
+			}
+			return v.cleanUpAfter(ctx, v.newRun())
+		},
+	})
+}
+
+// canRunBesideCanaries waits until those are ready, and until the command's pod has found room.
+func (v *verify) canRunBesideCanaries(ctx context.Context, t *task.Task) bool {
+	r := v.release
+	for _, s := range r.rollouts {
+		standsForAll := wantsNoPods(s.process) || s.canary != nil && s.canary.awaitReady(ctx)
+		if r.stopping.Err() != nil || ctx.Err() != nil {
+			return false
+		}
+		if !standsForAll {
+			t.Logf(jobs.Info, "%s has no canary, so the command runs after the rollouts", s.process.AppType)
+			return false
+		}
+	}
+	if v.state.LackedRoom || t.Decided() {
+		return !v.state.LackedRoom
+	}
+
+	v.shown.Begin()
+	run := v.newRun()
+	defer run.Close(ctx)
+	lack := run.FindRoom(ctx)
+	if lack != nil {
+		t.Warn(judge.NoCanary, "there is no room for the command's pod beside the canaries, so it runs after the rollouts: "+lack.Message)
+		v.state.LackedRoom = true
+		t.SetProgress(jobs.Progress{})
+		t.SaveSoon()
+	}
+	return lack == nil
+}
+
+func (v *verify) carryOut(ctx context.Context, t *task.Task) error {
+	run := v.newRun()
+	if v.state.LackedRoom && !t.Decided() {
+		run.StartDeadline()
+	}
+	if err := v.cleanUpAfter(ctx, run); err != nil {
+		return err
+	}
+	t.Logf(jobs.Info, "%s", run.Summary(t.Work()))
+	return task.ErrorOf(t.Work())
+}
+
+// cleanUpAfter takes the run to its verdict, unless it has one, and removes its pod.
+func (v *verify) cleanUpAfter(ctx context.Context, run *barepod.Run) error {
+	err := v.task.CarryOut(ctx, run)
+	v.state.CleanedUp = err == nil
+	v.task.SaveSoon()
+	return err
+}
+
+// newRun returns the run of the command, with the address of a new pod of each process type among its variables.
+func (v *verify) newRun() *barepod.Run {
+	r, request := v.release, *v.release.request.Verify
+	request.Image = r.state.Builds[request.AppType].Pin(request.Image, request.PullPolicy)
+	request.Envs = map[string]string{}
+	maps.Copy(request.Envs, r.request.Envs)
+	for _, appType := range r.request.Types() {
+		name := "PODSVC_NEW_" + strings.ToUpper(strings.ReplaceAll(appType, "-", "_"))
+		request.Envs[name] = v.newPodIP(appType)
+	}
+	run := barepod.NewRun(v.task, request, &v.state.State)
+	run.NameSecret(request.AppType)
+	return run
+}
+
+// newPodIP returns the address of a pod of the release's version, or "" if the type has none. It prefers one
+// of the Deployment's present template, then one that is ready, and then the first by name.
+func (v *verify) newPodIP(appType string) (ip string) {
+	objects := v.task.CachedObjects(appType)
+	var best int
+	for _, pod := range v.task.CachedPods(appcache.ProcessType(v.task.Namespace, appType)) {
+		rs, owner := objects.OwnerOf(pod)
+		d, rank := objects.Deployments[owner], 1
+		if d == nil || pod.Labels[manifest.LabelVersion] != v.release.request.Version || pod.Object.DeletionTimestamp != nil {
+			continue
+		}
+		if rs.Template == d.Template {
+			rank += 2
+		}
+		if diagnose.StatusOf(pod.Object).Ready {
+			rank++
+		}
+		if rank > best {
+			best, ip = rank, pod.Object.Status.PodIP
+		}
+	}
+	return ip
+}

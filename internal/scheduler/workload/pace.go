@@ -1,0 +1,146 @@
+package workload
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
+)
+
+// A job may change a Deployment's pace for a while: to hold its rollout, or to speed up a restore. It notes that
+// in its state and on the Deployment, so that the pace is changed back even if the job's record is lost.
+
+// noteOfPace returns the job's note of a change from the usual pace.
+func (d *Deployment) noteOfPace(usual, set snapshot.Pace) *snapshot.PaceNote {
+	return &snapshot.PaceNote{Job: d.writer.jobID, Installation: d.writer.cluster.Installation, Usual: usual, Set: set}
+}
+
+// onHold returns a pace at which no old pod is stopped. Kubernetes wants a progress deadline beyond minReadySeconds.
+func onHold(pace snapshot.Pace) snapshot.Pace {
+	pace.MinReadySeconds, pace.ProgressDeadlineSeconds = judge.HoldSeconds, new(judge.NoProgressDeadline)
+	return pace
+}
+
+// applyNote gives a Deployment a note, and the pace that it sets.
+func applyNote(to *appsv1.Deployment, note *snapshot.PaceNote) {
+	note.Set.ApplyTo(to)
+	metav1.SetMetaDataAnnotation(&to.ObjectMeta, judge.AnnotationPace, string(spec.Encode(note)))
+}
+
+// pacePatch sets a pace and its note, or removes the note if that is nil.
+func pacePatch(pace snapshot.Pace, note *snapshot.PaceNote) mergePatch {
+	var annotation any
+	if note != nil {
+		annotation = string(spec.Encode(note))
+	}
+	return mergePatch{"metadata": mergePatch{"annotations": mergePatch{judge.AnnotationPace: annotation}}, "spec": mergePatch{
+		"strategy":        mergePatch{"type": pace.Strategy.Type, "rollingUpdate": pace.Strategy.RollingUpdate},
+		"minReadySeconds": pace.MinReadySeconds, "progressDeadlineSeconds": pace.ProgressDeadlineSeconds,
+	}}
+}
+
+func (d *Deployment) writePatch(ctx context.Context, uid types.UID, change mergePatch) (*appsv1.Deployment, error) {
+	written, err := d.writer.deployments().Patch(ctx, d.Name, types.MergePatchType, change.encodeFor(uid), metav1.PatchOptions{})
+	return written, retryIfNotFound(err)
+}
+
+// withWritten repeats an attempt on the Deployment that the job has written. It fails if someone else has changed the template.
+func (d *Deployment) withWritten(ctx context.Context, try func(context.Context, *appsv1.Deployment) (*appsv1.Deployment, error)) (*appsv1.Deployment, error) {
+	return retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
+		live, unchanged, err := d.getWritten(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !unchanged {
+			return nil, d.changedByOthers()
+		}
+		return try(ctx, live)
+	})
+}
+
+// Hold keeps Kubernetes from stopping any more old pods, and returns the Deployment.
+func (d *Deployment) Hold(ctx context.Context) (*appsv1.Deployment, error) {
+	return d.withWritten(ctx, func(ctx context.Context, live *appsv1.Deployment) (*appsv1.Deployment, error) {
+		if d.state.Pace != nil && snapshot.PaceOf(live).OnHold() {
+			return live, nil
+		}
+		usual := snapshot.UsualPace(live)
+		note := d.noteOfPace(usual, onHold(usual))
+		note.GoBackTo, d.state.Pace = d.state.RestartedFrom, note
+		if err := d.writer.job.Save(ctx); err != nil {
+			return nil, err
+		}
+		return d.writePatch(ctx, live.UID, pacePatch(note.Set, note))
+	})
+}
+
+// Lift lets a rollout that is on hold go on, and returns the Deployment.
+func (d *Deployment) Lift(ctx context.Context) (*appsv1.Deployment, error) {
+	written, err := d.withWritten(ctx, func(ctx context.Context, live *appsv1.Deployment) (*appsv1.Deployment, error) {
+		if snapshot.PaceNoteOf(live) == nil && !snapshot.PaceOf(live).OnHold() {
+			return live, nil // An earlier attempt got this far.
+		}
+		if err := d.writer.job.Save(ctx); err != nil {
+			return nil, err
+		}
+		return d.writePatch(ctx, live.UID, pacePatch(d.state.Pace.Undo(snapshot.PaceOf(live)), nil))
+	})
+	if err == nil {
+		d.state.Pace, d.state.Canary = nil, 0
+	}
+	return written, err
+}
+
+// ResetPace gives the Deployment its usual pace back, if the job is ending without having done so.
+// It reports whether it has also taken the job's template back, to keep that from rolling out.
+func (d *Deployment) ResetPace(ctx context.Context) (tookBack bool, err error) {
+	if d.state.Pace == nil {
+		return false, nil
+	}
+	tookBack, err = retried(ctx, d.retry, func(ctx context.Context) (bool, error) {
+		live, err := d.get(ctx)
+		// A hold may have lost its note, since kubectl rollout undo replaces the annotations.
+		if err != nil || snapshot.PaceNoteOf(live) == nil && !snapshot.PaceOf(live).OnHold() {
+			return false, ignoreGone(err)
+		}
+		return d.resetPace(ctx, live, d.state.Pace)
+	})
+	if err == nil {
+		d.state.Pace = nil
+	}
+	return tookBack, err
+}
+
+// ResetOrphanedPace makes one attempt at ResetPace, for a note whose job is no longer there to do it.
+func (c *Cluster) ResetOrphanedPace(ctx context.Context, of *snapshot.Deployment) (tookBack bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	d := &Deployment{Name: of.Name, writer: c.Writer(of.Namespace, of.PaceNote.Job, nil)}
+	live, err := d.get(ctx)
+	if err != nil {
+		return false, ignoreGone(err)
+	}
+	if note := snapshot.PaceNoteOf(live); note != nil && note.Job == of.PaceNote.Job {
+		return d.resetPace(ctx, live, note)
+	}
+	return false, nil
+}
+
+func (d *Deployment) resetPace(ctx context.Context, live *appsv1.Deployment, note *snapshot.PaceNote) (tookBack bool, err error) {
+	next, held := live.DeepCopy(), snapshot.PaceOf(live).OnHold()
+	note.Undo(snapshot.PaceOf(live)).ApplyTo(next)
+	delete(next.Annotations, judge.AnnotationPace)
+	if held && note.GoBackTo != "" && d.hasOwnStamp(live) {
+		if next, tookBack, err = d.withoutOwnTemplate(ctx, next, note.GoBackTo); err != nil {
+			return false, err
+		}
+	}
+	_, err = d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{})
+	return tookBack, retryIfNotFound(err)
+}
