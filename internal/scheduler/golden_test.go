@@ -17,7 +17,7 @@ import (
 
 var (
 	moment        = regexp.MustCompile(` *@(-?\d+\.\d{3}s)`)
-	rolloutPrefix = regexp.MustCompile(`^rollout:\S+`)
+	rolloutPrefix = regexp.MustCompile(`^(rollout|canary):\S+`)
 	timestamp     = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[\d:.]+Z"`)
 )
 

@@ -12,12 +12,15 @@ import (
 // is terminating makes some. So does a rollout's new pod that is starting: once it is
 // ready, Kubernetes stops an old one.
 func (s *State) makingRoom() bool {
+	// The others may take long, so they are not waited for by a pod that no node would take in any case.
+	othersHelp := s.Objects.OthersRoom.Coming
 	for _, pod := range s.Pods {
 		if isLeaving(pod.Pod, s.Now) || s.replacesAnOlderPod(pod) {
 			return true
 		}
+		othersHelp = othersHelp && (pod.Cause == nil || !pod.Cause.Fails.NeedsRoom() || pod.Cause.NoRoom)
 	}
-	return s.Objects.OthersRoom.Coming || AnyLeaving(s.Objects.Siblings, s.Now)
+	return othersHelp || AnyLeaving(s.Objects.Siblings, s.Now)
 }
 
 func (s *State) replacesAnOlderPod(pod *Pod) bool {
@@ -89,7 +92,7 @@ func (e *extraRounds) allow(r *Result, s *State, roomMadeAt time.Time) {
 
 	// The others have deadlines of their own. This one moves in large steps, since each is logged and stored.
 	timeout, isIdle := seconds(s.Policy.Timeout), r.slowest == nil || r.slowest.WaitsForRoom
-	if r.waitsForRoom && isIdle && s.Objects.OthersRoom.Coming && e.othersDoneBy.Before(s.Now.Add(timeout)) {
+	if r.waitsForRoom && r.LacksRoom() && isIdle && s.Objects.OthersRoom.Coming && e.othersDoneBy.Before(s.Now.Add(timeout)) {
 		e.othersDoneBy = s.Now.Add(2 * timeout)
 	}
 	if r.Progress.Ready < r.Progress.Desired && e.othersDoneBy.After(r.WantsDeadline.NotBefore) {
