@@ -66,7 +66,7 @@ func newReplica(o *options, log *zap.Logger) (*replica, error) {
 	r.cache = appcache.New(r.clients.Apps, o.heritage, o.namespaces)
 	r.scheduler = scheduler.New(scheduler.Config{
 		Client: r.clients.Apps, Link: r.clients.Link, Cache: r.cache, Log: log, Manifest: o.manifest(), Installation: o.stateNamespace,
-		HistoryLimit: o.releaseHistory,
+		HistoryLimit: o.releaseHistory, CanaryMetrics: o.canaryMetrics.For,
 	})
 	r.jobs, err = jobs.NewService(jobs.Config{Store: r.store, Executor: r.scheduler, Observer: r.metrics, Log: log, Limits: o.limits})
 	return r, err
