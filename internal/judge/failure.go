@@ -48,8 +48,8 @@ type Failure struct {
 type Clues struct {
 	// Exits is how often the container has ended, or pods have been evicted, since the job began.
 	Exits int32
-	// LastChance means that one more exit fails the job, whatever its limit of restarts.
-	LastChance bool
+	// Outlook says what follows if the failure goes on, where a goal has a rule of its own for that.
+	Outlook string
 	// Logs says where the container's output may tell more.
 	Logs LogSource
 	// WantsOutput means that this output may change the reason.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // Canary is a few new pods that have to prove themselves beside all the old ones, while their Deployment is on hold.
@@ -69,6 +70,10 @@ func (g *canaryTrial) judge(s *State, r *Result) {
 	if g.OneRestart {
 		g.allowOneRestart(r)
 	}
+	if r.LacksRoom() {
+		grace, _ := r.Cause.Fails.Grace(g.Limits.Grace)
+		r.setOutlook("the release goes on without that pod if this lasts " + phrase.Seconds(grace))
+	}
 	g.timer.hold(r, s)
 	if !r.Met && g.timer.since.IsZero() {
 		g.metrics = metricsCheck{}
@@ -87,10 +92,14 @@ func (g *canaryTrial) allowOneRestart(r *Result) {
 			r.Met = false
 			r.fail(pod.Cause, pod)
 		} else if r.Cause == pod.Cause {
-			cause := *pod.Cause
-			cause.LastChance, r.Cause = true, &cause
+			r.setOutlook("the job fails as " + r.Cause.Reason + " if this happens once more")
 		}
 	}
+}
+
+func (r *Result) setOutlook(outlook string) {
+	cause := *r.Cause
+	cause.Outlook, r.Cause = outlook, &cause
 }
 
 // TimeAllowed returns how long the canary may take, if its pods get a budget to become ready.

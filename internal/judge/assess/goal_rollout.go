@@ -43,8 +43,8 @@ func RolledBack(rollout Rollout, limits judge.WaitLimits) Goal {
 		}
 		r := pods.assess(s, d, kinds.RolloutState(d, s.Objects))
 		// The old pods may be all there is just now, while the controller is still about
-		// to act on the failed template. So wait until it has seen the restored one.
-		r.Met = r.Met && d.Observed
+		// to act on the failed template. So wait until it has seen the restored one, whatever their state.
+		r.Met, r.Fatal = r.Met && d.Observed, r.Fatal && d.Observed
 		return r
 	}).awaitingHooks()
 }

@@ -26,7 +26,12 @@ func Deployment(d *snapshot.Deployment) Workload {
 		if d.Paused || d.Replicas == 0 {
 			return deploymentState(d, objects, anyReplicaSet, anyReplicaSet)
 		}
-		return RolloutState(d, objects)
+		state := RolloutState(d, objects)
+		// On hold it has all the pods that it needs to serve, so it is no fault if more are refused.
+		if d.OnHold {
+			state.Refused = nil
+		}
+		return state
 	}}
 }
 

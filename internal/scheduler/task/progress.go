@@ -87,13 +87,15 @@ func whenItFails(cause *judge.Failure, limits judge.WaitLimits) string {
 	fails := "the job fails as " + cause.Reason
 	grace, timed := cause.Fails.Grace(limits.Grace)
 	switch left := limits.MaxRestarts + 1 - cause.Exits; {
+	case cause.Outlook != "":
+		return cause.Outlook
 	case timed && cause.Fails.NeedsRoom():
 		return fails + " if this lasts " + phrase.Seconds(grace) + " with no room on its way"
 	case cause.Reason == judge.ImagePullDenied:
 		return fails + " if this happens again, or lasts " + phrase.Seconds(grace)
 	case timed:
 		return fails + " if this lasts " + phrase.Seconds(grace)
-	case cause.Exits > 0 && (left == 1 || cause.LastChance):
+	case cause.Exits > 0 && left == 1:
 		return fails + " if this happens once more"
 	case cause.Exits > 0:
 		return fmt.Sprintf("%s if this happens %d more times", fails, left)
