@@ -71,6 +71,30 @@ func TestAPipelineReleasesRunsAndGoesBack(t *testing.T) {
 	}
 }
 
+func TestAVerifyCommandHasAnOutputOfItsOwn(t *testing.T) {
+	app := realApp(t)
+	const verify = `verify_command: {args: [sh, -c, "echo trying $PODSVC_NEW_WEB; sleep 2; echo it works"]}` + "\n"
+	// follow reads the verify command's output from before that has started.
+	follow := func(release *call) *call {
+		release.log.await(t, "check: ")
+		id := regexp.MustCompile(`job (\S+)`).FindStringSubmatch(release.log.String())[1]
+		return verb(app, "job", id, "--step", "verify_command").started()
+	}
+	verb(app, "release", "-f", "-").reading(releaseFile(app, rig.Idle)).exits(0)
+
+	release := verb(app, "release", "-f", "-", "--version", "v2", "--canary-seconds", "1").reading(releaseFile(app, rig.Idle) + verify).started()
+	if output := follow(release).exits(0).out.String(); !regexp.MustCompile(`^trying [\d.]+\nit works\n$`).MatchString(output) {
+		t.Errorf("the verify command printed %q", output)
+	}
+	release.exits(0, "  | migrated\n", "canary:web", "  verify | it works\n")
+
+	release = verb(app, "release", "-f", "-", "--version", "v3", "--canary-pods", "1").reading(releaseFile(app, "exit 3") + verify).started()
+	if output := follow(release).exits(0).out.String(); output != "" {
+		t.Errorf("a verify command that was skipped printed %q", output)
+	}
+	release.exits(1, "in step canary:worker")
+}
+
 func TestAWrongCallSaysWhatToDo(t *testing.T) {
 	app := realApp(t)
 	path := file(t, "app.yaml", releaseFile(app, rig.Idle)+"    \n  cron:\n    replcas: 2\n")
