@@ -14,8 +14,10 @@ const (
 	maxEnvReferences = 100_000
 	// maxStoredBytes bounds what Request returns for a release that a caller has sent. Two of them fit in a history.
 	maxStoredBytes = 384 << 10
-	// CommandType is the process type of a release command's pod, and VerifyType that of a verify command's.
-	CommandType, VerifyType = "release", "verify"
+	// CommandType is the process type of a release command's pod.
+	CommandType = "release"
+	// VerifyType is that of a verify command's.
+	VerifyType = "verify"
 )
 
 // topOnly are the fields of a release that none of its parts may have.
