@@ -9,8 +9,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/canarymetrics"
 	"github.com/podsvc/podsvc/internal/judge"
@@ -27,6 +33,60 @@ func TestPrometheusJudgesCanaries(t *testing.T) {
 		}
 	})
 	t.Run("queries", func(t *testing.T) { checkCanaryQueries(t, lab) })
+	t.Run("releases", func(t *testing.T) { checkCanaryReleases(t, lab) })
+}
+
+// checkCanaryReleases uses the manual's file, with an app whose odd versions answer only errors.
+func checkCanaryReleases(t *testing.T, lab *rig.Rig) {
+	namespace, start := rig.Name("app"), time.Now()
+	p := scrapeApps(t, lab, func(w http.ResponseWriter) {
+		pods, err := lab.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{})
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		codes := map[string]string{"v1": "500", "v2": "200", "v3": "500"}
+		for _, pod := range pods.Items {
+			fmt.Fprintf(w, "http_requests_total{namespace=%q, pod=%q, code=%q} %d\n",
+				namespace, pod.Name, codes[pod.Labels["version"]], time.Since(start).Milliseconds())
+		}
+	})
+	example := regexp.MustCompile("(?s)```yaml\nurl: \\S+(.*?)```").FindSubmatch(rig.Must(os.ReadFile("../../docs/configuration.md"))(t))
+	if example == nil {
+		t.Fatal("the manual has no example of the file")
+	}
+	file := metricsFile(t, "url: "+string(p)+string(example[1]))
+	app := lab.Serve(t, rig.Name("state"), "--canary-metrics", file).NewAppNamed(t, namespace)
+	release := func(version string) client.Job {
+		r := app.WholeApp(version)
+		r.Canary = &client.Canary{Seconds: new(int32(3))}
+		r.Processes = map[string]client.Process{"web": {DrainSeconds: new(int32(1))}}
+		return app.Release(r)
+	}
+
+	app.Succeed(release("v1"))
+	// The old pod's errors are not the canary's.
+	if mended := app.Succeed(release("v2")); len(mended.Warnings) > 0 {
+		t.Errorf("the good canary has passed with warnings: %+v", mended.Warnings)
+	}
+	serving := app.LivePods()[0].UID
+	app.Expect(release("v3"), "MetricFailed", "error rate", "above its max of 0.05")
+	if pods := app.LivePods(); len(pods) != 1 || pods[0].UID != serving {
+		t.Errorf("want only the pod that was serving, got %v", pods)
+	}
+
+	// podsvc asks no Prometheus at start-up, and waits for one that is down.
+	file = metricsFile(t, "url: http://"+rig.Must(rig.FreeAddress())(t)+string(example[1]))
+	app = lab.Serve(t, rig.Name("state"), "--canary-metrics", file).NewApp(t)
+	app.Succeed(release("v1"))
+	waiting := release("v2")
+	rig.Eventually(t, "two queries are counted as unanswered", func() bool {
+		return rig.Must(app.Metric("podsvc_canary_queries_unanswered_total"))(t) >= 2
+	})
+	if log := app.Log(); !strings.Contains(log, `"metric":"error rate"`) || !strings.Contains(log, "connection refused") {
+		t.Errorf("the log lacks the metric or the cause:\n%s", log)
+	}
+	app.Expect(app.Cancel(waiting), "canceled")
 }
 
 // oddName would end a string in any of PromQL's quotes, and match other names as a pattern.
