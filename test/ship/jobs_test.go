@@ -23,8 +23,10 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			if mode == "Roles" {
 				values += ",namespaces={" + r.app + "}"
 			}
+			// The replicas start only if they can read this file. No process has its type.
+			metrics := `canaryMetrics={"url": "http://127.0.0.1:9090", "metrics": [{"name": "up", "query": "up", "min": 1, "types": ["clock"]}]}`
 			token := r.controllerToken()
-			contains(t, r.install("--set", values), "https://podsvc."+r.namespace+".svc:8080", r.state)
+			contains(t, r.install("--set", values, "--set-json", metrics), "https://podsvc."+r.namespace+".svc:8080", r.state)
 			app := r.connect(token)
 
 			changeDeployment(t, app)
@@ -34,6 +36,7 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			app.Expect(app.Release(app.HopelessApp("v4")), "Unschedulable")
 			app.Succeed(app.RollBack(client.Rollback{To: "v3", WatchSeconds: 1}))
 			contains(t, strings.Join(app.History(), ","), "v3")
+			useCanaries(app)
 			r.failUnderServingTag(app)
 			removeApp(t, app)
 
@@ -50,6 +53,17 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			rig.Eventually(t, "the jobs have expired", func() bool { return len(r.records()) == 0 })
 		})
 	}
+}
+
+// useCanaries makes podsvc take one canary back, and go on from another.
+func useCanaries(app *rig.App) {
+	release := func(version, verify string) client.Job {
+		r := app.WholeApp(version)
+		r.Canary, r.VerifyCommand = &client.Canary{Seconds: new(int32(1))}, client.Process{Command: []string{"sh", "-c", verify}}
+		return app.Release(r)
+	}
+	app.Expect(release("v5", "exit 3"), "NonZeroExit")
+	app.Succeed(release("v6", `test -n "$PODSVC_NEW_WEB"`))
 }
 
 // failUnderServingTag makes podsvc pin a ReplicaSet.
