@@ -27,7 +27,11 @@ var (
 
 // eachTimeline runs a subtest for each recording. See testdata/README.md.
 func eachTimeline(t *testing.T, test func(t *testing.T, name string, timeline *replay.Timeline)) {
-	paths, _ := filepath.Glob("testdata/timelines/*.jsonl")
+	eachTimelineNamed(t, "*", test)
+}
+
+func eachTimelineNamed(t *testing.T, pattern string, test func(t *testing.T, name string, timeline *replay.Timeline)) {
+	paths, _ := filepath.Glob("testdata/timelines/" + pattern + ".jsonl")
 	if len(paths) == 0 {
 		t.Fatal("there are no timelines")
 	}
@@ -66,6 +70,9 @@ func TestAReplayHasTheRecordedVerdictAtTheGoldenMoment(t *testing.T) {
 			if i >= len(result.Jobs) || replay.Outcome(result.Jobs[i].Record) != want {
 				t.Fatalf("job %d should be %s:\n%s", i+1, want, got)
 			}
+		}
+		if len(result.Paced) > 0 {
+			t.Errorf("%q still have a job's pace:\n%s", result.Paced, got)
 		}
 		path := filepath.Join("testdata", "golden", name+".txt")
 		golden, _ := os.ReadFile(path)
@@ -123,7 +130,7 @@ func TestATakeoverAtAnyWriteChangesNoVerdict(t *testing.T) {
 				want[0].Result.ExitCode == nil && strings.HasPrefix(want[0].Printed, kept) && len(result.Jobs[0].Warnings) == len(undisturbed.Jobs[0].Warnings)+1 {
 				want[0].Printed, want[0].Result.OutputTruncated = got[0].Printed, true
 			}
-			if diff := cmp.Diff(want, got); diff != "" || result.Diverged != nil {
+			if diff := cmp.Diff(want, got); diff != "" || result.Diverged != nil || len(result.Paced) > 0 {
 				t.Fatalf("with %+v (-undisturbed +crashed): %v\n%s\n%s", crash, result.Diverged, diff, describe(timeline, result))
 			}
 			requireNoEarlySuccess(t, fmt.Sprintf("%+v", crash), timeline, undisturbed, result)

@@ -187,8 +187,21 @@ func play(t *testing.T, s scenario, at cut) (ending, []string) {
 	if job.Kind == "run" || job.Kind == "release" {
 		end.Output = app.Output(job)
 	}
+	if slices.ContainsFunc(job.Steps, func(step client.Step) bool { return step.Name == "verify_command" }) {
+		_, end.Output, _ = app.Fetch(t.Context(), "/v1/jobs/"+job.ID+"/output?step=verify_command")
+	}
 	if s.history != nil && (!slices.Equal(app.History(), s.history) || !slices.Equal(app.Versions(), []string{s.history[0], s.history[0]})) {
 		t.Errorf("the history is %v, and the types are on %v", app.History(), app.Versions())
+	}
+	for _, d := range app.Deployments() {
+		if note, noted := d.Annotations["podsvc.io/pace"]; noted || d.Spec.MinReadySeconds > 60 {
+			t.Errorf("%s is left with minReadySeconds %d, and the note %s", d.Name, d.Spec.MinReadySeconds, note)
+		}
+	}
+	for _, pod := range earlier {
+		if s.keepsOldPods && !slices.ContainsFunc(app.LivePods(), func(now corev1.Pod) bool { return now.UID == pod.UID }) {
+			t.Errorf("pod %s has been stopped", pod.Name)
+		}
 	}
 	if starts.Of(job.ID) > 1 {
 		t.Errorf("%d pods were started", starts.Of(job.ID))

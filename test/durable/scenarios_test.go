@@ -3,6 +3,7 @@ package durable
 import (
 	"fmt"
 	"net/http"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,6 +22,8 @@ type scenario struct {
 	needsNode bool
 	// history is what the app's history must hold afterwards. All its types must then be on the first of those versions.
 	history []string
+	// keepsOldPods means that every pod which was there before must still be.
+	keepsOldPods bool
 	// changesNothing marks a job that need not write in the app's namespace.
 	changesNothing bool
 }
@@ -68,6 +71,17 @@ func migrating(r client.Release, exitCode int) client.Release {
 	return r
 }
 
+// withCanary gives a release a canary, and a verify command that ends with a code. It has two pods of web, and so more than its canary.
+func withCanary(r client.Release, seconds int32, exitCode int) client.Release {
+	r.Canary, r.Processes["web"] = &client.Canary{Seconds: &seconds}, client.Process{Replicas: new(int32(2))}
+	r.VerifyCommand.Command = []string{"sh", "-c", fmt.Sprint("echo $RELEASE; sleep 1; exit ", exitCode)}
+	return r
+}
+
+func canaryIsWatched(job client.Job) bool {
+	return slices.ContainsFunc(job.Steps, func(step client.Step) bool { return step.Name == "verify_command" && step.Status == "succeeded" })
+}
+
 func scenarios() []scenario {
 	return []scenario{
 		{name: "first deploy", outcome: "succeeded", prepare: func(app *rig.App) rig.Request { return post("deploy", quick(app, "v1")) }},
@@ -111,6 +125,12 @@ func scenarios() []scenario {
 			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", migrating(app.WholeApp("v2"), 4)) }, "v1")},
 		{name: "release whose rollout fails", outcome: "Unschedulable", history: []string{"v1"},
 			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", app.HopelessApp("v2")) }, "v1")},
+		{name: "canary that passes", outcome: "succeeded", needsNode: true, history: []string{"v2", "v1"},
+			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", withCanary(app.WholeApp("v2"), 1, 0)) }, "v1")},
+		{name: "canary that fails", outcome: "NonZeroExit", needsNode: true, history: []string{"v1"}, keepsOldPods: true,
+			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", withCanary(app.WholeApp("v2"), 600, 4)) }, "v1")},
+		{name: "canceled canary", outcome: "canceled", needsNode: true, history: []string{"v1"}, keepsOldPods: true, cancelWhen: canaryIsWatched,
+			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", withCanary(app.WholeApp("v2"), 600, 0)) }, "v1")},
 		{name: "rollback", outcome: "succeeded", history: []string{"v1", "v2"},
 			prepare: overReleases(func(*rig.App) rig.Request { return post("rollback", client.Rollback{}) }, "v1", "v2")},
 		{name: "wait", outcome: "canceled", changesNothing: true, cancelWhen: func(job client.Job) bool { return job.Status == client.JobStatusRunning },

@@ -25,18 +25,23 @@ func nameOfWrite(r *http.Request) string {
 	if r.Method == http.MethodGet || !namespaced || len(parts) < 2 || rig.IsLease(r) || r.URL.Query().Has("dryRun") {
 		return ""
 	}
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	if !strings.HasPrefix(parts[0], "state-") {
+		name := r.Method + " " + parts[1]
 		// A release makes the same call for several objects.
 		for _, which := range []string{"-worker", "-history"} {
 			if strings.HasSuffix(r.URL.Path, which) {
-				return r.Method + " " + parts[1] + which
+				name += which
 			}
 		}
-		return r.Method + " " + parts[1]
+		// It writes a Deployment once for its canary, and again to go on or back.
+		if bytes.Contains(body, []byte("go_back_to")) {
+			name += " on hold"
+		}
+		return name
 	}
 
-	body, _ := io.ReadAll(r.Body)
-	r.Body = io.NopCloser(bytes.NewReader(body))
 	var secret corev1.Secret
 	_, _, _ = scheme.Codecs.UniversalDeserializer().Decode(body, nil, &secret)
 	data, isRecord := secret.Data["record"]

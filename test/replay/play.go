@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 )
 
@@ -35,6 +36,8 @@ type Result struct {
 	Calls []string
 	// Healths holds, for each process type, each health and problem that the list of apps has shown, in order.
 	Healths map[string][]string
+	// Paced names the Deployments that are left with a job's note of a hold or another change of pace.
+	Paced []string
 	// Writes is how many moments there were for a Crash.
 	Writes int
 	// Diverged is set if podsvc made a write that the recording does not have.
@@ -172,6 +175,11 @@ func (p *player) actAsCaller(ctx context.Context, step Step) (err error) {
 
 func (p *player) result() Result {
 	result := Result{Calls: slices.Clone(p.server.calls), Healths: p.healths, Writes: p.podsvc.writes}
+	for key, object := range p.server.objects {
+		if key.resource == "deployments" && object.Annotations[judge.AnnotationPace] != "" {
+			result.Paced = append(result.Paced, key.name)
+		}
+	}
 	for _, id := range p.ids {
 		versions := p.podsvc.store.history(id)
 		output := func(step string) string { return string(p.podsvc.store.outputs[outputKey{id, step}]) }

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -56,7 +57,7 @@ func (s *server) write(c call) (*http.Response, error) {
 			return answer(s.writes.refusals[at].Refused, s.writes.refusals[at].Answer)
 		}
 		recorded := findWrite(s.timeline.Steps[s.writes.next:], write)
-		if recorded == nil || write.DryRun {
+		if recorded == nil || write.DryRun || s.isExtraWakeUp(write) {
 			return s.writeWithoutStep(write)
 		}
 		if err := s.awaitChange(c.Context()); err != nil {
@@ -64,6 +65,14 @@ func (s *server) write(c call) (*http.Response, error) {
 		}
 	}
 	return succeed(write, own.result)
+}
+
+// isExtraWakeUp reports whether a write only wakes a ReplicaSet, as a resumed job may, and the recording has another write first.
+func (s *server) isExtraWakeUp(write *Write) bool {
+	steps := s.timeline.Steps[s.writes.next:]
+	next := slices.IndexFunc(steps, func(step Step) bool { return step.Write != nil && step.Change != nil })
+	wakesUp := write.Resource == "deployments" && bytes.Contains(write.Sent, []byte(`{"metadata":{"annotations":{},`)) && decode(write.Sent)["spec"] == nil
+	return wakesUp && next >= 0 && decode(steps[next].Write.Sent)["spec"] != nil
 }
 
 func findWrite(steps []Step, write *Write) *Write {

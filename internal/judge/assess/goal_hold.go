@@ -29,11 +29,12 @@ func SafeToLift(rollout Rollout, window time.Duration, limits judge.WaitLimits) 
 	pods.rollout.NewLiveness = 0 // The watch that follows sees to that.
 	timer := &windowTimer{trials: []*trial{pods}, afterExit: window}
 	return pods.heldGoal(limits).amended(func(s *State, r *Result) {
+		d := s.Objects.Deployments[rollout.UID]
 		if !pods.exits.NeedQuiet && !r.Fatal {
-			r.Met, r.NeedsLiveRead = s.Objects.Deployments[rollout.UID].Observed, false
+			r.Met, r.NeedsLiveRead = d.Observed || !d.OnHold, false
 		}
 		timer.hold(r, s)
-		r.Progress.Desired = int(s.Objects.Deployments[rollout.UID].Replicas)
+		r.Progress.Desired = int(d.Replicas)
 	})
 }
 
