@@ -18,6 +18,7 @@ import (
 var (
 	moment        = regexp.MustCompile(` *@(-?\d+\.\d{3}s)`)
 	rolloutPrefix = regexp.MustCompile(`^(rollout|canary):\S+`)
+	deadlineMove  = regexp.MustCompile(`adding \d+s to the deadline, which is now \d+s`)
 	timestamp     = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[\d:.]+Z"`)
 )
 
@@ -84,6 +85,9 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 			log = []jobs.Line{log[0], log[len(log)-1]}
 		}
 		for _, line := range log {
+			if !exact {
+				line.Message = deadlineMove.ReplaceAllString(line.Message, "adding some time to the deadline, which is now some time")
+			}
 			fmt.Fprintf(&text, "%10s %-7s %s\n", at(line.Time), line.Level, line.Message)
 		}
 		text.WriteString("\n")

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -83,6 +85,29 @@ func TestARunWhoseRecordIsDeletedIsRemovedButNotAnotherInstallations(t *testing.
 		t.Errorf("the other installation's run is %+v", job)
 	}
 	stranger.Cancel(others)
+}
+
+func TestACanaryWhoseRecordIsDeletedIsTakenBack(t *testing.T) {
+	t.Parallel()
+	app := ownPodsvc(t)
+	app.Succeed(app.Release(app.WholeApp("v1")))
+	serving, request := app.LivePods(), app.WholeApp("v2")
+	request.Canary = &client.Canary{Seconds: new(int32(600))}
+	job := app.Until(app.Release(request), "its canaries are watched", func(job client.Job) bool { return job.Stage == "watching" })
+
+	app.Process.Kill()
+	deleteRecord(app, job)
+	if err := app.Restart(); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "only the old pods are left", func() bool {
+		return slices.EqualFunc(app.LivePods(), serving, func(a, b corev1.Pod) bool { return a.UID == b.UID })
+	})
+	for _, d := range app.Deployments() {
+		if note, noted := d.Annotations["podsvc.io/pace"]; noted || d.Spec.MinReadySeconds != 0 || d.Spec.Template.Labels["version"] != "v1" {
+			t.Errorf("%s has the note %q and the spec %+v", d.Name, note, d.Spec)
+		}
+	}
 }
 
 func TestTheSameKeyInTwoInstallationsSharesNoPod(t *testing.T) {
