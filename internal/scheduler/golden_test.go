@@ -76,6 +76,7 @@ func describe(timeline *replay.Timeline, result replay.Result) string {
 			}
 		}
 		field("output", job.Printed)
+		field("output of the verify command", job.Verified)
 		if exact {
 			field("last checkpoint", lastCheckpoint(job.Versions))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/test/replay"
 )
 
@@ -90,13 +91,16 @@ func TestAReplayHasTheRecordedVerdictAtTheGoldenMoment(t *testing.T) {
 
 // ending is all that must not depend on a takeover.
 type ending struct {
-	Outcome, Pod, Printed string
-	Result                jobs.Result
+	Outcome, Pod, Printed, Verified string
+	Result                          jobs.Result
 }
 
 func endings(result replay.Result) (all []ending) {
 	for _, job := range result.Jobs {
 		end := ending{Outcome: replay.Outcome(job.Record), Result: job.Result, Printed: job.Printed}
+		if step := job.Step(runlog.VerifyStep); step != nil && step.Status != jobs.Canceled {
+			end.Verified = job.Verified
+		}
 		end.Result.RollbackError, _, _ = strings.Cut(end.Result.RollbackError, ":")
 		if job.Error != nil {
 			end.Pod = job.Error.Pod
