@@ -8,7 +8,7 @@ command: [sh, -c]
 watch_seconds: 5
 processes:
   web:
-    args: ["trap exit TERM; echo listening on $PORT; httpd -f -p $PORT -h /tmp & wait"]
+    args: ["trap exit TERM; echo shop v3 >/tmp/index.html; echo listening on $PORT; httpd -f -p $PORT -h /tmp & wait"]
     replicas: 3
     routable: true
   worker:

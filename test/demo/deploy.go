@@ -19,7 +19,7 @@ func release(image, version string, withMigration bool) string {
 	return fmt.Sprintf(`{
     "version": %q, "image": %q, "envs": {"PORT": 8000}, "watch_seconds": 3, "command": ["sh", "-c"], %s
     "processes": {
-      "web": {"args": ["trap exit TERM; echo listening on $PORT; httpd -f -p $PORT -h /tmp & wait"], "replicas": 2, "routable": true},
+      "web": {"args": ["trap exit TERM; echo shop %[1]s >/tmp/index.html; echo listening on $PORT; httpd -f -p $PORT -h /tmp & wait"], "replicas": 2, "routable": true},
       "worker": {"args": ["trap exit TERM; sleep 999999 & wait"]}
     }
   }`, version, image, migration)

@@ -86,6 +86,9 @@ func serve(ctx context.Context, out io.Writer, c *cluster.Cluster, listen string
 	}
 	fmt.Fprintf(out, "podsvc serves at %s; its log is %s\n", url, podsvc.LogFile())
 
+	if _, err := c.Expose(ctx, appNamespace); err != nil {
+		fmt.Fprintf(out, "The sample app has no Service, so the examples that call it will fail: %v\n", err)
+	}
 	// On simulated nodes, a command never ends.
 	err = deploy(ctx, out, api, release(c.Image, "v1", c.Node != cluster.Simulated))
 	if err != nil {

@@ -82,7 +82,7 @@ func tryCheckAsSudoRunsIt(t *testing.T, shown string) {
 
 func trySuggestions(t *testing.T, shown string) {
 	t.Helper()
-	wants := []string{"healthy", "listening on 8000", "the port is 8000", "CrashLoop"}
+	wants := []string{"healthy", "listening on 8000", "the port is 8000\nshop v1", "CrashLoop"}
 	if strings.Contains(shown, "SIMULATED") {
 		wants = []string{"healthy", "Unschedulable"}
 	}

@@ -25,8 +25,9 @@ func suggest(out io.Writer, c *cluster.Cluster, bin, url string) {
 	try("what is running, and whether it is well", "podsvc status -n shop")
 	if c.Node == cluster.Real {
 		try("what the app has printed", "podsvc logs -n shop")
-		try("a command with the app's configuration", "podsvc run -n shop -- sh -c 'echo the port is $PORT'")
-		try("a release whose worker crashes, and which is taken back whole", release("crashing-worker"))
+		try("a command with the app's configuration, which calls the app through its Service",
+			"podsvc run -n shop -- sh -c 'echo the port is $PORT; wget -qO- $WEB_SERVICE_HOST'")
+		try("a release that dies after a few seconds, and which its canary stops", release("dies-later"))
 	} else {
 		try("a release that no node can take, and which is taken back whole", release("no-such-node"))
 	}
