@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
 	"github.com/podsvc/podsvc/test/traffic"
@@ -58,8 +59,8 @@ func deployerOf(tool string, app *rig.App, r rivals) deployer {
 	verify := []string{"sh", "-c", "wget -qO- http://$PODSVC_NEW_WEB:8000/"}
 	return map[string]deployer{
 		podsvcTool: byPodsvc{app: app}, kubectlTool: byKubectl{app, r}, helmTool: byHelm{app, r},
-		noCanaryTool: byPodsvc{app, map[string]any{"canary": map[string]any{"pods": 0}}},
-		verifyTool:   byPodsvc{app, map[string]any{"verify_command": map[string]any{"command": verify}}},
+		noCanaryTool: byPodsvc{app: app, canary: &client.Canary{Pods: new(int32(0))}},
+		verifyTool:   byPodsvc{app: app, verify: client.Process{Command: verify}},
 	}[tool]
 }
 

@@ -3,9 +3,7 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -32,10 +30,11 @@ type deployer interface {
 	scale(to int32) error
 }
 
-// byPodsvc leaves all to podsvc's defaults, but for the fields in more, which it adds to release v2.
+// byPodsvc leaves all to podsvc's defaults, but for the canary and the verify command of release v2, if they are set.
 type byPodsvc struct {
-	app  *rig.App
-	more map[string]any
+	app    *rig.App
+	canary *client.Canary
+	verify client.Process
 }
 
 func (p byPodsvc) install() error {
@@ -45,12 +44,9 @@ func (p byPodsvc) install() error {
 }
 
 func (p byPodsvc) release(flags ...string) error {
-	t, fields := p.app.T, map[string]any{}
-	must(t, json.Unmarshal(rig.Must(json.Marshal(traffic.Release("v2", replicas, flags...)))(t), &fields))
-	maps.Copy(fields, p.more)
-	_, job, err := p.app.Send(t.Context(), p.app.Name, rig.Request{Path: "releases", Body: fields}, "")
-	must(t, err)
-	return p.verdict(job)
+	second := traffic.Release("v2", replicas, flags...)
+	second.Canary, second.VerifyCommand = p.canary, p.verify
+	return p.verdict(p.app.Release(second))
 }
 
 func (p byPodsvc) restart() error {
