@@ -78,7 +78,7 @@ func plain(app *rig.App, version string, count int32, flags ...string) *appsv1.D
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},
 			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "web", Image: r.Image, Args: r.Args, ReadinessProbe: &corev1.Probe{
 				ProbeHandler:        corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: probe.HTTPGet.Path, Port: intstr.FromInt32(8000)}},
-				InitialDelaySeconds: *probe.InitialDelaySeconds, PeriodSeconds: probe.PeriodSeconds,
+				InitialDelaySeconds: *probe.InitialDelaySeconds, PeriodSeconds: probe.PeriodSeconds, TimeoutSeconds: probe.TimeoutSeconds,
 			}}}},
 		}},
 	}

@@ -36,6 +36,7 @@ func Push(ctx context.Context, c *cluster.Cluster) error {
 // Release returns a release of the app as type web, with a readiness probe. All else is left to podsvc's defaults.
 func Release(version string, replicas int32, flags ...string) client.Release {
 	ready := &client.Probe{HTTPGet: &client.HTTPProbe{Path: "/ready", Port: 8000}, InitialDelaySeconds: new(int32(1)), PeriodSeconds: 1}
+	ready.TimeoutSeconds = 5 // On a busy machine, a good pod may need more than a second.
 	return client.Release{
 		Version: version, Image: Image, Args: append([]string{"-version", version}, flags...), Replicas: &replicas,
 		Healthcheck: client.Healthcheck{ReadinessProbe: ready}, Processes: map[string]client.Process{"web": {}},
