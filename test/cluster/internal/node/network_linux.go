@@ -41,13 +41,27 @@ func (n *Network) Listen(address string) (listener net.Listener, err error) {
 	return listener, err
 }
 
-// Dial connects to an IPv4 address and port inside the node.
-func (n *Network) Dial(ctx context.Context, address string) (conn net.Conn, err error) {
-	err = n.inside(func() (err error) {
-		conn, err = new(net.Dialer).DialContext(ctx, "tcp4", address)
-		return err
+// Dial connects to an IPv4 address and port inside the node. Only the socket is made there,
+// so that connections which hang do not hold a thread each.
+func (n *Network) Dial(ctx context.Context, address string) (net.Conn, error) {
+	dialer := net.Dialer{Control: func(_, _ string, conn syscall.RawConn) error {
+		var replaced error
+		err := conn.Control(func(fd uintptr) { replaced = n.replaceSocket(int(fd)) })
+		return errors.Join(err, replaced)
+	}}
+	return dialer.DialContext(ctx, "tcp4", address)
+}
+
+// replaceSocket makes fd a new TCP socket of the node's network.
+func (n *Network) replaceSocket(fd int) error {
+	return n.inside(func() error {
+		socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		defer unix.Close(socket)
+		return unix.Dup3(socket, fd, unix.O_CLOEXEC)
 	})
-	return conn, err
 }
 
 // Close lets go of the namespace.
