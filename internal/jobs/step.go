@@ -135,6 +135,16 @@ func (t *StepTask) Begin() {
 	})
 }
 
+// PutOff has a step that has begun, but has done nothing that lasts, wait to begin again.
+func (t *StepTask) PutOff() {
+	t.job.editRecord(func(r *Record) bool {
+		r.editStep(t.step, t.stages, func(s *Step) {
+			s.Status, s.StartedAt, s.Work = Queued, time.Time{}, Work{Stage: StageQueued, State: s.State}
+		})
+		return true
+	})
+}
+
 // End gives the step its outcome; failure goes with Failed. It may also fail a step whose success has not lasted.
 func (t *StepTask) End(status Status, failure *judge.Failure) {
 	t.job.editRecord(func(r *Record) bool {

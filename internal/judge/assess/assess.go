@@ -68,6 +68,8 @@ type Result struct {
 	Stage     string
 	Progress  Progress
 	Uncounted bool
+	// PodsWithRoom is how many of a canary's pods have a node.
+	PodsWithRoom int
 	// ExitCode is how the app of a bare pod has ended, if it has for good.
 	ExitCode *int32
 	// CommandRunning means that a run's command is running, so its output can be followed.

@@ -13,8 +13,9 @@ import (
 type Canary struct {
 	Watched
 	Window
-	// Pods is how many there must be. With 0, those count that have found room.
-	Pods int32
+	// Pods is how many there must be. Cramped means that those will do which have found room, as long as one has.
+	Pods    int32
+	Cramped bool
 	// OneRestart fails a pod that had been ready at its second exit, whatever the limits allow.
 	OneRestart bool
 	// HasMetrics means that the operator's metrics judge them too.
@@ -34,19 +35,27 @@ func (c Canary) watched() Watched {
 // CanaryProved is the goal that a canary's pods are ready, and have stayed up and ready together for its window.
 func CanaryProved(c Canary) Goal {
 	g := &canaryTrial{Canary: c, pods: newHeldTrial(c.watched().Rollout), count: c.Rollout.Replicas}
-	if c.Pods > 0 {
-		g.pods.stateOf = func(d *snapshot.Deployment, objects snapshot.Snapshot) kinds.State {
-			return kinds.CanaryState(d, objects, c.Pods)
+	g.pods.stateOf = func(d *snapshot.Deployment, objects snapshot.Snapshot) kinds.State {
+		placed := kinds.HeldState(d, objects)
+		if g.podsWithRoom = placed.Desired; c.Cramped && placed.Desired > 0 {
+			return placed
 		}
+		return kinds.CanaryState(d, objects, c.Pods)
 	}
 	g.timer = windowTimer{Window: c.Window, trials: []*trial{g.pods}}
 	return g.pods.heldGoal(c.Limits).amended(g.judge)
 }
 
-// CanaryUntilStopped is the goal of a canary that has passed, and waits for others. It is never met, and fails as the canary does.
+// CanaryStillQuiet is SafeToLift for a canary that has passed, and fails as the canary does.
+func CanaryStillQuiet(c Canary) Goal {
+	pods := newHeldTrial(c.Rollout)
+	goal := pods.heldGoal(c.Limits).amended(func(_ *State, r *Result) { c.limitRestarts(pods, r) })
+	return pods.quietSinceLastExit(goal, c.Length)
+}
+
+// CanaryUntilStopped is that goal while the canary waits for others. It is never met.
 func CanaryUntilStopped(c Canary) Goal {
-	c.Window, c.Pods, c.HasMetrics = Window{}, 0, false
-	return CanaryProved(c).amended(func(_ *State, r *Result) { r.Met, r.Warnings = false, nil })
+	return CanaryStillQuiet(c).amended(func(_ *State, r *Result) { r.Met = false })
 }
 
 type canaryTrial struct {
@@ -54,8 +63,9 @@ type canaryTrial struct {
 	pods    *trial
 	timer   windowTimer
 	metrics metricsCheck
-	// count is that of the Deployment at the last look.
-	count int32
+	// count is that of the Deployment at the last look, and podsWithRoom is how many new pods had a node.
+	count        int32
+	podsWithRoom int
 }
 
 func (g *canaryTrial) judge(s *State, r *Result) {
@@ -67,9 +77,8 @@ func (g *canaryTrial) judge(s *State, r *Result) {
 	}
 	// Another count gives each pod another share of the traffic.
 	g.pods.disturbed, g.count = g.pods.disturbed || d.Replicas != g.count, d.Replicas
-	if g.OneRestart {
-		g.allowOneRestart(r)
-	}
+	g.limitRestarts(g.pods, r)
+	r.PodsWithRoom = g.podsWithRoom
 	if r.LacksRoom() {
 		grace, _ := r.Cause.Fails.Grace(g.Limits.Grace)
 		r.setOutlook("the release goes on without that pod if this lasts " + phrase.Seconds(grace))
@@ -83,9 +92,9 @@ func (g *canaryTrial) judge(s *State, r *Result) {
 	g.pods.warnOfMesh(r)
 }
 
-func (g *canaryTrial) allowOneRestart(r *Result) {
-	for _, pod := range g.pods.current {
-		if pod.Cause == nil || !slices.Contains(g.pods.exits.Crashed, pod.UID) {
+func (c Canary) limitRestarts(pods *trial, r *Result) {
+	for _, pod := range pods.current {
+		if !c.OneRestart || pod.Cause == nil || !slices.Contains(pods.exits.Crashed, pod.UID) {
 			continue
 		}
 		if pod.Cause.Exits >= 2 {

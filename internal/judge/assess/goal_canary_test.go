@@ -105,6 +105,24 @@ func TestACanaryThatHasCrashedSinceItPassedIsNotLetThrough(t *testing.T) {
 	want(t, "one that is ready again", w.assess(SafeToLift(w.rollout(), 0, judge.DefaultWaitLimits()), 60), judge.CrashLoop)
 }
 
+func TestACrampedCanaryNeedsOnePodWithRoom(t *testing.T) {
+	w := onHold()
+	w.replicaSet("new", "new", 2)
+	w.pod("second", "new", unschedulable)
+	canary := w.canary(10)
+	canary.Pods, canary.Cramped = 2, true
+	goal := CanaryProved(canary)
+	w.assess(goal, 0)
+	want(t, "with one of two", w.assess(goal, 10), "met")
+
+	w.pod("canary", "new", unschedulable)
+	goal = CanaryProved(canary)
+	w.assess(goal, 20)
+	if r := w.assess(goal, 80); !r.Fatal || !r.LacksRoom() || r.PodsWithRoom > 0 {
+		t.Errorf("with none: %+v", r)
+	}
+}
+
 func TestAStatusTakesAHoldForNoFault(t *testing.T) {
 	w := onHold()
 	w.replicaSet("new", "new", 2).Failure = `pods "x" is forbidden: exceeded quota: q, requested: pods=1, used: pods=3, limited: pods=3`

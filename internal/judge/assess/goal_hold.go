@@ -16,7 +16,7 @@ func UntilHoldIsDue(goal Goal, rollout Rollout) Goal {
 			needQuiet = r.Exits.NeedQuiet
 		}
 		d := s.Objects.Deployments[rollout.UID]
-		if needQuiet && !r.Fatal && !d.Recreates && len(podsOf(s, kinds.RolloutState(d, s.Objects)).older) > 0 {
+		if needQuiet && !r.Fatal && !d.Recreates && !d.OnHold && len(podsOf(s, kinds.RolloutState(d, s.Objects)).older) > 0 {
 			r.Met, r.WantsHold, r.NeedsLiveRead, r.timed = true, true, false, false
 		}
 	})
@@ -26,11 +26,15 @@ func UntilHoldIsDue(goal Goal, rollout Rollout) Goal {
 // write, unless a new pod has exited since they were last quiet. They must then be so for a window, of at least 30 s.
 func SafeToLift(rollout Rollout, window time.Duration, limits judge.WaitLimits) Goal {
 	pods := newHeldTrial(rollout)
-	pods.rollout.NewLiveness = 0 // The watch that follows sees to that.
-	timer := &windowTimer{trials: []*trial{pods}, afterExit: window}
-	return pods.heldGoal(limits).amended(func(s *State, r *Result) {
-		d := s.Objects.Deployments[rollout.UID]
-		if !pods.exits.NeedQuiet && !r.Fatal {
+	return pods.quietSinceLastExit(pods.heldGoal(limits), window)
+}
+
+func (t *trial) quietSinceLastExit(goal Goal, window time.Duration) Goal {
+	t.rollout.NewLiveness = 0 // The watch that follows sees to that.
+	timer := &windowTimer{trials: []*trial{t}, afterExit: window}
+	return goal.amended(func(s *State, r *Result) {
+		d := s.Objects.Deployments[t.rollout.UID]
+		if !t.exits.NeedQuiet && !r.Fatal {
 			r.Met, r.NeedsLiveRead = d.Observed || !d.OnHold, false
 		}
 		timer.hold(r, s)

@@ -28,20 +28,23 @@ func (s *State) replacesAnOlderPod(pod *Pod) bool {
 	if pod.Available || pod.Ended || pod.Fatal || lacksRoom || pod.State == diagnose.Terminating {
 		return false
 	}
-	rs, owner := s.Objects.OwnerOf(pod.Pod)
-	d := s.Objects.Deployments[owner]
+	return isReplacement(s.Objects, pod.Pod)
+}
+
+// isReplacement reports whether Kubernetes stops an old pod once this one is available.
+func isReplacement(objects snapshot.Snapshot, pod *snapshot.Pod) bool {
+	rs, owner := objects.OwnerOf(pod)
+	d := objects.Deployments[owner]
 	return d != nil && d.HasOlderPods && !d.OnHold && rs.Template == d.Template
 }
 
 // MakesRoom is makingRoom for the objects of a process type that another wait is judging. minReady is that of its pods.
 func MakesRoom(objects snapshot.Snapshot, minReady time.Duration, now time.Time) bool {
 	for _, pod := range objects.Pods {
-		rs, owner := objects.OwnerOf(pod)
-		d, status := objects.Deployments[owner], diagnose.StatusOf(pod.Object)
-		replaces := d != nil && d.HasOlderPods && !d.OnHold && rs.Template == d.Template && pod.Object.Spec.NodeName != ""
-		starting := status.State != diagnose.Terminating && status.State != diagnose.Crashed &&
+		status := diagnose.StatusOf(pod.Object)
+		starting := pod.Object.Spec.NodeName != "" && status.State != diagnose.Terminating && status.State != diagnose.Crashed &&
 			(!status.Ready || now.Sub(diagnose.ReadyChangedAt(pod.Object)) <= minReady+time.Second)
-		if isLeaving(pod, now) || replaces && starting {
+		if isLeaving(pod, now) || starting && isReplacement(objects, pod) {
 			return true
 		}
 	}

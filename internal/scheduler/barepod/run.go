@@ -62,19 +62,14 @@ func RemoveOrphan(ctx context.Context, cluster *workload.Cluster, log *zap.Logge
 	log.Warn("removing the pod of a run whose job has finished or whose record is gone", zap.String("pod", pod.Name), zap.Error(err))
 }
 
-// StartDeadline gives the pod its time to start.
-func (r *Run) StartDeadline() {
-	awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
-	r.task.StartDeadline(awaited, assess.TimeBudget{Timeout: task.Seconds(r.request.WaitLimits.Timeout)})
-}
-
 // start lets the pod start, and returns it as written, or nil if that has been done before.
 func (r *Run) start(ctx context.Context) (*corev1.Pod, error) {
 	if r.state.GateLifted {
 		return nil, nil
 	}
 	r.task.SetStage(jobs.StageApplying)
-	r.StartDeadline()
+	awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
+	r.task.StartDeadline(awaited, assess.TimeBudget{Timeout: task.Seconds(r.request.WaitLimits.Timeout)})
 	if r.request.Stdin {
 		r.task.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
 	}
@@ -90,7 +85,7 @@ func (r *Run) start(ctx context.Context) (*corev1.Pod, error) {
 }
 
 // FindRoom is the first part of Run, for a caller who has another choice if there is no room for the pod now. It returns that cause,
-// or nil once the pod has a node or anything else has gone wrong, which Run finds again. A pod that has been made stays, and Run goes on with it.
+// or nil once the pod has a node or anything else has gone wrong, which Run finds again.
 func (r *Run) FindRoom(ctx context.Context) (lack *judge.Failure) {
 	written, err := r.start(ctx)
 	if err == nil {
@@ -100,6 +95,14 @@ func (r *Run) FindRoom(ctx context.Context) (lack *judge.Failure) {
 		return failure
 	}
 	return nil
+}
+
+// Withdraw takes back what FindRoom has made, unless the pod has found room after all. It reports whether Run would begin anew.
+func (r *Run) Withdraw(ctx context.Context) (bool, error) {
+	if r.state.Pod == nil {
+		return true, nil
+	}
+	return r.pod.Withdraw(ctx)
 }
 
 // Run implements task.Operation.

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -42,16 +43,17 @@ func (c Canary) Prove(ctx context.Context, prepare Prepare, onReady func()) (why
 
 	canary := c.judged()
 	result, err := c.awaitProof(ctx, canary, written, tellIfReady)
-	// The rollout may have room that the canary lacks, since it stops old pods.
-	if judge.FailureOf(err) != nil && result.LacksRoom() {
-		if result.Progress.Ready == 0 {
-			c.task.Warn(judge.NoCanary, "there is no room for a new pod beside the old ones, so the rollout begins with no canary: "+result.Cause.Message)
-			return workload.NoRoom, nil
-		}
+	lacksRoom := func() bool { return judge.FailureOf(err) != nil && result.LacksRoom() }
+	if lacksRoom() && result.PodsWithRoom > 0 {
 		c.task.Warn(judge.NoCanary, "there is no room for all of the canary's pods, so only those that have found some are judged: "+result.Cause.Message)
-		canary.Pods = 0
+		canary.Cramped = true
 		c.startDeadline(canary)
-		_, err = c.awaitProof(ctx, canary, nil, tellIfReady)
+		result, err = c.awaitProof(ctx, canary, nil, tellIfReady)
+	}
+	// The rollout may have room that the canary lacks, since it stops old pods.
+	if lacksRoom() {
+		c.task.Warn(judge.NoCanary, "there is no room for a new pod beside the old ones, so the rollout begins with no canary: "+result.Cause.Message)
+		return workload.NoRoom, nil
 	}
 	if err == nil {
 		c.state.Rollout.NeedQuiet = false
@@ -105,14 +107,27 @@ func (c Canary) Guard(ctx context.Context, stop <-chan struct{}) error {
 	return c.task.WatchUntil(ctx, c.holder().open(ctx, nil), assess.CanaryUntilStopped(c.judged()), stop, c.task.KeepExits(c.state.Rollout))
 }
 
+// Confirm waits until a canary that has passed is quiet again, if one of its pods has exited since. It reports whether one had.
+// It returns at once if stop is closed.
+func (c Canary) Confirm(ctx context.Context, stop <-chan struct{}) (hadExited bool, err error) {
+	canary, target := c.judged(), c.holder().open(ctx, nil)
+	target.GiveUpAt(time.Now().Add(canary.TimeAllowed(task.TimeBudget(c.request))))
+	err = c.task.WatchUntil(ctx, target, assess.CanaryStillQuiet(canary), stop, c.task.LogPodChanges(), c.task.KeepExits(c.state.Rollout))
+	if hadExited = c.state.Rollout.NeedQuiet; hadExited && err == nil {
+		c.state.Rollout.NeedQuiet = false
+		c.task.SaveSoon()
+	}
+	return hadExited, err
+}
+
 // promote lets the rollout go on from a canary, at the request's count. It returns the Deployment as written.
 func (d *Deploy) promote(ctx context.Context) (*appsv1.Deployment, error) {
 	d.task.StartApplying(task.TimeBudget(d.request).Total())
 	if d.request.NoWatch {
 		d.state.Rollout.NewLiveness = 0
 	}
-	// The canary may have crashed since it has passed, while no podsvc was there to see it.
-	if err := d.holder().awaitQuiet(ctx, nil); err != nil {
+	// A new leader may find that the canary has crashed since.
+	if err := d.holder().holdUntilQuiet(ctx, nil); err != nil {
 		return nil, err
 	}
 	if err := d.setCountOnHold(ctx); err != nil {
@@ -136,5 +151,5 @@ func (d *Deploy) setCountOnHold(ctx context.Context) error {
 		return err
 	}
 	d.logNotes(applied.Notes)
-	return d.holder().awaitQuiet(ctx, applied.Deployment)
+	return d.holder().holdUntilQuiet(ctx, applied.Deployment)
 }

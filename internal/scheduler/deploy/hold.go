@@ -32,7 +32,7 @@ type Holder struct {
 func (h Holder) Await(ctx context.Context, goalOf func(assess.Rollout) assess.Goal, written *appsv1.Deployment) (result *assess.Result, err error) {
 	for hold := h.State.Pace != nil; ; hold = true {
 		if hold {
-			if written, err = h.holdUntilQuiet(ctx); err != nil {
+			if written, err = h.liftOnceQuiet(ctx); err != nil {
 				return nil, err
 			}
 		}
@@ -43,16 +43,9 @@ func (h Holder) Await(ctx context.Context, goalOf func(assess.Rollout) assess.Go
 	}
 }
 
-func (h Holder) holdUntilQuiet(ctx context.Context) (written *appsv1.Deployment, err error) {
+func (h Holder) liftOnceQuiet(ctx context.Context) (written *appsv1.Deployment, err error) {
 	began, deadline := time.Now(), h.Task.Work().Deadline
-	// A job that is resumed may have been about to lift the hold.
-	if h.State.Rollout.NeedQuiet {
-		if written, err = h.Deployment.Hold(ctx); err != nil {
-			return nil, err
-		}
-		h.Task.Logf(jobs.Warning, "the rollout is on hold: no more old pods are stopped until the new ones have been quiet")
-	}
-	if err := h.awaitQuiet(ctx, written); err != nil {
+	if err := h.holdUntilQuiet(ctx, nil); err != nil {
 		return nil, err
 	}
 	if written, err = h.Deployment.Lift(ctx); err != nil {
@@ -67,9 +60,17 @@ func (h Holder) holdUntilQuiet(ctx context.Context) (written *appsv1.Deployment,
 	return written, nil
 }
 
-// awaitQuiet waits until it is safe to lift the hold.
-func (h Holder) awaitQuiet(ctx context.Context, written *appsv1.Deployment) error {
-	_, err := h.await(ctx, h.open(ctx, written), assess.SafeToLift(*h.State.Rollout, h.Window, h.Deployment.Limits))
+// holdUntilQuiet waits until it is safe for the rollout to go on. If a new pod has exited, it sees to it that the Deployment is on hold meanwhile.
+func (h Holder) holdUntilQuiet(ctx context.Context, written *appsv1.Deployment) error {
+	safeToLift := func() assess.Goal { return assess.SafeToLift(*h.State.Rollout, h.Window, h.Deployment.Limits) }
+	result, err := h.await(ctx, h.open(ctx, written), assess.UntilHoldIsDue(safeToLift(), *h.State.Rollout))
+	if err == nil && result.WantsHold {
+		if written, err = h.Deployment.Hold(ctx); err != nil {
+			return err
+		}
+		h.Task.Logf(jobs.Warning, "the rollout is on hold: no more old pods are stopped until the new ones have been quiet")
+		_, err = h.await(ctx, h.open(ctx, written), safeToLift())
+	}
 	if err == nil {
 		h.State.Rollout.NeedQuiet = false
 	}

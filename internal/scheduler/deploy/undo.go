@@ -30,9 +30,10 @@ func (d *Deploy) CleanUp(ctx context.Context) error {
 // TakeBack restores or removes the Deployment, unless rollback is off or someone else has changed its template.
 // Where pods of this job stay, it sees to it that neither a later restore nor a later pod takes them for good ones.
 func (d *Deploy) TakeBack(ctx context.Context) error {
-	goesBack := d.request.Rollback || d.state.Canary > 0 // To leave a canary would be to let it roll out.
+	// A canary never stays. Where a restore would do more than remove it, ResetPace does just that.
+	goesBack := d.request.Rollback || d.deployment.CanaryStandsBesidePrevious()
 	stoppedAtCheckpoint := d.state.Previous != nil && !d.task.MayHaveWritten
-	if d.state.Rollout == nil && !stoppedAtCheckpoint && (goesBack || d.task.Job().Record().Verdict.Status == jobs.Canceled) {
+	if d.state.Rollout == nil && !stoppedAtCheckpoint && (d.request.Rollback || d.state.Canary > 0 || d.task.Job().Record().Verdict.Status == jobs.Canceled) {
 		if err := judge.IgnoreFailure(d.deployment.FindLostWrite(ctx)); err != nil {
 			return err
 		}
@@ -121,8 +122,11 @@ func (d *Deploy) rollBack(ctx context.Context) error {
 func (d *Deploy) restore(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if d.state.Restored == nil {
-		if err := d.awaitOldPods(ctx); err != nil {
-			return err
+		// Once the template is back, Kubernetes would start pods beside those of that template which are still stopping.
+		if d.request.Recreate {
+			if err := d.awaitOldPods(ctx, d.state.Rollout, nil); err != nil {
+				return err
+			}
 		}
 		if err := d.pinPrevious(ctx); err != nil {
 			return err
@@ -131,6 +135,9 @@ func (d *Deploy) restore(ctx context.Context) (err error) {
 			return err
 		}
 		d.task.SaveSoon()
+	}
+	if err := d.awaitOldPods(ctx, d.state.Restored, written); err != nil {
+		return err
 	}
 	target := d.task.OpenRollout(ctx, d.deployment, written)
 	err = d.task.AwaitCleanUp(ctx, target, assess.RolledBack(*d.state.Restored, d.request.WaitLimits), d.task.LogPodStates())
@@ -149,15 +156,14 @@ func (d *Deploy) recreates() bool {
 		(d.request.Recreate || d.state.Previous.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType)
 }
 
-// awaitOldPods waits for the pods that a deploy with the strategy recreate is stopping. After a restore they
-// would be of the present template, and Kubernetes would start others beside them.
-func (d *Deploy) awaitOldPods(ctx context.Context) error {
-	if !d.request.Recreate || !d.recreates() {
+// awaitOldPods waits for the pods that must be gone before one of a rollout starts, even if a later job is waiting too.
+func (d *Deploy) awaitOldPods(ctx context.Context, rollout *assess.Rollout, written *appsv1.Deployment) error {
+	if !d.recreates() {
 		return nil
 	}
-	err := d.task.AwaitCleanUp(ctx, d.task.OpenRollout(ctx, d.deployment, nil), assess.OldPodsGone(*d.state.Rollout))
+	err := d.task.AwaitCleanUp(ctx, d.task.OpenRollout(ctx, d.deployment, written).AwaitInFull(), assess.OldPodsGone(*rollout), d.task.LogPodStates())
 	if judge.HasReason(err, judge.Interrupted) {
-		return nil // The restore finds out whether it is an earlier attempt that has changed the template.
+		return nil // What follows finds out whether it is an earlier attempt that has changed the template.
 	}
 	return err
 }

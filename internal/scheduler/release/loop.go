@@ -90,7 +90,7 @@ func (r *Release) runPhase(ctx context.Context, steps []*step) error {
 	var ended atomic.Int32
 	err := atOnce(steps, func(s *step) error {
 		var err error
-		isDue := s.isDue == nil || s.isDue(ctx, s.task)
+		isDue := s.tryToBegin == nil || s.tryToBegin(ctx, s.task)
 		if isDue {
 			err = r.runStep(ctx, s)
 		}

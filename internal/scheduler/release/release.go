@@ -5,7 +5,6 @@ package release
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -114,7 +113,7 @@ func (r *Release) Summary(work jobs.Work) string {
 		return "in step " + work.Error.Step
 	}
 	version := cmp.Or(r.request.Version, "no release chosen")
-	if !slices.ContainsFunc(r.rollouts, func(s *rollout) bool { return s.hasBegun() }) {
+	if !r.rolloutsHaveBegun() {
 		return version + ", before any rollout"
 	}
 	return version + ", " + task.ReadySummary(work)

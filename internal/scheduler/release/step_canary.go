@@ -3,11 +3,11 @@ package release
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
+	"github.com/podsvc/podsvc/internal/retry"
 	"github.com/podsvc/podsvc/internal/scheduler/deploy"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -21,9 +21,8 @@ func CanaryStep(appType string) string { return stepCanary + ":" + appType }
 // canary is that step. The type's rollout goes on from it, and undoes it if the release fails.
 type canary struct {
 	deployer
-	// ready is closed, by markReady, once its pods are ready or it has turned out to have none.
-	ready     chan struct{}
-	markReady func()
+	// ready yields, once its pods are ready or it has turned out to have none, whether it stands for all new pods of its type.
+	ready chan bool
 }
 
 // tryCanaries tries all process types at the same time. No old pod stops until all have passed.
@@ -33,8 +32,7 @@ func tryCanaries(r *Release, env envSource) phase {
 		if r.request.Canary == nil || r.request.Canary.Pods == 0 || process.Recreate || wantsNoPods(process) {
 			continue
 		}
-		s := &canary{deployer: deployer{release: r, process: process, state: deployerState{release: r}}, ready: make(chan struct{})}
-		s.markReady = sync.OnceFunc(func() { close(s.ready) })
+		s := &canary{deployer: deployer{release: r, process: process, state: deployerState{release: r}}, ready: make(chan bool, 1)}
 		s.step = step{
 			name: CanaryStep(process.AppType), state: &s.state, guard: s.guardPods,
 			run:       func(ctx context.Context, _ *task.Task) error { return s.prove(ctx, env) },
@@ -77,19 +75,34 @@ func (s *canary) trial() deploy.Canary {
 }
 
 func (s *canary) prove(ctx context.Context, env envSource) error {
-	whyNot, err := s.trial().Prove(ctx, s.prepareEnv(env), s.markReady)
+	whyNot, err := s.trial().Prove(ctx, s.prepareEnv(env), func() { s.tellReady(true) })
 	if err != nil {
 		return err
 	}
 	if why := describeNoCanary(whyNot); why != "" {
 		s.task.Logf(jobs.Info, "there is no canary, because %s", why)
 	}
-	if whyNot != "" { // Otherwise another step may be reading it.
-		s.state.NoCanary = whyNot
-	}
+	s.state.NoCanary = whyNot
 	s.task.SaveSoon()
-	s.markReady()
+	s.tellReady(s.standsForAll())
 	return nil
+}
+
+func (s *canary) tellReady(standsForAll bool) {
+	select {
+	case s.ready <- standsForAll:
+	default:
+	}
+}
+
+// standsForAll reports whether a canary that has ended leaves none of the pods untried that its type will get.
+func (s *canary) standsForAll() bool {
+	switch whyNot := s.state.NoCanary; {
+	case whyNot == workload.ScaledToZero, whyNot == "" && s.task.Work().Progress.Desired == 0:
+		return s.process.Replicas == nil
+	default:
+		return whyNot == "" || whyNot == workload.PodsAreKept
+	}
 }
 
 // describeNoCanary returns "" for a lack of room, which has a warning.
@@ -101,27 +114,44 @@ func describeNoCanary(whyNot workload.NoCanary) string {
 }
 
 func (s *canary) guardPods(ctx context.Context, _ *task.Task, over <-chan struct{}) error {
-	if s.state.Rollout == nil {
+	if !s.hasPods() {
 		return nil
 	}
 	return s.trial().Guard(ctx, over)
 }
 
-// awaitReady waits until the canary's pods are ready. It reports whether the process type will get no new pods that it leaves untried.
-func (s *canary) awaitReady(ctx context.Context) (standsForAll bool) {
-	if !s.shown.Ended() {
-		select {
-		case <-s.ready:
-		case <-s.release.stopping.Done():
-			return false
-		case <-ctx.Done():
-			return false
+// hasPods reports whether the canary has been written, and no rollout has gone on from it.
+func (s *canary) hasPods() bool { return s.state.Rollout != nil && !s.release.rolloutsHaveBegun() }
+
+// confirmCanaries keeps every rollout from beginning while one canary, which had passed, has exited since.
+func (r *Release) confirmCanaries(ctx context.Context, _ *task.Task) error {
+	// While it waits for one, another may exit. Each rollout looks at its own once more, so this need not go on for ever.
+	const mostRounds = 3
+	for round, again := 0, true; again && round < mostRounds; round++ {
+		again = false
+		for _, s := range slices.DeleteFunc(slices.Clone(r.canaries), func(s *canary) bool { return !s.hasPods() }) {
+			hadExited, err := s.trial().Confirm(ctx, r.stopping.Done())
+			if err := r.failAfterAll(&s.step, err); err != nil {
+				return err
+			}
+			if r.stopping.Err() != nil {
+				return retry.ErrStopped
+			}
+			again = again || hadExited
 		}
 	}
-	switch whyNot := s.state.NoCanary; whyNot {
-	case "", workload.PodsAreKept:
-		return true
-	default:
-		return whyNot == workload.ScaledToZero && s.process.Replicas == nil
+	return nil
+}
+
+// awaitReady waits until the canary's pods are ready, and reports whether it stands for all new pods of its type.
+func (s *canary) awaitReady(ctx context.Context) (standsForAll bool) {
+	if s.shown.Ended() {
+		return s.standsForAll()
 	}
+	select {
+	case standsForAll = <-s.ready:
+	case <-s.release.stopping.Done():
+	case <-ctx.Done():
+	}
+	return standsForAll
 }

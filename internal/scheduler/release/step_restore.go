@@ -35,7 +35,7 @@ func (r *Release) sumUpRollbacks() {
 			restored++
 		case work.Result.RollbackError != "":
 			failures = append(failures, s.process.AppType+": "+work.Result.RollbackError)
-		case s.wasInterrupted() && s.state.Canary > 0:
+		case s.wasInterrupted() && (s.state.Canary > 0 || s.state.Restored != nil):
 			failures = append(failures, s.process.AppType+": "+work.Error.Error()+", and their change stays")
 		case s.wasInterrupted() && s.process.Rollback:
 			failures = append(failures, s.process.AppType+": "+work.Error.Error()+", so it was left as it is")

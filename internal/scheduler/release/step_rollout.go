@@ -58,6 +58,10 @@ func withTriedProbes(processes []spec.Workload) []spec.Workload {
 	return processes
 }
 
+func (r *Release) rolloutsHaveBegun() bool {
+	return slices.ContainsFunc(r.rollouts, func(s *rollout) bool { return s.hasBegun() })
+}
+
 // inCharge returns the step that answers for the Deployment: the canary's, from before its write until the rollout takes over.
 // That one is undone, so that all types are restored at the same time however far each has come.
 func (s *rollout) inCharge() *deployer {

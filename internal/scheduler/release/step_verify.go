@@ -26,7 +26,7 @@ type verify struct {
 // verifyState is the state of that step. Its JSON is part of the record format.
 type verifyState struct {
 	barepod.State
-	// LackedRoom means that it has been put off for that. Its pod, if it has one, starts when room is made.
+	// LackedRoom means that it is put off for that. It is stored before the pod that has found none is withdrawn.
 	LackedRoom bool `json:"lacked_room,omitempty"`
 	// CleanedUp means that its output is stored, and its pod removed.
 	CleanedUp bool `json:"cleaned_up,omitempty"`
@@ -38,7 +38,7 @@ func newVerify(r *Release) *verify {
 		return nil
 	}
 	v := &verify{release: r}
-	v.step = step{name: runlog.VerifyStep, state: &v.state, isDue: v.canRunBesideCanaries, run: v.carryOut}
+	v.step = step{name: runlog.VerifyStep, state: &v.state, tryToBegin: v.tryBesideCanaries, run: v.carryOut}
 	return v
 }
 
@@ -66,8 +66,8 @@ func (v *verify) afterRollouts() phase {
 	})
 }
 
-// canRunBesideCanaries waits until those are ready, and until the command's pod has found room.
-func (v *verify) canRunBesideCanaries(ctx context.Context, t *task.Task) bool {
+// tryBesideCanaries waits until those are ready, and then starts the command if its pod finds room.
+func (v *verify) tryBesideCanaries(ctx context.Context, t *task.Task) bool {
 	r := v.release
 	for _, s := range r.rollouts {
 		standsForAll := wantsNoPods(s.process) || s.canary != nil && s.canary.awaitReady(ctx)
@@ -79,28 +79,38 @@ func (v *verify) canRunBesideCanaries(ctx context.Context, t *task.Task) bool {
 			return false
 		}
 	}
-	if v.state.LackedRoom || t.Decided() {
-		return !v.state.LackedRoom
+	if r.rolloutsHaveBegun() {
+		return false
 	}
-
+	if t.Decided() {
+		return true
+	}
 	v.shown.Begin()
 	run := v.newRun()
 	defer run.Close(ctx)
-	lack := run.FindRoom(ctx)
-	if lack != nil {
+	if !v.state.LackedRoom {
+		lack := run.FindRoom(ctx)
+		if lack == nil {
+			return true
+		}
 		t.Warn(judge.NoCanary, "there is no room for the command's pod beside the canaries, so it runs after the rollouts: "+lack.Message)
 		v.state.LackedRoom = true
-		t.SetProgress(jobs.Progress{})
-		t.SaveSoon()
 	}
-	return lack == nil
+
+	// A pod that stayed would take the room that the rollouts need. If it cannot be withdrawn, the step runs and fails here.
+	withdrawn := false
+	if t.Save(ctx) == nil {
+		withdrawn, _ = run.Withdraw(ctx)
+	}
+	v.state.LackedRoom = withdrawn
+	if t.SaveSoon(); withdrawn {
+		v.shown.PutOff()
+	}
+	return !withdrawn
 }
 
 func (v *verify) carryOut(ctx context.Context, t *task.Task) error {
 	run := v.newRun()
-	if v.state.LackedRoom && !t.Decided() {
-		run.StartDeadline()
-	}
 	if err := v.cleanUpAfter(ctx, run); err != nil {
 		return err
 	}

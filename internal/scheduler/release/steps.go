@@ -18,6 +18,7 @@ func releaseSteps(r *Release) []phase {
 		alone(step{undo: r.discardEnv}),
 		restoreApp(r),
 		tryCanaries(r, env).with(verify.besideCanaries()),
+		alone(step{run: r.confirmCanaries}),
 		rollOut(r, r.request.Processes, env),
 		verify.afterRollouts(),
 		watch(r),
@@ -55,8 +56,8 @@ type step struct {
 	// stopping replaces the release's own, for a step that must not be cut off at any moment.
 	stopping context.Context
 
-	// isDue waits until the step may run in its phase. If it reports false, the step is left to one that comes later.
-	isDue func(context.Context, *task.Task) bool
+	// tryToBegin waits until the step can run in its phase, and may begin it. If it reports false, the step is left to one that comes later.
+	tryToBegin func(context.Context, *task.Task) bool
 	// run is as that of a task.Operation.
 	run func(context.Context, *task.Task) error
 	// isSkipped reports whether a run that has not failed has found nothing to do.

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"time"
 
 	"go.uber.org/zap"
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,6 +22,7 @@ import (
 type Target struct {
 	Source  observe.Source
 	options await.Options
+	inFull  bool
 }
 
 // Open returns the target of the objects that a selector picks.
@@ -46,6 +48,15 @@ func (t *Task) OpenRollout(ctx context.Context, deployment *workload.Deployment,
 // ReadMetricsBy gives the wait what reads the operator's metrics of some pods.
 func (t *Target) ReadMetricsBy(read func(ctx context.Context, pods []string) []judge.Reading) {
 	t.options.ReadMetrics = read
+}
+
+// GiveUpAt gives a wait by Task.WatchUntil a deadline.
+func (t *Target) GiveUpAt(deadline time.Time) { t.options.Deadline.At = deadline }
+
+// AwaitInFull keeps a later job that is waiting from cutting a wait by Task.AwaitCleanUp short.
+func (t *Target) AwaitInFull() *Target {
+	t.inFull = true
+	return t
 }
 
 // OpenPod returns the target of one pod. written is the write's answer, or nil on resuming.

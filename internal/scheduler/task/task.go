@@ -113,7 +113,7 @@ func (t *Task) Load(state State) error {
 
 // SaveSoon has the state stored in the background, within moments.
 func (t *Task) SaveSoon() {
-	if encoded := spec.Encode(t.state); string(encoded) != "{}" {
+	if encoded := spec.Encode(t.state); string(encoded) != "{}" || len(t.Work().State) > 0 {
 		t.SetState(encoded)
 	}
 }

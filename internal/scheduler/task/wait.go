@@ -43,8 +43,10 @@ func (t *Task) setVerdictOptions(options *await.Options, reporters []await.Repor
 func (t *Task) AwaitCleanUp(ctx context.Context, target *Target, goal assess.Goal, reporters ...await.Reporter) error {
 	options := &target.options
 	options.Began, options.Deadline.At, options.Reporters = time.Now(), t.state.timing().CleanUpBy, append(reporters, t.logDeadlineChanges)
-	options.Shorten, options.ShortenTo = t.Job().Superseded(), supersededCleanUp
-	options.ShortenWhy = "a later job is waiting to replace these pods"
+	if !target.inFull {
+		options.Shorten, options.ShortenTo = t.Job().Superseded(), supersededCleanUp
+		options.ShortenWhy = "a later job is waiting to replace these pods"
+	}
 	_, err := t.until(ctx, target, goal)
 	return err
 }
@@ -118,11 +120,11 @@ func (t *Task) Watch(ctx context.Context, window assess.Window, types ...assess.
 	return err
 }
 
-// WatchUntil judges a goal that is never met until stop is closed, and returns nil unless it fails first.
+// WatchUntil judges a goal after the task's verdict, until it is met or stop is closed. It returns nil unless the goal fails first.
 func (t *Task) WatchUntil(ctx context.Context, target *Target, goal assess.Goal, stop <-chan struct{}, reporters ...await.Reporter) error {
-	// The deadlines of what the task waits for bound this wait.
-	never := await.Deadline{At: time.Now().AddDate(1, 0, 0)}
-	target.options = await.Options{Began: t.Job().Record().StartedAt, Deadline: never, Stop: stop, Reporters: append(reporters, t.recordProgress)}
+	// Unless the target has a deadline, those of what the task waits for bound this wait.
+	deadline := await.Deadline{At: diagnose.Earliest(target.options.Deadline.At, time.Now().AddDate(1, 0, 0))}
+	target.options = await.Options{Began: t.Job().Record().StartedAt, Deadline: deadline, Stop: stop, Reporters: append(reporters, t.recordProgress)}
 	look, err := t.until(ctx, target, goal)
 	if errors.Is(err, retry.ErrStopped) {
 		return nil

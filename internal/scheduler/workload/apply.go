@@ -112,9 +112,11 @@ func (d *Deployment) checkAdoptable(live, wanted *appsv1.Deployment) error {
 
 // update replaces live by next.
 func (d *Deployment) update(ctx context.Context, request spec.Workload, live, next *appsv1.Deployment, env EnvSecret) (applied Applied, err error) {
-	if applied.Notes, err = d.leaveCountToAutoscaler(ctx, live, next); err != nil {
+	count, notes, err := d.unlessAutoscaled(ctx, live, snapshot.Replicas(next))
+	if err != nil {
 		return applied, err
 	}
+	next.Spec.Replicas, applied.Notes = &count, notes
 
 	landed := d.hasOwnStamp
 	// With the job's stamp on it, live is what an earlier attempt wrote, and the state is saved already.
@@ -134,24 +136,26 @@ func (d *Deployment) update(ctx context.Context, request spec.Workload, live, ne
 	if d.state.LowerTo != nil {
 		next.Spec.Replicas = live.Spec.Replicas
 	}
+	if err := d.scaleBeforeRecreating(ctx, live, next); err != nil {
+		return applied, err
+	}
 
 	written, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{})
 	applied.Deployment, err = d.unlessLanded(ctx, written, err, landed)
 	return applied, retryIfNotFound(err)
 }
 
-// leaveCountToAutoscaler gives next the count of live if an autoscaler sets that, and then returns a note for the log.
-func (d *Deployment) leaveCountToAutoscaler(ctx context.Context, live, next *appsv1.Deployment) (notes []string, err error) {
+// unlessAutoscaled returns the count that is wanted or, if an autoscaler sets that, the one of live with a note for the log.
+func (d *Deployment) unlessAutoscaled(ctx context.Context, live *appsv1.Deployment, wanted int32) (count int32, notes []string, err error) {
 	// An autoscaler does nothing while the count is 0.
-	if count := snapshot.Replicas(live); count == snapshot.Replicas(next) || count == 0 {
-		return nil, nil
+	if count = snapshot.Replicas(live); count == wanted || count == 0 {
+		return wanted, nil, nil
 	}
 	autoscaler, err := d.writer.cluster.Cache.LiveAutoscaler(ctx, d.writer.namespace, d.Name)
 	if err != nil || autoscaler == "" {
-		return nil, err
+		return wanted, nil, err
 	}
-	next.Spec.Replicas = live.Spec.Replicas
-	return []string{"replicas is left to HorizontalPodAutoscaler " + autoscaler}, nil
+	return count, []string{"replicas is left to HorizontalPodAutoscaler " + autoscaler}, nil
 }
 
 // prepare decides whether the pods that serve are kept, and gives next their template or the job's stamp.

@@ -87,8 +87,12 @@ func (d *Deployment) updateToCanary(ctx context.Context, request spec.Workload, 
 	}
 
 	next := merge(live, wanted, request.Annotations)
-	if kept, err := d.prepare(ctx, request, live, next, env); err != nil || kept {
-		return nil, PodsAreKept, err
+	kept, err := d.prepare(ctx, request, live, next, env)
+	if err != nil {
+		return nil, "", err
+	}
+	if kept {
+		return nil, PodsAreKept, nil
 	}
 	serving, _, err := d.earlierSets(ctx, live)
 	if err != nil {
@@ -110,14 +114,15 @@ func (d *Deployment) updateToCanary(ctx context.Context, request spec.Workload, 
 
 // SetCountOnHold gives the Deployment of a canary the request's count, unless an autoscaler sets that.
 func (d *Deployment) SetCountOnHold(ctx context.Context, replicas int32) (applied Applied, err error) {
-	applied.Deployment, err = d.withWritten(ctx, func(ctx context.Context, live *appsv1.Deployment) (_ *appsv1.Deployment, err error) {
-		next, count := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: &replicas}}, snapshot.Replicas(live)
-		if applied.Notes, err = d.leaveCountToAutoscaler(ctx, live, next); err != nil || snapshot.Replicas(next) == count {
+	applied.Deployment, err = d.withWritten(ctx, func(ctx context.Context, live *appsv1.Deployment) (*appsv1.Deployment, error) {
+		count := snapshot.Replicas(live)
+		wanted, notes, err := d.unlessAutoscaled(ctx, live, replicas)
+		if applied.Notes = notes; err != nil || wanted == count {
 			return live, err
 		}
 		// Kubernetes shares a change of the count among the ReplicaSets, and may leave the canaries' with none.
 		// It has nothing to share if the count and the surge come to the same number of pods as before.
-		note := *d.state.Pace
+		note := *d.noteOn(live)
 		if replicas < count {
 			note.Set.Strategy = manifest.Rolling(intstr.FromInt32(count + d.state.Canary - replicas))
 		}
@@ -130,4 +135,11 @@ func (d *Deployment) SetCountOnHold(ctx context.Context, replicas int32) (applie
 		return d.writePatch(ctx, live.UID, change)
 	})
 	return applied, err
+}
+
+// CanaryStandsBesidePrevious reports whether the job's canary, if it still has one, has left the pods of the previous template to serve.
+// It has not if those of a release that has failed were left in their place.
+func (d *Deployment) CanaryStandsBesidePrevious() bool {
+	previous, note := d.state.Previous, d.state.Pace
+	return d.state.Canary > 0 && (note == nil || note.GoBackTo == "" || note.GoBackTo == previous.Template || previous.Pinned)
 }

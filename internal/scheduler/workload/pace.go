@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -19,6 +21,14 @@ import (
 // noteOfPace returns the job's note of a change from the usual pace.
 func (d *Deployment) noteOfPace(usual, set snapshot.Pace) *snapshot.PaceNote {
 	return &snapshot.PaceNote{Job: d.writer.jobID, Installation: d.writer.cluster.Installation, Usual: usual, Set: set}
+}
+
+// noteOn returns the job's note as the Deployment has it, since the state may be a write ahead, or else as the state has it.
+func (d *Deployment) noteOn(live *appsv1.Deployment) *snapshot.PaceNote {
+	if note := snapshot.PaceNoteOf(live); note != nil && (note.Job == d.writer.jobID || d.state.Pace == nil) {
+		return note
+	}
+	return cmp.Or(d.state.Pace, &snapshot.PaceNote{})
 }
 
 // onHold returns a pace at which no old pod is stopped. Kubernetes wants a progress deadline beyond minReadySeconds.
@@ -89,7 +99,7 @@ func (d *Deployment) Lift(ctx context.Context) (*appsv1.Deployment, error) {
 		if err := d.writer.job.Save(ctx); err != nil {
 			return nil, err
 		}
-		return d.writePatch(ctx, live.UID, pacePatch(d.state.Pace.Undo(snapshot.PaceOf(live)), nil))
+		return d.writePatch(ctx, live.UID, pacePatch(d.noteOn(live).Undo(snapshot.PaceOf(live)), nil))
 	})
 	if err == nil {
 		d.state.Pace, d.state.Canary = nil, 0
@@ -109,7 +119,7 @@ func (d *Deployment) ResetPace(ctx context.Context) (tookBack bool, err error) {
 		if err != nil || snapshot.PaceNoteOf(live) == nil && !snapshot.PaceOf(live).OnHold() {
 			return false, ignoreGone(err)
 		}
-		return d.resetPace(ctx, live, d.state.Pace)
+		return d.resetPace(ctx, live, d.noteOn(live))
 	})
 	if err == nil {
 		d.state.Pace = nil
@@ -121,7 +131,7 @@ func (d *Deployment) ResetPace(ctx context.Context) (tookBack bool, err error) {
 func (c *Cluster) ResetOrphanedPace(ctx context.Context, of *snapshot.Deployment) (tookBack bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	d := &Deployment{Name: of.Name, writer: c.Writer(of.Namespace, of.PaceNote.Job, nil)}
+	d := &Deployment{Name: of.Name, state: &DeploymentState{}, writer: c.Writer(of.Namespace, of.PaceNote.Job, nil)}
 	live, err := d.get(ctx)
 	if err != nil {
 		return false, ignoreGone(err)
@@ -141,6 +151,9 @@ func (d *Deployment) resetPace(ctx context.Context, live *appsv1.Deployment, not
 			return false, err
 		}
 	}
-	_, err = d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{})
+	written, err := d.writer.deployments().Update(ctx, next, metav1.UpdateOptions{})
+	if tookBack && err == nil {
+		d.state.Restored, d.state.Canary = assess.RolloutOf(written), 0
+	}
 	return tookBack, retryIfNotFound(err)
 }

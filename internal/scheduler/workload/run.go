@@ -185,3 +185,24 @@ func (p *Pod) FindLostStart(ctx context.Context) error {
 		return ignoreGone(err)
 	})
 }
+
+// Withdraw deletes a run's pod unless that has a node, and reports whether it is gone with its command never started. StartOnce then makes another.
+func (p *Pod) Withdraw(ctx context.Context) (withdrawn bool, err error) {
+	withdrawn, err = retried(ctx, p.retry, func(ctx context.Context) (bool, error) {
+		live, err := p.get(ctx)
+		if err != nil || live.Spec.NodeName != "" {
+			return err != nil, ignoreGone(err)
+		}
+		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &p.state.Pod.UID, ResourceVersion: &live.ResourceVersion}}
+		return true, retryIfNotFound(p.writer.pods().Delete(ctx, p.Name, unchanged))
+	})
+	if err != nil || !withdrawn {
+		return false, err
+	}
+	// The garbage collector might take the Secret away from the next pod.
+	if err := p.DeleteRunSecret(ctx); err != nil {
+		return false, err
+	}
+	*p.state = PodState{}
+	return true, nil
+}

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -118,4 +119,25 @@ func (d *Deployment) Lower(ctx context.Context) (*appsv1.Deployment, error) {
 		}
 		return live, nil
 	})
+}
+
+// scaleBeforeRecreating comes before a write that gives a Deployment in the middle of a rollout the strategy Recreate. With that
+// strategy, Kubernetes never gets past a change of the count while two ReplicaSets have pods. So this makes that change
+// first, and has the attempt repeated until Kubernetes has acted on it.
+func (d *Deployment) scaleBeforeRecreating(ctx context.Context, live, next *appsv1.Deployment) error {
+	if recreates(live) || !recreates(next) || live.Status.Replicas == live.Status.UpdatedReplicas {
+		return nil
+	}
+	if count := snapshot.Replicas(next); count != snapshot.Replicas(live) {
+		if _, err := d.writePatch(ctx, live.UID, mergePatch{"spec": mergePatch{"replicas": count}}); err != nil {
+			return err
+		}
+	} else if live.Status.ObservedGeneration >= live.Generation {
+		return nil
+	}
+	return raced(apierrors.NewConflict(appsv1.Resource("deployments"), d.Name, errors.New("its controller has yet to act on the last write")))
+}
+
+func recreates(d *appsv1.Deployment) bool {
+	return d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
 }

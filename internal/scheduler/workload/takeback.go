@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,6 +29,10 @@ func (d *Deployment) withoutOwnTemplate(ctx context.Context, live *appsv1.Deploy
 		case d.writer.stamped(&rs.Spec.Template.ObjectMeta) && (own == nil || revisionOf(rs) < revisionOf(own)):
 			own = rs
 		}
+	}
+	// A template that has been pinned since has another hash.
+	if earlier == nil && own != nil {
+		earlier = servingSet(slices.DeleteFunc(sets, func(rs *appsv1.ReplicaSet) bool { return !rs.CreationTimestamp.Before(&own.CreationTimestamp) }))
 	}
 	// If the earlier template no longer serves, the note is out of date.
 	if earlier == nil || !wantsPods(earlier) && snapshot.Replicas(live) > 0 {

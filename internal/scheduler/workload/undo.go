@@ -41,6 +41,9 @@ func (d *Deployment) Restore(ctx context.Context) (*appsv1.Deployment, error) {
 			if usual, pace := snapshot.PaceOf(restored), d.paceOfRestore(live, restored); !equality.Semantic.DeepEqual(usual, pace) {
 				applyNote(restored, d.noteOfPace(usual, pace))
 			}
+			if err := d.scaleBeforeRecreating(ctx, live, restored); err != nil {
+				return nil, err
+			}
 			written, err := d.writer.deployments().Update(ctx, restored, metav1.UpdateOptions{})
 			written, err = d.unlessLanded(ctx, written, err, func(now *appsv1.Deployment) bool {
 				return now.Generation > live.Generation && snapshot.TemplateHash(&now.Spec.Template) == previous.Template
@@ -65,16 +68,18 @@ func (d *Deployment) Restore(ctx context.Context) (*appsv1.Deployment, error) {
 // paceOfRestore returns the pace at which live is to become restored.
 func (d *Deployment) paceOfRestore(live, restored *appsv1.Deployment) snapshot.Pace {
 	pace, count, all := snapshot.PaceOf(restored), snapshot.Replicas(restored), intstr.FromString("100%")
-	missing := count - (live.Status.Replicas - live.Status.UpdatedReplicas)
+	oldPods, available := live.Status.Replicas-live.Status.UpdatedReplicas, live.Status.AvailableReplicas
 	switch {
-	case pace.Strategy.Type == appsv1.RecreateDeploymentStrategyType || d.KeptPrevious():
-	case live.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
+	case recreates(restored) || d.KeptPrevious():
+	case recreates(live):
 		pace.Strategy = live.Spec.Strategy
-	case d.state.Canary > 0 && live.Status.AvailableReplicas > 0 && live.Status.AvailableReplicas < count:
+	case d.CanaryStandsBesidePrevious() && snapshot.PaceOf(live).OnHold() && available > 0 && available < count:
 		// Kubernetes would keep a canary in the place of each old pod that is not ready.
 		pace.Strategy = manifest.Rolling(all)
 		pace.Strategy.RollingUpdate.MaxUnavailable = &all
-	case missing > assess.Surge(restored, count):
+	case oldPods > 0 && count > snapshot.Replicas(live):
+		// Kubernetes shares a higher count and its surge among the ReplicaSets, so the failed one would get most of a large surge.
+	case count-oldPods > assess.Surge(restored, count):
 		pace.Strategy = manifest.Rolling(all)
 	}
 	return pace
