@@ -57,7 +57,7 @@ func (s *server) write(c call) (*http.Response, error) {
 			return answer(s.writes.refusals[at].Refused, s.writes.refusals[at].Answer)
 		}
 		recorded := findWrite(s.timeline.Steps[s.writes.next:], write)
-		if recorded == nil || write.DryRun || s.isExtraWakeUp(write) {
+		if recorded == nil || write.DryRun || s.isExtraWakeUp(write) || s.createsAgain(write) {
 			return s.writeWithoutStep(write)
 		}
 		if err := s.awaitChange(c.Context()); err != nil {
@@ -73,6 +73,11 @@ func (s *server) isExtraWakeUp(write *Write) bool {
 	next := slices.IndexFunc(steps, func(step Step) bool { return step.Write != nil && step.Change != nil })
 	wakesUp := write.Resource == "deployments" && bytes.Contains(write.Sent, []byte(`{"metadata":{"annotations":{},`)) && decode(write.Sent)["spec"] == nil
 	return wakesUp && next >= 0 && decode(steps[next].Write.Sent)["spec"] != nil
+}
+
+// createsAgain reports whether a write repeats the creation of an object that is there. The recording may create it anew later.
+func (s *server) createsAgain(write *Write) bool {
+	return write.Method == http.MethodPost && s.objects[write.key()] != nil && findWrite(s.timeline.Steps[:s.writes.next], write) != nil
 }
 
 func findWrite(steps []Step, write *Write) *Write {

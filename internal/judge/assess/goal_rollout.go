@@ -58,7 +58,7 @@ func OldPodsGone(rollout Rollout) Goal {
 		}
 		r := Result{Pending: "the Deployment's controller yet to act"}
 		pods := podsOf(s, kinds.RolloutState(d, s.Objects))
-		r.Met = !r.awaitOldPods(s, pods) && d.Observed
+		r.Met = !d.Recreates || !r.awaitOldPods(s, pods) && d.Observed
 		return r
 	})
 }
