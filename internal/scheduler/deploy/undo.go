@@ -89,6 +89,9 @@ func (d *Deploy) pinPrevious(ctx context.Context) error {
 
 // rollBack undoes the job's write, and gives the job the result of that.
 func (d *Deploy) rollBack(ctx context.Context) error {
+	if result := d.task.Work().Result; result.RolledBack || result.RollbackError != "" {
+		return nil // An earlier leader got this far.
+	}
 	d.task.SetStage(task.StageRollingBack)
 	if failure := d.task.Work().Error; failure != nil {
 		d.task.Logf(jobs.Error, "%s", failure)

@@ -190,8 +190,11 @@ func (p *Pod) FindLostStart(ctx context.Context) error {
 func (p *Pod) Withdraw(ctx context.Context) (withdrawn bool, err error) {
 	withdrawn, err = retried(ctx, p.retry, func(ctx context.Context) (bool, error) {
 		live, err := p.get(ctx)
-		if err != nil || live.Spec.NodeName != "" {
-			return err != nil, ignoreGone(err)
+		if err != nil {
+			return true, ignoreGone(err)
+		}
+		if live.Spec.NodeName != "" || live.DeletionTimestamp != nil {
+			return live.Spec.NodeName == "", nil
 		}
 		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &p.state.Pod.UID, ResourceVersion: &live.ResourceVersion}}
 		return true, retryIfNotFound(p.writer.pods().Delete(ctx, p.Name, unchanged))
