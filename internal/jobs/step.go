@@ -14,7 +14,8 @@ const Skipped Status = "skipped"
 // Step is one part of a job. Its JSON is part of the record format.
 type Step struct {
 	Name string `json:"name"`
-	// Phase is the same for steps that run at the same time. A job's progress is the sum of its latest phase's.
+	// Phase is the same for steps that run at the same time. A job's progress is the sum of its latest
+	// phase's, and a step of an earlier phase gives the job its stage only while none of those runs.
 	Phase      int       `json:"phase"`
 	Status     Status    `json:"status"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
@@ -56,10 +57,12 @@ func (r *Record) editStep(name string, stages []string, change func(*Step)) {
 			continue
 		}
 		if step.Phase > phase {
-			phase, progress = step.Phase, Progress{}
+			phase, progress = step.Phase, Progress{BlockedBy: progress.BlockedBy}
 		}
-		progress.Desired, progress.Ready = progress.Desired+step.Progress.Desired, progress.Ready+step.Progress.Ready
-		progress.Terminating += step.Progress.Terminating
+		if step.Phase == phase {
+			progress.Desired, progress.Ready = progress.Desired+step.Progress.Desired, progress.Ready+step.Progress.Ready
+			progress.Terminating += step.Progress.Terminating
+		}
 		if step.Status != Running {
 			continue
 		}
@@ -69,7 +72,7 @@ func (r *Record) editStep(name string, stages []string, change func(*Step)) {
 		if step.Deadline.After(deadline) {
 			deadline = step.Deadline
 		}
-		if stage == "" || slices.Index(stages, step.Stage) < slices.Index(stages, stage) {
+		if stage == "" || step.Phase == phase && slices.Index(stages, step.Stage) < slices.Index(stages, stage) {
 			stage = step.Stage
 		}
 	}

@@ -92,9 +92,9 @@ func (c *Cache) RunPods() []*snapshot.Pod {
 	return everywhere(c, func(pod *snapshot.Pod) bool { return pod.Object.Annotations[judge.AnnotationJob] != "" })
 }
 
-// DeploymentsWithPaceNotes returns those, of all namespaces, whose pace a job has changed.
-func (c *Cache) DeploymentsWithPaceNotes() []*snapshot.Deployment {
-	return everywhere(c, func(d *snapshot.Deployment) bool { return d.PaceNote != nil })
+// PacedDeployments returns those, of all namespaces, whose pace a job has changed.
+func (c *Cache) PacedDeployments() []*snapshot.Deployment {
+	return everywhere(c, func(d *snapshot.Deployment) bool { return d.PaceNote != nil || d.OnHold })
 }
 
 func everywhere[T snapshot.Object](c *Cache, picks func(T) bool) (picked []T) {

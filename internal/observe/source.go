@@ -37,8 +37,14 @@ type Source struct {
 	Outages func() (recovered, ended time.Time)
 	// Siblings, if set, selects further pods that compete with the view's for room.
 	Siblings labels.Selector
-	// OthersRoom, if set, says the same of the workloads that roll out beside the view's.
-	OthersRoom func() snapshot.Room
+	// Others is set if other workloads roll out beside the view's.
+	Others Others
+}
+
+// Others tells a wait of the workloads that roll out beside its own, as the fields of a snapshot.
+type Others interface {
+	Room() snapshot.Room
+	QuietAt() time.Time
 }
 
 // Snapshot returns the objects as they are known now.
@@ -48,8 +54,10 @@ func (s *Source) Snapshot() snapshot.Snapshot {
 	if s.Siblings != nil && lacksRoom(objects) {
 		objects.Siblings = s.cache.Pods(s.selector.Namespace, s.Siblings)
 	}
-	if s.OthersRoom != nil && lacksRoom(objects) {
-		objects.OthersRoom = s.OthersRoom()
+	if s.Others != nil {
+		if objects.OthersQuietAt = new(s.Others.QuietAt()); lacksRoom(objects) {
+			objects.OthersRoom = s.Others.Room()
+		}
 	}
 	return objects
 }

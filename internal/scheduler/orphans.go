@@ -31,9 +31,10 @@ func (s *Scheduler) sweepOrphans(ctx context.Context, records Records) {
 				barepod.RemoveOrphan(ctx, s.cluster, s.logOf(jobID, pod.Namespace), pod.Namespace, jobID, snapshot.PodRef{Name: pod.Name, UID: pod.UID})
 			}
 		}
-		for _, d := range s.cluster.Cache.DeploymentsWithPaceNotes() {
-			if note := d.PaceNote; !d.Deleting && note.Installation == s.cluster.Installation && isOver(ctx, records, note.Job, d.Namespace) {
-				tookBack, err := s.cluster.ResetOrphanedPace(ctx, d)
+		for _, d := range s.cluster.Cache.PacedDeployments() {
+			note := s.cluster.FindPaceNote(ctx, d)
+			if note != nil && !d.Deleting && note.Installation == s.cluster.Installation && isOver(ctx, records, note.Job, d.Namespace) {
+				tookBack, err := s.cluster.ResetOrphanedPace(ctx, d, note)
 				s.logOf(note.Job, d.Namespace).Warn("resetting the pace of a Deployment whose job has finished or whose record is gone",
 					zap.String("deployment", d.Name), zap.Bool("template_taken_back", tookBack), zap.Error(err))
 			}

@@ -87,6 +87,17 @@ func TestARunWhoseRecordIsDeletedIsRemovedButNotAnotherInstallations(t *testing.
 	stranger.Cancel(others)
 }
 
+// undoRollout does what kubectl rollout undo does to go back to v1: it replaces the template, and the annotations too.
+func undoRollout(app *rig.App, appType string) {
+	ctx, apps := app.T.Context(), app.Kube.AppsV1()
+	earlier := rig.Must(apps.ReplicaSets(app.Name).List(ctx, metav1.ListOptions{LabelSelector: "version=v1,type=" + appType}))(app.T).Items[0]
+	delete(earlier.Spec.Template.Labels, "pod-template-hash")
+	patch, _ := json.Marshal([]map[string]any{
+		{"op": "replace", "path": "/spec/template", "value": earlier.Spec.Template}, {"op": "replace", "path": "/metadata/annotations", "value": map[string]string{}},
+	})
+	rig.Must(apps.Deployments(app.Name).Patch(ctx, app.Name+"-"+appType, types.JSONPatchType, patch, metav1.PatchOptions{}))(app.T)
+}
+
 func TestACanaryWhoseRecordIsDeletedIsTakenBack(t *testing.T) {
 	t.Parallel()
 	app := ownPodsvc(t)
@@ -97,6 +108,7 @@ func TestACanaryWhoseRecordIsDeletedIsTakenBack(t *testing.T) {
 
 	app.Process.Kill()
 	deleteRecord(app, job)
+	undoRollout(app, "worker")
 	if err := app.Restart(); err != nil {
 		t.Fatal(err)
 	}

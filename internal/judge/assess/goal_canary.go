@@ -76,7 +76,10 @@ func (g *canaryTrial) judge(s *State, r *Result) {
 		return
 	}
 	// Another count gives each pod another share of the traffic.
-	g.pods.disturbed, g.count = g.pods.disturbed || d.Replicas != g.count, d.Replicas
+	if d.Replicas != g.count {
+		g.pods.disturbed, g.count = true, d.Replicas
+		r.Notes = append(r.Notes, "someone else has scaled the process type to "+phrase.Pods(d.Replicas)+", so the canary's window starts again")
+	}
 	g.limitRestarts(g.pods, r)
 	r.PodsWithRoom = g.podsWithRoom
 	if r.LacksRoom() {

@@ -49,7 +49,7 @@ func RolledBack(rollout Rollout, limits judge.WaitLimits) Goal {
 	}).awaitingHooks()
 }
 
-// OldPodsGone is the goal that a Deployment which recreates its pods has none left of an earlier template.
+// OldPodsGone is the goal that a Deployment which recreates its pods has none of an earlier template that may be running.
 func OldPodsGone(rollout Rollout) Goal {
 	return removalGoal(func(s *State) Result {
 		d, cause := rollout.find(s)
@@ -57,8 +57,8 @@ func OldPodsGone(rollout Rollout) Goal {
 			return interruptedBy(cause)
 		}
 		r := Result{Pending: "the Deployment's controller yet to act"}
-		pods := podsOf(s, kinds.RolloutState(d, s.Objects))
-		r.Met = !d.Recreates || !r.awaitOldPods(s, pods) && d.Observed
+		running := slices.DeleteFunc(podsOf(s, kinds.RolloutState(d, s.Objects)).olderLeft(), func(pod *Pod) bool { return pod.Ended })
+		r.Met = !d.Recreates || !r.awaitOldPods(s, running) && d.Observed
 		return r
 	})
 }

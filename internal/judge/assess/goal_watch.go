@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -155,6 +156,7 @@ func (r *Result) include(own *Result) {
 		r.appType = own.appType
 	}
 	r.lookAgainAt(own.LookAgain)
+	r.Exits = cmp.Or(own.Exits, r.Exits)
 	if own.slowest != nil && (r.slowest == nil || isSlower(own.slowest, r.slowest)) {
 		r.slowest = own.slowest
 	}

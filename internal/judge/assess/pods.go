@@ -2,6 +2,7 @@ package assess
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -44,6 +45,11 @@ func podsOf(s *State, workload kinds.State) *workloadPods {
 // isComplete reports whether the workload has just its count of current pods and no others, if so many of them are ready.
 func (w *workloadPods) isComplete(ready int) bool {
 	return ready == w.Desired && len(w.current) == w.Desired && len(w.older) == 0 && !w.Updating
+}
+
+// olderLeft returns the pods of older templates that are in service or terminating.
+func (w *workloadPods) olderLeft() []*Pod {
+	return slices.DeleteFunc(slices.Concat(w.older, w.terminating), func(pod *Pod) bool { return w.RoleOf(pod.Pod) != kinds.Older })
 }
 
 func (w *workloadPods) lacksPods() bool { return len(w.current) < w.Desired }

@@ -51,7 +51,7 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, state kinds.State
 	if d.Paused {
 		r.Pending, r.paused = r.Pending+", because the Deployment is paused", d
 	}
-	oldPodsGoFirst := pods.WaitsForOldPod && len(pods.current) == 0 && pods.lacksPods() && r.awaitOldPods(s, pods)
+	oldPodsGoFirst := pods.WaitsForOldPod && len(pods.current) == 0 && pods.lacksPods() && r.awaitOldPods(s, pods.olderLeft())
 	if pods.lacksPods() && !oldPodsGoFirst {
 		p.explainMissingPods(&r, s, d, state)
 	}
@@ -64,20 +64,18 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, state kinds.State
 	return r
 }
 
-// awaitOldPods reports whether a pod of an earlier template may still be running, and says in r what holds that up.
-func (r *Result) awaitOldPods(s *State, pods *workloadPods) bool {
+// awaitOldPods reports whether there are pods that have to go before a new one starts, and says in r what holds that up.
+func (r *Result) awaitOldPods(s *State, old []*Pod) bool {
 	var stopping Result
-	for _, pod := range slices.Concat(pods.older, pods.terminating) {
-		if pods.RoleOf(pod.Pod) == kinds.Older && !pod.Ended {
-			stopping.countRemaining(s, pod, FailOnStuck)
-		}
+	for _, pod := range old {
+		stopping.countRemaining(s, pod, FailOnStuck)
 	}
 	if stopping.slowest == nil {
 		return false
 	}
 	if stopping.Fatal {
 		cause := *stopping.Cause
-		cause.Hint = "With the strategy recreate, no new pod starts while an old one may be running. Check the pod's node and its kubelet."
+		cause.Hint = "With the strategy recreate, no new pod starts until the old ones are gone. Check the pod's finalizers, and its node."
 		cause.ManifestHint = ""
 		r.fail(&cause, stopping.blamed)
 	}

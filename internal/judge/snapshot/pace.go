@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/judge"
 )
@@ -41,9 +42,9 @@ type PaceNote struct {
 	GoBackTo string `json:"go_back_to,omitempty"`
 }
 
-// PaceNoteOf returns a Deployment's note, or nil if it has none that can be read.
-func PaceNoteOf(d *appsv1.Deployment) (note *PaceNote) {
-	text, noted := d.Annotations[judge.AnnotationPace]
+// PaceNoteOf returns the note of a Deployment, or a ReplicaSet's copy of it. It returns nil if there is none that can be read.
+func PaceNoteOf(object metav1.Object) (note *PaceNote) {
+	text, noted := object.GetAnnotations()[judge.AnnotationPace]
 	if !noted || json.Unmarshal([]byte(text), &note) != nil {
 		return nil
 	}

@@ -26,6 +26,8 @@ type Snapshot struct {
 	Siblings []*Pod
 	// OthersRoom is set while a pod lacks room, if other workloads roll out beside this one.
 	OthersRoom Room
+	// OthersQuietAt is when those will have been quiet for long enough since a new pod last exited. It is nil if there are none.
+	OthersQuietAt *time.Time
 	// Recovered is when the wait's last outage or takeover ended; zero if it has had none.
 	Recovered time.Time
 	// OutageEnded is when the API server last came back, or may have, even if that was before the wait; zero for never.

@@ -11,7 +11,6 @@ import (
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -30,8 +29,8 @@ type State struct {
 
 // Deploy is the task.Operation that brings one process type to a version.
 type Deploy struct {
-	// OthersRoom is that of a Holder.
-	OthersRoom func() snapshot.Room
+	// Others are those of a Holder.
+	Others Others
 
 	task       *task.Task
 	request    spec.Workload
@@ -47,7 +46,7 @@ func New(t *task.Task, request spec.Workload, state *State, ran build.Build) *De
 }
 
 func (d *Deploy) holder() Holder {
-	return Holder{Task: d.task, Deployment: d.deployment, State: &d.state.DeploymentState, Window: task.Seconds(d.request.WatchSeconds), OthersRoom: d.OthersRoom}
+	return Holder{Task: d.task, Deployment: d.deployment, State: &d.state.DeploymentState, Window: task.Seconds(d.request.WatchSeconds), Others: d.Others}
 }
 
 // Prepare is what comes before the Deployment's write. It returns nil to leave the env Secret to the deploy.

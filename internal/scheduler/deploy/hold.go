@@ -12,6 +12,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -24,8 +25,15 @@ type Holder struct {
 	State      *workload.DeploymentState
 	// Window is that of the job's watch, if it has one.
 	Window time.Duration
-	// OthersRoom is set if other process types roll out at the same time.
-	OthersRoom func() snapshot.Room
+	// Others is set if other process types roll out at the same time.
+	Others Others
+}
+
+// Others are the process types that roll out beside one.
+type Others interface {
+	observe.Others
+	// HearOfExits is told of each look at that one's pods.
+	HearOfExits(*await.Look)
 }
 
 // Await waits for a goal of the rollout, which it makes anew after each hold. written is the last write's answer, or nil on resuming.
@@ -55,7 +63,9 @@ func (h Holder) liftOnceQuiet(ctx context.Context) (written *appsv1.Deployment, 
 	if later := deadline.Add(time.Since(began)); later.After(h.Task.Work().Deadline) {
 		h.Task.SetDeadline(later)
 	}
-	h.Task.Logf(jobs.Info, "the new pods have been quiet, so the rollout goes on")
+	if snapshot.Replicas(written) > 0 {
+		h.Task.Logf(jobs.Info, "the new pods have been quiet, so the rollout goes on")
+	}
 	h.Task.SaveSoon()
 	return written, nil
 }
@@ -68,7 +78,7 @@ func (h Holder) holdUntilQuiet(ctx context.Context, written *appsv1.Deployment) 
 		if written, err = h.Deployment.Hold(ctx); err != nil {
 			return err
 		}
-		h.Task.Logf(jobs.Warning, "the rollout is on hold: no more old pods are stopped until the new ones have been quiet")
+		h.Task.Logf(jobs.Warning, "a new pod has exited, so the rollout is on hold: no more old pods are stopped until the new ones have been quiet")
 		_, err = h.await(ctx, h.open(ctx, written), safeToLift())
 	}
 	if err == nil {
@@ -79,13 +89,18 @@ func (h Holder) holdUntilQuiet(ctx context.Context, written *appsv1.Deployment) 
 
 func (h Holder) open(ctx context.Context, written *appsv1.Deployment) *task.Target {
 	target := h.Task.OpenRollout(ctx, h.Deployment, written)
-	target.Source.OthersRoom = h.OthersRoom
+	if h.Others != nil {
+		target.Source.Others = h.Others
+	}
 	return target
 }
 
 func (h Holder) await(ctx context.Context, target *task.Target, goal assess.Goal, reporters ...await.Reporter) (*assess.Result, error) {
 	if h.State.Expected.Known() {
 		goal = assess.OnlyBuild(goal, h.State.Rollout.UID, h.State.Expected)
+	}
+	if h.Others != nil {
+		reporters = append(reporters, h.Others.HearOfExits)
 	}
 	return h.Task.AwaitVerdict(ctx, target, goal, append(reporters, h.Task.KeepExits(h.State.Rollout), h.Task.LogReadyCount)...)
 }

@@ -102,8 +102,7 @@ func (d *Deploy) rollBack(ctx context.Context) error {
 	}
 	timeout := task.Seconds(d.request.WaitLimits.Timeout)
 	if d.recreates() {
-		// The old pods may still have to stop, and then the new ones.
-		timeout += 2 * assess.TimeToStop(d.task.CachedPods(appcache.ProcessType(d.request.Namespace, d.request.AppType)))
+		timeout += assess.TimeToStop(d.task.CachedPods(appcache.ProcessType(d.request.Namespace, d.request.AppType)))
 	}
 	d.task.Logf(jobs.Info, "%s; waiting up to %s for that", plan, phrase.Seconds(timeout))
 	if err := d.task.StartCleanUp(ctx, timeout); err != nil {
@@ -125,25 +124,27 @@ func (d *Deploy) rollBack(ctx context.Context) error {
 func (d *Deploy) restore(ctx context.Context) (err error) {
 	var written *appsv1.Deployment
 	if d.state.Restored == nil {
-		// Once the template is back, Kubernetes would start pods beside those of that template which are still stopping.
-		if d.request.Recreate {
-			if err := d.awaitOldPods(ctx, d.state.Rollout, nil); err != nil {
-				return err
-			}
-		}
 		if err := d.pinPrevious(ctx); err != nil {
 			return err
+		}
+		if d.request.Recreate && d.recreates() {
+			if err := d.deployment.RenewPrevious(ctx); err != nil {
+				return err
+			}
 		}
 		if written, err = d.deployment.Restore(ctx); err != nil {
 			return err
 		}
 		d.task.SaveSoon()
 	}
-	if err := d.awaitOldPods(ctx, d.state.Restored, written); err != nil {
-		return err
+	// Until the other pods are gone, the strategy must stay Recreate, even if a later job is waiting.
+	if d.recreates() {
+		err = d.task.AwaitCleanUp(ctx, d.task.OpenRollout(ctx, d.deployment, written).AwaitInFull(), assess.OldPodsGone(*d.state.Restored), d.task.LogPodStates())
 	}
-	target := d.task.OpenRollout(ctx, d.deployment, written)
-	err = d.task.AwaitCleanUp(ctx, target, assess.RolledBack(*d.state.Restored, d.request.WaitLimits), d.task.LogPodStates())
+	if err == nil {
+		target := d.task.OpenRollout(ctx, d.deployment, written)
+		err = d.task.AwaitCleanUp(ctx, target, assess.RolledBack(*d.state.Restored, d.request.WaitLimits), d.task.LogPodStates())
+	}
 	if failure := judge.FailureOf(err); failure != nil {
 		return &judge.Failure{Reason: failure.Reason, Message: "the previous spec is back, but its pods are not ready: " + failure.Message}
 	}
@@ -157,18 +158,6 @@ func (d *Deploy) restore(ctx context.Context) (err error) {
 func (d *Deploy) recreates() bool {
 	return d.deployment.Replaced() && !d.deployment.KeptPrevious() &&
 		(d.request.Recreate || d.state.Previous.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType)
-}
-
-// awaitOldPods waits for the pods that must be gone before one of a rollout starts, even if a later job is waiting too.
-func (d *Deploy) awaitOldPods(ctx context.Context, rollout *assess.Rollout, written *appsv1.Deployment) error {
-	if !d.recreates() {
-		return nil
-	}
-	err := d.task.AwaitCleanUp(ctx, d.task.OpenRollout(ctx, d.deployment, written).AwaitInFull(), assess.OldPodsGone(*rollout), d.task.LogPodStates())
-	if judge.HasReason(err, judge.Interrupted) {
-		return nil // What follows finds out whether it is an earlier attempt that has changed the template.
-	}
-	return err
 }
 
 // remove deletes the Deployment of a first deploy, and waits until its pods are gone.

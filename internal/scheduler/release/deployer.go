@@ -6,14 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
-	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/deploy"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
@@ -28,12 +27,14 @@ type deployer struct {
 	release *Release
 	process spec.Workload
 	state   deployerState
+	// quietAt is when its new pods will have been quiet for long enough since one last exited; nil if none has.
+	quietAt atomic.Pointer[time.Time]
 }
 
 func (s *deployer) deploy() *deploy.Deploy {
 	d := deploy.New(s.task, s.release.withEnvs(s.process), &s.state.State, s.release.state.Builds[s.process.AppType])
 	if len(s.release.rollouts) > 1 {
-		d.OthersRoom = s.othersRoom
+		d.Others = otherTypes{s}
 	}
 	return d
 }
@@ -45,17 +46,6 @@ func (s *deployer) prepareEnv(env envSource) deploy.Prepare {
 }
 
 func (s *deployer) hasBegun() bool { return s.shown.Step().Status != jobs.Queued }
-
-// othersRoom says whether the rollouts of the other process types make room. Each gives back the room for its surge when it ends.
-func (s *deployer) othersRoom() (room snapshot.Room) {
-	for _, other := range s.release.rollouts {
-		if process := &other.process; process.AppType != s.process.AppType {
-			room.Coming = room.Coming || assess.MakesRoom(s.task.CachedObjects(process.AppType), task.Seconds(process.MinReady), time.Now())
-			room.MadeAt = diagnose.Latest(room.MadeAt, other.shown.Step().FinishedAt)
-		}
-	}
-	return room
-}
 
 // noteTriedBuilds notes what the new pods have run, before a restore removes the first of them.
 func (s *deployer) noteTriedBuilds() {

@@ -97,12 +97,8 @@ func (s *canary) tellReady(standsForAll bool) {
 
 // standsForAll reports whether a canary that has ended leaves none of the pods untried that its type will get.
 func (s *canary) standsForAll() bool {
-	switch whyNot := s.state.NoCanary; {
-	case whyNot == workload.ScaledToZero, whyNot == "" && s.task.Work().Progress.Desired == 0:
-		return s.process.Replicas == nil
-	default:
-		return whyNot == "" || whyNot == workload.PodsAreKept
-	}
+	whyNot := s.state.NoCanary
+	return whyNot == "" || whyNot == workload.PodsAreKept || whyNot == workload.ScaledToZero && s.process.Replicas == nil
 }
 
 // describeNoCanary returns "" for a lack of room, which has a warning.

@@ -35,8 +35,8 @@ func (r *Release) sumUpRollbacks() {
 			restored++
 		case work.Result.RollbackError != "":
 			failures = append(failures, s.process.AppType+": "+work.Result.RollbackError)
-		case s.wasInterrupted() && (s.state.Canary > 0 || s.state.Restored != nil):
-			failures = append(failures, s.process.AppType+": "+work.Error.Error()+", and their change stays")
+		case s.wasInterrupted() && s.state.Restored != nil:
+			failures = append(failures, s.process.AppType+": "+work.Error.Error()+", so their change is made to the old template, without the canary")
 		case s.wasInterrupted() && s.process.Rollback:
 			failures = append(failures, s.process.AppType+": "+work.Error.Error()+", so it was left as it is")
 		}

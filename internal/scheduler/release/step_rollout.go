@@ -38,7 +38,8 @@ func rollOut(r *Release, processes []spec.Workload, env envSource) phase {
 				return s.deploy().RollOut(ctx, s.prepareEnv(env))
 			},
 			guard: func(ctx context.Context, t *task.Task, over <-chan struct{}) error {
-				return t.WatchUntil(ctx, t.Open(appcache.ProcessType(t.Namespace, process.AppType), process.WaitLimits), assess.WatchUntilStopped(s.watched()), over)
+				target := t.Open(appcache.ProcessType(t.Namespace, process.AppType), process.WaitLimits)
+				return t.WatchUntil(ctx, target, assess.WatchUntilStopped(s.watched()), over, otherTypes{&s.deployer}.HearOfExits)
 			},
 			takeStock: func(*task.Task) { s.inCharge().noteTriedBuilds() },
 			undo:      func(ctx context.Context, _ *task.Task) error { return s.inCharge().restore(ctx) },

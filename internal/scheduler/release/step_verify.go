@@ -10,10 +10,14 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler/barepod"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
+
+// verifyGrace is the most seconds that the command gets to stop. A canary that has failed keeps its traffic until then.
+const verifyGrace = 2
 
 // verify is the step that runs the verify command, as a run. It has two places in the list: beside the
 // canaries, where its failure costs no old pod, and after the rollouts, for a release in which it cannot run there.
@@ -28,6 +32,8 @@ type verifyState struct {
 	barepod.State
 	// LackedRoom means that it is put off for that. It is stored before the pod that has found none is withdrawn.
 	LackedRoom bool `json:"lacked_room,omitempty"`
+	// NewPods names those whose addresses the command was given.
+	NewPods []string `json:"new_pods,omitempty"`
 	// CleanedUp means that its output is stored, and its pod removed.
 	CleanedUp bool `json:"cleaned_up,omitempty"`
 }
@@ -38,7 +44,7 @@ func newVerify(r *Release) *verify {
 		return nil
 	}
 	v := &verify{release: r}
-	v.step = step{name: runlog.VerifyStep, state: &v.state, tryToBegin: v.tryBesideCanaries, run: v.carryOut}
+	v.step = step{name: runlog.VerifyStep, state: &v.state, aside: true, tryToBegin: v.tryBesideCanaries, run: v.carryOut}
 	return v
 }
 
@@ -115,7 +121,20 @@ func (v *verify) carryOut(ctx context.Context, t *task.Task) error {
 		return err
 	}
 	t.Logf(jobs.Info, "%s", run.Summary(t.Work()))
-	return task.ErrorOf(t.Work())
+	return v.excuse(task.ErrorOf(t.Work()))
+}
+
+// excuse keeps a command's failure from blaming the release, if a pod whose address it was given has been removed meanwhile.
+func (v *verify) excuse(err error) error {
+	for _, name := range v.state.NewPods {
+		pod := v.task.Cluster.Cache.Pod(v.task.Namespace, name)
+		if failure := judge.FailureOf(err); failure != nil && failure.Reason == judge.NonZeroExit && (pod == nil || pod.Object.DeletionTimestamp != nil) {
+			failure.Reason, failure.Message = judge.Interrupted, "pod "+name+", whose address the command was given, was removed while it ran: "+failure.Message
+			failure.Hint = "This may say nothing about the new version: a scale or an eviction can remove a canary. Send the release again."
+			return failure
+		}
+	}
+	return err
 }
 
 // cleanUpAfter takes the run to its verdict, unless it has one, and removes its pod.
@@ -130,20 +149,27 @@ func (v *verify) cleanUpAfter(ctx context.Context, run *barepod.Run) error {
 func (v *verify) newRun() *barepod.Run {
 	r, request := v.release, *v.release.request.Verify
 	request.Image = r.state.Builds[request.AppType].Pin(request.Image, request.PullPolicy)
-	request.Envs = map[string]string{}
+	request.Envs, request.TerminationGrace = map[string]string{}, min(request.TerminationGrace, verifyGrace)
 	maps.Copy(request.Envs, r.request.Envs)
+	var newPods []string
 	for _, appType := range r.request.Types() {
 		name := "PODSVC_NEW_" + strings.ToUpper(strings.ReplaceAll(appType, "-", "_"))
-		request.Envs[name] = v.newPodIP(appType)
+		request.Envs[name] = ""
+		if pod := v.newPod(appType); pod != nil {
+			request.Envs[name], newPods = pod.Object.Status.PodIP, append(newPods, pod.Name)
+		}
+	}
+	if v.state.Pod == nil {
+		v.state.NewPods = newPods
 	}
 	run := barepod.NewRun(v.task, request, &v.state.State)
 	run.NameSecret(request.AppType)
 	return run
 }
 
-// newPodIP returns the address of a pod of the release's version, or "" if the type has none. It prefers one
+// newPod returns a pod of the release's version, or nil if the type has none. It prefers one
 // of the Deployment's present template, then one that is ready, and then the first by name.
-func (v *verify) newPodIP(appType string) (ip string) {
+func (v *verify) newPod(appType string) (chosen *snapshot.Pod) {
 	objects := v.task.CachedObjects(appType)
 	var best int
 	for _, pod := range v.task.CachedPods(appcache.ProcessType(v.task.Namespace, appType)) {
@@ -159,8 +185,8 @@ func (v *verify) newPodIP(appType string) (ip string) {
 			rank++
 		}
 		if rank > best {
-			best, ip = rank, pod.Object.Status.PodIP
+			best, chosen = rank, pod
 		}
 	}
-	return ip
+	return chosen
 }

@@ -51,6 +51,8 @@ type step struct {
 	// name is what callers see, with the step's own stage, progress and verdict. A step
 	// with no name works in the job's own task, and has no state.
 	name string
+	// aside keeps the step out of the job's progress, and out of its stage while another step runs.
+	aside bool
 	// state is what the step keeps to resume from. It is loaded before any of the functions is called.
 	state task.State
 	// stopping replaces the release's own, for a step that must not be cut off at any moment.
@@ -109,7 +111,10 @@ func StepKinds() (kinds []string) {
 func shownSteps(phases []phase) (steps []jobs.Step) {
 	for n, p := range phases {
 		for _, s := range p.steps {
-			if s.name != "" {
+			switch {
+			case s.aside:
+				steps = append(steps, jobs.NewStep(s.name, 0))
+			case s.name != "":
 				steps = append(steps, jobs.NewStep(s.name, n))
 			}
 		}

@@ -112,19 +112,21 @@ func (d *Deployment) updateToCanary(ctx context.Context, request spec.Workload, 
 	return written, "", retryIfNotFound(err)
 }
 
-// SetCountOnHold gives the Deployment of a canary the request's count, unless an autoscaler sets that.
+// SetCountOnHold gives the Deployment of a canary the request's count, unless an autoscaler sets that, or someone has set 0.
 func (d *Deployment) SetCountOnHold(ctx context.Context, replicas int32) (applied Applied, err error) {
 	applied.Deployment, err = d.withWritten(ctx, func(ctx context.Context, live *appsv1.Deployment) (*appsv1.Deployment, error) {
 		count := snapshot.Replicas(live)
+		if count == 0 {
+			applied.Notes = []string{"someone has scaled the canary to 0 before it had proved itself, so replicas stays at 0"}
+			return live, nil
+		}
 		wanted, notes, err := d.unlessAutoscaled(ctx, live, replicas)
 		if applied.Notes = notes; err != nil || wanted == count {
 			return live, err
 		}
-		// Kubernetes shares a change of the count among the ReplicaSets, and may leave the canaries' with none.
-		// It has nothing to share if the count and the surge come to the same number of pods as before.
 		note := *d.noteOn(live)
 		if replicas < count {
-			note.Set.Strategy = manifest.Rolling(intstr.FromInt32(count + d.state.Canary - replicas))
+			note.Set.Strategy = lowering(live, replicas)
 		}
 		d.state.Pace, d.state.Previous.Spec.Replicas, d.state.Rollout.Replicas = &note, &count, replicas
 		if err := d.writer.job.Save(ctx); err != nil {

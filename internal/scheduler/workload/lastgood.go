@@ -88,6 +88,16 @@ func (d *Deployment) earlierSets(ctx context.Context, live *appsv1.Deployment) (
 	return serving, serving, err
 }
 
+// getServing is getExisting, but gives a Deployment on hold the template that serves, since its own is still on trial.
+func (d *Deployment) getServing(ctx context.Context) (*appsv1.Deployment, error) {
+	live, err := d.getExisting(ctx)
+	if err != nil || !snapshot.PaceOf(live).OnHold() {
+		return live, err
+	}
+	serving, _, err := d.earlierSets(ctx, live)
+	return withReleaseOf(live, serving), err
+}
+
 // replicaSets lists the ReplicaSets that the Deployment with this UID controls.
 func (d *Deployment) replicaSets(ctx context.Context, owner types.UID, selector *metav1.LabelSelector) (sets []*appsv1.ReplicaSet, err error) {
 	list, err := d.writer.cluster.Client.AppsV1().ReplicaSets(d.writer.namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(selector)})

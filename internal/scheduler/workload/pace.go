@@ -3,12 +3,15 @@ package workload
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
@@ -35,6 +38,17 @@ func (d *Deployment) noteOn(live *appsv1.Deployment) *snapshot.PaceNote {
 func onHold(pace snapshot.Pace) snapshot.Pace {
 	pace.MinReadySeconds, pace.ProgressDeadlineSeconds = judge.HoldSeconds, new(judge.NoProgressDeadline)
 	return pace
+}
+
+// lowering returns the strategy with which a Deployment in the middle of a rollout can be given a lower count. Kubernetes
+// shares such a change among the ReplicaSets, and may take the very pods that are to stay. It has nothing to share
+// if the count and the surge come to the same number of pods as before.
+func lowering(live *appsv1.Deployment, to int32) appsv1.DeploymentStrategy {
+	count, surge := snapshot.Replicas(live), 0
+	if update := live.Spec.Strategy.RollingUpdate; update != nil {
+		surge, _ = intstr.GetScaledValueFromIntOrPercent(update.MaxSurge, int(count), true)
+	}
+	return manifest.Rolling(intstr.FromInt(int(count-to) + surge))
 }
 
 // applyNote gives a Deployment a note, and the pace that it sets.
@@ -115,7 +129,6 @@ func (d *Deployment) ResetPace(ctx context.Context) (tookBack bool, err error) {
 	}
 	tookBack, err = retried(ctx, d.retry, func(ctx context.Context) (bool, error) {
 		live, err := d.get(ctx)
-		// A hold may have lost its note, since kubectl rollout undo replaces the annotations.
 		if err != nil || snapshot.PaceNoteOf(live) == nil && !snapshot.PaceOf(live).OnHold() {
 			return false, ignoreGone(err)
 		}
@@ -127,17 +140,34 @@ func (d *Deployment) ResetPace(ctx context.Context) (tookBack bool, err error) {
 	return tookBack, err
 }
 
-// ResetOrphanedPace makes one attempt at ResetPace, for a note whose job is no longer there to do it.
-func (c *Cluster) ResetOrphanedPace(ctx context.Context, of *snapshot.Deployment) (tookBack bool, err error) {
+// FindPaceNote returns the note of a Deployment, or nil. One that is on hold may have lost it
+// to kubectl rollout undo, which replaces the annotations. The ReplicaSet that was held then has a copy.
+func (c *Cluster) FindPaceNote(ctx context.Context, of *snapshot.Deployment) (note *snapshot.PaceNote) {
+	if of.PaceNote != nil {
+		return of.PaceNote
+	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	d := &Deployment{Name: of.Name, state: &DeploymentState{}, writer: c.Writer(of.Namespace, of.PaceNote.Job, nil)}
+	d := &Deployment{writer: c.Writer(of.Namespace, "", nil)}
+	sets, _ := d.replicaSets(ctx, of.UID, &metav1.LabelSelector{MatchLabels: map[string]string{manifest.LabelType: of.Labels[manifest.LabelType]}})
+	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int { return revisionOf(a) - revisionOf(b) })
+	for _, rs := range sets {
+		note = cmp.Or(snapshot.PaceNoteOf(rs), note)
+	}
+	return note
+}
+
+// ResetOrphanedPace makes one attempt at ResetPace, for a note whose job is no longer there to do it.
+func (c *Cluster) ResetOrphanedPace(ctx context.Context, of *snapshot.Deployment, note *snapshot.PaceNote) (tookBack bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	d := &Deployment{Name: of.Name, state: &DeploymentState{}, writer: c.Writer(of.Namespace, note.Job, nil)}
 	live, err := d.get(ctx)
 	if err != nil {
 		return false, ignoreGone(err)
 	}
-	if note := snapshot.PaceNoteOf(live); note != nil && note.Job == of.PaceNote.Job {
-		return d.resetPace(ctx, live, note)
+	if present := snapshot.PaceNoteOf(live); present == nil && snapshot.PaceOf(live).OnHold() || present != nil && present.Job == note.Job {
+		return d.resetPace(ctx, live, cmp.Or(present, note))
 	}
 	return false, nil
 }

@@ -148,7 +148,7 @@ func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
 	if request.From == "" {
 		return w.cluster.Manifest.Pod(request, p.Name, p.runSecret), nil
 	}
-	live, err := w.Deployment(request.From, request.WaitLimits, nil).getExisting(ctx)
+	live, err := w.Deployment(request.From, request.WaitLimits, nil).getServing(ctx)
 	if err != nil {
 		return nil, err
 	}

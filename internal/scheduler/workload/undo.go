@@ -29,6 +29,18 @@ func (d *Deployment) FindLostWrite(ctx context.Context) error {
 	})
 }
 
+// annotationRestoredBy holds the id of the job that has renewed a template.
+const annotationRestoredBy = "podsvc.io/restored-by"
+
+// RenewPrevious makes the template that a restore writes differ from that of the pods which it had, as a restart would.
+// Even with the strategy Recreate, Kubernetes would otherwise start pods beside those, while they are still stopping.
+func (d *Deployment) RenewPrevious(ctx context.Context) error {
+	previous := d.state.Previous
+	metav1.SetMetaDataAnnotation(&previous.Spec.Template.ObjectMeta, annotationRestoredBy, d.writer.jobID)
+	previous.Template = snapshot.TemplateHash(&previous.Spec.Template)
+	return d.writer.job.Save(ctx)
+}
+
 // Restore writes the previous spec back, and returns the Deployment as written.
 func (d *Deployment) Restore(ctx context.Context) (*appsv1.Deployment, error) {
 	written, err := retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
@@ -78,7 +90,9 @@ func (d *Deployment) paceOfRestore(live, restored *appsv1.Deployment) snapshot.P
 		pace.Strategy = manifest.Rolling(all)
 		pace.Strategy.RollingUpdate.MaxUnavailable = &all
 	case oldPods > 0 && count > snapshot.Replicas(live):
-		// Kubernetes shares a higher count and its surge among the ReplicaSets, so the failed one would get most of a large surge.
+		// Kubernetes shares a change of the count among the ReplicaSets, so the failed one would get most of a large surge.
+	case oldPods > 0 && count < snapshot.Replicas(live):
+		pace.Strategy = lowering(live, count)
 	case count-oldPods > assess.Surge(restored, count):
 		pace.Strategy = manifest.Rolling(all)
 	}
