@@ -57,7 +57,7 @@ func (s *server) write(c call) (*http.Response, error) {
 			return answer(s.writes.refusals[at].Refused, s.writes.refusals[at].Answer)
 		}
 		recorded := findWrite(s.timeline.Steps[s.writes.next:], write)
-		if recorded == nil || write.DryRun || s.isExtraWakeUp(write) || s.createsAgain(write) {
+		if recorded == nil || write.DryRun || s.isExtraWakeUp(write) || s.isDoneAlready(write) {
 			return s.writeWithoutStep(write)
 		}
 		if err := s.awaitChange(c.Context()); err != nil {
@@ -75,9 +75,11 @@ func (s *server) isExtraWakeUp(write *Write) bool {
 	return wakesUp && next >= 0 && decode(steps[next].Write.Sent)["spec"] != nil
 }
 
-// createsAgain reports whether a write repeats the creation of an object that is there. The recording may create it anew later.
-func (s *server) createsAgain(write *Write) bool {
-	return write.Method == http.MethodPost && s.objects[write.key()] != nil && findWrite(s.timeline.Steps[:s.writes.next], write) != nil
+// isDoneAlready reports whether a write repeats a creation or a deletion that still holds. The recording may have the same one again later.
+func (s *server) isDoneAlready(write *Write) bool {
+	isThere := s.objects[write.key()] != nil
+	holds := write.Method == http.MethodPost && isThere || write.Method == http.MethodDelete && !isThere
+	return holds && findWrite(s.timeline.Steps[:s.writes.next], write) != nil
 }
 
 func findWrite(steps []Step, write *Write) *Write {
