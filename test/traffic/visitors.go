@@ -47,7 +47,12 @@ func Visit(t testing.TB, c *cluster.Cluster, address string) *Visitors {
 	dial := func(ctx context.Context, _, address string) (net.Conn, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience) // A dial outlasts the request that began it.
 		defer cancel()
-		return c.Dial(ctx, address)
+		conn, err := c.Dial(ctx, address)
+		if tcp, ok := conn.(*net.TCPConn); ok {
+			// A reset ends the node's tracking of the connection. Otherwise a later one from the same port might be sent to the same pod, even after that has gone.
+			err = tcp.SetLinger(0)
+		}
+		return conn, err
 	}
 	v := &Visitors{
 		client: http.Client{Timeout: patience, Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}},

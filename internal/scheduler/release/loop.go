@@ -68,7 +68,7 @@ func (r *Release) CleanUp(ctx context.Context) error {
 func (r *Release) halt(ctx context.Context) error {
 	r.stop()
 	for _, s := range stepsOf(r.phases) {
-		if s.shown != nil && s.shown.Step().Status == jobs.Running {
+		if s.isRunning() {
 			if err := r.runStep(ctx, s); ctx.Err() != nil {
 				return err
 			}
@@ -140,11 +140,11 @@ func (r *Release) failAfterAll(s *step, err error) error {
 	return r.outcomeOf(s)
 }
 
-// outcomeOf returns the error of a step that has ended. Unless that has succeeded, the job takes on its stage.
+// outcomeOf returns the error of a step that has ended. Unless that has succeeded, the job takes on its stage, once no other step runs.
 func (r *Release) outcomeOf(s *step) error {
 	work := s.task.Work()
 	err := task.ErrorOf(work)
-	if err != nil && !r.task.Decided() {
+	if err != nil && !r.task.Decided() && !slices.ContainsFunc(stepsOf(r.phases), (*step).isRunning) {
 		r.task.SetStage(work.Stage)
 	}
 	if failure, failed := errors.AsType[*judge.Failure](err); failed {
@@ -152,6 +152,8 @@ func (r *Release) outcomeOf(s *step) error {
 	}
 	return err
 }
+
+func (s *step) isRunning() bool { return s.shown != nil && s.shown.Step().Status == jobs.Running }
 
 func (s *step) call(ctx context.Context, do func(context.Context, *task.Task) error) error {
 	if do == nil {
