@@ -32,12 +32,14 @@ linters:
             - k8s.io/utils/ptr
             - github.com/agnivade/levenshtein
             - github.com/distribution/reference
+            - github.com/robfig/cron/v3
+            - sigs.k8s.io/cli-utils/pkg/kstatus/status
             - github.com/podsvc/podsvc/internal/build
             - github.com/podsvc/podsvc/internal/judge
             - github.com/podsvc/podsvc/internal/phrase
             - github.com/podsvc/podsvc/internal/retry
         observe:
-          files: ["**/internal/{observe,check}/*.go", "!$test"]
+          files: ["**/internal/{observe,inventory,check}/*.go", "!$test"]
           deny:
             - pkg: github.com/podsvc/podsvc/internal/jobs
               desc: they read any cluster, with no job

@@ -9,7 +9,7 @@ ROUNDS ?= 5
 APPS ?= 4
 OLDEST_KUBERNETES := 1.30.3
 TOOL := go run ./test/cluster/cmd/tool
-UNIT_PACKAGES := ./client ./cmd/... ./internal/... ./test/cluster/cmd/report ./test/cluster/internal/registry
+UNIT_PACKAGES := ./client ./verdict ./cmd/... ./internal/... ./test/cluster/cmd/report ./test/cluster/internal/registry
 
 # Only the race detector needs C. All else shares one build cache, and is static like the image.
 export CGO_ENABLED = 0

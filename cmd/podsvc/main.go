@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,6 +42,10 @@ func newRoot() *cobra.Command {
 		Short:         "Release, scale, run and terminate an app's pods, with a verdict that names the cause",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+	}
+	// Under this name, kubectl finds it as a plugin.
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-podsvc") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl podsvc"}
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -4,7 +4,6 @@ package appcache
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 
@@ -18,7 +17,7 @@ import (
 func New(client kubernetes.Interface, heritage string, namespaces []string) *observe.Cache {
 	own := labels.SelectorFromSet(labels.Set{manifest.LabelHeritage: heritage})
 	return observe.NewCache(client, observe.Config{
-		Namespaces: namespaces, Labels: own, Deployments: metav1.ListOptions{LabelSelector: own.String()},
+		Namespaces: namespaces, Labels: own,
 		WorkloadLabels: []string{manifest.LabelApp, manifest.LabelType}, TrimPod: TrimPod, TrimDeployment: trimDeployment,
 	})
 }

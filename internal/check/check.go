@@ -1,5 +1,5 @@
-// Package check says how any workload of a cluster stands, whoever has made it, with no job and no podsvc server.
-// It only reads objects and sorts them by owner. All judging is done by package judge and those below it.
+// Package check says how any objects of a cluster stand, whoever has made them, with no job and no podsvc server.
+// It picks the objects and runs their waits. Package inventory reads them, and all judging is done by package judge and those below it.
 package check
 
 import (
@@ -10,27 +10,37 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
+	"github.com/podsvc/podsvc/internal/inventory"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
 	"github.com/podsvc/podsvc/internal/kube"
 )
 
-// ErrUnreachable means that the API server has given no answer.
-var ErrUnreachable = errors.New("cannot reach the cluster")
+// reachTimeout is how long the API server gets to show that it is there, so that an address at which nothing answers does not cost a whole list's time limit.
+const reachTimeout = 15 * time.Second
 
-// Item is how one workload stands.
+var (
+	// ErrUnreachable means that the API server has given no answer.
+	ErrUnreachable = errors.New("cannot reach the cluster")
+	// ErrNothingFound means that a wait has nothing to wait for.
+	ErrNothingFound = errors.New("there is nothing to wait for")
+)
+
+// Item is how one object stands. One that has no pods of its own has counts of 0.
 type Item struct {
-	Kind            Kind
-	Namespace, Name string
+	APIVersion, Kind, Namespace, Name string
 	await.Verdict
+	// WaitingFor says what keeps it from having settled, if that is known.
+	WaitingFor string
 }
+
+// Unwell reports whether it has a problem.
+func (i Item) Unwell() bool { return i.Health == assess.Degraded || i.Health == assess.Down }
+
+// Unsettled reports whether it has none so far, but is still on its way.
+func (i Item) Unsettled() bool { return i.Health == assess.Rolling || i.Health == assess.Running }
 
 // Report is an answer. Unseen says what could not be read, and so may be missing from it.
 type Report struct {
@@ -39,35 +49,22 @@ type Report struct {
 }
 
 // Cluster is the cluster that is checked.
-type Cluster struct {
-	client kubernetes.Interface
-	link   *kube.Link
-	config *rest.Config
-}
+type Cluster struct{ connection *inventory.Connection }
 
 // Connect makes no call.
 func Connect(config *rest.Config) (*Cluster, error) {
-	clients, err := kube.Connect(config, func(string, string) {})
+	connection, err := inventory.Connect(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{client: clients.Apps, link: clients.Link, config: config}, nil
+	return &Cluster{connection}, nil
 }
 
-// clientOf returns a client for the lists of any API group that client-go knows.
-func (c *Cluster) clientOf(version schema.GroupVersion) (rest.Interface, error) {
-	config := rest.CopyConfig(c.config)
-	config.GroupVersion, config.APIPath = &version, dynamic.LegacyAPIPathResolverFunc(version.WithKind(""))
-	config.NegotiatedSerializer, config.ContentType = scheme.Codecs.WithoutConversion(), runtime.ContentTypeProtobuf
-	config.Timeout, config.QPS, config.WarningHandlerWithContext = time.Minute, -1, rest.NoWarnings{}
-	return rest.RESTClientFor(config)
-}
-
-func newItem(kind Kind, namespace, name string, verdict await.Verdict) Item {
+func (s subject) item(verdict await.Verdict) Item {
 	if verdict.Problem != nil {
 		verdict.Problem.Hint = cmp.Or(verdict.Problem.ManifestHint, verdict.Problem.Hint)
 	}
-	return Item{kind, namespace, name, verdict}
+	return Item{APIVersion: s.kind.Resource.GroupVersion().String(), Kind: s.kind.Name, Namespace: s.namespace, Name: s.name, Verdict: verdict}
 }
 
 // readError says what a failed read of something, such as "pods", means to the user.
@@ -76,7 +73,7 @@ func readError(ctx context.Context, what string, err error) error {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return context.Cause(ctx)
 	case apierrors.IsUnauthorized(err):
 		return errors.New("the cluster does not accept your kubeconfig's credentials; sign in again")
 	case apierrors.IsForbidden(err):
@@ -86,19 +83,4 @@ func readError(ctx context.Context, what string, err error) error {
 	default:
 		return err
 	}
-}
-
-// notFound says that a target is missing, or that its whole namespace is. It returns nil for a target with no name, in a namespace that may exist.
-func (c *Cluster) notFound(ctx context.Context, target Target) error {
-	if target.Namespace != "" {
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-		defer cancel()
-		if _, err := c.client.CoreV1().Namespaces().Get(ctx, target.Namespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-			return fmt.Errorf("namespace %s does not exist", target.Namespace)
-		}
-	}
-	if target.Name == "" {
-		return nil
-	}
-	return fmt.Errorf("there is no %s %s in namespace %s; \"podsvc check -n %[3]s\" lists what is there", target.Kind, target.Name, target.Namespace)
 }

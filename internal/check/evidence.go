@@ -3,82 +3,73 @@ package check
 import (
 	"context"
 	"slices"
-	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/podsvc/podsvc/internal/inventory"
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/podless"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 )
 
-// evidence is an await.Evidence whose events have all been read at once. Even a pod that looks
-// well needs its events, which alone show that the kubelet is killing one of its containers.
-type evidence struct {
-	client kubernetes.Interface
-	unseen *unseen
-	events observe.AllEvents
-}
+// evidence is an await.Evidence whose events are the inventory's.
+type evidence struct{ selection *selection }
 
 func (e evidence) Events(_ context.Context, of *snapshot.Meta) []judge.Event {
-	return e.events.ByObject[of.UID]
+	return e.selection.EventsOf(of.UID)
 }
 
 func (e evidence) ClaimEvents(_ context.Context, namespace, claim string) []judge.Event {
-	return e.events.ByClaim[namespace+"/"+claim]
+	return e.selection.EventsOfClaim(namespace, claim)
 }
 
 func (e evidence) LogTail(ctx context.Context, namespace, pod, container string, run judge.LogSource) string {
-	tail, err := observe.LogTail(ctx, e.client, namespace, pod, container, run)
-	e.unseen.noteLog(pod, err)
+	tail, err := observe.LogTail(ctx, e.selection.Client, namespace, pod, container, run)
+	e.selection.unseen.noteLog(pod, err)
 	return tail
 }
 
-// snapshotOf returns objects with their events.
-func (e evidence) snapshotOf(objects []snapshot.Object) snapshot.Snapshot {
-	s := snapshot.Of(objects...)
-	for uid, pod := range s.Pods {
-		s.Pods[uid] = pod.WithEvents(e.events.ByObject[uid])
+// source is the await.Source of one workload. All its live reads are the inventory's, which other workloads share.
+type source struct {
+	*inventory.Source
+	evidence
+	of key
+}
+
+func (s source) Refresh(ctx context.Context) error {
+	kinds := slices.Compact([]*inventory.Kind{s.of.kind, s.selection.Pods})
+	if s.of.kind.Makes != nil {
+		kinds = slices.Insert(kinds, 1, s.of.kind.Makes)
 	}
-	s.NodesAddedAt = e.events.NodesAddedAt
-	return s
+	return readError(ctx, "pods and their owners", s.selection.Refresh(ctx, s.of.namespace, kinds...))
 }
 
-// unseen collects the lines of Report.Unseen. It is safe for concurrent use.
-type unseen struct {
-	mu    sync.Mutex
-	lines []string
-}
-
-func (u *unseen) add(line string) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.lines = append(u.lines, line)
-}
-
-func (u *unseen) sorted() []string {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(u.lines)))
-}
-
-// noteEvents takes the error of a read of events, which may be nil.
-func (u *unseen) noteEvents(err error) {
-	const loss = ", so a probe's output is missing, and a cause that only events tell shows late or under a more general reason"
-	if apierrors.IsForbidden(err) {
-		u.add("you may not list events" + loss)
-	} else if err != nil {
-		u.add("the events could not be read" + loss)
+func (s source) RefreshKills(ctx context.Context) error {
+	if err := s.selection.Refresh(ctx, s.of.namespace, s.selection.Events); ctx.Err() == nil {
+		s.selection.unseen.noteEvents(err)
 	}
+	return context.Cause(ctx)
 }
 
-// noteLog does the same for a pod's log.
-func (u *unseen) noteLog(pod string, err error) {
-	switch {
-	case apierrors.IsForbidden(err):
-		u.add("you may not get pods/log, so what the containers printed is missing")
-	case err != nil && !apierrors.IsBadRequest(err) && !apierrors.IsNotFound(err):
-		u.add("the log of pod " + pod + " could not be read from its node")
+// Events reads a pod's live, as they are asked for only ahead of a verdict. Those of a controller are asked for all along.
+func (s source) Events(ctx context.Context, of *snapshot.Meta) ([]judge.Event, error) {
+	var err error
+	if pod := s.selection.Get(s.selection.Pods, of.Namespace, of.Name); pod != nil && pod.Metadata().UID == of.UID {
+		err = s.RefreshKills(ctx)
 	}
+	return s.evidence.Events(ctx, of), err
+}
+
+func (s source) Autoscaler(ctx context.Context, name string) (string, error) {
+	kind, _ := s.selection.Kind(schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}) // It has rules, so it is known.
+	if seen, err := s.selection.tryToLoad(ctx, kind, s.of.namespace); !seen {
+		return "", err
+	}
+	for _, object := range s.selection.List(kind, s.of.namespace) {
+		if scaler := object.Object.(*podless.Autoscaler); scaler.TargetKind.Kind == s.of.kind.Name && scaler.Target == name {
+			return scaler.Name, nil
+		}
+	}
+	return "", nil
 }

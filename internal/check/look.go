@@ -1,113 +1,115 @@
 package check
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/judge/kinds"
-	"github.com/podsvc/podsvc/internal/judge/snapshot"
-	"github.com/podsvc/podsvc/internal/observe"
+	"github.com/podsvc/podsvc/internal/judge/podless"
 )
 
 const parallelLooks = 8
 
-// Look says how the workloads that a target picks stand now.
+// Look says how the objects that a target picks stand now.
 func (c *Cluster) Look(ctx context.Context, target Target) (Report, error) {
-	var unseen unseen
-	all, err := c.read(ctx, target, &unseen)
+	s, err := selectIn(ctx, c.connection.Read(target.AllNamespaces), target)
 	if err != nil {
 		return Report{}, err
 	}
-	picked := all.pick(target)
-	if len(picked) == 0 {
-		return Report{Unseen: unseen.sorted()}, c.notFound(ctx, target)
+	items, err := s.look(ctx, s.pick(ctx), time.Time{})
+	if err == nil && len(items) == 0 {
+		err = s.checkNamespace(ctx)
 	}
-	events, err := observe.ListAllEvents(ctx, c.client, target.Namespace)
-	unseen.noteEvents(err)
-	evidence, owned := evidence{c.client, &unseen, events}, all.byWorkload()
+	return Report{Items: s.sorted(items), Unseen: s.unseen.sorted()}, err
+}
 
-	items := make([]Item, len(picked))
+// Names returns those of a target's objects, without judging them.
+func (c *Cluster) Names(ctx context.Context, target Target) (names []string, err error) {
+	s, err := selectIn(ctx, c.connection.Read(target.AllNamespaces), target)
+	if err != nil {
+		return nil, err
+	}
+	for _, picked := range s.pick(ctx) {
+		names = append(names, picked.name)
+	}
+	return names, nil
+}
+
+// look judges subjects at one look. A schedule's runs from before since only warn.
+func (s *selection) look(ctx context.Context, subjects []subject, since time.Time) (map[key]Item, error) {
+	items, findings := make([]Item, len(subjects)), s.findings()
 	var looks errgroup.Group
 	looks.SetLimit(parallelLooks)
-	for i, w := range picked {
-		looks.Go(func() error {
-			meta := w.Metadata()
-			objects := evidence.snapshotOf(append([]snapshot.Object{w.Object}, owned[meta.UID]...))
-			verdict := await.Once(ctx, assess.HealthyNow(w.Workload, assess.JobWait{}), objects, evidence)
-			items[i] = newItem(w.kind, meta.Namespace, meta.Name, verdict)
-			return ctx.Err()
-		})
+	for i, each := range subjects {
+		if _, isWorkload := each.workload(); isWorkload {
+			looks.Go(func() error {
+				items[i] = s.lookAtWorkload(ctx, each, since)
+				return context.Cause(ctx)
+			})
+			continue
+		}
+		finding, err := findings.of(ctx, each)
+		if err != nil {
+			_ = looks.Wait()
+			return nil, err
+		}
+		items[i] = each.itemOf(finding, !time.Now().Before(finding.DecidedAt(podless.Wait{})))
 	}
-	err = looks.Wait()
-	return Report{Items: items, Unseen: unseen.sorted()}, err
-}
-
-// byWorkload returns the ReplicaSets and pods by the UID of their topmost owner.
-func (all objects) byWorkload() map[types.UID][]snapshot.Object {
-	owned, deploymentOf := map[types.UID][]snapshot.Object{}, map[types.UID]types.UID{}
-	for _, rs := range all.replicaSets {
-		owned[rs.Owner], deploymentOf[rs.UID] = append(owned[rs.Owner], rs), rs.Owner
-	}
-	for _, pod := range all.pods {
-		owner := cmp.Or(deploymentOf[pod.Owner], pod.Owner)
-		owned[owner] = append(owned[owner], pod)
-	}
-	return owned
-}
-
-// pick returns a target's workloads, in the order of a report.
-func (all objects) pick(target Target) []workload {
-	picked := slices.Clone(all.workloads)
-	if target.Name == "" {
-		picked = append(withoutEarlierRuns(picked), all.loosePods()...)
-	} else {
-		for _, pod := range all.pods {
-			picked = append(picked, workload{Pod, kinds.Pod(pod)})
+	err := looks.Wait()
+	listed := map[key]Item{}
+	for i, each := range subjects {
+		if each.isListed(items[i]) {
+			listed[each.key] = items[i]
 		}
 	}
-	picked = slices.DeleteFunc(picked, func(w workload) bool { return !target.picks(w.kind, w.Metadata().Name) })
-	order := Kinds()
-	slices.SortFunc(picked, func(a, b workload) int {
-		return cmp.Or(cmp.Compare(a.Metadata().Namespace, b.Metadata().Namespace),
-			cmp.Compare(slices.Index(order, a.kind), slices.Index(order, b.kind)), cmp.Compare(a.Metadata().Name, b.Metadata().Name))
-	})
-	return picked
+	return listed, err
 }
 
-// loosePods returns the bare pods, and those of controllers that are not among the workloads, such as an operator's.
-func (all objects) loosePods() (loose []workload) {
-	owned := all.byWorkload()
-	for _, w := range all.workloads {
-		delete(owned, w.Metadata().UID)
+func (s *selection) lookAtWorkload(ctx context.Context, of subject, since time.Time) Item {
+	workload, _ := of.workload()
+	goal := assess.HealthyNow(workload, assess.JobWait{})
+	if workload.Scheduled {
+		goal = assess.HealthySince(workload, since)
 	}
-	for _, objects := range owned {
-		for _, object := range objects {
-			pod, isPod := object.(*snapshot.Pod)
-			// A ReplicaSet has replaced its pod that failed.
-			if isPod && pod.Object.DeletionTimestamp == nil && (!pod.Replicated || pod.Object.Status.Phase != corev1.PodFailed) {
-				loose = append(loose, workload{Pod, kinds.Pod(pod)})
-			}
-		}
-	}
-	return loose
+	return of.item(await.Once(ctx, goal, s.Snapshot(of.object), evidence{s}))
 }
 
-// withoutEarlierRuns keeps only the latest of each CronJob's finished Jobs, which alone says how it stands.
-func withoutEarlierRuns(workloads []workload) []workload {
-	latest := map[types.UID]workload{}
-	for _, w := range workloads {
-		if w.FinishedRunAt.After(latest[w.Metadata().Owner].FinishedRunAt) {
-			latest[w.Metadata().Owner] = w
-		}
+// itemOf returns the item of an object with no pods of its own. isDecided means that its finding has had its time.
+func (s subject) itemOf(finding podless.Finding, isDecided bool) Item {
+	item := s.item(await.Verdict{Health: assess.Healthy, Warnings: finding.Warnings})
+	switch {
+	case finding.Cause != nil && isDecided:
+		item.Health, item.Problem = assess.Down, judge.FailureOf(finding.Cause)
+	case finding.Cause != nil:
+		item.Health, item.WaitingFor = assess.Rolling, finding.Cause.Message
+	case finding.Unsure && !isDecided:
+		item.Health, item.WaitingFor = assess.Rolling, "it has yet to say how it stands"
 	}
-	return slices.DeleteFunc(workloads, func(w workload) bool {
-		return !w.FinishedRunAt.IsZero() && latest[w.Metadata().Owner].Metadata() != w.Metadata()
-	})
+	return item
+}
+
+// isListed reports whether an item belongs in a report.
+func (s subject) isListed(item Item) bool {
+	return s.kind.IsWorkload || !s.implied || item.Health != assess.Healthy || len(item.Warnings) > 0
+}
+
+// checkNamespace returns an error if the namespace in which nothing was found does not exist.
+func (s *selection) checkNamespace(ctx context.Context) error {
+	namespace := s.wants[0].namespace
+	if namespace == metav1.NamespaceAll {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if _, err := s.Client.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		return fmt.Errorf("namespace %s does not exist", namespace)
+	}
+	return nil
 }

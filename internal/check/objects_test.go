@@ -105,9 +105,11 @@ func (f fixture) deployment() objects {
 }
 
 func (f fixture) statefulSet(replicas, updated int32) objects {
-	return append(f.pod("db-0", ownedBy("apps/v1", "StatefulSet", "db")), &appsv1.StatefulSet{
-		ObjectMeta: f.meta("db"), Spec: appsv1.StatefulSetSpec{Replicas: &replicas}, Status: appsv1.StatefulSetStatus{UpdatedReplicas: updated},
-	})
+	status := appsv1.StatefulSetStatus{Replicas: 1, UpdatedReplicas: updated}
+	if updated == 0 {
+		status.UpdateRevision = "db-next"
+	}
+	return append(f.pod("db-0", ownedBy("apps/v1", "StatefulSet", "db")), &appsv1.StatefulSet{ObjectMeta: f.meta("db"), Spec: appsv1.StatefulSetSpec{Replicas: &replicas}, Status: status})
 }
 
 func (f fixture) daemonSet(nodes, updated int32) objects {

@@ -18,8 +18,8 @@ func TestAReplayOfEachFixtureHasTheHintForAManifest(t *testing.T) {
 		// After an hour, these have had their time to become ready.
 		"built/image-volume-slow": "TimedOut", "recorded/image-slow": "TimedOut", "recorded/init-running": "TimedOut",
 		"built/node-silent": "ReadinessFailed", "built/resize-restarting": "ReadinessFailed",
-		// A pod that is being deleted has no problem.
-		"built/node-lost": "", "built/run-preempted": "", "recorded/run-deleted": "", "recorded/run-drained": "",
+		// A pod that is being deleted has no problem, unless it is still there an hour later.
+		"built/node-lost": "TerminationStuck", "built/run-preempted": "TerminationStuck", "recorded/run-deleted": "TerminationStuck", "recorded/run-drained": "TerminationStuck",
 	}
 
 	files, _ := fs.Glob(os.DirFS(fixturesDir), "*/*.json")
@@ -30,13 +30,13 @@ func TestAReplayOfEachFixtureHasTheHintForAManifest(t *testing.T) {
 	for _, file := range files {
 		name := strings.TrimSuffix(file, ".json")
 		f := loadFixture(t, name)
-		build, target := f.barePod, check.Target{Namespace: namespace, Kind: check.Pod, Name: "web"}
+		build, target := f.barePod, check.Target{Namespace: namespace, Refs: []check.Ref{{Kind: "pod", Name: "web"}}}
 		if f.Pod == nil {
-			build, target.Kind = f.deployment, check.Deployment
+			build, target.Refs[0].Kind = f.deployment, "deployment"
 		}
 		cluster := f.cluster(t, build())
 		got := look(t, cluster, 0, target)
-		if got.verdict() == "rolling" {
+		if got.verdict() == "rolling" || got.verdict() == "running" {
 			got = look(t, cluster, time.Hour, target)
 		}
 		if len(got.report.Items) != 1 {

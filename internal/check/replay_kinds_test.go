@@ -48,22 +48,22 @@ func TestAReplayOfALookJudgesEveryKind(t *testing.T) {
 		{"statefulset-node-lost", "built/node-lost", statefulSet, "rolling", "down TerminationStuck"},
 		{"statefulset-finalizer", "recorded/run-deleted", heldByFinalizer, "rolling", "down TerminationStuck"},
 		{"statefulset-healthy", "recorded/healthy", statefulSet, "healthy", "healthy"},
-		{"statefulset-updating", "recorded/healthy", func(f fixture) objects { return f.statefulSet(1, 0) }, "rolling", "rolling"},
-		{"statefulset-lacks-pod", "recorded/healthy", func(f fixture) objects { return f.statefulSet(2, 2) }, "rolling", "rolling"},
+		{"statefulset-updating", "recorded/healthy", func(f fixture) objects { return f.statefulSet(1, 0) }, "rolling", "degraded TimedOut"},
+		{"statefulset-lacks-pod", "recorded/healthy", func(f fixture) objects { return f.statefulSet(2, 1) }, "rolling", "degraded TimedOut"},
 		{"statefulset-crash-loop", "recorded/crash-loop", statefulSet, "down CrashLoop", "down CrashLoop"},
 		{"statefulset-quota", "recorded/refused-quota", statefulSet, "rolling", "down QuotaExceeded"},
 		{"daemonset-healthy", "recorded/healthy", daemonSet, "healthy", "healthy"},
-		{"daemonset-updating", "recorded/healthy", func(f fixture) objects { return f.daemonSet(1, 0) }, "rolling", "rolling"},
+		{"daemonset-updating", "recorded/healthy", func(f fixture) objects { return f.daemonSet(1, 0) }, "rolling", "degraded TimedOut"},
 		{"daemonset-never-ready", "recorded/readiness", daemonSet, "rolling", "down ReadinessFailed"},
 		{"daemonset-pod-security", "recorded/refused-pod-security", daemonSet, "down Rejected", "down Rejected"},
-		{"job-running", "recorded/healthy", job, "healthy", "healthy"},
+		{"job-running", "recorded/healthy", job, "running", "running"},
 		{"job-complete", "recorded/run-succeeds", func(f fixture) objects { return f.job(complete) }, "healthy", "healthy"},
-		{"job-retrying", "recorded/run-fails", job, "down NonZeroExit", "rolling"},
+		{"job-retrying", "recorded/run-fails", job, "down NonZeroExit", "running"},
 		{"job-failed", "recorded/run-fails", func(f fixture) objects { return f.job(gaveUp) }, "down NonZeroExit", "down NonZeroExit"},
 		{"job-failed-pods-gone", "recorded/run-fails", func(f fixture) objects { return f.jobWithoutPods(gaveUp) }, "down NonZeroExit", "down NonZeroExit"},
 		{"job-deadline", "recorded/run-fails", func(f fixture) objects { return f.jobWithoutPods(tooSlow) }, "down TimedOut", "down TimedOut"},
 		{"job-image-missing", "recorded/image-missing", job, "down ImageNotFound", "down ImageNotFound"},
-		{"job-quota", "recorded/refused-quota", job, "rolling", "down QuotaExceeded"},
+		{"job-quota", "recorded/refused-quota", job, "running", "down QuotaExceeded"},
 		{"cronjob-recovered", "recorded/run-succeeds", func(f fixture) objects { return f.cronJob(gaveUp, complete) }, "healthy", "healthy"},
 		{"cronjob-failed-last", "recorded/run-fails", func(f fixture) objects { return f.cronJob(complete, gaveUp) }, "down NonZeroExit", "down NonZeroExit"},
 		{"pod-healthy", "recorded/healthy", fixture.barePod, "healthy", "healthy"},
@@ -99,16 +99,15 @@ func TestAReplayOfALookShowsWhatTheTargetAndTheRightsAllow(t *testing.T) {
 		{"sts", nil, crashing(1)},
 		{"pods", nil, crashing(1)},
 		{"pod/db-0", nil, crashing(1)},
-		{"job/absent", nil, "error"},
+		{"job/absent", nil, "down NotFound"},
 		{"all", []string{"statefulsets", "events", "log"}, crashing(5)},
 		{"sts", []string{"statefulsets"}, "error"},
 	} {
-		target, err := check.ParseTarget(c.target)
+		refs, err := check.ParseArguments(strings.Fields(c.target))
 		if err != nil {
 			t.Fatal(err)
 		}
-		target.Namespace = namespace
-		got := look(t, cluster, 0, target, c.forbidden...)
+		got := look(t, cluster, 0, check.Target{Namespace: namespace, Refs: refs}, c.forbidden...)
 		if got.verdict() != c.want {
 			t.Errorf("%s, with %v forbidden: the verdict is %q, and should be %q", c.target, c.forbidden, got.verdict(), c.want)
 		}

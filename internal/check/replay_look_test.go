@@ -29,7 +29,7 @@ func TestAReplayOfALookHasItsVerdictAtEachMoment(t *testing.T) {
 		{"deploy-never-ready", 10060 * ms, verdicts{5 * s: "rolling", time.Hour: "down ReadinessFailed"}},
 		{"deploy-ready-then-crashes", 6623 * ms, verdicts{7 * s: "down CrashLoop"}},
 		{"watch-liveness", time.Hour, verdicts{3 * s: "healthy", 6 * s: "degraded LivenessFailed"}},
-		{"claim-unbound", 4581 * ms, verdicts{1 * s: "rolling", time.Hour: "down Unschedulable"}},
+		{"claim-unbound", 4581 * ms, verdicts{1 * s: "rolling, rolling", time.Hour: "down Unschedulable, down Misconfigured"}},
 		{"deploy-quota-full", 15170 * ms, verdicts{1 * s: "rolling", 60 * s: "down QuotaExceeded"}},
 		{"deploy-no-replicaset", 7083 * ms, verdicts{60 * s: "down QuotaExceeded"}},
 		{"deploy-pod-security", 87 * ms, verdicts{1 * s: "down Rejected"}},

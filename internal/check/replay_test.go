@@ -110,6 +110,10 @@ func (a answer) describe() string {
 	}
 	for _, item := range a.report.Items {
 		fmt.Fprintf(&text, "%s %s/%s: %s, %d of %d ready\n", item.Kind, item.Namespace, item.Name, item.Health, item.Ready, item.Desired)
+		field("waiting for", item.WaitingFor)
+		for _, warning := range item.Warnings {
+			field("warning", warning.Reason+": "+warning.Message)
+		}
 		problem := item.Problem
 		if problem == nil {
 			continue

@@ -37,9 +37,11 @@ func (c waitCase) play(t *testing.T) (got answer, progress []string, ended time.
 	if c.from == 0 {
 		c.from = firstWriteOfDeployment(timeline)
 	}
-	target := check.Target{Namespace: timeline.Namespace, Kind: check.Deployment, Name: c.timeline + "-web"}
+	target := check.Target{Namespace: timeline.Namespace, Refs: []check.Ref{{Kind: "deploy", Name: c.timeline + "-web"}}}
 	observe(t, timeline, c.from, c.forbidden, func(ctx context.Context, cluster *check.Cluster) {
-		say := func(line string) { progress = append(progress, stamped(time.Since(timeline.Start), line)) }
+		say := func(_ check.Item, line string) {
+			progress = append(progress, stamped(time.Since(timeline.Start), line))
+		}
 		got.report, got.err = cluster.Wait(ctx, target, check.WaitOptions{Timeout: c.timeout, Watch: c.watch, Say: say})
 		ended = time.Since(timeline.Start)
 	})
@@ -92,7 +94,7 @@ func TestAReplayOfAWaitHasItsVerdictAtTheGoldenMoment(t *testing.T) {
 		{name: "timeout-above-default", timeline: "init-hangs", before: 8454 * ms, timeout: 600 * s, want: "down TimedOut"},
 		{name: "timeout-in-slow-pull", timeline: "deploy-slow-pull", timeout: 68 * s, want: "down TimedOut"},
 		{name: "timeout-within-grace", timeline: "deploy-quota-full", before: 15170 * ms, timeout: 5 * s, want: "down QuotaExceeded"},
-		{name: "timeout-paused", timeline: "scale-paused", before: 200 * ms, timeout: 5 * s, want: "degraded TimedOut"},
+		{name: "timeout-paused", timeline: "scale-paused", before: 200 * ms, timeout: 5 * s, want: "degraded Misconfigured"},
 
 		{name: "watch", timeline: "deploy-first", watch: 30 * s, want: "healthy"},
 		{name: "watch-outlasts-timeout", timeline: "deploy-first", timeout: 10 * s, watch: 30 * s, want: "healthy"},
@@ -109,7 +111,7 @@ func TestAReplayOfAWaitHasItsVerdictAtTheGoldenMoment(t *testing.T) {
 		{name: "autoscaled", timeline: "deploy-autoscaled", want: "healthy"},
 		{name: "idled", timeline: "idled-in-rollout", want: "stopped"},
 
-		{name: "no-such-deployment", timeline: "deploy-secret-refused", from: 1 * s, want: "error"},
+		{name: "no-such-deployment", timeline: "deploy-secret-refused", from: 1 * s, want: "down NotFound"},
 		{name: "pods-forbidden", timeline: "deploy-first", forbidden: []string{"pods"}, want: "error"},
 		{name: "autoscalers-forbidden", timeline: "idled-in-rollout", forbidden: []string{"horizontalpodautoscalers"}, want: "down Interrupted"},
 		{name: "evidence-forbidden", timeline: "deploy-never-ready", before: 10060 * ms, forbidden: []string{"events", "log"}, want: "down ReadinessFailed"},
@@ -130,7 +132,8 @@ func TestAReplayOfAWaitThroughAnOutageHasItsVerdictInTime(t *testing.T) {
 	}{
 		{waitCase{name: "outage", timeline: "deploy-outage", want: "healthy"}, 25 * s, 32 * s},
 		{waitCase{name: "outage-in-watch", timeline: "outage-in-watch", watch: 6 * s, want: "healthy"}, 58 * s, 65 * s},
-		{waitCase{name: "outage-never-ends", timeline: "deploy-outage", before: 15 * s, timeout: 10 * s, want: "unreachable"}, 130 * s, 136 * s},
+		{waitCase{name: "outage-never-ends", timeline: "deploy-outage", before: 15 * s, want: "unreachable"}, 120 * s, 130 * s},
+		{waitCase{name: "outage-outlasts-timeout", timeline: "deploy-outage", before: 15 * s, timeout: 10 * s, want: "unreachable"}, 10 * s, 16 * s},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -1,143 +1,158 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
-
-	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/await"
-	"github.com/podsvc/podsvc/internal/judge/diagnose"
-	"github.com/podsvc/podsvc/internal/judge/kinds"
-	"github.com/podsvc/podsvc/internal/observe"
-	"github.com/podsvc/podsvc/internal/phrase"
+	"github.com/podsvc/podsvc/internal/judge/podless"
 )
 
-// WaitOptions are the settings of Wait. Say is required.
+const (
+	// passInterval is how often a wait picks its objects anew, judges those with no pods, and reports.
+	passInterval = 500 * time.Millisecond
+	// restPerObject spaces out the passes that come sooner, or their work would grow with the square of the objects' number.
+	restPerObject = 100 * time.Microsecond
+)
+
+// WaitOptions are the settings of Wait. The callbacks are optional, and are called one at a time.
 type WaitOptions struct {
-	// Timeout is the most that the rollout gets. With 0 it gets what a default deploy does.
+	// Timeout is the most that all objects get to settle. With 0, each gets what its kind and its spec call for.
 	Timeout time.Duration
 	// Watch is how long the pods must then stay up and ready.
 	Watch time.Duration
-	// Say is given each line of progress.
-	Say func(string)
+	// Say is given each line of progress, with the object that it is about.
+	Say func(about Item, line string)
+	// Show is given all items as they stand, a few times a second.
+	Show func([]Item)
 }
 
-// Wait gives a deploy's verdict on the current rollout of the Deployment that a target names.
+// wait is one call of Wait.
+type wait struct {
+	*selection
+	options WaitOptions
+	time    podless.Wait
+	// followers are those of the workloads. Only run touches the map.
+	followers map[key]*follower
+	running   sync.WaitGroup
+	// watchBegins is closed once all have settled, if there is a watch. news wakes run.
+	watchBegins, news chan struct{}
+	// said is the last line about each object with no pods.
+	said map[key]string
+
+	// mu guards the callbacks, the followers' standings, and the rest.
+	mu sync.Mutex
+	// allPassedAt is when each workload had first met its goal, even if not at the same time; zero until then.
+	allPassedAt time.Time
+}
+
+// Wait waits until all objects that a target picks have settled at the same time, or one has failed.
 func (c *Cluster) Wait(ctx context.Context, target Target, options WaitOptions) (Report, error) {
-	limited, cancel := context.WithTimeout(ctx, reachTimeout)
-	defer cancel()
-	d, err := c.client.AppsV1().Deployments(target.Namespace).Get(limited, target.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return Report{}, c.notFound(ctx, target)
+	w := &wait{
+		options: options, time: podless.Wait{Began: time.Now()}, followers: map[key]*follower{},
+		watchBegins: make(chan struct{}), news: make(chan struct{}, 1), said: map[key]string{},
 	}
-	if err != nil {
-		return Report{}, readError(ctx, "Deployments", err)
+	if options.Timeout > 0 {
+		w.time.Deadline = w.time.Began.Add(options.Timeout)
 	}
-	var unseen unseen
-	source, stop, err := c.openSource(ctx, d, &unseen)
-	defer stop()
-	if err != nil {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	objects, stop := c.connection.Follow(ctx, target.AllNamespaces)
+	var pulse sync.WaitGroup
+	defer func() { giveUp(nil); pulse.Wait(); stop() }()
+	pulse.Go(func() { giveUp(w.feelPulse(ctx, objects)) })
+
+	var err error
+	if w.selection, err = selectIn(ctx, objects, target); err != nil {
 		return Report{}, err
 	}
-
-	look, err := waitAndWatch(ctx, d, source, options)
-	verdict := look.Verdict()
-	if look.Failure != nil {
-		verdict = verdictAfter(ctx, look, d.UID, source)
-	} else if err != nil {
+	following, stopFollowers := context.WithCancel(ctx)
+	last, err := w.run(following)
+	stopFollowers()
+	w.running.Wait()
+	switch {
+	case ctx.Err() != nil:
+		return Report{}, context.Cause(ctx)
+	case err != nil:
 		return Report{}, err
+	case last.failed:
+		last.items, err = w.itemsAfterFailure(ctx, last)
 	}
-	return Report{Items: []Item{newItem(Deployment, d.Namespace, d.Name, verdict)}, Unseen: unseen.sorted()}, nil
+	return Report{Items: last.items, Unseen: w.unseen.sorted()}, err
 }
 
-func waitAndWatch(ctx context.Context, d *appsv1.Deployment, source *observe.Source, o WaitOptions) (*await.Look, error) {
-	limits := judge.DefaultWaitLimits()
-	rollout, budget := assess.ForeignRollout(d, limits.Timeout)
-	// The watch goes on from the exits that the wait for the rollout has seen.
-	keepExits := func(look *await.Look) { rollout.Exits = ptr.Deref(look.Exits, rollout.Exits) }
-	options := &await.Options{
-		Began:     time.Now(),
-		Reporters: []await.Reporter{sayChanges(o.Say), sayRemarks(o.Say), keepExits},
-	}
-	limit := cmp.Or(o.Timeout, budget.Total())
-	options.Deadline = await.Deadline{At: time.Now().Add(limit), ForSlowPull: diagnose.SlowPullExtension}
-	if o.Timeout > 0 {
-		options.Deadline.Latest = await.Bound{At: options.Deadline.At, Why: "--timeout"}
-	}
-	o.Say(fmt.Sprintf("waiting up to %s for %s of Deployment %s to be ready", phrase.Seconds(limit), phrase.Pods(rollout.Replicas), d.Name))
-	result, err := await.Until(ctx, assess.ForeignRolledOut(*rollout, limits), source, options)
-	if err != nil || o.Watch == 0 || result.Progress.Desired == 0 {
-		return result, err
-	}
-
-	watched := assess.Watched{Rollout: *rollout, Limits: limits}
-	for _, c := range d.Spec.Template.Spec.Containers {
-		watched.LivenessProbes = append(watched.LivenessProbes, c.LivenessProbe)
-	}
-	watch := assess.Watch{Window: assess.Window{Length: o.Watch, OutlastsLiveness: true}, Rollouts: []assess.Watched{watched}, MinReady: budget.MinReady}
-	for _, line := range watch.Announce("waiting for all pods") {
-		o.Say(line)
-	}
-	options.Deadline = await.Deadline{At: time.Now().Add(watch.TimeAllowed(min(limit, budget.Timeout)))}
-	source.Rewind()
-	return await.Until(ctx, assess.StayUp(watch), source, options)
-}
-
-// verdictAfter returns how a Deployment stands whose rollout has failed. Its older pods may still be serving.
-func verdictAfter(ctx context.Context, failed *await.Look, deployment types.UID, source *observe.Source) await.Verdict {
-	failed.AddEvidence(ctx, source)
-	source.Rewind()
-	look, objects := await.Look{Failure: failed.Failure}, source.Snapshot()
-	if d := objects.Deployments[deployment]; d != nil {
-		look.Result = assess.NewTracker(assess.HealthyNow(kinds.Deployment(d), assess.JobWait{}), time.Time{}).Assess(objects, time.Now())
-	}
-	look.Fatal = true
-	return look.Verdict()
-}
-
-// sayRemarks reports each note and each warning once.
-func sayRemarks(say func(string)) await.Reporter {
-	said := map[string]bool{}
-	return func(look *await.Look) {
-		lines := slices.Clone(look.Notes)
-		for _, warning := range look.Warnings {
-			lines = append(lines, "warning: "+warning.Reason+": "+warning.Message)
+// run returns the pass in which all have settled, or one has failed.
+func (w *wait) run(ctx context.Context) (*pass, error) {
+	ticks := time.NewTicker(passInterval)
+	defer ticks.Stop()
+	for isFirst := true; ; isFirst = false {
+		p, err := w.makePass(ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case isFirst && len(p.items) == 0 && (w.selector.Empty() || len(p.subjects) == 0) && !slices.ContainsFunc(w.wants, want.isNamed):
+			return nil, w.nothingFound(ctx)
 		}
-		for _, line := range lines {
-			if !said[line] {
-				say(line)
-			}
-			said[line] = true
+		w.show(p.items)
+		switch {
+		case p.failed || p.settled && (w.options.Watch == 0 || w.isWatching()):
+			return p, nil
+		case p.settled:
+			w.mu.Lock()
+			w.allPassedAt = time.Time{}
+			w.mu.Unlock()
+			close(w.watchBegins)
+			continue
+		}
+		select {
+		case <-ticks.C:
+		case <-w.news:
+			time.Sleep(time.Duration(len(p.subjects)) * restPerObject)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-// sayChanges reports the count of ready pods, what holds them up, and later deadlines, whenever one of them changes.
-func sayChanges(say func(string)) await.Reporter {
-	var last string
-	return func(look *await.Look) {
-		line := phrase.Ready(look.Progress.Ready, look.Progress.Desired)
-		if look.Cause != nil && !look.Met {
-			line += "; " + look.Cause.Error()
-		}
-		if line != last && !look.Uncounted {
-			say(line)
-		}
-		last = line
-		for _, change := range look.DeadlineChanges {
-			if change.By >= time.Second {
-				say(fmt.Sprintf("waiting %s longer: %s", phrase.Seconds(change.By), change.Why))
-			}
-		}
+func (w want) isNamed() bool { return w.name != "" }
+
+func (w *wait) isWatching() bool {
+	select {
+	case <-w.watchBegins:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *wait) nothingFound(ctx context.Context) error {
+	if err := w.checkNamespace(ctx); err != nil {
+		return err
+	}
+	where := "namespace " + w.wants[0].namespace
+	if w.wants[0].namespace == "" {
+		where = "the cluster"
+	}
+	if !w.selector.Empty() {
+		return fmt.Errorf("%w: nothing in %s has the labels %s", ErrNothingFound, where, w.selector)
+	}
+	return fmt.Errorf("%w: %s has no such workload", ErrNothingFound, where)
+}
+
+func (w *wait) say(about subject, line string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.options.Say != nil {
+		w.options.Say(about.item(await.Verdict{}), line)
+	}
+}
+
+func (w *wait) show(items []Item) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.options.Show != nil {
+		w.options.Show(items)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,33 +20,37 @@ import (
 
 type checkOptions struct {
 	clusterOptions
-	sys            system
-	wait           bool
-	timeout, watch time.Duration
-	output         string
+	sys              system
+	files            []string
+	wait             bool
+	timeout, watch   time.Duration
+	selector, output string
 }
 
 func newCheck(sys system) *cobra.Command {
 	o := checkOptions{sys: sys}
 	cmd := &cobra.Command{
-		Use:   "check [KIND/NAME]",
-		Short: "Say why any workload of a cluster is unwell, or wait for its rollout",
-		Long: "Say how Deployments, StatefulSets, DaemonSets, Jobs and bare pods stand, whoever has made them.\n" +
-			"It reads the cluster of your kubeconfig, and never writes. The exit code is 1 if one is degraded or down.",
+		Use:   "check [KIND[/NAME] ...]",
+		Short: "Say whether what helm or kubectl has applied works, and if not, why",
+		Long: "Say how objects of any kind stand, whoever has made them. With nothing named, it is the whole namespace.\n" +
+			"It reads the cluster of your kubeconfig, and never writes. The exit code is 0 if all are well and have settled,\n" +
+			"1 if one is degraded or down, and 4 if none is but one is still rolling or running.",
 		Example: `  podsvc check -n shop
-  podsvc check sts/db
-  helm upgrade shop ./chart && podsvc check deployment/shop --wait --watch 30s`,
-		Args:              arguments(0, 2),
+  podsvc check sts/db svc/db
+  kubectl apply -f manifests && podsvc check -f manifests --wait
+  helm upgrade shop ./chart && helm get manifest shop | podsvc check -f - --wait --watch 30s`,
 		ValidArgsFunction: o.complete,
 		RunE:              o.run,
 	}
 	flags := cmd.Flags()
 	o.addFlags(cmd)
-	flags.BoolVar(&o.wait, "wait", false, "wait for the verdict on a Deployment's current rollout")
-	flags.DurationVar(&o.timeout, "timeout", 0, "with --wait, the most time that the rollout gets (default: 2m for each batch of pods, and what its probes need)")
+	flags.StringArrayVarP(&o.files, "filename", "f", nil, "check the objects in this file or folder of manifests, or - for standard input; may be repeated")
+	flags.StringVarP(&o.selector, "selector", "l", "", "check only the objects with these labels, as in app=shop")
+	flags.BoolVar(&o.wait, "wait", false, "wait until all have settled, or one has failed")
+	flags.DurationVar(&o.timeout, "timeout", 0, "with --wait, the most time that they get (default: 2m for each batch of pods and what its probes need; 20m for a Job)")
 	flags.DurationVar(&o.watch, "watch", 0, "with --wait, how long the pods must then stay up and ready")
 	addOutputFlag(cmd, &o.output)
-	for _, name := range []string{"namespace", "context", "timeout", "watch"} {
+	for _, name := range []string{"namespace", "context", "selector", "timeout", "watch"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 	}
 	return cmd
@@ -56,27 +61,27 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	target, err := check.ParseTarget(strings.Join(args, "/"))
+	named, err := check.ParseArguments(args)
 	switch {
 	case err != nil:
 		return err
-	case o.wait && (target.Kind != check.Deployment || target.Name == ""):
-		return errors.New("--wait needs one Deployment, as in: podsvc check deployment/web --wait")
 	case !o.wait && (o.timeout != 0 || o.watch != 0):
 		return errors.New("--timeout and --watch need --wait")
 	case o.timeout < 0 || o.watch < 0:
 		return errors.New("--timeout and --watch must not be negative")
-	case o.allNamespaces && target.Name != "":
-		return errors.New("a name needs one namespace; pass -n in place of -A")
 	}
+	inFiles, err := console.readManifests(cmd.Context(), o.files)
+	if err != nil {
+		return err
+	}
+	target := check.Target{Refs: append(named, inFiles...), Selector: o.selector}
 	cluster, err := o.connect(o.sys, &target)
 	if err != nil {
 		return err
 	}
 	var report check.Report
 	if o.wait {
-		say := func(line string) { console.log.Say("%s %s", time.Now().Format(time.TimeOnly), line) }
-		report, err = cluster.Wait(cmd.Context(), target, check.WaitOptions{Timeout: o.timeout, Watch: o.watch, Say: say})
+		report, err = o.waitFor(cmd.Context(), cluster, target, console.log.CheckProgress(o.allNamespaces))
 	} else {
 		report, err = cluster.Look(cmd.Context(), target)
 	}
@@ -86,16 +91,28 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	return o.show(console, target, report)
 }
 
-func (o *checkOptions) show(c *console, target check.Target, report check.Report) error {
-	items := each(report.Items, func(item check.Item) display.Workload {
-		return display.Workload{
-			Namespace: item.Namespace, Kind: string(item.Kind), Name: item.Name,
-			Health: client.Health(item.Health), Desired: item.Desired, Ready: item.Ready, Problem: asAnswer(item.Problem),
-		}
+func (o *checkOptions) waitFor(ctx context.Context, cluster cluster, target check.Target, progress *display.CheckProgress) (check.Report, error) {
+	defer progress.Close()
+	return cluster.Wait(ctx, target, check.WaitOptions{
+		Timeout: o.timeout, Watch: o.watch,
+		Say:  func(about check.Item, line string) { progress.Say(shownItem(about), line) },
+		Show: func(items []check.Item) { progress.Show(each(items, shownItem)) },
 	})
+}
+
+func shownItem(item check.Item) display.Item {
+	return display.Item{
+		Namespace: item.Namespace, Kind: item.Kind, Name: item.Name, Health: string(item.Health), Desired: item.Desired, Ready: item.Ready,
+		Problem: asAnswer(item.Problem), WaitingFor: item.WaitingFor,
+		Warnings: each(item.Warnings, func(w judge.Warning) display.Warning { return display.Warning{Reason: w.Reason, Message: w.Message} }),
+	}
+}
+
+func (o *checkOptions) show(c *console, target check.Target, report check.Report) error {
+	items := each(report.Items, shownItem)
 	err := c.answer(map[string]any{"items": items, "unseen": append([]string{}, report.Unseen...)}, func() {
 		if len(items) > 0 {
-			c.out.Workloads(items, o.allNamespaces)
+			c.out.Items(items, o.allNamespaces)
 		} else {
 			c.log.Say("There are no such workloads in %s.", cmp.Or(target.Namespace, "any namespace"))
 		}
@@ -103,8 +120,16 @@ func (o *checkOptions) show(c *console, target check.Target, report check.Report
 			c.log.Say("warning: %s", unseen)
 		}
 	})
-	healths := each(items, func(item display.Workload) client.Health { return item.Health })
-	return cmp.Or(err, failIfUnwell(healths...))
+	switch {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(report.Items, check.Item.Unwell):
+		return exitCode(exitFailed)
+	case slices.ContainsFunc(report.Items, check.Item.Unsettled):
+		return exitCode(exitUnsettled)
+	default:
+		return nil
+	}
 }
 
 // asAnswer returns a failure, which may be nil, as podsvc would answer with it. Its JSON has the names of the API's fields.
@@ -115,22 +140,17 @@ func asAnswer(failure *judge.Failure) *client.Failure {
 }
 
 // complete offers the kinds, and after one of them the names.
-func (o *checkOptions) complete(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (o *checkOptions) complete(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	kind, _, hasKind := strings.Cut(typed, "/")
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
 	if !hasKind {
-		return each(check.Kinds(), func(kind check.Kind) string { return strings.ToLower(string(kind)) + "/" }),
-			cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+		return each(check.KindNames(), func(kind string) string { return kind + "/" }), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	var report check.Report
-	if target, err := check.ParseTarget(kind); err == nil {
-		if cluster, err := o.connect(o.sys, &target); err == nil {
-			report, _ = cluster.Look(ctx, target) // Without an answer there is nothing to offer.
-		}
+	var names []string
+	target := check.Target{Refs: []check.Ref{{Kind: kind}}}
+	if cluster, err := o.connect(o.sys, &target); err == nil {
+		names, _ = cluster.Names(ctx, target) // Without an answer there is nothing to offer.
 	}
-	return each(report.Items, func(item check.Item) string { return kind + "/" + item.Name }), cobra.ShellCompDirectiveNoFileComp
+	return each(names, func(name string) string { return kind + "/" + name }), cobra.ShellCompDirectiveNoFileComp
 }

@@ -26,9 +26,11 @@ func (c *fakeCluster) Look(_ context.Context, target check.Target) (check.Report
 	return c.report, c.err
 }
 
+func (c *fakeCluster) Names(context.Context, check.Target) ([]string, error) { return nil, c.err }
+
 func (c *fakeCluster) Wait(ctx context.Context, target check.Target, options check.WaitOptions) (check.Report, error) {
 	c.options = options
-	options.Say("1 of 2 pods ready")
+	options.Say(check.Item{Kind: "Deployment", Name: "web"}, "1 of 2 pods ready")
 	return c.Look(ctx, target)
 }
 
@@ -54,11 +56,11 @@ func TestCheckTakesItsNamespaceFromTheFlagThenTheVariableThenTheContext(t *testi
 
 func TestCheckRefusesAWrongCall(t *testing.T) {
 	for args, want := range map[string]string{
-		"svc/web":                       "no kind that can be checked",
-		"sts/db --wait":                 "--wait needs one Deployment",
+		"svc/":                          "one kind and one name",
+		"-f absent.yaml":                "absent.yaml",
+		"-f - --wait":                   "there is no object in -f -",
 		"deploy/web --timeout 1m":       "need --wait",
 		"deploy/web --wait --watch -1s": "must not be negative",
-		"deployments.apps web -A":       "a name needs one namespace",
 		"-n a/b":                        "not the name of a namespace",
 		"--kubeconfig absent.config":    "absent.config",
 	} {
@@ -69,13 +71,13 @@ func TestCheckRefusesAWrongCall(t *testing.T) {
 }
 
 func TestCheckShowsAProblemAndWhatItCouldNotSee(t *testing.T) {
-	item := check.Item{Kind: check.Deployment, Namespace: "shop", Name: "web"}
+	item := check.Item{Kind: "Deployment", Namespace: "shop", Name: "web"}
 	item.Health, item.Problem = "down", &judge.Failure{Reason: "CrashLoop"}
 	cluster := fakeCluster{report: check.Report{Items: []check.Item{item}, Unseen: []string{"no events"}}}
 
 	got := cluster.check(t, "", "deploy/web --wait --timeout 2m --watch 30s")
 	if got.code != exitFailed || !strings.Contains(got.stdout.String(), "deployment/web: CrashLoop") ||
-		!strings.HasSuffix(got.stderr.String(), " 1 of 2 pods ready\nwarning: no events\n") {
+		!strings.HasSuffix(got.stderr.String(), " deployment/web: 1 of 2 pods ready\nwarning: no events\n") {
 		t.Error(got)
 	}
 	if cluster.options.Timeout != 2*time.Minute || cluster.options.Watch != 30*time.Second {

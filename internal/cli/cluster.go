@@ -17,9 +17,10 @@ import (
 	"github.com/podsvc/podsvc/internal/check"
 )
 
-// cluster judges workloads. *check.Cluster is one.
+// cluster judges objects. *check.Cluster is one.
 type cluster interface {
 	Look(context.Context, check.Target) (check.Report, error)
+	Names(context.Context, check.Target) ([]string, error)
 	Wait(context.Context, check.Target, check.WaitOptions) (check.Report, error)
 }
 
@@ -56,7 +57,7 @@ func (o *clusterOptions) connect(sys system, target *check.Target) (cluster, err
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run in a pod")
 	}
-	if err == nil && !o.allNamespaces {
+	if target.AllNamespaces = o.allNamespaces; err == nil && !o.allNamespaces {
 		target.Namespace, _, err = kubeconfig.Namespace()
 	}
 	if err != nil {

@@ -14,8 +14,14 @@ import (
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
-// maxFileBytes is four times what podsvc accepts, to allow for comments and UTF-16.
-const maxFileBytes = 1 << 20
+// fileLimit is the most that is read of a file, in MiB, and what is said of a larger one.
+type fileLimit struct {
+	mebibytes int
+	why       string
+}
+
+// requestFile is four times what podsvc accepts, to allow for comments and UTF-16.
+func requestFile() fileLimit { return fileLimit{1, "and a request may have only 256 KiB"} }
 
 // console is a verb's standard streams. Its answer goes to out, and its progress and warnings to log.
 type console struct {
@@ -62,7 +68,7 @@ func requireOneStdin(paths []string) error {
 
 func (c *console) addEnvFiles(ctx context.Context, request *releasefile.Request, paths []string) error {
 	for _, path := range paths {
-		name, data, err := c.readFile(ctx, path)
+		name, data, err := c.readFile(ctx, path, requestFile())
 		if err != nil {
 			return fmt.Errorf("--env-file: %w", err)
 		}
@@ -74,7 +80,7 @@ func (c *console) addEnvFiles(ctx context.Context, request *releasefile.Request,
 }
 
 // readFile reads a file, or standard input for "-", and returns its name for messages. Ctrl-C ends the wait for it.
-func (c *console) readFile(ctx context.Context, path string) (name string, data []byte, err error) {
+func (c *console) readFile(ctx context.Context, path string, limit fileLimit) (name string, data []byte, err error) {
 	name, source := "stdin", c.stdin
 	if path != "-" {
 		file, err := os.Open(path)
@@ -88,15 +94,15 @@ func (c *console) readFile(ctx context.Context, path string) (name string, data 
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		content, err = io.ReadAll(io.LimitReader(source, maxFileBytes+1))
+		content, err = io.ReadAll(io.LimitReader(source, int64(limit.mebibytes)<<20+1))
 		done <- err
 	}()
 	select {
 	case <-ctx.Done():
 		return "", nil, ctx.Err()
 	case err := <-done:
-		if len(content) > maxFileBytes {
-			err = fmt.Errorf("%s is over 1 MiB, and a request may have only 256 KiB", name)
+		if len(content) > limit.mebibytes<<20 {
+			err = fmt.Errorf("%s is over %d MiB, %s", name, limit.mebibytes, limit.why)
 		}
 		return name, content, err
 	}

@@ -20,6 +20,7 @@ const (
 	exitFailed      = 1
 	exitWrongCall   = 2
 	exitUnreachable = 3
+	exitUnsettled   = 4
 	exitInterrupted = 130
 )
 

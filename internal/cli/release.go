@@ -58,7 +58,7 @@ func (o *releaseOptions) request(ctx context.Context, c *console) (request *rele
 		return nil, err
 	}
 	for _, path := range o.files {
-		name, data, err := c.readFile(ctx, path)
+		name, data, err := c.readFile(ctx, path, requestFile())
 		switch {
 		case err != nil:
 			err = fmt.Errorf("--file: %w", err)

@@ -4,6 +4,7 @@
 //   - snapshot holds the objects, as plain values
 //   - diagnose judges one pod
 //   - kinds says what each kind of object wants of its pods
+//   - podless judges the objects that have no pods, such as a Service
 //   - assess judges a set of pods against a goal
 //   - await is the loop that waits for a goal
 package judge

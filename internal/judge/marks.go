@@ -47,3 +47,6 @@ const (
 	// InputBroken comes before the pod is stopped, because the rest will never arrive.
 	InputBroken = "broken"
 )
+
+// AnnotationPausedBy holds the id of a job that has paused a Deployment for a moment.
+const AnnotationPausedBy = "podsvc.io/paused-by"

@@ -30,6 +30,8 @@ const (
 	TerminationStuck  = "TerminationStuck"
 	TimedOut          = "TimedOut"
 	MetricFailed      = "MetricFailed"
+	// Misconfigured fails no job. It is for a problem that a status or a check finds in an object itself.
+	Misconfigured = "Misconfigured"
 )
 
 // The reasons of warnings, beside OOMKilled and HistoryUnreadable.
@@ -59,4 +61,13 @@ const (
 	SecretKept     = "SecretKept"
 	TagMoved       = "TagMoved"
 	TagNotChecked  = "TagNotChecked"
+)
+
+// The reasons of a check's warnings, beside those of failures.
+const (
+	ContainerLeft  = "ContainerLeft"
+	NoEviction     = "NoEviction"
+	NoMetrics      = "NoMetrics"
+	NoPodsSelected = "NoPodsSelected"
+	PortUndeclared = "PortUndeclared"
 )

@@ -29,17 +29,7 @@ type Clients struct {
 // HTTP status or, if no answer came, "error".
 func Connect(base *rest.Config, count func(method, code string)) (*Clients, error) {
 	clients := &Clients{Callers: &AttachingClient{config: base}, Link: &Link{}, Clock: &Clock{}}
-
-	config := rest.CopyConfig(base)
-	config.RateLimiter = nil
-	config.ContentType = runtime.ContentTypeProtobuf
-	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	// An admission webhook's warning may quote the Secret that it was shown.
-	config.WarningHandler, config.WarningHandlerWithContext = nil, rest.NoWarnings{}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return &transport{next: next, link: clients.Link, clock: clients.Clock, count: count}
-	})
-
+	config := configure(base, transport{link: clients.Link, clock: clients.Clock, count: count})
 	for _, each := range []struct {
 		client *kubernetes.Interface
 		qps    int
@@ -55,4 +45,25 @@ func Connect(base *rest.Config, count func(method, code string)) (*Clients, erro
 		*each.client = client
 	}
 	return clients, nil
+}
+
+// Linked returns a copy of a configuration as Connect makes it, and the Link that its requests report to.
+func Linked(base *rest.Config) (*rest.Config, *Link) {
+	link := &Link{}
+	return configure(base, transport{link: link, clock: &Clock{}, count: func(string, string) {}}), link
+}
+
+func configure(base *rest.Config, reporting transport) *rest.Config {
+	config := rest.CopyConfig(base)
+	config.RateLimiter = nil
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	// An admission webhook's warning may quote the Secret that it was shown.
+	config.WarningHandler, config.WarningHandlerWithContext = nil, rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		wrapped := reporting
+		wrapped.next = next
+		return &wrapped
+	})
+	return config
 }

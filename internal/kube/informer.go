@@ -7,7 +7,6 @@ import (
 	"math"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,8 +47,8 @@ type Informer[L, O runtime.Object, T any] struct {
 	Replace func(items []T, revision uint64)
 	Put     func(T)
 	Drop    func(T)
-	// Refused, if set, is told of each list that podsvc lacks the right for.
-	Refused func()
+	// ListFailed, if set, is told of each list of Run that fails.
+	ListFailed func(error)
 }
 
 // Run lists and watches until ctx ends, retrying every error.
@@ -112,10 +111,10 @@ func (i Informer[L, O, T]) List(ctx context.Context) ([]T, uint64, error) {
 // list wraps the trimmed items as a list of one, which is how they pass through the Reflector.
 func (i Informer[L, O, T]) list(ctx context.Context) (runtime.Object, error) {
 	items, revision, err := i.List(ctx)
-	if apierrors.IsForbidden(err) && i.Refused != nil {
-		i.Refused()
-	}
 	if err != nil {
+		if i.ListFailed != nil {
+			i.ListFailed(err)
+		}
 		return nil, err
 	}
 	return &internalversion.List{

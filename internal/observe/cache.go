@@ -1,5 +1,5 @@
 // Package observe is what a wait reads: a cache of pods, Deployments and ReplicaSets, views of it that wake
-// their reader at each change, and live reads beside it. One cache may serve all jobs, or be one wait's own.
+// their reader at each change, and live reads beside it. One cache serves all jobs.
 package observe
 
 import (
@@ -25,10 +25,8 @@ import (
 type Config struct {
 	// Namespaces may be empty for all.
 	Namespaces []string
-	// Labels picks the pods and the ReplicaSets.
+	// Labels picks the objects.
 	Labels labels.Selector
-	// Deployments picks those by its two selectors, since a Deployment need not have the labels of its pods.
-	Deployments metav1.ListOptions
 	// WorkloadLabels are the keys, if any, of the labels that tell one workload's pods from another's. Its Deployment should have them too.
 	WorkloadLabels []string
 	TrimPod        func(*corev1.Pod) *snapshot.Pod
@@ -93,11 +91,7 @@ func (c *Cache) Covers(object metav1.Object) bool {
 
 // LabelSelector returns, in Kubernetes' syntax, the cache's labels and further ones.
 func (c *Cache) LabelSelector(match map[string]string) string {
-	return narrow(c.config.Labels.String(), match)
-}
-
-func narrow(selector string, match map[string]string) string {
-	return strings.Trim(selector+","+labels.Set(match).String(), ",")
+	return strings.Trim(c.config.Labels.String()+","+labels.Set(match).String(), ",")
 }
 
 // Siblings selects all pods of the workload whose pods s selects. They compete for the same room.
@@ -130,8 +124,7 @@ func (c *Cache) pods(namespace string, s Selector) kube.Informer[*corev1.PodList
 
 func (c *Cache) deployments(namespace string, match map[string]string) kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object] {
 	return kube.Informer[*appsv1.DeploymentList, *appsv1.Deployment, snapshot.Object]{
-		Name: "deployments", Client: c.client.AppsV1().Deployments(namespace),
-		Labels: narrow(c.config.Deployments.LabelSelector, match), Fields: c.config.Deployments.FieldSelector,
+		Name: "deployments", Client: c.client.AppsV1().Deployments(namespace), Labels: c.LabelSelector(match),
 		Trim: func(d *appsv1.Deployment, _ bool) (snapshot.Object, bool) { return c.trimDeployment(d), true },
 	}
 }

@@ -3,6 +3,7 @@ package observe
 import (
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -42,7 +43,10 @@ func feed[L, O runtime.Object](c *Cache, scope string, k snapshot.Kind, informer
 	}
 	// One of several namespaces that is deleted, or lacks its Role, must not keep podsvc from serving the others.
 	if scope != metav1.NamespaceAll {
-		informer.Refused = func() {
+		informer.ListFailed = func(err error) {
+			if !apierrors.IsForbidden(err) {
+				return
+			}
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.refused[list{scope, informer.Name}] = true

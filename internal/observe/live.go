@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,61 +49,33 @@ func (c *Cache) listEvents(ctx context.Context, namespace string, about fields.S
 	if err != nil {
 		return nil, err
 	}
-	listed := make([]listedEvent, len(list.Items))
+	listed := make([]ListedEvent, len(list.Items))
 	for i := range list.Items {
-		listed[i] = listedEventOf(&list.Items[i])
+		listed[i] = ListedEventOf(&list.Items[i])
 	}
+	return OldestFirst(listed), nil
+}
+
+// ListedEvent is an event with the revision of its last write.
+type ListedEvent struct {
+	judge.Event
+	Revision uint64
+}
+
+// ListedEventOf trims an event.
+func ListedEventOf(event *corev1.Event) ListedEvent {
+	return ListedEvent{judge.EventOf(event), kube.Revision(event.ResourceVersion)}
+}
+
+// OldestFirst sorts events. Most times are whole seconds, so within one second the order of writing decides.
+func OldestFirst(listed []ListedEvent) []judge.Event {
+	slices.SortStableFunc(listed, func(a, b ListedEvent) int {
+		return cmp.Or(cmp.Compare(a.Time.Unix(), b.Time.Unix()), cmp.Compare(a.Revision, b.Revision))
+	})
 	events := make([]judge.Event, len(listed))
-	for i, each := range oldestFirst(listed) {
+	for i, each := range listed {
 		events[i] = each.Event
 	}
-	return events, nil
-}
-
-// AllEvents are the events of one namespace or of all, oldest first.
-type AllEvents struct {
-	ByObject map[types.UID][]judge.Event
-	// ByClaim has those of the PersistentVolumeClaims again, by "namespace/name".
-	ByClaim map[string][]judge.Event
-	// NodesAddedAt is as in a snapshot.
-	NodesAddedAt time.Time
-}
-
-// ListAllEvents reads a namespace's events, or all for "".
-func ListAllEvents(ctx context.Context, client kubernetes.Interface, namespace string) (AllEvents, error) {
-	listed, _, err := kube.Informer[*corev1.EventList, *corev1.Event, listedEvent]{
-		Client: client.CoreV1().Events(namespace),
-		Trim:   func(event *corev1.Event, _ bool) (listedEvent, bool) { return listedEventOf(event), true },
-	}.List(ctx)
-	all := AllEvents{ByObject: map[types.UID][]judge.Event{}, ByClaim: map[string][]judge.Event{}}
-	for _, each := range oldestFirst(listed) {
-		all.ByObject[each.about.UID] = append(all.ByObject[each.about.UID], each.Event)
-		if each.about.Kind == "PersistentVolumeClaim" {
-			claim := each.about.Namespace + "/" + each.about.Name
-			all.ByClaim[claim] = append(all.ByClaim[claim], each.Event)
-		}
-		if each.AddsNodes() {
-			all.NodesAddedAt = each.Time
-		}
-	}
-	return all, err
-}
-
-type listedEvent struct {
-	judge.Event
-	about    corev1.ObjectReference
-	revision uint64
-}
-
-func listedEventOf(event *corev1.Event) listedEvent {
-	return listedEvent{judge.EventOf(event), event.InvolvedObject, kube.Revision(event.ResourceVersion)}
-}
-
-// oldestFirst sorts events. Most times are whole seconds, so within one second the order of writing decides.
-func oldestFirst(events []listedEvent) []listedEvent {
-	slices.SortStableFunc(events, func(a, b listedEvent) int {
-		return cmp.Or(cmp.Compare(a.Time.Unix(), b.Time.Unix()), cmp.Compare(a.revision, b.revision))
-	})
 	return events
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"strings"
 	"unicode"
@@ -24,33 +25,70 @@ var (
 	tagDirective = regexp.MustCompile(`(?:^|[\n\r\x{85}\x{2028}\x{2029}\x{FEFF}])%TAG[ \t]`)
 )
 
-// Parse returns a file's one document, or nil if it has none. JSON is read apart, since YAML lacks some of its escapes.
-func Parse(name string, data []byte) (*yaml.Node, error) {
-	text, err := Text(name, data)
-	if err != nil {
-		return nil, err
+// Parse returns a file's one document, or nil if it has none.
+func Parse(name string, data []byte) (root *yaml.Node, err error) {
+	for document, err := range Documents(name, data) {
+		if err != nil {
+			return nil, err
+		}
+		if root != nil {
+			return nil, fmt.Errorf("%s:%d: a second document begins here; a file holds only one", name, document.Line)
+		}
+		root = document.Content[0]
 	}
-	if json.Valid([]byte(text)) {
-		parser := jsonParser{text: text, decoder: json.NewDecoder(strings.NewReader(text)), line: 1}
-		parser.decoder.UseNumber()
-		return parser.value(), nil
+	return root, nil
+}
+
+// Documents yields those that are not empty, each with its one value as its content, and ends at an error.
+// JSON, which may be several values one after the other, is read apart, since YAML lacks some of its escapes.
+func Documents(name string, data []byte) iter.Seq2[*yaml.Node, error] {
+	return func(yield func(*yaml.Node, error) bool) {
+		switch text, err := Text(name, data); {
+		case err != nil:
+			yield(nil, err)
+		case isJSON(text):
+			jsonDocuments(text, yield)
+		case tagDirective.MatchString(text):
+			yield(nil, fmt.Errorf("%s has a %%TAG directive; podsvc reads no YAML tags, so leave it out", name))
+		default:
+			yamlDocuments(name, text, yield)
+		}
 	}
-	if tagDirective.MatchString(text) {
-		return nil, fmt.Errorf("%s has a %%TAG directive; podsvc reads no YAML tags, so leave it out", name)
+}
+
+// isJSON reports whether a text is one JSON value, or several objects.
+func isJSON(text string) bool {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return json.Valid([]byte(text))
 	}
-	var root *yaml.Node
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+		if err := decoder.Decode(&struct{}{}); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
+}
+
+func jsonDocuments(text string, yield func(*yaml.Node, error) bool) {
+	parser := jsonParser{text: text, decoder: json.NewDecoder(strings.NewReader(text)), line: 1}
+	for parser.decoder.UseNumber(); parser.decoder.More(); {
+		value := parser.value()
+		if !yield(&yaml.Node{Kind: yaml.DocumentNode, Line: value.Line, Content: []*yaml.Node{value}}, nil) {
+			return
+		}
+	}
+}
+
+func yamlDocuments(name, text string, yield func(*yaml.Node, error) bool) {
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return root, nil
+			return
 		case err != nil:
-			return nil, syntaxError(name, text, err)
-		case document.Content[0].Tag == "!!null":
-		case root != nil:
-			return nil, fmt.Errorf("%s:%d: a second document begins here; a file holds only one", name, document.Line)
-		default:
-			root = document.Content[0]
+			yield(nil, syntaxError(name, text, err))
+			return
+		case document.Content[0].Tag != "!!null" && !yield(&document, nil):
+			return
 		}
 	}
 }

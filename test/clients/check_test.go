@@ -21,7 +21,7 @@ import (
 )
 
 type report struct {
-	Items  []display.Workload
+	Items  []display.Item
 	Unseen []string
 }
 
@@ -52,12 +52,12 @@ func applyDeployment(app *rig.App, name, container string) {
 }
 
 // matches reports whether a workload stands as its annotation "want" says.
-func matches(w display.Workload, want string) bool {
+func matches(w display.Item, want string) bool {
 	parts := strings.SplitN(want, " ", 3)
 	if len(parts) == 1 || w.Problem == nil {
-		return string(w.Health) == want
+		return w.Health == want
 	}
-	return string(w.Health) == parts[0] && w.Problem.Reason == parts[1] && strings.Contains(w.Problem.Message+w.Problem.LogTail, parts[2])
+	return w.Health == parts[0] && w.Problem.Reason == parts[1] && strings.Contains(w.Problem.Message+w.Problem.LogTail, parts[2])
 }
 
 func TestCheckNamesTheCauseOfEachBrokenWorkload(t *testing.T) {
@@ -75,7 +75,7 @@ func TestCheckNamesTheCauseOfEachBrokenWorkload(t *testing.T) {
 			}
 			kubectl(app, manifests, "apply", "-f", "-")
 
-			pending, last := len(wants), map[string]display.Workload{}
+			pending, last := len(wants), map[string]display.Item{}
 			for deadline := time.Now().Add(rig.WaitLimit); pending > 0 && time.Now().Before(deadline); time.Sleep(3 * time.Second) {
 				for _, w := range reportOf(verb(app, "check", "-o", "json")).Items {
 					want, known := wants[w.Name]
@@ -128,7 +128,7 @@ func TestCheckWaitsForARolloutAndNeverWrites(t *testing.T) {
 	if item := reportOf(wait("old", "-o", "json").exits(1)).Items[0]; !matches(item, "degraded ImageNotFound absent") || item.Ready != 1 {
 		t.Errorf("beside a pod that serves, got %+v with %+v", item, item.Problem)
 	}
-	wait("absent").exits(2, "there is no Deployment absent")
+	wait("absent").exits(1, "there is no Deployment absent")
 }
 
 func TestCheckSaysWhatItMayNotSee(t *testing.T) {
@@ -146,7 +146,7 @@ func TestCheckSaysWhatItMayNotSee(t *testing.T) {
 	}
 	reader := as("get deployments", "list deployments", "watch deployments", "list replicasets", "watch replicasets", "list pods", "watch pods")
 	newCall(t, plainBinary, "check", "deployment", "web", "--wait", "--kubeconfig", reader).exits(1, "CrashLoop", "may not list events", "may not get pods/log")
-	newCall(t, plainBinary, "check", "--kubeconfig", reader).exits(1, "CrashLoop", "may not list events", "may not list Jobs")
+	newCall(t, plainBinary, "check", "--kubeconfig", reader).exits(1, "CrashLoop", "may not list events", "may not list jobs")
 	verb(app, "check", "--kubeconfig", as("list deployments", "list replicasets")).exits(2, "the right to read pods")
 	newCall(t, plainBinary, "check", "-n", "absent").exits(2, "namespace absent does not exist")
 }

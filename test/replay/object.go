@@ -28,6 +28,12 @@ func kinds() map[string]schema.GroupVersionKind {
 		"statefulsets":             {Group: "apps", Version: "v1", Kind: "StatefulSet"},
 		"daemonsets":               {Group: "apps", Version: "v1", Kind: "DaemonSet"},
 		"jobs":                     {Group: "batch", Version: "v1", Kind: "Job"},
+		"cronjobs":                 {Group: "batch", Version: "v1", Kind: "CronJob"},
+		"services":                 {Version: "v1", Kind: "Service"},
+		"ingresses":                {Group: "networking.k8s.io", Version: "v1", Kind: "Ingress"},
+		"ingressclasses":           {Group: "networking.k8s.io", Version: "v1", Kind: "IngressClass"},
+		"storageclasses":           {Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"},
+		"poddisruptionbudgets":     {Group: "policy", Version: "v1", Kind: "PodDisruptionBudget"},
 		"horizontalpodautoscalers": {Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler"},
 	}
 }

@@ -53,8 +53,11 @@ func (n *notes) watchAll(ctx context.Context, config *rest.Config, namespace str
 	for resource, kind := range kinds() {
 		all := client.Resource(kind.GroupVersion().WithResource(resource))
 		collection, options := all.Namespace(namespace), metav1.ListOptions{ResourceVersion: "0"}
-		if resource == "namespaces" {
+		switch resource {
+		case "namespaces":
 			collection, options.FieldSelector = all, "metadata.name="+namespace
+		case "ingressclasses", "storageclasses":
+			collection = all
 		}
 		watcher, err := collection.Watch(ctx, options)
 		if err != nil {

@@ -117,6 +117,9 @@ func (s *server) list(c call) (*http.Response, error) {
 		}
 	}
 	slices.SortFunc(found, func(a, b *object) int { return strings.Compare(a.Name, b.Name) })
+	if c.wantsMetadata() {
+		return metadataList(found, s.revision)
+	}
 	items := make([]runtime.Object, len(found))
 	for i, o := range found {
 		items[i] = o.typed
@@ -142,13 +145,20 @@ func (s *server) watch(c call) (*http.Response, error) {
 		return nil, err
 	}
 	after, sent := kube.Revision(c.query("resourceVersion")), 0
-	return s.stream(c.Context(), runtime.ContentTypeProtobuf, func() (piece []byte, due time.Time, more bool) {
+	contentType := runtime.ContentTypeProtobuf
+	if c.wantsMetadata() {
+		contentType = runtime.ContentTypeJSON
+	}
+	return s.stream(c.Context(), contentType, func() (piece []byte, due time.Time, more bool) {
 		for sent < len(s.played) {
 			change, kind := s.played[sent], "MODIFIED"
 			if sent++; change.Deleted {
 				kind = "DELETED"
 			}
 			if selects(change.Resource, change.object) && change.object.revision() > after && !change.watchedAt.IsZero() {
+				if c.wantsMetadata() {
+					return metadataEvent(kind, change.object), change.watchedAt, true
+				}
 				return watchFrame(kind, change.object), change.watchedAt, true
 			}
 		}

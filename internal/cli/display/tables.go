@@ -103,39 +103,3 @@ func (s *Screen) Jobs(jobs []client.Job) {
 	}
 	s.table("ID,JOB,STATUS,CREATED,DETAIL", rows)
 }
-
-// Workload is the health of one of a cluster's workloads.
-type Workload struct {
-	Namespace string          `json:"namespace"`
-	Kind      string          `json:"kind"`
-	Name      string          `json:"name"`
-	Health    client.Health   `json:"health"`
-	Desired   int             `json:"desired"`
-	Ready     int             `json:"ready"`
-	Problem   *client.Failure `json:"problem"`
-}
-
-// Workloads shows a line for each workload, and then their problems.
-func (s *Screen) Workloads(workloads []Workload, withNamespace bool) {
-	name := func(w Workload) string { return strings.ToLower(w.Kind) + "/" + w.Name }
-	headings, first := "NAMESPACE,NAME,HEALTH,READY,PROBLEM", 0
-	if !withNamespace {
-		headings, first = strings.TrimPrefix(headings, "NAMESPACE,"), 1
-	}
-	var rows []row
-	for _, w := range workloads {
-		var reason string
-		if w.Problem != nil {
-			reason = w.Problem.Reason
-		}
-		rows = append(rows, row{cell(w.Namespace), cell(name(w)), statusCell(w.Health), readyOf(w.Ready, w.Desired), cell(reason)}[first:])
-	}
-	s.table(headings, rows)
-	for _, w := range workloads {
-		if w.Problem != nil && withNamespace {
-			s.failure(name(w)+" in "+w.Namespace+": ", *w.Problem)
-		} else if w.Problem != nil {
-			s.failure(name(w)+": ", *w.Problem)
-		}
-	}
-}

@@ -100,8 +100,10 @@ type Result struct {
 
 	// appType is that of the rollout at fault, in a watch.
 	appType string
-	// paused is the rollout's Deployment, if it is paused.
-	paused *snapshot.Deployment
+	// health, if set, replaces the one that the counts give.
+	health Health
+	// ends means that the pods have a piece of work to do, and stranded that nothing replaces the suspect although its template has changed.
+	ends, stranded bool
 	// blamed is the pod that has the Cause, and slowest the one that is furthest from the goal.
 	blamed, slowest *Pod
 	// completed is a pod that counts as done, unless its events show that it was told to stop.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
 )
@@ -64,13 +65,26 @@ func TimeBudgetOf(d *appsv1.Deployment, timeout int32) TimeBudget {
 // budgetOfPod returns the time that the probes of a pod's app take.
 func budgetOfPod(pod *corev1.Pod) TimeBudget { return budgetOfContainer(diagnose.AppContainer(pod)) }
 
-// budgetOfAllContainers is budgetOfPod for the slowest of all containers.
+// budgetOfAllContainers is budgetOfPod for the slowest of all containers. They start only after each sidecar has passed its startup probe.
 func budgetOfAllContainers(pod *corev1.PodSpec) (budget TimeBudget) {
 	for i := range pod.Containers {
 		own := budgetOfContainer(&pod.Containers[i])
 		budget.ProbeDelay, budget.StartupProbe = max(budget.ProbeDelay, own.ProbeDelay), max(budget.StartupProbe, own.StartupProbe)
 	}
+	for _, sidecar := range sidecarsOf(pod) {
+		own := budgetOfContainer(&sidecar)
+		budget.ProbeDelay, budget.StartupProbe = max(budget.ProbeDelay, own.ProbeDelay), min(budget.StartupProbe+own.StartupProbe, longestWait)
+	}
 	return budget
+}
+
+func sidecarsOf(pod *corev1.PodSpec) (sidecars []corev1.Container) {
+	for _, c := range pod.InitContainers {
+		if ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
+			sidecars = append(sidecars, c)
+		}
+	}
+	return sidecars
 }
 
 // budgetOfContainer takes nil for no container. In a stored object, an initial delay of 0 cannot be told from none.
@@ -107,11 +121,14 @@ func TimeToStop(pods []*snapshot.Pod) (longest time.Duration) {
 
 // Batches returns in how many rounds a Deployment replaces its pods, if it is to have count of them.
 func Batches(d *appsv1.Deployment, count int32) int {
-	surge := Surge(d, count)
-	return int(max((count+surge-1)/surge, 1))
+	update := snapshot.UsualPace(d).Strategy.RollingUpdate
+	if update == nil {
+		return 1
+	}
+	return kinds.Batches(count, update.MaxSurge, update.MaxUnavailable)
 }
 
-// Surge returns how many new pods it starts in each of those rounds.
+// Surge returns how many new pods it starts before it stops an old one.
 func Surge(d *appsv1.Deployment, count int32) int32 {
 	update := snapshot.UsualPace(d).Strategy.RollingUpdate
 	if update == nil {

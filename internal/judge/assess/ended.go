@@ -9,6 +9,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 )
 
 // At one look, the pods that a workload has left behind are the only trace of what keeps going wrong.
@@ -54,16 +55,42 @@ func (r *Result) explainGivingUp(w *workloadPods) {
 		r.keepProblem(failed[0].Cause, failed[0])
 	}
 	r.keepProblem(w.Failure, nil)
+	if w.Lost != "" {
+		cause := *r.Cause
+		cause.Message = w.Lost + " has failed for good: " + cause.Message
+		r.Cause = &cause
+	}
 }
 
 // explainStuckPod keeps the problem of a pod that does not go, if the workload waits for that.
-func (r *Result) explainStuckPod(w *workloadPods) {
-	slices.SortFunc(w.terminating, func(a, b *Pod) int { return cmp.Compare(a.Name, b.Name) })
-	for _, pod := range w.terminating {
-		if w.WaitsForOldPod {
+func (r *Result) explainStuckPod(s *State, w *workloadPods) {
+	awaited := w.awaited()
+	slices.SortFunc(awaited, func(a, b *Pod) int { return cmp.Compare(a.Name, b.Name) })
+	for _, pod := range awaited {
+		if s.isStuck(pod) {
 			r.keepProblem(pod.Stuck, pod)
 		}
 	}
+}
+
+// explainOpenPod keeps the problem of a pod that only a sidecar keeps from completing, and warns of one that may be so.
+func (r *Result) explainOpenPod(s *State, w *workloadPods, pod *Pod) {
+	switch open := diagnose.KeptOpen(pod.Object, w.Injected); {
+	case open.Cause == nil:
+	case open.FailsAt.IsZero():
+		r.Warnings = append(r.Warnings, judge.Warning{Reason: judge.ContainerLeft, Message: "in pod " + pod.Name + ", " + open.Cause.Message})
+		r.onTimeout, r.slowest = open.Cause, pod
+	case s.Now.Before(open.FailsAt):
+		r.onTimeout, r.slowest = open.Cause, pod
+		r.lookAgainAt(open.FailsAt)
+	default:
+		r.keepProblem(open.Cause, pod)
+	}
+}
+
+// takesTurns reports whether the workload's pods may wait for room, since they run to completion and one of them has some.
+func (w *workloadPods) takesTurns() bool {
+	return w.OnPodEnd == kinds.Retry && slices.ContainsFunc(w.current, func(pod *Pod) bool { return pod.Object.Spec.NodeName != "" })
 }
 
 // failed returns the pods that have failed, the latest first.

@@ -57,11 +57,12 @@ func healthOf(kind string, object runtime.Object) Goal {
 
 func TestHealthOfOtherControllers(t *testing.T) {
 	meta := metav1.ObjectMeta{UID: "owner", CreationTimestamp: metav1.NewTime(at(0))}
-	set := func(replicas, updated int32) Goal {
+	set := func(replicas int32, revision string) Goal {
 		return healthOf("StatefulSet", &appsv1.StatefulSet{
-			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &replicas}, Status: appsv1.StatefulSetStatus{UpdatedReplicas: updated},
+			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &replicas}, Status: appsv1.StatefulSetStatus{UpdateRevision: revision},
 		})
 	}
+	twoContainers := batchv1.JobSpec{Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}, {Name: "done"}}}}}
 	jobWith := func(kind batchv1.JobConditionType, reason string) Goal {
 		conditions := []batchv1.JobCondition{{Type: kind, Status: corev1.ConditionTrue, Reason: reason}}
 		return healthOf("Job", &batchv1.Job{ObjectMeta: meta, Status: batchv1.JobStatus{Conditions: conditions}})
@@ -77,22 +78,23 @@ func TestHealthOfOtherControllers(t *testing.T) {
 		now    int
 		want   string
 	}{
-		"scaled to 0":                     {goal: set(0, 0), want: "stopped"},
-		"ready":                           {goal: set(1, 1), pods: []podChanges{{}}, want: "healthy"},
-		"ready, with pods to replace":     {goal: set(1, 0), pods: []podChanges{{}}, want: "rolling"},
-		"refused, within the grace":       {goal: set(1, 1), events: []judge.Event{refused}, now: 14, want: "rolling"},
-		"refused for longer":              {goal: set(2, 2), pods: []podChanges{{}}, events: []judge.Event{refused}, now: 15, want: "degraded QuotaExceeded"},
-		"refused, and then let in":        {goal: set(2, 2), pods: []podChanges{{}}, events: []judge.Event{refused, created}, now: 99, want: "rolling"},
-		"a Job at work":                   {goal: job(""), pods: []podChanges{{}}, want: "healthy"},
-		"a Job with one container done":   {goal: job(""), pods: []podChanges{{withContainerDone}}, now: 999, want: "healthy"},
-		"a Job in a long init container":  {goal: job(""), pods: []podChanges{{initializing}}, now: 999, want: "rolling"},
-		"a pod that is stopping":          {goal: set(1, 1), pods: []podChanges{{deletedAt(5)}}, now: 6, want: "rolling"},
-		"a pod that never goes":           {goal: set(1, 1), pods: []podChanges{{deletedAt(5)}}, now: 999, want: "down TerminationStuck"},
+		"scaled to 0":                     {goal: set(0, ""), want: "stopped"},
+		"ready":                           {goal: set(1, ""), pods: []podChanges{{}}, want: "healthy"},
+		"ready, with pods to replace":     {goal: set(1, "next"), pods: []podChanges{{}}, want: "rolling"},
+		"refused, within the grace":       {goal: set(1, ""), events: []judge.Event{refused}, now: 14, want: "rolling"},
+		"refused for longer":              {goal: set(2, ""), pods: []podChanges{{}}, events: []judge.Event{refused}, now: 15, want: "degraded QuotaExceeded"},
+		"refused, and then let in":        {goal: set(2, ""), pods: []podChanges{{}}, events: []judge.Event{refused, created}, now: 99, want: "rolling"},
+		"a Job at work":                   {goal: job(""), pods: []podChanges{{}}, want: "running"},
+		"a Job with one container done":   {goal: healthOf("Job", &batchv1.Job{ObjectMeta: meta, Spec: twoContainers}), pods: []podChanges{{withContainerDone}}, now: 999, want: "running"},
+		"a Job with an injected sidecar":  {goal: job(""), pods: []podChanges{{withContainerDone}}, now: 999, want: "degraded Misconfigured"},
+		"a Job in a long init container":  {goal: job(""), pods: []podChanges{{initializing}}, now: 999, want: "running"},
+		"a pod that is stopping":          {goal: set(1, ""), pods: []podChanges{{deletedAt(5)}}, now: 6, want: "rolling"},
+		"a pod that never goes":           {goal: set(1, ""), pods: []podChanges{{deletedAt(5)}}, now: 999, want: "down TerminationStuck"},
 		"a Job between two tries":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "down NonZeroExit"},
-		"a Job at its second try":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {}}, now: 20, want: "healthy"},
-		"a Job whose second try has done": {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {createdAt(15), endedAt(19, 0)}}, now: 20, want: "rolling"},
+		"a Job at its second try":         {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {}}, now: 20, want: "running"},
+		"a Job whose second try has done": {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {createdAt(15), endedAt(19, 0)}}, now: 20, want: "running"},
 		"a Job at its third try":          {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {endedAt(20, 1)}, {}}, now: 60, want: "degraded NonZeroExit"},
-		"a Job long after two failures":   {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {endedAt(20, 1)}, {}}, now: 620, want: "healthy"},
+		"a Job long after two failures":   {goal: job(""), pods: []podChanges{{endedAt(5, 1)}, {endedAt(20, 1)}, {}}, now: 620, want: "running"},
 		"a Job that gave up long ago":     {goal: job("BackoffLimitExceeded"), pods: []podChanges{{endedAt(5, 1)}}, now: 9999, want: "down NonZeroExit"},
 		"a Job that ran out of time":      {goal: job("DeadlineExceeded"), pods: []podChanges{{endedAt(5, 143)}}, now: 6, want: "down TimedOut"},
 		"a Job that has completed":        {goal: jobWith(batchv1.JobComplete, ""), pods: []podChanges{{endedAt(5, 1)}}, now: 6, want: "healthy"},
@@ -133,7 +135,7 @@ func TestExitsFromBeforeAWaitCountWhileTheyAreRecent(t *testing.T) {
 		w.began = at(tt.now)
 		w.replicaSet("current", "new", 1)
 		w.pod("a", "current", tt.pod, func(pod *snapshot.Pod) { pod.Object.Status.Conditions[0].LastTransitionTime = metav1.NewTime(at(1)) })
-		if r := w.assess(ForeignRolledOut(w.rollout(), judge.DefaultWaitLimits()), tt.now); r.Met != tt.met || r.Fatal != tt.fatal {
+		if r := w.assess(w.foreign().Settled(), tt.now); r.Met != tt.met || r.Fatal != tt.fatal {
 			t.Errorf("%s: got %+v", name, r)
 		}
 	}
@@ -150,8 +152,8 @@ func TestAnyContainerWithNoProbeMakesAPodStayReady(t *testing.T) {
 		{corev1.PodSpec{Containers: []corev1.Container{probed, {}}}, 5},
 		{corev1.PodSpec{Containers: []corev1.Container{probed}, InitContainers: []corev1.Container{sidecar}}, 5},
 	} {
-		d := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: corev1.PodTemplateSpec{Spec: tt.pod}}}
-		if rollout, _ := ForeignRollout(d, 120); rollout.MinReady != tt.want {
+		workload := kinds.Workload{Object: &snapshot.Meta{}, Spec: kinds.Spec{Pod: &tt.pod}}
+		if rollout := NewForeign(workload).rollout; rollout.MinReady != tt.want {
 			t.Errorf("%+v: got %d", tt.pod, rollout.MinReady)
 		}
 	}

@@ -47,6 +47,9 @@ func newExitLog(earlier Exits) exitLog {
 	return log
 }
 
+// markComplete is for a rollout that was complete before the first look. Its exits so far have had their quiet window.
+func (l *exitLog) markComplete() { l.complete, l.NeedQuiet = true, false }
+
 // note takes in the pods, and reports whether one has exited or lost its readiness since the last look.
 func (l *exitLog) note(r *Result, s *State, pods []*Pod) (disturbed bool) {
 	var anyExit bool

@@ -34,21 +34,21 @@ func (c Canary) watched() Watched {
 
 // CanaryProved is the goal that a canary's pods are ready, and have stayed up and ready together for its window.
 func CanaryProved(c Canary) Goal {
-	g := &canaryTrial{Canary: c, pods: newHeldTrial(c.watched().Rollout), count: c.Rollout.Replicas}
-	g.pods.stateOf = func(d *snapshot.Deployment, objects snapshot.Snapshot) kinds.State {
+	g := &canaryTrial{Canary: c, count: c.Rollout.Replicas}
+	g.pods = newHeldTrial(c.watched().Rollout, func(d *snapshot.Deployment, objects snapshot.Snapshot) kinds.State {
 		placed := kinds.HeldState(d, objects)
 		if g.podsWithRoom = placed.Desired; c.Cramped && placed.Desired > 0 {
 			return placed
 		}
 		return kinds.CanaryState(d, objects, c.Pods)
-	}
+	})
 	g.timer = windowTimer{Window: c.Window, trials: []*trial{g.pods}}
 	return g.pods.heldGoal(c.Limits).amended(g.judge)
 }
 
 // CanaryStillQuiet is SafeToLift for a canary that has passed, and fails as the canary does.
 func CanaryStillQuiet(c Canary) Goal {
-	pods := newHeldTrial(c.Rollout)
+	pods := newHeldTrial(c.Rollout, kinds.HeldState)
 	goal := pods.heldGoal(c.Limits).amended(func(_ *State, r *Result) { c.limitRestarts(pods, r) })
 	return pods.quietSinceLastExit(goal, c.Length)
 }

@@ -2,12 +2,14 @@ package assess
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/kinds"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // JobWait is the time for which a job is waiting for a Deployment's current pods. The zero value stands for no job.
@@ -20,25 +22,35 @@ func HealthyNow(workload kinds.Workload, job JobWait) Goal {
 }
 
 func assessHealth(s *State, state kinds.State, job JobWait) Result {
-	if state.Completed {
+	switch {
+	case state.Schedule != nil:
+		return assessSchedule(s, state, time.Time{})
+	case state.Completed:
 		return Result{Met: true, Progress: Progress{Desired: 1}}
 	}
+	pods, r := podsOf(s, state), Result{Progress: Progress{Desired: state.Desired}, ends: state.Ends}
 	if state.Desired == 0 && state.Failure == nil {
-		return Result{Met: !state.Updating}
+		if r.Met = !state.Updating; !r.Met {
+			r.explainStuckPod(s, pods)
+		}
+		return r
 	}
-	pods, r := podsOf(s, state), Result{Progress: Progress{Desired: state.Desired}}
 	// The order decides among equals. It must be the same on every replica, and seldom change.
 	for _, group := range [][]*Pod{pods.current, pods.older, pods.ended} {
 		slices.SortFunc(group, func(a, b *Pod) int { return oldestFirst(a.Pod, b.Pod) })
 	}
+	takesTurns := pods.takesTurns()
 	for _, pod := range pods.current {
 		if state.OnPodEnd == kinds.Nothing && pod.Completed && pod.Cause == nil {
 			return Result{Met: true, Progress: r.Progress, completed: pod}
 		}
-		r.countInService(s, pod, job)
+		if !takesTurns || pod.Cause == nil || !pod.Cause.NoRoom {
+			r.countInService(s, pods, pod, job)
+		}
+		r.explainOpenPod(s, pods, pod)
 	}
 	for _, pod := range pods.older {
-		r.countInService(s, pod, JobWait{})
+		r.countInService(s, pods, pod, JobWait{})
 	}
 
 	switch {
@@ -49,16 +61,20 @@ func assessHealth(s *State, state kinds.State, job JobWait) Result {
 	default:
 		r.explainReplacements(s, pods)
 	}
-	if pods.lacksPods() {
-		r.explainStuckPod(pods)
+	r.explainStuckPod(s, pods)
+	if pods.lacksPods() && !takesTurns {
 		explainRefusal(&r, s, state)
 	}
-	r.Met = !r.Fatal && pods.isComplete(r.Progress.Ready)
+	r.keepProblem(state.Problem, nil)
+	r.Met, r.stranded = !r.Fatal && !state.Ends && pods.isComplete(r.Progress.Ready), pods.isStranded(r.blamed)
+	if !r.Met && !r.Fatal {
+		r.explainStandstill(s, pods, job)
+	}
 	return r
 }
 
 // countInService counts a pod that is in service, and keeps its problem. One with none is given until a deadline to become ready.
-func (r *Result) countInService(s *State, pod *Pod, job JobWait) {
+func (r *Result) countInService(s *State, w *workloadPods, pod *Pod, job JobWait) {
 	ready := pod.Ready || !pod.Fatal && diagnose.PartlyDone(pod.Object)
 	if ready {
 		r.Progress.Ready++
@@ -72,13 +88,47 @@ func (r *Result) countInService(s *State, pod *Pod, job JobWait) {
 	if ready || pod.WaitsForRoom || !pod.PhaseBy.IsZero() || diagnose.Preparing(pod.Object) {
 		return
 	}
-	// A job does not make a pod healthy that was overdue when it began.
-	deadline := defaultDeadline(s, pod)
-	if !job.Deadline.IsZero() && job.Began.Before(deadline) {
-		deadline = job.Deadline
-	}
-	if !s.Now.Before(deadline) {
+	if w.Overdue != nil || !s.Now.Before(job.extend(w.deadlineOf(s, pod))) {
 		r.keepProblem(cmp.Or(pod.Cause, diagnose.WaitingFor(pod.Object, pod.Events)), pod)
+	}
+}
+
+// extend returns the job's deadline in place of another. A job does not make healthy what was overdue when it began.
+func (job JobWait) extend(deadline time.Time) time.Time {
+	if !job.Deadline.IsZero() && job.Began.Before(deadline) {
+		return job.Deadline
+	}
+	return deadline
+}
+
+// explainStandstill keeps the problem of a workload that is not complete though no pod is at fault: its
+// controller has given up, or has done nothing for as long as a pod gets to start.
+func (r *Result) explainStandstill(s *State, w *workloadPods, job JobWait) {
+	r.keepProblem(w.Overdue, nil)
+	if w.BehindSince.IsZero() || r.slowest != nil || len(w.terminating) > 0 {
+		return
+	}
+	since := w.BehindSince
+	for _, pod := range s.Pods {
+		switch role := w.RoleOf(pod.Pod); {
+		case role != kinds.NotOwn && w.Ends:
+			return // It has begun, and may pause for minutes before it tries again.
+		case role != kinds.NotOwn:
+			since = diagnose.Latest(since, pod.Object.CreationTimestamp.Time, diagnose.ReadyChangedAt(pod.Object))
+		}
+	}
+	if !s.Now.Before(job.extend(since.Add(w.MinReady + max(w.Timeout, seconds(s.Policy.Timeout))))) {
+		refusal, _ := s.refusalOf(w.State)
+		r.keepProblem(cmp.Or(refusal.Cause, w.standstill()), nil)
+	}
+}
+
+// standstill is the cause for a controller that neither does its work nor says why.
+func (w *workloadPods) standstill() *judge.Failure {
+	return &judge.Failure{
+		Reason:  judge.TimedOut,
+		Message: fmt.Sprintf("its controller has made %d of %s of the present template, and has not said why it does not go on", len(w.current), phrase.Pods(w.Desired)),
+		Hint:    "Check that Kubernetes' controller manager is running. Its log may have a refusal whose event has expired.",
 	}
 }
 
@@ -89,56 +139,12 @@ func (r *Result) keepProblem(cause *judge.Failure, pod *Pod) {
 	}
 }
 
-// defaultDeadline returns when a deploy with the default timeout would have given up on a pod.
-func defaultDeadline(s *State, pod *Pod) time.Time {
+// deadlineOf returns when a deploy with the default timeout would have given up on a pod, unless the workload allows it longer.
+func (w *workloadPods) deadlineOf(s *State, pod *Pod) time.Time {
 	budget := budgetOfAllContainers(&pod.Object.Spec)
 	budget.Timeout = seconds(s.Policy.Timeout)
 	if pod.SlowPull {
 		budget.Timeout += diagnose.SlowPullExtension
 	}
-	return pod.Object.CreationTimestamp.Add(budget.Total())
-}
-
-// Health is how a set of pods stands.
-type Health string
-
-// The kinds of health.
-const (
-	// Stopped means that no pod is wanted.
-	Stopped Health = "stopped"
-	// Healthy means that all wanted pods are ready and current, and that none has a problem.
-	Healthy Health = "healthy"
-	// Rolling means that pods are being started or replaced, and that none has a problem.
-	Rolling Health = "rolling"
-	// Degraded means that there is a problem, and that some pod is ready.
-	Degraded Health = "degraded"
-	// Down means that there is a problem, and that no pod is ready.
-	Down Health = "down"
-)
-
-// Healths returns every kind of health, the worst last.
-func Healths() []Health { return []Health{Stopped, Healthy, Rolling, Degraded, Down} }
-
-// Worse returns the worse of two.
-func (h Health) Worse(other Health) Health {
-	if slices.Index(Healths(), other) > slices.Index(Healths(), h) {
-		return other
-	}
-	return h
-}
-
-// Health sums up the result of HealthyNow.
-func (r *Result) Health() Health {
-	switch {
-	case r.Fatal && r.Progress.Ready > 0:
-		return Degraded
-	case r.Fatal:
-		return Down
-	case !r.Met:
-		return Rolling
-	case r.Progress.Desired == 0:
-		return Stopped
-	default:
-		return Healthy
-	}
+	return pod.Object.CreationTimestamp.Add(max(budget.Total(), w.Timeout))
 }

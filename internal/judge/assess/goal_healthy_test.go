@@ -72,7 +72,7 @@ func TestHealthAtOneLook(t *testing.T) {
 		"not ready in time":             {pods: []changes{{upSince(1, 0), unreadySince(0)}}, now: 130, want: "degraded ReadinessFailed"},
 		"within its job's deadline":     {pods: []changes{{upSince(1, 0), unreadySince(0)}}, now: 500, jobDeadline: 501, want: "rolling"},
 		"overdue before its job began":  {pods: []changes{{upSince(1, 0), unreadySince(0)}}, now: 500, jobBegan: 130, jobDeadline: 501, want: "degraded ReadinessFailed"},
-		"paused with an older one":      {olderPods: []changes{{}}, paused: true, want: "healthy"},
+		"paused with an older one":      {olderPods: []changes{{}}, paused: true, want: "degraded Misconfigured"},
 		"unschedulable, in its grace":   {pods: []changes{{unschedulable}}, now: 59, want: "rolling"},
 		"unschedulable for too long":    {pods: []changes{{unschedulable}}, now: 60, jobDeadline: 501, want: "degraded Unschedulable"},
 		"room is being made":            {pods: []changes{{unschedulable}}, olderPods: []changes{{deletedAt(500)}}, now: 500, want: "rolling"},

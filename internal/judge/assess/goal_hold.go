@@ -6,6 +6,7 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/kinds"
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // othersLookAgain is how often a rollout asks whether a pod of another has exited, since no change of its own objects tells it.
@@ -37,7 +38,7 @@ func QuietAfterExit(window time.Duration) time.Duration { return max(window, qui
 // write, unless a new pod has exited since they were last quiet. They must then be so for a window, of at least 30 s.
 // So must those of the rollouts beside it.
 func SafeToLift(rollout Rollout, window time.Duration, limits judge.WaitLimits) Goal {
-	pods := newHeldTrial(rollout)
+	pods := newHeldTrial(rollout, kinds.HeldState)
 	return pods.quietSinceLastExit(pods.heldGoal(limits), window).amended(func(s *State, r *Result) {
 		if others := s.Objects.OthersQuietAt; others != nil && s.Now.Before(*others) && r.Progress.Desired > 0 {
 			r.Met, r.Stage = false, StageWatching
@@ -66,12 +67,10 @@ func (t *trial) quietSinceLastExit(goal Goal, window time.Duration) Goal {
 	})
 }
 
-// newHeldTrial returns the trial of the new pods that a Deployment on hold has found room for.
-func newHeldTrial(rollout Rollout) *trial {
+// newHeldTrial returns the trial of some of the new pods of a Deployment on hold.
+func newHeldTrial(rollout Rollout, stateOf func(*snapshot.Deployment, snapshot.Snapshot) kinds.State) *trial {
 	rollout.Replicas = 0 // Someone may scale it to 0, which leaves no pod to judge.
-	pods := newTrial(rollout)
-	pods.stateOf = kinds.HeldState
-	return pods
+	return newTrialOf(rollout, stateOf)
 }
 
 func (t *trial) heldGoal(limits judge.WaitLimits) Goal {

@@ -68,7 +68,7 @@ func findScaled(s *State, rollout *Rollout) (*snapshot.Deployment, *judge.Failur
 	case cause != nil || d.Replicas == rollout.Replicas:
 		return d, cause
 	case d.Replicas == 0:
-		return nil, rollout.scaledToZero()
+		return nil, scaledToZero("Deployment", rollout.Name)
 	default:
 		return nil, Interrupted("someone else, perhaps an autoscaler, set Deployment %s to %d replicas", d.Name, d.Replicas)
 	}

@@ -86,12 +86,14 @@ func (w Watch) longestWindow() time.Duration {
 // StayUp is the goal that a watch's rollouts stay complete for its window, in which no container
 // exits and no pod loses its readiness. A window of no length asks only that they are all complete at one
 // moment. Whatever its length, it gives a new liveness probe its first chance, and is at least 30 s after an exit.
-func StayUp(watch Watch) Goal {
+func StayUp(watch Watch) Goal { return stayUp(watch, newTrial) }
+
+func stayUp(watch Watch, trialOf func(Rollout) *trial) Goal {
 	window, limits := &windowTimer{Window: watch.Window}, map[types.UID]judge.WaitLimits{}
 	for _, watched := range watch.Rollouts {
-		// The exits so far have had their quiet window.
-		trial := newTrial(watched.Rollout)
-		trial.appType, trial.exits.complete, trial.exits.NeedQuiet = watched.AppType, true, false
+		trial := trialOf(watched.Rollout)
+		trial.appType = watched.AppType
+		trial.exits.markComplete()
 		window.trials, limits[watched.Rollout.UID] = append(window.trials, trial), watched.Limits
 	}
 	policy := &diagnose.Policy{WaitLimits: watch.Limits(), MinReady: watch.MinReady, Watching: true}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/kinds"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
@@ -41,6 +42,18 @@ func (w *world) rollout() Rollout {
 	return Rollout{Name: "web", UID: "web", Template: "new", Shape: "shape", Replicas: w.deployment.Replicas, MinReady: w.minReady}
 }
 
+// foreign follows the Deployment as someone else's.
+func (w *world) foreign() *Foreign {
+	w.adapt()
+	return NewForeign(w.Workloads["web"].(kinds.Workload))
+}
+
+func (w *world) adapt() {
+	d, workload := w.deployment, kinds.Deployment(w.deployment)
+	workload.Spec = kinds.Spec{Kind: "Deployment", Template: d.Template, Shape: d.Shape, Replicas: d.Replicas, Pod: &corev1.PodSpec{}}
+	workload.AddTo(&w.Snapshot)
+}
+
 func (w *world) replicaSet(uid types.UID, template string, replicas int32) *snapshot.ReplicaSet {
 	w.ReplicaSets[uid] = &snapshot.ReplicaSet{Meta: snapshot.Meta{Name: string(uid), UID: uid, Owner: "web"}, Template: template, Replicas: replicas}
 	return w.ReplicaSets[uid]
@@ -65,6 +78,9 @@ func (w *world) pod(name string, owner types.UID, changes ...func(*snapshot.Pod)
 func (w *world) assess(goal Goal, second int) *Result {
 	if w.tracker == nil || w.tracker.goal.policy != goal.policy {
 		w.tracker, w.Changed = NewTracker(goal, w.began), slices.Collect(maps.Keys(w.Pods))
+	}
+	if w.Workloads != nil {
+		w.adapt()
 	}
 	r := w.tracker.Assess(w.Snapshot, at(second))
 	w.Changed = nil

@@ -28,7 +28,7 @@ func podsOf(s *State, workload kinds.State) *workloadPods {
 		role := w.RoleOf(pod.Pod)
 		ended := w.OnPodEnd == kinds.Replace && isReplaced(pod) || w.OnPodEnd == kinds.Retry && pod.Ended
 		switch {
-		case role == kinds.NotOwn:
+		case role == kinds.NotOwn, role == kinds.Excused:
 		case pod.State == diagnose.Terminating:
 			w.terminating = append(w.terminating, pod)
 		case role == kinds.Current && ended:
@@ -50,6 +50,18 @@ func (w *workloadPods) isComplete(ready int) bool {
 // olderLeft returns the pods of older templates that are in service or terminating.
 func (w *workloadPods) olderLeft() []*Pod {
 	return slices.DeleteFunc(slices.Concat(w.older, w.terminating), func(pod *Pod) bool { return w.RoleOf(pod.Pod) != kinds.Older })
+}
+
+// awaited returns the pods that have to go before the workload makes another.
+func (w *workloadPods) awaited() []*Pod {
+	if w.WaitsFor == nil || w.Desired > 0 && !w.lacksPods() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(w.terminating), func(pod *Pod) bool { return !w.WaitsFor(pod.Pod) })
+}
+
+func (w *workloadPods) isStranded(pod *Pod) bool {
+	return pod != nil && w.Strands != nil && pod.State != diagnose.Terminating && w.Strands(pod.Pod)
 }
 
 func (w *workloadPods) lacksPods() bool { return len(w.current) < w.Desired }

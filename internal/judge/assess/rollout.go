@@ -26,9 +26,6 @@ type Rollout struct {
 	// NewLiveness is the seconds that the app's liveness probe can take to fail, if a watch has to give it its first chance.
 	NewLiveness int32 `json:"new_liveness,omitempty"`
 	Exits
-
-	// onlyWatched means that nothing may be written, not even to wake a ReplicaSet.
-	onlyWatched bool
 }
 
 // RolloutOf describes the Deployment that a write returned.
@@ -68,11 +65,11 @@ func (r *Rollout) find(s *State) (*snapshot.Deployment, *judge.Failure) {
 	}
 }
 
-func (r *Rollout) scaledToZero() *judge.Failure {
-	return Interrupted("someone else scaled Deployment %s to 0", r.Name)
+func scaledToZero(kind, name string) *judge.Failure {
+	return Interrupted("someone else scaled %s %s to 0", kind, name)
 }
 
-// Interrupted returns the cause for a Deployment that someone else has changed under a job.
+// Interrupted returns the cause for a workload that someone else has changed under a wait.
 func Interrupted(format string, args ...any) *judge.Failure {
 	return &judge.Failure{
 		Reason: judge.Interrupted, Message: fmt.Sprintf(format, args...),

@@ -32,6 +32,21 @@ func newRolloutPods(rollout Rollout) rolloutPods {
 // assess judges the pods of the rollout's Deployment, which is in this state.
 func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, state kinds.State) Result {
 	pods := podsOf(s, state)
+	r := p.count(s, pods)
+	if d.Paused {
+		r.Pending += ", because the Deployment is paused"
+	}
+	oldPodsGoFirst := d.Recreates && len(pods.current) == 0 && pods.lacksPods() && r.awaitOldPods(s, pods.olderLeft())
+	if pods.lacksPods() && !oldPodsGoFirst {
+		p.explainMissingPods(&r, s, d, state)
+	}
+	p.prepareForTimeout(&r, s, pods)
+	p.allowForRestart(&r, s, d.Generation, d.Template)
+	return r
+}
+
+// count begins the result for a workload's pods, with all that they tell themselves.
+func (p *rolloutPods) count(s *State, pods *workloadPods) Result {
 	r := Result{Progress: Progress{Desired: pods.Desired, Terminating: len(pods.terminating)}}
 	p.current = pods.current
 	for _, pod := range pods.current {
@@ -48,20 +63,16 @@ func (p *rolloutPods) assess(s *State, d *snapshot.Deployment, state kinds.State
 	if !r.Met && r.Progress.Ready >= r.Progress.Desired {
 		r.Stage, r.Pending, r.slowest = StageTerminating, r.Pending+", but others still in service", nil
 	}
-	if d.Paused {
-		r.Pending, r.paused = r.Pending+", because the Deployment is paused", d
-	}
-	oldPodsGoFirst := pods.WaitsForOldPod && len(pods.current) == 0 && pods.lacksPods() && r.awaitOldPods(s, pods.olderLeft())
-	if pods.lacksPods() && !oldPodsGoFirst {
-		p.explainMissingPods(&r, s, d, state)
-	}
+	return r
+}
+
+// prepareForTimeout blames a time-out on a node that has refused a pod, and asks for the time that a lack of room costs.
+func (p *rolloutPods) prepareForTimeout(r *Result, s *State, pods *workloadPods) {
 	refused := slices.IndexFunc(pods.ended, wasRefusedByNode)
 	if refused >= 0 && r.Cause == nil && r.Progress.Ready < r.Progress.Desired {
 		r.onTimeout = pods.ended[refused].Cause
 	}
-	p.rounds.allow(&r, s, p.refusals.roomMadeAt)
-	p.allowForRestart(&r, s, d)
-	return r
+	p.rounds.allow(r, s, p.refusals.roomMadeAt)
 }
 
 // awaitOldPods reports whether there are pods that have to go before a new one starts, and says in r what holds that up.
@@ -95,8 +106,6 @@ func (p *rolloutPods) explainMissingPods(r *Result, s *State, d *snapshot.Deploy
 	switch {
 	case s.Now.Before(p.refusalsFrom):
 		r.lookAgainAt(p.refusalsFrom)
-	case p.rollout.onlyWatched:
-		p.refusals.explainOthers(r, s, state)
 	// A ReplicaSet's failure may be left over from before the write, so it counts only once
 	// the Deployment's controller has seen that write. A wake-up call does not start that anew.
 	case d.Observed || state.Refused == &d.Meta || !p.refusals.wokenAt.IsZero():
@@ -105,11 +114,11 @@ func (p *rolloutPods) explainMissingPods(r *Result, s *State, d *snapshot.Deploy
 }
 
 // allowForRestart gives back the time that a rollout had taken when someone else restarted it. It does so once.
-func (p *rolloutPods) allowForRestart(r *Result, s *State, d *snapshot.Deployment) {
-	if d.Generation == p.rollout.Generation {
-		p.written = d.Template
+func (p *rolloutPods) allowForRestart(r *Result, s *State, generation int64, template string) {
+	if generation == p.rollout.Generation {
+		p.written = template
 	}
-	if d.Template != p.written && p.restartedAfter == 0 {
+	if template != p.written && p.restartedAfter == 0 {
 		p.restartedAfter = s.Now.Sub(s.Policy.Began).Truncate(time.Second) + time.Second
 	}
 	r.WantsDeadline.Allowance, r.WantsDeadline.AllowanceFor = p.restartedAfter, "someone else has restarted the rollout, and the job follows the new pods"

@@ -14,8 +14,9 @@ func (r *Result) AsFailure() *judge.Failure {
 	if suspect := r.Suspect(); suspect != nil {
 		failure.Pod = suspect.Name
 	}
-	if d := r.paused; d != nil && failure.Reason == judge.TimedOut {
-		failure.ManifestHint = "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name
+	if pod := r.Suspect(); r.stranded && pod != nil {
+		failure.Message = "the pod is of an earlier template, and is not replaced while it is unwell: " + failure.Message
+		failure.Hint, failure.ManifestHint = "The template has changed since. Delete the pod, to have it made anew: kubectl delete pod -n "+pod.Namespace+" "+pod.Name, ""
 	}
 	return &failure
 }

@@ -142,12 +142,14 @@ func TestAShortWatchLastsThirtySecondsAfterAnExit(t *testing.T) {
 }
 
 func TestOnlyAnAutoscalersScaleToZeroIsNoInterruption(t *testing.T) {
-	for name, goalOf := range map[string]func(Rollout, judge.WaitLimits) Goal{
-		"a rollout": RolledOut, "a check": ForeignRolledOut, "a watch": func(r Rollout, _ judge.WaitLimits) Goal { return stayUpFor([]Rollout{r}, Window{Length: time.Second}) },
+	for name, goalOf := range map[string]func(*world) Goal{
+		"a rollout": func(w *world) Goal { return RolledOut(w.rollout(), judge.DefaultWaitLimits()) },
+		"a check":   func(w *world) Goal { return w.foreign().Settled() },
+		"a watch":   func(w *world) Goal { return stayUpFor([]Rollout{w.rollout()}, Window{Length: time.Second}) },
 	} {
 		for autoscaler, outcome := range map[string]string{"": "Interrupted!", "keda-hpa-web": "met"} {
 			w := newWorld(1)
-			goal := goalOf(w.rollout(), judge.DefaultWaitLimits())
+			goal := goalOf(w)
 			w.deployment.Replicas = 0
 			if r := w.assess(goal, 1); r.WantsAutoscalerOf == nil || r.Met || r.Fatal {
 				t.Fatalf("%s, before it knows of the autoscaler: %+v", name, r)

@@ -21,12 +21,13 @@ type Verdict struct {
 	Health         assess.Health
 	Desired, Ready int
 	// Problem is nil unless Health is Degraded or Down.
-	Problem *judge.Failure
+	Problem  *judge.Failure
+	Warnings []judge.Warning
 }
 
 // Verdict sums up the look.
 func (l *Look) Verdict() Verdict {
-	verdict := Verdict{Health: l.Health(), Desired: l.Progress.Desired, Ready: l.Progress.Ready}
+	verdict := Verdict{Health: l.Health(), Desired: l.Progress.Desired, Ready: l.Progress.Ready, Warnings: l.Warnings}
 	if l.Failure != nil {
 		verdict.Problem = judge.FailureOf(l.Failure)
 	}
@@ -40,12 +41,13 @@ func (l *Look) Verdict() Verdict {
 func Once(ctx context.Context, goal assess.Goal, objects snapshot.Snapshot, evidence Evidence) Verdict {
 	reader, tracker := &oneLook{evidence, objects}, assess.NewTracker(goal, time.Time{})
 	look := &Look{Result: tracker.Assess(reader.Snapshot(), time.Now())}
-	if look.Met && look.Suspect() == nil {
+	if look.Met && look.Suspect() == nil && look.WantsEventsOf == nil {
 		return look.Verdict()
 	}
 	// The reads of a oneLook never fail.
-	if look.WantsEventsOf != nil {
+	for look.WantsEventsOf != nil {
 		_ = readEvents(ctx, tracker, reader, look.WantsEventsOf)
+		look.Result = tracker.Assess(reader.Snapshot(), time.Now())
 	}
 	_ = look.readSuspectsEvents(ctx, reader)
 	assessWithOutput(ctx, tracker, reader, &look.Result)

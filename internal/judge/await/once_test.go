@@ -2,6 +2,7 @@ package await
 
 import (
 	"context"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func lookAt(t *testing.T, workload kinds.Workload, evidence Evidence) Verdict {
 
 func TestOneLookAtAHealthyPodReadsNothing(t *testing.T) {
 	evidence := &fakeEvidence{}
-	if got := lookAt(t, kinds.Pod(ready()[0]), evidence); got != (Verdict{Health: assess.Healthy, Desired: 1, Ready: 1}) || evidence.reads > 0 {
+	if got := lookAt(t, kinds.Pod(ready()[0]), evidence); !reflect.DeepEqual(got, Verdict{Health: assess.Running, Desired: 1, Ready: 1}) || evidence.reads > 0 {
 		t.Errorf("got %+v, after %d reads", got, evidence.reads)
 	}
 }

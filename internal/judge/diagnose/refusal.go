@@ -13,7 +13,7 @@ var (
 	// quoted matches the names and values that a refusal repeats from the request.
 	quoted = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 	// refusalPrefix matches how controllers and the API server introduce a refusal.
-	refusalPrefix = regexp.MustCompile(`^(\(combined from similar events\): )?(Error creating: |[cC]reate [pP]od \S+ in StatefulSet \S+ failed error: |Failed to create new replica set "[^"]*": )?` +
+	refusalPrefix = regexp.MustCompile(`^(\(combined from similar events\): )?(Error creating( job)?: |[cC]reate [pP]od \S+ in StatefulSet \S+ failed error: |Failed to create new replica set "[^"]*": )?` +
 		`([a-z.]+ "[^"]*" is forbidden: )?(Internal error occurred: )?`)
 	// howToComply matches the advice that Pod Security adds to each rule that it names.
 	howToComply = regexp.MustCompile(` \([^()]*\)`)

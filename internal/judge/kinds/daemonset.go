@@ -3,16 +3,45 @@ package kinds
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
+// labelTemplateGeneration is on a DaemonSet's pods. It counts the changes of the template, as an annotation of the DaemonSet does.
+const labelTemplateGeneration = "pod-template-generation"
+
 func daemonSets() Kind {
-	return Kind{"DaemonSet", "ds", appsv1.SchemeGroupVersion.WithResource("daemonsets"), daemonSet}
+	return Kind{Name: "DaemonSet", ShortName: "ds", Resource: appsv1.SchemeGroupVersion.WithResource("daemonsets"), Adapt: daemonSet}
 }
 
 func daemonSet(object runtime.Object) Workload {
 	set := object.(*appsv1.DaemonSet)
-	desired := set.Status.DesiredNumberScheduled
-	updating := set.Status.ObservedGeneration < set.Generation ||
-		set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType && set.Status.UpdatedNumberScheduled < desired
-	return controller(set, State{Desired: int(desired), Updating: updating, WaitsForOldPod: true})
+	desired, observed := set.Status.DesiredNumberScheduled, set.Status.ObservedGeneration >= set.Generation
+	onDelete, allUpdated := set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, set.Status.UpdatedNumberScheduled >= desired
+	spec := specOf("DaemonSet", set, &set.Spec.Template)
+	spec.MinReady = set.Spec.MinReadySeconds
+	if update := set.Spec.UpdateStrategy.RollingUpdate; update != nil && !onDelete && set.Generation > 1 {
+		spec.Batches, spec.StopsFirst = Batches(desired, update.MaxSurge, update.MaxUnavailable), true
+	}
+	state := State{Desired: int(desired), Updating: !observed || !onDelete && !allUpdated, WaitsFor: anyPod}
+	if state.Updating || set.Status.CurrentNumberScheduled < desired {
+		state.BehindSince = snapshot.WrittenAt(set)
+	}
+
+	uid, generation := set.UID, set.Annotations[appsv1.DeprecatedTemplateGeneration]
+	if onDelete && observed && !allUpdated {
+		state.Strands = func(pod *snapshot.Pod) bool { return pod.Labels[labelTemplateGeneration] != generation }
+	}
+	return controller(set, spec, state, func(objects snapshot.Snapshot) func(*snapshot.Pod) Role {
+		// After a rollback, pods of an earlier generation have the present template too. They share its hash.
+		currentHashes := map[string]bool{}
+		for _, pod := range objects.Pods {
+			if pod.Owner == uid && pod.Labels[labelTemplateGeneration] == generation {
+				currentHashes[pod.Labels[appsv1.ControllerRevisionHashLabelKey]] = true
+			}
+		}
+		return func(pod *snapshot.Pod) Role {
+			return currentIf(!state.Updating || currentHashes[pod.Labels[appsv1.ControllerRevisionHashLabelKey]])
+		}
+	})
 }

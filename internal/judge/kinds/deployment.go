@@ -1,7 +1,7 @@
 package kinds
 
 import (
-	"cmp"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,25 +14,82 @@ import (
 )
 
 func deployments() Kind {
-	return Kind{"Deployment", "deploy", appsv1.SchemeGroupVersion.WithResource("deployments"), func(object runtime.Object) Workload {
-		return Deployment(snapshot.TrimDeployment(object.(*appsv1.Deployment)))
-	}}
+	return Kind{Name: "Deployment", ShortName: "deploy", Resource: appsv1.SchemeGroupVersion.WithResource("deployments"), Adapt: deployment, Makes: "ReplicaSet"}
+}
+
+func deployment(object runtime.Object) Workload {
+	whole := object.(*appsv1.Deployment)
+	d, pace := snapshot.TrimDeployment(whole), snapshot.UsualPace(whole)
+	w := Deployment(d)
+	w.Spec = Spec{
+		Kind: "Deployment", Generation: d.Generation, Template: d.Template, Shape: d.Shape, PodLabels: d.Labels, Pod: snapshot.TrimTemplate(&whole.Spec.Template.Spec),
+		Replicas: d.Replicas, MinReady: pace.MinReadySeconds, StopsFirst: d.Recreates, Deleting: d.Deleting,
+	}
+	// The first generation starts all its pods at once.
+	if update := pace.Strategy.RollingUpdate; update != nil && d.Generation > 1 {
+		w.Batches = Batches(d.Replicas, update.MaxSurge, update.MaxUnavailable)
+	}
+	return w
 }
 
 // Deployment returns a Deployment as a workload. While it is paused or scaled
 // to 0 it rolls nothing out, so all its pods are current, whatever their template.
 func Deployment(d *snapshot.Deployment) Workload {
 	return Workload{Object: d, StateIn: func(objects snapshot.Snapshot) State {
-		if d.Paused || d.Replicas == 0 {
-			return deploymentState(d, objects, anyReplicaSet, anyReplicaSet)
-		}
 		state := RolloutState(d, objects)
+		if d.Paused || d.Replicas == 0 {
+			state = deploymentState(d, objects, anyReplicaSet, anyReplicaSet)
+		}
 		// On hold it has all the pods that it needs to serve, so it is no fault if more are refused.
 		if d.OnHold {
 			state.Refused = nil
 		}
+		state.Timeout, state.MinReady, state.BehindSince = seconds(d.ProgressDeadline), seconds(d.MinReady), d.BehindSince
+		state.Problem, state.Overdue = pausedInChange(d, objects), givenUp(d, objects)
 		return state
 	}}
+}
+
+// pausedInChange is the problem of a paused Deployment whose pods are not all of its template.
+func pausedInChange(d *snapshot.Deployment, objects snapshot.Snapshot) *judge.Failure {
+	if !d.Paused || d.PausedByJob || d.Replicas == 0 {
+		return nil
+	}
+	var hasCurrent, hasOlder bool
+	for _, rs := range objects.ReplicaSets {
+		if rs.Owner == d.UID {
+			hasCurrent, hasOlder = hasCurrent || rs.Template == d.Template, hasOlder || rs.Template != d.Template && rs.Active()
+		}
+	}
+	if hasCurrent && !hasOlder {
+		return nil
+	}
+	return &judge.Failure{
+		Reason: judge.Misconfigured, Message: "the Deployment is paused, so its latest change is not rolled out",
+		Hint: "Resume it with: kubectl rollout resume -n " + d.Namespace + " deployment/" + d.Name,
+	}
+}
+
+// givenUp says that the rollout of the present template has missed its progress deadline.
+// The condition stays until the next rollout makes progress, so it counts only if it does not name an earlier ReplicaSet.
+func givenUp(d *snapshot.Deployment, objects snapshot.Snapshot) *judge.Failure {
+	if d.GaveUp == "" || d.Paused {
+		return nil
+	}
+	names := func(kind, name string) bool { return strings.HasPrefix(d.GaveUp, kind+` "`+name+`"`) }
+	isPresent := names("Deployment", d.Name)
+	for _, rs := range objects.ReplicaSets {
+		if rs.Owner == d.UID && rs.Template == d.Template {
+			isPresent = names("ReplicaSet", rs.Name)
+		}
+	}
+	if !isPresent {
+		return nil
+	}
+	return &judge.Failure{
+		Reason: judge.TimedOut, Message: "Kubernetes has given the rollout up: " + d.GaveUp,
+		Hint: "Nothing reported a fault. If the pods are only slow, raise progressDeadlineSeconds.",
+	}
 }
 
 // ScaleState is the state of a Deployment that has to get to its count. A paused one scales
@@ -94,7 +151,7 @@ func anyReplicaSet(*snapshot.ReplicaSet) bool { return true }
 // deploymentState goes by the ReplicaSets, since the Deployment's own status lags.
 // Where several are current, keepsPods says of which the pods are current too.
 func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurrent, keepsPods func(*snapshot.ReplicaSet) bool) State {
-	state := State{Desired: int(d.Replicas), WaitsForOldPod: d.Recreates}
+	state := State{Desired: int(d.Replicas)}
 	var current *snapshot.ReplicaSet
 	for _, rs := range objects.ReplicaSets {
 		switch {
@@ -116,6 +173,9 @@ func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurren
 		}
 	}
 	state.RoleOf = roleOf
+	if d.Recreates {
+		state.WaitsFor = func(pod *snapshot.Pod) bool { return roleOf(pod) == Older }
+	}
 
 	switch {
 	case current == nil:
@@ -147,13 +207,4 @@ func replicaSetRefusal(events []judge.Event, began time.Time) Refusal {
 		refusal.Since = last.Time // An event that has repeated does not say when it first happened.
 	}
 	return refusal
-}
-
-// podRefusal says why a ReplicaSet cannot make its pods. Its condition keeps the first message for as long as it fails, so an event may know better.
-func podRefusal(rs *snapshot.ReplicaSet, events []judge.Event) Refusal {
-	last, said := lastEvent(events, "FailedCreate"), rs.Failure
-	if !last.Time.Before(rs.FailingSince.Truncate(time.Second)) {
-		said = cmp.Or(last.Message, said)
-	}
-	return Refusal{Cause: diagnose.ControllerRefusal(said), Since: rs.FailingSince, LastSeen: last.Time}
 }

@@ -5,18 +5,19 @@
 package kinds
 
 import (
-	"slices"
-	"time"
-
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // All returns the kinds that can be judged, in the order of a report.
-func All() []Kind { return []Kind{deployments(), statefulSets(), daemonSets(), jobs(), pods()} }
+func All() []Kind {
+	return []Kind{deployments(), statefulSets(), daemonSets(), replicaSets(), cronJobs(), jobs(), pods()}
+}
 
 // Kind is a kind of object, with the names that kubectl takes for it.
 type Kind struct {
@@ -24,71 +25,60 @@ type Kind struct {
 	Resource        schema.GroupVersionResource
 	// Adapt takes an object of the resource, as client-go decodes it.
 	Adapt func(runtime.Object) Workload
+	// Makes names the kind of object through which it makes its pods, if it does not make them itself.
+	Makes string
 }
 
-// Workload is one object of any kind.
+// Workload is one object of any kind. AddTo puts it into the snapshot that holds its pods.
 type Workload struct {
-	// Object is what is kept of it. Put it into the snapshot that holds its pods.
+	// Object is what is kept of it.
 	snapshot.Object
 	StateIn func(snapshot.Snapshot) State
-	// FinishedRunAt is when a Job that a CronJob has made, and that has finished, was created; zero for all else.
-	FinishedRunAt time.Time
+	// Spec is set by a Kind's Adapt.
+	Spec
+	// Run is set for a Job.
+	Run *Run
 }
 
-// State is what a workload wants and has, in one snapshot.
-type State struct {
-	Desired int
-	// RoleOf sorts the snapshot's pods.
-	RoleOf func(*snapshot.Pod) Role
-	// Updating means that its controller has yet to replace pods, whatever those that are there show.
-	Updating bool
-	OnPodEnd OnPodEnd
-	// WaitsForOldPod means that it makes no new pod until the one before is gone.
-	WaitsForOldPod bool
-	// Completed means that it has done its work, and Failure that it has given up.
-	Completed bool
-	Failure   *judge.Failure
-
-	// Refused is the object whose events may tell why pods are missing; nil if none can.
-	Refused *snapshot.Meta
-	// Refusal reads those events, oldest first. A wait passes when it began, and one look the zero time.
-	Refusal func(events []judge.Event, began time.Time) Refusal
+// Spec is what a workload asks for, as far as a wait and a Service go by it.
+type Spec struct {
+	Kind       string
+	Generation int64
+	// Template and Shape are the hashes of its pod template, as package snapshot makes them.
+	Template, Shape string
+	// PodLabels and Pod are those of its pods.
+	PodLabels map[string]string
+	Pod       *corev1.PodSpec
+	// Replicas is its count, if someone can set one.
+	Replicas int32
+	MinReady int32
+	// Batches is in how many rounds it starts its pods, and StopsFirst means that each begins with stopping old ones.
+	Batches    int
+	StopsFirst bool
+	// Scheduled means that it makes its pods only from time to time, so that there is nothing to wait for.
+	Scheduled bool
+	Deleting  bool
 }
 
-// Role is what a pod is to a workload.
-type Role int
-
-// A pod is someone else's, or it is of the workload's present template or of an older one.
-const (
-	NotOwn Role = iota
-	Current
-	Older
-)
-
-// OnPodEnd is what a workload does about a pod that has ended.
-type OnPodEnd int
-
-// It replaces the pod, tries again after a failure as a Job does, or does nothing.
-const (
-	Replace OnPodEnd = iota
-	Retry
-	Nothing
-)
-
-// Refusal is why the API server does not let a controller create what it needs.
-type Refusal struct {
-	// Cause is nil if nothing is refused.
-	Cause *judge.Failure
-	// Since is from when its grace counts, and LastSeen when an event last showed it.
-	Since, LastSeen time.Time
-}
-
-// lastEvent returns the newest of the events that has this reason, or the zero value.
-func lastEvent(events []judge.Event, reason string) judge.Event {
-	for _, event := range slices.Backward(events) {
-		if event.Reason == reason {
-			return event
-		}
+func specOf(kind string, object metav1.Object, template *corev1.PodTemplateSpec) Spec {
+	return Spec{
+		Kind: kind, Generation: object.GetGeneration(), Template: snapshot.TemplateHash(template), Shape: snapshot.ShapeHash(template),
+		PodLabels: template.Labels, Pod: snapshot.TrimTemplate(&template.Spec), Deleting: object.GetDeletionTimestamp() != nil,
 	}
-	return judge.Event{}
+}
+
+// Ends reports whether the workload's pods run to completion.
+func (s Spec) Ends() bool { return ends(s.Pod) }
+
+func ends(pod *corev1.PodSpec) bool {
+	return pod.RestartPolicy == corev1.RestartPolicyNever || pod.RestartPolicy == corev1.RestartPolicyOnFailure
+}
+
+// AddTo puts the workload into a snapshot.
+func (w Workload) AddTo(objects *snapshot.Snapshot) {
+	if objects.Workloads == nil {
+		objects.Workloads = map[types.UID]snapshot.Object{}
+	}
+	objects.Put(w.Object)
+	objects.Workloads[w.Metadata().UID] = w
 }

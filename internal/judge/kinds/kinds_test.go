@@ -31,11 +31,6 @@ func podOf(owner types.UID) *snapshot.Pod {
 }
 
 func TestWhatEachKindWants(t *testing.T) {
-	set := func(strategy appsv1.StatefulSetUpdateStrategy) Workload {
-		return adapt("StatefulSet", &appsv1.StatefulSet{
-			Spec: appsv1.StatefulSetSpec{Replicas: new(int32(3)), UpdateStrategy: strategy}, Status: appsv1.StatefulSetStatus{UpdatedReplicas: 1},
-		})
-	}
 	daemons := func(strategy appsv1.DaemonSetUpdateStrategyType) Workload {
 		return adapt("DaemonSet", &appsv1.DaemonSet{
 			Spec: appsv1.DaemonSetSpec{UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: strategy}}, Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 2},
@@ -47,16 +42,12 @@ func TestWhatEachKindWants(t *testing.T) {
 	ended := func(kind batchv1.JobConditionType, reason string) Workload {
 		return job(batchv1.JobSpec{}, batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: kind, Status: corev1.ConditionTrue, Reason: reason}}})
 	}
-	partition := &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))}
 
 	for name, tt := range map[string]struct {
 		workload Workload
 		want     string
 	}{
 		"a Deployment that states no count": {adapt("Deployment", &appsv1.Deployment{}), "1"},
-		"a StatefulSet in its update":       {set(appsv1.StatefulSetUpdateStrategy{}), "3 updating"},
-		"a StatefulSet at its partition":    {set(appsv1.StatefulSetUpdateStrategy{RollingUpdate: partition}), "3"},
-		"a StatefulSet updated by hand":     {set(appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}), "3"},
 		"a DaemonSet in its update":         {daemons(appsv1.RollingUpdateDaemonSetStrategyType), "2 updating"},
 		"a DaemonSet updated by hand":       {daemons(appsv1.OnDeleteDaemonSetStrategyType), "2"},
 		"a Job near its end":                {job(batchv1.JobSpec{Parallelism: new(int32(4)), Completions: new(int32(5))}, batchv1.JobStatus{Succeeded: 3}), "2"},
@@ -66,7 +57,7 @@ func TestWhatEachKindWants(t *testing.T) {
 		"a Job that has given up":           {ended(batchv1.JobFailed, "BackoffLimitExceeded"), "1 NonZeroExit"},
 		"a Job that has run out of time":    {ended(batchv1.JobFailureTarget, "DeadlineExceeded"), "1 TimedOut"},
 		"a pod":                             {adapt("Pod", &corev1.Pod{}), "1"},
-		"a pod that is terminating":         {adapt("Pod", &corev1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}}), "0"},
+		"a pod that is terminating":         {adapt("Pod", &corev1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}}), "0 updating"},
 	} {
 		state := tt.workload.StateIn(snapshot.Of())
 		got := strconv.Itoa(state.Desired)
@@ -147,6 +138,37 @@ func TestWhatAWorkloadIsRefusedAndSinceWhen(t *testing.T) {
 		}
 		if got != tt.want {
 			t.Errorf("%s: got %q, want %q", name, got, tt.want)
+		}
+	}
+}
+
+func TestWhichPodsAStatefulSetHasYetToReplace(t *testing.T) {
+	from := func(partition int32) appsv1.StatefulSetUpdateStrategy {
+		return appsv1.StatefulSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}}
+	}
+	for name, tt := range map[string]struct {
+		spec            appsv1.StatefulSetSpec
+		older, stranded []int
+	}{
+		"in order":       {older: []int{10, 11}, stranded: []int{10, 11}},
+		"in parallel":    {spec: appsv1.StatefulSetSpec{PodManagementPolicy: appsv1.ParallelPodManagement}, older: []int{10, 11}},
+		"to a partition": {spec: appsv1.StatefulSetSpec{UpdateStrategy: from(1), Ordinals: &appsv1.StatefulSetOrdinals{Start: 10}}, older: []int{11}, stranded: []int{11}},
+		"by hand":        {spec: appsv1.StatefulSetSpec{UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}}, stranded: []int{10, 11}},
+	} {
+		state := adapt("StatefulSet", &appsv1.StatefulSet{Spec: tt.spec, Status: appsv1.StatefulSetStatus{UpdateRevision: "new"}}).StateIn(snapshot.Of())
+		var older, stranded []int
+		for i, revision := range []string{"old", "old", "new"} {
+			pod := podOf("")
+			pod.Name, pod.Labels = "db-2-"+strconv.Itoa(10+i), map[string]string{appsv1.ControllerRevisionHashLabelKey: revision}
+			if state.RoleOf(pod) == Older {
+				older = append(older, 10+i)
+			}
+			if state.Strands != nil && state.Strands(pod) {
+				stranded = append(stranded, 10+i)
+			}
+		}
+		if !slices.Equal(older, tt.older) || !slices.Equal(stranded, tt.stranded) {
+			t.Errorf("%s: the older pods are %v, and the stranded ones %v", name, older, stranded)
 		}
 	}
 }

@@ -8,21 +8,27 @@ import (
 )
 
 func pods() Kind {
-	return Kind{"Pod", "po", corev1.SchemeGroupVersion.WithResource("pods"), func(object runtime.Object) Workload {
-		return Pod(snapshot.TrimPod(object.(*corev1.Pod), ""))
+	return Kind{Name: "Pod", ShortName: "po", Resource: corev1.SchemeGroupVersion.WithResource("pods"), Adapt: func(object runtime.Object) Workload {
+		whole := object.(*corev1.Pod)
+		pod := snapshot.TrimPod(whole, "")
+		snapshot.KeepPorts(&pod.Object.Spec, &whole.Spec)
+		return Pod(pod)
 	}}
 }
 
-// Pod returns one pod as a workload of its own, whoever controls it. One that is terminating is no longer wanted.
+// Pod returns one pod as a workload of its own, whoever controls it. One that is terminating is no longer wanted, and has yet to go.
 func Pod(pod *snapshot.Pod) Workload {
-	state := State{OnPodEnd: Nothing, RoleOf: func(other *snapshot.Pod) Role {
-		if other.UID == pod.UID {
-			return Current
+	spec := Spec{Kind: "Pod", PodLabels: pod.Labels, Pod: &pod.Object.Spec}
+	return Workload{Object: pod, Spec: spec, StateIn: func(snapshot.Snapshot) State {
+		state := State{Desired: 1, OnPodEnd: Nothing, Ends: ends(&pod.Object.Spec), RoleOf: func(other *snapshot.Pod) Role {
+			if other.UID == pod.UID {
+				return Current
+			}
+			return NotOwn
+		}}
+		if pod.Object.DeletionTimestamp != nil {
+			state.Desired, state.Ends, state.Updating, state.WaitsFor = 0, false, true, anyPod
 		}
-		return NotOwn
+		return state
 	}}
-	if pod.Object.DeletionTimestamp == nil {
-		state.Desired = 1
-	}
-	return Workload{Object: pod, StateIn: func(snapshot.Snapshot) State { return state }}
 }

@@ -19,6 +19,8 @@ type Snapshot struct {
 	// Deployments and ReplicaSets are nil if only pods were asked for.
 	Deployments map[types.UID]*Deployment
 	ReplicaSets map[types.UID]*ReplicaSet
+	// Workloads holds objects of any kind as package kinds has adapted them, where a goal is about those.
+	Workloads map[types.UID]Object
 
 	// Changed lists the pods that have come, changed or gone since the last snapshot. A UID may repeat.
 	Changed []types.UID
@@ -84,7 +86,7 @@ const (
 	KindCount
 )
 
-// Object is a *Pod, a *Deployment or a *ReplicaSet.
+// Object is what is kept of an object, such as a *Pod, a *Deployment or a *ReplicaSet.
 type Object interface{ Metadata() *Meta }
 
 // Meta identifies a version of an object.
@@ -158,7 +160,8 @@ type Deployment struct {
 	// SpecBytes is the size of its whole spec, as protobuf.
 	SpecBytes int32
 	Deleting  bool
-	Paused    bool
+	// PausedByJob means that a job of podsvc has paused it, and is about to resume it.
+	Paused, PausedByJob bool
 	// Recreates means that it starts no new pod until the old ones are gone, and OnHold that it stops no old one.
 	Recreates, OnHold bool
 	// PaceNote is nil unless a job has changed its pace.
@@ -167,6 +170,12 @@ type Deployment struct {
 	Observed bool
 	// HasOlderPods means that pods of an earlier template are still in service, as its status has it.
 	HasOlderPods bool
+	// GaveUp is the controller's message if this generation has missed its progress deadline. It may be left over from an earlier ReplicaSet.
+	GaveUp string
+	// MinReady is its minReadySeconds, and ProgressDeadline its progressDeadlineSeconds if someone has chosen that.
+	MinReady, ProgressDeadline int32
+	// BehindSince is when it was last written, if its status shows that pods are yet to be made or replaced; otherwise zero.
+	BehindSince time.Time
 	// Mislabelled means that it lacks one of the labels by which its pods are looked up.
 	Mislabelled bool
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,16 +16,32 @@ import (
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
+// defaultProgressDeadline is what the API server fills in.
+const defaultProgressDeadline = 600
+
 // TrimDeployment keeps of a Deployment what the judge reads.
 func TrimDeployment(d *appsv1.Deployment) *Deployment {
 	template := &d.Spec.Template
-	return &Deployment{
+	trimmed := &Deployment{
 		Meta: metaOf(DeploymentKind, d, template.Labels), Template: TemplateHash(template), Shape: ShapeHash(template),
 		Generation: d.Generation, Replicas: Replicas(d), SpecBytes: int32(d.Spec.Size()),
-		Deleting: d.DeletionTimestamp != nil, Paused: d.Spec.Paused,
+		Deleting: d.DeletionTimestamp != nil, Paused: d.Spec.Paused, PausedByJob: d.Annotations[judge.AnnotationPausedBy] != "",
 		Recreates: d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType, OnHold: PaceOf(d).OnHold(), PaceNote: PaceNoteOf(d),
 		Observed: d.Status.ObservedGeneration >= d.Generation, HasOlderPods: d.Status.Replicas > d.Status.UpdatedReplicas,
+		MinReady: d.Spec.MinReadySeconds,
 	}
+	if deadline := ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0); deadline != defaultProgressDeadline && deadline != judge.NoProgressDeadline {
+		trimmed.ProgressDeadline = deadline
+	}
+	if !trimmed.Observed || trimmed.HasOlderPods || d.Status.UpdatedReplicas != trimmed.Replicas {
+		trimmed.BehindSince = WrittenAt(d)
+	}
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentProgressing && c.Reason == "ProgressDeadlineExceeded" && trimmed.Observed {
+			trimmed.GaveUp = c.Message
+		}
+	}
+	return trimmed
 }
 
 // TrimReplicaSet does the same for a ReplicaSet.
@@ -50,6 +67,26 @@ func MetaOf(object metav1.Object) Meta {
 		m.Owner = owner.UID
 	}
 	return m
+}
+
+// WrittenAt returns when an object was last written.
+func WrittenAt(object metav1.Object) time.Time {
+	return lastWrite(object, func(string) bool { return true })
+}
+
+// ChangedAt does the same, but leaves out the writes of its status.
+func ChangedAt(object metav1.Object) time.Time {
+	return lastWrite(object, func(subresource string) bool { return subresource != "status" })
+}
+
+func lastWrite(object metav1.Object, counts func(subresource string) bool) time.Time {
+	last := object.GetCreationTimestamp().Time
+	for _, write := range object.GetManagedFields() {
+		if write.Time != nil && write.Time.After(last) && counts(write.Subresource) {
+			last = write.Time.Time
+		}
+	}
+	return last
 }
 
 func metaOf(kind Kind, object metav1.Object, labels map[string]string) Meta {

@@ -46,6 +46,26 @@ func TrimPod(pod *corev1.Pod, app string) *Pod {
 	return &Pod{Meta: metaOf(PodKind, pod, pod.Labels), Object: trimmed, Replicated: owner != nil && owner.Kind == "ReplicaSet"}
 }
 
+// TrimTemplate does the same for the spec of a pod template.
+func TrimTemplate(pod *corev1.PodSpec) *corev1.PodSpec {
+	trimmed := &corev1.PodSpec{
+		InitContainers: trimContainers(pod.InitContainers), Containers: trimContainers(pod.Containers),
+		RestartPolicy: pod.RestartPolicy, TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds,
+	}
+	KeepPorts(trimmed, pod)
+	return trimmed
+}
+
+// KeepPorts gives a trimmed spec its containers' ports back, which only a check reads.
+func KeepPorts(trimmed, whole *corev1.PodSpec) {
+	for i := range whole.InitContainers {
+		trimmed.InitContainers[i].Ports = whole.InitContainers[i].Ports
+	}
+	for i := range whole.Containers {
+		trimmed.Containers[i].Ports = whole.Containers[i].Ports
+	}
+}
+
 func trimContainers(containers []corev1.Container) []corev1.Container {
 	trimmed := make([]corev1.Container, len(containers))
 	for i := range containers {

@@ -10,14 +10,12 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/build"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // The writes in this file give a template that serves the digest of its build, in place of a tag that has moved.
 // Its ReplicaSet gets that image first. Kubernetes then takes it for that of the changed template, and replaces no pod.
-
-// annotationPausedBy holds the id of a job that has paused a Deployment for a moment.
-const annotationPausedBy = "podsvc.io/paused-by"
 
 // PinPrevious pins the template that a failed deploy has replaced, so that a restore writes that. It reports whether the template is pinned.
 // Given no build, it only completes what an earlier attempt has begun.
@@ -48,13 +46,13 @@ func (d *Deployment) PinInPlace(ctx context.Context, serving build.Build) (pinne
 		if live, err = d.get(ctx); err != nil {
 			return ignoreGone(err)
 		}
-		pinned = live.Annotations[annotationPausedBy] == d.writer.jobID
+		pinned = live.Annotations[judge.AnnotationPausedBy] == d.writer.jobID
 		if pinned || live.Spec.Paused || d.hasOwnStamp(live) || !pin(&live.Spec.Template, serving) {
 			return nil
 		}
 		change := imagePatch(&live.Spec.Template)
 		change["spec"].(mergePatch)["paused"] = true
-		change["metadata"] = mergePatch{"resourceVersion": live.ResourceVersion, "annotations": mergePatch{annotationPausedBy: d.writer.jobID}}
+		change["metadata"] = mergePatch{"resourceVersion": live.ResourceVersion, "annotations": mergePatch{judge.AnnotationPausedBy: d.writer.jobID}}
 		live, err = d.writer.deployments().Patch(ctx, d.Name, types.StrategicMergePatchType, change.encodeFor(live.UID), metav1.PatchOptions{})
 		pinned = err == nil
 		return retryIfNotFound(err)
@@ -66,7 +64,7 @@ func (d *Deployment) PinInPlace(ctx context.Context, serving build.Build) (pinne
 	_ = d.retry.do(ctx, func(ctx context.Context) error {
 		return d.pinReplicaSet(ctx, live.UID, live.Spec.Selector, &live.Spec.Template)
 	})
-	resume := mergePatch{"metadata": mergePatch{"annotations": mergePatch{annotationPausedBy: nil}}, "spec": mergePatch{"paused": nil}}
+	resume := mergePatch{"metadata": mergePatch{"annotations": mergePatch{judge.AnnotationPausedBy: nil}}, "spec": mergePatch{"paused": nil}}
 	return true, d.retry.do(ctx, func(ctx context.Context) error {
 		_, err := d.writer.deployments().Patch(ctx, d.Name, types.MergePatchType, resume.encodeFor(live.UID), metav1.PatchOptions{})
 		return ignoreGone(err)
