@@ -113,7 +113,7 @@ paths:
               canary: {pods: 1, seconds: 60}
               verify_command: {command: [sh, -c, 'curl --fail http://$PODSVC_NEW_WEB:8000/checkout']}
               processes:
-                web: {args: [./serve], routable: true, replicas: 3}
+                web: {args: [./serve], routable: true}
                 worker: {args: [./work], memory: 1G}
       responses:
         '202': {$ref: '#/components/responses/Accepted'}
@@ -139,11 +139,140 @@ paths:
               schema: {$ref: '#/components/schemas/ReleaseList'}
         '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
-        '409':
-          description: The app's history is damaged, or of a newer format.
+        '409': {$ref: '#/components/responses/Unreadable'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/releases/{version}:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+      - $ref: '#/components/parameters/Version'
+    get:
+      operationId: getRelease
+      tags: [apps]
+      summary: Read a release back
+      responses:
+        '200':
+          description: Its entry in the history, and the release as it was made.
           content:
-            application/problem+json:
-              schema: {$ref: '#/components/schemas/Problem'}
+            application/json:
+              schema: {$ref: '#/components/schemas/ReleaseDetails'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Unreadable'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/releases/{version}/diff:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+      - $ref: '#/components/parameters/Version'
+    get:
+      operationId: getDiff
+      tags: [apps]
+      summary: Say what a release changed
+      parameters:
+        - name: from
+          in: query
+          description: The version to compare it with. The default is the entry that was made before it, or nothing for the oldest.
+          schema: {type: string}
+          example: v3
+      responses:
+        '200':
+          description: The changes. No variable's value is among them.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Diff'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Unreadable'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/plan:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: plan
+      tags: [apps]
+      summary: Say what a release would do now
+      description: Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Release'}
+            example: {base: current, image: 'registry.example.com/shop:v9'}
+      responses:
+        '200':
+          description: What would change, and what would keep the release from starting.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Plan'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /v1/namespaces/{namespace}/config:
+    parameters:
+      - $ref: '#/components/parameters/Namespace'
+    post:
+      operationId: changeConfig
+      tags: [apps]
+      summary: Set or unset variables that outlive releases
+      description: |
+        Releases the current release again under a new version, with the new config and no release command. If that fails,
+        the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+      parameters:
+        - $ref: '#/components/parameters/Wait'
+        - $ref: '#/components/parameters/Prefer'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ConfigChange'}
+            example: {set: {DATABASE_URL: 'postgres://db/shop'}, unset: [DEBUG]}
+      responses:
+        '202': {$ref: '#/components/responses/Accepted'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+    get:
+      operationId: getConfig
+      tags: [apps]
+      summary: List the names of the app's variables
+      responses:
+        '200':
+          description: The names in the config and in the current release. Never a value.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Config'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/Unreadable'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Fault'}
         '502': {$ref: '#/components/responses/Refused'}
@@ -156,7 +285,7 @@ paths:
       operationId: rollback
       tags: [apps]
       summary: Go back to an earlier release
-      description: Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+      description: Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
       parameters:
         - $ref: '#/components/parameters/Wait'
         - $ref: '#/components/parameters/Prefer'
@@ -1159,6 +1288,13 @@ components:
       description: The pod's name.
       schema: {type: string, maxLength: 253}
       example: shop-web-6d4b9c7f5-x2k8q
+    Version:
+      name: version
+      in: path
+      required: true
+      description: A version in the app's history.
+      schema: {type: string}
+      example: v8
     JobID:
       name: id
       in: path
@@ -1251,7 +1387,12 @@ components:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
     NotFound:
-      description: There is no such pod or job, or none that podsvc may show to this caller.
+      description: There is no such pod, job or release, or none that podsvc may show to this caller.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Unreadable:
+      description: The app's history or its config is damaged, or of a newer format.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -1348,6 +1489,7 @@ components:
                 and security settings. Other fields win over those, and `envs` and `volumes` add to them.
               type: string
               example: web
+            meta: {$ref: '#/components/schemas/Meta'}
             stdin:
               description: |
                 For a run: keep the command's standard input open for `POST /v1/jobs/{id}/input`. A request
@@ -1525,6 +1667,11 @@ components:
           description: The node taints that the pod tolerates. podsvc's operator must allow this field.
           type: array
           items: {$ref: '#/components/schemas/Toleration'}
+        env_from:
+          description: Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
+          type: array
+          items: {$ref: '#/components/schemas/EnvSource'}
+        remove: {description: 'In a process of a release with a `base`: take that process out.', type: boolean, default: false}
         service_account:
           description: The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
           type: string
@@ -1536,11 +1683,20 @@ components:
       allOf:
         - $ref: '#/components/schemas/Process'
         - type: object
-          required: [version, processes]
           properties:
-            version: {description: 'The release. Once it is in the history, its content is fixed.', type: string, example: v8}
+            version:
+              description: The release. Once it is in the history, its content is fixed. The default is the next `v<N>` when the job's turn comes.
+              type: string
+              example: v8
+            base:
+              description: |
+                `current`, or a version in the history. The release then has that one's content, `envs` and commands, and the request is merged
+                into them as a JSON merge patch, so `null` removes. A probe is replaced whole. An image that is the same runs the same build.
+              type: string
+            if_version: {description: 'Unless this version is current when the job''s turn comes, it fails as `ReleaseConflict` and changes nothing.', type: string}
+            meta: {$ref: '#/components/schemas/Meta'}
             processes:
-              description: The process types by name, 1 to 50 of them.
+              description: The process types by name, 1 to 50 of them. Only a release with a `base` may leave this out.
               type: object
               additionalProperties: {$ref: '#/components/schemas/Process'}
             release_command: {$ref: '#/components/schemas/Process'}
@@ -1609,6 +1765,8 @@ components:
             unfinished when the rollback is accepted, or something else has been deployed over the newest, it is the newest itself.
           type: string
         watch_seconds: {description: 'How long all pods must stay up and ready, together, before the verdict.', type: integer, format: int32, minimum: 0, default: 0}
+        if_version: {description: 'Unless this version is current when the job''s turn comes, it fails as `ReleaseConflict` and changes nothing.', type: string}
+        meta: {$ref: '#/components/schemas/Meta'}
         deploy_timeout: {description: Seconds that the pods have to get ready. The default is that release's own., type: integer, format: int32, minimum: 1}
         prune: {description: Remove the process types that the release does not name., type: boolean, default: false}
         supersede: {description: 'Cancel the jobs that are ahead, instead of waiting for them.', type: boolean, default: false}
@@ -1626,7 +1784,7 @@ components:
     PastRelease:
       description: A release that has succeeded.
       type: object
-      required: [version, image, summary, processes, created_at, created_by, job_id, last_released_at, last_released_by, last_job_id, current, abandoned, digests]
+      required: [version, image, summary, processes, created_at, created_by, job_id, last_released_at, last_released_by, last_job_id, current, abandoned, digests, meta]
       properties:
         version: {description: Its version., type: string}
         image: {description: 'The image at the top of its request, or else that of its first process.', type: string}
@@ -1644,7 +1802,9 @@ components:
           description: The digest of the image that each process type ran, where a node has given one.
           type: object
           additionalProperties: {type: string}
+        meta: {$ref: '#/components/schemas/Meta'}
       example:
+        meta: {commit: 4f2a}
         version: v8
         image: registry.example.com/shop:v8
         summary: add coupons
@@ -1660,6 +1820,123 @@ components:
         digests:
           web: sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540
           worker: sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540
+
+    ReleaseDetails:
+      description: A release that has succeeded, and how it was made.
+      allOf:
+        - $ref: '#/components/schemas/PastRelease'
+        - type: object
+          required: [request, config_names]
+          properties:
+            request:
+              description: The body of the release, merged into its `base` if it had one, with the list `env_names` in place of `envs`.
+              type: object
+              additionalProperties: true
+            config_names: {description: The variables that it took from the config., type: array, items: {type: string}}
+
+    Diff:
+      description: How one release differs from another.
+      type: object
+      required: [version, from, processes, variables]
+      properties:
+        version: {description: The later release., type: string}
+        from: {description: 'The release that it is compared with, or empty for none.', type: string}
+        processes: {description: 'All process types of both, by name.', type: array, items: {$ref: '#/components/schemas/ProcessChange'}}
+        variables: {$ref: '#/components/schemas/VariableChanges'}
+      example:
+        version: v9
+        from: v8
+        processes:
+          - {app_type: web, action: update, changes: [{field: memory, from: null, to: 512Mi}]}
+        variables: {added: [COUPONS], changed: [], removed: []}
+
+    Plan:
+      description: What a release would do now. `version` is the one that it would have, and `from` the one that serves.
+      allOf:
+        - $ref: '#/components/schemas/Diff'
+        - type: object
+          required: [problems]
+          properties:
+            problems: {description: What its step `check` would find., type: array, items: {$ref: '#/components/schemas/Failure'}}
+
+    ProcessChange:
+      description: What becomes of one process type.
+      type: object
+      required: [app_type, action, changes]
+      properties:
+        app_type: {description: The process type., type: string}
+        action:
+          description: |
+            `keep` means that its fields and variables are the same, though a new version still replaces its pods. `leave` means
+            that the release does not name it, and does not prune it.
+          type: string
+          enum: [create, update, keep, leave, remove]
+          x-go-type: string
+        changes: {description: 'The fields that differ, by name.', type: array, items: {$ref: '#/components/schemas/FieldChange'}}
+
+    FieldChange:
+      description: One field of a process, as a request would have it. `null` stands for none.
+      type: object
+      required: [field, from, to]
+      properties:
+        field: {description: The request's name for it., type: string}
+        from: {description: Its value before., nullable: true}
+        to: {description: Its value after., nullable: true}
+
+    VariableChanges:
+      description: The names of the variables that differ, whether they come from `envs` or from the config.
+      type: object
+      required: [added, changed, removed]
+      properties:
+        added: {description: The new ones., type: array, items: {type: string}}
+        changed: {description: Those with another value., type: array, items: {type: string}}
+        removed: {description: Those that are gone., type: array, items: {type: string}}
+
+    ConfigChange:
+      description: Variables to set and to unset. The names and values of the whole config may come to 256 KiB.
+      type: object
+      properties:
+        set: {description: The variables to add or change., type: object, additionalProperties: {type: string}}
+        unset: {description: 'The names to take out of the config, and out of the new version''s `envs`.', type: array, items: {type: string}}
+        version: {description: The new version. The default is the next `v<N>`., type: string}
+        if_version: {description: 'Unless this version is current when the job''s turn comes, it fails as `ReleaseConflict` and changes nothing.', type: string}
+        canary: {$ref: '#/components/schemas/Canary'}
+        watch_seconds: {description: As in a release., type: integer, format: int32, minimum: 0, x-go-type-skip-optional-pointer: false}
+        supersede: {description: 'Cancel the jobs that are ahead, instead of waiting for them.', type: boolean, default: false}
+        meta: {$ref: '#/components/schemas/Meta'}
+
+    Config:
+      description: The variables that the app's next release would have with `base` `current`.
+      type: object
+      required: [version, items]
+      properties:
+        version: {description: 'The current release, or empty for none.', type: string}
+        items: {description: 'The variables, by name.', type: array, items: {$ref: '#/components/schemas/Variable'}}
+      example:
+        version: v8
+        items: [{name: DATABASE_URL, source: config}, {name: PORT, source: release}]
+
+    Variable:
+      description: The name of one variable.
+      type: object
+      required: [name, source]
+      properties:
+        name: {description: Its name., type: string}
+        source: {description: 'Where its value comes from. The config wins over the release''s `envs`.', type: string, enum: [config, release], x-go-type: string}
+
+    EnvSource:
+      description: It has exactly one of `secret` and `config_map`.
+      type: object
+      properties:
+        secret: {description: The name of a Secret., type: string}
+        config_map: {description: The name of a ConfigMap., type: string}
+
+    Meta:
+      description: |
+        Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+        the history show them. A request that differs only in them replays an `Idempotency-Key`.
+      type: object
+      additionalProperties: {type: string}
 
     Volume:
       description: One mount. It has exactly one of `claim`, `secret`, `config_map` and `empty_dir`.
@@ -1822,6 +2099,7 @@ components:
       type: object
       required: [app_type, replicas]
       properties:
+        meta: {$ref: '#/components/schemas/Meta'}
         app_type: {description: The process type., type: string}
         replicas: {description: How many pods it should have., type: integer, format: int32, minimum: 0, maximum: 5000}
         ignore_stuck:
@@ -1852,6 +2130,7 @@ components:
       type: object
       required: [app_type]
       properties:
+        meta: {$ref: '#/components/schemas/Meta'}
         app_type: {description: The process type., type: string}
         deploy_timeout:
           description: Seconds that the pods have to get ready, before the additions that a deploy has too.
@@ -1877,6 +2156,7 @@ components:
       type: object
       required: [for]
       properties:
+        meta: {$ref: '#/components/schemas/Meta'}
         for:
           description: |
             `ready`: at least `desired` pods are ready, or have finished with exit code 0.
@@ -1918,6 +2198,7 @@ components:
       description: What to remove. Give either `app_type` or `all`.
       type: object
       properties:
+        meta: {$ref: '#/components/schemas/Meta'}
         app_type: {description: The process type to remove., type: string}
         all: {description: Remove every process type and bare pod of the app., type: boolean, default: false}
         ignore_stuck:
@@ -2137,13 +2418,13 @@ components:
       description: One change to the cluster, and how it is going. Text that does not apply is empty.
       type: object
       required: [id, kind, namespace, target, version, image, command, replicas, status, stage, created_by, created_at,
-                 started_at, finished_at, deadline, cancel, progress, steps, error, result, warnings, timings]
+                 started_at, finished_at, deadline, cancel, progress, steps, error, result, warnings, timings, meta]
       properties:
         id: {description: The job's id., type: string}
-        kind: {description: '`release`, `rollback`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.', type: string}
+        kind: {description: '`release`, `rollback`, `config`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.', type: string}
         namespace: {description: The app., type: string}
         target: {description: The process type or the pod that the job acts on., type: string}
-        version: {description: The release that the job starts., type: string}
+        version: {description: 'The release that the job starts. One that podsvc chooses shows once the job has its turn.', type: string}
         image: {description: The image that the job starts., type: string}
         command:
           description: The command and arguments of a run, or of a release command. One of over 500 bytes is cut, and ends in `…`.
@@ -2170,7 +2451,7 @@ components:
         cancel: {$ref: '#/components/schemas/CancelRequest'}
         progress: {$ref: '#/components/schemas/Progress'}
         steps:
-          description: The steps of a release or a rollback, in order. Other jobs have none.
+          description: The steps of a release, a rollback or a change of config, in order. Other jobs have none. If podsvc has yet to work out the release, only `check` is listed.
           type: array
           items: {$ref: '#/components/schemas/Step'}
         error: {$ref: '#/components/schemas/Failure'}
@@ -2183,8 +2464,10 @@ components:
           description: The seconds spent in each stage that the job has left.
           type: object
           additionalProperties: {type: number, format: double}
+        meta: {$ref: '#/components/schemas/Meta'}
       example:
         id: 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9
+        meta: {}
         kind: deploy
         namespace: shop
         target: web

@@ -217,6 +217,72 @@ type CancelRequest struct {
 	SupersededBy string `json:"superseded_by"`
 }
 
+// Config The variables that the app's next release would have with `base` `current`.
+//
+// Example: {"items":[{"name":"DATABASE_URL","source":"config"},{"name":"PORT","source":"release"}],"version":"v8"}
+type Config struct {
+	// Items The variables, by name.
+	Items []Variable `json:"items"`
+
+	// Version The current release, or empty for none.
+	Version string `json:"version"`
+}
+
+// ConfigChange Variables to set and to unset. The names and values of the whole config may come to 256 KiB.
+type ConfigChange struct {
+	// Canary How a release tries a few new pods beside all the old ones. They take their share of the traffic, and no old pod stops until
+	// they have proved themselves. A type has none if it is new, has no ready pod, goes to 0 replicas, keeps its pods or is `recreate`.
+	Canary *Canary `json:"canary,omitempty"`
+
+	// IfVersion Unless this version is current when the job's turn comes, it fails as `ReleaseConflict` and changes nothing.
+	IfVersion string `json:"if_version,omitempty,omitzero"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
+
+	// Set The variables to add or change.
+	Set map[string]string `json:"set,omitempty,omitzero"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede bool `json:"supersede,omitempty,omitzero"`
+
+	// Unset The names to take out of the config, and out of the new version's `envs`.
+	Unset []string `json:"unset,omitempty,omitzero"`
+
+	// Version The new version. The default is the next `v<N>`.
+	Version string `json:"version,omitempty,omitzero"`
+
+	// WatchSeconds As in a release.
+	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+}
+
+// Diff How one release differs from another.
+//
+// Example: {"from":"v8","processes":[{"action":"update","app_type":"web","changes":[{"field":"memory","from":null,"to":"512Mi"}]}],"variables":{"added":["COUPONS"],"changed":[],"removed":[]},"version":"v9"}
+type Diff struct {
+	// From The release that it is compared with, or empty for none.
+	From string `json:"from"`
+
+	// Processes All process types of both, by name.
+	Processes []ProcessChange `json:"processes"`
+
+	// Variables The names of the variables that differ, whether they come from `envs` or from the config.
+	Variables VariableChanges `json:"variables"`
+
+	// Version The later release.
+	Version string `json:"version"`
+}
+
+// EnvSource It has exactly one of `secret` and `config_map`.
+type EnvSource struct {
+	// ConfigMap The name of a ConfigMap.
+	ConfigMap string `json:"config_map,omitempty,omitzero"`
+
+	// Secret The name of a Secret.
+	Secret string `json:"secret,omitempty,omitzero"`
+}
+
 // Event One thing that the cluster reported.
 //
 // Example: {"count":1,"message":"Successfully assigned shop/shop-web-6d4b9c7f5-x2k8q to node-1","reason":"Scheduled","time":"2026-03-02T09:14:03Z","type":"Normal"}
@@ -294,6 +360,18 @@ type Failure struct {
 	Step string `json:"step"`
 }
 
+// FieldChange One field of a process, as a request would have it. `null` stands for none.
+type FieldChange struct {
+	// Field The request's name for it.
+	Field string `json:"field"`
+
+	// From Its value before.
+	From any `json:"from"`
+
+	// To Its value after.
+	To any `json:"to"`
+}
+
 // FieldError One invalid field or parameter.
 type FieldError struct {
 	// Field Its name, with dots for a nested field.
@@ -368,7 +446,7 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","meta":{},"namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Job struct {
 	// Cancel Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
 	Cancel *CancelRequest `json:"cancel"`
@@ -399,8 +477,12 @@ type Job struct {
 	// Image The image that the job starts.
 	Image string `json:"image"`
 
-	// Kind `release`, `rollback`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
+	// Kind `release`, `rollback`, `config`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
 	Kind string `json:"kind"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta"`
 
 	// Namespace The app.
 	Namespace string `json:"namespace"`
@@ -425,7 +507,7 @@ type Job struct {
 	// Status Where a job stands. `succeeded`, `failed` and `canceled` are final.
 	Status JobStatus `json:"status"`
 
-	// Steps The steps of a release or a rollback, in order. Other jobs have none.
+	// Steps The steps of a release, a rollback or a change of config, in order. Other jobs have none. If podsvc has yet to work out the release, only `check` is listed.
 	Steps []Step `json:"steps"`
 
 	// Target The process type or the pod that the job acts on.
@@ -434,7 +516,7 @@ type Job struct {
 	// Timings The seconds spent in each stage that the job has left.
 	Timings map[string]float64 `json:"timings"`
 
-	// Version The release that the job starts.
+	// Version The release that the job starts. One that podsvc chooses shows once the job has its turn.
 	Version string `json:"version"`
 
 	// Warnings What the caller should know, even if the job has succeeded. Each is in the job's log too.
@@ -521,9 +603,13 @@ type Manifests struct {
 	Pod KubernetesPod `json:"pod"`
 }
 
+// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+type Meta map[string]string
+
 // PastRelease A release that has succeeded.
 //
-// Example: {"abandoned":false,"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"digests":{"web":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540","worker":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540"},"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_released_at":"2026-03-02T09:14:02.51Z","last_released_by":"anonymous","processes":["web","worker"],"summary":"add coupons","version":"v8"}
+// Example: {"abandoned":false,"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"digests":{"web":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540","worker":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540"},"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_released_at":"2026-03-02T09:14:02.51Z","last_released_by":"anonymous","meta":{"commit":"4f2a"},"processes":["web","worker"],"summary":"add coupons","version":"v8"}
 type PastRelease struct {
 	// Abandoned Whether a rollback has left it behind, so that a later one goes to it only if it is named.
 	Abandoned bool `json:"abandoned"`
@@ -555,6 +641,10 @@ type PastRelease struct {
 	// LastReleasedBy Who started that job.
 	LastReleasedBy string `json:"last_released_by"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta"`
+
 	// Processes The names of its process types.
 	Processes []string `json:"processes"`
 
@@ -562,6 +652,24 @@ type PastRelease struct {
 	Summary string `json:"summary"`
 
 	// Version Its version.
+	Version string `json:"version"`
+}
+
+// Plan What a release would do now. `version` is the one that it would have, and `from` the one that serves.
+type Plan struct {
+	// From The release that it is compared with, or empty for none.
+	From string `json:"from"`
+
+	// Problems What its step `check` would find.
+	Problems []*Failure `json:"problems"`
+
+	// Processes All process types of both, by name.
+	Processes []ProcessChange `json:"processes"`
+
+	// Variables The names of the variables that differ, whether they come from `envs` or from the config.
+	Variables VariableChanges `json:"variables"`
+
+	// Version The later release.
 	Version string `json:"version"`
 }
 
@@ -673,6 +781,10 @@ type PodWait struct {
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
 	MaxRestarts *int32 `json:"max_restarts,omitempty"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
+
 	// Timeout Seconds to wait; `deploy_timeout` is read as this too. For `ready` the default is 120, and the
 	// pods' probes add to it. For `terminated` it is the pods' grace period plus 10.
 	Timeout int32 `json:"timeout,omitempty,omitzero"`
@@ -783,6 +895,9 @@ type Process struct {
 	// Bare pods, runs and a release's commands do not drain.
 	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
+	// EnvFrom Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
+	EnvFrom []EnvSource `json:"env_from,omitempty,omitzero"`
+
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace Grace `json:"grace,omitempty,omitzero"`
 
@@ -831,6 +946,9 @@ type Process struct {
 	// Registry Ignored. Deis controllers send it.
 	Registry map[string]any `json:"registry,omitempty,omitzero"`
 
+	// Remove In a process of a release with a `base`: take that process out.
+	Remove bool `json:"remove,omitempty,omitzero"`
+
 	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
 	Replicas *int32 `json:"replicas,omitempty"`
 
@@ -871,6 +989,19 @@ type Process struct {
 
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes []Volume `json:"volumes,omitempty,omitzero"`
+}
+
+// ProcessChange What becomes of one process type.
+type ProcessChange struct {
+	// Action `keep` means that its fields and variables are the same, though a new version still replaces its pods. `leave` means
+	// that the release does not name it, and does not prune it.
+	Action string `json:"action"`
+
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// Changes The fields that differ, by name.
+	Changes []FieldChange `json:"changes"`
 }
 
 // ProcessStatus How one process type stands.
@@ -933,6 +1064,10 @@ type Release struct {
 	// Args Replaces the image's arguments, and is read like `command`.
 	Args []string `json:"args,omitempty,omitzero"`
 
+	// Base `current`, or a version in the history. The release then has that one's content, `envs` and commands, and the request is merged
+	// into them as a JSON merge patch, so `null` removes. A probe is replaced whole. An image that is the same runs the same build.
+	Base string `json:"base,omitempty,omitzero"`
+
 	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
 	BuildType string `json:"build_type,omitempty,omitzero"`
 
@@ -967,6 +1102,9 @@ type Release struct {
 	// Bare pods, runs and a release's commands do not drain.
 	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
+	// EnvFrom Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
+	EnvFrom []EnvSource `json:"env_from,omitempty,omitzero"`
+
 	// Envs Environment variables, for all processes and both commands.
 	Envs map[string]string `json:"envs,omitempty,omitzero"`
 
@@ -975,6 +1113,9 @@ type Release struct {
 
 	// Healthcheck The probes of the app's container.
 	Healthcheck Healthcheck `json:"healthcheck,omitempty,omitzero"`
+
+	// IfVersion Unless this version is current when the job's turn comes, it fails as `ReleaseConflict` and changes nothing.
+	IfVersion string `json:"if_version,omitempty,omitzero"`
 
 	// Image The container image.
 	//
@@ -1006,6 +1147,10 @@ type Release struct {
 	// Example: 256M/512M
 	Memory Resource `json:"memory,omitempty,omitzero"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
+
 	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
 	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
 
@@ -1015,8 +1160,8 @@ type Release struct {
 	// PodTerminationGracePeriodSeconds How long a pod has between SIGTERM and SIGKILL.
 	PodTerminationGracePeriodSeconds *int64 `json:"pod_termination_grace_period_seconds,omitempty"`
 
-	// Processes The process types by name, 1 to 50 of them.
-	Processes map[string]Process `json:"processes"`
+	// Processes The process types by name, 1 to 50 of them. Only a release with a `base` may leave this out.
+	Processes map[string]Process `json:"processes,omitempty,omitzero"`
 
 	// Prune Remove the process types that the release does not name, once all else has succeeded.
 	Prune bool `json:"prune,omitempty,omitzero"`
@@ -1030,6 +1175,9 @@ type Release struct {
 
 	// ReleaseSummary What has changed, for the history.
 	ReleaseSummary string `json:"release_summary,omitempty,omitzero"`
+
+	// Remove In a process of a release with a `base`: take that process out.
+	Remove bool `json:"remove,omitempty,omitzero"`
 
 	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
 	Replicas *int32 `json:"replicas,omitempty"`
@@ -1080,10 +1228,10 @@ type Release struct {
 	// one new pod of each type.
 	VerifyCommand Process `json:"verify_command,omitempty,omitzero"`
 
-	// Version The release. Once it is in the history, its content is fixed.
+	// Version The release. Once it is in the history, its content is fixed. The default is the next `v<N>` when the job's turn comes.
 	//
 	// Example: v8
-	Version string `json:"version"`
+	Version string `json:"version,omitempty,omitzero"`
 
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes []Volume `json:"volumes,omitempty,omitzero"`
@@ -1091,6 +1239,58 @@ type Release struct {
 	// WatchSeconds How long all new pods must stay up and ready, together, before the verdict. The default is 30, or
 	// longer if a liveness probe needs longer to fail.
 	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+}
+
+// ReleaseDetails A release that has succeeded, and how it was made.
+type ReleaseDetails struct {
+	// Abandoned Whether a rollback has left it behind, so that a later one goes to it only if it is named.
+	Abandoned bool `json:"abandoned"`
+
+	// ConfigNames The variables that it took from the config.
+	ConfigNames []string `json:"config_names"`
+
+	// CreatedAt When its job was accepted.
+	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy Who started that job.
+	CreatedBy string `json:"created_by"`
+
+	// Current Whether the live templates of all its process types have this version.
+	Current bool `json:"current"`
+
+	// Digests The digest of the image that each process type ran, where a node has given one.
+	Digests map[string]string `json:"digests"`
+
+	// Image The image at the top of its request, or else that of its first process.
+	Image string `json:"image"`
+
+	// JobID That job, which may have expired.
+	JobID string `json:"job_id"`
+
+	// LastJobID That job, which may have expired.
+	LastJobID string `json:"last_job_id"`
+
+	// LastReleasedAt When the last job that sent it, or went back to it, was accepted.
+	LastReleasedAt time.Time `json:"last_released_at"`
+
+	// LastReleasedBy Who started that job.
+	LastReleasedBy string `json:"last_released_by"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta"`
+
+	// Processes The names of its process types.
+	Processes []string `json:"processes"`
+
+	// Request The body of the release, merged into its `base` if it had one, with the list `env_names` in place of `envs`.
+	Request map[string]any `json:"request"`
+
+	// Summary Its `release_summary`.
+	Summary string `json:"summary"`
+
+	// Version Its version.
+	Version string `json:"version"`
 }
 
 // ReleaseList An app's history.
@@ -1119,6 +1319,10 @@ type Restart struct {
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
 	MaxRestarts *int32 `json:"max_restarts,omitempty"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
+
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
 	Supersede bool `json:"supersede,omitempty,omitzero"`
 }
@@ -1142,6 +1346,13 @@ type Result struct {
 type Rollback struct {
 	// DeployTimeout Seconds that the pods have to get ready. The default is that release's own.
 	DeployTimeout int32 `json:"deploy_timeout,omitempty,omitzero"`
+
+	// IfVersion Unless this version is current when the job's turn comes, it fails as `ReleaseConflict` and changes nothing.
+	IfVersion string `json:"if_version,omitempty,omitzero"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
 
 	// Prune Remove the process types that the release does not name.
 	Prune bool `json:"prune,omitempty,omitzero"`
@@ -1173,6 +1384,10 @@ type Scaling struct {
 
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
 	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
 
 	// Replicas How many pods it should have.
 	Replicas int32 `json:"replicas"`
@@ -1225,6 +1440,10 @@ type Termination struct {
 	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
 	IgnoreStuck bool `json:"ignore_stuck,omitempty,omitzero"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
+
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
 	Supersede bool `json:"supersede,omitempty,omitzero"`
 }
@@ -1245,6 +1464,27 @@ type Toleration struct {
 
 	// Value The taint's value, for the operator `Equal`.
 	Value string `json:"value,omitempty,omitzero"`
+}
+
+// Variable The name of one variable.
+type Variable struct {
+	// Name Its name.
+	Name string `json:"name"`
+
+	// Source Where its value comes from. The config wins over the release's `envs`.
+	Source string `json:"source"`
+}
+
+// VariableChanges The names of the variables that differ, whether they come from `envs` or from the config.
+type VariableChanges struct {
+	// Added The new ones.
+	Added []string `json:"added"`
+
+	// Changed Those with another value.
+	Changed []string `json:"changed"`
+
+	// Removed Those that are gone.
+	Removed []string `json:"removed"`
 }
 
 // Volume One mount. It has exactly one of `claim`, `secret`, `config_map` and `empty_dir`.
@@ -1319,6 +1559,9 @@ type Workload struct {
 	// Bare pods, runs and a release's commands do not drain.
 	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
+	// EnvFrom Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
+	EnvFrom []EnvSource `json:"env_from,omitempty,omitzero"`
+
 	// Envs Environment variables. They go into the Secret `<namespace>-<version>-env`, and podsvc
 	// never shows their values. Numbers and booleans are taken as text.
 	Envs map[string]string `json:"envs,omitempty,omitzero"`
@@ -1366,6 +1609,10 @@ type Workload struct {
 	// Example: 256M/512M
 	Memory Resource `json:"memory,omitempty,omitzero"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta,omitempty,omitzero"`
+
 	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
 	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
 
@@ -1383,6 +1630,9 @@ type Workload struct {
 
 	// ReleaseSummary The change cause that `kubectl rollout history` shows.
 	ReleaseSummary string `json:"release_summary,omitempty,omitzero"`
+
+	// Remove In a process of a release with a `base`: take that process out.
+	Remove bool `json:"remove,omitempty,omitzero"`
 
 	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
 	Replicas *int32 `json:"replicas,omitempty"`
@@ -1463,12 +1713,15 @@ type Prefer = string
 // Raw defines model for Raw.
 type Raw = bool
 
+// Version defines model for Version.
+type Version = string
+
 // Wait defines model for Wait.
 type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","meta":{},"namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
@@ -1525,6 +1778,11 @@ type Unauthorized = Problem
 //
 // Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Unavailable = Problem
+
+// Unreadable Why a request was refused (RFC 9457).
+//
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+type Unreadable = Problem
 
 // ListAppsParams defines parameters for ListApps.
 type ListAppsParams struct {
@@ -1608,6 +1866,21 @@ type GetJobOutputParams struct {
 
 	// Offset With `follow`, leave out this many bytes. After a cut, pass the number that you have had.
 	Offset int `form:"offset,omitempty" json:"offset,omitempty,omitzero"`
+}
+
+// ChangeConfigParams defines parameters for ChangeConfig.
+type ChangeConfigParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait Wait `form:"wait,omitempty" json:"wait,omitempty,omitzero"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
 // DeployParams defines parameters for Deploy.
@@ -1733,6 +2006,12 @@ type ReleaseParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
+// GetDiffParams defines parameters for GetDiff.
+type GetDiffParams struct {
+	// From The version to compare it with. The default is the entry that was made before it, or nothing for the oldest.
+	From string `form:"from,omitempty" json:"from,omitempty,omitzero"`
+}
+
 // RestartParams defines parameters for Restart.
 type RestartParams struct {
 	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
@@ -1823,8 +2102,14 @@ type WaitForPodsParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty,omitzero"`
 }
 
+// ChangeConfigJSONRequestBody defines body for ChangeConfig for application/json ContentType.
+type ChangeConfigJSONRequestBody = ConfigChange
+
 // DeployJSONRequestBody defines body for Deploy for application/json ContentType.
 type DeployJSONRequestBody = Workload
+
+// PlanJSONRequestBody defines body for Plan for application/json ContentType.
+type PlanJSONRequestBody = Release
 
 // CreatePodJSONRequestBody defines body for CreatePod for application/json ContentType.
 type CreatePodJSONRequestBody = Workload
@@ -2075,6 +2360,31 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
 	GetJobOutput(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetConfig List the names of the app's variables
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/config (the `GetConfig` operationId).
+	GetConfig(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ChangeConfigWithBody Set or unset variables that outlive releases
+	//
+	// Releases the current release again under a new version, with the new config and no release command. If that fails,
+	// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+	ChangeConfigWithBody(ctx context.Context, namespace Namespace, params *ChangeConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ChangeConfig Set or unset variables that outlive releases
+	//
+	// Releases the current release again under a new version, with the new config and no release command. If that fails,
+	// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+	ChangeConfig(ctx context.Context, namespace Namespace, params *ChangeConfigParams, body ChangeConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// DeployWithBody Roll out a release of one process type
 	//
 	// Writes the env Secret and the Deployment `<namespace>-<app_type>`. The job succeeds when all
@@ -2107,6 +2417,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
 	GetAppLog(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PlanWithBody Say what a release would do now
+	//
+	// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+	PlanWithBody(ctx context.Context, namespace Namespace, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Plan Say what a release would do now
+	//
+	// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+	Plan(ctx context.Context, namespace Namespace, body PlanJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListPods List an app's pods
 	//
@@ -2194,6 +2522,16 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
 	Release(ctx context.Context, namespace Namespace, params *ReleaseParams, body ReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetRelease Read a release back
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/releases/{version} (the `GetRelease` operationId).
+	GetRelease(ctx context.Context, namespace Namespace, version Version, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetDiff Say what a release changed
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/releases/{version}/diff (the `GetDiff` operationId).
+	GetDiff(ctx context.Context, namespace Namespace, version Version, params *GetDiffParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// RenderWithBody Show the manifests that a request would write
 	//
 	// Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -2232,7 +2570,7 @@ type ClientInterface interface {
 
 	// RollbackWithBody Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+	// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2241,7 +2579,7 @@ type ClientInterface interface {
 
 	// Rollback Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+	// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2663,6 +3001,61 @@ func (c *Client) GetJobOutput(ctx context.Context, id JobID, params *GetJobOutpu
 	return c.Client.Do(req)
 }
 
+// GetConfig List the names of the app's variables
+//
+// Corresponds with GET /v1/namespaces/{namespace}/config (the `GetConfig` operationId).
+func (c *Client) GetConfig(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetConfigRequest(c.Server, namespace)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ChangeConfigWithBody Set or unset variables that outlive releases
+//
+// Releases the current release again under a new version, with the new config and no release command. If that fails,
+// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+func (c *Client) ChangeConfigWithBody(ctx context.Context, namespace Namespace, params *ChangeConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewChangeConfigRequestWithBody(c.Server, namespace, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ChangeConfig Set or unset variables that outlive releases
+//
+// Releases the current release again under a new version, with the new config and no release command. If that fails,
+// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+func (c *Client) ChangeConfig(ctx context.Context, namespace Namespace, params *ChangeConfigParams, body ChangeConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewChangeConfigRequest(c.Server, namespace, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // DeployWithBody Roll out a release of one process type
 //
 // Writes the env Secret and the Deployment `<namespace>-<app_type>`. The job succeeds when all
@@ -2716,6 +3109,44 @@ func (c *Client) Deploy(ctx context.Context, namespace Namespace, params *Deploy
 // Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
 func (c *Client) GetAppLog(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetAppLogRequest(c.Server, namespace, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PlanWithBody Say what a release would do now
+//
+// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+func (c *Client) PlanWithBody(ctx context.Context, namespace Namespace, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPlanRequestWithBody(c.Server, namespace, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Plan Say what a release would do now
+//
+// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+func (c *Client) Plan(ctx context.Context, namespace Namespace, body PlanJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPlanRequest(c.Server, namespace, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2912,6 +3343,36 @@ func (c *Client) Release(ctx context.Context, namespace Namespace, params *Relea
 	return c.Client.Do(req)
 }
 
+// GetRelease Read a release back
+//
+// Corresponds with GET /v1/namespaces/{namespace}/releases/{version} (the `GetRelease` operationId).
+func (c *Client) GetRelease(ctx context.Context, namespace Namespace, version Version, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetReleaseRequest(c.Server, namespace, version)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetDiff Say what a release changed
+//
+// Corresponds with GET /v1/namespaces/{namespace}/releases/{version}/diff (the `GetDiff` operationId).
+func (c *Client) GetDiff(ctx context.Context, namespace Namespace, version Version, params *GetDiffParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetDiffRequest(c.Server, namespace, version, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // RenderWithBody Show the manifests that a request would write
 //
 // Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -2990,7 +3451,7 @@ func (c *Client) Restart(ctx context.Context, namespace Namespace, params *Resta
 
 // RollbackWithBody Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3009,7 +3470,7 @@ func (c *Client) RollbackWithBody(ctx context.Context, namespace Namespace, para
 
 // Rollback Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4035,6 +4496,132 @@ func NewGetJobOutputRequest(server string, id JobID, params *GetJobOutputParams)
 	return req, nil
 }
 
+// NewGetConfigRequest constructs an http.Request for the GetConfig method
+func NewGetConfigRequest(server string, namespace Namespace) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/config"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewChangeConfigRequest calls the generic ChangeConfig builder with application/json body
+func NewChangeConfigRequest(server string, namespace Namespace, params *ChangeConfigParams, body ChangeConfigJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewChangeConfigRequestWithBody(server, namespace, params, "application/json", bodyReader)
+}
+
+// NewChangeConfigRequestWithBody constructs an http.Request for the ChangeConfig method, with any body, and a specified content type
+func NewChangeConfigRequestWithBody(server string, namespace Namespace, params *ChangeConfigParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/config"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Prefer", params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Prefer", headerParam0)
+
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
+	}
+
+	return req, nil
+}
+
 // NewDeployRequest calls the generic Deploy builder with application/json body
 func NewDeployRequest(server string, namespace Namespace, params *DeployParams, body DeployJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -4216,6 +4803,53 @@ func NewGetAppLogRequest(server string, namespace Namespace, params *GetAppLogPa
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewPlanRequest calls the generic Plan builder with application/json body
+func NewPlanRequest(server string, namespace Namespace, body PlanJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPlanRequestWithBody(server, namespace, "application/json", bodyReader)
+}
+
+// NewPlanRequestWithBody constructs an http.Request for the Plan method, with any body, and a specified content type
+func NewPlanRequestWithBody(server string, namespace Namespace, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/plan"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -4821,6 +5455,111 @@ func NewReleaseRequestWithBody(server string, namespace Namespace, params *Relea
 
 		req.Header.Set("Idempotency-Key", headerParam1)
 
+	}
+
+	return req, nil
+}
+
+// NewGetReleaseRequest constructs an http.Request for the GetRelease method
+func NewGetReleaseRequest(server string, namespace Namespace, version Version) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "version", version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/releases/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetDiffRequest constructs an http.Request for the GetDiff method
+func NewGetDiffRequest(server string, namespace Namespace, version Version, params *GetDiffParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "namespace", namespace, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "version", version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/namespaces/" + pathParam0 + "/releases/" + pathParam1 + "/diff"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from", params.From, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
 	}
 
 	return req, nil
@@ -5685,6 +6424,33 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/jobs/{id}/output (the `GetJobOutput` operationId).
 	GetJobOutputWithResponse(ctx context.Context, id JobID, params *GetJobOutputParams, reqEditors ...RequestEditorFn) (*GetJobOutputResponse, error)
 
+	// GetConfigWithResponse List the names of the app's variables
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/config (the `GetConfig` operationId).
+	GetConfigWithResponse(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*GetConfigResponse, error)
+
+	// ChangeConfigWithBodyWithResponse Set or unset variables that outlive releases
+	//
+	// Releases the current release again under a new version, with the new config and no release command. If that fails,
+	// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+	ChangeConfigWithBodyWithResponse(ctx context.Context, namespace Namespace, params *ChangeConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeConfigResponse, error)
+
+	// ChangeConfigWithResponse Set or unset variables that outlive releases
+	//
+	// Releases the current release again under a new version, with the new config and no release command. If that fails,
+	// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+	ChangeConfigWithResponse(ctx context.Context, namespace Namespace, params *ChangeConfigParams, body ChangeConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeConfigResponse, error)
+
 	// DeployWithBodyWithResponse Roll out a release of one process type
 	//
 	// Writes the env Secret and the Deployment `<namespace>-<app_type>`. The job succeeds when all
@@ -5719,6 +6485,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/namespaces/{namespace}/logs (the `GetAppLog` operationId).
 	GetAppLogWithResponse(ctx context.Context, namespace Namespace, params *GetAppLogParams, reqEditors ...RequestEditorFn) (*GetAppLogResponse, error)
+
+	// PlanWithBodyWithResponse Say what a release would do now
+	//
+	// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+	PlanWithBodyWithResponse(ctx context.Context, namespace Namespace, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PlanResponse, error)
+
+	// PlanWithResponse Say what a release would do now
+	//
+	// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+	PlanWithResponse(ctx context.Context, namespace Namespace, body PlanJSONRequestBody, reqEditors ...RequestEditorFn) (*PlanResponse, error)
 
 	// ListPodsWithResponse List an app's pods
 	//
@@ -5818,6 +6602,20 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/namespaces/{namespace}/releases (the `Release` operationId).
 	ReleaseWithResponse(ctx context.Context, namespace Namespace, params *ReleaseParams, body ReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*ReleaseResponse, error)
 
+	// GetReleaseWithResponse Read a release back
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/releases/{version} (the `GetRelease` operationId).
+	GetReleaseWithResponse(ctx context.Context, namespace Namespace, version Version, reqEditors ...RequestEditorFn) (*GetReleaseResponse, error)
+
+	// GetDiffWithResponse Say what a release changed
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/namespaces/{namespace}/releases/{version}/diff (the `GetDiff` operationId).
+	GetDiffWithResponse(ctx context.Context, namespace Namespace, version Version, params *GetDiffParams, reqEditors ...RequestEditorFn) (*GetDiffResponse, error)
+
 	// RenderWithBodyWithResponse Show the manifests that a request would write
 	//
 	// Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -5856,7 +6654,7 @@ type ClientWithResponsesInterface interface {
 
 	// RollbackWithBodyWithResponse Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+	// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5865,7 +6663,7 @@ type ClientWithResponsesInterface interface {
 
 	// RollbackWithResponse Go back to an earlier release
 	//
-	// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+	// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -7158,6 +7956,251 @@ func (r GetJobOutputResponse) ContentType() string {
 	return ""
 }
 
+// GetConfigResponse401Headers the declared response headers of an HTTP 401 response for GetConfig
+type GetConfigResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// GetConfigResponse503Headers the declared response headers of an HTTP 503 response for GetConfig
+type GetConfigResponse503Headers struct {
+	RetryAfter int
+}
+
+type GetConfigResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Config
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Unreadable
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *GetConfigResponse401Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *GetConfigResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetConfigResponse) GetJSON200() *Config {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r GetConfigResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetConfigResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r GetConfigResponse) GetApplicationProblemJSON409() *Unreadable {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r GetConfigResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r GetConfigResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r GetConfigResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetConfigResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r GetConfigResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetConfigResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetConfigResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetConfigResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// ChangeConfigResponse202Headers the declared response headers of an HTTP 202 response for ChangeConfig
+type ChangeConfigResponse202Headers struct {
+	Location          string
+	PreferenceApplied string
+	RetryAfter        int
+}
+
+// ChangeConfigResponse401Headers the declared response headers of an HTTP 401 response for ChangeConfig
+type ChangeConfigResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// ChangeConfigResponse429Headers the declared response headers of an HTTP 429 response for ChangeConfig
+type ChangeConfigResponse429Headers struct {
+	RetryAfter int
+}
+
+// ChangeConfigResponse503Headers the declared response headers of an HTTP 503 response for ChangeConfig
+type ChangeConfigResponse503Headers struct {
+	RetryAfter int
+}
+
+type ChangeConfigResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Accepted
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON408 the response for an HTTP 408 `application/problem+json` response
+	ApplicationProblemJSON408 *TooSlow
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *ChangeConfigResponse202Headers
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *ChangeConfigResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *ChangeConfigResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *ChangeConfigResponse503Headers
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ChangeConfigResponse) GetJSON202() *Accepted {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON408 returns the response for an HTTP 408 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON408() *TooSlow {
+	return r.ApplicationProblemJSON408
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r ChangeConfigResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r ChangeConfigResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ChangeConfigResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ChangeConfigResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ChangeConfigResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // DeployResponse202Headers the declared response headers of an HTTP 202 response for Deploy
 type DeployResponse202Headers struct {
 	Location          string
@@ -7404,6 +8447,138 @@ func (r GetAppLogResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetAppLogResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// PlanResponse401Headers the declared response headers of an HTTP 401 response for Plan
+type PlanResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// PlanResponse429Headers the declared response headers of an HTTP 429 response for Plan
+type PlanResponse429Headers struct {
+	RetryAfter int
+}
+
+// PlanResponse503Headers the declared response headers of an HTTP 503 response for Plan
+type PlanResponse503Headers struct {
+	RetryAfter int
+}
+
+type PlanResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Plan
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Malformed
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON408 the response for an HTTP 408 `application/problem+json` response
+	ApplicationProblemJSON408 *TooSlow
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *PlanResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *PlanResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *PlanResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PlanResponse) GetJSON200() *Plan {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON400() *Malformed {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON408 returns the response for an HTTP 408 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON408() *TooSlow {
+	return r.ApplicationProblemJSON408
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r PlanResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r PlanResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PlanResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PlanResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PlanResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8121,7 +9296,7 @@ type ListReleasesResponse struct {
 	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
 	ApplicationProblemJSON403 *Forbidden
 	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
-	ApplicationProblemJSON409 *Problem
+	ApplicationProblemJSON409 *Unreadable
 	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
 	ApplicationProblemJSON422 *Invalid
 	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
@@ -8152,7 +9327,7 @@ func (r ListReleasesResponse) GetApplicationProblemJSON403() *Forbidden {
 }
 
 // GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
-func (r ListReleasesResponse) GetApplicationProblemJSON409() *Problem {
+func (r ListReleasesResponse) GetApplicationProblemJSON409() *Unreadable {
 	return r.ApplicationProblemJSON409
 }
 
@@ -8340,6 +9515,228 @@ func (r ReleaseResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ReleaseResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetReleaseResponse401Headers the declared response headers of an HTTP 401 response for GetRelease
+type GetReleaseResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// GetReleaseResponse503Headers the declared response headers of an HTTP 503 response for GetRelease
+type GetReleaseResponse503Headers struct {
+	RetryAfter int
+}
+
+type GetReleaseResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ReleaseDetails
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Unreadable
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *GetReleaseResponse401Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *GetReleaseResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetReleaseResponse) GetJSON200() *ReleaseDetails {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON409() *Unreadable {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetReleaseResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r GetReleaseResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetReleaseResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetReleaseResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetReleaseResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// GetDiffResponse401Headers the declared response headers of an HTTP 401 response for GetDiff
+type GetDiffResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// GetDiffResponse503Headers the declared response headers of an HTTP 503 response for GetDiff
+type GetDiffResponse503Headers struct {
+	RetryAfter int
+}
+
+type GetDiffResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Diff
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Unreadable
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Refused
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *GetDiffResponse401Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *GetDiffResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetDiffResponse) GetJSON200() *Diff {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON409() *Unreadable {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON502() *Refused {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetDiffResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r GetDiffResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetDiffResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetDiffResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetDiffResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -9697,6 +11094,51 @@ func (c *ClientWithResponses) GetJobOutputWithResponse(ctx context.Context, id J
 	return ParseGetJobOutputResponse(rsp)
 }
 
+// GetConfigWithResponse List the names of the app's variables
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/namespaces/{namespace}/config (the `GetConfig` operationId).
+func (c *ClientWithResponses) GetConfigWithResponse(ctx context.Context, namespace Namespace, reqEditors ...RequestEditorFn) (*GetConfigResponse, error) {
+	rsp, err := c.GetConfig(ctx, namespace, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetConfigResponse(rsp)
+}
+
+// ChangeConfigWithBodyWithResponse Set or unset variables that outlive releases
+//
+// Releases the current release again under a new version, with the new config and no release command. If that fails,
+// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+func (c *ClientWithResponses) ChangeConfigWithBodyWithResponse(ctx context.Context, namespace Namespace, params *ChangeConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeConfigResponse, error) {
+	rsp, err := c.ChangeConfigWithBody(ctx, namespace, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseChangeConfigResponse(rsp)
+}
+
+// ChangeConfigWithResponse Set or unset variables that outlive releases
+//
+// Releases the current release again under a new version, with the new config and no release command. If that fails,
+// the config is as before. With no release yet, the job only stores the config. It takes a release's rights.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/config (the `ChangeConfig` operationId).
+func (c *ClientWithResponses) ChangeConfigWithResponse(ctx context.Context, namespace Namespace, params *ChangeConfigParams, body ChangeConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeConfigResponse, error) {
+	rsp, err := c.ChangeConfig(ctx, namespace, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseChangeConfigResponse(rsp)
+}
+
 // DeployWithBodyWithResponse Roll out a release of one process type
 //
 // Writes the env Secret and the Deployment `<namespace>-<app_type>`. The job succeeds when all
@@ -9748,6 +11190,36 @@ func (c *ClientWithResponses) GetAppLogWithResponse(ctx context.Context, namespa
 		return nil, err
 	}
 	return ParseGetAppLogResponse(rsp)
+}
+
+// PlanWithBodyWithResponse Say what a release would do now
+//
+// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+func (c *ClientWithResponses) PlanWithBodyWithResponse(ctx context.Context, namespace Namespace, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PlanResponse, error) {
+	rsp, err := c.PlanWithBody(ctx, namespace, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePlanResponse(rsp)
+}
+
+// PlanWithResponse Say what a release would do now
+//
+// Takes a release's body and rights, and writes nothing. It starts no pod, so it does not see whether a tag has moved.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/namespaces/{namespace}/plan (the `Plan` operationId).
+func (c *ClientWithResponses) PlanWithResponse(ctx context.Context, namespace Namespace, body PlanJSONRequestBody, reqEditors ...RequestEditorFn) (*PlanResponse, error) {
+	rsp, err := c.Plan(ctx, namespace, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePlanResponse(rsp)
 }
 
 // ListPodsWithResponse List an app's pods
@@ -9908,6 +11380,32 @@ func (c *ClientWithResponses) ReleaseWithResponse(ctx context.Context, namespace
 	return ParseReleaseResponse(rsp)
 }
 
+// GetReleaseWithResponse Read a release back
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/namespaces/{namespace}/releases/{version} (the `GetRelease` operationId).
+func (c *ClientWithResponses) GetReleaseWithResponse(ctx context.Context, namespace Namespace, version Version, reqEditors ...RequestEditorFn) (*GetReleaseResponse, error) {
+	rsp, err := c.GetRelease(ctx, namespace, version, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetReleaseResponse(rsp)
+}
+
+// GetDiffWithResponse Say what a release changed
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/namespaces/{namespace}/releases/{version}/diff (the `GetDiff` operationId).
+func (c *ClientWithResponses) GetDiffWithResponse(ctx context.Context, namespace Namespace, version Version, params *GetDiffParams, reqEditors ...RequestEditorFn) (*GetDiffResponse, error) {
+	rsp, err := c.GetDiff(ctx, namespace, version, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetDiffResponse(rsp)
+}
+
 // RenderWithBodyWithResponse Show the manifests that a request would write
 //
 // Changes nothing and never calls the cluster, except to check the caller under `--auth kubernetes`.
@@ -9970,7 +11468,7 @@ func (c *ClientWithResponses) RestartWithResponse(ctx context.Context, namespace
 
 // RollbackWithBodyWithResponse Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -9985,7 +11483,7 @@ func (c *ClientWithResponses) RollbackWithBodyWithResponse(ctx context.Context, 
 
 // RollbackWithResponse Go back to an earlier release
 //
-// Rolls out a release of the history again, with the builds that it ran, its envs, the present replica counts, no commands and no canary.
+// Rolls out a release of the history again, with the builds that it ran, its envs and its config, the present replica counts, no commands and no canary.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11169,6 +12667,257 @@ func ParseGetJobOutputResponse(rsp *http.Response) (*GetJobOutputResponse, error
 	return response, nil
 }
 
+// ParseGetConfigResponse parses an HTTP response from a GetConfigWithResponse call
+func ParseGetConfigResponse(rsp *http.Response) (*GetConfigResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetConfigResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Config
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Unreadable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers GetConfigResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 503:
+		var headers GetConfigResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseChangeConfigResponse parses an HTTP response from a ChangeConfigWithResponse call
+func ParseChangeConfigResponse(rsp *http.Response) (*ChangeConfigResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ChangeConfigResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Accepted
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 408:
+		var dest TooSlow
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON408 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers ChangeConfigResponse202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		if values := rsp.Header.Values("Preference-Applied"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Preference-Applied", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.PreferenceApplied = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers202 = &headers
+	case rsp.StatusCode == 401:
+		var headers ChangeConfigResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers ChangeConfigResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers ChangeConfigResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseDeployResponse parses an HTTP response from a DeployWithResponse call
 func ParseDeployResponse(rsp *http.Response) (*DeployResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -11417,6 +13166,135 @@ func ParseGetAppLogResponse(rsp *http.Response) (*GetAppLogResponse, error) {
 		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers GetAppLogResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParsePlanResponse parses an HTTP response from a PlanWithResponse call
+func ParsePlanResponse(rsp *http.Response) (*PlanResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PlanResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Plan
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Malformed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 408:
+		var dest TooSlow
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON408 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers PlanResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers PlanResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers PlanResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
@@ -12160,7 +14038,7 @@ func ParseListReleasesResponse(rsp *http.Response) (*ListReleasesResponse, error
 		response.ApplicationProblemJSON403 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
-		var dest Problem
+		var dest Unreadable
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -12362,6 +14240,216 @@ func ParseReleaseResponse(rsp *http.Response) (*ReleaseResponse, error) {
 		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers ReleaseResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetReleaseResponse parses an HTTP response from a GetReleaseWithResponse call
+func ParseGetReleaseResponse(rsp *http.Response) (*GetReleaseResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetReleaseResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ReleaseDetails
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Unreadable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers GetReleaseResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 503:
+		var headers GetReleaseResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetDiffResponse parses an HTTP response from a GetDiffWithResponse call
+func ParseGetDiffResponse(rsp *http.Response) (*GetDiffResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetDiffResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Diff
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Unreadable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers GetDiffResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 503:
+		var headers GetDiffResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {

@@ -8,11 +8,11 @@ import (
 func TestAZeroThatTurnsSomethingOffIsSent(t *testing.T) {
 	zero := new(int32(0))
 	for want, request := range map[string]any{
-		`{"processes":null,"version":""}`:                                 Release{},
-		`{"canary":{},"processes":null,"version":""}`:                     Release{Canary: &Canary{}},
-		`{"canary":{"pods":0,"seconds":0},"processes":null,"version":""}`: Release{Canary: &Canary{Pods: zero, Seconds: zero}},
-		`{"processes":{"web":{"drain_seconds":0}},"version":""}`:          Release{Processes: map[string]Process{"web": {DrainSeconds: zero}}},
-		`{"drain_seconds":0}`:                                             Workload{DrainSeconds: zero},
+		`{}`:                                Release{},
+		`{"canary":{}}`:                     Release{Canary: &Canary{}},
+		`{"canary":{"pods":0,"seconds":0}}`: Release{Canary: &Canary{Pods: zero, Seconds: zero}},
+		`{"processes":{"web":{"drain_seconds":0}}}`: Release{Processes: map[string]Process{"web": {DrainSeconds: zero}}},
+		`{"drain_seconds":0}`:                       Workload{DrainSeconds: zero},
 	} {
 		if got, err := json.Marshal(request); string(got) != want {
 			t.Errorf("got %s, %v, want %s", got, err, want)

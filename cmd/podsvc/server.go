@@ -27,7 +27,7 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 	})
 	r.metrics.CountProcesses(func() map[string]int { return r.countProcesses(statuses, namespaces) })
 	server := httpapi.NewServer(httpapi.Config{
-		Jobs: r.jobs, Cluster: statuses, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
+		Jobs: r.jobs, Cluster: statuses, Previews: r.scheduler, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
 		RunInput:  runinput.Sender{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.CommandPod},
 		Auth:      callers, Metrics: r.metrics, Log: r.log, Audit: audit,

@@ -67,24 +67,3 @@ func wireProcess(process status.Process) wire.ProcessStatus {
 		Health: wire.Health(process.Health), JobID: orNull(process.JobID), Problem: wireFailure(process.Problem),
 	}
 }
-
-func (s *server) listReleases(w http.ResponseWriter, r *http.Request) error {
-	if err := paramsOf(r).err(); err != nil {
-		return err
-	}
-	releases, err := s.Cluster.Releases(r.Context(), namespaceOf(r))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, wire.ReleaseList{Items: convertAll(releases, wireRelease)})
-}
-
-func wireRelease(entry status.Release) wire.PastRelease {
-	release := entry.Release
-	return wire.PastRelease{
-		Version: release.Version, Image: release.Image, Summary: release.Summary(), Processes: release.Types(),
-		CreatedAt: entry.CreatedAt.UTC(), CreatedBy: entry.CreatedBy, JobID: entry.JobID, Current: entry.Current,
-		LastReleasedAt: entry.LastReleasedAt.UTC(), LastReleasedBy: entry.LastReleasedBy, LastJobID: entry.LastJobID,
-		Abandoned: entry.Abandoned, Digests: entry.Digests(),
-	}
-}

@@ -14,6 +14,7 @@ type attempt struct {
 	// action is empty if the route is not audited, or its line has been written.
 	action                            string
 	namespace, target, version, image string
+	meta                              map[string]string
 	replayed                          bool
 	// denial says why the caller got a 401 or a 403.
 	denial string
@@ -48,6 +49,9 @@ func (s *server) audit(r *http.Request, status int) {
 		if field[1] != "" {
 			fields = append(fields, zap.String(field[0], clip(field[1])))
 		}
+	}
+	if len(a.meta) > 0 {
+		fields = append(fields, zap.Any("meta", a.meta))
 	}
 	s.Audit.Info("audit", fields...)
 }

@@ -47,7 +47,16 @@ func wireJob(job *jobs.Record) wire.Job {
 		},
 		Warnings: convertAll(job.Warnings, wireWarning),
 		Timings:  timings,
+		Meta:     wireMeta(job.Meta),
 	}
+}
+
+// wireMeta never returns nil.
+func wireMeta(meta map[string]string) wire.Meta {
+	if meta == nil {
+		return wire.Meta{}
+	}
+	return meta
 }
 
 func wireProgress(progress jobs.Progress) wire.Progress {

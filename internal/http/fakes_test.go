@@ -11,10 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/app/diff"
+	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/logs/applog"
+	"github.com/podsvc/podsvc/internal/scheduler"
 	"github.com/podsvc/podsvc/internal/status"
 )
 
@@ -115,10 +119,12 @@ func (f *fakeJobs) Superseded(sub jobs.Submission) []*jobs.Record {
 
 // fakeCluster has the pods of namespace shop, and notes what it is asked.
 type fakeCluster struct {
-	pods     []status.Pod
-	events   []judge.Event
-	releases []status.Release
-	apps     []status.App
+	pods        []status.Pod
+	events      []judge.Event
+	history     history.History
+	live        map[string]history.Template
+	configNames []string
+	apps        []status.App
 	// err fails every call that can fail.
 	err error
 	// refused holds the namespaces that podsvc itself may not read.
@@ -162,8 +168,20 @@ func (f *fakeCluster) Open(_ string, options applog.Options, slots *fair.Share) 
 	}, nil
 }
 
-func (f *fakeCluster) Releases(context.Context, string) ([]status.Release, error) {
-	return f.releases, f.err
+func (f *fakeCluster) History(context.Context, string) (status.History, error) {
+	return status.History{History: &f.history, Live: f.live}, f.err
+}
+
+func (f *fakeCluster) Diff(_ context.Context, _, from, to string) (diff.Diff, error) {
+	return diff.Diff{From: from, Version: to}, f.err
+}
+
+func (f *fakeCluster) ConfigNames(context.Context, string) ([]string, error) {
+	return f.configNames, f.err
+}
+
+func (f *fakeCluster) Preview(_ context.Context, request spec.Release, _ []*jobs.Record) (scheduler.Preview, error) {
+	return scheduler.Preview{Diff: diff.Diff{Version: request.Version}}, f.err
 }
 
 func (f *fakeCluster) Pods(_ context.Context, namespace string, selector labels.Selector) []status.Pod {

@@ -20,7 +20,7 @@ func TestQueuedJobHasEveryField(t *testing.T) {
 		"status": "queued", "stage": "queued", "created_by": "", "created_at": "2026-03-02T12:00:00Z",
 		"started_at": null, "finished_at": null, "deadline": null, "command": [], "replicas": null, "cancel": null,
 		"progress": {"desired": 0, "ready": 0, "terminating": 0, "blocked_by": null, "waiting_for": "ahead"},
-		"error": null, "steps": [], "warnings": [], "timings": {},
+		"error": null, "steps": [], "warnings": [], "meta": {}, "timings": {},
 		"result": {"rolled_back": false, "rollback_error": null, "exit_code": null, "output_truncated": false}}`)
 }
 
@@ -55,7 +55,7 @@ func TestFailedJobCarriesItsEvidence(t *testing.T) {
 			"events": [{"time": "2026-03-02T12:00:00Z", "type": "Warning", "reason": "BackOff", "message": "again", "count": 3}],
 			"log_tail": "bye\n"},
 		"result": {"rolled_back": true, "rollback_error": "late", "exit_code": 3, "output_truncated": true},
-		"warnings": [{"reason": "SidecarFailed", "message": "it exited"}], "timings": {"starting": 1.235}}`)
+		"warnings": [{"reason": "SidecarFailed", "message": "it exited"}], "meta": {}, "timings": {"starting": 1.235}}`)
 }
 
 func TestAbsentJob(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/podsvc/podsvc/internal/app/config"
 	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/http/auth"
@@ -87,9 +88,10 @@ func statusOf(err error) (code int, known bool) {
 		return http.StatusUnauthorized, true
 	case errors.Is(err, auth.ErrForbidden):
 		return http.StatusForbidden, true
-	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, status.ErrNoPod), errors.Is(err, status.ErrNoApp):
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, status.ErrNoPod), errors.Is(err, status.ErrNoApp), errors.Is(err, status.ErrNoRelease):
 		return http.StatusNotFound, true
-	case errors.Is(err, jobs.ErrFinished), errors.Is(err, status.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, runinput.ErrNotWanted):
+	case errors.Is(err, jobs.ErrFinished), errors.Is(err, status.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, config.ErrUnreadable),
+		errors.Is(err, runinput.ErrNotWanted):
 		return http.StatusConflict, true
 	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrTooManyStreams):
 		return http.StatusTooManyRequests, true

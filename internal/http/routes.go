@@ -45,10 +45,11 @@ func (s *server) routes() []route {
 	public := func(pattern string, readiness guard, handle handler) route {
 		return route{http.MethodGet, pattern, http.StatusOK, allowAnyone, readiness, "", handle}
 	}
-	allowed, docs := s.Manifest.Allowed, newDocs()
+	allowed, docs, anyRelease := s.Manifest.Allowed, newDocs(), scheduler.PlanRelease(spec.Release{})
 	return []route{
 		startFromBody(s, app+"/deploy", allowed.ReadDeploy, scheduler.PlanDeploy),
-		startFromBody(s, app+"/releases", allowed.ReadRelease, scheduler.PlanRelease),
+		s.startFrom(app+"/releases", anyRelease, s.releaseSubmission),
+		s.startFrom(app+"/config", scheduler.PlanConfigChange(spec.ConfigChange{}), s.configSubmission),
 		startFromBody(s, app+"/rollback", spec.ReadRollback, scheduler.PlanRollback),
 		startFromBody(s, app+"/scale", spec.ReadScale, scheduler.PlanScale),
 		startFromBody(s, app+"/restart", spec.ReadRestart, scheduler.PlanRestart),
@@ -60,10 +61,14 @@ func (s *server) routes() []route {
 		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.authenticated, s.requireReady, "cancel", s.cancelJob},
 		{http.MethodPost, job + "/input", http.StatusNoContent, s.authenticated, s.requireReady, "input", s.sendJobInput},
 		{http.MethodPost, app + "/render", http.StatusOK, s.authorized(listPods), nil, "", s.render},
+		{http.MethodPost, app + "/plan", http.StatusOK, s.authorized(anyRelease.Rights...), s.requireReady, "", s.plan},
 		read("/v1/apps", s.authenticated, s.listApps),
 		{http.MethodGet, app + "/status", http.StatusOK, s.authorized(listPods), s.requireSynced, "", s.getStatus},
 		{http.MethodGet, app + "/logs", http.StatusOK, s.authorized(getPodLogs), s.requireSynced, "", s.getAppLog},
 		read(app+"/releases", s.authorized(listPods), s.listReleases),
+		read(app+"/releases/{version}", s.authorized(listPods), s.getRelease),
+		read(app+"/releases/{version}/diff", s.authorized(listPods), s.getDiff),
+		read(app+"/config", s.authorized(listPods), s.getConfig),
 		read(app+"/pods", s.authorized(listPods), s.listPods),
 		read(pod, s.authorized(listPods), s.getPod),
 		read(pod+"/events", s.authorized(listEvents), s.listPodEvents),

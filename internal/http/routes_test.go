@@ -51,7 +51,7 @@ func (f *fixture) example(rt route, namespace string) *http.Request {
 		}
 	}
 	f.jobs.job.Status = jobs.Succeeded // The examples ask to wait.
-	path := strings.NewReplacer("{app}", namespace, "{job}", jobID, "files/{file}", "files/main.js", "{namespace}", namespace, "{name}", podName, "{id}", jobID, "{file}", "swagger-ui.css").Replace(rt.pattern)
+	path := strings.NewReplacer("{app}", namespace, "{job}", jobID, "files/{file}", "files/main.js", "{namespace}", namespace, "{name}", podName, "{version}", "v7", "{id}", jobID, "{file}", "swagger-ui.css").Replace(rt.pattern)
 	return f.request(rt.method, path+"?"+query.Encode(), string(body))
 }
 

@@ -12,12 +12,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podsvc/podsvc/internal/app/diff"
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/fair"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/logs/applog"
 	"github.com/podsvc/podsvc/internal/metrics"
+	"github.com/podsvc/podsvc/internal/scheduler"
 	"github.com/podsvc/podsvc/internal/status"
 )
 
@@ -39,13 +42,20 @@ type Cluster interface {
 	CheckApp(ctx context.Context, namespace string) error
 	Status(ctx context.Context, namespace string) (status.App, error)
 	Apps(ctx context.Context, after string) iter.Seq[status.App]
-	Releases(ctx context.Context, namespace string) ([]status.Release, error)
+	History(ctx context.Context, namespace string) (status.History, error)
+	Diff(ctx context.Context, namespace, from, to string) (diff.Diff, error)
+	ConfigNames(ctx context.Context, namespace string) ([]string, error)
 	Pods(ctx context.Context, namespace string, selector labels.Selector) []status.Pod
 	Pod(ctx context.Context, namespace, name string) (status.Pod, error)
 	LivePods(ctx context.Context, namespace string, selector labels.Selector) ([]corev1.Pod, error)
 	LivePod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
 	Events(ctx context.Context, namespace, name string) ([]judge.Event, error)
 	Logs(ctx context.Context, namespace, name string, options corev1.PodLogOptions) (io.ReadCloser, error)
+}
+
+// Previews is what the API needs of a *scheduler.Scheduler.
+type Previews interface {
+	Preview(ctx context.Context, request spec.Release, records []*jobs.Record) (scheduler.Preview, error)
 }
 
 // RunOutput is what the API needs of a runlog.Reader.
@@ -69,6 +79,7 @@ type AppLogs interface {
 type Config struct {
 	Jobs      Jobs
 	Cluster   Cluster
+	Previews  Previews
 	RunInput  RunInput
 	RunOutput RunOutput
 	AppLogs   AppLogs

@@ -22,7 +22,9 @@ import (
 
 	"github.com/podsvc/podsvc/api"
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/manifest"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/metrics"
@@ -68,11 +70,13 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 			{Name: podName, State: "up", Labels: map[string]string{"type": "web", "version": "v7"}},
 		}},
 	}
+	released, _ := spec.AllowNone.ReadRelease("shop", []byte(`{"version": "v7", "image": "shop:v7", "processes": {"web": {}}}`))
+	f.cluster.history.Entries = []*history.Entry{history.NewEntry(released, history.Job{})}
 	core, logs := observer.New(zap.DebugLevel)
 	draining, drain := context.WithCancel(context.Background())
 	f.drain = drain
 	cfg := Config{
-		Jobs: f.jobs, Cluster: f.cluster, RunInput: f.jobs, RunOutput: f.jobs, AppLogs: f.cluster, Manifest: manifest.Options{Heritage: "deis"},
+		Jobs: f.jobs, Cluster: f.cluster, Previews: f.cluster, RunInput: f.jobs, RunOutput: f.jobs, AppLogs: f.cluster, Manifest: manifest.Options{Heritage: "deis"},
 		Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
 		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
 		Ready: func() bool { return f.ready }, Draining: draining,

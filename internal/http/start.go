@@ -7,23 +7,39 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/http/auth"
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/rights"
 )
 
 // startFromBody returns the route that parses a POST's body with read, turns it into a job with plan, and submits that.
 func startFromBody[T any](s *server, pattern string, read func(namespace string, body []byte) (T, error), plan func(T) jobs.Submission) route {
 	var empty T
-	return s.startRoute(http.MethodPost, pattern, plan(empty), func(w http.ResponseWriter, r *http.Request) error {
+	return s.startFrom(pattern, plan(empty), func(r *http.Request, body []byte) (jobs.Submission, error) {
+		request, err := read(namespaceOf(r), body)
+		return plan(request), err
+	})
+}
+
+// startFrom is startFromBody for a job whose submission takes more than its body.
+func (s *server) startFrom(pattern string, minimal jobs.Submission, plan func(r *http.Request, body []byte) (jobs.Submission, error)) route {
+	return s.startRoute(http.MethodPost, pattern, minimal, func(w http.ResponseWriter, r *http.Request) error {
 		params := paramsOf(r)
 		hold, key := params.hold(), params.idempotencyKey()
-		request, err := readRequest(r, params, read)
+		sub, err := readRequest(r, params, func(_ string, body []byte) (jobs.Submission, error) {
+			sub, err := plan(r, body)
+			if err == nil {
+				sub.Meta = spec.MetaOf(body)
+			}
+			return sub, err
+		})
 		if err != nil {
 			return err
 		}
-		return s.accept(w, r, namespaceOf(r), hold, func() (*jobs.Record, error) { return s.submit(r, plan(request), key) })
+		return s.accept(w, r, namespaceOf(r), hold, func() (*jobs.Record, error) { return s.submit(r, sub, key) })
 	})
 }
 
@@ -56,7 +72,7 @@ func (s *server) accept(w http.ResponseWriter, r *http.Request, namespace string
 func (s *server) submit(r *http.Request, sub jobs.Submission, key string) (*jobs.Record, error) {
 	t := traceOf(r)
 	sub.CreatedBy, sub.IdempotencyKey = t.caller.Name, key
-	t.attempt.target, t.attempt.version, t.attempt.image = sub.Target, sub.Version, sub.Image
+	t.attempt.target, t.attempt.version, t.attempt.image, t.attempt.meta = sub.Target, sub.Version, sub.Image, sub.Meta
 	if err := s.require(r, sub.Namespace, sub.Rights); err != nil {
 		return nil, err
 	}
@@ -64,10 +80,11 @@ func (s *server) submit(r *http.Request, sub jobs.Submission, key string) (*jobs
 		return nil, err
 	}
 	if sub.Supersede {
-		var err error
-		if sub.CallerRights, err = s.rightsAmong(r, sub.Namespace, scheduler.RightsOfQueuedJobs()); err != nil {
-			return nil, err
-		}
+		sub.MayNeed = rights.OfQueuedJobs()
+	}
+	var err error
+	if sub.CallerRights, err = s.rightsAmong(r, sub.Namespace, sub.MayNeed); err != nil {
+		return nil, err
 	}
 	job, replayed, err := s.Jobs.Submit(r.Context(), sub)
 	if err == nil && replayed {
@@ -89,15 +106,15 @@ func (s *server) replay(r *http.Request, job *jobs.Record) (*jobs.Record, error)
 // could not cancel itself. Jobs that this replica has yet to hear of are left to the leader,
 // which goes by the submission's CallerRights.
 func (s *server) requireRightsToSupersede(r *http.Request, sub jobs.Submission) error {
-	var rights []string
+	var needed []string
 	for _, job := range s.Jobs.Superseded(sub) {
-		rights = append(rights, scheduler.RightsToCancel(job, sub.CreatedBy)...)
+		needed = append(needed, scheduler.RightsToCancel(job, sub.CreatedBy)...)
 	}
-	if len(rights) == 0 {
+	if len(needed) == 0 {
 		return nil
 	}
-	slices.Sort(rights)
-	denial := s.require(r, sub.Namespace, slices.Compact(rights))
+	slices.Sort(needed)
+	denial := s.require(r, sub.Namespace, slices.Compact(needed))
 	if !errors.Is(denial, auth.ErrForbidden) {
 		return denial
 	}

@@ -57,6 +57,15 @@ func (j *Job) SetRelease(version, image string) {
 	})
 }
 
+// SetCommand does the same for its command.
+func (j *Job) SetCommand(command []string) {
+	j.editRecord(func(r *Record) bool {
+		changed := !slices.Equal(r.Command, command)
+		r.Command = command
+		return changed
+	})
+}
+
 // PlanSteps adds those of the steps that the job does not have yet.
 func (j *Job) PlanSteps(steps []Step) {
 	j.editRecord(func(r *Record) bool {

@@ -51,6 +51,8 @@ type Record struct {
 	// Command and Replicas are what the job was asked for. They are kept for people to read, and Command may be cut.
 	Command  []string `json:"command,omitempty"`
 	Replicas *int32   `json:"replicas,omitempty"`
+	// Meta holds the caller's own notes.
+	Meta map[string]string `json:"meta,omitempty"`
 
 	Status     Status    `json:"status"`
 	StageSince time.Time `json:"stage_since,omitzero"`
@@ -80,8 +82,8 @@ type Record struct {
 	Supersede bool   `json:"supersede,omitempty"`
 	// Rights names what a caller must be allowed to do to start or cancel the job.
 	Rights []string `json:"rights,omitempty"`
-	// CallerRights are further rights that the caller of a superseding job was found to have.
-	// The job cancels only those ahead that its caller could have canceled itself.
+	// CallerRights are further rights that the caller was found to have. A superseding job cancels only those
+	// ahead that its caller could have canceled itself, and one whose work is not known beforehand goes by them too.
 	CallerRights []string `json:"caller_rights,omitempty"`
 	// Fingerprint identifies the request of a job with an idempotency key.
 	Fingerprint string `json:"fingerprint,omitempty"`

@@ -23,12 +23,16 @@ type Submission struct {
 
 	Command  []string
 	Replicas *int32
+	Meta     map[string]string
 
 	Lock                 *Lock
 	Supersede            bool
 	Rights, CallerRights []string
 	Steps                []Step
 	Input                json.RawMessage
+
+	// MayNeed are further rights that the job may turn out to take. Whoever submits it adds those that the caller has to CallerRights.
+	MayNeed []string
 
 	// Urgent is for a job that ends an incident, and whose Input is small. Each kind
 	// of such jobs has a reserve, in which it is accepted though the store is full.
@@ -108,7 +112,7 @@ func (s *Service) replay(ctx context.Context, draft *Record) (*Record, error) {
 func (s Submission) record() (*Record, error) {
 	now := timestamp()
 	record := &Record{
-		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image, Command: s.Command, Replicas: s.Replicas,
+		Kind: s.Kind, Namespace: s.Namespace, Target: s.Target, Version: s.Version, Image: s.Image, Command: s.Command, Replicas: s.Replicas, Meta: s.Meta,
 		Status: Queued, Work: Work{Stage: StageQueued}, StageSince: now, CreatedBy: s.CreatedBy, CreatedAt: now,
 		Lock: s.Lock, Supersede: s.Supersede, Rights: s.Rights, CallerRights: s.CallerRights, Steps: s.Steps, Input: s.Input,
 	}

@@ -77,6 +77,15 @@ func (j *Job) AcceptedBehind() []*Record {
 	return records
 }
 
+// OfSameNamespace returns the jobs of this one's namespace, newest first. The finished ones are summaries.
+func (j *Job) OfSameNamespace() []*Record {
+	own, index := j.Record(), j.runner.index
+	_ = index.awaitFeed(j.writer.ctx, own.Order) // As in AcceptedBehind.
+	records := index.where(Filter{Namespace: own.Namespace}.matches)
+	slices.SortFunc(records, func(a, b *Record) int { return cmp.Compare(b.Order, a.Order) })
+	return records
+}
+
 // wasAcceptedBehind reports whether other was ahead of this job in its queue when this job was accepted.
 // A restored copy never has a turn, so no job is behind it.
 func (r *Record) wasAcceptedBehind(other *Record) bool {

@@ -24,6 +24,7 @@ const (
 	AlreadyExists     = "AlreadyExists"
 	ReleaseConflict   = "ReleaseConflict"
 	HistoryUnreadable = "HistoryUnreadable"
+	ConfigUnreadable  = "ConfigUnreadable"
 	ReadinessFailed   = "ReadinessFailed"
 	NonZeroExit       = "NonZeroExit"
 	Interrupted       = "Interrupted"
@@ -34,7 +35,7 @@ const (
 	Misconfigured = "Misconfigured"
 )
 
-// The reasons of warnings, beside OOMKilled and HistoryUnreadable.
+// The reasons of warnings, beside OOMKilled, HistoryUnreadable and ConfigUnreadable.
 const (
 	NoCanary           = "NoCanary"
 	NoMetricData       = "NoMetricData"
@@ -50,6 +51,8 @@ const (
 	HistoryFull             = "HistoryFull"
 	HistoryNotWritten       = "HistoryNotWritten"
 	TypeLeftOut             = "TypeLeftOut"
+	VariablesRemoved        = "VariablesRemoved"
+	ConfigNotRestored       = "ConfigNotRestored"
 	NotPruned               = "NotPruned"
 )
 

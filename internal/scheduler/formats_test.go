@@ -20,7 +20,7 @@ func emptyRequests() map[string]any {
 	return map[string]any{
 		KindDeploy: new(spec.Workload), KindCreate: new(spec.Workload), KindRun: new(spec.Workload), KindScale: new(spec.Scale),
 		KindRestart: new(spec.Restart), KindTerminate: new(spec.Terminate), KindWait: new(spec.Wait),
-		KindRelease: new(spec.Release), KindRollback: new(spec.Rollback),
+		KindRelease: new(spec.Release), KindRollback: new(spec.Rollback), KindConfig: new(spec.ConfigChange),
 	}
 }
 

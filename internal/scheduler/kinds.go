@@ -3,6 +3,7 @@ package scheduler
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/build"
@@ -19,12 +20,13 @@ const (
 	KindDeploy    = deploy.Kind
 	KindScale     = "scale"
 	KindRestart   = "restart"
-	KindTerminate = "terminate"
+	KindTerminate = release.TerminateKind
 	KindCreate    = "create"
 	KindRun       = "run"
 	KindWait      = "wait"
 	KindRelease   = release.Kind
 	KindRollback  = release.RollbackKind
+	KindConfig    = release.ConfigKind
 )
 
 // kind is what the scheduler knows of one kind of job.
@@ -47,10 +49,13 @@ func kinds() map[string]kind {
 			judge.QuotaExceeded,
 		)
 	}
+	releasing := starting(judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit, judge.ImageChanged, judge.MetricFailed, judge.TerminationStuck,
+		judge.NotFound, judge.HistoryUnreadable, judge.ConfigUnreadable)
 	return map[string]kind{
 		KindDeploy:    {open: from(newDeploy), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.ImageChanged, judge.TerminationStuck)},
-		KindRelease:   {open: from(release.New), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit, judge.ImageChanged, judge.MetricFailed, judge.TerminationStuck)},
-		KindRollback:  {open: from(release.NewRollback), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.NotFound, judge.HistoryUnreadable, judge.ImageChanged, judge.TerminationStuck)},
+		KindRelease:   {open: from(release.New), keepsReplaced: true, reasons: slices.Clone(releasing)},
+		KindConfig:    {open: from(release.NewConfigChange), keepsReplaced: true, reasons: slices.Clone(releasing)},
+		KindRollback:  {open: from(release.NewRollback), keepsReplaced: true, reasons: starting(judge.AlreadyExists, judge.NotFound, judge.HistoryUnreadable, judge.ConfigUnreadable, judge.ReleaseConflict, judge.ImageChanged, judge.TerminationStuck)},
 		KindCreate:    {open: from(barepod.NewCreate), reasons: starting(judge.AlreadyExists, judge.ReleaseConflict, judge.NonZeroExit)},
 		KindRun:       {open: from(newRun), reasons: starting(judge.AlreadyExists, judge.NonZeroExit, judge.NotFound)},
 		KindScale:     {open: from(newScale), reasons: starting(judge.NotFound, judge.TerminationStuck)},

@@ -3,12 +3,12 @@ package scheduler
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/scheduler/release"
+	"github.com/podsvc/podsvc/internal/scheduler/rights"
 )
 
 // A key must go on replaying a request that an earlier podsvc has accepted. So where a new default
@@ -16,7 +16,7 @@ import (
 
 // PlanDeploy returns the submission of a deploy.
 func PlanDeploy(w spec.Workload) jobs.Submission {
-	s := planWorkload(KindDeploy, w, createDeployments, updateDeployments)
+	s := planWorkload(KindDeploy, w, rights.CreateDeployments, rights.UpdateDeployments)
 	w.NoWatch = false
 	s.Fingerprinted = spec.Encode(w.WithoutDefaultDrain())
 	s.Lock, s.Supersede = &jobs.Lock{Name: w.AppType}, w.Supersede
@@ -24,46 +24,35 @@ func PlanDeploy(w spec.Workload) jobs.Submission {
 }
 
 // PlanCreate returns the submission of a bare pod.
-func PlanCreate(w spec.Workload) jobs.Submission { return planWorkload(KindCreate, w, createPods) }
+func PlanCreate(w spec.Workload) jobs.Submission {
+	return planWorkload(KindCreate, w, rights.CreatePods)
+}
 
 // PlanRun returns the submission of a one-off command.
 func PlanRun(w spec.Workload) jobs.Submission {
-	s := planWorkload(KindRun, w, createPods)
+	s := planWorkload(KindRun, w, rights.CreatePods)
 	if w.From != "" {
-		s = planWorkload(KindRun, w, createPods, getDeployments)
+		s = planWorkload(KindRun, w, rights.CreatePods, rights.GetDeployments)
 	}
 	w.Stdin = false // A pipeline that is run again may have another kind of standard input.
-	s.Command, s.Fingerprinted = shownCommand(w), spec.Encode(w)
+	s.Command, s.Fingerprinted = w.ShownCommand(), spec.Encode(w)
 	return s
 }
 
-// shownCommand returns a run's command and arguments. Every finished job keeps them, so long ones end early in "…".
-func shownCommand(w spec.Workload) []string {
-	var words []string
-	bytesLeft := 500
-	for _, word := range slices.Concat(w.Command, w.Args) {
-		if len(word) >= bytesLeft {
-			return append(words, strings.ToValidUTF8(word[:bytesLeft], "")+"…")
-		}
-		words, bytesLeft = append(words, word), bytesLeft-len(word)-1
-	}
-	return words
-}
-
-// PlanRelease returns the submission of a release.
+// PlanRelease returns the submission of a release. One with a base may take further rights, which depend on that.
 func PlanRelease(r spec.Release) jobs.Submission {
-	s := planWholeApp(KindRelease, r.Namespace, r, r.Prune, r.Supersede)
-	s.Version, s.Image, s.Steps = r.Version, r.Image, release.Steps(r)
-	if r.Command != nil {
-		s.Command = shownCommand(*r.Command)
+	s := planWholeApp(KindRelease, r.Namespace, r, rights.ToRelease(r), r.Supersede)
+	if s.Version, s.Image = r.Version, r.Image; r.Base != "" {
+		return s
 	}
-	if r.Command != nil || r.Verify != nil {
-		s.Rights = append(s.Rights, createPods)
+	s.Steps, s.MayNeed = release.Steps(r), nil
+	if r.Command != nil {
+		s.Command = r.Command.ShownCommand()
 	}
 	if r.HasDefaultCanary() {
 		r.Canary = nil
 	}
-	r.Processes = slices.Clone(r.Processes)
+	r.Processes, r.Sent = slices.Clone(r.Processes), nil
 	for i, process := range r.Processes {
 		r.Processes[i] = process.WithoutDefaultDrain()
 	}
@@ -71,26 +60,30 @@ func PlanRelease(r spec.Release) jobs.Submission {
 	return s
 }
 
-// PlanRollback returns the submission of a rollback. Its other steps follow once it has chosen its release.
+// PlanRollback returns the submission of a rollback.
 func PlanRollback(r spec.Rollback) jobs.Submission {
-	s := planWholeApp(KindRollback, r.Namespace, r, r.Prune, r.Supersede)
-	s.Version, s.Steps = r.To, release.RollbackSteps()
-	s.Urgent = true
+	s := planWholeApp(KindRollback, r.Namespace, r, rights.ToRelease(spec.Release{Prune: r.Prune}), r.Supersede)
+	s.Version, s.Urgent, s.MayNeed = r.To, true, nil
 	return s
 }
 
-func planWholeApp(kind, namespace string, request any, prune, supersede bool) jobs.Submission {
-	s := plan(kind, namespace, "", request, createDeployments, updateDeployments, createSecrets, updateSecrets, deleteSecrets)
-	s.Lock, s.Supersede = &jobs.Lock{}, supersede
-	if prune {
-		s.Rights = append(s.Rights, deletePods, deleteDeployments)
-	}
+// PlanConfigChange returns the submission of a change of config.
+func PlanConfigChange(c spec.ConfigChange) jobs.Submission {
+	s := planWholeApp(KindConfig, c.Namespace, c, rights.ToRelease(spec.Release{}), c.Supersede)
+	s.Version = c.Version
+	return s
+}
+
+// planWholeApp is for a job whose other steps follow once it has worked out its release.
+func planWholeApp(kind, namespace string, request any, needed []string, supersede bool) jobs.Submission {
+	s := plan(kind, namespace, "", request, needed...)
+	s.Lock, s.Supersede, s.Steps, s.MayNeed = &jobs.Lock{}, supersede, release.FirstSteps(), rights.OfAnyContent()
 	return s
 }
 
 // PlanScale returns the submission of a scale.
 func PlanScale(r spec.Scale) jobs.Submission {
-	s := plan(KindScale, r.Namespace, r.AppType, r, scaleDeployments)
+	s := plan(KindScale, r.Namespace, r.AppType, r, rights.ScaleDeployments)
 	s.Replicas = new(r.Replicas)
 	r.FailOnStuck = false
 	s.Fingerprinted = spec.Encode(r)
@@ -100,66 +93,50 @@ func PlanScale(r spec.Scale) jobs.Submission {
 
 // PlanRestart returns the submission of a restart.
 func PlanRestart(r spec.Restart) jobs.Submission {
-	s := plan(KindRestart, r.Namespace, r.AppType, r, updateDeployments)
+	s := plan(KindRestart, r.Namespace, r.AppType, r, rights.UpdateDeployments)
 	s.Lock, s.Supersede = &jobs.Lock{Name: r.AppType}, r.Supersede
 	return s
 }
 
 // PlanTerminate returns the submission that removes a pod, a process type or an app.
 func PlanTerminate(r spec.Terminate) jobs.Submission {
-	s := plan(KindTerminate, r.Namespace, cmp.Or(r.Pod, r.AppType), r, deletePods)
+	s := plan(KindTerminate, r.Namespace, cmp.Or(r.Pod, r.AppType), r, rights.DeletePods)
 	s.Urgent = true
 	if r.Pod != "" {
 		return s
 	}
-	s.Lock, s.Supersede, s.Rights = &jobs.Lock{Name: r.AppType}, r.Supersede, append(s.Rights, deleteDeployments)
+	s.Lock, s.Supersede, s.Rights = &jobs.Lock{Name: r.AppType}, r.Supersede, append(s.Rights, rights.DeleteDeployments)
 	if r.All {
-		s.Rights = append(s.Rights, deleteSecrets)
+		s.Rights = append(s.Rights, rights.DeleteSecrets)
 	}
 	return s
 }
 
 // PlanWait returns the submission of a wait.
 func PlanWait(r spec.Wait) jobs.Submission {
-	s := plan(KindWait, r.Namespace, r.Labels[manifest.LabelType], r, listPods)
+	s := plan(KindWait, r.Namespace, r.Labels[manifest.LabelType], r, rights.ListPods)
 	s.Version = r.Labels[manifest.LabelVersion]
 	return s
 }
 
-func planWorkload(kind string, w spec.Workload, rights ...string) jobs.Submission {
+func planWorkload(kind string, w spec.Workload, needed ...string) jobs.Submission {
 	if len(w.Envs) > 0 {
-		rights = slices.Concat(rights, []string{createSecrets, updateSecrets})
+		needed = slices.Concat(needed, []string{rights.CreateSecrets, rights.UpdateSecrets})
 	}
-	s := plan(kind, w.Namespace, cmp.Or(w.Name, w.AppType), w, rights...)
+	s := plan(kind, w.Namespace, cmp.Or(w.Name, w.AppType), w, needed...)
 	s.Version, s.Image = w.Version, w.Image
 	return s
 }
 
-func plan(kind, namespace, target string, request any, rights ...string) jobs.Submission {
-	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: spec.Encode(request), Rights: rights}
+func plan(kind, namespace, target string, request any, needed ...string) jobs.Submission {
+	return jobs.Submission{Kind: kind, Namespace: namespace, Target: target, Input: spec.Encode(request), Rights: needed}
 }
-
-// A submission's Rights are what its caller would need to do the same thing
-// directly. Each is written "verb resource[.group][/subresource]", and stored so.
-const (
-	getDeployments    = "get deployments.apps"
-	createDeployments = "create deployments.apps"
-	updateDeployments = "update deployments.apps"
-	scaleDeployments  = "update deployments.apps/scale"
-	deleteDeployments = "delete deployments.apps"
-	createPods        = "create pods"
-	deletePods        = "delete pods"
-	listPods          = "list pods"
-	createSecrets     = "create secrets"
-	updateSecrets     = "update secrets"
-	deleteSecrets     = "delete secrets"
-)
 
 // RightsToCancel returns what a caller must be allowed to do to cancel a job: all that it took to start it.
 // Canceling a job that creates a pod deletes that pod, which anyone but the job's own caller must be allowed too.
 func RightsToCancel(job *jobs.Record, caller string) []string {
-	if slices.Contains(job.Rights, createPods) && !slices.Contains(job.Rights, deletePods) && job.CreatedBy != caller {
-		return append(slices.Clip(job.Rights), deletePods)
+	if slices.Contains(job.Rights, rights.CreatePods) && !slices.Contains(job.Rights, rights.DeletePods) && job.CreatedBy != caller {
+		return append(slices.Clip(job.Rights), rights.DeletePods)
 	}
 	return job.Rights
 }
@@ -167,9 +144,4 @@ func RightsToCancel(job *jobs.Record, caller string) []string {
 // RightsToCancel implements jobs.Executor.
 func (*Scheduler) RightsToCancel(job *jobs.Record, caller string) []string {
 	return RightsToCancel(job, caller)
-}
-
-// RightsOfQueuedJobs returns every right that a job with a lock can take, and so canceling one.
-func RightsOfQueuedJobs() []string {
-	return []string{createDeployments, updateDeployments, scaleDeployments, deleteDeployments, createPods, deletePods, createSecrets, updateSecrets, deleteSecrets}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/scheduler/rights"
 )
 
 func TestANewDefaultLeavesARequestsFingerprintAsItWas(t *testing.T) {
@@ -66,7 +67,7 @@ func TestOnlyWhatAReleaseStatesChangesItsFingerprint(t *testing.T) {
 		if !bytes.Contains(s.Input, []byte(`"drain":5`)) || !bytes.Contains(s.Input, []byte(`"canary":`)) || r.Processes[0].Drain != 5 {
 			t.Errorf("with %q, the job lacks a default: %s", members, s.Input)
 		}
-		if slices.Contains(s.Rights, createPods) != (r.Verify != nil) {
+		if slices.Contains(s.Rights, rights.CreatePods) != (r.Verify != nil) {
 			t.Errorf("with %q, it takes the rights %q", members, s.Rights)
 		}
 	}

@@ -30,7 +30,7 @@ func ChangeOf(holder *jobs.Record, appType string) status.Change {
 	if len(holder.Steps) > 0 {
 		rollout, canary := holder.Step(release.RolloutStep(appType)), holder.Step(release.CanaryStep(appType))
 		switch {
-		case rollout == nil && len(holder.Steps) > 1: // A rollback has no step but its check until it has chosen its release.
+		case rollout == nil && len(holder.Steps) > 1: // A job may have no step but its check until it has worked out its release.
 			return status.Change{}
 		case canary != nil && canary.Status == jobs.Running:
 			change.Deadline = canary.Deadline

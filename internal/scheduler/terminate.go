@@ -72,7 +72,7 @@ func longestGracePeriod(pods []*snapshot.Pod) (longest time.Duration) {
 func (t *terminate) CleanUp(context.Context) error { return nil }
 
 func (t *terminate) Changes() string {
-	what := "all of the app's Deployments, pods and env Secrets"
+	what := "all of the app's Deployments, pods and Secrets"
 	if t.request.Pod != "" {
 		what = "pod " + t.request.Pod
 	} else if !t.request.All {

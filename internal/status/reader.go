@@ -2,7 +2,6 @@
 package status
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,11 +10,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/podsvc/podsvc/internal/app/history"
-	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/observe"
 )
 
@@ -23,6 +19,7 @@ import (
 var (
 	ErrNoApp       = errors.New("no such app")
 	ErrNoPod       = errors.New("no such pod")
+	ErrNoRelease   = errors.New("no such release")
 	ErrNoLog       = errors.New("the container has no such log")
 	ErrUnavailable = errors.New("the Kubernetes API server is unavailable")
 	// ErrRefused means that podsvc's own account lacks a right.
@@ -70,34 +67,4 @@ func ReadError(err error) error {
 		kind = ErrRefused
 	}
 	return fmt.Errorf("%w: %s", kind, err.Error())
-}
-
-// Release is an entry of an app's history, and whether its process types have its version now.
-type Release struct {
-	*history.Entry
-	Current bool
-}
-
-// Releases returns an app's history, newest first. The error of one that is damaged is history.ErrUnreadable.
-func (r *Reader) Releases(ctx context.Context, namespace string) ([]Release, error) {
-	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
-	defer cancel()
-	secret, err := r.client.CoreV1().Secrets(namespace).Get(ctx, history.SecretName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, ReadError(err)
-	}
-	// A large history takes many times its size to decode, so callers who ask at the same time share that.
-	decoded, err, _ := r.decoding.Do(namespace+"/"+secret.ResourceVersion, func() (any, error) { return history.Decode(secret) })
-	if err != nil {
-		return nil, err
-	}
-	h := decoded.(*history.History)
-	versions, releases := appcache.Versions(r.cache, namespace), make([]Release, len(h.Entries))
-	for n, entry := range h.Entries {
-		releases[n] = Release{entry, entry.IsCurrent(versions)}
-	}
-	return releases, nil
 }

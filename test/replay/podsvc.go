@@ -15,6 +15,7 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/rights"
 	"github.com/podsvc/podsvc/internal/status"
 )
 
@@ -115,7 +116,7 @@ func (p *podsvc) submit(ctx context.Context, request Request) (id string, err er
 		return "", err
 	}
 	if submission.Supersede {
-		submission.CallerRights = scheduler.RightsOfQueuedJobs()
+		submission.CallerRights = rights.OfQueuedJobs()
 	}
 	record, _, err := p.front.Submit(ctx, submission)
 	if err != nil {

@@ -46,6 +46,8 @@ func (r Request) submission(namespace string) (jobs.Submission, error) {
 		return plan(r, namespace, spec.AllowAll.ReadRelease, scheduler.PlanRelease)
 	case scheduler.KindRollback:
 		return plan(r, namespace, spec.ReadRollback, scheduler.PlanRollback)
+	case scheduler.KindConfig:
+		return plan(r, namespace, spec.ReadConfigChange, scheduler.PlanConfigChange)
 	case deletePod:
 		return plan(r, namespace, readDeletePod, scheduler.PlanTerminate)
 	default:
@@ -57,6 +59,7 @@ func plan[T any](r Request, namespace string, read func(string, []byte) (T, erro
 	request, err := read(namespace, r.Body)
 	submission := plan(request)
 	submission.CreatedBy, submission.IdempotencyKey = caller, r.Key
+	submission.CallerRights, submission.Meta = submission.MayNeed, spec.MetaOf(r.Body)
 	return submission, err
 }
 

@@ -18,18 +18,29 @@ type History struct {
 	Entries []*Entry `json:"releases"`
 	// Leftovers are versions that are not among the entries, and whose env Secrets a later release is to remove.
 	Leftovers []string `json:"leftovers,omitempty"`
+	// Failed is the last version that podsvc has chosen for a release that has failed, so that it chooses no version twice.
+	Failed string `json:"failed,omitempty"`
 }
 
 // Entry is one release.
 type Entry struct {
-	// Request has no env values, and no release command. Release is what it reads as.
+	// Request has what the release has run, with the defaults of its day, but no env values and no commands. Release is what it reads as.
 	Request json.RawMessage `json:"request"`
 	Release spec.Release    `json:"-"`
+	// Sent is that of a spec.Release, as far as it is kept (sent.go). An entry of format 1 has none.
+	Sent *Sent `json:"sent,omitempty"`
+	// Config names those of the variables that it took from the config. It is nil if the app had none.
+	Config []string `json:"config,omitzero"`
+	// From is the version that it has replaced, Pruned means that it has removed the process types which it does not name, and Counts has the replicas of its own.
+	From   string           `json:"from,omitempty"`
+	Pruned bool             `json:"pruned,omitempty"`
+	Counts map[string]int32 `json:"counts,omitempty"`
 
 	// These are of the job that sent the release.
-	CreatedAt time.Time `json:"created_at"`
-	CreatedBy string    `json:"created_by"`
-	JobID     string    `json:"job_id"`
+	CreatedAt time.Time         `json:"created_at"`
+	CreatedBy string            `json:"created_by"`
+	JobID     string            `json:"job_id"`
+	Meta      map[string]string `json:"meta,omitempty"`
 	// These are of the last job that sent it, or went back to it.
 	LastReleasedAt time.Time `json:"last_released_at"`
 	LastReleasedBy string    `json:"last_released_by"`
@@ -56,11 +67,16 @@ type Ran struct {
 type Job struct {
 	ID, By     string
 	AcceptedAt time.Time
+	Meta       map[string]string
 }
 
 // NewEntry returns the entry of a release that a job has sent.
 func NewEntry(release spec.Release, job Job) *Entry {
-	return &Entry{Request: release.Request(), Release: release, CreatedAt: job.AcceptedAt, CreatedBy: job.By, JobID: job.ID}
+	request := release.Request()
+	return &Entry{
+		Request: request, Release: release, Sent: sentBeside(request, release.Sent), Config: release.Config, Pruned: release.Prune,
+		CreatedAt: job.AcceptedAt, CreatedBy: job.By, JobID: job.ID, Meta: job.Meta,
+	}
 }
 
 // Find returns the entry of a version, or nil.
@@ -93,7 +109,7 @@ func (h *History) NoteRelease(entry *Entry, job Job, ran map[string]Ran) {
 		if earlier == h.Entries[0] {
 			since = cmp.Or(earlier.NewestSince, earlier.LastJobID)
 		}
-		entry.NewestSince = since
+		entry.NewestSince, entry.From = since, earlier.From
 	}
 	entry.LastReleasedAt, entry.LastReleasedBy, entry.LastJobID, entry.Abandoned, entry.Ran = job.AcceptedAt, job.By, job.ID, false, ran
 	h.Entries = slices.Insert(slices.DeleteFunc(h.Entries, func(e *Entry) bool { return e.Release.Version == version }), 0, entry)
@@ -148,9 +164,9 @@ func (h *History) Forget(version string) {
 	h.Leftovers = slices.DeleteFunc(h.Leftovers, func(other string) bool { return other == version })
 }
 
-// IsCurrent reports whether each of the entry's process types has its version. live maps types to their templates' versions.
-func (e *Entry) IsCurrent(live map[string]string) bool {
-	return !slices.ContainsFunc(e.Release.Types(), func(appType string) bool { return live[appType] != e.Release.Version })
+// IsCurrent reports whether each of the entry's process types has its version.
+func (e *Entry) IsCurrent(live map[string]Template) bool {
+	return !slices.ContainsFunc(e.Release.Types(), func(appType string) bool { return live[appType].Version != e.Release.Version })
 }
 
 // Digests returns the digest that each process type has run, where that is known.

@@ -62,7 +62,7 @@ func TestTheHistoryFitsItsSecret(t *testing.T) {
 
 func TestAnEntryIsCurrentOnlyIfAllItsTypesAre(t *testing.T) {
 	entry := entryOf(t, "v1", "")
-	if !entry.IsCurrent(map[string]string{"web": "v1", "worker": "v1", "cron": "v0"}) || entry.IsCurrent(map[string]string{"web": "v1"}) {
+	if !entry.IsCurrent(map[string]Template{"web": {Version: "v1"}, "worker": {Version: "v1"}, "cron": {Version: "v0"}}) || entry.IsCurrent(map[string]Template{"web": {Version: "v1"}}) {
 		t.Error("want it current with both types, and not with one")
 	}
 }
@@ -84,7 +84,7 @@ func TestAHistoryOfFormatOneOpensWhole(t *testing.T) {
 	newest := h.Entries[0]
 	if web := newest.Release.Processes[0]; !slices.Equal(h.Versions(), []string{"v2", "v1"}) || !slices.Equal(h.Leftovers, []string{"v3"}) ||
 		newest.Release.Summary() != "add coupons" || newest.CreatedBy == "" || newest.JobID == "" || newest.CreatedAt.IsZero() ||
-		web.Probes.Readiness.HTTPGet.Port.IntValue() != 8000 || web.Guarded() != spec.AllowAll || len(newest.Release.Envs) != 2 {
+		web.Probes.Readiness.HTTPGet.Port.IntValue() != 8000 || web.Guarded() != spec.AllowAll&^spec.AllowEnvFrom || len(newest.Release.Envs) != 2 {
 		t.Errorf("it opens as %+v, with %+v", h, newest)
 	}
 	if newest.LastJobID != newest.JobID || newest.LastReleasedBy != newest.CreatedBy || !newest.LastReleasedAt.Equal(newest.CreatedAt) || h.Entries[1].Abandoned {

@@ -62,6 +62,9 @@ func Decode(secret *corev1.Secret) (*History, error) {
 			return nil, unreadable("is damaged: its releases are larger than podsvc would have kept")
 		}
 		entry.Release.Command = nil // Going back runs no command, whatever someone has written here.
+		if entry.Release.Config = entry.Config; !entry.hasSoundLayers() {
+			return nil, unreadable("is damaged: release %d does not say rightly how it was sent, or what it took from the config", n+1)
+		}
 		for _, ran := range entry.Ran {
 			if !ran.Valid() {
 				return nil, unreadable("is damaged: release %d has a digest that is none", n+1)

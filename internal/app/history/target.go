@@ -60,6 +60,14 @@ func (e *Entry) Serves(live map[string]Template) (serves bool) {
 	return serves
 }
 
+// Current returns the entry that serves, or nil.
+func (h *History) Current(live map[string]Template) *Entry {
+	if at := slices.IndexFunc(h.Entries, func(e *Entry) bool { return e.Serves(live) }); at >= 0 {
+		return h.Entries[at]
+	}
+	return nil
+}
+
 // AbandonAfter marks every entry that has been released since a version last was.
 func (h *History) AbandonAfter(version string) {
 	for _, entry := range h.Entries[:max(slices.Index(h.Versions(), version), 0)] {

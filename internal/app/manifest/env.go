@@ -14,6 +14,10 @@ import (
 // EnvSecretName is the name of the Secret that all process types of a release share.
 func EnvSecretName(namespace, version string) string { return namespace + "-" + version + "-env" }
 
+// OverriddenKey holds, in a release's env Secret, the JSON of its own values that the config overrides.
+// No variable has this key, since none starts with a digit.
+const OverriddenKey = "0-overridden"
+
 // EnvKeys maps each variable's name to its key in the Secret, which is its spec.EnvKey. Unless
 // the request asks for shared keys, names that would share one each use their exact name instead.
 func EnvKeys(w spec.Workload) map[string]string {
@@ -72,4 +76,15 @@ func (o Options) env(w spec.Workload, secret string) []corev1.EnvVar {
 		}}
 	}
 	return slices.SortedFunc(maps.Values(vars), func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func envFrom(sources []spec.EnvSource) (all []corev1.EnvFromSource) {
+	for _, source := range sources {
+		if source.Secret != "" {
+			all = append(all, corev1.EnvFromSource{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: source.Secret}}})
+		} else {
+			all = append(all, corev1.EnvFromSource{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: source.ConfigMap}}})
+		}
+	}
+	return all
 }

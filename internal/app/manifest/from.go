@@ -113,6 +113,7 @@ func overlay(c, stated corev1.Container, w spec.Workload) corev1.Container {
 		replaced[variable.Name] = true
 	}
 	c.Env = append(slices.DeleteFunc(c.Env, func(borrowed corev1.EnvVar) bool { return replaced[borrowed.Name] }), stated.Env...)
+	c.EnvFrom = append(c.EnvFrom, stated.EnvFrom...)
 
 	// A command may refer to the template's variables too.
 	names := map[string]string{}

@@ -65,6 +65,7 @@ func (o Options) container(w spec.Workload, envSecret string) corev1.Container {
 		Command:         escapeAll(w.Command, w.Envs),
 		Args:            escapeAll(w.Args, w.Envs),
 		Env:             o.env(w, envSecret),
+		EnvFrom:         envFrom(w.EnvFrom),
 		Stdin:           w.Stdin,
 		StdinOnce:       w.Stdin,
 		Resources:       *w.Resources.DeepCopy(),

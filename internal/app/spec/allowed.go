@@ -15,13 +15,16 @@ const (
 	AllowVolumes Allowed = 1 << iota
 	AllowTolerations
 	AllowServiceAccount
+	AllowEnvFrom
 
 	AllowNone Allowed = 0
-	AllowAll          = AllowVolumes | AllowTolerations | AllowServiceAccount
+	AllowAll          = AllowVolumes | AllowTolerations | AllowServiceAccount | AllowEnvFrom
 )
 
 // guardedFields has the names in the order of their bits.
-func guardedFields() []string { return []string{"volumes", "tolerations", "service_account"} }
+func guardedFields() []string {
+	return []string{"volumes", "tolerations", "service_account", "env_from"}
+}
 
 // ParseAllowed reads the names of guarded fields.
 func ParseAllowed(names []string) (allowed Allowed, err error) {
@@ -60,6 +63,7 @@ func (a Allowed) guarded(o *object, field Allowed) value {
 func (w Workload) Guarded() (used Allowed) {
 	for field, isUsed := range map[Allowed]bool{
 		AllowVolumes: len(w.Volumes) > 0, AllowTolerations: len(w.Tolerations) > 0, AllowServiceAccount: w.ServiceAccount != "",
+		AllowEnvFrom: len(w.EnvFrom) > 0,
 	} {
 		if isUsed {
 			used |= field

@@ -37,6 +37,7 @@ func read[T any](namespace string, body []byte, fields func(*object) T) (T, erro
 		root.report.add("namespace", dnsLabelRule)
 	}
 	o := root.object()
+	readMeta(o.get("meta"))
 	request := fields(o)
 	o.refuseUnknown()
 	if err := root.report.err(); err != nil {

@@ -22,7 +22,7 @@ func checkReader[T any](t tester, reader func(string, []byte) (T, error), body [
 	}
 	if err == nil {
 		var stored T
-		if err := json.Unmarshal(must(json.Marshal(got)), &stored); err != nil {
+		if err := json.Unmarshal(Encode(got), &stored); err != nil {
 			t.Fatalf("the stored request cannot be read: %v", err)
 		}
 		wantEqual(t, got, stored)

@@ -35,6 +35,8 @@ func merge(wrong *report, path []string, base, changes map[string]any) map[strin
 		switch fields, isObject := change.(map[string]any); {
 		case change == nil && base[key] != nil:
 			delete(merged, key)
+		case earlier != nil && isEmptyList(change):
+			// Some encoders write an empty object so.
 		case isObject && !isHealthcheck(path):
 			merged[key] = merge(wrong, append(path, key), earlier, fields)
 		default:
@@ -60,4 +62,9 @@ func changeOfProcess(wrong *report, name string, process any) (change any, remov
 func isHealthcheck(path []string) bool {
 	return slices.Equal(path, []string{"healthcheck"}) || slices.Equal(path, []string{"release_command", "healthcheck"}) ||
 		slices.Equal(path, []string{"verify_command", "healthcheck"}) || len(path) == 3 && path[0] == "processes" && path[2] == "healthcheck"
+}
+
+func isEmptyList(decoded any) bool {
+	list, isList := decoded.([]any)
+	return isList && len(list) == 0
 }

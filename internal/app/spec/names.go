@@ -45,6 +45,14 @@ func readVersion(v value) string {
 	return version
 }
 
+// readOptionalVersion returns "" if it is absent.
+func readOptionalVersion(v value) string {
+	if v.absent() {
+		return ""
+	}
+	return readVersion(v)
+}
+
 // readObjectName reads the name of a pod or a Secret, or "" if it is absent.
 func readObjectName(v value) string {
 	name := v.trimmedText()

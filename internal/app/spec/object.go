@@ -63,6 +63,25 @@ func (o *object) take(key string) value {
 	return field
 }
 
+// set replaces a field, or adds one that must then be asked for.
+func (o *object) set(key string, raw []byte) {
+	if o.members == nil {
+		o.members = map[string][]byte{}
+	}
+	o.members[key] = raw
+}
+
+// without returns the fields as they were sent, but for some.
+func (o *object) without(keys ...string) fields {
+	kept := fields{}
+	for key, raw := range o.members {
+		if !slices.Contains(keys, key) {
+			kept[key] = raw
+		}
+	}
+	return kept
+}
+
 // member returns a field without marking its key as known.
 func (o *object) member(key string) value {
 	path := shownKey(key)

@@ -16,11 +16,25 @@ const maxExecString = 128<<10 - 1
 // be a Secret's key.
 func readEnvs(o *object) map[string]string {
 	return readMap(o, func(name string, entry value) string {
-		if len(validation.IsEnvVarName(name)) > 0 || len(validation.IsConfigMapKey(name)) > 0 {
-			entry.fail("is not a valid name: write at most 253 letters, digits, underscores, hyphens and dots, " +
-				"and do not start with a digit or two dots")
-		}
+		checkEnvName(name, entry)
 		return readExecString(entry, maxExecString-len(name)-len("="))
+	})
+}
+
+func checkEnvName(name string, at value) {
+	if len(validation.IsEnvVarName(name)) > 0 || len(validation.IsConfigMapKey(name)) > 0 {
+		at.fail("is not a valid name: write at most 253 letters, digits, underscores, hyphens and dots, " +
+			"and do not start with a digit or two dots")
+	}
+}
+
+func readEnvSources(v value) []EnvSource {
+	return readObjects(v, "a secret or a config_map", func(o *object) EnvSource {
+		source := EnvSource{Secret: readObjectName(o.get("secret")), ConfigMap: readObjectName(o.get("config_map"))}
+		if (source.Secret == "") == (source.ConfigMap == "") {
+			o.fail("must have exactly one of secret and config_map")
+		}
+		return source
 	})
 }
 

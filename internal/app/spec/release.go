@@ -18,37 +18,77 @@ const (
 	CommandType = "release"
 	// VerifyType is that of a verify command's.
 	VerifyType = "verify"
+
+	// PortVariable gives a probe its port.
+	PortVariable = "PORT"
+	// These stand in for what is known only when the job's turn comes.
+	standInVersion, standInPort, standInImage = "v0", "1", "image"
 )
 
 // topOnly are the fields of a release that none of its parts may have.
 func topOnly() []string {
-	return []string{"version", "envs", "rollback", "supersede", "release_summary", "watch_seconds", "prune", "canary", "verify_command"}
+	return []string{"version", "envs", "rollback", "supersede", "release_summary", "watch_seconds", "prune", "canary", "verify_command", "base", "if_version", "meta"}
 }
 
-// ReadRelease reads one version of a whole app.
+// ReadRelease reads one version of a whole app or, if it has a base, the changes to that.
 func (a Allowed) ReadRelease(namespace string, body []byte) (Release, error) {
+	return a.readReleaseWithPort(namespace, body, nil)
+}
+
+// ReadReleaseLackingPort is ReadRelease for an app whose config has the variable PORT.
+func (a Allowed) ReadReleaseLackingPort(namespace string, body []byte) (Release, error) {
+	r, err := a.readReleaseWithPort(namespace, body, Encode(standInPort))
+	r.LacksPort = true
+	return r, err
+}
+
+// readReleaseWithPort gives the probes another PORT than that of envs, unless port is nil.
+func (a Allowed) readReleaseWithPort(namespace string, body []byte, port json.RawMessage) (Release, error) {
 	return read(namespace, body, func(o *object) Release {
-		r := a.readRelease(o, namespace, maxReleaseBytes)
-		switch processes := o.member("processes"); {
-		case processes.failed() || o.report.truncated():
-		case len(r.Envs)*len(r.Processes) > maxEnvReferences:
-			o.member("envs").fail("may have at most %d variables, since each of the %d processes lists them all", maxEnvReferences/len(r.Processes), len(r.Processes))
-		case len(r.Request()) > maxStoredBytes:
-			processes.fail("and the names in envs come to over %d KiB as the history keeps them; make them smaller", maxStoredBytes>>10)
+		base, ifVersion := readOptionalVersion(o.get("base")), readOptionalVersion(o.get("if_version"))
+		var r Release
+		if o.member("base").absent() {
+			r = a.readWholeRelease(o, namespace, port)
+		} else {
+			r = a.readChanges(o, namespace)
 		}
+		r.Base, r.IfVersion = base, ifVersion
 		return r
 	})
 }
 
+func (a Allowed) readWholeRelease(o *object, namespace string, port json.RawMessage) Release {
+	sent, hasVersion := o.without("base", "if_version", "meta", "supersede", "version"), !o.member("version").absent()
+	if !hasVersion {
+		o.set("version", Encode(standInVersion))
+	}
+	r := a.readRelease(o, namespace, maxReleaseBytes, port)
+	switch processes := o.member("processes"); {
+	case processes.failed() || o.report.truncated():
+	case r.HasTooManyVariables():
+		o.member("envs").fail("may have at most %d variables, since each of the %d processes lists them all", maxEnvReferences/len(r.Processes), len(r.Processes))
+	case len(r.Request()) > maxStoredBytes:
+		processes.fail("and the names in envs come to over %d KiB as the history keeps them; make them smaller", maxStoredBytes>>10)
+	}
+	sent["envs"] = Encode(withoutValues(r.Envs))
+	if r.Sent = Encode(sent); !hasVersion {
+		return r.WithVersion("")
+	}
+	return r
+}
+
+// HasTooManyVariables reports whether its Deployments would be too large together.
+func (r Release) HasTooManyVariables() bool { return len(r.Envs)*len(r.Processes) > maxEnvReferences }
+
 // ReadStoredRelease reads what Request has returned, in this podsvc or an earlier one. That may read as
 // a little larger than what was sent, so its limits are only there to stop a damaged one from filling memory.
 func ReadStoredRelease(namespace string, body []byte) (Release, error) {
-	r, err := read(namespace, body, func(o *object) Release { return AllowAll.readRelease(o, namespace, 2*maxReleaseBytes) })
+	r, err := read(namespace, body, func(o *object) Release { return AllowAll.readRelease(o, namespace, 2*maxReleaseBytes, nil) })
 	r.Canary, r.Verify = nil, nil
 	return r, err
 }
 
-func (a Allowed) readRelease(o *object, namespace string, maxBytes int) Release {
+func (a Allowed) readRelease(o *object, namespace string, maxBytes int, port json.RawMessage) Release {
 	version, envs := readVersion(o.get("version")), o.get("envs").object()
 	r := Release{
 		Namespace: namespace, Version: version, Envs: readEnvs(envs),
@@ -56,7 +96,10 @@ func (a Allowed) readRelease(o *object, namespace string, maxBytes int) Release 
 		Supersede: o.get("supersede").boolean(false),
 	}
 	// The parts need not read the variables again, but for the one that gives a probe its port.
-	o.members["envs"] = Encode(map[string]json.RawMessage{"PORT": envs.members["PORT"]})
+	if port == nil {
+		port = envs.members[PortVariable]
+	}
+	o.set("envs", Encode(map[string]json.RawMessage{PortVariable: port}))
 	if appType := o.member("app_type"); !appType.absent() {
 		appType.fail("is not a field of a release: the keys of processes name its types")
 	}
@@ -117,6 +160,8 @@ func (a Allowed) readProcesses(top *object, v value, namespace string, maxBytes 
 	return processes
 }
 
+const needsCommand = "needs a command or args of its own"
+
 // readCommandOf reads the release command or the verify command, whose pod has this type. It returns nil if there is none.
 func (a Allowed) readCommandOf(r Release, top *object, v value, appType string) *Workload {
 	if v.empty() {
@@ -129,7 +174,7 @@ func (a Allowed) readCommandOf(r Release, top *object, v value, appType string) 
 	}
 	w := reader{run, a}.readPart(top, o, r.Namespace, appType)
 	if len(w.Command)+len(w.Args) == 0 {
-		v.fail("needs a command or args of its own")
+		v.fail(needsCommand)
 	}
 	if r.Process(appType) != nil {
 		top.member("processes").object().member(appType).fail("is the type of the %s command's pod; give this process another name", appType)
@@ -147,6 +192,9 @@ func (r reader) readPart(top, o *object, namespace, appType string) Workload {
 	if stated := o.take("app_type"); !stated.absent() && stated.scalarText() != appType {
 		stated.fail("must be left out: the type is %q", shownKey(appType))
 	}
+	if remove := o.take("remove"); remove.boolean(false) {
+		remove.fail("needs a release with a base, from which to take the process out")
+	}
 	readAppType(o.at(o.path, Encode(appType)), namespace) // This blames the key, and not a field that the caller has not sent.
 
 	o.parent = top
@@ -162,6 +210,7 @@ func ReadRollback(namespace string, body []byte) (Rollback, error) {
 		r := Rollback{
 			Namespace: namespace, WatchSeconds: o.get("watch_seconds").integer(0, maxWait, 0), Prune: o.get("prune").boolean(false),
 			Supersede: o.get("supersede").boolean(false), Timeout: o.get("deploy_timeout").integer(1, maxWait, 0),
+			IfVersion: readOptionalVersion(o.get("if_version")),
 		}
 		if to := o.get("to"); !to.isNull() {
 			r.To = readVersion(to)

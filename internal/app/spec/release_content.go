@@ -3,8 +3,7 @@ package spec
 import (
 	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/api/equality"
+	"strings"
 )
 
 // Summary returns the release's summary, which all its processes share.
@@ -22,6 +21,22 @@ func (r Release) Types() (types []string) {
 	return types
 }
 
+// Commands returns the release command and the verify command, as far as the release has them.
+func (r Release) Commands() (commands []Workload) {
+	for _, command := range []*Workload{r.Command, r.Verify} {
+		if command != nil {
+			commands = append(commands, *command)
+		}
+	}
+	return commands
+}
+
+// WithEnvs returns a process or a command as the request of a deploy or a run.
+func (r Release) WithEnvs(part Workload) Workload {
+	part.Envs = r.Envs
+	return part
+}
+
 // Difference names the first thing in which two releases would give other pods, or returns "". It
 // does not compare env values, nor replicas, the release command and the fields that only steer a job.
 func (r Release) Difference(other Release) string {
@@ -32,8 +47,14 @@ func (r Release) Difference(other Release) string {
 		return "other env names"
 	}
 	for i, w := range r.Processes {
-		if !samePods(w, other.Processes[i]) {
-			return "another image or other settings for " + w.AppType
+		var differing []string
+		for _, change := range Compare(other.Processes[i], w) {
+			if change.IsContent() {
+				differing = append(differing, change.Field)
+			}
+		}
+		if len(differing) > 0 {
+			return "other settings for " + w.AppType + " (" + strings.Join(differing, ", ") + ")"
 		}
 	}
 	return ""
@@ -51,18 +72,4 @@ func (r Release) Process(appType string) *Workload {
 func (r Release) DifferenceOfDeploy(deploy Workload) string {
 	r.Processes = []Workload{*r.Process(deploy.AppType)}
 	return r.Difference(Release{Envs: deploy.Envs, Processes: []Workload{deploy}})
-}
-
-// samePods reports whether two processes give the same pods, their envs apart. Drains that neither
-// states do not count, since the history of an earlier podsvc does not say which processes were routable.
-func samePods(a, b Workload) bool {
-	if a.Drain != b.Drain && (a.DrainStated || b.DrainStated) {
-		return false
-	}
-	compared := func(c Content) Content {
-		c.Envs, c.SharedEnvKeys, c.RestartPolicy, c.Probes.InitialDelay = nil, false, "", 0
-		c.Drain, c.DrainStated = 0, false
-		return c
-	}
-	return a.Image == b.Image && equality.Semantic.DeepEqual(compared(a.Content), compared(b.Content))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podsvc/podsvc/internal/judge"
 )
@@ -19,10 +20,7 @@ const worthSharing = 1 << 10
 // Request returns a body that reads as this release, but with empty env values and with no commands, canary, watch, prune,
 // rollback or run_timeout. Probes have their ports, so nothing in it depends on an env value. What processes share stands at the top.
 func (r Release) Request() json.RawMessage {
-	names, processes := map[string]string{}, map[string]fields{}
-	for name := range r.Envs {
-		names[name] = ""
-	}
+	names, processes := withoutValues(r.Envs), map[string]fields{}
 	for _, w := range r.Processes {
 		processes[w.AppType] = w.asProcess()
 	}
@@ -39,6 +37,14 @@ func (r Release) Request() json.RawMessage {
 	}
 	top["version"], top["release_summary"], top["envs"], top["processes"] = Encode(r.Version), Encode(r.Summary()), Encode(names), Encode(processes)
 	return Encode(top)
+}
+
+func withoutValues(envs map[string]string) map[string]string {
+	names := make(map[string]string, len(envs))
+	for name := range envs {
+		names[name] = ""
+	}
+	return names
 }
 
 // fields are those of a release or a process, as JSON.
@@ -76,11 +82,12 @@ func Encode(v any) json.RawMessage {
 func (w Workload) asProcess() fields {
 	all := map[string]any{
 		"image": w.Image, "replicas": w.Replicas, "command": w.Command, "args": w.Args, "set_pod_ip": w.SetPodIP,
-		"memory": w.resourceText(corev1.ResourceMemory), "cpu": w.resourceText(corev1.ResourceCPU),
-		"tags": w.NodeSelector, "labels": w.Labels, "annotations": w.Annotations, "healthcheck": w.Probes.asHealthcheck(),
+		"memory": w.resourceText(corev1.ResourceMemory, func(q resource.Quantity) string { return fmt.Sprint(q.Value()) }),
+		"cpu":    w.resourceText(corev1.ResourceCPU, func(q resource.Quantity) string { return fmt.Sprint(q.MilliValue(), "m") }),
+		"tags":   w.NodeSelector, "labels": w.Labels, "annotations": w.Annotations, "healthcheck": w.Probes.asHealthcheck(),
 		"image_pull_policy": w.PullPolicy, "image_pull_secret_name": w.PullSecret, "pod_termination_grace_period_seconds": w.TerminationGrace,
 		"lifecycle_post_start": asHook(w.PostStart), "lifecycle_pre_stop": asHook(w.PreStop), "restricted": w.Restricted, "run_as_user": w.RunAsUser,
-		"volumes": asVolumes(w.Volumes), "tolerations": w.Tolerations, "service_account": w.ServiceAccount,
+		"volumes": asVolumes(w.Volumes), "tolerations": w.Tolerations, "service_account": w.ServiceAccount, "env_from": w.EnvFrom,
 		"deploy_batches": w.MaxSurge, "deployment_revision_history_limit": w.HistoryLimit, "min_ready_seconds": w.MinReady,
 		"deploy_timeout": w.WaitLimits.Timeout, "max_restarts": w.WaitLimits.MaxRestarts, "grace": w.WaitLimits.Grace,
 	}
@@ -127,21 +134,16 @@ func asVolumes(volumes []Volume) []Volume {
 	return volumes
 }
 
-func (w Workload) resourceText(name corev1.ResourceName) string {
-	text := func(list corev1.ResourceList) string {
-		amount := list[name]
-		if name == corev1.ResourceCPU {
-			return fmt.Sprint(amount.MilliValue(), "m")
-		}
-		return fmt.Sprint(amount.Value())
-	}
-	if _, limited := w.Resources.Limits[name]; !limited {
+func (w Workload) resourceText(name corev1.ResourceName, text func(resource.Quantity) string) string {
+	limit, limited := w.Resources.Limits[name]
+	switch request, requested := w.Resources.Requests[name]; {
+	case !limited:
 		return ""
+	case !requested:
+		return text(limit)
+	default:
+		return text(request) + "/" + text(limit)
 	}
-	if _, requested := w.Resources.Requests[name]; !requested {
-		return text(w.Resources.Limits)
-	}
-	return text(w.Resources.Requests) + "/" + text(w.Resources.Limits)
 }
 
 func (p Probes) asHealthcheck() map[probeRole]any {

@@ -55,6 +55,7 @@ func anyFields(t *rapid.T) (members []string) {
 
 // asStored returns a release without what its Request leaves out.
 func asStored(r Release) Release {
+	r.Sent = nil
 	r.Canary, r.Verify = nil, nil
 	r.Command, r.WatchSeconds, r.Prune, r.Supersede, r.Processes, r.Envs = nil, nil, false, false, slices.Clone(r.Processes), maps.Clone(r.Envs)
 	for name := range r.Envs {

@@ -68,7 +68,7 @@ const everyReleaseField = `"envs": {"PORT": 8000, "PASSWORD": "hunter2"}, "relea
 func TestAReleasesRequestReadsAsThatReleaseWithoutItsEnvValues(t *testing.T) {
 	r := must(readRelease(everyReleaseField))
 	again := must(ReadStoredRelease("shop", r.Request()))
-	r.Envs, r.Canary = map[string]string{"PORT": "", "PASSWORD": ""}, nil
+	r.Envs, r.Canary, r.Sent = map[string]string{"PORT": "", "PASSWORD": ""}, nil, nil
 	if !equality.Semantic.DeepEqual(r, again) || strings.Contains(string(r.Request()), "hunter2") {
 		t.Errorf("%s reads as\n%+v, want\n%+v", r.Request(), again, r)
 	}
@@ -79,7 +79,7 @@ func TestOnlyWhatShapesThePodsIsAReleasesContent(t *testing.T) {
 	for members, want := range map[string]string{
 		`"envs": {"A": "b"}, "processes": {"web": {"replicas": 9, "deploy_timeout": 1, "max_restarts": 0}}, "rollback": false, "prune": true,
 			"release_summary": "again", "release_command": {"args": ["go"]}`: "",
-		`"envs": {"A": "b"}, "processes": {"web": {"cpu": 1}}`:       "another image or other settings for web",
+		`"envs": {"A": "b"}, "processes": {"web": {"cpu": 1}}`:       "other settings for web (cpu)",
 		`"envs": {"A": "b"}, "processes": {"web": {}, "worker": {}}`: "other process types",
 		`"processes": {"web": {}}`:                                   "other env names",
 	} {

@@ -5,6 +5,10 @@
 package spec
 
 import (
+	"encoding/json"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podsvc/podsvc/internal/judge"
@@ -71,6 +75,13 @@ type Content struct {
 	Volumes        []Volume            `json:"volumes,omitempty"`
 	Tolerations    []corev1.Toleration `json:"tolerations,omitempty"`
 	ServiceAccount string              `json:"service_account,omitempty"`
+	EnvFrom        []EnvSource         `json:"env_from,omitempty"`
+}
+
+// EnvSource is a Secret or a ConfigMap whose keys all become variables. Its JSON is also that of a request.
+type EnvSource struct {
+	Secret    string `json:"secret,omitempty"`
+	ConfigMap string `json:"config_map,omitempty"`
 }
 
 // Options steer a job, and go into no pod.
@@ -101,7 +112,8 @@ type Volume struct {
 // Release is a valid request for one version of a whole app.
 type Release struct {
 	Namespace string `json:"namespace"`
-	Version   string `json:"version"`
+	// Version is empty until podsvc has chosen one, if the request has none.
+	Version string `json:"version"`
 	// Image is the one at the top of the request, or else that of the first process.
 	Image string `json:"image"`
 	// Envs are for all of Processes and Command, which have none of their own.
@@ -116,6 +128,35 @@ type Release struct {
 	// Canary is nil if the request has neither that nor a watch. Verify is a run like Command, or nil.
 	Canary *Canary   `json:"canary,omitempty"`
 	Verify *Workload `json:"verify,omitempty"`
+
+	// IfVersion, if set, must be the current version when the job's turn comes.
+	IfVersion string `json:"if_version,omitempty"`
+	// Base is Current or a version, and Changes the body that is to be merged into that. Such a release has no Processes until then.
+	Base    string          `json:"base,omitempty"`
+	Changes json.RawMessage `json:"changes,omitempty"`
+	// Sent is the body that it was read from, with empty env values. A release of format 2 has none.
+	Sent json.RawMessage `json:"sent,omitempty"`
+	// LacksPort means that its probes have a stand-in for the variable PORT, which the config has to give.
+	LacksPort bool `json:"lacks_port,omitempty"`
+
+	// Config names those of Envs that are the config's; it is nil if the app had none. Overridden holds the release's own values of those.
+	Config     []string          `json:"config,omitzero"`
+	Overridden map[string]string `json:"overridden,omitempty"`
+}
+
+// Current is the base of a release that goes on from the one that serves.
+const Current = "current"
+
+// ConfigChange is a valid request to change the variables that outlive releases.
+type ConfigChange struct {
+	Namespace string            `json:"namespace"`
+	Set       map[string]string `json:"set,omitempty"`
+	Unset     []string          `json:"unset,omitempty"`
+	Version   string            `json:"version,omitempty"`
+	IfVersion string            `json:"if_version,omitempty"`
+	Supersede bool              `json:"supersede,omitempty"`
+	// Changes is what is merged into the current release.
+	Changes json.RawMessage `json:"changes"`
 }
 
 // Canary says how a release tries a few new pods beside all the old ones.
@@ -138,12 +179,26 @@ type Rollback struct {
 	Timeout   int32 `json:"timeout,omitempty"`
 	Prune     bool  `json:"prune,omitempty"`
 	Supersede bool  `json:"supersede,omitempty"`
+	// IfVersion is as in a release.
+	IfVersion string `json:"if_version,omitempty"`
 }
 
 // WithoutContent leaves out what only the manifests need, which may take a quarter of a megabyte.
 func (w Workload) WithoutContent() Workload {
 	w.Content, w.Summary = Content{TerminationGrace: w.TerminationGrace}, ""
 	return w
+}
+
+// ShownCommand returns the command and its arguments. Every finished job keeps them, so long ones end early in "…".
+func (w Workload) ShownCommand() (words []string) {
+	bytesLeft := 500
+	for _, word := range slices.Concat(w.Command, w.Args) {
+		if len(word) >= bytesLeft {
+			return append(words, strings.ToValidUTF8(word[:bytesLeft], "")+"…")
+		}
+		words, bytesLeft = append(words, word), bytesLeft-len(word)-1
+	}
+	return words
 }
 
 // Probes are the app container's probes: ports are filled in, and Readiness

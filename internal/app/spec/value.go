@@ -62,10 +62,12 @@ func (v value) kind() string {
 	return "a number"
 }
 
+const isRequired = "is required"
+
 // required reports an absent value, and returns v.
 func (v value) required() value {
 	if v.absent() {
-		v.fail("is required")
+		v.fail(isRequired)
 	}
 	return v
 }

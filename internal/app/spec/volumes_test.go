@@ -11,7 +11,7 @@ func TestEachGuardedFieldNeedsItsOwnLeave(t *testing.T) {
 	if wantFields(t, err, "volumes", "service_account"); !strings.Contains(err.Error(), "--allow-fields service_account") {
 		t.Errorf("the error names no flag: %v", err)
 	}
-	wantEqual(t, AllowAll, must(AllowAll.ReadDeploy("shop", body)).Guarded())
+	wantEqual(t, AllowAll&^AllowEnvFrom, must(AllowAll.ReadDeploy("shop", body)).Guarded())
 
 	empty := must(AllowNone.ReadDeploy("shop", request(`"volumes": [], "tolerations": null, "service_account": "", "watch_seconds": 0`)))
 	wantEqual(t, AllowNone, empty.Guarded())

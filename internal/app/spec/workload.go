@@ -77,6 +77,7 @@ func (r reader) readFields(o *object, w Workload) Workload {
 	w.Volumes = readVolumes(r.allowed.guarded(o, AllowVolumes))
 	w.Tolerations = readTolerations(r.allowed.guarded(o, AllowTolerations))
 	w.ServiceAccount = readObjectName(r.allowed.guarded(o, AllowServiceAccount))
+	w.EnvFrom = readEnvSources(r.allowed.guarded(o, AllowEnvFrom))
 	r.readRollout(o, &w)
 	o.get("registry") // Controllers send this field, so accept it. Only the pull secret has an effect.
 	for _, each := range []*object{o, o.parent} {

@@ -210,6 +210,72 @@ type CancelRequest struct {
 	SupersededBy string `json:"superseded_by"`
 }
 
+// Config The variables that the app's next release would have with `base` `current`.
+//
+// Example: {"items":[{"name":"DATABASE_URL","source":"config"},{"name":"PORT","source":"release"}],"version":"v8"}
+type Config struct {
+	// Items The variables, by name.
+	Items []Variable `json:"items"`
+
+	// Version The current release, or empty for none.
+	Version string `json:"version"`
+}
+
+// ConfigChange Variables to set and to unset. The names and values of the whole config may come to 256 KiB.
+type ConfigChange struct {
+	// Canary How a release tries a few new pods beside all the old ones. They take their share of the traffic, and no old pod stops until
+	// they have proved themselves. A type has none if it is new, has no ready pod, goes to 0 replicas, keeps its pods or is `recreate`.
+	Canary *Canary `json:"canary,omitempty"`
+
+	// IfVersion Unless this version is current when the job's turn comes, it fails as `ReleaseConflict` and changes nothing.
+	IfVersion *string `json:"if_version,omitempty"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
+
+	// Set The variables to add or change.
+	Set *map[string]string `json:"set,omitempty"`
+
+	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
+	Supersede *bool `json:"supersede,omitempty"`
+
+	// Unset The names to take out of the config, and out of the new version's `envs`.
+	Unset *[]string `json:"unset,omitempty"`
+
+	// Version The new version. The default is the next `v<N>`.
+	Version *string `json:"version,omitempty"`
+
+	// WatchSeconds As in a release.
+	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+}
+
+// Diff How one release differs from another.
+//
+// Example: {"from":"v8","processes":[{"action":"update","app_type":"web","changes":[{"field":"memory","from":null,"to":"512Mi"}]}],"variables":{"added":["COUPONS"],"changed":[],"removed":[]},"version":"v9"}
+type Diff struct {
+	// From The release that it is compared with, or empty for none.
+	From string `json:"from"`
+
+	// Processes All process types of both, by name.
+	Processes []ProcessChange `json:"processes"`
+
+	// Variables The names of the variables that differ, whether they come from `envs` or from the config.
+	Variables VariableChanges `json:"variables"`
+
+	// Version The later release.
+	Version string `json:"version"`
+}
+
+// EnvSource It has exactly one of `secret` and `config_map`.
+type EnvSource struct {
+	// ConfigMap The name of a ConfigMap.
+	ConfigMap *string `json:"config_map,omitempty"`
+
+	// Secret The name of a Secret.
+	Secret *string `json:"secret,omitempty"`
+}
+
 // Event One thing that the cluster reported.
 //
 // Example: {"count":1,"message":"Successfully assigned shop/shop-web-6d4b9c7f5-x2k8q to node-1","reason":"Scheduled","time":"2026-03-02T09:14:03Z","type":"Normal"}
@@ -287,6 +353,18 @@ type Failure struct {
 	Step string `json:"step"`
 }
 
+// FieldChange One field of a process, as a request would have it. `null` stands for none.
+type FieldChange struct {
+	// Field The request's name for it.
+	Field string `json:"field"`
+
+	// From Its value before.
+	From any `json:"from"`
+
+	// To Its value after.
+	To any `json:"to"`
+}
+
 // FieldError One invalid field or parameter.
 type FieldError struct {
 	// Field Its name, with dots for a nested field.
@@ -361,7 +439,7 @@ type Healthcheck struct {
 
 // Job One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","meta":{},"namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Job struct {
 	// Cancel Who has asked for the job to stop. Until the job has finished, the cancel is under way; a verdict that came first stands.
 	Cancel *CancelRequest `json:"cancel"`
@@ -392,8 +470,12 @@ type Job struct {
 	// Image The image that the job starts.
 	Image string `json:"image"`
 
-	// Kind `release`, `rollback`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
+	// Kind `release`, `rollback`, `config`, `deploy`, `scale`, `restart`, `terminate`, `create`, `run` or `wait`. Later releases may add others.
 	Kind string `json:"kind"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta"`
 
 	// Namespace The app.
 	Namespace string `json:"namespace"`
@@ -418,7 +500,7 @@ type Job struct {
 	// Status Where a job stands. `succeeded`, `failed` and `canceled` are final.
 	Status JobStatus `json:"status"`
 
-	// Steps The steps of a release or a rollback, in order. Other jobs have none.
+	// Steps The steps of a release, a rollback or a change of config, in order. Other jobs have none. If podsvc has yet to work out the release, only `check` is listed.
 	Steps []Step `json:"steps"`
 
 	// Target The process type or the pod that the job acts on.
@@ -427,7 +509,7 @@ type Job struct {
 	// Timings The seconds spent in each stage that the job has left.
 	Timings map[string]float64 `json:"timings"`
 
-	// Version The release that the job starts.
+	// Version The release that the job starts. One that podsvc chooses shows once the job has its turn.
 	Version string `json:"version"`
 
 	// Warnings What the caller should know, even if the job has succeeded. Each is in the job's log too.
@@ -514,9 +596,13 @@ type Manifests struct {
 	Pod KubernetesPod `json:"pod"`
 }
 
+// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+type Meta map[string]string
+
 // PastRelease A release that has succeeded.
 //
-// Example: {"abandoned":false,"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"digests":{"web":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540","worker":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540"},"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_released_at":"2026-03-02T09:14:02.51Z","last_released_by":"anonymous","processes":["web","worker"],"summary":"add coupons","version":"v8"}
+// Example: {"abandoned":false,"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","current":true,"digests":{"web":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540","worker":"sha256:4d9d4e663efacc68c1844902e818b5559e243b007e66b092c90c17865c085540"},"image":"registry.example.com/shop:v8","job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_job_id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","last_released_at":"2026-03-02T09:14:02.51Z","last_released_by":"anonymous","meta":{"commit":"4f2a"},"processes":["web","worker"],"summary":"add coupons","version":"v8"}
 type PastRelease struct {
 	// Abandoned Whether a rollback has left it behind, so that a later one goes to it only if it is named.
 	Abandoned bool `json:"abandoned"`
@@ -548,6 +634,10 @@ type PastRelease struct {
 	// LastReleasedBy Who started that job.
 	LastReleasedBy string `json:"last_released_by"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta"`
+
 	// Processes The names of its process types.
 	Processes []string `json:"processes"`
 
@@ -555,6 +645,24 @@ type PastRelease struct {
 	Summary string `json:"summary"`
 
 	// Version Its version.
+	Version string `json:"version"`
+}
+
+// Plan What a release would do now. `version` is the one that it would have, and `from` the one that serves.
+type Plan struct {
+	// From The release that it is compared with, or empty for none.
+	From string `json:"from"`
+
+	// Problems What its step `check` would find.
+	Problems []*Failure `json:"problems"`
+
+	// Processes All process types of both, by name.
+	Processes []ProcessChange `json:"processes"`
+
+	// Variables The names of the variables that differ, whether they come from `envs` or from the config.
+	Variables VariableChanges `json:"variables"`
+
+	// Version The later release.
 	Version string `json:"version"`
 }
 
@@ -666,6 +774,10 @@ type PodWait struct {
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
 	MaxRestarts *int32 `json:"max_restarts,omitempty"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
+
 	// Timeout Seconds to wait; `deploy_timeout` is read as this too. For `ready` the default is 120, and the
 	// pods' probes add to it. For `terminated` it is the pods' grace period plus 10.
 	Timeout *int32 `json:"timeout,omitempty"`
@@ -776,6 +888,9 @@ type Process struct {
 	// Bare pods, runs and a release's commands do not drain.
 	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
+	// EnvFrom Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
+	EnvFrom *[]EnvSource `json:"env_from,omitempty"`
+
 	// Grace How many seconds each kind of fault may last before it fails the job.
 	Grace *Grace `json:"grace,omitempty"`
 
@@ -824,6 +939,9 @@ type Process struct {
 	// Registry Ignored. Deis controllers send it.
 	Registry *map[string]any `json:"registry,omitempty"`
 
+	// Remove In a process of a release with a `base`: take that process out.
+	Remove *bool `json:"remove,omitempty"`
+
 	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
 	Replicas *int32 `json:"replicas,omitempty"`
 
@@ -864,6 +982,19 @@ type Process struct {
 
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes *[]Volume `json:"volumes,omitempty"`
+}
+
+// ProcessChange What becomes of one process type.
+type ProcessChange struct {
+	// Action `keep` means that its fields and variables are the same, though a new version still replaces its pods. `leave` means
+	// that the release does not name it, and does not prune it.
+	Action string `json:"action"`
+
+	// AppType The process type.
+	AppType string `json:"app_type"`
+
+	// Changes The fields that differ, by name.
+	Changes []FieldChange `json:"changes"`
 }
 
 // ProcessStatus How one process type stands.
@@ -926,6 +1057,10 @@ type Release struct {
 	// Args Replaces the image's arguments, and is read like `command`.
 	Args *[]string `json:"args,omitempty"`
 
+	// Base `current`, or a version in the history. The release then has that one's content, `envs` and commands, and the request is merged
+	// into them as a JSON merge patch, so `null` removes. A probe is replaced whole. An image that is the same runs the same build.
+	Base *string `json:"base,omitempty"`
+
 	// BuildType `buildpack` adds the object store's volume. Other values add nothing.
 	BuildType *string `json:"build_type,omitempty"`
 
@@ -960,6 +1095,9 @@ type Release struct {
 	// Bare pods, runs and a release's commands do not drain.
 	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
+	// EnvFrom Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
+	EnvFrom *[]EnvSource `json:"env_from,omitempty"`
+
 	// Envs Environment variables, for all processes and both commands.
 	Envs *map[string]string `json:"envs,omitempty"`
 
@@ -968,6 +1106,9 @@ type Release struct {
 
 	// Healthcheck The probes of the app's container.
 	Healthcheck *Healthcheck `json:"healthcheck,omitempty"`
+
+	// IfVersion Unless this version is current when the job's turn comes, it fails as `ReleaseConflict` and changes nothing.
+	IfVersion *string `json:"if_version,omitempty"`
 
 	// Image The container image.
 	//
@@ -999,6 +1140,10 @@ type Release struct {
 	// Example: 256M/512M
 	Memory *Resource `json:"memory,omitempty"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
+
 	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
 	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
 
@@ -1008,8 +1153,8 @@ type Release struct {
 	// PodTerminationGracePeriodSeconds How long a pod has between SIGTERM and SIGKILL.
 	PodTerminationGracePeriodSeconds *int64 `json:"pod_termination_grace_period_seconds,omitempty"`
 
-	// Processes The process types by name, 1 to 50 of them.
-	Processes map[string]Process `json:"processes"`
+	// Processes The process types by name, 1 to 50 of them. Only a release with a `base` may leave this out.
+	Processes *map[string]Process `json:"processes,omitempty"`
 
 	// Prune Remove the process types that the release does not name, once all else has succeeded.
 	Prune *bool `json:"prune,omitempty"`
@@ -1023,6 +1168,9 @@ type Release struct {
 
 	// ReleaseSummary What has changed, for the history.
 	ReleaseSummary *string `json:"release_summary,omitempty"`
+
+	// Remove In a process of a release with a `base`: take that process out.
+	Remove *bool `json:"remove,omitempty"`
 
 	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
 	Replicas *int32 `json:"replicas,omitempty"`
@@ -1073,10 +1221,10 @@ type Release struct {
 	// one new pod of each type.
 	VerifyCommand *Process `json:"verify_command,omitempty"`
 
-	// Version The release. Once it is in the history, its content is fixed.
+	// Version The release. Once it is in the history, its content is fixed. The default is the next `v<N>` when the job's turn comes.
 	//
 	// Example: v8
-	Version string `json:"version"`
+	Version *string `json:"version,omitempty"`
 
 	// Volumes What to mount. podsvc's operator must allow this field.
 	Volumes *[]Volume `json:"volumes,omitempty"`
@@ -1084,6 +1232,58 @@ type Release struct {
 	// WatchSeconds How long all new pods must stay up and ready, together, before the verdict. The default is 30, or
 	// longer if a liveness probe needs longer to fail.
 	WatchSeconds *int32 `json:"watch_seconds,omitempty"`
+}
+
+// ReleaseDetails A release that has succeeded, and how it was made.
+type ReleaseDetails struct {
+	// Abandoned Whether a rollback has left it behind, so that a later one goes to it only if it is named.
+	Abandoned bool `json:"abandoned"`
+
+	// ConfigNames The variables that it took from the config.
+	ConfigNames []string `json:"config_names"`
+
+	// CreatedAt When its job was accepted.
+	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy Who started that job.
+	CreatedBy string `json:"created_by"`
+
+	// Current Whether the live templates of all its process types have this version.
+	Current bool `json:"current"`
+
+	// Digests The digest of the image that each process type ran, where a node has given one.
+	Digests map[string]string `json:"digests"`
+
+	// Image The image at the top of its request, or else that of its first process.
+	Image string `json:"image"`
+
+	// JobID That job, which may have expired.
+	JobID string `json:"job_id"`
+
+	// LastJobID That job, which may have expired.
+	LastJobID string `json:"last_job_id"`
+
+	// LastReleasedAt When the last job that sent it, or went back to it, was accepted.
+	LastReleasedAt time.Time `json:"last_released_at"`
+
+	// LastReleasedBy Who started that job.
+	LastReleasedBy string `json:"last_released_by"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta Meta `json:"meta"`
+
+	// Processes The names of its process types.
+	Processes []string `json:"processes"`
+
+	// Request The body of the release, merged into its `base` if it had one, with the list `env_names` in place of `envs`.
+	Request map[string]any `json:"request"`
+
+	// Summary Its `release_summary`.
+	Summary string `json:"summary"`
+
+	// Version Its version.
+	Version string `json:"version"`
 }
 
 // ReleaseList An app's history.
@@ -1112,6 +1312,10 @@ type Restart struct {
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
 	MaxRestarts *int32 `json:"max_restarts,omitempty"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
+
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
 	Supersede *bool `json:"supersede,omitempty"`
 }
@@ -1135,6 +1339,13 @@ type Result struct {
 type Rollback struct {
 	// DeployTimeout Seconds that the pods have to get ready. The default is that release's own.
 	DeployTimeout *int32 `json:"deploy_timeout,omitempty"`
+
+	// IfVersion Unless this version is current when the job's turn comes, it fails as `ReleaseConflict` and changes nothing.
+	IfVersion *string `json:"if_version,omitempty"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
 
 	// Prune Remove the process types that the release does not name.
 	Prune *bool `json:"prune,omitempty"`
@@ -1166,6 +1377,10 @@ type Scaling struct {
 
 	// MaxRestarts How often a container may end while the job waits. Once more is a crash loop.
 	MaxRestarts *int32 `json:"max_restarts,omitempty"`
+
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
 
 	// Replicas How many pods it should have.
 	Replicas int32 `json:"replicas"`
@@ -1218,6 +1433,10 @@ type Termination struct {
 	// IgnoreStuck Count a pod that outlives its grace period by 10 s as gone.
 	IgnoreStuck *bool `json:"ignore_stuck,omitempty"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
+
 	// Supersede Cancel the jobs that are ahead, instead of waiting for them.
 	Supersede *bool `json:"supersede,omitempty"`
 }
@@ -1238,6 +1457,27 @@ type Toleration struct {
 
 	// Value The taint's value, for the operator `Equal`.
 	Value *string `json:"value,omitempty"`
+}
+
+// Variable The name of one variable.
+type Variable struct {
+	// Name Its name.
+	Name string `json:"name"`
+
+	// Source Where its value comes from. The config wins over the release's `envs`.
+	Source string `json:"source"`
+}
+
+// VariableChanges The names of the variables that differ, whether they come from `envs` or from the config.
+type VariableChanges struct {
+	// Added The new ones.
+	Added []string `json:"added"`
+
+	// Changed Those with another value.
+	Changed []string `json:"changed"`
+
+	// Removed Those that are gone.
+	Removed []string `json:"removed"`
 }
 
 // Volume One mount. It has exactly one of `claim`, `secret`, `config_map` and `empty_dir`.
@@ -1312,6 +1552,9 @@ type Workload struct {
 	// Bare pods, runs and a release's commands do not drain.
 	DrainSeconds *int32 `json:"drain_seconds,omitempty"`
 
+	// EnvFrom Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
+	EnvFrom *[]EnvSource `json:"env_from,omitempty"`
+
 	// Envs Environment variables. They go into the Secret `<namespace>-<version>-env`, and podsvc
 	// never shows their values. Numbers and booleans are taken as text.
 	Envs *map[string]string `json:"envs,omitempty"`
@@ -1359,6 +1602,10 @@ type Workload struct {
 	// Example: 256M/512M
 	Memory *Resource `json:"memory,omitempty"`
 
+	// Meta Up to 16 notes on a job, such as the end user and the commit, with keys of up to 63 bytes and values of up to 256. The job, the audit line and
+	// the history show them. A request that differs only in them replays an `Idempotency-Key`.
+	Meta *Meta `json:"meta,omitempty"`
+
 	// MinReadySeconds How long a new pod must stay ready to count. The default is 0 with a readiness probe, and 5 without.
 	MinReadySeconds *int32 `json:"min_ready_seconds,omitempty"`
 
@@ -1376,6 +1623,9 @@ type Workload struct {
 
 	// ReleaseSummary The change cause that `kubectl rollout history` shows.
 	ReleaseSummary *string `json:"release_summary,omitempty"`
+
+	// Remove In a process of a release with a `base`: take that process out.
+	Remove *bool `json:"remove,omitempty"`
 
 	// Replicas How many pods a deploy runs. The default is the present count, or 1. An autoscaler's count is left alone, unless it is 0.
 	Replicas *int32 `json:"replicas,omitempty"`
@@ -1456,12 +1706,15 @@ type Prefer = string
 // Raw defines model for Raw.
 type Raw = bool
 
+// Version defines model for Version.
+type Version = string
+
 // Wait defines model for Wait.
 type Wait = int
 
 // Accepted One change to the cluster, and how it is going. Text that does not apply is empty.
 //
-// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
+// Example: {"cancel":null,"command":[],"created_at":"2026-03-02T09:14:02.51Z","created_by":"anonymous","deadline":"2026-03-02T09:16:04.52Z","error":null,"finished_at":"2026-03-02T09:14:07.18Z","id":"0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9","image":"registry.example.com/shop:v7","kind":"deploy","meta":{},"namespace":"shop","progress":{"blocked_by":null,"desired":3,"ready":3,"terminating":0,"waiting_for":null},"replicas":null,"result":{"exit_code":null,"output_truncated":false,"rollback_error":null,"rolled_back":false},"stage":"running","started_at":"2026-03-02T09:14:02.52Z","status":"succeeded","steps":[],"target":"web","timings":{"applying":0.04,"pulling":1.4,"queued":0.01,"scheduling":0.02,"starting":3.2},"version":"v7","warnings":[]}
 type Accepted = Job
 
 // Fault Why a request was refused (RFC 9457).
@@ -1518,6 +1771,11 @@ type Unauthorized = Problem
 //
 // Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
 type Unavailable = Problem
+
+// Unreadable Why a request was refused (RFC 9457).
+//
+// Example: {"detail":"replcas: is not a known field; the nearest is \"replicas\"","errors":[{"field":"replcas","message":"is not a known field; the nearest is \"replicas\""}],"request_id":"5b1f0c9e-6d2a-4f7b-a3c8-91e4d7f20b65","status":422,"title":"Unprocessable Entity","type":"about:blank"}
+type Unreadable = Problem
 
 // ListAppsParams defines parameters for ListApps.
 type ListAppsParams struct {
@@ -1601,6 +1859,21 @@ type GetJobOutputParams struct {
 
 	// Offset With `follow`, leave out this many bytes. After a cut, pass the number that you have had.
 	Offset *int `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// ChangeConfigParams defines parameters for ChangeConfig.
+type ChangeConfigParams struct {
+	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
+	// The status code stays the same, so look at the job's `status`. With `Prefer` too, the longer wait applies.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
+	Prefer *Prefer `json:"Prefer,omitempty"`
+
+	// IdempotencyKey Makes the request safe to repeat, on any replica and until `--job-ttl` after its job has finished. The same
+	// request from the same caller in the same namespace gets the same job; another request with
+	// that key gets 422. Use up to 255 printable ASCII characters, such as a UUID. Empty counts as absent.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // DeployParams defines parameters for Deploy.
@@ -1726,6 +1999,12 @@ type ReleaseParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// GetDiffParams defines parameters for GetDiff.
+type GetDiffParams struct {
+	// From The version to compare it with. The default is the entry that was made before it, or nothing for the oldest.
+	From *string `form:"from,omitempty" json:"from,omitempty"`
+}
+
 // RestartParams defines parameters for Restart.
 type RestartParams struct {
 	// Wait Hold the answer until the job finishes or this many seconds pass; more than 300 counts as 300.
@@ -1816,8 +2095,14 @@ type WaitForPodsParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ChangeConfigJSONRequestBody defines body for ChangeConfig for application/json ContentType.
+type ChangeConfigJSONRequestBody = ConfigChange
+
 // DeployJSONRequestBody defines body for Deploy for application/json ContentType.
 type DeployJSONRequestBody = Workload
+
+// PlanJSONRequestBody defines body for Plan for application/json ContentType.
+type PlanJSONRequestBody = Release
 
 // CreatePodJSONRequestBody defines body for CreatePod for application/json ContentType.
 type CreatePodJSONRequestBody = Workload

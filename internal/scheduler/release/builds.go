@@ -6,25 +6,12 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/spec"
-	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
 
 // A version is one build. A release notes the digests that it has run, and whoever releases that version again runs those.
-
-// fixBuilds has the job run the builds that an entry of the history has.
-func (r *Release) fixBuilds(entry *history.Entry) {
-	builds := map[string]build.Build{}
-	for _, request := range append(r.commands(), r.request.Processes...) {
-		if ran := r.task.Writer.BuildOf(entry, request.AppType, request.Image); ran.Known() {
-			builds[request.AppType] = ran
-		}
-	}
-	r.state.Builds = builds
-	r.task.SaveSoon()
-}
 
 // warnOfUnknownBuilds names the process types that can be given only a tag, which may have moved.
 func (r *Release) warnOfUnknownBuilds(isUnknown func(spec.Workload) bool) {

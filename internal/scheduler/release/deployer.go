@@ -32,7 +32,7 @@ type deployer struct {
 }
 
 func (s *deployer) deploy() *deploy.Deploy {
-	d := deploy.New(s.task, s.release.withEnvs(s.process), &s.state.State, s.release.state.Builds[s.process.AppType])
+	d := deploy.New(s.task, s.release.request.WithEnvs(s.process), &s.state.State, s.release.state.Builds[s.process.AppType])
 	if len(s.release.rollouts) > 1 {
 		d.Others = otherTypes{s}
 	}

@@ -15,7 +15,7 @@ import (
 func TestEveryStoredReleaseHasTodaysStepsAndKeepsAllOfTheirStates(t *testing.T) {
 	var states int
 	for file, record := range stored.Unfinished(t, "format2", "format3") {
-		if record.Kind != Kind && record.Kind != RollbackKind {
+		if record.Kind != Kind && record.Kind != RollbackKind && record.Kind != ConfigKind {
 			continue
 		}
 		r := &Release{}
@@ -37,11 +37,14 @@ func TestEveryStoredReleaseHasTodaysStepsAndKeepsAllOfTheirStates(t *testing.T) 
 		survives("the job", record.State, &r.state)
 
 		phases := []phase{chooseRelease(r, spec.Rollback{})}
-		if record.Kind == Kind {
-			if err := json.Unmarshal(record.Input, &r.request); err != nil {
+		if record.Kind != RollbackKind {
+			var request spec.Release
+			if err := json.Unmarshal(record.Input, &request); err != nil {
 				t.Fatalf("the request of %s: %v", file, err)
 			}
-			phases = releaseSteps(r)
+			if r.request = r.state.Release(request); len(r.request.Processes) > 0 {
+				phases = append(phases, releaseSteps(r)...)
+			}
 		} else if r.state.Chosen != nil {
 			r.request = *r.state.Chosen
 			phases = append(phases, rollbackSteps(r)...)

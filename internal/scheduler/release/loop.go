@@ -43,7 +43,7 @@ func (r *Release) Run(ctx context.Context) error {
 
 // CleanUp finishes the steps of a release that has succeeded, and undoes those of any other, backwards.
 func (r *Release) CleanUp(ctx context.Context) error {
-	if len(r.request.Processes) == 0 {
+	if len(r.phases) == 1 {
 		return nil // No release was worked out, so nothing has changed.
 	}
 	phases, action := slices.All(r.phases), func(s *step) error { return s.call(ctx, s.finish) }

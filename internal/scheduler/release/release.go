@@ -1,5 +1,6 @@
 // Package release brings a whole app to one version, or leaves all of it as it was. A release is a list of
-// steps (steps.go), which one loop runs and, after a failure, undoes backwards (loop.go). A rollback is another list.
+// steps (steps.go), which one loop runs and, after a failure, undoes backwards (loop.go). A rollback is another list,
+// and a change of config is a release that package draft has worked out from the current one.
 package release
 
 import (
@@ -10,10 +11,10 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
-	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/scheduler/deploy"
+	"github.com/podsvc/podsvc/internal/scheduler/draft"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -22,14 +23,16 @@ import (
 const (
 	Kind         = "release"
 	RollbackKind = "rollback"
+	ConfigKind   = "config"
 )
 
-// Release is the task.Operation of a release or a rollback.
+// Release is the task.Operation of a release, a rollback or a change of config.
 type Release struct {
-	job  *jobs.Job
-	task *task.Task
-	app  workload.App
-	// request is empty for a rollback until that has chosen its release.
+	job    *jobs.Job
+	task   *task.Task
+	app    workload.App
+	limits judge.WaitLimits
+	// request is the release with its version and the config. It is empty until the step check has worked that out.
 	request spec.Release
 	state   state
 
@@ -47,11 +50,10 @@ type Release struct {
 // state is what a release keeps beside the states of its steps. Its JSON is part of the record format.
 type state struct {
 	task.Timing
-	// Chosen is the release that a rollback goes back to. ChosenServes means that the app was running it already.
-	Chosen       *spec.Release `json:"chosen,omitempty"`
-	ChosenServes bool          `json:"chosen_serves,omitempty"`
-	// Builds holds, by process type, what a release of a version in the history has to run.
-	Builds map[string]build.Build `json:"builds,omitempty"`
+	draft.Draft
+	// From is the version that the release replaces. ChosenServes means that the app was running a rollback's release already.
+	From         string `json:"from,omitempty"`
+	ChosenServes bool   `json:"chosen_serves,omitempty"`
 	// Tried is what the job's pods have run, as far as a failure needs to know.
 	Tried deploy.BuildsByTag `json:"tried_builds,omitempty"`
 	// Shared completes the states of the rollouts.
@@ -60,12 +62,34 @@ type state struct {
 
 // New returns a release that a caller has sent.
 func New(t *task.Task, request spec.Release) (task.Operation, error) {
-	r, err := load(t, request.Options().WaitLimits)
+	limits := judge.DefaultWaitLimits()
+	if request.Base == "" {
+		limits = request.Options().WaitLimits
+	}
+	r, err := load(t, limits)
 	if err != nil {
 		return nil, err
 	}
-	r.request = request
-	return r, r.plan(releaseSteps(r))
+	// A job of format 2 has no draft. Its request has a version, and its app had no config.
+	if check := r.job.Record().Step(stepCheck); request.Sent == nil && request.Base == "" && check.Status == jobs.Succeeded {
+		r.state.Version = request.Version
+	}
+	return r, r.planCheck(order{request: request, sent: request, needsLive: request.Base != "" || request.IfVersion != "",
+		workOut: func(ctx context.Context, app *draft.App) (draft.Draft, error) {
+			return app.Release(ctx, request, r.versionsOfJobs)
+		}})
+}
+
+// NewConfigChange returns the release that a change of config calls for.
+func NewConfigChange(t *task.Task, request spec.ConfigChange) (task.Operation, error) {
+	r, err := load(t, judge.DefaultWaitLimits())
+	if err != nil {
+		return nil, err
+	}
+	return r, r.planCheck(order{sent: request, needsLive: true,
+		workOut: func(ctx context.Context, app *draft.App) (draft.Draft, error) {
+			return app.ChangeConfig(ctx, request, r.versionsOfJobs)
+		}})
 }
 
 // NewRollback returns a release from the history.
@@ -81,7 +105,7 @@ func NewRollback(t *task.Task, request spec.Rollback) (task.Operation, error) {
 }
 
 func load(t *task.Task, limits judge.WaitLimits) (*Release, error) {
-	r := &Release{job: t.Job(), task: t, app: t.Writer.App(limits)}
+	r := &Release{job: t.Job(), task: t, app: t.Writer.App(limits), limits: limits}
 	r.stopping, r.stop = context.WithCancel(t.Canceled())
 	return r, t.Load(&r.state)
 }
@@ -112,6 +136,9 @@ func (r *Release) Summary(work jobs.Work) string {
 	if work.Error != nil && work.Error.Step != "" {
 		return "in step " + work.Error.Step
 	}
+	if r.onlyStoresConfig() {
+		return "the config alone, since there is no release to give it to"
+	}
 	version := cmp.Or(r.request.Version, "no release chosen")
 	if !r.rolloutsHaveBegun() {
 		return version + ", before any rollout"
@@ -121,24 +148,11 @@ func (r *Release) Summary(work jobs.Work) string {
 
 // timeout returns the longest of the process types' timeouts.
 func (r *Release) timeout() (longest time.Duration) {
+	if len(r.request.Processes) == 0 {
+		return task.Seconds(r.limits.Timeout)
+	}
 	for _, request := range r.request.Processes {
 		longest = max(longest, task.Seconds(request.WaitLimits.Timeout))
 	}
 	return longest
-}
-
-// commands returns the release command and the verify command, as far as the release has them.
-func (r *Release) commands() (commands []spec.Workload) {
-	for _, command := range []*spec.Workload{r.request.Command, r.request.Verify} {
-		if command != nil {
-			commands = append(commands, *command)
-		}
-	}
-	return commands
-}
-
-// withEnvs returns a process or a command as the request of a deploy or a run.
-func (r *Release) withEnvs(request spec.Workload) spec.Workload {
-	request.Envs = r.request.Envs
-	return request
 }

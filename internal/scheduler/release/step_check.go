@@ -1,26 +1,20 @@
 package release
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
-	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
-
+	"github.com/podsvc/podsvc/internal/app/diff"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/scheduler/deploy"
+	"github.com/podsvc/podsvc/internal/scheduler/draft"
+	"github.com/podsvc/podsvc/internal/scheduler/rights"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
-	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
-const (
-	stepCheck      = "check"
-	parallelChecks = 8
-)
+const stepCheck = "check"
 
 // checkState is the state of the step check. Its JSON is part of the record format.
 type checkState struct {
@@ -29,84 +23,115 @@ type checkState struct {
 	Pulled deploy.BuildsByTag `json:"pulled_builds,omitempty"`
 }
 
-// checkRelease finds all that can be known beforehand, so that no migration runs in vain. It changes nothing that lasts.
-func checkRelease(r *Release) phase {
-	state := &checkState{}
-	return alone(step{name: stepCheck, state: state, run: func(ctx context.Context, t *task.Task) error {
-		limits := r.request.Options().WaitLimits
-		t.StartApplying(task.Seconds(limits.Timeout))
-		app := t.Writer.App(limits)
-		recorded, err := r.checkHistory(ctx, t, app)
-		if err != nil {
-			return err
-		}
-		written, err := r.dryRun(ctx, t, func() error { return app.CheckEnv(ctx, r.request, recorded) })
-		if err != nil {
-			return err
-		}
-		if err := checkSizeToGoBack(r.request, written, recorded.All); err != nil {
-			return err
-		}
-		return r.checkTags(ctx, t, state)
-	}})
+// order is what a caller has asked for.
+type order struct {
+	// sent is the job's request, and request is that again if it is a release.
+	sent    any
+	request spec.Release
+	// needsLive means that it depends on which release is current.
+	needsLive bool
+	workOut   func(context.Context, *draft.App) (draft.Draft, error)
 }
 
-// dryRun calls checkEnv, and has the cluster try each process type. It returns the Deployments that would be written.
-func (r *Release) dryRun(ctx context.Context, t *task.Task, checkEnv func() error) ([]*appsv1.Deployment, error) {
-	// A failure of one does not cut the others off, so that the same release always fails for the same cause.
-	var checks errgroup.Group
-	checks.SetLimit(parallelChecks)
-	count := len(r.request.Processes)
-	errs, written, replaced := make([]error, 1+count), make([]*appsv1.Deployment, count), make([]*appsv1.Deployment, count)
-	checks.Go(func() error {
-		errs[0] = jobs.Guard(checkEnv)
-		return nil
-	})
-	for i, process := range r.request.Processes {
-		checks.Go(func() error {
-			errs[1+i] = jobs.Guard(func() (err error) {
-				deployment := t.Writer.Deployment(process.AppType, process.WaitLimits, nil)
-				deployment.Build = r.state.Builds[process.AppType]
-				written[i], replaced[i], err = deployment.Check(ctx, r.withEnvs(process))
-				return aboutType(process.AppType, err)
-			})
-			return nil
-		})
+// planCheck adds the step check and, if an earlier attempt has worked out the release, the steps after it.
+// The check finds all that can be known beforehand, so that no migration runs in vain. It changes nothing that lasts.
+func (r *Release) planCheck(o order) error {
+	state := &checkState{}
+	check := alone(step{name: stepCheck, state: state, run: func(ctx context.Context, t *task.Task) error { return r.check(ctx, t, o, state) }})
+	if err := r.plan([]phase{check}); err != nil || r.state.Version == "" && r.state.Config.Values == nil {
+		return err
 	}
-	_ = checks.Wait() // The errors are in errs.
-	if err := cmp.Or(cmp.Or(errs...), checkSizeToRestore(r.request, replaced)); err != nil {
-		return nil, err
+	return r.planRelease(o)
+}
+
+func (r *Release) planRelease(o order) error {
+	if r.state.Version == "" {
+		return r.plan([]phase{writeConfig(r)})
+	}
+	r.request = r.state.Release(o.request)
+	r.job.SetRelease(r.request.Version, r.request.Image)
+	if r.request.Command != nil {
+		r.job.SetCommand(r.request.Command.ShownCommand())
+	}
+	return r.plan(releaseSteps(r))
+}
+
+func (r *Release) source(t *task.Task) draft.Source {
+	t.StartApplying(task.Seconds(r.limits.Timeout))
+	return draft.Source{Cluster: t.Cluster, Writer: t.Writer, Namespace: t.Namespace, Limits: r.limits}
+}
+
+func (r *Release) check(ctx context.Context, t *task.Task, o order, state *checkState) error {
+	source := r.source(t)
+	read := source.Read
+	if o.needsLive {
+		read = source.ReadLive
+	}
+	app, err := read(ctx)
+	if err == nil && len(r.phases) == 1 {
+		err = r.workOut(ctx, t, app, o)
+	}
+	if err != nil || r.onlyStoresConfig() {
+		return err
+	}
+
+	if app.HistoryErr != nil {
+		t.Warn(judge.HistoryUnreadable, judge.FailureOf(app.HistoryErr).Message+"; it is left as it is, so this release will not be in it")
+	}
+	if problems := app.Check(ctx, r.state.Draft, r.request, o.sent); len(problems) > 0 {
+		return problems[0]
 	}
 	t.Logf(jobs.Info, "the cluster accepts %s in a dry run", r.request.Version)
-	return written, nil
-}
-
-// checkHistory checks a release that a caller has sent against the app's types and its history, and returns what that says of its version.
-func (r *Release) checkHistory(ctx context.Context, t *task.Task, app workload.App) (recorded workload.Recorded, err error) {
-	for _, command := range r.commands() {
-		if _, taken := r.task.CachedVersions()[command.AppType]; taken {
-			return recorded, &judge.Failure{
-				Reason:  judge.Rejected,
-				Message: fmt.Sprintf("the app has a process type called %s, so a Service might send its traffic to the %[1]s command's pod", command.AppType),
-				Hint:    "Give that process another name, and terminate this one first.",
-			}
-		}
+	if app.History.Find(r.request.Version) == nil {
+		return nil
 	}
-	recorded, err = app.Recorded(ctx, r.request.Version)
-	if recorded.Unreadable != nil {
-		t.Warn(judge.HistoryUnreadable, judge.FailureOf(recorded.Unreadable).Message+"; it is left as it is, so this release will not be in it")
-	}
-	if recorded.Entry == nil {
-		return recorded, err
-	}
-	if difference := r.request.Difference(recorded.Entry.Release); difference != "" {
-		return recorded, workload.Conflict(r.request.Version, difference)
-	}
-	r.fixBuilds(recorded.Entry)
 	r.warnOfUnknownBuilds(func(process spec.Workload) bool {
 		return !r.state.Builds[process.AppType].Known() && build.FollowsTag(process.Image, process.PullPolicy)
 	})
-	return recorded, nil
+	return r.checkTags(ctx, t, state)
+}
+
+// workOut finds the release, and adds its steps. The draft is stored with the job's next checkpoint, and so before anything changes.
+func (r *Release) workOut(ctx context.Context, t *task.Task, app *draft.App, o order) error {
+	d, err := o.workOut(ctx, app)
+	if err != nil {
+		return err
+	}
+	if d.Version != "" {
+		release := d.Release(o.request)
+		if err := r.announce(ctx, t, app, release, release.Envs); err != nil {
+			return err
+		}
+	}
+	for _, note := range d.Notes {
+		t.Logf(jobs.Info, "%s", note)
+	}
+	r.state.Draft = d
+	r.task.SaveSoon()
+	return r.planRelease(o)
+}
+
+// announce checks the caller's rights to a release that has been worked out, and logs its plan.
+func (r *Release) announce(ctx context.Context, t *task.Task, app *draft.App, release spec.Release, values map[string]string) error {
+	record := r.job.Record()
+	if lacking := rights.Lacking(rights.ToRelease(release), record.Rights, record.CallerRights); len(lacking) > 0 {
+		return &judge.Failure{
+			Reason: judge.Rejected, Message: release.Version + " has turned out to take more rights than its caller was found to have: " + diff.Names(lacking),
+			Hint: "The app has changed since the job was accepted. Send the request again, as someone who has those rights.",
+		}
+	}
+	plan, err := app.Compare(ctx, release, values)
+	if err != nil {
+		return err
+	}
+	for _, line := range plan.Lines() {
+		t.Logf(jobs.Info, "%s", line)
+	}
+	if removed := plan.Variables.Removed; len(removed) > 0 {
+		t.Warn(judge.VariablesRemoved, release.Version+" lacks variables that "+plan.From+" has: "+diff.Names(removed))
+	}
+	r.state.From = plan.From
+	return nil
 }
 
 // checkTags refuses a version that is sent again after one of its tags has moved.
@@ -122,14 +147,4 @@ func (r *Release) checkTags(ctx context.Context, t *task.Task, state *checkState
 		}
 	}
 	return nil
-}
-
-// aboutType makes a failure say which process type it is about.
-func aboutType(appType string, err error) error {
-	failure := judge.FailureOf(err)
-	if failure == nil || failure.Reason == judge.NamespaceNotFound {
-		return err
-	}
-	failure.AppType, failure.Message = appType, "process "+appType+": "+failure.Message
-	return failure
 }

@@ -4,49 +4,46 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/podsvc/podsvc/internal/app/diff"
 	"github.com/podsvc/podsvc/internal/app/history"
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
-	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/scheduler/deploy"
+	"github.com/podsvc/podsvc/internal/scheduler/draft"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
-	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
 
 // chooseRelease is a rollback's check: it works out the release, and finds whether that can be brought back.
 func chooseRelease(r *Release, request spec.Rollback) phase {
 	return alone(step{name: stepCheck, state: &checkState{}, run: func(ctx context.Context, t *task.Task) error {
-		limits := judge.DefaultWaitLimits()
-		t.StartApplying(task.Seconds(limits.Timeout))
-		app := t.Writer.App(limits)
-		if r.state.Chosen == nil {
-			if err := r.choose(ctx, t, app, request); err != nil {
-				return err
-			}
+		app, err := r.source(t).ReadLive(ctx)
+		if err == nil && r.state.Chosen == nil {
+			err = r.choose(ctx, t, app, request)
 		}
-		_, err := r.dryRun(ctx, t, func() error { return app.RequireEnv(ctx, r.request) })
-		return err
+		if err != nil {
+			return err
+		}
+		if problems := app.CheckGoingBack(ctx, r.state.Draft); len(problems) > 0 {
+			return problems[0]
+		}
+		t.Logf(jobs.Info, "the cluster accepts %s in a dry run", r.request.Version)
+		return nil
 	}})
 }
 
 // choose takes a rollback's release from the history. It stores the choice before
 // anything changes, since a resumed job would find another version current.
-func (r *Release) choose(ctx context.Context, t *task.Task, app workload.App, request spec.Rollback) error {
-	h, err := app.History(ctx)
-	if err != nil {
+func (r *Release) choose(ctx context.Context, t *task.Task, app *draft.App, request spec.Rollback) error {
+	if err := cmp.Or(app.HistoryErr, app.RequireVersion(request.IfVersion)); err != nil {
 		return err
 	}
-	objects, err := app.Objects(ctx)
-	if err != nil {
-		return err
-	}
-	now := r.situation(h, objects)
+	h, now := app.History, r.situation(app)
 	entry, cause := pick(h, request.To, now)
 	if cause != nil {
 		return cmp.Or(t.Writer.CheckNamespace(ctx), cause)
@@ -68,11 +65,19 @@ func (r *Release) choose(ctx context.Context, t *task.Task, app workload.App, re
 		}
 	}
 
-	r.state.Chosen, r.state.ChosenServes = &chosen, entry.Serves(now.Live)
+	r.job.SetRelease(chosen.Version, chosen.Image)
+	change, values, err := app.GoBack(ctx, entry)
+	if err == nil {
+		err = r.announce(ctx, t, app, chosen, values)
+	}
+	if err != nil {
+		return err
+	}
+	r.state.Draft, r.state.ChosenServes = draft.Draft{Chosen: &chosen, Config: change, Builds: app.BuildsOf(entry, chosen)}, entry.Serves(now.Live)
 	if err := r.planRollback(); err != nil {
 		return err
 	}
-	r.fixBuilds(entry)
+	r.explainConfig(t, app, entry)
 	r.warnOfUnknownBuilds(func(process spec.Workload) bool {
 		return !entry.BuildOf(process.AppType, process.Image).Known() && !build.IsPinned(process.Image)
 	})
@@ -80,17 +85,24 @@ func (r *Release) choose(ctx context.Context, t *task.Task, app workload.App, re
 	return r.task.Save(ctx)
 }
 
-// situation returns what the app runs, and what was on its way when the rollback was accepted.
-func (r *Release) situation(h *history.History, objects snapshot.Snapshot) history.Situation {
-	now := history.Situation{Live: map[string]history.Template{}, Unwanted: map[string]string{}}
-	for _, d := range objects.Deployments {
-		if !d.Deleting {
-			now.Live[d.Labels[manifest.LabelType]] = history.Template{Version: d.Version, Image: d.Image}
-		}
+// explainConfig says what a rollback does to the config.
+func (r *Release) explainConfig(t *task.Task, app *draft.App, entry *history.Entry) {
+	switch version := entry.Release.Version; {
+	case app.ConfigErr != nil:
+		t.Warn(judge.ConfigUnreadable, judge.FailureOf(app.ConfigErr).Message+"; it is left as it is")
+	case entry.Config == nil && len(app.Config) > 0:
+		t.Logf(jobs.Info, "%s was made before there was a config, so its pods do without; the config stays for the next release", version)
+	case len(r.state.Config.Before) > 0:
+		t.Logf(jobs.Info, "the config goes back to that of %s too, which changes %s", version, diff.Names(slices.Sorted(maps.Keys(r.state.Config.Before))))
 	}
+}
+
+// situation returns what the app runs, and what was on its way when the rollback was accepted.
+func (r *Release) situation(app *draft.App) history.Situation {
+	h, now := app.History, history.Situation{Live: app.Live, Unwanted: map[string]string{}}
 	for _, ahead := range r.job.AcceptedBehind() {
 		overARelease := ahead.Kind == deploy.Kind && len(h.Entries) > 0 && h.Entries[0].Release.Process(ahead.Target) != nil
-		if ahead.Kind == Kind || overARelease {
+		if ahead.Kind == Kind || ahead.Kind == ConfigKind || overARelease {
 			now.Unwanted[ahead.ID] = ahead.Version
 		}
 		now.Preceded = now.Preceded || ahead.Kind == RollbackKind && ahead.Status == jobs.Succeeded

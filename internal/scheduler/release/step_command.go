@@ -41,7 +41,7 @@ func runCommand(r *Release) phase {
 // run carries the command out, removes its pod, and gives the job its exit code.
 func (c *command) run(ctx context.Context, t *task.Task) error {
 	r := c.release
-	request := r.withEnvs(*r.request.Command)
+	request := r.request.WithEnvs(*r.request.Command)
 	request.Image = r.state.Builds[request.AppType].Pin(request.Image, request.PullPolicy)
 	run := barepod.NewRun(t, request, &c.state)
 	run.Reporters = []await.Reporter{func(*await.Look) { c.noteBuild(request.Image) }, c.noteIfStuck}

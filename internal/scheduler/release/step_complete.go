@@ -29,7 +29,9 @@ func complete(r *Release, note noteInHistory) phase {
 type noteInHistory func(r *Release, h *history.History, job history.Job, ran map[string]history.Ran)
 
 func addToHistory(r *Release, h *history.History, job history.Job, ran map[string]history.Ran) {
-	h.NoteRelease(history.NewEntry(r.request, job), job, ran)
+	entry := history.NewEntry(r.request, job)
+	entry.From = r.state.From
+	h.NoteRelease(entry, job, ran)
 }
 
 func goBackInHistory(r *Release, h *history.History, job history.Job, ran map[string]history.Ran) {
@@ -51,7 +53,7 @@ func (r *Release) complete(ctx context.Context, note noteInHistory) error {
 		return err
 	}
 	var wanted int
-	job := history.Job{ID: record.ID, By: record.CreatedBy, AcceptedAt: record.CreatedAt}
+	job := history.Job{ID: record.ID, By: record.CreatedBy, AcceptedAt: record.CreatedAt, Meta: record.Meta}
 	h, err := r.app.UpdateHistory(ctx, func(h *history.History) {
 		entry := h.Find(r.request.Version)
 		if entry != nil && entry == h.Entries[0] && entry.LastJobID == job.ID {
@@ -59,7 +61,7 @@ func (r *Release) complete(ctx context.Context, note noteInHistory) error {
 		}
 		r.noteReplacedBuilds(h)
 		note(r, h, job, ran)
-		wanted = len(h.Entries)
+		h.Entries[0].Counts, wanted = r.counts(), len(h.Entries)
 		h.Trim(r.task.Cluster.HistoryLimit)
 	})
 	// The check has warned of a history that cannot be read, unless that has happened since.
@@ -77,6 +79,15 @@ func (r *Release) complete(ctx context.Context, note noteInHistory) error {
 		return pruneErr
 	}
 	return r.removeLeftovers(ctx, h)
+}
+
+// counts returns the replicas that the job has left each process type with.
+func (r *Release) counts() map[string]int32 {
+	counts := map[string]int32{}
+	for appType, rollout := range r.written() {
+		counts[appType] = rollout.Replicas
+	}
+	return counts
 }
 
 // removeLeftovers removes the env Secrets of the versions that have failed or have left the history, as far as they are unused.

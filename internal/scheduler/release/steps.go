@@ -9,11 +9,10 @@ import (
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 )
 
-// releaseSteps is what a release does, in order.
+// releaseSteps is what a release does after its step check, in order.
 func releaseSteps(r *Release) []phase {
 	env, verify := writeEnvOnce(r), newVerify(r)
 	return []phase{
-		checkRelease(r),
 		runCommand(r),
 		alone(step{undo: r.discardEnv}),
 		restoreApp(r),
@@ -22,6 +21,8 @@ func releaseSteps(r *Release) []phase {
 		rollOut(r, r.request.Processes, env),
 		verify.afterRollouts(),
 		watch(r),
+		writeConfig(r),
+		alone(step{undo: r.rememberVersion}),
 		complete(r, addToHistory),
 	}
 }
@@ -32,6 +33,7 @@ func rollbackSteps(r *Release) []phase {
 		restoreApp(r),
 		rollOut(r, withTriedProbes(r.request.Processes), keepEnv),
 		watch(r),
+		writeConfig(r),
 		alone(step{finish: r.warnIfServing}),
 		complete(r, goBackInHistory),
 	}
@@ -90,19 +92,19 @@ func (p phase) with(other phase) phase {
 	return p
 }
 
-// Steps returns the steps that callers see in a release.
+// Steps returns the steps that callers see in a release that has no base.
 func Steps(request spec.Release) []jobs.Step {
-	return shownSteps(releaseSteps(&Release{request: request}))
+	return shownSteps(append(onlyCheck(), releaseSteps(&Release{request: request})...))
 }
 
-// RollbackSteps returns those of a rollback that has yet to choose its release.
-func RollbackSteps() []jobs.Step {
-	return shownSteps([]phase{chooseRelease(&Release{}, spec.Rollback{})})
-}
+// FirstSteps returns those of a job that has yet to work out its release.
+func FirstSteps() []jobs.Step { return shownSteps(onlyCheck()) }
+
+func onlyCheck() []phase { return []phase{alone(step{name: stepCheck})} }
 
 // StepKinds returns the names that steps can have, without their process types.
 func StepKinds() (kinds []string) {
-	for _, p := range releaseSteps(&Release{}) {
+	for _, p := range append(onlyCheck(), releaseSteps(&Release{})...) {
 		kinds = append(kinds, p.kinds...)
 	}
 	return slices.DeleteFunc(kinds, func(kind string) bool { return kind == "" })

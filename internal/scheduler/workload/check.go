@@ -85,6 +85,13 @@ func (a App) Objects(ctx context.Context) (snapshot.Snapshot, error) {
 	return view.Sync(), err
 }
 
+// Autoscaler reads the name of a process type's autoscaler, or "".
+func (a App) Autoscaler(ctx context.Context, appType string) (string, error) {
+	return retried(ctx, a.retry, func(ctx context.Context) (string, error) {
+		return a.writer.cluster.Cache.LiveAutoscaler(ctx, a.writer.namespace, manifest.WorkloadName(a.writer.namespace, appType))
+	})
+}
+
 // checkPod sends one of a Deployment's pods as a dry run, and returns its refusal.
 //
 // The pod's ReplicaSet and its env Secret do not exist yet, and a webhook may look either up, as Kueue's

@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
-	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // EnvSecret is what a write needs to know of its release's env Secret. The zero value stands for one that was there before the job.
@@ -26,6 +24,8 @@ type envWrite struct {
 	dryRun    []string
 	// recorded is what the history says of its version. If it is nil, the history is read first.
 	recorded *Recorded
+	// overridden are the release's own values that the config overrides.
+	overridden map[string]string
 }
 
 // withEnvSecret puts a request's envs into its release's Secret, and then calls write,
@@ -39,6 +39,9 @@ func (w Writer) withEnvSecret(ctx context.Context, request spec.Workload, how en
 	w.stamp(&wanted.ObjectMeta)
 	if how.byRelease {
 		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, annotationMadeByRelease, "true")
+	}
+	if len(how.overridden) > 0 {
+		wanted.Data[manifest.OverriddenKey] = spec.Encode(how.overridden)
 	}
 	if how.recorded == nil {
 		recorded, err := w.readRecorded(ctx, request.Version)
@@ -76,8 +79,11 @@ func (w Writer) putEnvSecret(ctx context.Context, request spec.Workload, how env
 
 // updateEnvSecret adds wanted's values to live. It changes only values that nothing uses, of a version that is not in the history.
 func (w Writer) updateEnvSecret(ctx context.Context, request spec.Workload, how envWrite, live, wanted *corev1.Secret) error {
-	changed, added := map[string]string{}, false
-	for name, key := range manifest.EnvKeys(request) {
+	changed, added, keys := map[string]string{}, false, manifest.EnvKeys(request)
+	if len(how.overridden) > 0 {
+		keys["a variable that the config overrides"] = manifest.OverriddenKey
+	}
+	for name, key := range keys {
 		if value, present := live.Data[key]; !present {
 			added = true
 		} else if !bytes.Equal(value, wanted.Data[key]) {
@@ -118,7 +124,7 @@ func envOf(release spec.Release) spec.Workload {
 // WriteEnv writes a release's env Secret, for all its process types.
 func (a App) WriteEnv(ctx context.Context, release spec.Release) (env EnvSecret, err error) {
 	err = a.retry.do(ctx, func(ctx context.Context) error {
-		return a.writer.withEnvSecret(ctx, envOf(release), envWrite{byRelease: true}, func(written EnvSecret) error {
+		return a.writer.withEnvSecret(ctx, envOf(release), envWrite{byRelease: true, overridden: release.Overridden}, func(written EnvSecret) error {
 			env = written
 			return nil
 		})
@@ -128,36 +134,24 @@ func (a App) WriteEnv(ctx context.Context, release spec.Release) (env EnvSecret,
 
 // CheckEnv returns the failure with which WriteEnv would end, without writing.
 func (a App) CheckEnv(ctx context.Context, release spec.Release, recorded Recorded) error {
-	how := envWrite{byRelease: true, dryRun: []string{metav1.DryRunAll}, recorded: &recorded}
+	how := envWrite{byRelease: true, dryRun: []string{metav1.DryRunAll}, recorded: &recorded, overridden: release.Overridden}
 	return a.retry.do(ctx, func(ctx context.Context) error {
 		return a.writer.ignoreFullQuota(a.writer.withEnvSecret(ctx, envOf(release), how, func(EnvSecret) error { return nil }))
 	})
 }
 
-// RequireEnv returns ConfigMissing unless an earlier release's env Secret still has all its variables.
-func (a App) RequireEnv(ctx context.Context, release spec.Release) error {
-	if len(release.Envs) == 0 {
-		return nil
+// Values reads those of a release in the history from its env Secret.
+func (a App) Values(ctx context.Context, entry *history.Entry) (history.Values, error) {
+	if len(entry.Release.Envs) == 0 {
+		return entry.ValuesIn(nil), nil
 	}
-	name := manifest.EnvSecretName(release.Namespace, release.Version)
-	missing := &judge.Failure{Reason: judge.ConfigMissing, Hint: "That Secret is the only copy of the values. Send the release again, with its envs."}
-	return a.retry.do(ctx, func(ctx context.Context) error {
+	name := manifest.EnvSecretName(a.writer.namespace, entry.Release.Version)
+	return retried(ctx, a.retry, func(ctx context.Context) (history.Values, error) {
 		secret, err := a.writer.secrets().Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			missing.Message = fmt.Sprintf("Secret %s, which holds the envs of release %s, is gone", name, release.Version)
-			return missing
-		}
 		if err != nil {
-			return secretFailed("get", name, err)
+			return entry.ValuesIn(nil), secretFailed("get", name, ignoreGone(err))
 		}
-		keys := manifest.EnvKeys(envOf(release))
-		for _, variable := range slices.Sorted(maps.Keys(keys)) {
-			if _, present := secret.Data[keys[variable]]; !present {
-				missing.Message = fmt.Sprintf("Secret %s, which holds the envs of release %s, lacks %s", name, release.Version, variable)
-				return missing
-			}
-		}
-		return nil
+		return entry.ValuesIn(secret.Data), nil
 	})
 }
 

@@ -10,11 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podsvc/podsvc/internal/app/history"
-	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/judge"
 )
 
-// App writes what belongs to a whole app: its release history, and the env Secrets of its releases.
+// App writes what belongs to a whole app: its release history, its config, and the env Secrets of its releases.
 type App struct {
 	writer Writer
 	retry  retrier
@@ -55,12 +54,10 @@ func (a App) UpdateHistory(ctx context.Context, change func(*history.History)) (
 }
 
 func (w Writer) createHistory(ctx context.Context, h *history.History) error {
-	if len(h.Entries)+len(h.Leftovers) == 0 {
+	if len(h.Entries)+len(h.Leftovers) == 0 && h.Failed == "" {
 		return nil
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
-		Labels: map[string]string{manifest.LabelApp: w.namespace, manifest.LabelHeritage: w.cluster.Manifest.Heritage},
-	}}
+	secret := w.appSecret()
 	h.Encode(secret)
 	w.cluster.Histories.Note(w.namespace)
 	_, err := w.secrets().Create(ctx, secret, metav1.CreateOptions{})

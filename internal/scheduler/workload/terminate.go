@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podsvc/podsvc/internal/app/config"
 	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
@@ -41,7 +42,7 @@ func TerminationSelector(request spec.Terminate) observe.Selector {
 	return appcache.ProcessType(request.Namespace, request.AppType)
 }
 
-// Terminate deletes a pod, a process type, or the app with its env Secrets and its history. It returns the pods that will go.
+// Terminate deletes a pod, a process type, or the app with its env Secrets, its history and its config. It returns the pods that will go.
 func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *TerminationState) (pods []*snapshot.Pod, err error) {
 	view := w.cluster.Cache.Open(TerminationSelector(request))
 	defer view.Close()
@@ -127,14 +128,15 @@ type secretRef struct {
 	uid  types.UID
 }
 
-// ownSecrets lists the env Secrets that podsvc has made for the app, and its history. A run's is left out, since it goes with its pod.
+// ownSecrets lists the env Secrets that podsvc has made for the app, its history and its config. A run's is left out, since it goes with its pod.
 func (w Writer) ownSecrets(ctx context.Context) ([]secretRef, error) {
 	secrets, _, err := kube.Informer[*corev1.SecretList, *corev1.Secret, secretRef]{
 		Client: w.secrets(), Labels: w.cluster.Cache.LabelSelector(map[string]string{manifest.LabelApp: w.namespace}), PageSize: secretsPerPage,
 		Trim: func(secret *corev1.Secret, _ bool) (secretRef, bool) {
 			isEnv := secret.Name == manifest.EnvSecretName(w.namespace, secret.Labels[manifest.LabelVersion])
 			isHistory := secret.Name == history.SecretName && secret.Type == history.SecretType
-			return secretRef{secret.Name, secret.UID}, isEnv && secret.Annotations[judge.AnnotationJob] != "" || isHistory
+			isConfig := secret.Name == config.SecretName && secret.Type == config.SecretType
+			return secretRef{secret.Name, secret.UID}, isEnv && secret.Annotations[judge.AnnotationJob] != "" || isHistory || isConfig
 		},
 	}.List(ctx)
 	return secrets, secretFailed("list", "", err)

@@ -1,4 +1,4 @@
-package release
+package draft
 
 import (
 	"bytes"
@@ -24,9 +24,9 @@ const (
 
 // A job's record holds the release that it brings, and the Deployments that it replaces.
 
-// checkSizeToRestore refuses a release whose own record would be too large.
-func checkSizeToRestore(release spec.Release, replaced []*appsv1.Deployment) error {
-	if sizeOf(release).fitsBeside(sizeOf(workload.AsReplaced(replaced))) {
+// checkSizeToRestore refuses a release whose own record would be too large. kept is what that holds of the release.
+func checkSizeToRestore(kept any, replaced []*appsv1.Deployment) error {
+	if sizeOf(kept).fitsBeside(sizeOf(workload.AsReplaced(replaced))) {
 		return nil
 	}
 	return &judge.Failure{
