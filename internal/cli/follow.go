@@ -88,9 +88,14 @@ func (s *session) follow(ctx context.Context, job jobAnswer, to followers) (ende
 		if cause, ok := errors.AsType[verbFailed](context.Cause(ctx)); ok {
 			err = cause
 		}
-		return ended, nil, errorWithAdvice{err, fmt.Sprintf("The job goes on by itself.\n  To follow it: %s\n  To cancel it: %s", s.commandLine("job", id), s.commandLine("cancel", id))}
+		return ended, nil, errorWithAdvice{err, s.jobAdvice(id)}
 	}
 	return ended, incomplete, nil
+}
+
+// jobAdvice is for a verb that leaves a job unfinished.
+func (s *session) jobAdvice(id string) string {
+	return fmt.Sprintf("The job goes on by itself.\n  To follow it: %s\n  To cancel it: %s", s.commandLine("job", id), s.commandLine("cancel", id))
 }
 
 // copyOutput writes one of a job's outputs to w, and closes that.

@@ -19,7 +19,7 @@ type runOptions struct {
 	from, image, version optional[string]
 	envs, envFiles       []string
 	timeout              optional[time.Duration]
-	noInput              bool
+	noInput, detach      bool
 }
 
 func newRun(sys system) *cobra.Command {
@@ -31,6 +31,7 @@ func newRun(sys system) *cobra.Command {
 		Long: "Run a command once, in a pod of its own. It reads standard input if that is a pipe or a file, and its output and errors come\n" +
 			"on standard output. If a part of what the node has logged is missing, podsvc exits with 1. If the command fails, podsvc exits with its code.",
 		Example: "  podsvc run -n shop --from web -- ./manage.py migrate\n  podsvc run -n shop -- psql < fix.sql\n" +
+			"  podsvc run -n shop --detach -- ./manage.py reindex\n" +
 			"  podsvc run -n shop --image busybox:1.37 -- sh -c 'echo hello'",
 		Args: arguments(1, -1),
 	}
@@ -43,6 +44,7 @@ func newRun(sys system) *cobra.Command {
 	flags.StringArrayVarP(&o.envs, "env", "e", nil, "NAME=value to add; may be repeated")
 	flags.StringArrayVar(&o.envFiles, "env-file", nil, "NAME=value lines to add; may be repeated")
 	flags.BoolVar(&o.noInput, "no-input", false, "leave standard input alone, and give the command an empty one")
+	flags.BoolVarP(&o.detach, "detach", "d", false, "print the job's id and leave it running; the command gets no input")
 	_ = cmd.RegisterFlagCompletionFunc("from", conn.complete(processTypes))
 	return conn.bindStart(cmd, o.run)
 }
@@ -55,6 +57,11 @@ func (o *runOptions) run(ctx context.Context, s *session, command []string) erro
 	var input io.Reader
 	if !o.noInput && !slices.Contains(o.envFiles, "-") && isPipeOrFile(s.stdin) {
 		input = s.stdin
+	}
+	if o.detach {
+		return s.startDetached(ctx, request, input)
+	}
+	if input != nil {
 		request.Set("stdin", true, "")
 	}
 	job, err := start(ctx, s, s.podsvc.API.RunWithBody, request)

@@ -85,3 +85,18 @@ func TestARunIsFromWebOrTheOnlyProcessType(t *testing.T) {
 		}
 	}
 }
+
+func TestADetachedRunPrintsItsJobAndDropsNoInput(t *testing.T) {
+	got := runWorld("3", nil).run(t, "run -n shop --from web --detach --no-input ls")
+	if got.code != 0 || got.stdout.String() != "j\n" || !strings.Contains(got.stderr.String(), "podsvc job j") ||
+		!slices.Equal(got.requests, []string{runRoute + ` {"command":["ls"],"from":"web"}`}) {
+		t.Error(got)
+	}
+	if got = (world{}).run(t, "run -n shop --from web -d -o json ls"); got.code != 0 || !strings.Contains(got.stdout.String(), `"id": "j"`) {
+		t.Error(got)
+	}
+	got = runWorld("3", nil).run(t, "run -n shop --from web --detach cat")
+	if got.code != exitWrongCall || len(got.requests) > 0 || !strings.Contains(got.stderr.String(), "--detach cannot send standard input") {
+		t.Error(got)
+	}
+}
