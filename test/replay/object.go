@@ -38,6 +38,14 @@ func kinds() map[string]schema.GroupVersionKind {
 	}
 }
 
+// allKinds adds those that a timeline with no job may also have. The last is a custom resource.
+func allKinds() map[string]schema.GroupVersionKind {
+	all := kinds()
+	all["configmaps"] = schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}
+	all["queues"] = schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Queue"}
+	return all
+}
+
 // object is one version of an object, in each form that is needed, and the parts that calls select by.
 type object struct {
 	metav1.ObjectMeta `json:"metadata"`
@@ -56,7 +64,9 @@ func parseObject(data []byte) (_ *object, err error) {
 	if err = json.Unmarshal(data, o); err != nil {
 		return nil, err
 	}
-	if o.typed, _, err = scheme.Codecs.UniversalDeserializer().Decode(data, nil, nil); err != nil {
+	if o.typed, _, err = scheme.Codecs.UniversalDeserializer().Decode(data, nil, nil); runtime.IsNotRegisteredError(err) {
+		return o, nil // A custom resource has only its JSON.
+	} else if err != nil {
 		return nil, err
 	}
 	o.protobuf, err = toProtobuf(o.typed)

@@ -19,10 +19,16 @@ import (
 // No job runs: each write that podsvc made in the recording happens by itself. After the last step the cluster stays as it is.
 func Observe(t *testing.T, timeline *Timeline, from time.Duration, observer func(context.Context, *rest.Config)) {
 	t.Helper()
+	ObserveLate(t, timeline, nil, from, observer)
+}
+
+// ObserveLate does the same with watches that are late, by resource.
+func ObserveLate(t *testing.T, timeline *Timeline, delays map[string]time.Duration, from time.Duration, observer func(context.Context, *rest.Config)) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(timeline.Start))
 		ctx, stop := context.WithTimeout(t.Context(), from+playLimit)
-		cluster := &server{timeline: timeline, objects: map[objectKey]*object{}, revision: 1}
+		cluster := &server{timeline: timeline, variation: Variation{Delays: delays}, objects: map[objectKey]*object{}, revision: 1}
 		var outages faults
 		var player sync.WaitGroup
 		player.Go(func() { cluster.playUnattended(ctx, &outages) })

@@ -27,8 +27,8 @@ type Recorder struct {
 // NewRecorder starts to watch a namespace. Close it when done.
 func NewRecorder(ctx context.Context, config *rest.Config, namespace string) (*Recorder, error) {
 	ctx, stop := context.WithCancel(ctx)
-	r := &Recorder{notes: &notes{tails: map[string]string{}}, stop: stop}
-	err := r.notes.watchAll(ctx, config, namespace)
+	r := &Recorder{notes: &notes{tails: map[string]string{}, trim: dropManagedFields}, stop: stop}
+	err := r.notes.watchAll(ctx, config, namespace, kinds())
 	if err == nil {
 		config = rest.CopyConfig(config)
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return notingTransport{next, r.notes} })

@@ -12,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -21,6 +22,9 @@ import (
 
 // notes gathers the steps of a recording as they are seen, in no order.
 type notes struct {
+	// trim drops what is not kept of an object.
+	trim func(*unstructured.Unstructured)
+
 	mu    sync.Mutex
 	seen  []note
 	tails map[string]string
@@ -45,12 +49,12 @@ func (n *notes) locked(do func()) {
 }
 
 // watchAll notes every change in a namespace until ctx ends.
-func (n *notes) watchAll(ctx context.Context, config *rest.Config, namespace string) error {
+func (n *notes) watchAll(ctx context.Context, config *rest.Config, namespace string, kinds map[string]schema.GroupVersionKind) error {
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return err
 	}
-	for resource, kind := range kinds() {
+	for resource, kind := range kinds {
 		all := client.Resource(kind.GroupVersion().WithResource(resource))
 		collection, options := all.Namespace(namespace), metav1.ListOptions{ResourceVersion: "0"}
 		switch resource {
@@ -80,7 +84,7 @@ func (n *notes) follow(resource string, watcher watch.Interface) error {
 		if !ok || event.Type == watch.Error {
 			break
 		}
-		changed.SetManagedFields(nil)
+		n.trim(changed)
 		data, err := changed.MarshalJSON()
 		if err != nil {
 			return err

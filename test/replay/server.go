@@ -57,6 +57,9 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	if c.Method != http.MethodGet {
 		return s.write(c)
 	}
+	if c.URL.Path == "/api" || c.URL.Path == "/apis" {
+		return discovery(c.URL.Path == "/api")
+	}
 	if c.query("watch") == "true" {
 		return s.watch(c)
 	}
@@ -120,11 +123,14 @@ func (s *server) list(c call) (*http.Response, error) {
 	if c.wantsMetadata() {
 		return metadataList(found, s.revision)
 	}
+	if c.isCustom() {
+		return customList(allKinds()[c.resource], found, s.revision)
+	}
 	items := make([]runtime.Object, len(found))
 	for i, o := range found {
 		items[i] = o.typed
 	}
-	kind := kinds()[c.resource]
+	kind := allKinds()[c.resource]
 	kind.Kind += "List"
 	list, err := scheme.Scheme.New(kind)
 	if err != nil {
@@ -146,7 +152,7 @@ func (s *server) watch(c call) (*http.Response, error) {
 	}
 	after, sent := kube.Revision(c.query("resourceVersion")), 0
 	contentType := runtime.ContentTypeProtobuf
-	if c.wantsMetadata() {
+	if c.wantsMetadata() || c.isCustom() {
 		contentType = runtime.ContentTypeJSON
 	}
 	return s.stream(c.Context(), contentType, func() (piece []byte, due time.Time, more bool) {
@@ -158,6 +164,9 @@ func (s *server) watch(c call) (*http.Response, error) {
 			if selects(change.Resource, change.object) && change.object.revision() > after && !change.watchedAt.IsZero() {
 				if c.wantsMetadata() {
 					return metadataEvent(kind, change.object), change.watchedAt, true
+				}
+				if c.isCustom() {
+					return customEvent(kind, change.object), change.watchedAt, true
 				}
 				return watchFrame(kind, change.object), change.watchedAt, true
 			}

@@ -20,9 +20,11 @@ type Timeline struct {
 	Namespace string    `json:"namespace"`
 	Start     time.Time `json:"start"`
 	// Want holds the right Outcome of each job. The scenario states it; it is never computed.
-	Want []string `json:"want"`
+	Want []string `json:"want,omitempty"`
 	// NeedsEvents means that only an event tells this failure from a success.
 	NeedsEvents bool `json:"needs_events,omitempty"`
+	// Marks holds the moments that the scenario has named, as a Step's At.
+	Marks map[string]int64 `json:"marks,omitempty"`
 	// LogTails holds the last lines that each container printed, by "pod/container".
 	LogTails map[string]string `json:"log_tails,omitempty"`
 
