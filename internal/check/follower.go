@@ -72,7 +72,11 @@ func (f *follower) run(ctx context.Context, workload kinds.Workload, desired int
 		f.say(fmt.Sprintf("waiting up to %s for it to complete", limit))
 		return f.until(ctx, f.foreign.Settled(), deadline)
 	}
-	f.say(fmt.Sprintf("waiting up to %s for %s to be ready", limit, phrase.Pods(desired)))
+	if desired == 0 {
+		f.say(fmt.Sprintf("waiting up to %s for it to settle", limit))
+	} else {
+		f.say(fmt.Sprintf("waiting up to %s for %s to be ready", limit, phrase.Pods(desired)))
+	}
 
 	look, err := f.until(ctx, f.foreign.Settled(), deadline)
 	for watchBegins := f.wait.watchBegins; err == nil; {

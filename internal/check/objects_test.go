@@ -125,14 +125,3 @@ func (f fixture) job(conditions ...batchv1.JobCondition) objects {
 func (f fixture) jobWithoutPods(conditions ...batchv1.JobCondition) objects {
 	return objects{&batchv1.Job{ObjectMeta: f.meta("migrate"), Status: batchv1.JobStatus{Conditions: conditions}}}
 }
-
-// cronJob returns a CronJob's finished Jobs, oldest first and an hour apart. Only the last still has its pod.
-func (f fixture) cronJob(endings ...batchv1.JobCondition) objects {
-	all := f.pod("report-a", ownedBy("batch/v1", "Job", fmt.Sprint("report-", len(endings))))
-	for i, ending := range endings {
-		meta := f.meta(fmt.Sprint("report-", i+1), ownedBy("batch/v1", "CronJob", "report"))
-		meta.CreationTimestamp.Time = meta.CreationTimestamp.Add(time.Duration(i+1-len(endings)) * time.Hour)
-		all = append(all, &batchv1.Job{ObjectMeta: meta, Status: batchv1.JobStatus{Conditions: []batchv1.JobCondition{ending}}})
-	}
-	return all
-}

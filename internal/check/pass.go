@@ -18,7 +18,7 @@ type pass struct {
 	settled, failed bool
 }
 
-// makePass judges all objects. If one with no follower fails, it does so again after a live read.
+// makePass judges all objects. If one with no follower fails, or all have settled but an owner is missing, it does so again after a live read.
 func (w *wait) makePass(ctx context.Context) (*pass, error) {
 	p, unconfirmed, err := w.judgeAll(ctx)
 	if err != nil || unconfirmed == nil {
@@ -31,7 +31,7 @@ func (w *wait) makePass(ctx context.Context) (*pass, error) {
 	return p, err
 }
 
-// judgeAll also returns the first object with no follower that has failed, or nil.
+// judgeAll also returns the first object that calls for that read, or nil.
 func (w *wait) judgeAll(ctx context.Context) (p *pass, unconfirmed *key, err error) {
 	p = &pass{subjects: w.withFollowers(ctx, w.pick(ctx)), decided: map[key]Item{}, settled: true}
 	found, othersAreBusy, err := w.findAll(ctx, p.subjects)
@@ -74,6 +74,9 @@ func (w *wait) judgeAll(ctx context.Context) (p *pass, unconfirmed *key, err err
 		if s.isListed(item) {
 			p.items = append(p.items, item)
 		}
+	}
+	if p.settled && unconfirmed == nil {
+		unconfirmed = w.firstWithoutOwner(ctx)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

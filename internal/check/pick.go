@@ -31,7 +31,7 @@ func (s *selection) pick(ctx context.Context) []subject {
 			}
 			continue
 		}
-		for _, object := range s.listedApart(w) {
+		for _, object := range s.listedApart(ctx, w) {
 			at := key{w.kind, object.Metadata().Namespace, object.Metadata().Name}
 			if earlier, has := picked[at]; s.matches(object) && (!has || earlier.implied) {
 				picked[at] = subject{key: at, object: object, implied: w.implied}
@@ -74,8 +74,32 @@ func (s *selection) matches(object *inventory.Object) bool {
 	return s.selector.Matches(labels.Merge(w.PodLabels, object.Labels))
 }
 
+// lacksOwner reports whether an object's owner would stand for it, but is not there. Either the watch has yet to bring the owner, or the
+// garbage collector is about to remove the object. A pod that it has deleted stands for itself, since that may not go.
+func (s *selection) lacksOwner(ctx context.Context, object *inventory.Object, w want) bool {
+	if pod, isPod := object.Object.(kinds.Workload).Object.(*snapshot.Pod); isPod && pod.Object.DeletionTimestamp != nil {
+		return false
+	}
+	return object.OwnerKind != nil && s.OwnerOf(object) == nil && s.standsFor(object.OwnerKind, w) && s.Load(ctx, object.OwnerKind, w.namespace) == nil
+}
+
+// firstWithoutOwner returns an object that pick leaves out for that reason, or nil.
+func (s *selection) firstWithoutOwner(ctx context.Context) *key {
+	for _, w := range s.wants {
+		if w.name != "" || !w.kind.IsWorkload {
+			continue
+		}
+		for _, object := range s.List(w.kind, w.namespace) {
+			if s.lacksOwner(ctx, object, w) {
+				return &key{w.kind, object.Metadata().Namespace, object.Metadata().Name}
+			}
+		}
+	}
+	return nil
+}
+
 // listedApart returns a kind's objects, without those for which their owner stands and those that say nothing of the present.
-func (s *selection) listedApart(w want) []*inventory.Object {
+func (s *selection) listedApart(ctx context.Context, w want) []*inventory.Object {
 	objects := s.List(w.kind, w.namespace)
 	if !w.kind.IsWorkload {
 		return objects
@@ -91,7 +115,7 @@ func (s *selection) listedApart(w want) []*inventory.Object {
 		if owner := s.OwnerOf(object); owner != nil && owner.Kind.IsWorkload && s.standsFor(owner.Kind, w) {
 			return true
 		}
-		if workload.Deleting {
+		if workload.Deleting || s.lacksOwner(ctx, object, w) {
 			return true
 		}
 		switch kept := workload.Object.(type) {

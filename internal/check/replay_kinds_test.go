@@ -64,8 +64,6 @@ func TestAReplayOfALookJudgesEveryKind(t *testing.T) {
 		{"job-deadline", "recorded/run-fails", func(f fixture) objects { return f.jobWithoutPods(tooSlow) }, "down TimedOut", "down TimedOut"},
 		{"job-image-missing", "recorded/image-missing", job, "down ImageNotFound", "down ImageNotFound"},
 		{"job-quota", "recorded/refused-quota", job, "running", "down QuotaExceeded"},
-		{"cronjob-recovered", "recorded/run-succeeds", func(f fixture) objects { return f.cronJob(gaveUp, complete) }, "healthy", "healthy"},
-		{"cronjob-failed-last", "recorded/run-fails", func(f fixture) objects { return f.cronJob(complete, gaveUp) }, "down NonZeroExit", "down NonZeroExit"},
 		{"pod-healthy", "recorded/healthy", fixture.barePod, "healthy", "healthy"},
 		{"pod-succeeded", "recorded/run-succeeds", fixture.barePod, "healthy", "healthy"},
 		{"pod-out-of-memory", "recorded/out-of-memory", fixture.barePod, "down OOMKilled", "down OOMKilled"},

@@ -36,7 +36,7 @@ func (u *unseen) noteKind(kind *inventory.Kind) {
 	loss := ", so they are not checked, nor whether one is missing"
 	switch {
 	case kind.IsWorkload:
-		loss = ", so their pods are shown one by one, and no Service's selector is checked"
+		loss = ", so what they have made is shown in their place, and no Service's selector is checked"
 	case kind.Name == "HorizontalPodAutoscaler":
 		loss = ", so they are not checked, and a scale to 0 counts as a person's"
 	}

@@ -113,7 +113,7 @@ func (o *checkOptions) show(c *console, target check.Target, report check.Report
 	err := c.answer(map[string]any{"items": items, "unseen": append([]string{}, report.Unseen...)}, func() {
 		if len(items) > 0 {
 			c.out.Items(items, o.allNamespaces)
-		} else {
+		} else if len(report.Unseen) == 0 {
 			c.log.Say("There are no such workloads in %s.", cmp.Or(target.Namespace, "any namespace"))
 		}
 		for _, unseen := range report.Unseen {

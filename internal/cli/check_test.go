@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -10,12 +12,14 @@ import (
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/check"
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/judge/assess"
 )
 
 // fakeCluster gives a fixed answer, and notes what it is asked.
 type fakeCluster struct {
 	report check.Report
 	err    error
+	stdin  string
 
 	target  check.Target
 	options check.WaitOptions
@@ -37,7 +41,7 @@ func (c *fakeCluster) Wait(ctx context.Context, target check.Target, options che
 func (c *fakeCluster) check(t *testing.T, namespaceVariable, args string) *outcome {
 	t.Setenv("KUBECONFIG", writeFile(t, "kubeconfig", `{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "namespace": "of-context"}}],
 		"clusters": [{"name": "c", "cluster": {"server": "http://127.0.0.1:1"}}]}`))
-	return world{cluster: c, env: map[string]string{"PODSVC_NAMESPACE": namespaceVariable}}.run(t, "check "+args)
+	return world{cluster: c, stdin: strings.NewReader(c.stdin), env: map[string]string{"PODSVC_NAMESPACE": namespaceVariable}}.run(t, "check "+args)
 }
 
 func TestCheckTakesItsNamespaceFromTheFlagThenTheVariableThenTheContext(t *testing.T) {
@@ -108,6 +112,63 @@ func TestCheckShowsEachFieldOfAFailureThatTheAPIHas(t *testing.T) {
 
 func TestCheckExitsWith3IfTheClusterDoesNotAnswer(t *testing.T) {
 	if got := (&fakeCluster{err: check.ErrUnreachable}).check(t, "", ""); got.code != exitUnreachable {
+		t.Error(got)
+	}
+}
+
+func TestCheckExitsWith0OnlyIfAllIsWellAndHasSettled(t *testing.T) {
+	for healths, want := range map[string]int{
+		"": 0, "healthy stopped": 0, "healthy rolling": exitUnsettled, "running": exitUnsettled, "rolling degraded": exitFailed, "down running": exitFailed,
+	} {
+		var cluster fakeCluster
+		for health := range strings.FieldsSeq(healths) {
+			item := check.Item{Kind: "Job", Name: health}
+			item.Health, item.Warnings = assess.Health(health), []judge.Warning{{Message: "it may be wrong"}}
+			cluster.report.Items = append(cluster.report.Items, item)
+		}
+		for _, args := range []string{"", "-o json"} {
+			if got := cluster.check(t, "", args); got.code != want {
+				t.Errorf("%q, with %q: %s", healths, args, got)
+			}
+		}
+	}
+}
+
+func TestCheckTakesObjectsFromArgumentsFilesFoldersAndStandardInput(t *testing.T) {
+	pod := func(name string) string {
+		return `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "` + name + `"}}`
+	}
+	file, folder := writeFile(t, "any.txt", pod("file")), t.TempDir()
+	if err := os.Mkdir(filepath.Join(folder, "inner.yaml"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"a.yaml", "b.yml", "c.json", "README.md", "inner.yaml/d.yaml"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(pod(name)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cluster := fakeCluster{stdin: pod("piped")}
+	got := cluster.check(t, "", "pod/named -f "+file+" -f - -f "+folder)
+	if names := each(cluster.target.Refs, func(ref check.Ref) string { return ref.Name }); got.code != 0 || strings.Join(names, " ") != "named file piped a.yaml b.yml c.json" {
+		t.Errorf("it checks %q: %s", names, got)
+	}
+
+	// None of these may be taken for the whole namespace.
+	for args, want := range map[string]string{
+		"-f " + t.TempDir():                             "there is no object in -f",
+		"-f " + writeFile(t, "web.yaml", "\nkind: Pod"): "web.yaml:2: this Pod has no metadata.name",
+		"-f - -f -":            "standard input",
+		"-f " + file + " -f -": "there is no object in -f -",
+	} {
+		if got := new(fakeCluster).check(t, "", args); got.code != exitWrongCall || !strings.Contains(got.stderr.String(), want) {
+			t.Errorf("%s: %s", args, got)
+		}
+	}
+}
+
+func TestCheckDoesNotCallAbsentWhatItCouldNotSee(t *testing.T) {
+	cluster := fakeCluster{report: check.Report{Unseen: []string{"you may not list services"}}}
+	if got := cluster.check(t, "", "svc/web"); got.code != 0 || got.stderr.String() != "warning: you may not list services\n" {
 		t.Error(got)
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +14,7 @@ import (
 )
 
 // readManifests returns the objects that some files, folders or standard input name. It is an error if they
-// name none, as when the command before a pipe has failed.
+// name none, or standard input does, as when the command before a pipe has failed.
 func (c *console) readManifests(ctx context.Context, paths []string) (refs []check.Ref, err error) {
 	if err := requireOneStdin(paths); err != nil {
 		return nil, err
@@ -31,6 +32,9 @@ func (c *console) readManifests(ctx context.Context, paths []string) (refs []che
 			found, err := manifestfile.Read(name, data)
 			if err != nil {
 				return nil, err
+			}
+			if file == "-" && len(found) == 0 {
+				return nil, errors.New("there is no object in -f -")
 			}
 			refs = append(refs, found...)
 		}

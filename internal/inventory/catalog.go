@@ -98,6 +98,16 @@ func (c *Catalog) add(kind *Kind) *Kind {
 	return kind
 }
 
+func (c *Catalog) ownerKindOf(object metav1.Object) *Kind {
+	owner := metav1.GetControllerOfNoCopy(object)
+	for _, kind := range c.Workloads {
+		if owner != nil && owner.Kind == kind.Name && owner.APIVersion == kind.Resource.GroupVersion().String() {
+			return kind
+		}
+	}
+	return nil
+}
+
 // plainKind returns a kind with no rules of its own. If it is known to have no status, only its metadata is read, so no Secret's data is.
 func plainKind(name string, resource schema.GroupVersionResource, namespaced bool) *Kind {
 	kind := &Kind{Name: name, Resource: resource, Namespaced: namespaced, form: asUnstructured, adapt: func(object runtime.Object) snapshot.Object {

@@ -90,7 +90,8 @@ func (v *Inventory) open(ctx context.Context, f *feed, key feedKey) {
 	f.informer = kube.Informer[runtime.Object, runtime.Object, *Object]{
 		Name: key.kind.Resource.Resource, Client: client, PageSize: pageSize,
 		Trim: func(object runtime.Object, _ bool) (*Object, bool) {
-			return &Object{key.kind.adapt(object), key.kind, object.(metav1.Object).GetLabels()}, true
+			meta := object.(metav1.Object)
+			return &Object{key.kind.adapt(object), key.kind, meta.GetLabels(), v.ownerKindOf(meta)}, true
 		},
 		Replace: func(objects []*Object, revision uint64) {
 			v.update(func() { clear(f.removed); v.replace(f, objects, revision, func(*Object) bool { return false }) })

@@ -18,6 +18,8 @@ type Object struct {
 	Kind *Kind
 	// Labels are its own.
 	Labels map[string]string
+	// OwnerKind is that of its controller, if that is one of the Catalog's Workloads.
+	OwnerKind *Kind
 }
 
 // Inventory is safe for concurrent use.

@@ -114,6 +114,8 @@ type Result struct {
 	waitsForRoom bool
 	// onTimeout, if set, is the cause of a time-out when there is no Cause.
 	onTimeout *judge.Failure
+	// overdue is as in kinds.State.
+	overdue *judge.Failure
 }
 
 // Progress counts a goal's pods.

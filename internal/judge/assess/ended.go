@@ -14,6 +14,9 @@ import (
 
 // At one look, the pods that a workload has left behind are the only trace of what keeps going wrong.
 
+// timeBetweenTurns is a little more than the longest pause of a Job whose pod has been refused.
+const timeBetweenTurns = 75 * time.Second
+
 // explainReplacements keeps the problem of a workload that has lately replaced two pods, for their own fault or because a node would not take them.
 func (r *Result) explainReplacements(s *State, w *workloadPods) {
 	var evicted evictions
@@ -35,16 +38,30 @@ func (r *Result) explainReplacements(s *State, w *workloadPods) {
 	}
 }
 
-// explainRetries keeps the problem of a workload whose pods have lately failed twice, or that has yet to try again.
-// Such pods are to it what exits are to a container. One that the cluster has taken away is none.
+// explainRetries keeps the problem of a workload that has lately had more failed tries than it runs pods at once, or has yet to try again.
 func (r *Result) explainRetries(s *State, w *workloadPods) {
-	failed := slices.DeleteFunc(w.failed(), func(pod *Pod) bool {
-		return pod.Cause.Lost && pod.Cause.Overuse == "" || s.Now.Sub(failedAt(pod)) >= diagnose.RecentFor
-	})
-	isLater := func(pod *Pod) bool { return pod.Object.CreationTimestamp.After(failedAt(failed[0])) }
-	if len(failed) >= 2 || len(failed) == 1 && len(w.current) == 0 && !slices.ContainsFunc(slices.Concat(w.ended, w.terminating), isLater) {
+	failed := w.failedTries(s.Now.Add(-diagnose.RecentFor))
+	isLater := func(pod *Pod) bool { return pod.Object.CreationTimestamp.After(finishedAt(failed[0])) }
+	if len(failed) > w.Desired || len(failed) > 0 && len(w.current) == 0 && !slices.ContainsFunc(slices.Concat(w.ended, w.terminating), isLater) {
 		r.keepProblem(failed[0].Cause, failed[0])
 	}
+}
+
+// failedTries returns the pods that have failed since a time and since the last success, the latest first.
+// They are to a Job what exits are to a container. One that the cluster has taken away is none.
+func (w *workloadPods) failedTries(since time.Time) []*Pod {
+	since = diagnose.Latest(since, w.lastSuccess())
+	return slices.DeleteFunc(w.failed(), func(pod *Pod) bool { return pod.Cause.Lost && pod.Cause.Overuse == "" || finishedAt(pod).Before(since) })
+}
+
+// lastSuccess returns when one of the pods last succeeded, or the zero time.
+func (w *workloadPods) lastSuccess() (last time.Time) {
+	for _, pod := range w.ended {
+		if pod.Object.Status.Phase == corev1.PodSucceeded {
+			last = diagnose.Latest(last, finishedAt(pod))
+		}
+	}
+	return last
 }
 
 // explainGivingUp gives a workload that has given up the cause of its last failed pod, if that is still there and is why.
@@ -88,9 +105,14 @@ func (r *Result) explainOpenPod(s *State, w *workloadPods, pod *Pod) {
 	}
 }
 
-// takesTurns reports whether the workload's pods may wait for room, since they run to completion and one of them has some.
-func (w *workloadPods) takesTurns() bool {
-	return w.OnPodEnd == kinds.Retry && slices.ContainsFunc(w.current, func(pod *Pod) bool { return pod.Object.Spec.NodeName != "" })
+// takesTurns reports whether the workload's pods may wait for room, since they run to completion and one of them has some, or has just given some back.
+func (r *Result) takesTurns(s *State, w *workloadPods) bool {
+	if w.OnPodEnd != kinds.Retry {
+		return false
+	}
+	nextTurnBy := w.lastSuccess().Add(timeBetweenTurns)
+	r.lookAgainAfter(s.Now, nextTurnBy)
+	return s.Now.Before(nextTurnBy) || slices.ContainsFunc(w.current, func(pod *Pod) bool { return pod.Object.Spec.NodeName != "" })
 }
 
 // failed returns the pods that have failed, the latest first.
@@ -98,11 +120,11 @@ func (w *workloadPods) failed() []*Pod {
 	failed := slices.DeleteFunc(slices.Concat(w.ended, w.terminating), func(pod *Pod) bool {
 		return pod.Object.Status.Phase != corev1.PodFailed || pod.Cause == nil
 	})
-	slices.SortFunc(failed, func(a, b *Pod) int { return cmp.Or(failedAt(b).Compare(failedAt(a)), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(failed, func(a, b *Pod) int { return cmp.Or(finishedAt(b).Compare(finishedAt(a)), cmp.Compare(a.Name, b.Name)) })
 	return failed
 }
 
-func failedAt(pod *Pod) time.Time {
+func finishedAt(pod *Pod) time.Time {
 	if exit := diagnose.LastExit(pod.Object); exit != nil {
 		return diagnose.Latest(exit.FinishedAt.Time, pod.Object.CreationTimestamp.Time)
 	}

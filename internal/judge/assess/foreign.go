@@ -170,11 +170,11 @@ func (p *rolloutPods) assessForeign(s *State, pods *workloadPods) Result {
 		p.refusals.explainOthers(&r, s, pods.State)
 	}
 	p.prepareForTimeout(&r, s, pods)
-	if r.slowest == nil && r.onTimeout == nil && pods.lacksPods() && len(pods.terminating) == 0 {
+	if r.slowest == nil && r.onTimeout == nil && (pods.lacksPods() || pods.Desired == 0) && len(pods.terminating) == 0 {
 		r.onTimeout = pods.standstill()
 	}
 	if pods.Overdue != nil {
-		r.Fatal = true
+		r.Fatal, r.overdue = true, pods.Overdue
 		if r.slowest == nil || diagnose.WaitingFor(r.slowest.Object, r.slowest.Events) == nil {
 			r.onTimeout = pods.Overdue
 		}

@@ -54,7 +54,7 @@ func (w *work) assess(s *State, pods *workloadPods) Result {
 	}
 
 	slices.SortFunc(pods.current, func(a, b *Pod) int { return oldestFirst(a.Pod, b.Pod) })
-	takesTurns := pods.takesTurns()
+	takesTurns := r.takesTurns(s, pods)
 	for _, pod := range pods.current {
 		if pods.OnPodEnd == kinds.Nothing && pod.Completed && pod.Cause == nil {
 			return Result{Met: true, NeedsLiveRead: true, Progress: r.Progress, completed: pod}
@@ -100,7 +100,7 @@ func (w *work) takeIn(r *Result, s *State, pods *workloadPods, pod *Pod) {
 	case pods.OnPodEnd == kinds.Retry && cause.ExitCode != nil:
 		w.lastExit = cause
 		// Once the pod has ended it counts as one try.
-		if ends := failedAt(pod).Add(podEndsWithin); pod.Object.Spec.RestartPolicy == corev1.RestartPolicyNever && s.Now.Before(ends) {
+		if ends := finishedAt(pod).Add(podEndsWithin); pod.Object.Spec.RestartPolicy == corev1.RestartPolicyNever && s.Now.Before(ends) {
 			problem.Fatal = false
 			r.lookAgainAt(ends)
 		}
@@ -116,17 +116,9 @@ func stillAtWork(pod *Pod) *judge.Failure {
 	}
 }
 
-// explainFailedTries holds a Job's failed pods against it as exits are held against a container: those since its last
-// success, for each of the pods that it runs at once. One that the cluster has taken away is none.
+// explainFailedTries allows a Job as many as a container has restarts, for each of the pods that it runs at once.
 func (r *Result) explainFailedTries(s *State, pods *workloadPods) {
-	since := s.Policy.Began.Add(-diagnose.RecentFor)
-	for _, pod := range pods.ended {
-		if pod.Object.Status.Phase == corev1.PodSucceeded {
-			since = diagnose.Latest(since, failedAt(pod))
-		}
-	}
-	failed := slices.DeleteFunc(pods.failed(), func(pod *Pod) bool { return pod.Cause.Lost && pod.Cause.Overuse == "" || failedAt(pod).Before(since) })
-	if len(failed) > 0 {
+	if failed := pods.failedTries(s.Policy.Began.Add(-diagnose.RecentFor)); len(failed) > 0 {
 		r.blame(diagnose.Problem{Cause: failed[0].Cause, Fatal: len(failed) > int(s.Policy.MaxRestarts)*pods.Desired}, failed[0])
 	}
 }

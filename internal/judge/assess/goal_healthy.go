@@ -32,6 +32,7 @@ func assessHealth(s *State, state kinds.State, job JobWait) Result {
 	if state.Desired == 0 && state.Failure == nil {
 		if r.Met = !state.Updating; !r.Met {
 			r.explainStuckPod(s, pods)
+			r.explainStandstill(s, pods, job)
 		}
 		return r
 	}
@@ -39,7 +40,7 @@ func assessHealth(s *State, state kinds.State, job JobWait) Result {
 	for _, group := range [][]*Pod{pods.current, pods.older, pods.ended} {
 		slices.SortFunc(group, func(a, b *Pod) int { return oldestFirst(a.Pod, b.Pod) })
 	}
-	takesTurns := pods.takesTurns()
+	takesTurns := r.takesTurns(s, pods)
 	for _, pod := range pods.current {
 		if state.OnPodEnd == kinds.Nothing && pod.Completed && pod.Cause == nil {
 			return Result{Met: true, Progress: r.Progress, completed: pod}
@@ -66,6 +67,7 @@ func assessHealth(s *State, state kinds.State, job JobWait) Result {
 		explainRefusal(&r, s, state)
 	}
 	r.keepProblem(state.Problem, nil)
+	r.overdue = state.Overdue
 	r.Met, r.stranded = !r.Fatal && !state.Ends && pods.isComplete(r.Progress.Ready), pods.isStranded(r.blamed)
 	if !r.Met && !r.Fatal {
 		r.explainStandstill(s, pods, job)
@@ -125,11 +127,15 @@ func (r *Result) explainStandstill(s *State, w *workloadPods, job JobWait) {
 
 // standstill is the cause for a controller that neither does its work nor says why.
 func (w *workloadPods) standstill() *judge.Failure {
-	return &judge.Failure{
+	cause := &judge.Failure{
 		Reason:  judge.TimedOut,
 		Message: fmt.Sprintf("its controller has made %d of %s of the present template, and has not said why it does not go on", len(w.current), phrase.Pods(w.Desired)),
 		Hint:    "Check that Kubernetes' controller manager is running. Its log may have a refusal whose event has expired.",
 	}
+	if w.Desired == 0 {
+		cause.Message = "its controller has not acted on its latest change, and has not said why"
+	}
+	return cause
 }
 
 // keepProblem keeps the first problem, unless that is only a failing readiness probe, which every other fault brings too.

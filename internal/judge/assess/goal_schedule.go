@@ -21,13 +21,13 @@ func assessSchedule(s *State, state kinds.State, since time.Time) Result {
 		well.health = Stopped
 	}
 	// counts takes in how a run stands, and reports whether that is the workload's problem.
-	counts := func(run *Result, began time.Time) bool {
+	counts := func(run *Result, began time.Time, what string) bool {
 		well.Warnings = append(well.Warnings, run.Warnings...)
 		if well.WantsEventsOf == nil {
 			well.WantsEventsOf = run.WantsEventsOf
 		}
 		if run.Fatal && (began.Before(since.Truncate(time.Second)) || state.Schedule.Suspended) {
-			well.Warnings = append(well.Warnings, judge.Warning{Reason: run.Cause.Reason, Message: "an earlier run has failed: " + run.Cause.Message})
+			well.Warnings = append(well.Warnings, judge.Warning{Reason: run.Cause.Reason, Message: what + ": " + run.Cause.Message})
 			return false
 		}
 		run.Progress, run.health = Progress{}, Degraded
@@ -37,12 +37,12 @@ func assessSchedule(s *State, state kinds.State, since time.Time) Result {
 	if due := state.Schedule.DueAt; !due.IsZero() && s.Now.After(due) && !state.Schedule.Suspended {
 		var start Result
 		explainRefusal(&start, s, state)
-		if refusal, _ := s.refusalOf(state); counts(&start, refusal.LastSeen) {
+		if refusal, _ := s.refusalOf(state); counts(&start, refusal.LastSeen, "it could not start its last run") {
 			return start
 		}
 	}
 	for _, run := range state.Schedule.Runs {
-		if r := assessHealth(s, run.State, JobWait{}); counts(&r, run.CreatedAt) {
+		if r := assessHealth(s, run.State, JobWait{}); counts(&r, run.CreatedAt, "an earlier run has failed") {
 			r.WantsEventsOf = well.WantsEventsOf
 			return r
 		}

@@ -52,9 +52,9 @@ func (w *workloadPods) olderLeft() []*Pod {
 	return slices.DeleteFunc(slices.Concat(w.older, w.terminating), func(pod *Pod) bool { return w.RoleOf(pod.Pod) != kinds.Older })
 }
 
-// awaited returns the pods that have to go before the workload makes another.
+// awaited returns the pods that have to go before the workload makes or removes another.
 func (w *workloadPods) awaited() []*Pod {
-	if w.WaitsFor == nil || w.Desired > 0 && !w.lacksPods() {
+	if w.WaitsFor == nil || w.Desired > 0 && len(w.current) == w.Desired {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(w.terminating), func(pod *Pod) bool { return !w.WaitsFor(pod.Pod) })

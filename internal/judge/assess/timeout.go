@@ -1,7 +1,9 @@
 package assess
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
@@ -13,6 +15,11 @@ func (r *Result) AsFailure() *judge.Failure {
 	failure.AppType = r.appType
 	if suspect := r.Suspect(); suspect != nil {
 		failure.Pod = suspect.Name
+	}
+	// For a pod that may only be slow, the time to raise is not the wait's own.
+	if r.overdue != nil && failure.Message != r.overdue.Message && slices.Contains([]string{judge.ReadinessFailed, judge.StartupFailed, judge.TimedOut}, failure.Reason) {
+		const advice = " Kubernetes has given the rollout up after its progressDeadlineSeconds, so more time takes a higher one."
+		failure.Hint, failure.ManifestHint = failure.Hint+advice, cmp.Or(failure.ManifestHint, failure.Hint)+advice
 	}
 	if pod := r.Suspect(); r.stranded && pod != nil {
 		failure.Message = "the pod is of an earlier template, and is not replaced while it is unwell: " + failure.Message

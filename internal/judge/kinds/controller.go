@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -38,6 +39,10 @@ func controller(object metav1.Object, spec Spec, state State, roles func(snapsho
 }
 
 func anyPod(*snapshot.Pod) bool { return true }
+
+func hasNotEnded(pod *snapshot.Pod) bool {
+	return pod.Object.Status.Phase != corev1.PodSucceeded && pod.Object.Status.Phase != corev1.PodFailed
+}
 
 func currentIf(isCurrent bool) Role {
 	if isCurrent {

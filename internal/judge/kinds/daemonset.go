@@ -3,6 +3,7 @@ package kinds
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -21,9 +22,11 @@ func daemonSet(object runtime.Object) Workload {
 	spec := specOf("DaemonSet", set, &set.Spec.Template)
 	spec.MinReady = set.Spec.MinReadySeconds
 	if update := set.Spec.UpdateStrategy.RollingUpdate; update != nil && !onDelete && set.Generation > 1 {
-		spec.Batches, spec.StopsFirst = Batches(desired, update.MaxSurge, update.MaxUnavailable), true
+		// Unlike the other kinds, it rounds a share of unavailable pods up.
+		fewer, _ := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, int(desired), true) // One that is not set is 0.
+		spec.Batches, spec.StopsFirst = Batches(desired, update.MaxSurge, new(intstr.FromInt(fewer))), true
 	}
-	state := State{Desired: int(desired), Updating: !observed || !onDelete && !allUpdated, WaitsFor: anyPod}
+	state := State{Desired: int(desired), Updating: !observed || !onDelete && !allUpdated, WaitsFor: hasNotEnded}
 	if state.Updating || set.Status.CurrentNumberScheduled < desired {
 		state.BehindSince = snapshot.WrittenAt(set)
 	}

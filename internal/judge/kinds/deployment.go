@@ -174,7 +174,9 @@ func deploymentState(d *snapshot.Deployment, objects snapshot.Snapshot, isCurren
 	}
 	state.RoleOf = roleOf
 	if d.Recreates {
-		state.WaitsFor = func(pod *snapshot.Pod) bool { return roleOf(pod) == Older }
+		// The controller would go on once the old pods have ended, but only the removal of the last one makes it look.
+		hasGoneOn := current != nil && current.Active()
+		state.WaitsFor = func(pod *snapshot.Pod) bool { return roleOf(pod) == Older && !hasGoneOn }
 	}
 
 	switch {

@@ -15,7 +15,7 @@ type State struct {
 	// Updating means that its controller has yet to replace pods, whatever those that are there show.
 	Updating bool
 	OnPodEnd OnPodEnd
-	// WaitsFor, if set, reports whether it makes no new pod until this terminating one is gone.
+	// WaitsFor, if set, reports whether it makes and removes no other pod until this terminating one is gone.
 	WaitsFor func(*snapshot.Pod) bool
 	// Strands, if set, reports whether a pod is of an earlier template, and is not replaced for as long as it is unwell.
 	Strands func(*snapshot.Pod) bool

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/agnivade/levenshtein"
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,6 +19,8 @@ import (
 // PodIndex finds a namespace's pods, and its workloads' templates, by their labels.
 type PodIndex struct {
 	byLabel map[label][]*kinds.Workload
+	// statefulSets has them by their names.
+	statefulSets map[string][]*kinds.Workload
 	// topmost are those that no other of them has made.
 	topmost []*kinds.Workload
 }
@@ -27,7 +30,7 @@ type label struct{ key, value string }
 // IndexPods takes a namespace's workloads, pods among them. It leaves out what a controller has left
 // behind: its pods that are going or have ended, and its emptied ReplicaSets.
 func IndexPods(workloads []kinds.Workload) *PodIndex {
-	index := &PodIndex{byLabel: map[label][]*kinds.Workload{}}
+	index := &PodIndex{byLabel: map[label][]*kinds.Workload{}, statefulSets: map[string][]*kinds.Workload{}}
 	for i := range workloads {
 		w := &workloads[i]
 		pod, isPod := w.Object.(*snapshot.Pod)
@@ -39,6 +42,9 @@ func IndexPods(workloads []kinds.Workload) *PodIndex {
 		}
 		for key, value := range w.PodLabels {
 			index.byLabel[label{key, value}] = append(index.byLabel[label{key, value}], w)
+		}
+		if w.Kind == "StatefulSet" {
+			index.statefulSets[w.Metadata().Name] = []*kinds.Workload{w}
 		}
 		if w.Metadata().Owner == "" || !isPod && w.Kind != "ReplicaSet" && w.Kind != "Job" {
 			index.topmost = append(index.topmost, w)
@@ -54,6 +60,10 @@ func (x *PodIndex) selectedBy(selector map[string]string) (selected []*kinds.Wor
 	wanted := ofTemplate
 	if len(wanted) == 0 {
 		wanted = selector
+	}
+	// A pod that is picked by its name alone may be yet to come.
+	if name := selector[appsv1.StatefulSetPodNameLabel]; name != "" && len(ofTemplate) == 0 && x.byLabel[label{appsv1.StatefulSetPodNameLabel, name}] == nil {
+		return x.statefulSets[name[:max(strings.LastIndex(name, "-"), 0)]]
 	}
 	var fewest []*kinds.Workload
 	for key, value := range wanted {
@@ -91,9 +101,9 @@ func (x *PodIndex) nearestTo(selector map[string]string) (nearest *kinds.Workloa
 	for _, w := range x.topmost {
 		edits := 0
 		for key, value := range selector {
-			closest := len(key) + len(value)
+			closest := distance(key, "") + distance(value, "")
 			for ownKey, ownValue := range w.PodLabels {
-				closest = min(closest, levenshtein.ComputeDistance(key, ownKey)+levenshtein.ComputeDistance(value, ownValue))
+				closest = min(closest, distance(key, ownKey)+distance(value, ownValue))
 			}
 			edits += closest
 		}
@@ -102,4 +112,13 @@ func (x *PodIndex) nearestTo(selector map[string]string) (nearest *kinds.Workloa
 		}
 	}
 	return nearest
+}
+
+// distance counts the edits between two texts. Among equals, one of the same length is nearer, as when two letters are swapped.
+func distance(a, b string) int {
+	edits := 2 * levenshtein.ComputeDistance(a, b)
+	if len(a) != len(b) {
+		edits++
+	}
+	return edits
 }
