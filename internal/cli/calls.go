@@ -32,6 +32,12 @@ func (s *session) status(ctx context.Context) (verbatim[client.AppStatus], error
 	})
 }
 
+// checkApp fails for an app that does not exist, whose lists are empty like those of a new one.
+func (s *session) checkApp(ctx context.Context) error {
+	_, err := s.status(ctx)
+	return err
+}
+
 // apps returns the apps of all pages.
 func (s *session) apps(ctx context.Context) (apps []verbatim[client.AppStatus], err error) {
 	type appList struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -88,12 +89,16 @@ func answering(route string, answers ...http.Handler) world {
 func TestEveryVerbHasAnExampleThatParses(t *testing.T) {
 	root := &cobra.Command{Use: "podsvc"}
 	AddVerbs(root)
+	verbs := root.Commands()
 	for _, verb := range root.Commands() {
+		verbs = slices.Concat(verbs, verb.Commands())
+	}
+	for _, verb := range verbs {
 		if verb.Example == "" {
 			t.Errorf("%s has no example", verb.Name())
 		}
 		for line := range strings.Lines(verb.Example) {
-			_, args, found := strings.Cut(line, "podsvc "+verb.Name())
+			_, args, found := strings.Cut(line, verb.CommandPath())
 			if err := verb.ParseFlags(strings.Fields(args)); !found || err != nil || verb.ValidateArgs(verb.Flags().Args()) != nil {
 				t.Errorf("%s: %v", line, err)
 			}
@@ -110,6 +115,14 @@ func TestAWrongCallIsRefusedBeforeAnyRequest(t *testing.T) {
 		"release -n shop -f absent.yaml":              "--file: open absent.yaml",
 		"release -n shop -f - -f -":                   "only one of the files",
 		"release -n shop -f - --env-file -":           "only one of the files",
+		"release -n shop --version v2":                "with -f",
+		"release -n shop --base=":                     "--base is empty",
+		"release -n shop --image a --if-version=":     "--if-version is empty",
+		"release -n shop --env A":                     "--env must be NAME=value",
+		"rollback -n shop --if-version=":              "--if-version is empty",
+		"rollback -n shop --meta commit":              "--meta must be NAME=value",
+		"rollback -n shop --meta a=1 --meta a=2":      "--meta gives a two values",
+		"diff -n shop":                                "usage: podsvc diff",
 		"job j --step=":                               "--step is empty",
 		"job j --step verify_command -o json":         "leave out -o json",
 		"status -o yaml":                              "--output must be text or json",

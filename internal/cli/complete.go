@@ -58,6 +58,11 @@ func releaseVersions(ctx context.Context, s *session) ([]string, error) {
 	return each(list.Value.Items, func(release client.PastRelease) string { return release.Version }), err
 }
 
+func variableNames(ctx context.Context, s *session) ([]string, error) {
+	config, err := s.config(ctx)
+	return each(config.Value.Items, func(variable client.Variable) string { return variable.Name }), err
+}
+
 func jobIDs(statuses ...client.JobStatus) choices {
 	return func(ctx context.Context, s *session) ([]string, error) {
 		list, err := s.jobs(ctx, client.ListJobsParams{Namespace: s.app, Status: statuses, Limit: 20})

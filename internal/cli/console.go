@@ -28,7 +28,9 @@ type console struct {
 	stdin    io.Reader
 	stdout   io.Writer
 	out, log *display.Screen
-	json     bool
+	// prompt is standard error even with -o json, for questions.
+	prompt *display.Screen
+	json   bool
 }
 
 func addOutputFlag(cmd *cobra.Command, format *string) {
@@ -46,6 +48,7 @@ func (sys system) newConsole(cmd *cobra.Command, format string) (*console, error
 		progress = io.Discard
 	}
 	c.out, c.log = display.NewScreen(c.stdout, sys.getenv), display.NewScreen(progress, sys.getenv)
+	c.prompt = display.NewScreen(cmd.ErrOrStderr(), sys.getenv)
 	return c, nil
 }
 
@@ -67,12 +70,16 @@ func requireOneStdin(paths []string) error {
 }
 
 func (c *console) addEnvFiles(ctx context.Context, request *releasefile.Request, paths []string) error {
+	return c.addEnvFilesTo(ctx, request, "envs", paths)
+}
+
+func (c *console) addEnvFilesTo(ctx context.Context, request *releasefile.Request, field string, paths []string) error {
 	for _, path := range paths {
 		name, data, err := c.readFile(ctx, path, requestFile())
 		if err != nil {
 			return fmt.Errorf("--env-file: %w", err)
 		}
-		if err := request.AddEnvFile(name, data); err != nil {
+		if err := request.AddEnvFile(field, name, data); err != nil {
 			return err
 		}
 	}
@@ -90,20 +97,9 @@ func (c *console) readFile(ctx context.Context, path string, limit fileLimit) (n
 		defer file.Close()
 		name, source = path, file
 	}
-	var content []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		content, err = io.ReadAll(io.LimitReader(source, int64(limit.mebibytes)<<20+1))
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", nil, ctx.Err()
-	case err := <-done:
-		if len(content) > limit.mebibytes<<20 {
-			err = fmt.Errorf("%s is over %d MiB, %s", name, limit.mebibytes, limit.why)
-		}
-		return name, content, err
+	data, err = untilDone(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, int64(limit.mebibytes)<<20+1)) })
+	if len(data) > limit.mebibytes<<20 {
+		err = fmt.Errorf("%s is over %d MiB, %s", name, limit.mebibytes, limit.why)
 	}
+	return name, data, err
 }

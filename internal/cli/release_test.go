@@ -68,3 +68,12 @@ func TestAStepsOutputComesAloneAndWhole(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAReleaseIsFollowedThroughStepsThatAppearLater(t *testing.T) {
+	w := releaseWorld(begunStep, 0)
+	w.routes[releaseRoute] = fake.JSON(`{"id": "j", "kind": "release", "status": "queued", "steps": [{"name": "check"}], "meta": {"commit": "4f2a"}}`)
+	got := w.run(t, "release -n shop --image a")
+	if log := got.stderr.String(); got.code != 0 || !strings.Contains(log, "job j\n  commit=4f2a\n") || !strings.Contains(log, "  | migrated\n  verify | it works\n") {
+		t.Error(got)
+	}
+}

@@ -30,6 +30,8 @@ type session struct {
 	app string
 	// idempotencyKey is "" unless the user has chosen the key of the job to start.
 	idempotencyKey string
+	// meta has the KEY=VALUE notes on the job to start.
+	meta []string
 	// serverFlags are the arguments with which another verb reaches the same podsvc. They never hold a token.
 	serverFlags []string
 }
@@ -45,6 +47,7 @@ type connection struct {
 	namespace, server, token, tokenFile, caFile optional[string]
 	retryFor                                    optional[time.Duration]
 	output, idempotencyKey                      string
+	meta                                        []string
 }
 
 func newConnection(sys system, firstRetryFor time.Duration) *connection {
@@ -110,7 +113,7 @@ func (c *connection) open(cmd *cobra.Command) (*session, error) {
 	podsvc.OnTrouble = func(trouble error, retryFor time.Duration) {
 		console.log.Say("%s: %v; trying again for up to %s", podsvc.URL, trouble, retryFor)
 	}
-	s := &session{console: console, podsvc: podsvc, app: c.flagOrEnv(c.namespace, "PODSVC_NAMESPACE"), idempotencyKey: c.idempotencyKey}
+	s := &session{console: console, podsvc: podsvc, app: c.flagOrEnv(c.namespace, "PODSVC_NAMESPACE"), idempotencyKey: c.idempotencyKey, meta: c.meta}
 	for _, option := range []optional[string]{c.server, c.tokenFile, c.caFile} {
 		if option.given() {
 			s.serverFlags = append(s.serverFlags, "--"+option.flag.Name, option.value)

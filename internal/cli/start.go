@@ -22,15 +22,22 @@ const supersedeUsage = "cancel the jobs ahead of this one, rather than wait for 
 // bindStart is bind for a verb that starts a job in an app.
 func (c *connection) bindStart(cmd *cobra.Command, run runFunc) *cobra.Command {
 	cmd.Flags().StringVar(&c.idempotencyKey, "idempotency-key", "", "makes a second call with this key follow the first one's job (default: a new key)")
+	cmd.Flags().StringArrayVar(&c.meta, "meta", nil, "NAME=value, a note on the job such as the commit; may be repeated")
 	return c.bind(cmd, requireApp(run))
+}
+
+func (s *session) addMeta(request *releasefile.Request) error {
+	return setPairs(request, "meta", s.meta, "--meta")
 }
 
 // startMethod is a method of the client that starts a job, such as ScaleWithBody.
 type startMethod[Params any] func(ctx context.Context, namespace string, params *Params, contentType string, body io.Reader, editors ...client.RequestEditorFn) (*http.Response, error)
 
 // start starts one job, however often its request has to be sent.
-// If podsvc refuses a field, the error says from which file or flag that has come.
 func start[P any](ctx context.Context, s *session, method startMethod[P], request *releasefile.Request) (jobAnswer, error) {
+	if err := s.addMeta(request); err != nil {
+		return jobAnswer{}, err
+	}
 	body, key := request.Body(), cmp.Or(s.idempotencyKey, rand.Text())
 	withKey := func(_ context.Context, r *http.Request) error {
 		r.Header.Set("Idempotency-Key", key)
@@ -43,6 +50,11 @@ func start[P any](ctx context.Context, s *session, method startMethod[P], reques
 	if isUnreachable && !unreachable.NeverConnected || errors.Is(err, context.Canceled) {
 		return job, errorWithAdvice{err, fmt.Sprintf("The job may have started. Look with \"%s\", or call again with --idempotency-key %s.", s.commandLine("jobs", "-n", s.app), key)}
 	}
+	return job, withPlaces(err, request)
+}
+
+// withPlaces makes a refusal say from which file or flag each wrong field has come.
+func withPlaces(err error, request *releasefile.Request) error {
 	if problem, ok := errors.AsType[*client.Problem](err); ok {
 		for i, wrong := range problem.Errors {
 			if place := request.Place(wrong.Field); place != "" && wrong.Field != "namespace" {
@@ -50,7 +62,7 @@ func start[P any](ctx context.Context, s *session, method startMethod[P], reques
 			}
 		}
 	}
-	return job, err
+	return err
 }
 
 // startAndFollow is all that most verbs do with their request.

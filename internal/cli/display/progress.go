@@ -19,7 +19,9 @@ const silenceLimit = 15 * time.Second
 type Progress struct {
 	screen *Screen
 	// bars is false on a terminal that a command's own output is going to.
-	bars     bool
+	bars bool
+	// headed means that the heading has been written for good.
+	headed   bool
 	updates  int
 	lastLine string
 	saidAt   time.Time
@@ -27,8 +29,26 @@ type Progress struct {
 
 // Progress begins to show a job. sharesTerminal means that others write to the terminal too, so that nothing can be redrawn.
 func (s *Screen) Progress(job client.Job, sharesTerminal bool) *Progress {
-	s.write(row{{title(job), bold}, {"  job " + job.ID, faint}})
-	return &Progress{screen: s, bars: s.IsTerminal() && !sharesTerminal, saidAt: time.Now()}
+	p := &Progress{screen: s, bars: s.IsTerminal() && !sharesTerminal, saidAt: time.Now()}
+	s.pin(p.head(job))
+	return p
+}
+
+// head writes the heading once. While podsvc has yet to choose the version, it returns the heading instead, to be redrawn with the bars.
+func (p *Progress) head(job client.Job) (toRedraw []row) {
+	if p.headed {
+		return nil
+	}
+	heading := []row{{{title(job), bold}, {"  job " + job.ID, faint}}}
+	if len(job.Meta) > 0 {
+		heading = append(heading, row{{"  " + metaText(job.Meta), faint}})
+	}
+	if p.bars && job.Version == "" && len(job.Steps) == 1 && !job.Status.Finished() {
+		return heading
+	}
+	p.headed = true
+	p.screen.write(heading...)
+	return nil
 }
 
 func title(job client.Job) string {
@@ -43,7 +63,7 @@ func (p *Progress) Update(job client.Job, log client.JobLog) {
 			p.lastLine = line.Message
 		}
 		p.updates++
-		p.screen.pin(p.rows(job))
+		p.screen.pin(append(p.head(job), p.rows(job)...))
 		return
 	}
 	if p.screen.IsTerminal() && job.Stage == "running" {

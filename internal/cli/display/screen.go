@@ -86,6 +86,13 @@ func (s *Screen) Say(format string, args ...any) {
 	s.write(rows...)
 }
 
+// Ask writes a question, and leaves the cursor behind it.
+func (s *Screen) Ask(question string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, _ = io.WriteString(s.out, clean(question)) // There is nowhere to say that it has failed.
+}
+
 // write puts rows above the pinned ones.
 func (s *Screen) write(rows ...row) {
 	s.mu.Lock()

@@ -71,13 +71,7 @@ func (s *Screen) Releases(releases []client.PastRelease) {
 	}
 	var rows []row
 	for _, r := range releases {
-		version := cell(r.Version)
-		if r.Current {
-			version = span{r.Version + " (current)", green}
-		} else if r.Abandoned {
-			version = cell(r.Version + " (abandoned)")
-		}
-		rows = append(rows, row{version, cell(ago(r.LastReleasedAt)), cell(r.LastReleasedBy), cell(r.Image), cell(r.Summary)})
+		rows = append(rows, row{versionCell(r.Version, r.Current, r.Abandoned), cell(ago(r.LastReleasedAt)), cell(r.LastReleasedBy), cell(r.Image), cell(r.Summary)})
 	}
 	s.table("VERSION,RELEASED,BY,IMAGE,SUMMARY", rows)
 }

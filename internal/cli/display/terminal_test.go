@@ -155,3 +155,18 @@ func TestJSONHoldsNoControlCharacter(t *testing.T) {
 		t.Errorf("got %s, %v", &out, err)
 	}
 }
+
+func TestTheHeadingGainsAVersionThatIsChosenLater(t *testing.T) {
+	got := play(t, onTerminal(t, 80, 24, nil, func(s *Screen) {
+		job := client.Job{ID: "j1", Kind: "config", Namespace: "shop", Status: "queued", Steps: []client.Step{{Name: "check"}}, Meta: client.Meta{"by": "ann"}}
+		progress := s.Progress(job, false)
+		progress.Update(job, client.JobLog{})
+		job.Version, job.Status, job.Steps = "v4", "running", append(job.Steps, client.Step{Name: "watch"})
+		progress.Update(job, client.JobLog{})
+		fmt.Fprintln(s.Lines("| "), "it works")
+		progress.Update(job, client.JobLog{})
+	}), 80, 24)
+	if !strings.HasPrefix(got, "config shop v4  job j1\n  by=ann\n| it works\n  check") || strings.Count(got, "j1") != 1 || !strings.Contains(got, "watch") {
+		t.Errorf("the terminal shows:\n%s", got)
+	}
+}

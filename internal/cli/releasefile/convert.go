@@ -49,7 +49,7 @@ func (c *converter) read(data []byte) (*Request, error) {
 		return nil, err
 	}
 	if root == nil {
-		return nil, fmt.Errorf("%s is empty; a release needs a version, an image and processes", c.file)
+		return nil, fmt.Errorf("%s is empty; a release needs an image and processes, or a base", c.file)
 	}
 	r := &Request{origin: &origin{source: c.file}}
 	r.fields, err = c.release(root, r.origin)
@@ -160,7 +160,7 @@ func (c *converter) object(entries []entry, at path, from *origin) (fields map[s
 		// That is what remains when the last line under a field is commented out. A process may be bare.
 		isBare := fields[e.key.Value] == nil && e.value.Value == ""
 		if c.nullRemoves && isBare && !slices.Equal(at, path{"processes"}) {
-			return nil, c.fail(e.key, "%s has no value; write null to remove what the earlier files have there, or leave it out to keep that", field)
+			return nil, c.fail(e.key, "%s has no value; write null to remove what an earlier file or the base has there, or leave it out to keep that", field)
 		}
 	}
 	return fields, nil

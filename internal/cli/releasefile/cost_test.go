@@ -62,5 +62,5 @@ func TestAliasesCostLittleHoweverTheyMultiply(t *testing.T) {
 func TestAnEnvFileCostsInProportionToItsSize(t *testing.T) {
 	cost.Budget{MaxSize: 64 << 10, Base: 1 << 20, PerByte: 150}.Check(t, []string{
 		"«A§=\n»", "«A§=\"\\n\"\n»", "A=«'a'»", `A=«"a"»`, `A=''«\'»`, `A="«\n»"`, "A='«\n»", "A=a« »b", "«\n»", "«\r»", "«#\n»", "«A»",
-	}, func(file []byte) { _ = New().AddEnvFile("e", file) })
+	}, func(file []byte) { _ = New().AddEnvFile("envs", "e", file) })
 }

@@ -19,8 +19,8 @@ var (
 	escapes    = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`", "\\\n", "")
 )
 
-// AddEnvFile sets the variables of a file of NAME=value lines. Nothing in a value is expanded, and no error quotes one.
-func (r *Request) AddEnvFile(name string, data []byte) error {
+// AddEnvFile sets, in a field such as envs, the variables of a file of NAME=value lines. Nothing in a value is expanded, and no error quotes one.
+func (r *Request) AddEnvFile(field, name string, data []byte) error {
 	text, err := yamlfile.Text(name, data)
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (r *Request) AddEnvFile(name string, data []byte) error {
 			return fmt.Errorf("%s: %s is given twice, first on line %d; keep one", at, variable, lines[variable])
 		case variable != "":
 			lines[variable] = line
-			if err := r.SetIn("envs", variable, value, at); err != nil {
+			if err := r.SetIn(field, variable, value, at); err != nil {
 				return err
 			}
 		}

@@ -4,7 +4,6 @@
 package releasefile
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -32,13 +31,17 @@ func (r *Request) Merge(name string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	return r.overlay(later)
+}
+
+func (r *Request) overlay(later *Request) error {
 	merged, err := spec.MergeRelease(r.fields, later.fields)
-	if wrong, isInvalid := errors.AsType[spec.Invalid](err); isInvalid {
-		return fmt.Errorf("%s: %s %s", later.Place(wrong[0].Field), wrong[0].Field, wrong[0].Message)
+	if err != nil {
+		return later.placed(err)
 	}
 	r.fields = merged
 	r.origin.overlay(later.origin, merged)
-	return err
+	return nil
 }
 
 // Set replaces a field at the top. place says where the value has come from.
@@ -54,6 +57,9 @@ func (r *Request) SetIn(field, name, value, place string) error {
 	if r.fields[field] == nil {
 		r.fields[field] = map[string]any{}
 		r.origin.set(field, &origin{source: r.origin.source})
+	}
+	if r.fields[field] == fieldRemoval {
+		return fmt.Errorf("%s: %s %s", r.Place(field), field, removedAndChanged)
 	}
 	values, isMap := r.fields[field].(map[string]any)
 	if !isMap {

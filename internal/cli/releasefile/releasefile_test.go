@@ -72,7 +72,7 @@ func TestAWrongReleaseNamesItsLine(t *testing.T) {
 func TestEachFieldHasItsPlace(t *testing.T) {
 	r, _ := Read("r", []byte("image: a\nenvs: {A: 1, B: 2}\nprocesses:\n  web:\n    args:\n    - x\n    - y\n"))
 	r.Set("image", "b", "--image")
-	if err := r.AddEnvFile("e", []byte("\nB=3\n")); err != nil {
+	if err := r.AddEnvFile("envs", "e", []byte("\nB=3\n")); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
@@ -104,7 +104,7 @@ J=C:\new
 	const want = `{"envs":{"A":"1.10","B":"two words","C":"say \"hi\"\n$HOME","D":"it's \\n # kept","E":"","F":"#fff","G":"a=b#c","H":"one\ntwo","I":"","J":"C:\\new"}}`
 	for saved, text := range savedAs(file) {
 		r := New()
-		if got := body(t, r, r.AddEnvFile("e", []byte(text))); got != want {
+		if got := body(t, r, r.AddEnvFile("envs", "e", []byte(text))); got != want {
 			t.Errorf("%s: got %s", saved, got)
 		}
 	}
@@ -117,7 +117,7 @@ func TestAWrongEnvFileNamesItsLineAndNoValue(t *testing.T) {
 		"\nA=\"secret\nB=2\n":                   "e:2: the value of A has no closing quote",
 		"A='x' secret\n":                        "e:1: more follows the closing quote of A",
 	} {
-		if err := New().AddEnvFile("e", []byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if err := New().AddEnvFile("envs", "e", []byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: want %q, got %v", file, want, err)
 		}
 	}
@@ -127,7 +127,7 @@ func TestAnyValueSurvivesAShellsQuoting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.StringOf(rapid.RuneFrom([]rune("a é#$=\\\"'\n\t"))).Draw(t, "value")
 		r := New()
-		err := r.AddEnvFile("e", []byte("export A='"+strings.ReplaceAll(value, "'", `'\''`)+"'\nB=1"))
+		err := r.AddEnvFile("envs", "e", []byte("export A='"+strings.ReplaceAll(value, "'", `'\''`)+"'\nB=1"))
 		if envs, _ := r.fields["envs"].(map[string]any); err != nil || envs["A"] != value || envs["B"] != "1" {
 			t.Fatalf("got %q, %v", envs, err)
 		}
