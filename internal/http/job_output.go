@@ -58,6 +58,8 @@ func (s *server) getJobOutput(w http.ResponseWriter, r *http.Request) error {
 // commandOf returns the step whose output a caller gets, who has asked for this one or for none. A run has no steps.
 func commandOf(job *jobs.Record, asked string) (step string, err error) {
 	switch {
+	case job.Kind == scheduler.KindConfig && asked == runlog.VerifyStep && job.Step(asked) != nil:
+		return asked, nil
 	case job.Kind != scheduler.KindRun && job.Kind != scheduler.KindRelease:
 		return "", refusal{http.StatusNotFound, fmt.Sprintf("only a run or a release has output, and this is a %s job; read its logs, or its pods'", job.Kind)}
 	case asked != "" && job.Step(asked) == nil:
