@@ -58,7 +58,7 @@ func newFakePage(t *testing.T) *fakePage {
 
 	p.answer("/v1/apps", items(fakeApp("shop")))
 	p.answer(shopPath+"/status", value(fakeApp("shop")))
-	for _, list := range []string{"/v1/jobs", shopPath + "/pods", shopPath + "/releases"} {
+	for _, list := range []string{"/v1/jobs", shopPath + "/pods", shopPath + "/releases", shopPath + "/config"} {
 		p.answer(list, items[any]())
 	}
 	p.answer(jobPath, value(fakeJob("j1", "deploy", "running")))

@@ -24,6 +24,12 @@ export function timeAgo(time) {
   return h("time", { class: "age", datetime: time, title: new Date(time).toLocaleString() }, ago(time));
 }
 
+/** @param {Record<string, string> | undefined} meta @returns {Element | false} the notes on a job or a release */
+export function metaFacts(meta) {
+  const notes = Object.entries(meta ?? {}).map(([key, value]) => h("code", {}, `${key}=${value}`));
+  return notes.length > 0 && h("p", { class: "facts", "data-key": "meta" }, notes);
+}
+
 /** @param {string} title @param {...unknown} content @returns {Element} */
 export function section(title, ...content) {
   return h("section", { "data-key": title }, h("h2", {}, title), content);

@@ -1,4 +1,4 @@
-// One app: its processes with their pods and problems, its other pods, its releases and its latest jobs.
+// One app: its processes with their pods and problems, its other pods, its releases, its variables and its latest jobs.
 import { get } from "./api.js";
 import { h, render } from "./dom.js";
 import { failureBox } from "./failure.js";
@@ -6,6 +6,7 @@ import { setTitle, view } from "./frame.js";
 import { keepCurrent } from "./live.js";
 import { empty, jobLink, jobsLink, jobTable, section, table, timeAgo, troubleWith } from "./parts.js";
 import { Reading } from "./reading.js";
+import { releaseHistory, variableList } from "./releases.js";
 import { badge } from "./state.js";
 
 const mostPods = 20;
@@ -17,15 +18,19 @@ export function showApp(namespace) {
   const path = `/v1/namespaces/${name}`;
   const pods = new Reading(() => itemsOf(`${path}/pods`));
   const releases = new Reading(() => itemsOf(`${path}/releases`));
+  const history = releaseHistory(path);
+  const variables = new Reading(() => itemsOf(`${path}/config`));
   const jobs = new Reading(() => latestJobs(`/v1/jobs?namespace=${name}`));
   let app;
   const refresh = async () => {
     app = await get(`${path}/status`);
     pods.refresh();
-    // Only the history costs podsvc a call to the cluster, so it is seldom read unless a job or a version has changed.
+    // Only the history and the config cost podsvc calls to the cluster, so they are seldom read unless a job or a version has changed.
     jobs.refresh().then(() => {
-      const asOf = [jobs.value?.map((job) => job.id + job.status), app.processes.map((process) => process.version)];
-      releases.refresh(30_000, JSON.stringify(asOf));
+      const asOf = JSON.stringify([jobs.value?.map((job) => job.id + job.status), app.processes.map((process) => process.version)]);
+      releases.refresh(30_000, asOf);
+      variables.refresh(30_000, asOf);
+      history.refresh(asOf);
     });
   };
   keepCurrent(2000, refresh, () => {
@@ -40,7 +45,8 @@ export function showApp(namespace) {
         processes.map((process) => processCard(namespace, process, allPods.filter((pod) => belongsTo(pod, process)))),
         otherPods.length > 0 && otherPodsCard(namespace, otherPods),
         !processes.length && !otherPods.length && empty("Nothing is deployed in this app.")),
-      section("Releases", list("The releases", releases, "No release has succeeded yet.", releaseTable)),
+      section("Releases", list("The releases", releases, "No release has succeeded yet.", history.table)),
+      section("Variables", list("The variables", variables, "The app has no variables.", variableList)),
       section("Latest jobs",
         list("The jobs", jobs, "podsvc keeps no job of this app.", (items) => jobTable(items, false)),
         h("p", { class: "below" }, jobsLink({ namespace }, "All jobs of this app"))));
@@ -108,16 +114,4 @@ function podTable(pods) {
     };
   });
   return [table(columns, rows), pods.length > mostPods && h("p", { class: "empty" }, `${pods.length - mostPods} more pods are left out.`)];
-}
-
-/** @param {any[]} releases @returns {Element} */
-function releaseTable(releases) {
-  const columns = [["Version", "medium"], ["State", "narrow"], ["Released", "narrow labelled"], ["By", "wide labelled"], ["Summary", "rest"]];
-  return h("div", { class: "card" }, table(columns, releases.map((release) => ({
-    key: release.version,
-    cells: [
-      jobLink(release.last_job_id, release.version), release.current ? badge("current") : release.abandoned && badge("abandoned"),
-      timeAgo(release.last_released_at), release.last_released_by, release.summary,
-    ],
-  }))));
 }

@@ -7,7 +7,7 @@ import { between, commandLine, duration, jobName, sentence } from "./format.js";
 import { setTitle, view } from "./frame.js";
 import { keepCurrent } from "./live.js";
 import { commandOutput } from "./output.js";
-import { appLink, callout, empty, jobBadge, jobLink, logBox, logLine, section, timeAgo, troubleWith } from "./parts.js";
+import { appLink, callout, empty, jobBadge, jobLink, logBox, logLine, metaFacts, section, timeAgo, troubleWith } from "./parts.js";
 import { Reading } from "./reading.js";
 import { stageTimeline, stepTimeline } from "./timeline.js";
 
@@ -33,6 +33,7 @@ export function showJob(id) {
     render(view,
       h("div", { class: "title" }, h("h1", {}, jobName(job)), jobBadge(job), cancel.buttons(job)),
       facts(job),
+      metaFacts(job.meta),
       h("div", { class: "stack spaced" }, cancel.notice(job), notices(job)),
       job.steps.length > 0 && section("Steps", stepTimeline(job)),
       job.command?.length > 0 && section(job.kind === "run" ? "Command" : "Release command", h("pre", { class: "card command", tabindex: 0 }, commandLine(job.command))),
