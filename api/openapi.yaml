@@ -589,6 +589,10 @@ paths:
           in: query
           description: Keep sending new lines, also of new pods and after restarts, until podsvc shuts down.
           schema: {type: boolean, default: false}
+        - name: previous
+          in: query
+          description: Read what each pod that has restarted printed before that. It cannot be followed.
+          schema: {type: boolean, default: false}
         - name: tail
           in: query
           description: Only this many of each pod's last lines.

@@ -1906,6 +1906,9 @@ type GetAppLogParams struct {
 	// Follow Keep sending new lines, also of new pods and after restarts, until podsvc shuts down.
 	Follow bool `form:"follow,omitempty" json:"follow,omitempty,omitzero"`
 
+	// Previous Read what each pod that has restarted printed before that. It cannot be followed.
+	Previous bool `form:"previous,omitempty" json:"previous,omitempty,omitzero"`
+
 	// Tail Only this many of each pod's last lines.
 	Tail *int64 `form:"tail,omitempty" json:"tail,omitempty"`
 
@@ -4758,6 +4761,14 @@ func NewGetAppLogRequest(server string, namespace Namespace, params *GetAppLogPa
 		}
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "follow", params.Follow, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "previous", params.Previous, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 			return nil, err
 		} else {
 			for _, qp := range strings.Split(queryFrag, "&") {

@@ -15,7 +15,10 @@ var errShuttingDown = errors.New("this replica is shutting down")
 func (s *server) getAppLog(w http.ResponseWriter, r *http.Request) error {
 	params := paramsOf(r)
 	options := applog.Options{AppType: params.labelValue("app_type")}
-	options.Follow, options.Timestamps = params.flag("follow"), params.flag("timestamps")
+	options.Follow, options.Previous, options.Timestamps = params.flag("follow"), params.flag("previous"), params.flag("timestamps")
+	if options.Follow && options.Previous {
+		params.reject("previous", "reads runs that have ended, so it cannot go with follow")
+	}
 	options.TailLines, options.SinceTime = logRange(params)
 	if err := params.err(); err != nil {
 		return err

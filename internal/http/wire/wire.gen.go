@@ -1899,6 +1899,9 @@ type GetAppLogParams struct {
 	// Follow Keep sending new lines, also of new pods and after restarts, until podsvc shuts down.
 	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
 
+	// Previous Read what each pod that has restarted printed before that. It cannot be followed.
+	Previous *bool `form:"previous,omitempty" json:"previous,omitempty"`
+
 	// Tail Only this many of each pod's last lines.
 	Tail *int64 `form:"tail,omitempty" json:"tail,omitempty"`
 

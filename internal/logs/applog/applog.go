@@ -27,7 +27,7 @@ const maxPods, tooMany = 100, "at most 100 are read"
 // ErrTooManyStreams means that the limit on open streams does not allow one for each pod.
 var ErrTooManyStreams = errors.New("too many streams are open")
 
-// Options select part of an app's log. Of the PodLogOptions, Follow, Timestamps, TailLines and SinceTime count, for each pod.
+// Options select part of an app's log. Of the PodLogOptions, Follow or Previous, Timestamps, TailLines and SinceTime count, for each pod.
 type Options struct {
 	AppType string
 	corev1.PodLogOptions
@@ -48,6 +48,9 @@ func (r Reader) Open(namespace string, options Options, slots *fair.Share) (writ
 		return r.Client.CoreV1().Pods(namespace).GetLogs(pod, options).Stream(ctx)
 	}
 	pods := withLogs(r.Cache.Snapshot(l.selector))
+	if options.Previous {
+		pods = slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return statusOf(pod).LastTerminationState.Terminated == nil })
+	}
 	needed := min(len(pods), maxPods)
 	if !slots.GrowTo(max(needed, 1)) {
 		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrTooManyStreams, phrase.Pods(needed))
@@ -58,6 +61,10 @@ func (r Reader) Open(namespace string, options Options, slots *fair.Share) (writ
 			if _, err := fmt.Fprintf(w, "[podsvc: %s has no process type %s]\n", namespace, options.AppType); err != nil {
 				return err
 			}
+		}
+		if options.Previous && len(pods) == 0 {
+			_, err := io.WriteString(w, "[podsvc: no pod has restarted, so there is no previous log]\n")
+			return err
 		}
 		if options.Follow {
 			return l.follow(ctx, w)
