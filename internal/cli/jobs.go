@@ -53,7 +53,8 @@ func newJob(sys system) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "job ID",
 		Short:             "Follow a job to its verdict",
-		Example:           "  podsvc job 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9\n  podsvc job 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9 --step verify_command",
+		Long:              "Follow a job to its verdict. The start or the end of its id will do, if no other job has that.",
+		Example:           "  podsvc job 0193a5c2-7b1e-7c3d-9f20-5d6e8a41b7c9\n  podsvc job 41b7c9 --step verify_command",
 		Args:              arguments(1, 1),
 		ValidArgsFunction: conn.completeArgument(jobIDs()),
 	}
@@ -66,7 +67,7 @@ func (o *jobOptions) run(ctx context.Context, s *session, args []string) error {
 	if o.step.given() {
 		return o.writeOutput(ctx, s, args[0])
 	}
-	job, err := s.job(ctx, args[0], nil)
+	job, err := s.findJob(ctx, args[0])
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,15 @@ func (o *jobOptions) writeOutput(ctx context.Context, s *session, id string) err
 	if s.json {
 		return errors.New("--step writes a command's output as it is; leave out -o json")
 	}
-	err := s.podsvc.FollowStepOutput(ctx, id, o.step.value, s.stdout)
+	job, err := s.findJob(ctx, id)
+	// Until podsvc has worked out a release, it has only its first step.
+	for err == nil && len(job.Value.Steps) == 1 && !job.Value.Status.Finished() {
+		job, err = s.job(ctx, job.Value.ID, &client.GetJobParams{Wait: 1})
+	}
+	if err != nil {
+		return err
+	}
+	err = s.podsvc.FollowStepOutput(ctx, job.Value.ID, o.step.value, s.stdout)
 	_, isRefused := errors.AsType[*client.Problem](err)
 	_, isUnreachable := errors.AsType[*client.Unreachable](err)
 	if err == nil || isRefused || isUnreachable || ctx.Err() != nil {
@@ -104,7 +113,15 @@ func newCancel(sys system) *cobra.Command {
 }
 
 func runCancel(ctx context.Context, s *session, args []string) error {
-	job, err := s.cancel(ctx, args[0])
+	id := args[0]
+	if len(id) < wholeID {
+		job, err := s.findJob(ctx, id)
+		if err != nil {
+			return err
+		}
+		id = job.Value.ID
+	}
+	job, err := s.cancel(ctx, id)
 	if err != nil {
 		return err
 	}
