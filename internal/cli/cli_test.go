@@ -109,7 +109,7 @@ func TestEveryVerbHasAnExampleThatParses(t *testing.T) {
 func TestAWrongCallIsRefusedBeforeAnyRequest(t *testing.T) {
 	for line, want := range map[string]string{
 		"restart web":                                 "name the app with -n",
-		"restart -n shop":                             "usage: podsvc restart TYPE",
+		"scale -n shop":                               "usage: podsvc scale TYPE=N",
 		"scale -n shop web":                           "such as web=3",
 		"release -n shop":                             "with -f",
 		"release -n shop -f absent.yaml":              "--file: open absent.yaml",
@@ -123,6 +123,8 @@ func TestAWrongCallIsRefusedBeforeAnyRequest(t *testing.T) {
 		"rollback -n shop --meta commit":              "--meta must be NAME=value",
 		"rollback -n shop --meta a=1 --meta a=2":      "--meta gives a two values",
 		"diff -n shop":                                "usage: podsvc diff",
+		"scale -n shop web=1 worker":                  "such as web=3",
+		"scale -n shop web=1 web=2":                   "web is given twice",
 		"job j --step=":                               "--step is empty",
 		"job j --step verify_command -o json":         "leave out -o json",
 		"status -o yaml":                              "--output must be text or json",

@@ -39,7 +39,7 @@ func (c *connection) completeArgument(list choices) cobra.CompletionFunc {
 }
 
 func (c *connection) completeTypeAndCount(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	types, directive := c.completeArgument(processTypes)(cmd, args, typed)
+	types, directive := c.complete(processTypes)(cmd, args, typed)
 	return each(types, func(name string) string { return name + "=" }), directive | cobra.ShellCompDirectiveNoSpace
 }
 

@@ -19,16 +19,9 @@ const commandStep, verifyStep = "release_command", "verify_command"
 
 // followUntil follows a job, with its commands' output among the progress, and shows the verdict. It fails unless the job ends as wanted.
 func (s *session) followUntil(ctx context.Context, job jobAnswer, wanted client.JobStatus) error {
-	var to followers
-	if !s.json {
-		to.output = s.outputLines
-	}
-	job, incomplete, err := s.follow(ctx, job, to)
+	job, err := s.followToVerdict(ctx, job)
 	if err != nil {
 		return err
-	}
-	if incomplete != nil {
-		s.log.Say("warning: %v", incomplete)
 	}
 	if err := s.answer(job.JSON, func() { s.log.Verdict(job.Value, true) }); err != nil {
 		return err
@@ -37,6 +30,19 @@ func (s *session) followUntil(ctx context.Context, job jobAnswer, wanted client.
 		return exitCode(exitFailed)
 	}
 	return nil
+}
+
+// followToVerdict is followUntil up to the verdict.
+func (s *session) followToVerdict(ctx context.Context, job jobAnswer) (jobAnswer, error) {
+	var to followers
+	if !s.json {
+		to.output = s.outputLines
+	}
+	job, incomplete, err := s.follow(ctx, job, to)
+	if incomplete != nil {
+		s.log.Say("warning: %v", incomplete)
+	}
+	return job, err
 }
 
 // outputLines returns where a command's output is shown among the progress.

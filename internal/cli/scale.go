@@ -21,10 +21,10 @@ func newScale(sys system) *cobra.Command {
 	var o scaleOptions
 	conn := newConnection(sys, firstRetryForJob)
 	cmd := &cobra.Command{
-		Use:               "scale TYPE=N",
-		Short:             "Set how many pods a process type has",
-		Example:           "  podsvc scale -n shop web=3",
-		Args:              arguments(1, 1),
+		Use:               "scale TYPE=N...",
+		Short:             "Set how many pods process types have",
+		Example:           "  podsvc scale -n shop web=3\n  podsvc scale -n shop web=2 worker=2",
+		Args:              arguments(1, -1),
 		ValidArgsFunction: conn.completeTypeAndCount,
 	}
 	o.addFlags(cmd)
@@ -33,37 +33,27 @@ func newScale(sys system) *cobra.Command {
 }
 
 func (o *scaleOptions) run(ctx context.Context, s *session, args []string) error {
-	found := typeAndCount.FindStringSubmatch(args[0])
-	if found == nil {
-		return fmt.Errorf("%q must be a process type and a count, such as web=3", args[0])
+	types, counts := []string{}, map[string]string{}
+	for _, arg := range args {
+		found := typeAndCount.FindStringSubmatch(arg)
+		if found == nil {
+			return fmt.Errorf("%q must be a process type and a count, such as web=3", arg)
+		}
+		types, counts[found[1]] = append(types, found[1]), found[2]
 	}
-	request := releasefile.New()
-	request.Set("app_type", found[1], args[0])
-	request.Set("replicas", found[2], args[0])
-	o.setFields(request)
-	o.ignoreStuck.setField(request, "ignore_stuck")
-	return startAndFollow(ctx, s, s.podsvc.API.ScaleWithBody, request)
-}
-
-type restartOptions struct{ rolloutOptions }
-
-func newRestart(sys system) *cobra.Command {
-	var o restartOptions
-	conn := newConnection(sys, firstRetryForJob)
-	cmd := &cobra.Command{
-		Use:               "restart TYPE",
-		Short:             "Replace a process type's pods, a few at a time",
-		Example:           "  podsvc restart -n shop worker",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: conn.completeArgument(processTypes),
+	requestFor := func(appType string) *releasefile.Request {
+		request, arg := releasefile.New(), appType+"="+counts[appType]
+		request.Set("app_type", appType, arg)
+		request.Set("replicas", counts[appType], arg)
+		o.setFields(request)
+		o.ignoreStuck.setField(request, "ignore_stuck")
+		return request
 	}
-	o.addFlags(cmd)
-	return conn.bindStart(cmd, o.run)
-}
-
-func (o *restartOptions) run(ctx context.Context, s *session, args []string) error {
-	request := releasefile.New()
-	request.Set("app_type", args[0], args[0])
-	o.setFields(request)
-	return startAndFollow(ctx, s, s.podsvc.API.RestartWithBody, request)
+	if len(types) == 1 {
+		return startAndFollow(ctx, s, s.podsvc.API.ScaleWithBody, requestFor(types[0]))
+	}
+	if err := s.checkTypes(ctx, types); err != nil {
+		return err
+	}
+	return startAndFollowEach(ctx, s, s.podsvc.API.ScaleWithBody, types, requestFor)
 }

@@ -35,12 +35,17 @@ type startMethod[Params any] func(ctx context.Context, namespace string, params 
 
 // start starts one job, however often its request has to be sent.
 func start[P any](ctx context.Context, s *session, method startMethod[P], request *releasefile.Request) (jobAnswer, error) {
+	return startWithKey(ctx, s, method, request, cmp.Or(s.idempotencyKey, rand.Text()), "")
+}
+
+// startWithKey is start with the verb's key. suffix tells the jobs of one verb apart.
+func startWithKey[P any](ctx context.Context, s *session, method startMethod[P], request *releasefile.Request, key, suffix string) (jobAnswer, error) {
 	if err := s.addMeta(request); err != nil {
 		return jobAnswer{}, err
 	}
-	body, key := request.Body(), cmp.Or(s.idempotencyKey, rand.Text())
+	body := request.Body()
 	withKey := func(_ context.Context, r *http.Request) error {
-		r.Header.Set("Idempotency-Key", key)
+		r.Header.Set("Idempotency-Key", key+suffix)
 		return nil
 	}
 	job, err := client.Call[jobAnswer](ctx, s.podsvc, func(ctx context.Context) (*http.Response, error) {
