@@ -34,8 +34,8 @@ func addVerbs(root *cobra.Command, sys system) {
 			root.AddCommand(verb)
 		}
 	}
-	group("change", "Change an app:", newRelease(sys), newConfig(sys), newRollback(sys), newScale(sys), newRestart(sys), newRun(sys))
-	group("look", "Look at apps and jobs:", newStatus(sys), newLogs(sys), newReleases(sys), newDiff(sys), newJobs(sys), newJob(sys), newCancel(sys))
+	group("change", "Change an app:", newRelease(sys), newConfig(sys), newRollback(sys), newScale(sys), newRestart(sys), newRun(sys), newTerminate(sys))
+	group("look", "Look at apps and jobs:", newStatus(sys), newPods(sys), newLogs(sys), newReleases(sys), newDiff(sys), newJobs(sys), newJob(sys), newCancel(sys))
 	group("check", "With no podsvc server:", newCheck(sys))
 	refuseRepeatedFlags(root)
 }

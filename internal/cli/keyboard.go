@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/term"
@@ -23,6 +25,18 @@ func (c *console) keyboard() *os.File {
 		return file
 	}
 	return nil
+}
+
+// confirm asks a question to which only y or yes agrees.
+func (c *console) confirm(ctx context.Context, keyboard io.Reader, question string) (bool, error) {
+	c.prompt.Ask(question + " [y/N] ")
+	line, err := untilDone(ctx, func() (string, error) { return bufio.NewReader(keyboard).ReadString('\n') })
+	if err != nil {
+		c.prompt.Say("")
+		return false, ctx.Err()
+	}
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return answer == "y" || answer == "yes", nil
 }
 
 // askUnseen reads a line with no echo. It uses raw mode, since a terminal would cut a long line, and leave a paste's other lines to the shell.

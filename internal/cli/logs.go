@@ -12,9 +12,9 @@ import (
 )
 
 type logsOptions struct {
-	follow, timestamps bool
-	since              string
-	tail               int64
+	follow, previous, timestamps bool
+	since                        string
+	tail                         int64
 }
 
 func newLogs(sys system) *cobra.Command {
@@ -29,6 +29,7 @@ func newLogs(sys system) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&o.follow, "follow", "f", false, "keep showing new lines, also of new pods")
+	flags.BoolVarP(&o.previous, "previous", "p", false, "show what each pod that has restarted printed before that")
 	flags.StringVar(&o.since, "since", "", "only lines newer than a duration, such as 10m, or an RFC 3339 time")
 	flags.BoolVar(&o.timestamps, "timestamps", false, "show each line's time")
 	flags.Int64Var(&o.tail, "tail", -1, "only this many of each pod's last lines; -1 for all")
@@ -36,7 +37,7 @@ func newLogs(sys system) *cobra.Command {
 }
 
 func (o *logsOptions) run(ctx context.Context, s *session, args []string) error {
-	params := client.GetAppLogParams{Follow: o.follow, Since: o.since}
+	params := client.GetAppLogParams{Follow: o.follow, Previous: o.previous, Since: o.since}
 	if len(args) > 0 {
 		params.AppType = args[0]
 	}

@@ -34,6 +34,8 @@ func TestAStartSendsOnlyTheFlagsThatAreGiven(t *testing.T) {
 		"config set A=b=c B=- C= --canary-pods 0":                   `config {"canary":{"pods":"0"},"set":{"A":"b=c","B":"-","C":""}}`,
 		"config set B=2 --env-file " + envFile:                      `config {"set":{"A":"1","B":"2"}}`,
 		"config unset A B --version v9":                             `config {"unset":["A","B"],"version":"v9"}`,
+		"terminate web --ignore-stuck":                              `terminate {"app_type":"web","ignore_stuck":"true"}`,
+		"terminate --all --yes --meta by=ann":                       `terminate {"all":true,"meta":{"by":"ann"}}`,
 		"release -f -":                                              `releases {"image":"a","version":"v1"}`,
 		"release -f - --image b --version v2 --env-file " + envFile: `releases {"envs":{"A":"1"},"image":"b","version":"v2"}`,
 		"run --image a -e B=2 ls -l":                                `run {"command":["ls","-l"],"envs":{"B":"2"},"image":"a","version":"run"}`,

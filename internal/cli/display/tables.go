@@ -63,6 +63,33 @@ func (s *Screen) Apps(apps []client.AppStatus) {
 	s.table("APP,HEALTH,READY,PROCESSES,PROBLEM", rows)
 }
 
+// Pods shows a line for each pod.
+func (s *Screen) Pods(pods []client.Pod) {
+	if len(pods) == 0 {
+		s.Say("There are no such pods.")
+		return
+	}
+	var rows []row
+	for _, pod := range pods {
+		var started, detail string
+		if !pod.StartedAt.IsZero() {
+			started = ago(pod.StartedAt)
+		}
+		switch {
+		case pod.Problem != nil:
+			detail = pod.Problem.Reason
+		case pod.Reason != "":
+			detail = pod.Reason
+		case pod.LastExit != nil:
+			detail = fmt.Sprint("last exit code ", pod.LastExit.Code)
+		}
+		rows = append(rows, row{
+			cell(pod.Name), cell(pod.AppType), statusCell(pod.State), cell(pod.Version), cell(fmt.Sprint(pod.Restarts)), cell(started), cell(pod.Node), cell(detail),
+		})
+	}
+	s.table("POD,PROCESS,STATE,VERSION,RESTARTS,STARTED,NODE,DETAIL", rows)
+}
+
 // Releases shows an app's history.
 func (s *Screen) Releases(releases []client.PastRelease) {
 	if len(releases) == 0 {

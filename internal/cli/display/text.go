@@ -109,9 +109,9 @@ func elapsed(began, ended time.Time) string {
 // statusCell colours a status or a health.
 func statusCell[T ~string](value T) span {
 	switch value {
-	case "succeeded", "healthy":
+	case "succeeded", "healthy", "up":
 		return span{string(value), green}
-	case "failed", "down":
+	case "failed", "down", "crashed", "error":
 		return span{string(value), red}
 	case "canceled", "degraded":
 		return span{string(value), yellow}
