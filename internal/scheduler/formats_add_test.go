@@ -33,7 +33,7 @@ func fieldsOfRecord(t *testing.T, data []byte) fieldSet {
 
 // add notes the fields of a JSON value. It does not look into Kubernetes' own types, or maps whose keys are data.
 func (f fieldSet) add(path string, value any) {
-	opaque := []string{"spec", "healthcheck", "annotations", "labels", "tags", "envs", "timings", "versions"}
+	opaque := []string{"spec", "healthcheck", "annotations", "labels", "tags", "envs", "timings", "versions", "sent", "changes", "set", "values", "before", "meta"}
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {

@@ -41,6 +41,12 @@ func runCommand(r *Release) phase {
 // run carries the command out, removes its pod, and gives the job its exit code.
 func (c *command) run(ctx context.Context, t *task.Task) error {
 	r := c.release
+	// The pod has the draft's version and values, so a later leader must not work out others.
+	if c.state.Pod == nil {
+		if err := r.job.Checkpoint(ctx); err != nil {
+			return err
+		}
+	}
 	request := r.request.WithEnvs(*r.request.Command)
 	request.Image = r.state.Builds[request.AppType].Pin(request.Image, request.PullPolicy)
 	run := barepod.NewRun(t, request, &c.state)
