@@ -55,6 +55,7 @@ func TestOnlyWhatAReleaseStatesChangesItsFingerprint(t *testing.T) {
 	for members, same := range map[string]bool{
 		``: true, `, "canary": {"pods": 1}`: true, `, "canary": {"pods": 0}`: false, `, "canary": {"seconds": 30}`: false,
 		`, "verify_command": {"args": ["check"]}`: false, `, "drain_seconds": 5`: false,
+		`, "meta": {"try": 2}`: true, `, "base": null, "env_from": []`: true, `, "if_version": "v0"`: false,
 	} {
 		r, err := spec.AllowNone.ReadRelease("shop", []byte(`{"processes": {"web": {}}, `+routableWeb+members+`}`))
 		if err != nil {
@@ -70,6 +71,13 @@ func TestOnlyWhatAReleaseStatesChangesItsFingerprint(t *testing.T) {
 		if slices.Contains(s.Rights, rights.CreatePods) != (r.Verify != nil) {
 			t.Errorf("with %q, it takes the rights %q", members, s.Rights)
 		}
+	}
+}
+
+func TestARollbackKeepsItsFingerprint(t *testing.T) {
+	r, err := spec.ReadRollback("shop", []byte(`{"to": "v1", "prune": true, "meta": {"try": 2}}`))
+	if s := PlanRollback(r); err != nil || s.Fingerprinted != nil || string(s.Input) != `{"namespace":"shop","to":"v1","prune":true}` {
+		t.Errorf("it has the fingerprint of %s%s: %v", s.Fingerprinted, s.Input, err)
 	}
 }
 

@@ -135,15 +135,21 @@ func (a Allowed) readChanges(o *object, namespace string) Release {
 	}
 }
 
-// refuseRepeatedKeys reports them in objects within objects, as deep as a release has any, since decoding would keep only the last.
+// refuseRepeatedKeys reports them in objects and lists, as deep as a release has any, since decoding would keep only the last.
 func refuseRepeatedKeys(v value, depth int) {
-	const deepest = 6
-	if !v.isObject() || depth > deepest {
-		return
-	}
-	o := v.object()
-	for _, key := range o.keys {
-		refuseRepeatedKeys(o.member(key), depth+1)
+	const deepest = 7
+	switch {
+	case depth > deepest:
+	case v.isList():
+		readList(v, "a list", func(item value) (none struct{}) {
+			refuseRepeatedKeys(item, depth+1)
+			return none
+		})
+	case v.isObject():
+		o := v.object()
+		for _, key := range o.keys {
+			refuseRepeatedKeys(o.member(key), depth+1)
+		}
 	}
 }
 

@@ -64,8 +64,6 @@ func TestTheOtherCallsCostInProportionToTheirSize(t *testing.T) {
 	})
 }
 
-func second[T any](_ T, err error) error { return err }
-
 func TestAReleasesCostDoesNotMultiplyByItsTypes(t *testing.T) {
 	const replaced = `"cpu":1, "restricted":0, "set_pod_ip":0, "run_as_user":1, "deploy_timeout":1, "max_restarts":1, "min_ready_seconds":1, "deploy_batches":1`
 	shapes := shapesOf(`{%s, "image": "shop:1", "version": "v1", "release_command": {"args": ["go"]}, `+replaced+
@@ -75,5 +73,25 @@ func TestAReleasesCostDoesNotMultiplyByItsTypes(t *testing.T) {
 	cost.Budget{MaxSize: maxBody, Base: 16 << 20, PerByte: 300}.Check(t, shapes, func(body []byte) {
 		_, err := AllowAll.ReadRelease("shop", body)
 		checkErrorSize(t, err)
+	})
+}
+
+func TestChangesToABaseCostInProportionToTheirSize(t *testing.T) {
+	shapes := shapesOf(`{%s, "base": "current", "release_command": {}, "processes": {`+processes(maxProcesses)+`}}`, costlyFields())
+	shapes = append(shapes, `{"base": "v1", "processes": {«"t§":{"remove":true},»"a":{}}}`, `{"base": "v1", "envs": {«"A§":null,»"B":0}}`,
+		`{"base": "v1", "registry": {"«k»": {«"a§":{},»"b":0}}}`, `{"base": "v1", "registry": {"«k»": [«{},»0]}}`)
+	cost.Budget{MaxSize: maxBody, Base: 16 << 20, PerByte: 600}.Check(t, shapes, func(body []byte) {
+		_, err := AllowAll.ReadRelease("shop", body)
+		checkErrorSize(t, err)
+	})
+}
+
+func TestAChangeOfConfigCostsInProportionToItsSize(t *testing.T) {
+	shapes := []string{
+		`{"set": {«"A§":0,»"B":0}}`, `{"set": {«"=§":null,»"B":0}}`, `{"set": {«"A§":0,»"B":0}, "unset": [«"A§",»"C"]}`, `{"unset": [«"A§",»"B"]}`,
+		`{"unset": [«0,»0]}`, `{"set": {"A": "«<»"}}`, `{"unset": ["A"], "meta": {«"a§":0,»"b":0}}`, `{"unset": ["A"], "meta": {"«k»": "«v»"}}`,
+	}
+	cost.Budget{MaxSize: maxBody, Base: 1 << 20, PerByte: 300}.Check(t, shapes, func(body []byte) {
+		checkErrorSize(t, second(ReadConfigChange("shop", body)))
 	})
 }

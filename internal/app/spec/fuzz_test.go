@@ -48,6 +48,9 @@ func FuzzRequest(f *testing.F) {
 	f.Add([]byte(`{"for": "terminated", "labels": {"type": "web"}, "timeout": "6e1"}`))
 	f.Add([]byte(`{"app_type": "web", "replicas": 3.0}`))
 	f.Add([]byte(`{"all": true}`))
+	f.Add([]byte(`{"image": "shop:1", ` + baseRelease + `}`))
+	f.Add([]byte(`{"base": "current", "if_version": "v1", "envs": {"A": null}, "env_from": [{"secret": "a"}], "processes": {"web": {"remove": true}, "cron": null}}`))
+	f.Add([]byte(`{"set": {"A": 1.10}, "unset": ["B"], "canary": {"pods": 0}, "meta": {"user": "ann"}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, reader := range []func(string, []byte) (Workload, error){AllowAll.ReadDeploy, AllowAll.ReadCreate, AllowAll.ReadRun, AllowAll.ReadRender} {
 			checkReader(t, reader, body)
@@ -56,6 +59,14 @@ func FuzzRequest(f *testing.F) {
 		checkReader(t, ReadScale, body)
 		checkReader(t, ReadRestart, body)
 		checkReader(t, ReadWait, body)
+		checkReader(t, ReadRollback, body)
+		checkReader(t, ReadConfigChange, body)
+		checkReader(t, AllowAll.ReadRelease, body)
+		if r, err := AllowAll.ReadRelease("shop", body); err == nil && r.Base != "" {
+			checkReader(t, func(namespace string, changes []byte) (Release, error) {
+				return AllowAll.Merge(namespace, newBase(), changes, nil)
+			}, r.Changes)
+		}
 	})
 }
 

@@ -32,6 +32,8 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+func second[T any](_ T, err error) error { return err }
+
 // request returns the smallest valid deploy with these members added or replaced.
 func request(members string) []byte {
 	var given map[string]json.RawMessage
