@@ -1637,7 +1637,7 @@ components:
           x-go-type-skip-optional-pointer: false
         grace: {$ref: '#/components/schemas/Grace'}
         run_timeout:
-          description: Seconds that a run's command may take, from the start of its container.
+          description: Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
           type: integer
           format: int32
           minimum: 1
@@ -1675,6 +1675,13 @@ components:
           description: Secrets and ConfigMaps whose keys all become variables, beneath `envs` and the config. podsvc's operator must allow this field.
           type: array
           items: {$ref: '#/components/schemas/EnvSource'}
+        schedule:
+          description: |
+            In a process of a release: when it runs, in cron's syntax. It is then a CronJob, with no replicas, probes, drain or canary.
+            It never overlaps itself, is not retried, and is stopped after `run_timeout`.
+          type: string
+          example: 30 2 * * *
+        time_zone: {description: That of the schedule., type: string, default: UTC, example: Europe/Berlin}
         remove: {description: 'In a process of a release with a `base`: take that process out.', type: boolean, default: false}
         service_account:
           description: The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
@@ -2272,12 +2279,12 @@ components:
         namespace: shop
         health: healthy
         processes:
-          - {app_type: web, version: v7, image: 'registry.example.com/shop:v7', desired: 3, ready: 3, health: healthy, job_id: null, problem: null}
+          - {app_type: web, version: v7, image: 'registry.example.com/shop:v7', desired: 3, ready: 3, health: healthy, job_id: null, problem: null, schedule: null, time_zone: null, last_run: null, next_run: null}
 
     ProcessStatus:
       description: How one process type stands.
       type: object
-      required: [app_type, version, image, desired, ready, health, job_id, problem]
+      required: [app_type, version, image, desired, ready, health, job_id, problem, schedule, time_zone, last_run, next_run]
       properties:
         app_type: {description: The process type., type: string}
         version: {description: The release in its pod template., type: string}
@@ -2286,6 +2293,10 @@ components:
         ready: {description: 'The pods that are ready, of any release.', type: integer}
         health: {$ref: '#/components/schemas/Health'}
         job_id: {description: The job that is changing it now., type: string, nullable: true}
+        schedule: {description: 'When it runs, unless it is always running. It is then `degraded` if its last run has failed or could not start.', type: string, nullable: true}
+        time_zone: {description: That of its schedule., type: string, nullable: true}
+        last_run: {description: When its last run was due., type: string, format: date-time, nullable: true}
+        next_run: {description: When its next run is due., type: string, format: date-time, nullable: true}
         problem: {$ref: '#/components/schemas/Failure'}
 
     Health:

@@ -964,8 +964,15 @@ type Process struct {
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
 
-	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
 	RunTimeout int32 `json:"run_timeout,omitempty,omitzero"`
+
+	// Schedule In a process of a release: when it runs, in cron's syntax. It is then a CronJob, with no replicas, probes, drain or canary.
+	// It never overlaps itself, is not retried, and is stopped after `run_timeout`.
+	//
+	//
+	// Example: 30 2 * * *
+	Schedule string `json:"schedule,omitempty,omitzero"`
 
 	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
 	ServiceAccount string `json:"service_account,omitempty,omitzero"`
@@ -983,6 +990,11 @@ type Process struct {
 
 	// Tags Labels that the pod's node must have.
 	Tags map[string]string `json:"tags,omitempty,omitzero"`
+
+	// TimeZone That of the schedule.
+	//
+	// Example: Europe/Berlin
+	TimeZone string `json:"time_zone,omitempty,omitzero"`
 
 	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
 	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`
@@ -1025,6 +1037,12 @@ type ProcessStatus struct {
 	// JobID The job that is changing it now.
 	JobID string `json:"job_id"`
 
+	// LastRun When its last run was due.
+	LastRun time.Time `json:"last_run"`
+
+	// NextRun When its next run is due.
+	NextRun time.Time `json:"next_run"`
+
 	// Problem Why a job failed or a process is unwell, with the evidence. Text that does not apply is empty.
 	//
 	// Example: {"container":"","events":[],"exit_code":null,"hint":"Create the namespace, then deploy again.","log_tail":"","message":"namespace shop does not exist","pod":"","reason":"NamespaceNotFound","step":""}
@@ -1032,6 +1050,12 @@ type ProcessStatus struct {
 
 	// Ready The pods that are ready, of any release.
 	Ready int `json:"ready"`
+
+	// Schedule When it runs, unless it is always running. It is then `degraded` if its last run has failed or could not start.
+	Schedule string `json:"schedule"`
+
+	// TimeZone That of its schedule.
+	TimeZone string `json:"time_zone"`
 
 	// Version The release in its pod template.
 	Version string `json:"version"`
@@ -1197,8 +1221,15 @@ type Release struct {
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
 
-	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
 	RunTimeout int32 `json:"run_timeout,omitempty,omitzero"`
+
+	// Schedule In a process of a release: when it runs, in cron's syntax. It is then a CronJob, with no replicas, probes, drain or canary.
+	// It never overlaps itself, is not retried, and is stopped after `run_timeout`.
+	//
+	//
+	// Example: 30 2 * * *
+	Schedule string `json:"schedule,omitempty,omitzero"`
 
 	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
 	ServiceAccount string `json:"service_account,omitempty,omitzero"`
@@ -1219,6 +1250,11 @@ type Release struct {
 
 	// Tags Labels that the pod's node must have.
 	Tags map[string]string `json:"tags,omitempty,omitzero"`
+
+	// TimeZone That of the schedule.
+	//
+	// Example: Europe/Berlin
+	TimeZone string `json:"time_zone,omitempty,omitzero"`
 
 	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
 	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`
@@ -1652,8 +1688,15 @@ type Workload struct {
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
 
-	// RunTimeout Seconds that a run's command may take, from the start of its container.
+	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
 	RunTimeout int32 `json:"run_timeout,omitempty,omitzero"`
+
+	// Schedule In a process of a release: when it runs, in cron's syntax. It is then a CronJob, with no replicas, probes, drain or canary.
+	// It never overlaps itself, is not retried, and is stopped after `run_timeout`.
+	//
+	//
+	// Example: 30 2 * * *
+	Schedule string `json:"schedule,omitempty,omitzero"`
 
 	// ServiceAccount The ServiceAccount that the pod runs as. podsvc's operator must allow this field.
 	ServiceAccount string `json:"service_account,omitempty,omitzero"`
@@ -1678,6 +1721,11 @@ type Workload struct {
 
 	// Tags Labels that the pod's node must have.
 	Tags map[string]string `json:"tags,omitempty,omitzero"`
+
+	// TimeZone That of the schedule.
+	//
+	// Example: Europe/Berlin
+	TimeZone string `json:"time_zone,omitempty,omitzero"`
 
 	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
 	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`

@@ -19,6 +19,7 @@ func New(client kubernetes.Interface, heritage string, namespaces []string) *obs
 	return observe.NewCache(client, observe.Config{
 		Namespaces: namespaces, Labels: own,
 		WorkloadLabels: []string{manifest.LabelApp, manifest.LabelType}, TrimPod: TrimPod, TrimDeployment: trimDeployment,
+		TrimCronJob: trimCronJob, TrimJob: trimJob,
 	})
 }
 

@@ -62,8 +62,12 @@ func wireApp(app status.App) wire.AppStatus {
 }
 
 func wireProcess(process status.Process) wire.ProcessStatus {
-	return wire.ProcessStatus{
+	answer := wire.ProcessStatus{
 		AppType: process.AppType, Version: process.Version, Image: process.Image, Desired: process.Desired, Ready: process.Ready,
 		Health: wire.Health(process.Health), JobID: orNull(process.JobID), Problem: wireFailure(process.Problem),
 	}
+	if s := process.Schedule; s != nil {
+		answer.Schedule, answer.TimeZone, answer.LastRun, answer.NextRun = &s.Cron, &s.TimeZone, timeOrNull(s.LastRun), timeOrNull(s.NextRun)
+	}
+	return answer
 }

@@ -168,6 +168,8 @@ func (f *fakeCluster) Open(_ string, options applog.Options, slots *fair.Share) 
 	}, nil
 }
 
+func (f *fakeCluster) Live(string) map[string]history.Template { return f.live }
+
 func (f *fakeCluster) History(context.Context, string) (status.History, error) {
 	return status.History{History: &f.history, Live: f.live}, f.err
 }

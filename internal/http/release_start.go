@@ -18,7 +18,7 @@ import (
 	"github.com/podsvc/podsvc/internal/status"
 )
 
-// A release and a change of config take the rights to what they would do now, which may depend on the app's history.
+// These jobs take the rights to what they would do now, which depends on the app's process types and on its history.
 
 func (s *server) releaseSubmission(r *http.Request, body []byte) (jobs.Submission, error) {
 	release, err := s.readRelease(r, body)
@@ -31,7 +31,7 @@ func (s *server) releaseSubmission(r *http.Request, body []byte) (jobs.Submissio
 func (s *server) submissionOf(r *http.Request, release spec.Release) (jobs.Submission, error) {
 	sub := scheduler.PlanRelease(release)
 	if release.Base == "" {
-		return sub, nil
+		return withRights(sub, rights.ToRelease(release, s.Cluster.Live(sub.Namespace))), nil
 	}
 	return s.withRightsTo(r, sub, func(h status.History) spec.Release { return foresee(h, release.Base, release.Changes) })
 }
@@ -46,6 +46,31 @@ func (s *server) configSubmission(r *http.Request, body []byte) (jobs.Submission
 		release.Command = nil
 		return release
 	})
+}
+
+func (s *server) rollbackSubmission(r *http.Request, body []byte) (jobs.Submission, error) {
+	rollback, err := spec.ReadRollback(namespaceOf(r), body)
+	if err != nil {
+		return jobs.Submission{}, err
+	}
+	// Going back is urgent, so a history that cannot be read now is left to the job.
+	sub, _ := s.withRightsTo(r, scheduler.PlanRollback(rollback), func(h status.History) (target spec.Release) {
+		entry := h.Find(rollback.To)
+		if rollback.To == "" {
+			entry = h.Target(history.Situation{Live: h.Live})
+		}
+		if entry != nil {
+			target = entry.Release
+			target.Prune = rollback.Prune
+		}
+		return target
+	})
+	return sub, nil
+}
+
+func (s *server) terminateSubmission(r *http.Request, body []byte) (jobs.Submission, error) {
+	request, err := spec.ReadTerminate(namespaceOf(r), body)
+	return withRights(scheduler.PlanTerminate(request), rights.ToTerminate(request.AppType, s.Cluster.Live(request.Namespace))), err
 }
 
 // readRelease lets a release do without the variable PORT if the config has it.
@@ -71,8 +96,12 @@ func (s *server) withRightsTo(r *http.Request, sub jobs.Submission, release func
 	if err != nil && !errors.Is(err, history.ErrUnreadable) {
 		return sub, err
 	}
-	sub.Rights = append(sub.Rights, rights.Lacking(rights.ToRelease(release(h)), sub.Rights)...)
-	return sub, nil
+	return withRights(sub, rights.ToRelease(release(h), h.Live)), nil
+}
+
+func withRights(sub jobs.Submission, needed []string) jobs.Submission {
+	sub.Rights = append(sub.Rights, rights.Lacking(needed, sub.Rights)...)
+	return sub
 }
 
 // foresee returns what changes would make of a base now, without its values. It is empty if they would fail.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podsvc/podsvc/internal/app/diff"
+	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/internal/fair"
@@ -42,6 +43,7 @@ type Cluster interface {
 	CheckApp(ctx context.Context, namespace string) error
 	Status(ctx context.Context, namespace string) (status.App, error)
 	Apps(ctx context.Context, after string) iter.Seq[status.App]
+	Live(namespace string) map[string]history.Template
 	History(ctx context.Context, namespace string) (status.History, error)
 	Diff(ctx context.Context, namespace, from, to string) (diff.Diff, error)
 	ConfigNames(ctx context.Context, namespace string) ([]string, error)

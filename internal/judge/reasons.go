@@ -53,6 +53,7 @@ const (
 	TypeLeftOut             = "TypeLeftOut"
 	VariablesRemoved        = "VariablesRemoved"
 	ConfigNotRestored       = "ConfigNotRestored"
+	ScheduleNotRestored     = "ScheduleNotRestored"
 	NotPruned               = "NotPruned"
 )
 

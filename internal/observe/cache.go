@@ -1,4 +1,4 @@
-// Package observe is what a wait reads: a cache of pods, Deployments and ReplicaSets, views of it that wake
+// Package observe is what a wait reads: a cache of pods and their owners, views of it that wake
 // their reader at each change, and live reads beside it. One cache serves all jobs.
 package observe
 
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,6 +32,9 @@ type Config struct {
 	WorkloadLabels []string
 	TrimPod        func(*corev1.Pod) *snapshot.Pod
 	TrimDeployment func(*appsv1.Deployment) *snapshot.Deployment
+	// What these two keep must have its snapshot.Kind, and the labels of its pods. It is in the cache's snapshots, and in no view.
+	TrimCronJob func(*batchv1.CronJob) snapshot.Object
+	TrimJob     func(*batchv1.Job) snapshot.Object
 }
 
 // Cache is one copy of the objects, which any number of readers share.
@@ -77,6 +81,8 @@ func (c *Cache) Run(ctx context.Context) {
 		informers.Go(func() { feed(c, scope, snapshot.PodKind, c.pods(scope, Selector{})).Run(ctx) })
 		informers.Go(func() { feed(c, scope, snapshot.DeploymentKind, c.deployments(scope, nil)).Run(ctx) })
 		informers.Go(func() { feed(c, scope, snapshot.ReplicaSetKind, c.replicaSets(scope, Selector{})).Run(ctx) })
+		informers.Go(func() { feed(c, scope, snapshot.CronJobKind, c.cronJobs(scope)).Run(ctx) })
+		informers.Go(func() { feed(c, scope, snapshot.JobKind, c.jobs(scope)).Run(ctx) })
 	}
 	informers.Wait()
 }
@@ -133,6 +139,22 @@ func (c *Cache) replicaSets(namespace string, s Selector) kube.Informer[*appsv1.
 	return kube.Informer[*appsv1.ReplicaSetList, *appsv1.ReplicaSet, snapshot.Object]{
 		Name: "replicasets", Client: c.client.AppsV1().ReplicaSets(namespace), Labels: c.LabelSelector(s.Labels),
 		Trim: func(rs *appsv1.ReplicaSet, _ bool) (snapshot.Object, bool) { return snapshot.TrimReplicaSet(rs), true },
+	}
+}
+
+func (c *Cache) cronJobs(namespace string) kube.Informer[*batchv1.CronJobList, *batchv1.CronJob, snapshot.Object] {
+	return kube.Informer[*batchv1.CronJobList, *batchv1.CronJob, snapshot.Object]{
+		Name: "cronjobs", Client: c.client.BatchV1().CronJobs(namespace), Labels: c.LabelSelector(nil),
+		Trim: func(cronJob *batchv1.CronJob, _ bool) (snapshot.Object, bool) {
+			return c.config.TrimCronJob(cronJob), true
+		},
+	}
+}
+
+func (c *Cache) jobs(namespace string) kube.Informer[*batchv1.JobList, *batchv1.Job, snapshot.Object] {
+	return kube.Informer[*batchv1.JobList, *batchv1.Job, snapshot.Object]{
+		Name: "jobs", Client: c.client.BatchV1().Jobs(namespace), Labels: c.LabelSelector(nil),
+		Trim: func(job *batchv1.Job, _ bool) (snapshot.Object, bool) { return c.config.TrimJob(job), true },
 	}
 }
 

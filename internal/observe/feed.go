@@ -26,6 +26,16 @@ func (c *Cache) Refused(namespace string) (resources []string) {
 	return resources
 }
 
+// KnowsSchedules reports whether podsvc may list a namespace's CronJobs and Jobs.
+func (c *Cache) KnowsSchedules(namespace string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	isRefused := func(resource string) bool {
+		return c.refused[list{namespace, resource}] || c.refused[list{metav1.NamespaceAll, resource}]
+	}
+	return !isRefused("cronjobs") && !isRefused("jobs")
+}
+
 // feed points an informer at the cache.
 func feed[L, O runtime.Object](c *Cache, scope string, k snapshot.Kind, informer kube.Informer[L, O, snapshot.Object]) kube.Informer[L, O, snapshot.Object] {
 	listed := sync.OnceFunc(func() {
@@ -42,7 +52,8 @@ func feed[L, O runtime.Object](c *Cache, scope string, k snapshot.Kind, informer
 		listed()
 	}
 	// One of several namespaces that is deleted, or lacks its Role, must not keep podsvc from serving the others.
-	if scope != metav1.NamespaceAll {
+	// Nor must a lack of the rights that only schedules take.
+	if scope != metav1.NamespaceAll || k == snapshot.CronJobKind || k == snapshot.JobKind {
 		informer.ListFailed = func(err error) {
 			if !apierrors.IsForbidden(err) {
 				return

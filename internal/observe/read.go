@@ -31,7 +31,7 @@ func (c *Cache) IsEmpty(namespace string) bool {
 // Snapshot returns the objects that a selector picks, for one look. It leaves out the
 // events, which only the leader has, so that it is the same on every replica.
 func (c *Cache) Snapshot(selector Selector) snapshot.Snapshot {
-	objects := sortedByName[snapshot.Object](c, selector)
+	objects := SortedByName[snapshot.Object](c, selector)
 	for i, o := range objects {
 		if pod, ok := o.(*snapshot.Pod); ok {
 			objects[i] = pod.WithoutEvents()
@@ -49,7 +49,7 @@ func (c *Cache) Pods(namespace string, selector labels.Selector) []*snapshot.Pod
 			required[requirement.Key()] = value
 		}
 	}
-	pods := sortedByName[*snapshot.Pod](c, Selector{Namespace: namespace, Labels: required})
+	pods := SortedByName[*snapshot.Pod](c, Selector{Namespace: namespace, Labels: required})
 	return slices.DeleteFunc(pods, func(pod *snapshot.Pod) bool { return !selector.Matches(labels.Set(pod.Labels)) })
 }
 
@@ -71,11 +71,11 @@ func (c *Cache) Deployment(namespace, name string) *snapshot.Deployment {
 
 // Deployments returns those that a selector picks, sorted by name.
 func (c *Cache) Deployments(selector Selector) []*snapshot.Deployment {
-	return sortedByName[*snapshot.Deployment](c, selector)
+	return SortedByName[*snapshot.Deployment](c, selector)
 }
 
-// sortedByName returns the objects of type T that a selector picks.
-func sortedByName[T snapshot.Object](c *Cache, selector Selector) (picked []T) {
+// SortedByName returns the objects of type T that a selector picks.
+func SortedByName[T snapshot.Object](c *Cache, selector Selector) (picked []T) {
 	c.mu.RLock()
 	for o := range c.namespaces[selector.Namespace].matching(selector.sorted()) {
 		if o, ok := o.(T); ok {

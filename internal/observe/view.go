@@ -196,7 +196,7 @@ func (v *View) forget(m *snapshot.Meta) {
 // offer notes a change. Only an object's newest is kept, so a busy reader holds up nothing.
 func (v *View) offer(c change) {
 	m := c.object.Metadata()
-	if m.Kind != snapshot.PodKind && !v.selector.Workloads {
+	if m.Kind != snapshot.PodKind && !v.selector.Workloads || m.Kind == snapshot.CronJobKind || m.Kind == snapshot.JobKind {
 		return
 	}
 	if len(v.selector.Labels) >= maxDepth && !hasAll(m, v.selector.sorted()) {

@@ -39,13 +39,13 @@ func PlanRun(w spec.Workload) jobs.Submission {
 	return s
 }
 
-// PlanRelease returns the submission of a release. One with a base may take further rights, which depend on that.
+// PlanRelease returns the submission of a release. It may take further rights, which depend on the app.
 func PlanRelease(r spec.Release) jobs.Submission {
-	s := planWholeApp(KindRelease, r.Namespace, r, rights.ToRelease(r), r.Supersede)
+	s := planWholeApp(KindRelease, r.Namespace, r, rights.ToRelease(r, nil), r.Supersede)
 	if s.Version, s.Image = r.Version, r.Image; r.Base != "" {
 		return s
 	}
-	s.Steps, s.MayNeed = release.Steps(r), nil
+	s.Steps, s.MayNeed = release.Steps(r), rights.OfAnyApp(r)
 	if r.Command != nil {
 		s.Command = r.Command.ShownCommand()
 	}
@@ -62,14 +62,14 @@ func PlanRelease(r spec.Release) jobs.Submission {
 
 // PlanRollback returns the submission of a rollback.
 func PlanRollback(r spec.Rollback) jobs.Submission {
-	s := planWholeApp(KindRollback, r.Namespace, r, rights.ToRelease(spec.Release{Prune: r.Prune}), r.Supersede)
-	s.Version, s.Urgent, s.MayNeed = r.To, true, nil
+	s := planWholeApp(KindRollback, r.Namespace, r, rights.ToRelease(spec.Release{Prune: r.Prune}, nil), r.Supersede)
+	s.Version, s.Urgent = r.To, true
 	return s
 }
 
 // PlanConfigChange returns the submission of a change of config.
 func PlanConfigChange(c spec.ConfigChange) jobs.Submission {
-	s := planWholeApp(KindConfig, c.Namespace, c, rights.ToRelease(spec.Release{}), c.Supersede)
+	s := planWholeApp(KindConfig, c.Namespace, c, rights.ToRelease(spec.Release{}, nil), c.Supersede)
 	s.Version = c.Version
 	return s
 }
@@ -106,6 +106,7 @@ func PlanTerminate(r spec.Terminate) jobs.Submission {
 		return s
 	}
 	s.Lock, s.Supersede, s.Rights = &jobs.Lock{Name: r.AppType}, r.Supersede, append(s.Rights, rights.DeleteDeployments)
+	s.MayNeed = []string{rights.DeleteCronJobs}
 	if r.All {
 		s.Rights = append(s.Rights, rights.DeleteSecrets)
 	}

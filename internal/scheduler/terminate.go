@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/phrase"
+	"github.com/podsvc/podsvc/internal/scheduler/rights"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
 	"github.com/podsvc/podsvc/internal/scheduler/workload"
 )
@@ -42,6 +44,12 @@ func newTerminate(t *task.Task, request spec.Terminate) (task.Operation, error) 
 func (t *terminate) Run(ctx context.Context) error {
 	if t.state.Deleted == nil {
 		t.task.StartApplying(task.Seconds(judge.DefaultWaitLimits().Timeout))
+		if t.request.Pod == "" {
+			live := appcache.Templates(t.task.Cluster.Cache, t.request.Namespace, nil)
+			if err := rights.Require(t.task.Job().Record(), rights.ToTerminate(t.request.AppType, live)); err != nil {
+				return err
+			}
+		}
 		going, err := t.task.Writer.Terminate(ctx, t.request, &t.state.TerminationState)
 		if err != nil {
 			return err

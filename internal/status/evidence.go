@@ -16,12 +16,20 @@ import (
 // shareEvidenceFor is how old the events and the log tail in an answer may be.
 const shareEvidenceFor = 5 * time.Second
 
-// noEvidence is the Evidence of an answer from the cache alone.
-type noEvidence struct{}
+// missingEvidence is the Evidence of an answer from the cache alone. It notes whether any would have been of use.
+type missingEvidence struct{ wasAsked bool }
 
-func (noEvidence) Events(context.Context, *snapshot.Meta) []judge.Event      { return nil }
-func (noEvidence) ClaimEvents(context.Context, string, string) []judge.Event { return nil }
-func (noEvidence) LogTail(context.Context, string, string, string, judge.LogSource) string {
+func (e *missingEvidence) Events(context.Context, *snapshot.Meta) []judge.Event {
+	e.wasAsked = true
+	return nil
+}
+
+func (e *missingEvidence) ClaimEvents(ctx context.Context, _, _ string) []judge.Event {
+	return e.Events(ctx, nil)
+}
+
+func (e *missingEvidence) LogTail(context.Context, string, string, string, judge.LogSource) string {
+	e.wasAsked = true
 	return ""
 }
 

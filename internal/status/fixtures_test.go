@@ -23,7 +23,7 @@ import (
 
 // fixture is a file of package diagnose's testdata. It is its own Evidence.
 type fixture struct {
-	noEvidence
+	*missingEvidence
 	At       time.Time
 	Refusal  string
 	Pod      *corev1.Pod
@@ -72,7 +72,7 @@ func TestEachFixtureHasItsExpectedStatus(t *testing.T) {
 		t.Fatal("there are no fixtures")
 	}
 	for _, path := range paths {
-		var f fixture
+		f := fixture{missingEvidence: &missingEvidence{}}
 		if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &f) != nil {
 			t.Fatalf("%s cannot be read: %v", path, err)
 		}

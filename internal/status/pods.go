@@ -70,7 +70,7 @@ func (r *Reader) Pods(ctx context.Context, namespace string, selector labels.Sel
 	cached := r.cache.Pods(namespace, selector)
 	pods := make([]Pod, len(cached))
 	for n, pod := range cached {
-		pods[n] = r.summaryOf(ctx, pod, noEvidence{})
+		pods[n] = r.summaryOf(ctx, pod, &missingEvidence{})
 	}
 	return pods
 }

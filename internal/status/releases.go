@@ -35,20 +35,20 @@ func (h History) Entry(version string) (*history.Entry, error) {
 	return nil, fmt.Errorf("%w: the history has %s", ErrNoRelease, strings.Join(h.Versions(), ", "))
 }
 
+// Live returns, from the cache alone, what each of an app's process types is to run.
+func (r *Reader) Live(namespace string) map[string]history.Template {
+	return appcache.Templates(r.cache, namespace, r.cache.Deployments(appcache.ProcessType(namespace, "")))
+}
+
 // History reads an app's history. The error of one that is damaged is history.ErrUnreadable.
 func (r *Reader) History(ctx context.Context, namespace string) (History, error) {
-	h := History{&history.History{}, map[string]history.Template{}}
+	h := History{&history.History{}, r.Live(namespace)}
 	secret, err := r.secret(ctx, namespace, history.SecretName)
 	if secret != nil {
 		// A large history takes many times its size to decode, so callers who ask at the same time share that.
 		var decoded any
 		if decoded, err, _ = r.decoding.Do(namespace+"/"+secret.ResourceVersion, func() (any, error) { return history.Decode(secret) }); err == nil {
 			h.History = decoded.(*history.History)
-		}
-	}
-	for _, d := range r.cache.Deployments(appcache.ProcessType(namespace, "")) {
-		if !d.Deleting {
-			h.Live[d.Labels[manifest.LabelType]] = history.Template{Version: d.Version, Image: d.Image}
 		}
 	}
 	return h, err

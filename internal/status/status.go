@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,8 +39,11 @@ type Process struct {
 	// JobID names the job that is changing it now, if one is.
 	JobID string
 	await.Verdict
+	// Schedule is nil for a process that is always running.
+	Schedule *Schedule
 
-	deployment *snapshot.Deployment
+	// again judges it anew with some evidence. It returns false if the process is gone by then.
+	again func(context.Context, await.Evidence) (Process, bool)
 }
 
 // Change is a running job that changes a process type. The zero value stands for none.
@@ -53,8 +58,9 @@ func (r *Reader) Status(ctx context.Context, namespace string) (App, error) {
 	if err := r.CheckApp(ctx, namespace); err != nil {
 		return App{}, err
 	}
-	app := r.cachedApp(ctx, namespace)
-	if app.Health == assess.Healthy || app.Health == assess.Stopped {
+	var missed missingEvidence
+	app := r.cachedApp(ctx, namespace, &missed)
+	if !missed.wasAsked {
 		return app, nil
 	}
 
@@ -64,7 +70,7 @@ func (r *Reader) Status(ctx context.Context, namespace string) (App, error) {
 	reads.SetLimit(parallelReads)
 	for n, process := range app.Processes {
 		reads.Go(func() error {
-			if explained, exists := r.process(ctx, process.deployment, r.evidence); exists {
+			if explained, exists := process.again(ctx, r.evidence); exists {
 				app.Processes[n] = explained
 			}
 			return nil
@@ -79,7 +85,7 @@ func (r *Reader) Status(ctx context.Context, namespace string) (App, error) {
 func (r *Reader) Apps(ctx context.Context, after string) iter.Seq[App] {
 	return func(yield func(App) bool) {
 		for _, namespace := range r.cache.Namespaces(after) {
-			app := r.cachedApp(ctx, namespace)
+			app := r.cachedApp(ctx, namespace, &missingEvidence{})
 			if len(app.Processes) > 0 && r.CheckAccess(namespace) == nil && !yield(app) {
 				return
 			}
@@ -103,11 +109,18 @@ func (r *Reader) CountProcesses(ctx context.Context, serves func(namespace strin
 	})
 }
 
-func (r *Reader) cachedApp(ctx context.Context, namespace string) App {
+func (r *Reader) cachedApp(ctx context.Context, namespace string, evidence *missingEvidence) App {
 	app := App{Namespace: namespace}
 	for _, d := range r.cache.Deployments(appcache.ProcessType(namespace, "")) {
-		if process, exists := r.process(ctx, d, noEvidence{}); exists {
+		if process, exists := r.process(ctx, d, evidence); exists {
 			app.Processes = append(app.Processes, process)
+		}
+	}
+	for _, schedule := range appcache.Schedules(r.cache, namespace, "") {
+		// A type that changes between the two is both for a moment.
+		at, isRunning := slices.BinarySearchFunc(app.Processes, schedule.AppType, func(p Process, appType string) int { return strings.Compare(p.AppType, appType) })
+		if !isRunning {
+			app.Processes = slices.Insert(app.Processes, at, r.scheduled(ctx, schedule, evidence))
 		}
 	}
 	app.sumUp()
@@ -134,7 +147,8 @@ func (r *Reader) process(ctx context.Context, d *snapshot.Deployment, evidence a
 	}
 	change := r.changeOf(d.Namespace, appType)
 	return Process{
-		AppType: appType, Version: d.Version, Image: d.Image, JobID: change.JobID, deployment: d,
+		AppType: appType, Version: d.Version, Image: d.Image, JobID: change.JobID,
+		again:   func(ctx context.Context, evidence await.Evidence) (Process, bool) { return r.process(ctx, d, evidence) },
 		Verdict: await.Once(ctx, assess.HealthyNow(kinds.Deployment(d), change.JobWait), objects, evidence),
 	}, true
 }

@@ -6,8 +6,11 @@ import (
 	"slices"
 )
 
-// Template is what the live Deployment of a process type is to run.
-type Template struct{ Version, Image string }
+// Template is what the live Deployment or CronJob of a process type is to run.
+type Template struct {
+	Version, Image string
+	Scheduled      bool
+}
 
 // Situation is how an app stands when a rollback chooses its target.
 type Situation struct {

@@ -18,7 +18,7 @@ func released(t *testing.T, versions ...string) *History {
 }
 
 func running(version string) map[string]Template {
-	return map[string]Template{"web": {version, "shop:1"}, "worker": {version, "shop:1"}}
+	return map[string]Template{"web": {Version: version, Image: "shop:1"}, "worker": {Version: version, Image: "shop:1"}}
 }
 
 func versionOf(entry *Entry) string {
@@ -29,17 +29,17 @@ func versionOf(entry *Entry) string {
 }
 
 func TestARollbackGoesToTheLastGoodReleaseBeforeTheUnwantedOne(t *testing.T) {
-	worker := Template{"v3", "shop:1"}
+	worker := Template{Version: "v3", Image: "shop:1"}
 	for name, c := range map[string]struct {
 		now  Situation
 		want string
 	}{
 		"the newest serves":              {Situation{Live: running("v3")}, "v2"},
-		"it serves by its digest":        {Situation{Live: map[string]Template{"web": {"v3", "mirror/shop@" + digest}, "worker": worker}}, "v2"},
+		"it serves by its digest":        {Situation{Live: map[string]Template{"web": {Version: "v3", Image: "mirror/shop@" + digest}, "worker": worker}}, "v2"},
 		"one of its types is terminated": {Situation{Live: map[string]Template{"worker": worker}}, "v2"},
 		"all of them are":                {Situation{}, "v3"},
-		"a deploy over it":               {Situation{Live: map[string]Template{"web": {"hotfix", "shop:1"}, "worker": worker}}, "v3"},
-		"another image set by hand":      {Situation{Live: map[string]Template{"web": {"v3", "shop:2"}, "worker": worker}}, "v3"},
+		"a deploy over it":               {Situation{Live: map[string]Template{"web": {Version: "hotfix", Image: "shop:1"}, "worker": worker}}, "v3"},
+		"another image set by hand":      {Situation{Live: map[string]Template{"web": {Version: "v3", Image: "shop:2"}, "worker": worker}}, "v3"},
 		"a release has since failed":     {Situation{Live: running("v3"), Unwanted: map[string]string{"job-v4": "v4"}}, "v3"},
 		"a release has since succeeded":  {Situation{Live: running("v3"), Unwanted: map[string]string{"job-v3": "v3"}}, "v2"},
 		"two have":                       {Situation{Live: running("v3"), Unwanted: map[string]string{"job-v2": "v2", "job-v3": "v3"}}, "v1"},

@@ -54,7 +54,7 @@ func Describe(process Workload) []FieldChange {
 
 // HasDefaultMinReady reports whether MinReady is what its probes would give it.
 func (w Workload) HasDefaultMinReady() bool {
-	return w.Probes.Readiness != nil && w.MinReady == 0 || w.Probes.Readiness == nil && w.MinReady == judge.DefaultMinReady
+	return w.Schedule != "" || w.Probes.Readiness != nil && w.MinReady == 0 || w.Probes.Readiness == nil && w.MinReady == judge.DefaultMinReady
 }
 
 // compared is asProcess in the form that people read, which is the same for two processes that mean the same.

@@ -11,7 +11,7 @@ func (e endpoint) readDrain(o *object, w *Workload) {
 	field := o.get("drain_seconds")
 	stated := field.optionalInteger(0, maxDrain)
 	switch {
-	case e == create || e == run:
+	case e == create || e.ends():
 	case stated != nil:
 		w.Drain, w.DrainStated = int64(*stated), true
 		if w.Drain > 0 && w.PreStop != "" {

@@ -198,7 +198,11 @@ func (r reader) readPart(top, o *object, namespace, appType string) Workload {
 	readAppType(o.at(o.path, Encode(appType)), namespace) // This blames the key, and not a field that the caller has not sent.
 
 	o.parent = top
-	w := r.readFields(o, Workload{Namespace: namespace, AppType: appType})
+	w := Workload{Namespace: namespace, AppType: appType}
+	if r.endpoint == deploy && readSchedule(o, &w) {
+		r.endpoint, o.notInherited = scheduled, []string{"restartPolicy"}
+	}
+	w = r.readFields(o, w)
 	o.refuseUnknown()
 	w.Envs, w.WatchSeconds, w.Supersede = nil, 0, false
 	return w

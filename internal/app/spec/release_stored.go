@@ -17,8 +17,8 @@ import (
 // worthSharing is how many bytes it must save to put a value at the top that only some processes have.
 const worthSharing = 1 << 10
 
-// Request returns a body that reads as this release, but with empty env values and with no commands, canary, watch, prune,
-// rollback or run_timeout. Probes have their ports, so nothing in it depends on an env value. What processes share stands at the top.
+// Request returns a body that reads as this release, but with empty env values and with no commands, canary, watch, prune
+// or rollback. Probes have their ports, so nothing in it depends on an env value. What processes share stands at the top.
 func (r Release) Request() json.RawMessage {
 	names, processes := withoutValues(r.Envs), map[string]fields{}
 	for _, w := range r.Processes {
@@ -90,6 +90,9 @@ func (w Workload) asProcess() fields {
 		"volumes": asVolumes(w.Volumes), "tolerations": w.Tolerations, "service_account": w.ServiceAccount, "env_from": w.EnvFrom,
 		"deploy_batches": w.MaxSurge, "deployment_revision_history_limit": w.HistoryLimit, "min_ready_seconds": w.MinReady,
 		"deploy_timeout": w.WaitLimits.Timeout, "max_restarts": w.WaitLimits.MaxRestarts, "grace": w.WaitLimits.Grace,
+	}
+	if w.Schedule != "" {
+		all["schedule"], all["time_zone"], all["run_timeout"] = w.Schedule, w.TimeZone, w.RunTimeout
 	}
 	if w.Buildpack {
 		all["build_type"] = "buildpack"

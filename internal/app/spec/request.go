@@ -36,6 +36,9 @@ type Workload struct {
 	Summary      string `json:"summary,omitempty"`
 	// Recreate means that all old pods are gone before a new one starts.
 	Recreate bool `json:"recreate,omitempty"`
+	// Schedule, in cron's syntax, makes a process of a release run from time to time, in TimeZone.
+	Schedule string `json:"schedule,omitempty"`
+	TimeZone string `json:"time_zone,omitempty"`
 
 	Options
 }
@@ -118,7 +121,7 @@ type Release struct {
 	Image string `json:"image"`
 	// Envs are for all of Processes and Command, which have none of their own.
 	Envs map[string]string `json:"envs,omitempty"`
-	// Processes are deploys, one at least, in the order of their types. Command is a run, or nil.
+	// Processes are deploys or have a schedule, one at least, in the order of their types. Command is a run, or nil.
 	Processes []Workload `json:"processes"`
 	Command   *Workload  `json:"command,omitempty"`
 	// WatchSeconds is nil for the default, which depends on the liveness probes.

@@ -16,7 +16,7 @@ const (
 	defaultRunTimeout       = 1200
 )
 
-// endpoint is one of the four calls that share the fields of a Workload.
+// endpoint is one of the four calls that share the fields of a Workload, or a scheduled process of a release.
 type endpoint int
 
 const (
@@ -24,7 +24,11 @@ const (
 	create
 	run
 	render
+	scheduled
 )
+
+// ends reports whether the pod is there to run a command to its end.
+func (e endpoint) ends() bool { return e == run || e == scheduled }
 
 // reader reads the Workload of one endpoint.
 type reader struct {
@@ -116,7 +120,7 @@ func (e endpoint) readIdentity(o *object, w *Workload) {
 	if e == create {
 		name.required()
 	}
-	if e != deploy {
+	if e != deploy && e != scheduled {
 		w.Name = readObjectName(name)
 	}
 }
@@ -133,9 +137,9 @@ func (e endpoint) readContainer(o *object, w *Workload) {
 	w.PostStart = readHook(o.get("lifecycle_post_start").forAppType(w.AppType))
 	w.PreStop = readHook(o.get("lifecycle_pre_stop").forAppType(w.AppType))
 
-	port := appPort{env: envs.member("PORT"), optional: e == run}
+	port := appPort{env: envs.member("PORT"), optional: e.ends()}
 	probes := readProbes(o.get("healthcheck"), o.get("routable").boolean(false), w.Buildpack, port)
-	if e != run {
+	if !e.ends() {
 		w.Probes = probes
 	}
 }
@@ -185,7 +189,7 @@ func (e endpoint) readRollout(o *object, w *Workload) {
 		w.MinReady = judge.DefaultMinReady
 	}
 	w.MinReady = o.get("min_ready_seconds").integer(0, maxWait, w.MinReady)
-	if e == run {
+	if e.ends() {
 		w.MinReady = 0
 	}
 }
@@ -194,11 +198,11 @@ func (e endpoint) readRollout(o *object, w *Workload) {
 // have anyway, so that no one asks for another and silently goes without.
 func (e endpoint) readRestartPolicy(v value) corev1.RestartPolicy {
 	usual := corev1.RestartPolicyAlways
-	if e == run {
+	if e.ends() {
 		usual = corev1.RestartPolicyNever
 	}
 	policy := cmp.Or(oneOf(v, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever), usual)
-	if policy != usual && (e == deploy || e == run) {
+	if policy != usual && (e == deploy || e.ends()) {
 		v.fail("must be %s here, or left out; only a bare pod can choose its policy", usual)
 	}
 	return policy

@@ -23,6 +23,8 @@ type Schedule struct {
 	Runs []ScheduledRun
 	// DueAt is when its next run is due, or was; zero for never.
 	DueAt time.Time
+	// LastEndedAt is when the last run that has finished did so, if its Job is still there.
+	LastEndedAt time.Time
 }
 
 // ScheduledRun is one of them.
@@ -32,10 +34,11 @@ type ScheduledRun struct {
 }
 
 func cronJobs() Kind {
-	return Kind{Name: "CronJob", ShortName: "cj", Resource: batchv1.SchemeGroupVersion.WithResource("cronjobs"), Adapt: cronJob, Makes: "Job"}
+	return Kind{Name: "CronJob", ShortName: "cj", Resource: batchv1.SchemeGroupVersion.WithResource("cronjobs"), Adapt: CronJob, Makes: "Job"}
 }
 
-func cronJob(object runtime.Object) Workload {
+// CronJob is the Adapt of that kind.
+func CronJob(object runtime.Object) Workload {
 	c := object.(*batchv1.CronJob)
 	meta, spec := snapshot.MetaOf(c), specOf("CronJob", c, &c.Spec.JobTemplate.Spec.Template)
 	spec.Scheduled = true
@@ -53,6 +56,7 @@ func cronJob(object runtime.Object) Workload {
 	return Workload{Object: &meta, Spec: spec, StateIn: func(objects snapshot.Snapshot) State {
 		now := schedule
 		active, last := runsOf(&meta, objects)
+		now.LastEndedAt = last.EndedAt
 		isLast := func(run ScheduledRun) bool { return !run.CreatedAt.Before(scheduledAt) }
 		if lastHasFailed && !isLast(last) && !slices.ContainsFunc(active, isLast) {
 			last = removedRun(scheduledAt)
@@ -85,7 +89,7 @@ func NextRun(schedule, timeZone string, after time.Time) time.Time {
 func runsOf(cronJob *snapshot.Meta, objects snapshot.Snapshot) (active []ScheduledRun, last ScheduledRun) {
 	var all []Workload
 	for _, object := range objects.Workloads {
-		if w := object.(Workload); w.Run != nil && w.Metadata().Owner == cronJob.UID {
+		if w, _ := object.(Workload); w.Run != nil && w.Metadata().Owner == cronJob.UID {
 			all = append(all, w)
 		}
 	}

@@ -24,10 +24,11 @@ type Run struct {
 }
 
 func jobs() Kind {
-	return Kind{Name: "Job", ShortName: "job", Resource: batchv1.SchemeGroupVersion.WithResource("jobs"), Adapt: job}
+	return Kind{Name: "Job", ShortName: "job", Resource: batchv1.SchemeGroupVersion.WithResource("jobs"), Adapt: Job}
 }
 
-func job(object runtime.Object) Workload {
+// Job is the Adapt of that kind.
+func Job(object runtime.Object) Workload {
 	job := object.(*batchv1.Job)
 	spec, run := specOf("Job", job, &job.Spec.Template), &Run{CreatedAt: job.CreationTimestamp.Time}
 	if owner := metav1.GetControllerOfNoCopy(job); owner != nil {

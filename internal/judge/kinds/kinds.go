@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 )
@@ -76,9 +75,6 @@ func ends(pod *corev1.PodSpec) bool {
 
 // AddTo puts the workload into a snapshot.
 func (w Workload) AddTo(objects *snapshot.Snapshot) {
-	if objects.Workloads == nil {
-		objects.Workloads = map[types.UID]snapshot.Object{}
-	}
 	objects.Put(w.Object)
-	objects.Workloads[w.Metadata().UID] = w
+	objects.Put(w)
 }

@@ -62,6 +62,11 @@ func (s *Snapshot) Put(o Object) {
 		s.Deployments[o.UID] = o
 	case *ReplicaSet:
 		s.ReplicaSets[o.UID] = o
+	default:
+		if s.Workloads == nil {
+			s.Workloads = map[types.UID]Object{}
+		}
+		s.Workloads[o.Metadata().UID] = o
 	}
 }
 
@@ -83,6 +88,8 @@ const (
 	PodKind Kind = iota
 	DeploymentKind
 	ReplicaSetKind
+	CronJobKind
+	JobKind
 	KindCount
 )
 

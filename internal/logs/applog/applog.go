@@ -55,7 +55,7 @@ func (r Reader) Open(namespace string, options Options, slots *fair.Share) (writ
 	if !slots.GrowTo(max(needed, 1)) {
 		return nil, fmt.Errorf("%w: this log takes one for each of %s", ErrTooManyStreams, phrase.Pods(needed))
 	}
-	isUnknown := options.AppType != "" && len(r.Cache.Deployments(l.selector)) == 0 && len(r.Cache.Snapshot(l.selector).Pods) == 0
+	isUnknown := options.AppType != "" && len(r.Cache.Deployments(l.selector))+len(appcache.Schedules(r.Cache, namespace, options.AppType)) == 0 && len(r.Cache.Snapshot(l.selector).Pods) == 0
 	return func(ctx context.Context, w io.Writer) error {
 		if isUnknown {
 			if _, err := fmt.Fprintf(w, "[podsvc: %s has no process type %s]\n", namespace, options.AppType); err != nil {

@@ -57,7 +57,7 @@ func (s Source) Read(ctx context.Context) (*App, error) {
 func (s Source) ReadLive(ctx context.Context) (*App, error) { return s.read(ctx, s.app().Objects) }
 
 func (s Source) read(ctx context.Context, objects func(context.Context) (snapshot.Snapshot, error)) (*App, error) {
-	a := &App{Source: s, Live: map[string]history.Template{}, values: map[*history.Entry]history.Values{}}
+	a := &App{Source: s, values: map[*history.Entry]history.Values{}}
 	var historyErr, configErr, objectsErr error
 	var reads errgroup.Group
 	reads.Go(func() error { a.Config, configErr = s.app().Config(ctx); return nil })
@@ -70,11 +70,7 @@ func (s Source) read(ctx context.Context, objects func(context.Context) (snapsho
 	if judge.HasReason(configErr, judge.ConfigUnreadable) {
 		a.ConfigErr, configErr = configErr, nil
 	}
-	for _, d := range a.objects.Deployments {
-		if appType := d.Labels[manifest.LabelType]; !d.Deleting && appType != "" {
-			a.Live[appType] = history.Template{Version: d.Version, Image: d.Image}
-		}
-	}
+	a.Live = appcache.Templates(s.Cluster.Cache, s.Namespace, slices.Collect(maps.Values(a.objects.Deployments)))
 	return a, cmp.Or(historyErr, configErr, objectsErr)
 }
 

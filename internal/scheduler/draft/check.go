@@ -89,10 +89,14 @@ func (a *App) dryRun(ctx context.Context, d Draft, release spec.Release, request
 	}
 	for i, process := range release.Processes {
 		check(2+i, func() (err error) {
+			if process.Schedule != "" {
+				process.Image = d.Builds[process.AppType].Pin(process.Image, process.PullPolicy)
+				return AboutType(process.AppType, a.Writer.Schedule(process.AppType, process.WaitLimits).Check(ctx, release.WithEnvs(process)))
+			}
 			deployment := a.Writer.Deployment(process.AppType, process.WaitLimits, nil)
 			deployment.Build = d.Builds[process.AppType]
 			written[i], replaced[i], err = deployment.Check(ctx, release.WithEnvs(process))
-			return aboutType(process.AppType, err)
+			return AboutType(process.AppType, err)
 		})
 	}
 	_ = checks.Wait() // The errors are in errs.
@@ -103,8 +107,8 @@ func withoutNil(errs []error) []error {
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }
 
-// aboutType makes a failure say which process type it is about.
-func aboutType(appType string, err error) error {
+// AboutType makes a failure say which process type it is about.
+func AboutType(appType string, err error) error {
 	failure := judge.FailureOf(err)
 	if failure == nil || failure.Reason == judge.NamespaceNotFound {
 		return err

@@ -21,6 +21,11 @@ func (a *App) Compare(ctx context.Context, release spec.Release, values map[stri
 		now = diff.SideOf(from.Release, known.All)
 	}
 	now.Processes = map[string]spec.Workload{}
+	for appType, template := range a.Live {
+		if template.Scheduled {
+			now.Processes[appType] = a.liveProcess(appType, release.Process(appType))
+		}
+	}
 	for _, d := range a.objects.Deployments {
 		appType := d.Labels[manifest.LabelType]
 		if _, isLive := a.Live[appType]; !isLive || d.Deleting {

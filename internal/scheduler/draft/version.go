@@ -15,8 +15,8 @@ var numbered = regexp.MustCompile(`^v[0-9]{1,60}$`)
 // nextVersion returns v<N+1>, above every v<N> in the history, on the app's objects, and among others.
 func (a *App) nextVersion(others []string) string {
 	seen := slices.Concat(others, a.History.Versions(), a.History.Leftovers, []string{a.History.Failed})
-	for _, d := range a.objects.Deployments {
-		seen = append(seen, d.Version)
+	for _, template := range a.Live {
+		seen = append(seen, template.Version)
 	}
 	for _, rs := range a.objects.ReplicaSets {
 		seen = append(seen, rs.Labels[manifest.LabelVersion])

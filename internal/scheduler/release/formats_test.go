@@ -64,7 +64,7 @@ func TestEveryStoredReleaseHasTodaysStepsAndKeepsAllOfTheirStates(t *testing.T) 
 }
 
 func TestTheKindsOfStep(t *testing.T) {
-	if got, want := StepKinds(), []string{"check", "release_command", "canary", "verify_command", "rollout", "watch"}; !slices.Equal(got, want) {
+	if got, want := StepKinds(), []string{"check", "release_command", "canary", "verify_command", "rollout", "watch", "schedules"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

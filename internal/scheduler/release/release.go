@@ -40,6 +40,8 @@ type Release struct {
 	phases   []phase
 	canaries []*canary
 	rollouts []*rollout
+	// schedules is nil if no process type has one.
+	schedules *schedules
 	// stopping ends to ask the steps to stop: with the job's cancel, or by stop after any step's failure.
 	stopping context.Context
 	stop     context.CancelFunc
@@ -140,6 +142,9 @@ func (r *Release) Summary(work jobs.Work) string {
 		return "the config alone, since there is no release to give it to"
 	}
 	version := cmp.Or(r.request.Version, "no release chosen")
+	if len(r.rollouts) == 0 && r.schedules != nil {
+		return version + ", which has only schedules"
+	}
 	if !r.rolloutsHaveBegun() {
 		return version + ", before any rollout"
 	}

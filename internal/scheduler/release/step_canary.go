@@ -28,7 +28,7 @@ type canary struct {
 // tryCanaries tries all process types at the same time. No old pod stops until all have passed.
 func tryCanaries(r *Release, env envSource) phase {
 	p := without(stepCanary)
-	for _, process := range r.request.Processes {
+	for _, process := range r.request.Running() {
 		if r.request.Canary == nil || r.request.Canary.Pods == 0 || process.Recreate || wantsNoPods(process) {
 			continue
 		}

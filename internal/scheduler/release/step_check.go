@@ -113,12 +113,8 @@ func (r *Release) workOut(ctx context.Context, t *task.Task, app *draft.App, o o
 
 // announce checks the caller's rights to a release that has been worked out, and logs its plan.
 func (r *Release) announce(ctx context.Context, t *task.Task, app *draft.App, release spec.Release, values map[string]string) error {
-	record := r.job.Record()
-	if lacking := rights.Lacking(rights.ToRelease(release), record.Rights, record.CallerRights); len(lacking) > 0 {
-		return &judge.Failure{
-			Reason: judge.Rejected, Message: release.Version + " has turned out to take more rights than its caller was found to have: " + diff.Names(lacking),
-			Hint: "The app has changed since the job was accepted. Send the request again, as someone who has those rights.",
-		}
+	if err := rights.Require(r.job.Record(), rights.ToRelease(release, app.Live)); err != nil {
+		return err
 	}
 	plan, err := app.Compare(ctx, release, values)
 	if err != nil {

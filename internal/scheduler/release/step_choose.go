@@ -60,7 +60,7 @@ func (r *Release) choose(ctx context.Context, t *task.Task, app *draft.App, requ
 			}
 		}
 		process.Rollback, process.WaitLimits.Timeout = true, cmp.Or(request.Timeout, process.WaitLimits.Timeout)
-		if _, exists := now.Live[process.AppType]; exists {
+		if live, exists := now.Live[process.AppType]; exists && !live.Scheduled {
 			process.Replicas = nil // It keeps its present count. A type that has been removed since gets the release's.
 		}
 	}

@@ -33,9 +33,11 @@ func watch(r *Release) phase {
 		return t.Watch(ctx, window, types...)
 	}
 	switch {
+	case len(r.rollouts) == 0:
+		return without(stepWatch)
 	case window.Length > 0:
 		return alone(step{name: stepWatch, state: &task.Timing{}, run: run})
-	case len(r.request.Processes) > 1:
+	case len(r.rollouts) > 1:
 		// With no window there is still a last look, since one type may have failed while another was starting.
 		return alone(step{run: func(ctx context.Context, t *task.Task) error { return r.blameRollout(run(ctx, t)) }})
 	default:

@@ -18,10 +18,11 @@ func releaseSteps(r *Release) []phase {
 		restoreApp(r),
 		tryCanaries(r, env).with(verify.besideCanaries()),
 		alone(step{run: r.confirmCanaries}),
-		rollOut(r, r.request.Processes, env),
+		rollOut(r, r.request.Running(), env),
 		verify.afterRollouts(),
 		watch(r),
 		writeConfig(r),
+		writeSchedules(r, env),
 		alone(step{undo: r.rememberVersion}),
 		complete(r, addToHistory),
 	}
@@ -31,9 +32,10 @@ func releaseSteps(r *Release) []phase {
 func rollbackSteps(r *Release) []phase {
 	return []phase{
 		restoreApp(r),
-		rollOut(r, withTriedProbes(r.request.Processes), keepEnv),
+		rollOut(r, withTriedProbes(r.request.Running()), keepEnv),
 		watch(r),
 		writeConfig(r),
+		writeSchedules(r, keepEnv),
 		alone(step{finish: r.warnIfServing}),
 		complete(r, goBackInHistory),
 	}

@@ -3,8 +3,12 @@ package rights
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/podsvc/podsvc/internal/app/history"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 )
 
 // Each right is written "verb resource[.group][/subresource]", and stored so.
@@ -20,26 +24,74 @@ const (
 	CreateSecrets     = "create secrets"
 	UpdateSecrets     = "update secrets"
 	DeleteSecrets     = "delete secrets"
+	CreateCronJobs    = "create cronjobs.batch"
+	UpdateCronJobs    = "update cronjobs.batch"
+	DeleteCronJobs    = "delete cronjobs.batch"
 )
 
-// ToRelease returns the rights that a release takes. One that is yet to be worked out may take more.
-func ToRelease(r spec.Release) []string {
+// ToRelease returns the rights that a release takes, in an app whose process types are live. One that is yet to be worked out may take more.
+func ToRelease(r spec.Release, live map[string]history.Template) []string {
 	needed := []string{CreateDeployments, UpdateDeployments, CreateSecrets, UpdateSecrets, DeleteSecrets}
-	if r.Prune {
+	var removesDeployment, removesSchedule bool
+	for appType, template := range live {
+		// A type that changes between scheduled and always running is removed as what it was.
+		if process := r.Process(appType); process == nil && r.Prune || process != nil && (process.Schedule != "") != template.Scheduled {
+			removesDeployment, removesSchedule = removesDeployment || !template.Scheduled, removesSchedule || template.Scheduled
+		}
+	}
+	if r.Prune || removesDeployment {
 		needed = append(needed, DeletePods, DeleteDeployments)
 	}
 	if len(r.Commands()) > 0 {
 		needed = append(needed, CreatePods)
 	}
+	if len(r.Scheduled()) > 0 {
+		needed = append(needed, CreateCronJobs, UpdateCronJobs)
+	}
+	if len(r.Scheduled()) > 0 || removesSchedule {
+		needed = append(needed, DeleteCronJobs)
+	}
 	return needed
 }
 
-// OfAnyContent returns those that a release can take for the sake of what it inherits.
-func OfAnyContent() []string { return []string{CreatePods} }
+// ToTerminate returns what it takes to remove a process type or, for "", the app, beyond what that always takes.
+func ToTerminate(appType string, live map[string]history.Template) []string {
+	for name, template := range live {
+		if template.Scheduled && (appType == "" || appType == name) {
+			return []string{DeleteCronJobs}
+		}
+	}
+	return nil
+}
+
+// OfAnyApp returns those that a release can take for the sake of what the app runs when its turn comes.
+func OfAnyApp(r spec.Release) []string {
+	if len(r.Scheduled()) > 0 {
+		return []string{DeletePods, DeleteDeployments}
+	}
+	return []string{DeleteCronJobs}
+}
+
+// OfAnyContent returns those that it can take if its content is not known yet either.
+func OfAnyContent() []string {
+	return []string{CreatePods, DeletePods, DeleteDeployments, CreateCronJobs, UpdateCronJobs, DeleteCronJobs}
+}
 
 // OfQueuedJobs returns every right that a job with a lock can take, and so canceling one.
 func OfQueuedJobs() []string {
-	return []string{CreateDeployments, UpdateDeployments, ScaleDeployments, DeleteDeployments, CreatePods, DeletePods, CreateSecrets, UpdateSecrets, DeleteSecrets}
+	return append([]string{CreateDeployments, UpdateDeployments, ScaleDeployments, CreateSecrets, UpdateSecrets, DeleteSecrets}, OfAnyContent()...)
+}
+
+// Require fails as Rejected if a job has turned out to take rights that its caller was not found to have when it was accepted.
+func Require(job *jobs.Record, needed []string) error {
+	lacking := Lacking(needed, job.Rights, job.CallerRights)
+	if len(lacking) == 0 {
+		return nil
+	}
+	return &judge.Failure{
+		Reason: judge.Rejected, Message: "the job has turned out to take rights that its caller lacked: " + strings.Join(lacking, ", "),
+		Hint: "The app has changed since the job was accepted. Send the request again, as someone who has those rights.",
+	}
 }
 
 // Lacking returns those of the needed rights that are in none of the lists.

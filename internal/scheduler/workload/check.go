@@ -38,7 +38,7 @@ func (d *Deployment) Check(ctx context.Context, request spec.Workload) (admitted
 				return err
 			}
 		}
-		err = w.checkPod(ctx, admitted)
+		err = w.checkPod(ctx, podOfReplicaSet(admitted, types.UID(w.jobID)))
 		if err != nil && snapshot.Replicas(admitted) == 0 && diagnose.ExceedsWholeQuota(err.Error()) {
 			return nil // No such pod is asked for.
 		}
@@ -92,17 +92,16 @@ func (a App) Autoscaler(ctx context.Context, appType string) (string, error) {
 	})
 }
 
-// checkPod sends one of a Deployment's pods as a dry run, and returns its refusal.
+// checkPod sends a pod as a dry run, and returns its refusal.
 //
-// The pod's ReplicaSet and its env Secret do not exist yet, and a webhook may look either up, as Kueue's
+// The pod's owner and its env Secret do not exist yet, and a webhook may look either up, as Kueue's
 // does with the owner. A refusal that may be due to that proves nothing, and is left to the rollout.
-func (w Writer) checkPod(ctx context.Context, d *appsv1.Deployment) error {
+func (w Writer) checkPod(ctx context.Context, pod *corev1.Pod) error {
 	dryRun := func(pod *corev1.Pod) error {
 		_, err := w.pods().Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
 	}
 	// Some policies forbid bare pods, so the first try has an owner.
-	pod := podOfReplicaSet(d, types.UID(w.jobID))
 	refusal := dryRun(pod)
 	if !isByWebhook(refusal) {
 		return refusal
@@ -144,13 +143,19 @@ func isByWebhook(err error) bool {
 
 // podOfReplicaSet returns a pod as a Deployment's ReplicaSet would create it, with a hash, a name and an owner that are made up.
 func podOfReplicaSet(d *appsv1.Deployment, owner types.UID) *corev1.Pod {
-	const hash, suffix = "5d8f7c9b64", "x7k2p"
-	template, replicaSet := d.Spec.Template.DeepCopy(), d.Name+"-"+hash
-	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+	const hash = "5d8f7c9b64"
+	pod := podOf(metav1.OwnerReference{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: d.Name + "-" + hash}, &d.Spec.Template, owner)
+	pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+	return pod
+}
+
+// podOf does the same for any owner, which gets a UID.
+func podOf(owner metav1.OwnerReference, template *corev1.PodTemplateSpec, uid types.UID) *corev1.Pod {
+	const suffix = "x7k2p"
+	template, owner.UID, owner.Controller = template.DeepCopy(), uid, new(true)
 	// A refusal may quote the name, so it must be the same in each try. A generated one is cut to 63 characters too.
-	name := (replicaSet + "-")[:min(len(replicaSet)+1, 63-len(suffix))] + suffix
+	name := (owner.Name + "-")[:min(len(owner.Name)+1, 63-len(suffix))] + suffix
 	return &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
-		Name: name, GenerateName: replicaSet + "-", Labels: template.Labels, Annotations: template.Annotations,
-		OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: replicaSet, UID: owner, Controller: new(true)}},
+		Name: name, GenerateName: owner.Name + "-", Labels: template.Labels, Annotations: template.Annotations, OwnerReferences: []metav1.OwnerReference{owner},
 	}}
 }

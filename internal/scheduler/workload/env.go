@@ -162,7 +162,7 @@ func (a App) RemoveEnv(ctx context.Context, version string, onlyIfOwn bool) (lef
 	err = a.retry.do(ctx, func(ctx context.Context) error {
 		return w.whileRemoving(ctx, func() error {
 			return w.withSecretLocked(ctx, name, func() (err error) {
-				left, err = w.removeIfUnused(ctx, name, onlyIfOwn)
+				left, err = w.removeIfUnused(ctx, version, name, onlyIfOwn)
 				return err
 			})
 		})
@@ -170,12 +170,12 @@ func (a App) RemoveEnv(ctx context.Context, version string, onlyIfOwn bool) (lef
 	return left || err != nil, err
 }
 
-func (w Writer) removeIfUnused(ctx context.Context, name string, onlyIfOwn bool) (left bool, err error) {
+func (w Writer) removeIfUnused(ctx context.Context, version, name string, onlyIfOwn bool) (left bool, err error) {
 	secret, err := w.secrets().Get(ctx, name, metav1.GetOptions{})
 	if err != nil || secret.Annotations[annotationMadeByRelease] == "" {
 		return false, secretFailed("get", name, ignoreGone(err))
 	}
-	if onlyIfOwn && !w.stamped(&secret.ObjectMeta) {
+	if onlyIfOwn && !w.stamped(&secret.ObjectMeta) || w.scheduleOf(version) != "" {
 		return true, nil
 	}
 	user, err := w.findUser(ctx, metav1.ListOptions{}, metav1.ListOptions{}, func(pod *corev1.PodSpec) bool { return usesSecret(pod, name) })

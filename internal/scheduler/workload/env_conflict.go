@@ -25,6 +25,9 @@ func (w Writer) checkUnused(ctx context.Context, version, secret string, changed
 		used = slices.IndexFunc(keys, func(key string) bool { return all || some[key] })
 		return used >= 0
 	})
+	if user == "" && err == nil {
+		user, used = w.scheduleOf(version), 0
+	}
 	if user == "" {
 		return err
 	}

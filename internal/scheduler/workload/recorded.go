@@ -56,6 +56,12 @@ func recordedIn(h *history.History, readErr error, version string) (Recorded, er
 // CheckVersion returns a ReleaseConflict if the history has a deploy's version with other content
 // for its process type. Otherwise it sets Build, if that version has run one. Call it before Apply.
 func (d *Deployment) CheckVersion(ctx context.Context, request spec.Workload) error {
+	if len(appcache.Schedules(d.writer.cluster.Cache, d.writer.namespace, d.AppType)) > 0 {
+		return &judge.Failure{
+			Reason: judge.AlreadyExists, Message: "process type " + d.AppType + " has a schedule, and a deploy would run it all the time beside that",
+			Hint: "Change it with a release, or terminate it first.",
+		}
+	}
 	err := d.retry.do(ctx, func(ctx context.Context) (err error) {
 		d.recorded, err = d.writer.readRecorded(ctx, request.Version)
 		return err

@@ -148,19 +148,18 @@ func (p *Pod) runManifest(ctx context.Context) (*corev1.Pod, error) {
 	if request.From == "" {
 		return w.cluster.Manifest.Pod(request, p.Name, p.runSecret), nil
 	}
-	live, err := w.Deployment(request.From, request.WaitLimits, nil).getServing(ctx)
+	template, owner, err := w.servingTemplate(ctx, request.From, request.WaitLimits)
 	if err != nil {
 		return nil, err
 	}
-	template := &live.Spec.Template
 	refused := &judge.Failure{Reason: judge.Rejected, Hint: "Send the run with an image and settings of its own, in place of from."}
 	app := appOf(template)
 	if app == nil {
-		refused.Message = fmt.Sprintf("Deployment %s has several containers, and none is called %[1]s", live.Name)
+		refused.Message = fmt.Sprintf("%s has several containers, and none is called %s", owner, manifest.WorkloadName(w.namespace, request.From))
 		return nil, refused
 	}
 	if what := w.cluster.Manifest.Refusal(template, app); what != "" {
-		refused.Message = fmt.Sprintf("a run cannot take the template of Deployment %s, which has %s", live.Name, what)
+		refused.Message = fmt.Sprintf("a run cannot take the template of %s, which has %s", owner, what)
 		return nil, refused
 	}
 	switch _, err := w.Deployment(request.AppType, request.WaitLimits, nil).get(ctx); {

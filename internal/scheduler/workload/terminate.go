@@ -65,6 +65,11 @@ func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *Te
 		if err := w.job.Save(ctx); err != nil {
 			return err
 		}
+		if request.Pod == "" {
+			if err := w.removeSchedules(ctx, request.AppType); err != nil {
+				return err
+			}
+		}
 		var deleted assess.Deleted
 		if pods, err = w.deleteObjects(ctx, request, objects, &deleted); err != nil {
 			return err
@@ -82,6 +87,20 @@ func (w Writer) Terminate(ctx context.Context, request spec.Terminate, state *Te
 		return w.whileRemoving(ctx, func() error { return attempt(ctx) })
 	})
 	return pods, err
+}
+
+// RemoveDeployment deletes only that of a process type, for one that has a schedule now. It returns the UIDs of what it has deleted.
+func (w Writer) RemoveDeployment(ctx context.Context, appType string) (deleted []types.UID, err error) {
+	d := w.Deployment(appType, judge.DefaultWaitLimits(), nil)
+	err = d.retry.do(ctx, func(ctx context.Context) error {
+		live, err := d.get(ctx)
+		if err != nil || !w.cluster.Cache.Covers(live) {
+			return ignoreGone(err)
+		}
+		deleted = []types.UID{live.UID}
+		return ignoreGone(w.deployments().Delete(ctx, d.Name, deleteOptions(live.UID)))
+	})
+	return deleted, err
 }
 
 func (w Writer) deleteObjects(ctx context.Context, request spec.Terminate, objects snapshot.Snapshot, deleted *assess.Deleted) ([]*snapshot.Pod, error) {
