@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -54,16 +53,7 @@ func (s *session) unscheduledTypes(ctx context.Context) (types []string, err err
 	if err != nil {
 		return nil, err
 	}
-	var app struct {
-		Processes []struct {
-			AppType  string `json:"app_type"`
-			Schedule string `json:"schedule"`
-		} `json:"processes"`
-	}
-	if err := json.Unmarshal(status.JSON, &app); err != nil {
-		return nil, err
-	}
-	for _, process := range app.Processes {
+	for _, process := range status.Value.Processes {
 		if process.Schedule == "" {
 			types = append(types, process.AppType)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/internal/cli/releasefile"
 )
 
@@ -29,11 +30,12 @@ func newRun(sys system) *cobra.Command {
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run a command once, with the app's image and configuration",
 		Long: "Run a command once, in a pod of its own. It reads standard input if that is a pipe or a file, and its output and errors come\n" +
-			"on standard output. If a part of what the node has logged is missing, podsvc exits with 1. If the command fails, podsvc exits with its code.",
+			"on standard output. If a part of what the node has logged is missing, podsvc exits with 1. If the command fails, podsvc exits with its code.\n" +
+			"With no command, --from names a process type with a schedule, which then runs now.",
 		Example: "  podsvc run -n shop --from web -- ./manage.py migrate\n  podsvc run -n shop -- psql < fix.sql\n" +
 			"  podsvc run -n shop --detach -- ./manage.py reindex\n" +
 			"  podsvc run -n shop --image busybox:1.37 -- sh -c 'echo hello'",
-		Args: arguments(1, -1),
+		Args: arguments(0, -1),
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
@@ -73,8 +75,12 @@ func (o *runOptions) run(ctx context.Context, s *session, command []string) erro
 
 func (o *runOptions) request(ctx context.Context, s *session, command []string) (*releasefile.Request, error) {
 	request := releasefile.New()
-	request.Set("command", command, "")
 	if err := cmp.Or(requireOneStdin(o.envFiles), refuseEmpty(o.from, o.image, o.version)); err != nil {
+		return nil, err
+	}
+	if len(command) > 0 {
+		request.Set("command", command, "")
+	} else if err := o.requireSchedule(ctx, s); err != nil {
 		return nil, err
 	}
 	if err := s.addEnvFiles(ctx, request, o.envFiles); err != nil {
@@ -105,6 +111,18 @@ func (o *runOptions) request(ctx context.Context, s *session, command []string) 
 	o.version.setField(request, "version")
 	o.timeout.setField(request, "run_timeout")
 	return request, nil
+}
+
+// requireSchedule keeps a forgotten command from starting one more server or worker.
+func (o *runOptions) requireSchedule(ctx context.Context, s *session) error {
+	if o.from.given() {
+		status, err := s.status(ctx)
+		isScheduled := func(p client.ProcessStatus) bool { return p.AppType == o.from.value && p.Schedule != "" }
+		if err != nil || slices.ContainsFunc(status.Value.Processes, isScheduled) {
+			return err
+		}
+	}
+	return errors.New("give a command after --, or name a process type that has a schedule with --from")
 }
 
 func defaultProcessType(ctx context.Context, s *session) (string, error) {

@@ -86,6 +86,25 @@ func TestARunIsFromWebOrTheOnlyProcessType(t *testing.T) {
 	}
 }
 
+const scheduledApp = `{"namespace": "shop", "health": "healthy", "processes": [{"app_type": "web"},
+	{"app_type": "report", "schedule": "30 2 * * *", "time_zone": "UTC", "last_run": null, "next_run": "2030-06-15T12:30:00Z"}]}`
+
+func TestOnlyAScheduledTypeRunsWithNoCommand(t *testing.T) {
+	for flags, want := range map[string]string{"--from report": runRoute + ` {"from":"report"}`, "--from web": "give a command", "": "give a command"} {
+		got := answering(statusRoute, fake.JSON(scheduledApp)).run(t, strings.TrimSpace("run -n shop --no-input "+flags))
+		if !strings.Contains(strings.Join(got.requests, "\n")+got.stderr.String(), want) {
+			t.Errorf("%q: %s", flags, got)
+		}
+	}
+}
+
+func TestAStatusSaysWhenATypeRuns(t *testing.T) {
+	got := answering(statusRoute, fake.JSON(scheduledApp)).run(t, "status -n shop")
+	if got.code != 0 || !strings.Contains(got.stdout.String(), `report runs at "30 2 * * *" in UTC; last run: none, next run: 2030-06-1`) {
+		t.Error(got)
+	}
+}
+
 func TestADetachedRunPrintsItsJobAndDropsNoInput(t *testing.T) {
 	got := runWorld("3", nil).run(t, "run -n shop --from web --detach --no-input ls")
 	if got.code != 0 || got.stdout.String() != "j\n" || !strings.Contains(got.stderr.String(), "podsvc job j") ||

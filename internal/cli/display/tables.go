@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/podsvc/podsvc/client"
 )
@@ -27,10 +28,17 @@ func (s *Screen) App(app client.AppStatus) {
 	}
 	var rows []row
 	for _, p := range app.Processes {
-		rows = append(rows, row{cell(p.AppType), statusCell(p.Health), readyOf(p.Ready, p.Desired), cell(p.Version), cell(p.Image)})
+		ready := readyOf(p.Ready, p.Desired)
+		if p.Schedule != "" {
+			ready = cell("-")
+		}
+		rows = append(rows, row{cell(p.AppType), statusCell(p.Health), ready, cell(p.Version), cell(p.Image)})
 	}
 	s.table("PROCESS,HEALTH,READY,VERSION,IMAGE", rows)
 	for _, p := range app.Processes {
+		if p.Schedule != "" {
+			s.Say("%s runs at %q in %s; last run: %s, next run: %s", p.AppType, p.Schedule, p.TimeZone, runTime(p.LastRun), runTime(p.NextRun))
+		}
 		if p.JobID != "" {
 			s.Say("%s is being changed by job %s", p.AppType, p.JobID)
 		}
@@ -40,6 +48,13 @@ func (s *Screen) App(app client.AppStatus) {
 			s.failure(p.AppType+": ", *p.Problem)
 		}
 	}
+}
+
+func runTime(at time.Time) string {
+	if at.IsZero() {
+		return "none"
+	}
+	return at.Local().Format("2006-01-02 15:04 MST")
 }
 
 // Apps shows a line for each app.

@@ -78,7 +78,7 @@ function problemsFirst(a, b) {
 
 /** @param {any} pod @param {any} process @returns {boolean} false for a bare pod too, which may have a process's type */
 function belongsTo(pod, process) {
-  return pod.app_type === process.app_type && "pod-template-hash" in pod.labels;
+  return pod.app_type === process.app_type && (process.schedule ? "batch.kubernetes.io/job-name" : "pod-template-hash") in pod.labels;
 }
 
 /** @param {string} namespace @param {any} process @param {any[]} pods @returns {Element} */
@@ -88,11 +88,20 @@ function processCard(namespace, process, pods) {
       h("h3", {}, process.app_type),
       badge(process.health),
       process.version && h("span", {}, process.version),
-      h("span", {}, `${process.ready} of ${process.desired} ready`),
+      process.schedule ? scheduleFacts(process) : h("span", {}, `${process.ready} of ${process.desired} ready`),
       process.job_id && jobLink(process.job_id, "A job is changing it"),
       h("code", { class: "end quiet" }, process.image)),
     process.problem && failureBox(namespace, process.problem),
     pods.length > 0 && podTable(pods));
+}
+
+/** @param {any} process one with a schedule @returns {unknown[]} */
+function scheduleFacts(process) {
+  return [
+    h("span", {}, h("code", {}, process.schedule), ` in ${process.time_zone}`),
+    process.last_run && h("span", {}, "last run ", timeAgo(process.last_run)),
+    process.next_run && h("span", {}, `next run ${new Date(process.next_run).toLocaleString()}`),
+  ];
 }
 
 /** @param {string} namespace @param {any[]} pods those that no process's health counts @returns {Element} */
