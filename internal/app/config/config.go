@@ -2,6 +2,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -43,7 +44,7 @@ func Decode(secret *corev1.Secret) (Values, error) {
 		return nil, unreadable("is damaged, or of a newer format than " + format)
 	}
 	values, err := spec.ReadStoredVariables(secret.Namespace, secret.Data[variablesKey])
-	if err != nil {
+	if err != nil || !json.Valid(secret.Data[variablesKey]) {
 		return nil, unreadable("is damaged: its key " + variablesKey + " is not a JSON object of variables")
 	}
 	return values, nil
