@@ -70,16 +70,14 @@ func (r *Reader) Diff(ctx context.Context, namespace, from, to string) (diff.Dif
 			return diff.Diff{}, err
 		}
 	}
-	var before diff.Side
+	var before history.Values
 	if earlier != nil {
-		values, err := r.valuesOf(ctx, earlier)
-		if err != nil {
+		if before, err = r.valuesOf(ctx, earlier); err != nil {
 			return diff.Diff{}, err
 		}
-		before = earlier.AsEarlier(values)
 	}
-	values, err := r.valuesOf(ctx, later)
-	return diff.Between(before, diff.SideOf(later.Release, values.All), later.Pruned), err
+	after, err := r.valuesOf(ctx, later)
+	return h.Compare(earlier, later, before, after), err
 }
 
 func (r *Reader) valuesOf(ctx context.Context, entry *history.Entry) (history.Values, error) {

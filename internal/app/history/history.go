@@ -35,6 +35,8 @@ type Entry struct {
 	From   string           `json:"from,omitempty"`
 	Pruned bool             `json:"pruned,omitempty"`
 	Counts map[string]int32 `json:"counts,omitempty"`
+	// Left has the version of each process type that it has not named, and has left running.
+	Left map[string]string `json:"left,omitempty"`
 
 	// These are of the job that sent the release.
 	CreatedAt time.Time         `json:"created_at"`

@@ -64,14 +64,36 @@ func (h *History) Before(entry *Entry) *Entry {
 	return nil
 }
 
-// AsEarlier returns the entry as the earlier side of a diff, with the counts that it has left.
-func (e *Entry) AsEarlier(values Values) diff.Side {
-	side := diff.SideOf(e.Release, values.All)
-	for appType, process := range side.Processes {
-		if count, known := e.Counts[appType]; known {
-			process.Replicas = &count
-			side.Processes[appType] = process
+// NoteLeft takes the version of each of the app's process types once the entry's release has been rolled out.
+func (e *Entry) NoteLeft(live map[string]string, prunes bool) {
+	e.Left = maps.Clone(live)
+	maps.DeleteFunc(e.Left, func(appType, _ string) bool { return prunes || appType == "" || e.Release.Process(appType) != nil })
+}
+
+// Compare says how later differs from the app as earlier, which may be nil, has left it: with its counts, and with the process types that it has not named.
+func (h *History) Compare(earlier, later *Entry, earlierValues, laterValues Values) diff.Diff {
+	var from diff.Side
+	to := diff.SideOf(later.Release, laterValues.All)
+	if earlier != nil {
+		from = diff.SideOf(earlier.Release, earlierValues.All)
+		for appType := range from.Processes {
+			from.Processes[appType] = earlier.counted(appType)
+		}
+		for appType, version := range earlier.Left {
+			from.Processes[appType] = to.Processes[appType] // Its fields are not known, unless its version has an entry.
+			if own := h.Find(version); own != nil && own.Release.Process(appType) != nil {
+				from.Processes[appType] = own.counted(appType)
+			}
 		}
 	}
-	return side
+	return diff.Between(from, to, later.Pruned)
+}
+
+// counted returns one of the entry's processes, with the count that it has left.
+func (e *Entry) counted(appType string) spec.Workload {
+	process := *e.Release.Process(appType)
+	if count, known := e.Counts[appType]; known {
+		process.Replicas = &count
+	}
+	return process
 }

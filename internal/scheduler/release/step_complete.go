@@ -59,6 +59,7 @@ func (r *Release) complete(ctx context.Context, note noteInHistory) error {
 		r.noteReplacedBuilds(h)
 		note(r, h, job, ran)
 		h.Entries[0].Counts, wanted = r.counts(), len(h.Entries)
+		h.Entries[0].NoteLeft(r.task.CachedVersions(), r.request.Prune)
 		h.Trim(r.task.Cluster.HistoryLimit)
 	})
 	// The check has warned of a history that cannot be read, unless that has happened since.
