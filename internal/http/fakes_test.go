@@ -124,6 +124,7 @@ type fakeCluster struct {
 	history     history.History
 	live        map[string]history.Template
 	configNames []string
+	preview     scheduler.Preview
 	apps        []status.App
 	// err fails every call that can fail.
 	err error
@@ -183,7 +184,8 @@ func (f *fakeCluster) ConfigNames(context.Context, string) ([]string, error) {
 }
 
 func (f *fakeCluster) Preview(_ context.Context, request spec.Release, _ []*jobs.Record) (scheduler.Preview, error) {
-	return scheduler.Preview{Diff: diff.Diff{Version: request.Version}}, f.err
+	f.preview.Version = request.Version
+	return f.preview, f.err
 }
 
 func (f *fakeCluster) Pods(_ context.Context, namespace string, selector labels.Selector) []status.Pod {

@@ -79,15 +79,18 @@ func (s *server) readRelease(r *http.Request, body []byte) (spec.Release, error)
 	if !errors.As(refusal, new(spec.Invalid)) {
 		return release, refusal
 	}
-	release, err := s.Manifest.Allowed.ReadReleaseLackingPort(namespaceOf(r), body)
-	if err != nil {
+	release, remaining := s.Manifest.Allowed.ReadReleaseLackingPort(namespaceOf(r), body)
+	if remaining != nil && remaining.Error() == refusal.Error() {
 		return release, refusal
 	}
-	names, err := s.Cluster.ConfigNames(r.Context(), namespaceOf(r))
-	if err != nil && !errors.Is(err, config.ErrUnreadable) || slices.Contains(names, spec.PortVariable) {
+	switch names, err := s.Cluster.ConfigNames(r.Context(), namespaceOf(r)); {
+	case err != nil && !errors.Is(err, config.ErrUnreadable):
 		return release, err
+	case slices.Contains(names, spec.PortVariable):
+		return release, remaining
+	default:
+		return release, refusal
 	}
-	return release, refusal
 }
 
 // withRightsTo adds the rights to a release that depends on the history. If that cannot be read, the job will say so.
