@@ -45,7 +45,7 @@ func TestWhatIsInheritedTakesItsRightsAtAcceptance(t *testing.T) {
 		{verifies, "/config", setPassword, http.StatusForbidden},
 	} {
 		t.Run(tt.path+tt.body, func(t *testing.T) {
-			f, _ := newGuarded(t, rights.ToRelease(spec.Release{})...)
+			f, _ := newGuarded(t, rights.ToRelease(spec.Release{}, nil)...)
 			f.serving(tt.serving, nil)
 			f.post(shop+tt.path, tt.body).status(tt.want)
 			equal(t, "submitted", len(f.jobs.submitted) > 0, tt.want == http.StatusAccepted)
@@ -54,7 +54,7 @@ func TestWhatIsInheritedTakesItsRightsAtAcceptance(t *testing.T) {
 }
 
 func TestAPlanAndAChangeOfConfigTakeEachRightOfARelease(t *testing.T) {
-	all := rights.ToRelease(spec.Release{})
+	all := rights.ToRelease(spec.Release{}, nil)
 	for _, lacking := range all {
 		f, _ := newGuarded(t, rights.Lacking(all, []string{lacking})...)
 		contains(t, f.post(shop+"/config", setPassword).problem(http.StatusForbidden).Detail, lacking)
@@ -64,7 +64,7 @@ func TestAPlanAndAChangeOfConfigTakeEachRightOfARelease(t *testing.T) {
 
 func TestARightThatAJobMayComeToNeedIsStoredIfTheCallerHasIt(t *testing.T) {
 	for _, more := range [][]string{nil, {rights.CreatePods}} {
-		f, _ := newGuarded(t, append(rights.ToRelease(spec.Release{}), more...)...)
+		f, _ := newGuarded(t, append(rights.ToRelease(spec.Release{}, nil), more...)...)
 		f.post(shop+"/config", setPassword).status(http.StatusAccepted)
 		f.post(shop+"/releases", `{"base": "current"}`).status(http.StatusAccepted)
 		for _, sub := range f.jobs.submitted {
