@@ -1089,6 +1089,68 @@ paths:
               schema: {$ref: '#/components/schemas/Problem'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
+  /v1/jobs/{id}/attach:
+    parameters:
+      - $ref: '#/components/parameters/JobID'
+    get:
+      operationId: attachJob
+      tags: [jobs]
+      summary: Attach to a console
+      description: |
+        A WebSocket to the terminal of a run with `tty`. The command begins at the first attach, so that shows all
+        of its first output. What it prints while no one is attached is not shown later. Only the caller who has
+        started the run may attach, as often as it likes, and for as long as it has the rights that the run took.
+
+        Binary messages are the terminal's bytes, both ways; send at most 32 KiB in one. The text message
+        `{"rows": 40, "columns": 120}` gives the window a new size. podsvc pings every 10 s, and drops a
+        connection on which three pings in a row go unanswered.
+
+        | Close code | Means |
+        |---|---|
+        | 1000 | The command has ended, or will never start. The job has the verdict and the exit code. |
+        | 1003, 1009 | A text message was no size, or a message was too large. |
+        | 1014 | podsvc's own account lacks a right. |
+        | any other, or none | Attach again: 1008 is for a token or a right that no longer holds, and 1012 for a shutdown. |
+      parameters:
+        - name: rows
+          in: query
+          description: The window's height. 0 stands for the default.
+          schema: {type: integer, minimum: 0, maximum: 65535, default: 24}
+        - name: columns
+          in: query
+          description: The window's width. 0 stands for the default.
+          schema: {type: integer, minimum: 0, maximum: 65535, default: 80}
+      responses:
+        '101':
+          description: The WebSocket is open. It is silent until the pod has started.
+        '400':
+          description: The WebSocket's handshake is wrong.
+          content:
+            text/plain:
+              schema: {type: string}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409':
+          description: The console has ended.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '426':
+          description: The request does not ask for a WebSocket, or a proxy has dropped the headers that do.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '429': {$ref: '#/components/responses/Full'}
+        '500': {$ref: '#/components/responses/Fault'}
+        '502':
+          description: podsvc's own account may not read or mark the pod.
+          content:
+            application/problem+json:
+              schema: {$ref: '#/components/schemas/Problem'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
   /v1/jobs/{id}/cancel:
     parameters:
       - $ref: '#/components/parameters/JobID'
@@ -1498,6 +1560,14 @@ components:
               description: |
                 For a run: keep the command's standard input open for `POST /v1/jobs/{id}/input`. A request
                 that differs only in this field replays an `Idempotency-Key`.
+              type: boolean
+              default: false
+            tty:
+              description: |
+                For a run: make it a console, whose command has a terminal at `GET /v1/jobs/{id}/attach`. It needs
+                `command`, and an image with `/bin/sh` and `stty`. `run_timeout` then defaults to 8 hours, and the pod's grace
+                period to 5 s. It has no output and no log, and fails as `Interrupted` once no one has been
+                attached for a minute.
               type: boolean
               default: false
 

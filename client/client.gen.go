@@ -1730,6 +1730,12 @@ type Workload struct {
 	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
 	Tolerations []Toleration `json:"tolerations,omitempty,omitzero"`
 
+	// Tty For a run: make it a console, whose command has a terminal at `GET /v1/jobs/{id}/attach`. It needs
+	// `command`, and an image with `/bin/sh` and `stty`. `run_timeout` then defaults to 8 hours, and the pod's grace
+	// period to 5 s. It has no output and no log, and fails as `Interrupted` once no one has been
+	// attached for a minute.
+	Tty bool `json:"tty,omitempty,omitzero"`
+
 	// Version The release. It becomes the `version` label and part of the env Secret's name.
 	//
 	// Example: v7
@@ -1876,6 +1882,15 @@ type GetJobParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer Prefer `json:"Prefer,omitempty,omitzero"`
+}
+
+// AttachJobParams defines parameters for AttachJob.
+type AttachJobParams struct {
+	// Rows The window's height. 0 stands for the default.
+	Rows int `form:"rows,omitempty" json:"rows,omitempty,omitzero"`
+
+	// Columns The window's width. 0 stands for the default.
+	Columns int `form:"columns,omitempty" json:"columns,omitempty,omitzero"`
 }
 
 // CancelJobParams defines parameters for CancelJob.
@@ -2367,6 +2382,26 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /v1/jobs/{id} (the `GetJob` operationId).
 	GetJob(ctx context.Context, id JobID, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AttachJob Attach to a console
+	//
+	// A WebSocket to the terminal of a run with `tty`. The command begins at the first attach, so that shows all
+	// of its first output. What it prints while no one is attached is not shown later. Only the caller who has
+	// started the run may attach, as often as it likes, and for as long as it has the rights that the run took.
+	//
+	// Binary messages are the terminal's bytes, both ways; send at most 32 KiB in one. The text message
+	// `{"rows": 40, "columns": 120}` gives the window a new size. podsvc pings every 10 s, and drops a
+	// connection on which three pings in a row go unanswered.
+	//
+	// | Close code | Means |
+	// |---|---|
+	// | 1000 | The command has ended, or will never start. The job has the verdict and the exit code. |
+	// | 1003, 1009 | A text message was no size, or a message was too large. |
+	// | 1014 | podsvc's own account lacks a right. |
+	// | any other, or none | Attach again: 1008 is for a token or a right that no longer holds, and 1012 for a shutdown. |
+	//
+	// Corresponds with GET /v1/jobs/{id}/attach (the `AttachJob` operationId).
+	AttachJob(ctx context.Context, id JobID, params *AttachJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// CancelJob Ask for a job to stop
 	//
@@ -2959,6 +2994,36 @@ func (c *Client) ListJobs(ctx context.Context, params *ListJobsParams, reqEditor
 // Corresponds with GET /v1/jobs/{id} (the `GetJob` operationId).
 func (c *Client) GetJob(ctx context.Context, id JobID, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetJobRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AttachJob Attach to a console
+//
+// A WebSocket to the terminal of a run with `tty`. The command begins at the first attach, so that shows all
+// of its first output. What it prints while no one is attached is not shown later. Only the caller who has
+// started the run may attach, as often as it likes, and for as long as it has the rights that the run took.
+//
+// Binary messages are the terminal's bytes, both ways; send at most 32 KiB in one. The text message
+// `{"rows": 40, "columns": 120}` gives the window a new size. podsvc pings every 10 s, and drops a
+// connection on which three pings in a row go unanswered.
+//
+// | Close code | Means |
+// |---|---|
+// | 1000 | The command has ended, or will never start. The job has the verdict and the exit code. |
+// | 1003, 1009 | A text message was no size, or a message was too large. |
+// | 1014 | podsvc's own account lacks a right. |
+// | any other, or none | Attach again: 1008 is for a token or a right that no longer holds, and 1012 for a shutdown. |
+//
+// Corresponds with GET /v1/jobs/{id}/attach (the `AttachJob` operationId).
+func (c *Client) AttachJob(ctx context.Context, id JobID, params *AttachJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAttachJobRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4281,6 +4346,71 @@ func NewGetJobRequest(server string, id JobID, params *GetJobParams) (*http.Requ
 
 		req.Header.Set("Prefer", headerParam0)
 
+	}
+
+	return req, nil
+}
+
+// NewAttachJobRequest constructs an http.Request for the AttachJob method
+func NewAttachJobRequest(server string, id JobID, params *AttachJobParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/jobs/" + pathParam0 + "/attach"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "rows", params.Rows, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "columns", params.Columns, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
 	}
 
 	return req, nil
@@ -6434,6 +6564,28 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/jobs/{id} (the `GetJob` operationId).
 	GetJobWithResponse(ctx context.Context, id JobID, params *GetJobParams, reqEditors ...RequestEditorFn) (*GetJobResponse, error)
 
+	// AttachJobWithResponse Attach to a console
+	//
+	// A WebSocket to the terminal of a run with `tty`. The command begins at the first attach, so that shows all
+	// of its first output. What it prints while no one is attached is not shown later. Only the caller who has
+	// started the run may attach, as often as it likes, and for as long as it has the rights that the run took.
+	//
+	// Binary messages are the terminal's bytes, both ways; send at most 32 KiB in one. The text message
+	// `{"rows": 40, "columns": 120}` gives the window a new size. podsvc pings every 10 s, and drops a
+	// connection on which three pings in a row go unanswered.
+	//
+	// | Close code | Means |
+	// |---|---|
+	// | 1000 | The command has ended, or will never start. The job has the verdict and the exit code. |
+	// | 1003, 1009 | A text message was no size, or a message was too large. |
+	// | 1014 | podsvc's own account lacks a right. |
+	// | any other, or none | Attach again: 1008 is for a token or a right that no longer holds, and 1012 for a shutdown. |
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/jobs/{id}/attach (the `AttachJob` operationId).
+	AttachJobWithResponse(ctx context.Context, id JobID, params *AttachJobParams, reqEditors ...RequestEditorFn) (*AttachJobResponse, error)
+
 	// CancelJobWithResponse Ask for a job to stop
 	//
 	// A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
@@ -7513,6 +7665,131 @@ func (r GetJobResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetJobResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// AttachJobResponse401Headers the declared response headers of an HTTP 401 response for AttachJob
+type AttachJobResponse401Headers struct {
+	WWWAuthenticate string
+}
+
+// AttachJobResponse429Headers the declared response headers of an HTTP 429 response for AttachJob
+type AttachJobResponse429Headers struct {
+	RetryAfter int
+}
+
+// AttachJobResponse503Headers the declared response headers of an HTTP 503 response for AttachJob
+type AttachJobResponse503Headers struct {
+	RetryAfter int
+}
+
+type AttachJobResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Invalid
+	// ApplicationProblemJSON426 the response for an HTTP 426 `application/problem+json` response
+	ApplicationProblemJSON426 *Problem
+	// ApplicationProblemJSON429 the response for an HTTP 429 `application/problem+json` response
+	ApplicationProblemJSON429 *Full
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Fault
+	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
+	ApplicationProblemJSON502 *Problem
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Unavailable
+	// Headers401 the parsed response headers for an HTTP 401 response
+	Headers401 *AttachJobResponse401Headers
+	// Headers429 the parsed response headers for an HTTP 429 response
+	Headers429 *AttachJobResponse429Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *AttachJobResponse503Headers
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON422() *Invalid {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON426 returns the response for an HTTP 426 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON426() *Problem {
+	return r.ApplicationProblemJSON426
+}
+
+// GetApplicationProblemJSON429 returns the response for an HTTP 429 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON429() *Full {
+	return r.ApplicationProblemJSON429
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON500() *Fault {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON502 returns the response for an HTTP 502 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON502() *Problem {
+	return r.ApplicationProblemJSON502
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r AttachJobResponse) GetApplicationProblemJSON503() *Unavailable {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r AttachJobResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AttachJobResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AttachJobResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AttachJobResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11080,6 +11357,34 @@ func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, id JobID, 
 	return ParseGetJobResponse(rsp)
 }
 
+// AttachJobWithResponse Attach to a console
+//
+// A WebSocket to the terminal of a run with `tty`. The command begins at the first attach, so that shows all
+// of its first output. What it prints while no one is attached is not shown later. Only the caller who has
+// started the run may attach, as often as it likes, and for as long as it has the rights that the run took.
+//
+// Binary messages are the terminal's bytes, both ways; send at most 32 KiB in one. The text message
+// `{"rows": 40, "columns": 120}` gives the window a new size. podsvc pings every 10 s, and drops a
+// connection on which three pings in a row go unanswered.
+//
+// | Close code | Means |
+// |---|---|
+// | 1000 | The command has ended, or will never start. The job has the verdict and the exit code. |
+// | 1003, 1009 | A text message was no size, or a message was too large. |
+// | 1014 | podsvc's own account lacks a right. |
+// | any other, or none | Attach again: 1008 is for a token or a right that no longer holds, and 1012 for a shutdown. |
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/jobs/{id}/attach (the `AttachJob` operationId).
+func (c *ClientWithResponses) AttachJobWithResponse(ctx context.Context, id JobID, params *AttachJobParams, reqEditors ...RequestEditorFn) (*AttachJobResponse, error) {
+	rsp, err := c.AttachJob(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAttachJobResponse(rsp)
+}
+
 // CancelJobWithResponse Ask for a job to stop
 //
 // A deploy is rolled back, and the pod of a run or a create is removed. Other jobs stop waiting,
@@ -12196,6 +12501,131 @@ func ParseGetJobResponse(rsp *http.Response) (*GetJobResponse, error) {
 		response.Headers429 = &headers
 	case rsp.StatusCode == 503:
 		var headers GetJobResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseAttachJobResponse parses an HTTP response from a AttachJobWithResponse call
+func ParseAttachJobResponse(rsp *http.Response) (*AttachJobResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AttachJobResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 101:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 426:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON426 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 429:
+		var dest Full
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON429 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Fault
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 502:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON502 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Unavailable
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 401:
+		var headers AttachJobResponse401Headers
+		if values := rsp.Header.Values("WWW-Authenticate"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "WWW-Authenticate", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.WWWAuthenticate = value
+		}
+		response.Headers401 = &headers
+	case rsp.StatusCode == 429:
+		var headers AttachJobResponse429Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers429 = &headers
+	case rsp.StatusCode == 503:
+		var headers AttachJobResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/podsvc/podsvc/internal/logs/applog"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/console"
 	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 	"github.com/podsvc/podsvc/internal/status"
 )
@@ -30,6 +31,7 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 		Jobs: r.jobs, Cluster: statuses, Previews: r.scheduler, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
 		RunInput:  runinput.Sender{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		RunOutput: runlog.Reader{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.CommandPod},
+		Consoles:  console.Opener{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
 		Auth:      callers, Metrics: r.metrics, Log: r.log, Audit: audit,
 		MaxStreams: o.maxStreams, Namespaces: namespaces,
 		Ready: r.ready.Load, CutOff: r.clients.Link.CutOff, Stopping: stopping, Draining: draining,

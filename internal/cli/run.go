@@ -20,7 +20,7 @@ type runOptions struct {
 	from, image, version optional[string]
 	envs, envFiles       []string
 	timeout              optional[time.Duration]
-	noInput, detach      bool
+	noInput, detach, tty bool
 }
 
 func newRun(sys system) *cobra.Command {
@@ -33,6 +33,7 @@ func newRun(sys system) *cobra.Command {
 			"on standard output. If a part of what the node has logged is missing, podsvc exits with 1. If the command fails, podsvc exits with its code.\n" +
 			"With no command, --from names a process type with a schedule, which then runs now.",
 		Example: "  podsvc run -n shop --from web -- ./manage.py migrate\n  podsvc run -n shop -- psql < fix.sql\n" +
+			"  podsvc run -n shop -t -- bash\n" +
 			"  podsvc run -n shop --detach -- ./manage.py reindex\n" +
 			"  podsvc run -n shop --image busybox:1.37 -- sh -c 'echo hello'",
 		Args: arguments(0, -1),
@@ -47,11 +48,15 @@ func newRun(sys system) *cobra.Command {
 	flags.StringArrayVar(&o.envFiles, "env-file", nil, "NAME=value lines to add; may be repeated")
 	flags.BoolVar(&o.noInput, "no-input", false, "leave standard input alone, and give the command an empty one")
 	flags.BoolVarP(&o.detach, "detach", "d", false, "print the job's id and leave it running; the command gets no input")
+	flags.BoolVarP(&o.tty, "tty", "t", false, "give the command this terminal, and store nothing that is typed or shown")
 	_ = cmd.RegisterFlagCompletionFunc("from", conn.complete(processTypes))
 	return conn.bindStart(cmd, o.run)
 }
 
 func (o *runOptions) run(ctx context.Context, s *session, command []string) error {
+	if o.tty {
+		return o.runWithTerminal(ctx, s, command)
+	}
 	request, err := o.request(ctx, s, command)
 	if err != nil {
 		return err
@@ -71,6 +76,21 @@ func (o *runOptions) run(ctx context.Context, s *session, command []string) erro
 		return err
 	}
 	return s.followRun(ctx, job, input)
+}
+
+func (o *runOptions) runWithTerminal(ctx context.Context, s *session, command []string) error {
+	if o.detach || o.noInput || s.json || slices.Contains(o.envFiles, "-") {
+		return errors.New("--tty takes over standard input and output, so it cannot go with --detach, --no-input, -o json or --env-file -")
+	}
+	terminal, err := s.terminal()
+	if err != nil {
+		return err
+	}
+	request, err := o.request(ctx, s, command)
+	if err != nil {
+		return err
+	}
+	return s.runConsole(ctx, terminal, request)
 }
 
 func (o *runOptions) request(ctx context.Context, s *session, command []string) (*releasefile.Request, error) {

@@ -119,3 +119,12 @@ func TestADetachedRunPrintsItsJobAndDropsNoInput(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAConsoleIsNotStartedWithoutATerminal(t *testing.T) {
+	for flags, want := range map[string]string{"": "needs a terminal", "--detach": "cannot go with", "-o json": "cannot go with"} {
+		got := runWorld("3", nil).run(t, "run -n shop --from web -t "+flags+" sh")
+		if got.code != exitWrongCall || !strings.Contains(got.stderr.String(), want) || len(got.requests) > 0 {
+			t.Error(got)
+		}
+	}
+}

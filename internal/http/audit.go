@@ -8,7 +8,7 @@ import (
 	"github.com/podsvc/podsvc/internal/jobs"
 )
 
-// attempt is what the audit line says of a start, a cancel or an input. It is filled in as
+// attempt is what the audit line says of a start, a cancel, an input or an attach. It is filled in as
 // far as the request gets.
 type attempt struct {
 	// action is empty if the route is not audited, or its line has been written.
@@ -26,7 +26,7 @@ func (t *trace) setJob(job *jobs.Record) {
 	t.attempt.namespace, t.attempt.target, t.attempt.version, t.attempt.image = job.Namespace, job.Target, job.Version, job.Image
 }
 
-// audit writes the audit line of a request that starts or cancels a job, or sends it input.
+// audit writes the audit line of a request that starts or cancels a job, sends it input or attaches to it.
 // A second call for the same request does nothing.
 func (s *server) audit(r *http.Request, status int) {
 	t := traceOf(r)
@@ -60,7 +60,7 @@ func (a attempt) outcome(status int) string {
 	switch {
 	case status == http.StatusAccepted && a.replayed:
 		return "replayed"
-	case status == http.StatusAccepted, status == http.StatusNoContent:
+	case status == http.StatusAccepted, status == http.StatusNoContent, status == http.StatusSwitchingProtocols:
 		return "accepted"
 	case status < statusCallerLeft:
 		return "refused"

@@ -25,7 +25,7 @@ func (s *server) sendJobInput(w http.ResponseWriter, r *http.Request) error {
 	if err := paramsOf(r).err(); err != nil {
 		return err
 	}
-	job, err := s.ownJob(r)
+	job, err := s.ownJob(r, "send its input")
 	if err != nil {
 		return err
 	}
@@ -62,8 +62,8 @@ func (s *server) sendJobInput(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// ownJob returns the job that r's path names, if the caller has started it. That takes no right.
-func (s *server) ownJob(r *http.Request) (*jobs.Record, error) {
+// ownJob returns the job that r's path names, if the caller has started it. That takes no right. act is what others are told that they may not do.
+func (s *server) ownJob(r *http.Request, act string) (*jobs.Record, error) {
 	t := traceOf(r)
 	job, err := s.Jobs.Get(r.Context(), r.PathValue("id"))
 	if err == nil && job.CreatedBy == t.caller.Name && s.Namespaces.Serves(job.Namespace) {
@@ -76,7 +76,7 @@ func (s *server) ownJob(r *http.Request) (*jobs.Record, error) {
 	if _, err := s.jobOf(r, toRead); err != nil {
 		return nil, err
 	}
-	return nil, fmt.Errorf("%w: only the caller who has started a run may send its input", auth.ErrForbidden)
+	return nil, fmt.Errorf("%w: only the caller who has started a run may %s", auth.ErrForbidden, act)
 }
 
 // requestBody is a body whose Close ends a Read that is waiting. That spoils its connection, so after the body's end it does nothing.

@@ -13,6 +13,7 @@ import (
 	"github.com/podsvc/podsvc/internal/http/wire"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/logs/applog"
+	"github.com/podsvc/podsvc/internal/scheduler/console"
 	"github.com/podsvc/podsvc/internal/scheduler/runinput"
 	"github.com/podsvc/podsvc/internal/status"
 )
@@ -88,10 +89,11 @@ func statusOf(err error) (code int, known bool) {
 		return http.StatusUnauthorized, true
 	case errors.Is(err, auth.ErrForbidden):
 		return http.StatusForbidden, true
-	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, status.ErrNoPod), errors.Is(err, status.ErrNoApp), errors.Is(err, status.ErrNoRelease):
+	case errors.Is(err, jobs.ErrNotFound), errors.Is(err, status.ErrNoPod), errors.Is(err, status.ErrNoApp), errors.Is(err, status.ErrNoRelease),
+		errors.Is(err, console.ErrNoConsole):
 		return http.StatusNotFound, true
 	case errors.Is(err, jobs.ErrFinished), errors.Is(err, status.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, config.ErrUnreadable),
-		errors.Is(err, runinput.ErrNotWanted):
+		errors.Is(err, runinput.ErrNotWanted), errors.Is(err, console.ErrEnded):
 		return http.StatusConflict, true
 	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrTooManyStreams):
 		return http.StatusTooManyRequests, true

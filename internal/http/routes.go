@@ -60,6 +60,7 @@ func (s *server) routes() []route {
 		s.startRoute(http.MethodDelete, pod, scheduler.PlanTerminate(spec.Terminate{Pod: "any"}), s.deletePod),
 		{http.MethodPost, job + "/cancel", http.StatusAccepted, s.authenticated, s.requireReady, "cancel", s.cancelJob},
 		{http.MethodPost, job + "/input", http.StatusNoContent, s.authenticated, s.requireReady, "input", s.sendJobInput},
+		{http.MethodGet, job + "/attach", http.StatusSwitchingProtocols, s.authenticated, s.requireReady, "attach", s.attachJob},
 		{http.MethodPost, app + "/render", http.StatusOK, s.authorized(listPods), nil, "", s.render},
 		{http.MethodPost, app + "/plan", http.StatusOK, s.authorized(anyRelease.Rights...), s.requireReady, "", s.plan},
 		read("/v1/apps", s.authenticated, s.listApps),

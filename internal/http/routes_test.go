@@ -52,6 +52,9 @@ func (f *fixture) example(rt route, namespace string) *http.Request {
 	}
 	f.jobs.job.Status = jobs.Succeeded // The examples ask to wait.
 	path := strings.NewReplacer("{app}", namespace, "{job}", jobID, "files/{file}", "files/main.js", "{namespace}", namespace, "{name}", podName, "{version}", "v7", "{id}", jobID, "{file}", "swagger-ui.css").Replace(rt.pattern)
+	if rt.status == http.StatusSwitchingProtocols {
+		return f.request(rt.method, path+"?"+query.Encode(), "", handshake()...)
+	}
 	return f.request(rt.method, path+"?"+query.Encode(), string(body))
 }
 

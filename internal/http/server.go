@@ -22,6 +22,7 @@ import (
 	"github.com/podsvc/podsvc/internal/logs/applog"
 	"github.com/podsvc/podsvc/internal/metrics"
 	"github.com/podsvc/podsvc/internal/scheduler"
+	"github.com/podsvc/podsvc/internal/scheduler/console"
 	"github.com/podsvc/podsvc/internal/status"
 )
 
@@ -72,6 +73,11 @@ type RunInput interface {
 	SendInput(ctx context.Context, id string, input io.ReadCloser) error
 }
 
+// Consoles is what the API needs of a console.Opener.
+type Consoles interface {
+	Open(ctx context.Context, id string) (console.Join, error)
+}
+
 // AppLogs is what the API needs of an applog.Reader.
 type AppLogs interface {
 	Open(namespace string, options applog.Options, slots *fair.Share) (write func(context.Context, io.Writer) error, err error)
@@ -84,6 +90,7 @@ type Config struct {
 	Previews  Previews
 	RunInput  RunInput
 	RunOutput RunOutput
+	Consoles  Consoles
 	AppLogs   AppLogs
 	Manifest  manifest.Options
 	Auth      Auth
@@ -91,7 +98,7 @@ type Config struct {
 	Metrics *metrics.Metrics
 	// Log gets one line for each request.
 	Log *zap.Logger
-	// Audit gets one line for each start, cancel and input, at level info.
+	// Audit gets one line for each start, cancel, input and attach, at level info.
 	Audit *zap.Logger
 	// MaxStreams limits open streams and held answers together. Each costs a
 	// connection and some memory; past the limit, a request for one gets 429.

@@ -76,7 +76,7 @@ func newFixture(t *testing.T, options ...func(*Config)) *fixture {
 	draining, drain := context.WithCancel(context.Background())
 	f.drain = drain
 	cfg := Config{
-		Jobs: f.jobs, Cluster: f.cluster, Previews: f.cluster, RunInput: f.jobs, RunOutput: f.jobs, AppLogs: f.cluster, Manifest: manifest.Options{Heritage: "deis"},
+		Jobs: f.jobs, Cluster: f.cluster, Previews: f.cluster, RunInput: f.jobs, RunOutput: f.jobs, Consoles: fakeConsole(echo), AppLogs: f.cluster, Manifest: manifest.Options{Heritage: "deis"},
 		Metrics: metrics.New(metrics.Config{}), Log: zap.New(core),
 		Auth: auth.None{AnyHost: true}, Audit: zap.New(core), MaxStreams: 10,
 		Ready: func() bool { return f.ready }, Draining: draining,
@@ -126,7 +126,7 @@ func (f *fixture) post(target, body string, headers ...string) answer {
 func (f *fixture) do(r *http.Request) answer {
 	f.t.Helper()
 	got := answer{httptest.NewRecorder(), f.t, r.Method + " " + r.URL.String()}
-	f.handler.ServeHTTP(got.ResponseRecorder, r)
+	f.handler.ServeHTTP(hijackable{got.ResponseRecorder, hangUp}, r)
 	route, _, err := f.contract.FindRoute(r)
 	if err != nil {
 		if got.Code != http.StatusNotFound && got.Code != http.StatusMethodNotAllowed {

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -47,6 +48,23 @@ const (
 	// InputBroken comes before the pod is stopped, because the rest will never arrive.
 	InputBroken = "broken"
 )
+
+// AnnotationConsole marks the pod of a console. While someone is attached, the replica that serves
+// them gives it a new value every ConsoleMarkInterval. Only the change counts, so no clocks need agree.
+const AnnotationConsole = "podsvc.io/console"
+
+const (
+	// ConsoleMarkInterval is the time between two changes of AnnotationConsole.
+	ConsoleMarkInterval = 10 * time.Second
+	// ConsoleKeptFor is how long a console goes on with no one attached.
+	ConsoleKeptFor = time.Minute
+)
+
+// IsConsole reports whether a pod is a console's. Its log has all that was typed and shown, so podsvc never reads that.
+func IsConsole(pod *corev1.Pod) bool {
+	_, marked := pod.Annotations[AnnotationConsole]
+	return marked
+}
 
 // AnnotationPausedBy holds the id of a job that has paused a Deployment for a moment.
 const AnnotationPausedBy = "podsvc.io/paused-by"

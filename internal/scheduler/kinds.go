@@ -85,6 +85,9 @@ func newDeploy(t *task.Task, request spec.Workload) (task.Operation, error) {
 
 func newRun(t *task.Task, request spec.Workload) (task.Operation, error) {
 	var state barepod.State
+	if request.TTY {
+		return barepod.NewConsole(t, request, &state), t.Load(&state)
+	}
 	return barepod.NewRun(t, request, &state), t.Load(&state)
 }
 

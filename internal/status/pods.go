@@ -162,6 +162,9 @@ func (r *Reader) Logs(ctx context.Context, namespace, name string, o corev1.PodL
 	if !slices.Contains(names, o.Container) {
 		return nil, spec.Invalid{{Field: "container", Message: "must be one of the pod's: " + strings.Join(names, ", ")}}
 	}
+	if judge.IsConsole(pod) {
+		return nil, fmt.Errorf("%w: pod %s is a console, which only its own caller sees", ErrNoLog, name)
+	}
 	if pod.Spec.NodeName == "" {
 		return nil, fmt.Errorf("%w: pod %s is not on a node yet", ErrNoLog, name)
 	}

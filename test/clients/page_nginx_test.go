@@ -19,22 +19,22 @@ import (
 	"github.com/podsvc/podsvc/test/rig"
 )
 
-// nginxConfig leaves each setting of the proxy at its default, and has gzip on as Debian does.
+// nginxConfig leaves each setting of the proxy at its default but for those that a test adds, and has gzip on as Debian does.
 const nginxConfig = `daemon off; master_process off; pid nginx.pid; events {}
 http {
   access_log off; gzip on;
   client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
-  server { listen %s; location / { proxy_pass %s; } }
+  server { listen %s; location / { proxy_pass %s; %s } }
 }`
 
 // behindNginx returns the URL of an nginx in front of a podsvc.
-func behindNginx(t *testing.T, podsvc *rig.Podsvc) string {
+func behindNginx(t *testing.T, podsvc *rig.Podsvc, settings ...string) string {
 	program, err := exec.LookPath("nginx")
 	if err != nil {
 		cluster.Skip(t, "this test needs nginx on PATH")
 	}
 	address := rig.Must(rig.FreeAddress())(t)
-	config := file(t, "nginx.conf", fmt.Sprintf(nginxConfig, address, podsvc.URL))
+	config := file(t, "nginx.conf", fmt.Sprintf(nginxConfig, address, podsvc.URL, strings.Join(settings, " ")))
 	process := rig.Must(lab.Run(rig.Name("nginx"), exec.CommandContext(context.Background(), program, "-e", "stderr", "-p", t.TempDir(), "-c", config)))(t)
 	t.Cleanup(process.Kill)
 	proxy := rig.Podsvc{URL: "http://" + address}

@@ -56,6 +56,7 @@ func callsByOperation(image, envValue string) map[string][]call {
 		"deletePod":     {{"", accepted, []string{"delete pods"}}},
 		"cancelJob":     {{"", accepted, []string{"create pods", "create secrets", "update secrets", "delete pods"}}},
 		"sendJobInput":  {{"", http.StatusForbidden, []string{"list pods"}}}, // No right will do, since the run is another caller's.
+		"attachJob":     {{"", http.StatusForbidden, []string{"list pods"}}},
 		"waitForPods":   {{`{"for": "ready"}`, accepted, []string{"list pods"}}},
 		"render":        {{workload("render")[1].body, ok, []string{"list pods"}}},
 		"listPodEvents": {{"", ok, []string{"list events"}}},

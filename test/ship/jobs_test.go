@@ -135,6 +135,16 @@ func useSinglePods(t *testing.T, app *rig.App) {
 	}
 	contains(t, app.Output(app.Succeed(job)), "PIPED")
 
+	console := app.Script("read name; echo hello $name; sleep 1")
+	console.AppType, console.Tty = "", true
+	job = app.Run(console)
+	var screen strings.Builder
+	if err := (&client.Retrier{API: app.Client}).Attach(t.Context(), job.ID, client.Terminal{Keys: strings.NewReader("you\r"), Screen: &screen}); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, screen.String(), "hello you")
+	app.Succeed(job)
+
 	bare := app.Web("echo serving; " + rig.Serve)
 	bare.Name, bare.AppType = "bare", "console"
 	app.Succeed(app.Create(bare))

@@ -51,6 +51,8 @@ type Content struct {
 	Envs    map[string]string `json:"envs,omitempty"`
 	// Stdin keeps a run's standard input open for what its caller sends.
 	Stdin bool `json:"stdin,omitempty"`
+	// TTY makes a run a console: its command has a terminal, to which its caller attaches.
+	TTY bool `json:"tty,omitempty"`
 	// SharedEnvKeys gives each variable its EnvKey in the env Secret, even if another has that key too.
 	SharedEnvKeys bool `json:"shared_env_keys,omitempty"`
 

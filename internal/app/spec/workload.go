@@ -68,6 +68,7 @@ func (r reader) read(namespace string, body []byte) (Workload, error) {
 		if w.Stdin = stdin.boolean(false); w.Stdin && r.endpoint != run {
 			stdin.fail("is only for a run")
 		}
+		r.readConsole(o, &w)
 		return w
 	})
 }

@@ -1723,6 +1723,12 @@ type Workload struct {
 	// Tolerations The node taints that the pod tolerates. podsvc's operator must allow this field.
 	Tolerations *[]Toleration `json:"tolerations,omitempty"`
 
+	// Tty For a run: make it a console, whose command has a terminal at `GET /v1/jobs/{id}/attach`. It needs
+	// `command`, and an image with `/bin/sh` and `stty`. `run_timeout` then defaults to 8 hours, and the pod's grace
+	// period to 5 s. It has no output and no log, and fails as `Interrupted` once no one has been
+	// attached for a minute.
+	Tty *bool `json:"tty,omitempty"`
+
 	// Version The release. It becomes the `version` label and part of the env Secret's name.
 	//
 	// Example: v7
@@ -1869,6 +1875,15 @@ type GetJobParams struct {
 
 	// Prefer `wait=N` does what the `wait` parameter does. Other preferences are ignored (RFC 7240).
 	Prefer *Prefer `json:"Prefer,omitempty"`
+}
+
+// AttachJobParams defines parameters for AttachJob.
+type AttachJobParams struct {
+	// Rows The window's height. 0 stands for the default.
+	Rows *int `form:"rows,omitempty" json:"rows,omitempty"`
+
+	// Columns The window's width. 0 stands for the default.
+	Columns *int `form:"columns,omitempty" json:"columns,omitempty"`
 }
 
 // CancelJobParams defines parameters for CancelJob.

@@ -53,6 +53,9 @@ func (l *Look) readSuspectsEvents(ctx context.Context, reader Reader) (err error
 }
 
 func readLogTail(ctx context.Context, reader Reader, pod *assess.Pod, failure *judge.Failure) string {
+	if judge.IsConsole(pod.Object) {
+		return ""
+	}
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
 	return reader.LogTail(ctx, pod.Namespace, pod.Name, failure.Container, failure.Logs)

@@ -35,8 +35,10 @@ func TrimPod(pod *corev1.Pod, app string) *Pod {
 	}
 	if installation, isRun := pod.Annotations[judge.AnnotationInstallation]; isRun {
 		trimmed.Annotations = map[string]string{judge.AnnotationJob: pod.Annotations[judge.AnnotationJob], judge.AnnotationInstallation: installation}
-		if input, begun := pod.Annotations[judge.AnnotationInput]; begun {
-			trimmed.Annotations[judge.AnnotationInput] = input
+		for _, key := range []string{judge.AnnotationInput, judge.AnnotationConsole} {
+			if mark, set := pod.Annotations[key]; set {
+				trimmed.Annotations[key] = mark
+			}
 		}
 	}
 	if app != "" && len(pod.Spec.Containers) > 1 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/fair"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/diagnose"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
@@ -90,9 +91,12 @@ func (l *appLog) firstRequest(pod *snapshot.Pod) corev1.PodLogOptions {
 	return request
 }
 
-// withLogs returns the pods whose container has run. Those in service come first, since only so many are read.
+// withLogs returns the pods whose container has run, but for consoles. Those in service come first, since only so many are read.
 func withLogs(objects snapshot.Snapshot) (pods []*snapshot.Pod) {
 	for _, pod := range objects.Pods {
+		if judge.IsConsole(pod.Object) {
+			continue
+		}
 		if status := statusOf(pod); status.State.Running != nil || status.State.Terminated != nil || status.LastTerminationState.Terminated != nil {
 			pods = append(pods, pod)
 		}

@@ -8,9 +8,11 @@ import (
 	"math"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
 	"github.com/podsvc/podsvc/internal/observe"
 	"github.com/podsvc/podsvc/internal/status"
@@ -50,11 +52,16 @@ func (r Reader) livePod(record *jobs.Record, step string) *snapshot.PodRef {
 	return r.PodOf(record, step)
 }
 
+// hasOutput reports whether a pod has a log that is its command's output. That of a console is not.
+func hasOutput(ref snapshot.PodRef, pod *corev1.Pod) bool {
+	return hasLog(ref.State(pod)) && !judge.IsConsole(pod)
+}
+
 // Output returns what a command has printed so far, within the bound on stored output.
 func (r Reader) Output(ctx context.Context, record *jobs.Record, step string) ([]byte, error) {
 	if ref := r.livePod(record, step); ref != nil {
 		if pod := r.Cache.Pod(record.Namespace, ref.Name); pod != nil && pod.UID == ref.UID {
-			if !hasLog(ref.State(pod.Object)) {
+			if !hasOutput(*ref, pod.Object) {
 				return nil, nil
 			}
 			readCtx, cancel := context.WithTimeout(ctx, status.ReadTimeout)
@@ -146,7 +153,7 @@ func (r Reader) followLive(ctx context.Context, record *jobs.Record, step string
 	for {
 		pod := view.Sync().Pods[ref.UID]
 		changed, again := view.Changed(), (<-chan time.Time)(nil)
-		if pod != nil && hasLog(ref.State(pod.Object)) && readCtx.Err() == nil {
+		if pod != nil && hasOutput(*ref, pod.Object) && readCtx.Err() == nil {
 			// What this misses, the next read or the stored output has.
 			_ = position.read(readCtx, r.Client.CoreV1().Pods(namespace), *ref, true)
 			changed, again = nil, time.After(refollowPause)

@@ -31,13 +31,24 @@ type Run struct {
 	// Reporters are told of each look at the pod.
 	Reporters []await.Reporter
 
-	output *runlog.Collector
+	output output
+	// goal returns the goal that decides the run.
+	goal func(pod snapshot.PodRef, timeout time.Duration, limits judge.WaitLimits) assess.Goal
+}
+
+// output keeps what a command prints. *runlog.Collector is one.
+type output interface {
+	Follow(context.Context, snapshot.PodRef)
+	Gather(context.Context, snapshot.PodRef)
+	GatherRest(context.Context)
+	Store(context.Context) error
+	Close()
 }
 
 // NewRun returns a run.
 func NewRun(t *task.Task, request spec.Workload, state *State) *Run {
 	output := runlog.NewCollector(t.Cluster.Client.CoreV1().Pods(request.Namespace), t.Task, t.Outputs)
-	return &Run{barePod: newBarePod(t, request, state), output: output}
+	return &Run{barePod: newBarePod(t, request, state), output: output, goal: assess.CommandEnded}
 }
 
 // NameSecret gives the run's env Secret a name of its own, for a job that has another run too.
@@ -118,7 +129,7 @@ func (r *Run) Run(ctx context.Context) error {
 		}
 	}
 	target := r.task.OpenPod(r.pod, written)
-	goal := assess.CommandEnded(*r.state.Pod, task.Seconds(r.request.RunTimeout), r.request.WaitLimits)
+	goal := r.goal(*r.state.Pod, task.Seconds(r.request.RunTimeout), r.request.WaitLimits)
 	result, err := r.task.AwaitVerdict(ctx, target, goal, append(r.Reporters, followOutput)...)
 	r.task.SetExitCode(result.ExitCode)
 	return err

@@ -56,7 +56,7 @@ func (p *pod) getIfWaiting(ctx context.Context) (*corev1.Pod, error) {
 		return nil, errEnded
 	case err != nil:
 		return nil, status.ReadError(err)
-	case !slices.ContainsFunc(live.Spec.Containers, func(c corev1.Container) bool { return c.Name == p.ref.Container && c.Stdin }):
+	case !slices.ContainsFunc(live.Spec.Containers, func(c corev1.Container) bool { return c.Name == p.ref.Container && c.StdinOnce }):
 		return nil, fmt.Errorf(`%w: it was not started with "stdin": true`, ErrNotWanted)
 	case !slices.Contains([]string{"", p.sender}, live.Annotations[judge.AnnotationInputSender]):
 		return nil, fmt.Errorf("%w: an earlier request has sent it, or is sending it", ErrNotWanted)
@@ -113,7 +113,7 @@ func (p *pod) patch(ctx context.Context, metadata metav1.ObjectMeta) error {
 // attach waits for the command to start, and copies stdin to it. It returns nil
 // once the node has handed over all of that, or the command has ended.
 func (p *pod) attach(ctx context.Context, stdin io.Reader) error {
-	state := p.await(ctx, func(state corev1.ContainerState) bool { return state.Running != nil || state.Terminated != nil })
+	state := p.cache.AwaitContainer(ctx, p.namespace, p.ref, func(state corev1.ContainerState) bool { return state.Running != nil || state.Terminated != nil })
 	var backoff retry.Backoff
 	for until := time.Now().Add(retryLimit); state.Running != nil; {
 		err := p.client.Attach(ctx, p.namespace, p.ref.Name, p.ref.Container, remotecommand.StreamOptions{Stdin: stdin})
@@ -124,7 +124,7 @@ func (p *pod) attach(ctx context.Context, stdin io.Reader) error {
 		if !errors.Is(err, kube.ErrNotAttached) || apierrors.IsForbidden(err) || time.Now().After(until) || backoff.Sleep(ctx) != nil {
 			return fmt.Errorf("%w: %w", ErrNotDelivered, err)
 		}
-		state = p.await(ctx, func(corev1.ContainerState) bool { return true })
+		state = p.cache.AwaitContainer(ctx, p.namespace, p.ref, func(corev1.ContainerState) bool { return true })
 	}
 	return ctx.Err()
 }
@@ -141,21 +141,5 @@ func (p *pod) stop(ctx context.Context) {
 			GracePeriodSeconds: new(int64(stopGrace)), Preconditions: metav1.NewUIDPreconditions(string(p.ref.UID)),
 		})
 	})
-	p.await(ctx, func(state corev1.ContainerState) bool { return state.Terminated != nil })
-}
-
-// await returns the state of the command's container once it is as wanted, or no state once ctx has ended.
-func (p *pod) await(ctx context.Context, wanted func(corev1.ContainerState) bool) corev1.ContainerState {
-	view := p.cache.Open(observe.Selector{Namespace: p.namespace, Pod: p.ref.Name})
-	defer view.Close()
-	for {
-		if cached := view.Sync().Pods[p.ref.UID]; cached != nil && wanted(p.ref.State(cached.Object)) {
-			return p.ref.State(cached.Object)
-		}
-		select {
-		case <-view.Changed():
-		case <-ctx.Done():
-			return corev1.ContainerState{}
-		}
-	}
+	p.cache.AwaitContainer(ctx, p.namespace, p.ref, func(state corev1.ContainerState) bool { return state.Terminated != nil })
 }

@@ -56,6 +56,9 @@ func (p *Pod) createGated(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.request.TTY {
+		manifest.MakeConsole(wanted)
+	}
 	wanted.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: runGate}}
 	p.markOneOff(wanted)
 	_, err = p.createOrFind(ctx, wanted)
