@@ -34,7 +34,7 @@ type options struct {
 	allowed                    spec.Allowed
 	canaryMetricsFile          string
 	canaryMetrics              *canarymetrics.Metrics
-	deisDebug                  bool
+	deisDebug, metricsByApp    bool
 	limits                     jobs.Limits
 	storeSize                  resource.QuantityValue
 	shutdownDelay              time.Duration
@@ -59,6 +59,7 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.allowFields, "allow-fields", nil, "let requests use these fields: "+spec.AllowAll.String()+" (default: none)")
 	flags.IntVar(&o.releaseHistory, "release-history", 10, "how many releases an app's history keeps, with their env Secrets")
 	flags.StringVar(&o.canaryMetricsFile, "canary-metrics", "", "have Prometheus judge each canary by the queries in this YAML or JSON file, read at start-up")
+	flags.BoolVar(&o.metricsByApp, "metrics-by-app", false, "name each unwell process type and its namespace in /metrics, which needs no token")
 	flags.BoolVar(&o.deisDebug, "deis-debug", false, "add DEIS_DEBUG=1 to app containers (default: from $DEIS_DEBUG)")
 	flags.DurationVar(&o.limits.TTL, "job-ttl", 24*time.Hour, "how long a finished job is kept")
 	flags.IntVar(&o.limits.Unfinished, "max-unfinished-jobs", 10_000, "queued and running jobs, past which a start gets 429, unless its namespace has few")

@@ -10,7 +10,6 @@ import (
 
 	httpapi "github.com/podsvc/podsvc/internal/http"
 	"github.com/podsvc/podsvc/internal/jobs"
-	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/logs/applog"
 	"github.com/podsvc/podsvc/internal/logs/runlog"
 	"github.com/podsvc/podsvc/internal/scheduler"
@@ -26,7 +25,7 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 	statuses := status.NewReader(r.clients.Callers, r.cache, func(namespace, appType string) status.Change {
 		return scheduler.ChangeOf(r.jobs.Holder(namespace, jobs.Lock{Name: appType}), appType)
 	})
-	r.metrics.CountProcesses(func() map[string]int { return r.countProcesses(statuses, namespaces) })
+	r.reportProcesses(statuses, namespaces.Serves)
 	server := httpapi.NewServer(httpapi.Config{
 		Jobs: r.jobs, Cluster: statuses, Previews: r.scheduler, AppLogs: applog.Reader{Client: r.clients.Callers, Cache: r.cache}, Manifest: o.manifest(),
 		RunInput:  runinput.Sender{Client: r.clients.Callers, Cache: r.cache, Jobs: r.jobs, PodOf: scheduler.RunPod},
@@ -43,19 +42,6 @@ func (r *replica) newServer(draining context.Context, callers httpapi.Auth, audi
 		}
 	}
 	return server, nil
-}
-
-// countProcesses gives zeros on all replicas but the leader, so that the replicas' counts can be added up.
-func (r *replica) countProcesses(statuses *status.Reader, namespaces httpapi.Namespaces) map[string]int {
-	var counted map[assess.Health]int
-	if r.jobs.Leading() {
-		counted = statuses.CountProcesses(context.Background(), namespaces.Serves)
-	}
-	counts := map[string]int{}
-	for _, health := range assess.Healths() {
-		counts[string(health)] = counted[health]
-	}
-	return counts
 }
 
 // serveListener serves the listener's connections, by TLS if the server has a certificate.

@@ -26,6 +26,8 @@ createStateNamespace: true
 heritage: deis
 # Which of volumes, tolerations and service_account requests may use. They reach data and nodes that no other field does.
 allowFields: []
+# Names each unwell process type and its namespace in /metrics, and so in the alerts. /metrics needs no token.
+metricsByApp: false
 # Has Prometheus judge each canary: the content of the file for --canary-metrics, which docs/configuration.md describes.
 # It is kept in a Secret, since its url may hold a password. A change restarts the replicas.
 canaryMetrics: {}

@@ -1,5 +1,5 @@
-// Package metrics counts and times what podsvc does, for Prometheus. No label
-// holds a namespace, a name or a raw path, so the number of series is bounded.
+// Package metrics counts and times what podsvc does, for Prometheus. But for NameUnwell,
+// no label holds a namespace, a name or a raw path, so the number of series is bounded.
 package metrics
 
 import (
@@ -64,14 +64,4 @@ func (m *Metrics) QueryUnanswered() { m.unanswered.Inc() }
 // Handler serves the metrics to a scraper.
 func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
-}
-
-// CountProcesses has each scrape call count, for podsvc_processes. It must return every kind of health, even at zero.
-func (m *Metrics) CountProcesses(count func() map[string]int) {
-	desc := prometheus.NewDesc("podsvc_processes", "The apps' process types, by their health. Only the leader counts them.", []string{"health"}, nil)
-	m.registry.MustRegister(prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
-		for health, count := range count() {
-			metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(count), health)
-		}
-	}))
 }

@@ -55,6 +55,12 @@ func TestSeriesStartAtZero(t *testing.T) {
 	)
 }
 
+func TestAnUnwellProcessIsNamedOnce(t *testing.T) {
+	m, web := newMetrics(), Unwell{Namespace: "shop", AppType: "web", Health: "degraded", Reason: "CrashLoop"}
+	m.NameUnwell(func() []Unwell { return []Unwell{web, web} })
+	expect(t, m, `podsvc_process_unwell{app_namespace="shop",app_type="web",health="degraded",reason="CrashLoop"} 1`)
+}
+
 func TestDurationLeavesOutTheQueue(t *testing.T) {
 	m := newMetrics()
 	created := time.Unix(1000, 0)

@@ -35,7 +35,7 @@ type Reader struct {
 	cache    *observe.Cache
 	changeOf func(namespace, appType string) Change
 	evidence *liveEvidence
-	// missing shares the reads of whether a namespace exists, and counts those of how many processes have each health.
+	// missing shares the reads of whether a namespace exists, and counts those of a Census.
 	missing, counts sync.Map
 	// decoding holds the histories that are being decoded.
 	decoding singleflight.Group

@@ -93,22 +93,6 @@ func (r *Reader) Apps(ctx context.Context, after string) iter.Seq[App] {
 	}
 }
 
-// CountProcesses counts, from the cache alone, the processes of each health in the namespaces that serves picks.
-// Anyone may ask for the metrics, so a count is shared for a second. serves must always be the same.
-func (r *Reader) CountProcesses(ctx context.Context, serves func(namespace string) bool) map[assess.Health]int {
-	return share(ctx, &r.counts, struct{}{}, time.Second, func(ctx context.Context) map[assess.Health]int {
-		counts := map[assess.Health]int{}
-		for app := range r.Apps(ctx, "") {
-			for _, process := range app.Processes {
-				if serves(app.Namespace) {
-					counts[process.Health]++
-				}
-			}
-		}
-		return counts
-	})
-}
-
 func (r *Reader) cachedApp(ctx context.Context, namespace string, evidence *missingEvidence) App {
 	app := App{Namespace: namespace}
 	for _, d := range r.cache.Deployments(appcache.ProcessType(namespace, "")) {

@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podsvc/podsvc/client"
 	"github.com/podsvc/podsvc/test/cluster"
@@ -29,7 +30,7 @@ func TestPrometheusWatchesTwoReplicasAtWork(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	leader := rig.Must(lab.Launch(rig.Name("state"), "--max-finished-jobs=3"))(t)
+	leader := rig.Must(lab.Launch(rig.Name("state"), "--max-finished-jobs=3", "--metrics-by-app"))(t)
 	rig.Eventually(t, "the first replica leads", leader.Leads)
 	follower := rig.Must(lab.Launch(leader.State))(t)
 	p := startPrometheus(t, lab, leader, follower)
@@ -73,12 +74,22 @@ func TestPrometheusWatchesTwoReplicasAtWork(t *testing.T) {
 	})
 	p.await(t, alert("PodsvcStoreRefusesWrites"))
 
+	makeUnwell(t, another, "web", 1)
+	makeUnwell(t, another, "worker", 0)
+	byApp := fmt.Sprintf(`app_namespace=%q, namespace=%q`, another.Name, installation)
+	p.await(t, `podsvc_process_unwell{app_type="web", health="degraded", reason="ImageNotFound", `+byApp+`}`)
+	p.await(t, `podsvc_process_unwell{app_type="worker", health="down", reason="ImageNotFound", `+byApp+`}`)
+
 	t.Run("metrics", func(t *testing.T) { checkMetrics(t, leader); checkMetrics(t, follower) })
 	t.Run("rules", func(t *testing.T) { checkRules(t, p) })
 	t.Run("dashboard", func(t *testing.T) { checkDashboard(t, p) })
+	p.await(t, `ALERTS{alertname="PodsvcProcessesDegraded", app_type="web", `+byApp+`}`)
 
 	leader.Process.Terminate(time.Minute)
 	p.await(t, fmt.Sprintf(`podsvc_leader{instance=%q} == 1`, strings.TrimPrefix(follower.URL, "http://")))
+	if _, page, err := follower.Fetch(t.Context(), "/metrics"); err != nil || strings.Contains(page, another.Name) {
+		t.Errorf("a leader without --metrics-by-app names an app: %v\n%s", err, page)
+	}
 	p.await(t, `sum(podsvc_jobs_active{status="queued"}) == 1 and count(podsvc_leader) == 1 unless on () `+alert("PodsvcNoLeader"))
 	follower.Process.Kill()
 	p.await(t, alert("PodsvcNoLeader"))
@@ -118,6 +129,27 @@ func work(t *testing.T, app *rig.App, p prometheus) {
 		p.await(t, "sum("+series+") == 1")
 	}
 	p.await(t, `sum(podsvc_http_requests_total{code="202"}) == 5`)
+}
+
+// makeUnwell scales a process type up by hand, and reports for its pods as a node would: so many are ready, and one more cannot start.
+func makeUnwell(t *testing.T, app *rig.App, appType string, ready int) {
+	t.Helper()
+	deployments, pods := app.Kube.AppsV1().Deployments(app.Name), app.Kube.CoreV1().Pods(app.Name)
+	patch := fmt.Appendf(nil, `{"spec": {"replicas": %d, "template": {"spec": {"nodeName": "imagined"}}}}`, ready+1)
+	rig.Must(deployments.Patch(t.Context(), app.Name+"-"+appType, types.MergePatchType, patch, metav1.PatchOptions{}))(t)
+	var made []corev1.Pod
+	rig.Eventually(t, "it has its pods", func() bool {
+		made = rig.Must(pods.List(t.Context(), metav1.ListOptions{LabelSelector: "type=" + appType, FieldSelector: "spec.nodeName=imagined"}))(t).Items
+		return len(made) == ready+1
+	})
+	for n, pod := range made {
+		status := `"phase": "Pending", "containerStatuses": [{"name": %q, "state": {"waiting": {"reason": "InvalidImageName"}}}]`
+		if n < ready {
+			status = `"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [{"name": %q, "ready": true, "state": {"running": {}}}]`
+		}
+		patch := fmt.Appendf(nil, `{"status": {`+status+`}}`, pod.Spec.Containers[0].Name)
+		rig.Must(pods.Patch(t.Context(), pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"))(t)
+	}
 }
 
 // checkMetrics wants a page that promtool accepts and the manual describes.

@@ -63,6 +63,7 @@ func TestValues(t *testing.T) {
 			"FlowSchema": {`"name":"leader-election"`, `"name":"podsvc","namespace":"paas"`, `"namespaces":["paas-podsvc-state"]`, `"resources":["leases"]`},
 		}},
 		"allowed fields": {"allowFields: [volumes, service_account]", kinds{"Deployment": {`"--allow-fields=volumes,service_account"`}}},
+		"metrics by app": {"metricsByApp: true", kinds{"Deployment": {`"--metrics-by-app"`}}},
 		"no auth":        {"auth: {mode: none}", kinds{"Deployment": {`"--auth=none"`}, "ClusterRole": {"!tokenreviews"}}},
 		"plain HTTP": {"{tls: {enabled: false}, serviceMonitor: {enabled: true}}", kinds{
 			"Deployment":     {`"--plain-http"`, "!--tls", "!volumes", "!HTTPS"},

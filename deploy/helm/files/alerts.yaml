@@ -132,11 +132,31 @@ groups:
 
       # Only the leader counts. The maximum over 2 minutes bridges a change of leader, and a
       # crash loop's moments of readiness. "for" outlasts a first deploy that fails and is removed.
+      # With --metrics-by-app there is an alert for each process, and without it one for all.
       - alert: PodsvcProcessesDown
-        expr: max_over_time(sum by (namespace) (podsvc_processes{health="down"})[2m:30s]) > 0
+        expr: |-
+          max_over_time(group by (namespace, app_namespace, app_type) (podsvc_process_unwell{health="down"})[2m:30s])
+          or on (namespace)
+          max_over_time(sum by (namespace) (podsvc_processes{health="down"})[2m:30s]) > 0
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: Some apps have a process with no ready pod.
-          description: "Process types that are down: {{ $value }}. GET /v1/apps?health=down names them, and each app's status says why."
+          description: >-
+            {{ if $labels.app_type }}{{ $labels.app_type }} is down in {{ $labels.app_namespace }}, and the app's status says why.
+            {{- else }}Process types that are down: {{ $value }}. GET /v1/apps?health=down names them, and each app's status says why.{{ end }}
+
+      - alert: PodsvcProcessesDegraded
+        expr: |-
+          max_over_time(group by (namespace, app_namespace, app_type) (podsvc_process_unwell{health="degraded"})[2m:30s])
+          or on (namespace)
+          max_over_time(sum by (namespace) (podsvc_processes{health="degraded"})[2m:30s]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some apps have a process with a lasting problem.
+          description: >-
+            {{ if $labels.app_type }}{{ $labels.app_type }} is degraded in {{ $labels.app_namespace }}, and the app's status says why.
+            {{- else }}Process types that are degraded: {{ $value }}. GET /v1/apps?health=degraded names them, and each app's status says why.{{ end }}

@@ -63,6 +63,9 @@ spec:
             {{- with .Values.allowFields }}
             - --allow-fields={{ join "," . }}
             {{- end }}
+            {{- if .Values.metricsByApp }}
+            - --metrics-by-app
+            {{- end }}
             {{- if .Values.canaryMetrics }}
             - --canary-metrics=/etc/podsvc/canary-metrics/metrics.yaml
             {{- end }}

@@ -232,3 +232,38 @@ tests:
       - expr: group by (namespace) (last_over_time(ALERTS{alertname="PodsvcProcessesDown", alertstate="firing"}[1h]))
         eval_time: 24m
         exp_samples: [{labels: '{namespace="new leader"}', value: 1}]
+
+  - name: processes that stay degraded
+    interval: 1m
+    input_series:
+      - {series: 'podsvc_processes{namespace="well", health="degraded"}', values: 0x30}
+      - {series: 'podsvc_processes{namespace="brief", health="degraded"}', values: 0x5 1x10 0x13}
+      - {series: 'podsvc_processes{namespace="counted", pod="a", health="degraded"}', values: 2x9 0x20}
+      - {series: 'podsvc_processes{namespace="counted", pod="b", health="degraded"}', values: 0x10 2x19}
+      # Its leader and its reason change. The worker's trouble passes, and another's follows it.
+      - {series: 'podsvc_processes{namespace="named", health="degraded"}', values: 2x30}
+      - {series: 'podsvc_processes{namespace="named", health="down"}', values: 1x30}
+      - {series: 'podsvc_process_unwell{namespace="named", pod="a", app_namespace="shop", app_type="web", health="degraded", reason="CrashLoop"}', values: 1x9 stale}
+      - {series: 'podsvc_process_unwell{namespace="named", pod="b", app_namespace="shop", app_type="web", health="degraded", reason="OOMKilled"}', values: _x11 1x19}
+      - {series: 'podsvc_process_unwell{namespace="named", app_namespace="shop", app_type="worker", health="degraded", reason="CrashLoop"}', values: 1x9 stale}
+      - {series: 'podsvc_process_unwell{namespace="named", app_namespace="blog", app_type="worker", health="degraded", reason="CrashLoop"}', values: _x10 1x9 stale}
+      - {series: 'podsvc_process_unwell{namespace="named", app_namespace="blog", app_type="web", health="down", reason="CrashLoop"}', values: 1x30}
+    promql_expr_test:
+      - expr: group by (alertname, namespace, app_namespace, app_type) (last_over_time(ALERTS{alertname=~"PodsvcProcesses.*", alertstate="firing"}[1h]))
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="PodsvcProcessesDegraded", namespace="counted"}', value: 1}
+          - {labels: '{alertname="PodsvcProcessesDegraded", namespace="named", app_namespace="shop", app_type="web"}', value: 1}
+          - {labels: '{alertname="PodsvcProcessesDown", namespace="named", app_namespace="blog", app_type="web"}', value: 1}
+    alert_rule_test:
+      - alertname: PodsvcProcessesDegraded
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: counted}
+            exp_annotations:
+              summary: Some apps have a process with a lasting problem.
+              description: "Process types that are degraded: 2. GET /v1/apps?health=degraded names them, and each app's status says why."
+          - exp_labels: {severity: warning, namespace: named, app_namespace: shop, app_type: web}
+            exp_annotations:
+              summary: Some apps have a process with a lasting problem.
+              description: web is degraded in shop, and the app's status says why.
