@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -99,6 +100,12 @@ func (s *session) showStart(ctx context.Context, job jobAnswer) error {
 
 // attach has the terminal raw only while there is a connection, so that Ctrl-C ends a wait for another.
 func (s *session) attach(ctx context.Context, t terminal, id string) error {
+	sayTrouble := s.podsvc.OnTrouble
+	defer func() { s.podsvc.OnTrouble = sayTrouble }()
+	s.podsvc.OnTrouble = func(trouble error, retryFor time.Duration) {
+		fmt.Fprintln(t.screen) // The cursor is likely behind a prompt.
+		sayTrouble(trouble, retryFor)
+	}
 	attached := false
 	err := s.podsvc.Attach(ctx, id, client.Terminal{Keys: t.keys, Screen: t.screen, Size: t.size, OnAttach: func() (func(), error) {
 		if attached {

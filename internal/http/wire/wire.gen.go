@@ -165,7 +165,7 @@ type AppList struct {
 
 // AppStatus How an app stands. Its health is that of its worst process, and `stopped` only if no process is anything else.
 //
-// Example: {"health":"healthy","namespace":"shop","processes":[{"app_type":"web","desired":3,"health":"healthy","image":"registry.example.com/shop:v7","job_id":null,"problem":null,"ready":3,"version":"v7"}]}
+// Example: {"health":"healthy","namespace":"shop","processes":[{"app_type":"web","desired":3,"health":"healthy","image":"registry.example.com/shop:v7","job_id":null,"last_run":null,"next_run":null,"problem":null,"ready":3,"schedule":null,"time_zone":null,"version":"v7"}]}
 type AppStatus struct {
 	// Health * `healthy`: all desired pods are ready and of the current template, and none has a problem.
 	// * `rolling`: pods are being replaced or started, and none has a problem.

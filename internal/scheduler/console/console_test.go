@@ -132,6 +132,7 @@ func TestOnlyTheEndOfItsCommandOrItsJobEndsAConsoleForGood(t *testing.T) {
 		}, nil},
 		"the job ends, and the node is silent": {func(w *world) { close(w.finish) }, nil},
 		"the node detaches":                    {func(w *world) { w.detach <- nil }, errDetached},
+		"the connection breaks":                {func(w *world) { w.detach <- errors.New("reset") }, errDetached},
 		"podsvc may not attach":                {func(w *world) { w.detach <- apierrors.NewForbidden(corev1.Resource("pods"), "run", nil) }, status.ErrRefused},
 	} {
 		synctest.Test(t, func(t *testing.T) {

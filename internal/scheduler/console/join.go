@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/podsvc/podsvc/internal/jobs"
+	"github.com/podsvc/podsvc/internal/kube"
 	"github.com/podsvc/podsvc/internal/status"
 )
 
@@ -20,10 +21,10 @@ const (
 	// drainTime is how long an attach may outlast its job, for a terminal that is slow to take the last output.
 	drainTime = 30 * time.Second
 	// reportTime is how long a node gets to report that the command has ended, once it has ended the attach.
-	reportTime = 3 * time.Second
+	reportTime = 15 * time.Second
 )
 
-var errDetached = errors.New("the node has ended the attach")
+var errDetached = errors.New("the attach has ended before the command")
 
 // join implements Join.
 func (a *attachment) join(ctx context.Context, terminal Terminal) error {
@@ -63,20 +64,19 @@ func (a *attachment) attach(ctx, whileJobRuns context.Context, terminal Terminal
 	err := a.Client.Attach(ctx, a.namespace, a.pod.Name, a.pod.Container, remotecommand.StreamOptions{
 		Stdin: terminal.Keys, Stdout: terminal.Screen, Tty: true, TerminalSizeQueue: sizeQueue{terminal.Sizes, ctx.Done()},
 	})
-	if apierrors.IsForbidden(err) {
+	switch {
+	case apierrors.IsForbidden(err):
 		return status.ReadError(err)
+	case err != nil && !errors.Is(err, kube.ErrContainerEnded):
+		return fmt.Errorf("%w: %w", errDetached, err)
 	}
 	// A node ends an attach in the same way whether or not the command goes on, so the pod's status decides.
 	untilReported, cancel := context.WithTimeout(whileJobRuns, reportTime)
 	defer cancel()
-	switch {
-	case hasEnded(a.Cache.AwaitContainer(untilReported, a.namespace, a.pod, hasEnded)), whileJobRuns.Err() != nil:
+	if hasEnded(a.Cache.AwaitContainer(untilReported, a.namespace, a.pod, hasEnded)) || whileJobRuns.Err() != nil {
 		return nil
-	case err != nil:
-		return fmt.Errorf("%w: %w", errDetached, err)
-	default:
-		return errDetached
 	}
+	return errDetached
 }
 
 // sizeQueue implements remotecommand.TerminalSizeQueue.
