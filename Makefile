@@ -21,7 +21,7 @@ export PATH := $(PATH):/usr/local/go/bin:/usr/sbin
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-.PHONY: help build run test test-unit test-replays test-cost test-crashes cover test-clients test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts bench-traffic fuzz fixtures generate lint
+.PHONY: help build run test test-unit test-replays test-cost test-crashes cover test-clients test-guide test-oldest test-cgroup2 test-ship screenshot soak bench bench-verdicts bench-traffic fuzz fixtures generate lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -60,6 +60,9 @@ cover: ## Show how much of the judge and the scheduler those tests cover, and th
 
 test-clients: ## Test the command line, podsvc check, the page in Chromium, and the module for Hephy
 	go test -tags clients -count=1 -timeout=20m -json $(TESTFLAGS) ./test/clients | go run ./test/cluster/cmd/report
+
+test-guide: ## Run the commands of docs/guide.md against make run
+	go test -tags clients -count=1 -json -run Guide ./test/demo | go run ./test/cluster/cmd/report
 
 test-oldest: ## Run the end-to-end tests on the oldest Kubernetes that podsvc supports
 	PODSVC_TEST_KUBERNETES=$(OLDEST_KUBERNETES) $(MAKE) test PACKAGES=./test/e2e

@@ -13,6 +13,24 @@ import (
 )
 
 func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
+	duringTheDemo(t, func(shown, listen string) {
+		t.Run("the manual", func(t *testing.T) {
+			requireOwnRealNode(t, shown)
+			tryManual(t, shown, listen)
+		})
+		tryCheckAsSudoRunsIt(t, shown)
+		trySuggestions(t, shown)
+	})
+}
+
+func requireOwnRealNode(t *testing.T, shown string) {
+	if strings.Contains(shown, "SIMULATED") || strings.Contains(shown, "existing cluster") {
+		t.Skip("SKIPPED: the manual's examples need the harness's own real node")
+	}
+}
+
+// duringTheDemo calls try once the demo is ready, with what that has printed. Then it ends the demo, which must leave nothing.
+func duringTheDemo(t *testing.T, try func(shown, listen string)) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -34,14 +52,7 @@ func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
 	for lines := bufio.NewScanner(screen); lines.Scan(); {
 		shown.WriteString(lines.Text() + "\n")
 		if strings.HasPrefix(lines.Text(), "Ctrl-C") {
-			t.Run("the manual", func(t *testing.T) {
-				if strings.Contains(shown.String(), "SIMULATED") || strings.Contains(shown.String(), "existing cluster") {
-					t.Skip("SKIPPED: the manual's examples need the harness's own real node")
-				}
-				tryManual(t, shown.String(), listen)
-			})
-			tryCheckAsSudoRunsIt(t, shown.String())
-			trySuggestions(t, shown.String())
+			try(shown.String(), listen)
 			interrupt()
 		}
 	}
@@ -57,11 +68,15 @@ func TestTheSuggestedCommandsWorkAndNothingIsLeft(t *testing.T) {
 	}
 }
 
-// shell runs commands in the clone's root, after the demo's line that sets the environment.
-func shell(t *testing.T, shown, script string) (string, error) {
+// bash is to run commands in the clone's root, after the demo's line that sets the environment.
+func bash(t *testing.T, shown, script string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), "bash", "-e", "-o", "pipefail", "-c", regexp.MustCompile(`export PATH=.*\n`).FindString(shown)+script)
 	cmd.Dir, cmd.Env = "../..", append(os.Environ(), "no_proxy=127.0.0.1")
-	output, err := cmd.CombinedOutput()
+	return cmd
+}
+
+func shell(t *testing.T, shown, script string) (string, error) {
+	output, err := bash(t, shown, script).CombinedOutput()
 	return string(output), err
 }
 

@@ -27,6 +27,11 @@ func transcript(page string) (script, output string) {
 	return script, output
 }
 
+// patternOf lets "…" stand for any text in a line and, on a line of its own, for any lines.
+func patternOf(output string) string {
+	return strings.NewReplacer("\n…\n", `\n(.*\n)*`, "…", ".*").Replace(regexp.QuoteMeta(output))
+}
+
 // tryManual runs the examples that the docs give for "make run".
 func tryManual(t *testing.T, shown, listen string) {
 	jq, err := cluster.Tool(t.Context(), "jq")
@@ -39,8 +44,7 @@ func tryManual(t *testing.T, shown, listen string) {
 		t.Fatalf("the manual has no example: %v", err)
 	}
 	got, err := shell(t, shown, "PATH="+quoted(filepath.Dir(jq))+":$PATH\n"+strings.ReplaceAll(script, "127.0.0.1:8080", listen))
-	want := strings.NewReplacer("\n…\n", `\n(.*\n)*`, "…", ".*").Replace(regexp.QuoteMeta(output))
-	if err != nil || !regexp.MustCompile("^"+want+"$").MatchString(got) {
+	if err != nil || !regexp.MustCompile("^"+patternOf(output)+"$").MatchString(got) {
 		t.Errorf("the manual shows:\n%s\nbut its commands print, with error %v:\n%s", output, err, got)
 	}
 }
