@@ -64,10 +64,14 @@ func (h *History) Before(entry *Entry) *Entry {
 	return nil
 }
 
-// NoteLeft takes the version of each of the app's process types once the entry's release has been rolled out.
-func (e *Entry) NoteLeft(live map[string]string, prunes bool) {
-	e.Left = maps.Clone(live)
-	maps.DeleteFunc(e.Left, func(appType, _ string) bool { return prunes || appType == "" || e.Release.Process(appType) != nil })
+// NoteLeft takes the app's process types once the entry's release has been rolled out.
+func (e *Entry) NoteLeft(live map[string]Template, prunes bool) {
+	e.Left = map[string]string{}
+	for appType, template := range live {
+		if !prunes && e.Release.Process(appType) == nil {
+			e.Left[appType] = template.Version
+		}
+	}
 }
 
 // Compare says how later differs from the app as earlier, which may be nil, has left it: with its counts, and with the process types that it has not named.

@@ -38,7 +38,7 @@ func TestAnEntryIsComparedWithTheOneThatItReplaced(t *testing.T) {
 func TestADiffKnowsTheProcessTypesThatTheEarlierReleaseLeftRunning(t *testing.T) {
 	h := released(t, "v1")
 	earlier := NewEntry(releaseOf(`"processes": {"web": {}}`).WithVersion("v2"), Job{})
-	earlier.NoteLeft(map[string]string{"web": "v2", "worker": "v1", "cron": "hotfix"}, false)
+	earlier.NoteLeft(map[string]Template{"web": {Version: "v2"}, "worker": {Version: "v1"}, "cron": {Version: "hotfix"}}, false)
 	for members, want := range map[string][]string{
 		`"processes": {"web": {}}`:                {"the plan from v2 to v3: keep web; leave cron, worker"},
 		`"processes": {"web": {}}, "prune": true`: {"the plan from v2 to v3: keep web; remove cron, worker"},

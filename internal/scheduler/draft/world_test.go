@@ -151,13 +151,13 @@ func (w *world) carryOut(d draft.Draft, r spec.Release) spec.Release {
 	for _, process := range release.Processes {
 		entry.Counts[process.AppType] = w.deploy(release.WithEnvs(process))
 	}
-	versions := map[string]string{}
-	for appType, live := range w.app().Live {
-		if versions[appType] = live.Version; release.Process(appType) == nil && release.Prune {
+	live := w.app().Live
+	for appType := range live {
+		if release.Process(appType) == nil && release.Prune {
 			w.terminate(appType)
 		}
 	}
-	entry.NoteLeft(versions, release.Prune)
+	entry.NoteLeft(live, release.Prune)
 	must(w.writer().UpdateHistory(ctx, func(h *history.History) { h.NoteRelease(entry, history.Job{}, map[string]history.Ran{}) }))
 	return release
 }

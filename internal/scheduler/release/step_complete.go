@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/podsvc/podsvc/internal/app/history"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/build"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/scheduler/task"
@@ -49,6 +50,8 @@ func (r *Release) complete(ctx context.Context, note noteInHistory) error {
 	if r.schedules != nil {
 		maps.Copy(ran, r.schedules.state.Ran)
 	}
+	cache := r.task.Cluster.Cache
+	live := appcache.Templates(cache, record.Namespace, cache.Deployments(appcache.ProcessType(record.Namespace, "")))
 	var wanted int
 	job := history.Job{ID: record.ID, By: record.CreatedBy, AcceptedAt: record.CreatedAt, Meta: record.Meta}
 	h, err := r.app.UpdateHistory(ctx, func(h *history.History) {
@@ -59,7 +62,7 @@ func (r *Release) complete(ctx context.Context, note noteInHistory) error {
 		r.noteReplacedBuilds(h)
 		note(r, h, job, ran)
 		h.Entries[0].Counts, wanted = r.counts(), len(h.Entries)
-		h.Entries[0].NoteLeft(r.task.CachedVersions(), r.request.Prune)
+		h.Entries[0].NoteLeft(live, r.request.Prune)
 		h.Trim(r.task.Cluster.HistoryLimit)
 	})
 	// The check has warned of a history that cannot be read, unless that has happened since.
