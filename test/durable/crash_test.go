@@ -22,6 +22,14 @@ import (
 
 var stride = flag.Int("stride", 8, "crash podsvc at only one in this many of the moments around its writes")
 
+// stride thins a sample out further for the scenarios with a config, since most of their writes are those of any release.
+func (s scenario) stride() int {
+	if s.password != "" {
+		return *stride * *stride
+	}
+	return *stride
+}
+
 // cut is the moment of a crash: just before a write reaches the API server, or
 // just after, before its answer does podsvc.
 type cut struct {
@@ -53,10 +61,11 @@ func TestACrashAtAnyWriteChangesNothing(t *testing.T) {
 			if !slices.ContainsFunc(writes, func(write string) bool { return strings.HasPrefix(write, "PUT record") }) {
 				t.Fatalf("no update of the job's record is among the writes %q", writes)
 			}
-			moment := rand.IntN(*stride)
+			stride := s.stride()
+			moment := rand.IntN(stride)
 			for _, write := range writes {
 				for _, when := range []string{"before", "after"} {
-					if moment++; moment%*stride != 0 {
+					if moment++; moment%stride != 0 {
 						continue
 					}
 					t.Run(when+" "+write, func(t *testing.T) {
@@ -192,6 +201,9 @@ func play(t *testing.T, s scenario, at cut) (ending, []string) {
 	}
 	if s.history != nil && (!slices.Equal(app.History(), s.history) || !slices.Equal(app.Versions(), []string{s.history[0], s.history[0]})) {
 		t.Errorf("the history is %v, and the types are on %v", app.History(), app.Versions())
+	}
+	if s.password != "" {
+		wantPassword(app, s.password)
 	}
 	for _, d := range app.Deployments() {
 		if note, noted := d.Annotations["podsvc.io/pace"]; noted || d.Spec.MinReadySeconds > 60 {

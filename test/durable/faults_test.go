@@ -40,7 +40,8 @@ func (f *jobFaults) intercept(w http.ResponseWriter, r *http.Request, upstream h
 func TestAnUnreliableAPIServerChangesNoVerdict(t *testing.T) {
 	t.Parallel()
 	for _, s := range scenarios() {
-		if s.cancelWhen != nil {
+		// The other scenarios with a config have no kind of write that the first lacks.
+		if s.cancelWhen != nil || s.password != "" && s.name != "config" {
 			continue
 		}
 		t.Run(s.name, func(t *testing.T) {

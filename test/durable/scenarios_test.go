@@ -26,6 +26,8 @@ type scenario struct {
 	keepsOldPods bool
 	// changesNothing marks a job that need not write in the app's namespace.
 	changesNothing bool
+	// password is what the config, the current release and each pod must have as PASSWORD afterwards, unless it is "".
+	password string
 }
 
 // quick is a release that is ready as soon as it runs.
@@ -133,6 +135,15 @@ func scenarios() []scenario {
 			prepare: overReleases(func(app *rig.App) rig.Request { return post("releases", withCanary(app.WholeApp("v2"), 600, 0)) }, "v1")},
 		{name: "rollback", outcome: "succeeded", history: []string{"v1", "v2"},
 			prepare: overReleases(func(*rig.App) rig.Request { return post("rollback", client.Rollback{}) }, "v1", "v2")},
+		{name: "config", outcome: "succeeded", history: []string{"v2", "v1"}, password: "new",
+			prepare: overConfig(func(*rig.App) rig.Request { return post("config", rig.Setting("PASSWORD", "new")) })},
+		{name: "failed config", outcome: "CrashLoop", needsNode: true, history: []string{"v1"}, password: "old",
+			prepare: overConfig(func(*rig.App) rig.Request { return post("config", rig.Setting("PASSWORD", "wrong")) })},
+		{name: "rollback over config", outcome: "succeeded", history: []string{"v1", "v2"}, password: "old",
+			prepare: overConfig(func(app *rig.App) rig.Request {
+				app.Succeed(app.SetConfig("PASSWORD", "new"))
+				return post("rollback", client.Rollback{})
+			})},
 		{name: "wait", outcome: "canceled", changesNothing: true, cancelWhen: func(job client.Job) bool { return job.Status == client.JobStatusRunning },
 			prepare: func(*rig.App) rig.Request { return post("wait", client.PodWait{For: "ready"}) }},
 	}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/podsvc/podsvc/internal/app/config"
 	"github.com/podsvc/podsvc/test/rig"
 )
 
@@ -34,6 +35,9 @@ func nameOfWrite(r *http.Request) string {
 			if strings.HasSuffix(r.URL.Path, which) {
 				name += which
 			}
+		}
+		if bytes.Contains(body, []byte(config.SecretType)) {
+			name += "-config"
 		}
 		// It writes a Deployment once for its canary, and again to go on or back.
 		if bytes.Contains(body, []byte("go_back_to")) {
