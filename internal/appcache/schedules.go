@@ -55,7 +55,7 @@ func Templates(cache *observe.Cache, namespace string, deployments []*snapshot.D
 	}
 	for _, d := range deployments {
 		if appType := d.Labels[manifest.LabelType]; !d.Deleting && appType != "" {
-			live[appType] = history.Template{Version: d.Version, Image: d.Image}
+			live[appType] = history.Template{Version: d.Version, Image: d.Image, AlsoScheduled: live[appType].Scheduled}
 		}
 	}
 	return live

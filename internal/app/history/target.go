@@ -10,6 +10,8 @@ import (
 type Template struct {
 	Version, Image string
 	Scheduled      bool
+	// AlsoScheduled means that a CronJob is left beside its Deployment, as after a release that has failed with no rollback.
+	AlsoScheduled bool
 }
 
 // Situation is how an app stands when a rollback chooses its target.

@@ -35,8 +35,11 @@ func ToRelease(r spec.Release, live map[string]history.Template) []string {
 	var removesDeployment, removesSchedule bool
 	for appType, template := range live {
 		// A type that changes between scheduled and always running is removed as what it was.
-		if process := r.Process(appType); process == nil && r.Prune || process != nil && (process.Schedule != "") != template.Scheduled {
-			removesDeployment, removesSchedule = removesDeployment || !template.Scheduled, removesSchedule || template.Scheduled
+		switch process := r.Process(appType); {
+		case process != nil && process.Schedule != "":
+			removesDeployment = removesDeployment || !template.Scheduled
+		case process != nil || r.Prune:
+			removesSchedule = removesSchedule || hasCronJob(template)
 		}
 	}
 	if r.Prune || removesDeployment {
@@ -57,12 +60,14 @@ func ToRelease(r spec.Release, live map[string]history.Template) []string {
 // ToTerminate returns what it takes to remove a process type or, for "", the app, beyond what that always takes.
 func ToTerminate(appType string, live map[string]history.Template) []string {
 	for name, template := range live {
-		if template.Scheduled && (appType == "" || appType == name) {
+		if hasCronJob(template) && (appType == "" || appType == name) {
 			return []string{DeleteCronJobs}
 		}
 	}
 	return nil
 }
+
+func hasCronJob(template history.Template) bool { return template.Scheduled || template.AlsoScheduled }
 
 // OfAnyApp returns those that a release can take for the sake of what the app runs when its turn comes.
 func OfAnyApp(r spec.Release) []string {
