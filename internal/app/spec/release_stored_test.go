@@ -53,6 +53,18 @@ func anyFields(t *rapid.T) (members []string) {
 	return members
 }
 
+// anyProcess returns the members of a process, which may have a schedule.
+func anyProcess(t *rapid.T) []string {
+	members := anyFields(t)
+	schedule := rapid.SampledFrom([]string{``, ``, `"schedule": "@daily"`, `"schedule": " 0  2 * * MON", "time_zone": "Asia/Tokyo"`}).Draw(t, "schedule")
+	if schedule == "" {
+		return members
+	}
+	return append(slices.DeleteFunc(members, func(member string) bool {
+		return slices.Contains([]string{"replicas", "healthcheck", "drain_seconds", "routable"}, strings.Split(member, `"`)[1])
+	}), schedule)
+}
+
 // asStored returns a release without what its Request leaves out.
 func asStored(r Release) Release {
 	r.Sent = nil
@@ -62,7 +74,9 @@ func asStored(r Release) Release {
 		r.Envs[name] = ""
 	}
 	for i := range r.Processes {
-		r.Processes[i].Rollback, r.Processes[i].RunTimeout = true, defaultRunTimeout
+		if r.Processes[i].Rollback = true; r.Processes[i].Schedule == "" {
+			r.Processes[i].RunTimeout = defaultRunTimeout
+		}
 	}
 	return r
 }
@@ -71,7 +85,7 @@ func TestAStoredReleaseReadsAsTheSameRelease(t *testing.T) {
 	anyRelease := rapid.Custom(func(t *rapid.T) Release {
 		var processes []string
 		for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"cron", "web", "worker", "x"}), 1, 4, rapid.ID).Draw(t, "types") {
-			processes = append(processes, fmt.Sprintf("%q: {%s}", name, strings.Join(anyFields(t), ",")))
+			processes = append(processes, fmt.Sprintf("%q: {%s}", name, strings.Join(anyProcess(t), ",")))
 		}
 		top := append(anyFields(t), `"version": "v8", "envs": {"PORT": " 80", "PASSWORD": "hunter2"}, "rollback": false, "release_summary": "`+anyText(t)+`"`)
 		if !strings.Contains(strings.Join(top, ","), `"image":`) {
