@@ -48,7 +48,7 @@ type ending struct {
 // write that it made, killing podsvc there. Of a sample of those moments, each run takes another.
 func TestACrashAtAnyWriteChangesNothing(t *testing.T) {
 	t.Parallel()
-	for _, s := range scenarios() {
+	for _, s := range append(scenarios(), scheduleScenarios()...) {
 		t.Run(s.name, func(t *testing.T) {
 			if t.Parallel(); s.needsNode {
 				lab.RequireRealNode(t)
@@ -215,6 +215,9 @@ func play(t *testing.T, s scenario, at cut) (ending, []string) {
 			t.Errorf("pod %s has been stopped", pod.Name)
 		}
 	}
+	if s.types != nil {
+		s.types.check(app)
+	}
 	if starts.Of(job.ID) > 1 {
 		t.Errorf("%d pods were started", starts.Of(job.ID))
 	}
@@ -233,6 +236,9 @@ func objects(app *rig.App, job client.Job, wasThere func(pod string) bool) []str
 	}
 	for _, rs := range rig.Must(app.Kube.AppsV1().ReplicaSets(app.Name).List(app.T.Context(), metav1.ListOptions{}))(app.T).Items {
 		add("ReplicaSet: %d of %s", *rs.Spec.Replicas, rs.Labels["version"])
+	}
+	for _, cronJob := range app.CronJobs() {
+		add("CronJob %s: %s, by this job: %v", cronJob.Name, rig.Must(json.Marshal(cronJob.Spec))(app.T), cronJob.Annotations["podsvc.io/job"] == job.ID)
 	}
 	pods := app.Pods()
 	if job.Kind == "deploy" || job.Kind == "restart" || len(job.Steps) > 0 {

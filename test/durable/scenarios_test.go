@@ -22,6 +22,8 @@ type scenario struct {
 	needsNode bool
 	// history is what the app's history must hold afterwards. All its types must then be on the first of those versions.
 	history []string
+	// types is for an app with schedules, in place of history.
+	types *typesAfter
 	// keepsOldPods means that every pod which was there before must still be.
 	keepsOldPods bool
 	// changesNothing marks a job that need not write in the app's namespace.

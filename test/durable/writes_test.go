@@ -43,6 +43,10 @@ func nameOfWrite(r *http.Request) string {
 		if bytes.Contains(body, []byte("go_back_to")) {
 			name += " on hold"
 		}
+		// A CronJob that is put back loses the job's mark.
+		if name == "PUT cronjobs" && !bytes.Contains(body, []byte("podsvc.io/job")) {
+			name += " back"
+		}
 		return name
 	}
 

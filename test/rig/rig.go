@@ -70,6 +70,7 @@ func (r *Rig) vacate(namespace string) {
 		_ = r.Client.CoreV1().Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{})
 		return
 	}
+	_ = r.Client.BatchV1().CronJobs(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
 	_ = r.Client.AppsV1().Deployments(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
 	_ = r.Client.AppsV1().ReplicaSets(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)
 	_ = r.Client.CoreV1().Pods(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, all)

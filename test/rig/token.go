@@ -12,7 +12,7 @@ import (
 
 // Token returns one of a new service account with rights such as "list pods". The audience "" is the API server's own.
 func (a *App) Token(namespace, audience string, rights ...string) string {
-	t, groups := a.T, map[string]string{"deployments": "apps", "replicasets": "apps", "statefulsets": "apps", "daemonsets": "apps", "jobs": "batch"}
+	t, groups := a.T, map[string]string{"deployments": "apps", "replicasets": "apps", "statefulsets": "apps", "daemonsets": "apps", "jobs": "batch", "cronjobs": "batch"}
 	meta, create := metav1.ObjectMeta{Name: Name("caller")}, metav1.CreateOptions{}
 	role, last := &rbacv1.Role{ObjectMeta: meta}, authz.ResourceAttributes{Namespace: namespace}
 	for _, right := range rights {
