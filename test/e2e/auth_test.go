@@ -45,6 +45,10 @@ func callsByOperation(image, envValue string) map[string][]call {
 		"release": {
 			{fmt.Sprintf(release, image, envValue, ""), accepted, wholeApp},
 			{fmt.Sprintf(release, image, envValue, `, "release_command": {"args": ["go"]}`), accepted, append([]string{"create pods"}, wholeApp...)},
+			{
+				strings.Replace(fmt.Sprintf(release, image, envValue, ""), `"web": {}`, `"web": {}, "clock": {"schedule": "@yearly"}`, 1), accepted,
+				append([]string{"create cronjobs", "update cronjobs", "delete cronjobs"}, wholeApp...),
+			},
 		},
 		"rollback": {{"", accepted, wholeApp}, {`{"prune": true}`, accepted, append([]string{"delete pods", "delete deployments"}, wholeApp...)}},
 		"scale":    {{`{"app_type": "web", "replicas": 0}`, accepted, []string{"update deployments/scale"}}},
@@ -144,6 +148,42 @@ func TestEveryOperationTakesExactlyItsRights(t *testing.T) {
 	w.requireNoSecret("the log", w.Log())
 	if !strings.Contains(w.Log(), `"caller":"system:serviceaccount:`+w.Name+":") {
 		t.Error("the log names no caller")
+	}
+}
+
+func TestAJobTakesTheRightsToTheSchedulesThatItFinds(t *testing.T) {
+	app := newApp(t)
+	app.Succeed(app.Release(app.ScheduledApp("v1", "clock")))
+	app.Succeed(app.Release(app.ScheduledApp("v2", "clock")))
+	app.Podsvc = lab.Serve(t, rig.Name("state"), "--auth", "kubernetes", "--namespaces", app.Name)
+	w := &walk{App: app, envValue: rand.Text(), tokens: map[string]string{}}
+	others := []string{"create deployments", "update deployments", "delete deployments", "delete pods", "create secrets", "update secrets", "delete secrets"}
+	writing, removing := []string{"create cronjobs", "update cronjobs", "delete cronjobs"}, []string{"delete cronjobs"}
+	const alwaysRunning = `{"image": "shop:1", "version": "v9", "tags": {"pool": "none"}, "processes": {%q: {}}, "prune": %v}`
+	// The first that is accepted holds the app's lock, since no node takes its pod. So all find the same app.
+	for _, c := range []struct {
+		path, body string
+		rights     []string
+	}{
+		{"releases", fmt.Sprintf(alwaysRunning, "web", false), nil},
+		{"releases", fmt.Sprintf(alwaysRunning, "web", true), removing},
+		{"releases", fmt.Sprintf(alwaysRunning, "clock", false), removing},
+		{"releases", `{"base": "v1"}`, writing},
+		{"rollback", `{"to": "v1"}`, writing},
+		{"config", `{"set": {"MODE": "new"}}`, writing},
+		{"terminate", `{"app_type": "web"}`, nil},
+		{"terminate", `{"app_type": "clock"}`, removing},
+	} {
+		expect := func(want int, rights []string) {
+			status, body := w.send("POST /v1/namespaces/"+w.Name+"/"+c.path, c.body, w.token(w.Name, "podsvc", slices.Concat(others, rights)))
+			if status != want {
+				t.Errorf("%s of %s with %q: got %d, want %d: %s", c.path, c.body, rights, status, want, body)
+			}
+		}
+		for n := range c.rights {
+			expect(http.StatusForbidden, slices.Concat(c.rights[:n], c.rights[n+1:]))
+		}
+		expect(http.StatusAccepted, c.rights)
 	}
 }
 

@@ -39,6 +39,7 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			useCanaries(app)
 			r.failUnderServingTag(app)
 			removeApp(t, app)
+			useSchedules(t, app)
 
 			// Without the right to watch, podsvc would get by on lists and only log it.
 			logs := r.logs()
@@ -64,6 +65,21 @@ func useCanaries(app *rig.App) {
 	}
 	app.Expect(release("v5", "exit 3"), "NonZeroExit")
 	app.Succeed(release("v6", `test -n "$PODSVC_NEW_WEB"`))
+}
+
+// useSchedules makes podsvc read, create, update and delete a CronJob. The status shows what only its lists and watches of CronJobs and Jobs can tell it.
+func useSchedules(t *testing.T, app *rig.App) {
+	for _, version := range []string{"v7", "v8"} {
+		r := app.ScheduledApp(version, "report")
+		r.Args = []string{"echo no printer; sleep 1; exit 3"}
+		app.Succeed(app.Release(r))
+	}
+	app.StartScheduledRun("report")
+	process := app.AwaitFailedRun()
+	contains(t, process.Version+" "+process.Problem.LogTail, "v8", "no printer")
+	if removeApp(t, app); len(app.CronJobs()) > 0 {
+		t.Errorf("%q are left", app.Schedules())
+	}
 }
 
 // failUnderServingTag makes podsvc pin a ReplicaSet.
