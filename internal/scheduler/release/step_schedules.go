@@ -38,7 +38,9 @@ func writeSchedules(r *Release, env envSource) phase {
 	}
 	s := &schedules{release: r}
 	r.schedules = s
-	p := alone(step{name: stepSchedules, state: &s.state, undo: s.restore, run: func(ctx context.Context, t *task.Task) error { return s.write(ctx, t, env) }})
+	write := func(ctx context.Context, t *task.Task) error { return s.write(ctx, t, env) }
+	// It has no pods, so the job goes on showing those of the rollouts.
+	p := alone(step{name: stepSchedules, state: &s.state, aside: true, run: write, undo: s.restore})
 	p.changes = s.changes
 	return p
 }
