@@ -22,9 +22,9 @@ import (
 
 var stride = flag.Int("stride", 8, "crash podsvc at only one in this many of the moments around its writes")
 
-// stride thins a sample out further for the scenarios with a config, since most of their writes are those of any release.
+// stride thins a sample out further for the scenarios with a config or schedules, since most of their writes are those of any release.
 func (s scenario) stride() int {
-	if s.password != "" {
+	if s.password != "" || s.types != nil {
 		return *stride * *stride
 	}
 	return *stride

@@ -29,8 +29,7 @@ func TestAScheduledTypeFromItsReleaseToItsEnd(t *testing.T) {
 	v1 := app.ScheduledApp("v1", "clock")
 	v1.Args = []string{"echo $RELEASE says $GREETING; sleep 1; exit 3"}
 	after(app.Release(v1), "clock of v1")
-	greeting := client.ConfigChange{Set: map[string]string{"GREETING": "hello"}}
-	after(app.Started(app.Client.ChangeConfig(t.Context(), app.Name, nil, greeting)), "clock of v2")
+	after(app.SetConfig("GREETING", "hello"), "clock of v2")
 	if output := app.Output(app.Expect(app.Run(client.Workload{From: "clock"}), "NonZeroExit")); output != "v1 says hello\n" {
 		t.Errorf("a run from the type has printed %q", output)
 	}
