@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -44,7 +45,7 @@ func nameOfWrite(r *http.Request) string {
 			name += " on hold"
 		}
 		// A CronJob that is put back loses the job's mark.
-		if name == "PUT cronjobs" && !bytes.Contains(body, []byte("podsvc.io/job")) {
+		if name == "PUT cronjobs" && !hasJobsMark(body) {
 			name += " back"
 		}
 		return name
@@ -79,6 +80,12 @@ func nameOfWrite(r *http.Request) string {
 		words = append(words, "flagged")
 	}
 	return strings.Join(words, " ")
+}
+
+func hasJobsMark(body []byte) bool {
+	var cronJob batchv1.CronJob
+	_, _, _ = scheme.Codecs.UniversalDeserializer().Decode(body, nil, &cronJob)
+	return cronJob.Annotations["podsvc.io/job"] != ""
 }
 
 // unpacked returns a record's JSON, which is compressed if it is large.
