@@ -5,7 +5,7 @@ envs:
 command: [sh, -c]
 watch_seconds: 5
 release_command:
-  args: [echo 3 tables migrated]
+  command: [echo, 3 tables migrated]
 processes:
   web:
     args:
