@@ -27,7 +27,7 @@ func (s *selection) pick(ctx context.Context) []subject {
 		if w.name != "" {
 			if object := s.Get(w.kind, w.namespace, w.name); object == nil || s.matches(object) {
 				at := key{w.kind, w.namespace, w.name}
-				picked[at] = subject{key: at, object: object, named: true}
+				picked[at] = subject{key: at, object: object, named: true, expires: w.expires}
 			}
 			continue
 		}

@@ -1,6 +1,13 @@
 package check_test
 
-import "testing"
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/podsvc/podsvc/internal/check"
+)
 
 func TestAReplayOfWhatHasNoPodsHasItsVerdictAtEachLook(t *testing.T) {
 	playLooks(t, []looksAt{
@@ -47,5 +54,26 @@ func TestAReplayOfWhatHasNoPodsEndsEachWaitInTime(t *testing.T) {
 		{name: "conditions-stalled", recording: "conditions", from: "applied", args: "queue/stalled", want: "stalled down Misconfigured", by: "reported+1s"},
 		{name: "conditions-unready", recording: "conditions", from: "applied", args: "queue/unready", want: "unready down Misconfigured", notBefore: "applied+2m", by: "reported+2m2s"},
 		{name: "conditions-timeout", recording: "conditions", from: "applied", args: "queue/unready", timeout: 20 * s, want: "unready down Misconfigured", notBefore: "applied+20s", by: "applied+22s"},
+	})
+}
+
+func TestAReplayOfAWaitThatSeesNothingIsNoSuccess(t *testing.T) {
+	r := loadRecording(t, "conditions", nil)
+	observe(t, r.Timeline, r.moment(t, "end"), []string{"queues"}, func(ctx context.Context, cluster *check.Cluster) {
+		if report, err := cluster.Wait(ctx, r.target(t, "queue/stalled"), check.WaitOptions{}); !errors.Is(err, check.ErrNothingFound) || !strings.Contains(err.Error(), "you may not list queues") {
+			t.Errorf("got %v, %v", report, err)
+		}
+	})
+}
+
+func TestAReplayOfAJobThatHasExpiredOnlyWarns(t *testing.T) {
+	r := loadRecording(t, "conditions", nil)
+	target := r.target(t, "job/gone")
+	target.Refs[0].Expires = true
+	observe(t, r.Timeline, r.moment(t, "end"), nil, func(ctx context.Context, cluster *check.Cluster) {
+		report, err := cluster.Wait(ctx, target, check.WaitOptions{})
+		if err != nil || len(report.Items) != 1 || report.Items[0].Unwell() || len(report.Items[0].Warnings) != 1 {
+			t.Errorf("got %v, %v", report, err)
+		}
 	})
 }

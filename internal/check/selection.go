@@ -30,6 +30,8 @@ type subject struct {
 	object *inventory.Object
 	// named means that it is asked for by its name, and implied that not even its kind is.
 	named, implied bool
+	// expires is that of its Ref.
+	expires bool
 }
 
 type key struct {

@@ -40,6 +40,10 @@ func (f findings) of(ctx context.Context, s subject) (podless.Finding, error) {
 		around = &surroundings{ctx: ctx, selection: f.selection, namespace: s.namespace}
 		around.pods, f.byNamespace[s.namespace] = sync.OnceValues(around.indexPods), around
 	}
+	if s.object == nil && s.expires {
+		gone := "it is not there, as after its ttlSecondsAfterFinished, so whether it has succeeded is not known"
+		return podless.Finding{Unsure: true, Warnings: []judge.Warning{{Reason: judge.NotFound, Message: gone}}}, nil
+	}
 	if s.object == nil {
 		return podless.Finding{Cause: s.notFound(), MayBeComing: true}, nil
 	}

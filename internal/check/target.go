@@ -35,6 +35,8 @@ type Ref struct {
 	Namespace, Name  string
 	// Origin, such as a file and a line, begins each error about it.
 	Origin string
+	// Expires means that Kubernetes removes the object once it has finished, so that its absence is no fault.
+	Expires bool
 }
 
 // KindNames returns the kinds that have rules of their own, in lower case.
@@ -78,6 +80,7 @@ type want struct {
 	namespace, name string
 	// implied means that no one has asked for the kind.
 	implied bool
+	expires bool
 }
 
 // wantsOf returns what a target asks for.
@@ -97,7 +100,7 @@ func wantsOf(ctx context.Context, catalog *inventory.Catalog, target Target) (wa
 			}
 			continue
 		}
-		w := want{namespace: cmp.Or(ref.Namespace, namespace), name: ref.Name}
+		w := want{namespace: cmp.Or(ref.Namespace, namespace), name: ref.Name, expires: ref.Expires}
 		switch w.kind, err = lookUpKind(ctx, catalog, ref); {
 		case err != nil:
 		case !w.kind.Namespaced:

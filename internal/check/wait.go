@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -92,7 +93,7 @@ func (w *wait) run(ctx context.Context) (*pass, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case isFirst && len(p.items) == 0 && (w.selector.Empty() || len(p.subjects) == 0) && !slices.ContainsFunc(w.wants, want.isNamed):
+		case isFirst && len(p.items) == 0 && (w.selector.Empty() || len(p.subjects) == 0):
 			return nil, w.nothingFound(ctx)
 		}
 		w.show(p.items)
@@ -116,8 +117,6 @@ func (w *wait) run(ctx context.Context) (*pass, error) {
 	}
 }
 
-func (w want) isNamed() bool { return w.name != "" }
-
 func (w *wait) isWatching() bool {
 	select {
 	case <-w.watchBegins:
@@ -130,6 +129,9 @@ func (w *wait) isWatching() bool {
 func (w *wait) nothingFound(ctx context.Context) error {
 	if err := w.checkNamespace(ctx); err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(w.wants, func(each want) bool { return w.canJudge(ctx, each.kind, each.namespace) }) {
+		return fmt.Errorf("%w: %s", ErrNothingFound, strings.Join(w.unseen.sorted(), "; "))
 	}
 	where := "namespace " + w.wants[0].namespace
 	if w.wants[0].namespace == "" {

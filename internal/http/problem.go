@@ -93,7 +93,7 @@ func statusOf(err error) (code int, known bool) {
 		errors.Is(err, console.ErrNoConsole):
 		return http.StatusNotFound, true
 	case errors.Is(err, jobs.ErrFinished), errors.Is(err, status.ErrNoLog), errors.Is(err, history.ErrUnreadable), errors.Is(err, config.ErrUnreadable),
-		errors.Is(err, runinput.ErrNotWanted), errors.Is(err, console.ErrEnded):
+		errors.Is(err, status.ErrValuesLost), errors.Is(err, runinput.ErrNotWanted), errors.Is(err, console.ErrEnded):
 		return http.StatusConflict, true
 	case errors.Is(err, jobs.ErrFull), errors.Is(err, applog.ErrTooManyStreams):
 		return http.StatusTooManyRequests, true

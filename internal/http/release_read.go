@@ -68,7 +68,7 @@ func (s *server) getConfig(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	answer := wire.Config{Items: convertAll(names, func(name string) wire.Variable { return wire.Variable{Name: name, Source: "config"} })}
-	if current := h.Current(h.Live); current != nil {
+	if current := h.Serving(h.Live); current != nil {
 		answer.Version = current.Release.Version
 		for _, name := range current.EnvNames() {
 			if _, isOverridden := slices.BinarySearch(names, name); !isOverridden {

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -52,6 +53,12 @@ func preview(ctx context.Context, source draft.Source, request spec.Release, rec
 	app, err := source.ReadLive(ctx)
 	if err != nil {
 		return []error{err}
+	}
+	// The release would wait for one that is under way, and which may yet fail.
+	for _, record := range records {
+		if record.Status == jobs.Running && slices.Contains([]string{release.Kind, release.ConfigKind, release.RollbackKind}, record.Kind) {
+			app.Live = app.History.Without(record.Version, app.Live)
+		}
 	}
 	// What a release would change is worth seeing even if it comes too late.
 	var problems []error

@@ -20,6 +20,7 @@ var (
 	ErrNoApp       = errors.New("no such app")
 	ErrNoPod       = errors.New("no such pod")
 	ErrNoRelease   = errors.New("no such release")
+	ErrValuesLost  = errors.New("the variables cannot be compared")
 	ErrNoLog       = errors.New("the container has no such log")
 	ErrUnavailable = errors.New("the Kubernetes API server is unavailable")
 	// ErrRefused means that podsvc's own account lacks a right.

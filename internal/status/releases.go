@@ -80,15 +80,21 @@ func (r *Reader) Diff(ctx context.Context, namespace, from, to string) (diff.Dif
 	return h.Compare(earlier, later, before, after), err
 }
 
+// valuesOf fails as ErrValuesLost if the entry's env Secret lacks one that its pods get.
 func (r *Reader) valuesOf(ctx context.Context, entry *history.Entry) (history.Values, error) {
 	if len(entry.Release.Envs) == 0 {
 		return entry.ValuesIn(nil), nil
 	}
-	secret, err := r.secret(ctx, entry.Release.Namespace, manifest.EnvSecretName(entry.Release.Namespace, entry.Release.Version))
-	if secret == nil {
-		return entry.ValuesIn(nil), err
+	name := manifest.EnvSecretName(entry.Release.Namespace, entry.Release.Version)
+	secret, err := r.secret(ctx, entry.Release.Namespace, name)
+	var values history.Values
+	if secret != nil {
+		values = entry.ValuesIn(secret.Data)
 	}
-	return entry.ValuesIn(secret.Data), nil
+	if err == nil && len(values.All) < len(entry.Release.Envs) {
+		err = fmt.Errorf("%w: Secret %s, which holds those of %s, is gone or lacks one", ErrValuesLost, name, entry.Release.Version)
+	}
+	return values, err
 }
 
 // ConfigNames returns the names in an app's config, in order. The error of one that is damaged is config.ErrUnreadable.

@@ -47,11 +47,13 @@ type Side struct {
 	Processes map[string]spec.Workload
 	// Variables are those that its pods get. A value is nil if it is no longer known, and then counts as another.
 	Variables map[string]*string
+	// Behind has the version of each process that is on another than Version, and so has that one's variables.
+	Behind map[string]string
 }
 
 // SideOf returns the side of a release, with the values in values.
 func SideOf(release spec.Release, values map[string]string) Side {
-	side := Side{release.Version, map[string]spec.Workload{}, map[string]*string{}}
+	side := Side{Version: release.Version, Processes: map[string]spec.Workload{}, Variables: map[string]*string{}}
 	for _, process := range release.Processes {
 		side.Processes[process.AppType] = process
 	}
@@ -89,7 +91,12 @@ func Between(from, to Side, prunes bool) Diff {
 		case !has:
 			p.Action = Leave
 		default:
-			if p.Action, p.Changes = Keep, spec.Compare(before, after); len(p.Changes) > 0 || d.Variables.Any() {
+			p.Action, p.Changes = Keep, spec.Compare(before, after)
+			own, isBehind := from.Behind[appType]
+			if isBehind && own != to.Version {
+				p.Changes = append(p.Changes, spec.FieldChange{Field: "version", From: spec.Encode(own), To: spec.Encode(to.Version)})
+			}
+			if len(p.Changes) > 0 || d.Variables.Any() && !isBehind {
 				p.Action = Update
 			}
 		}

@@ -73,6 +73,35 @@ func (h *History) Current(live map[string]Template) *Entry {
 	return nil
 }
 
+// Serving returns the current entry or, if something has been deployed over that, the newest. It is nil if the app runs nothing.
+func (h *History) Serving(live map[string]Template) *Entry {
+	if current := h.Current(live); current != nil || len(h.Entries) == 0 || len(live) == 0 {
+		return current
+	}
+	return h.Entries[0]
+}
+
+// Without returns the templates as they were before a job began to roll a version out.
+func (h *History) Without(version string, live map[string]Template) map[string]Template {
+	if len(h.Entries) == 0 || h.Entries[0].Release.Version == version {
+		return live
+	}
+	newest, before := h.Entries[0], maps.Clone(live)
+	for appType, template := range live {
+		switch process := newest.Release.Process(appType); {
+		case template.Version != version:
+		case process != nil:
+			before[appType] = Template{Version: newest.Release.Version, Image: process.Image, Scheduled: process.Schedule != ""}
+		case newest.Left[appType] != "":
+			template.Version = newest.Left[appType]
+			before[appType] = template
+		default:
+			delete(before, appType)
+		}
+	}
+	return before
+}
+
 // AbandonAfter marks every entry that has been released since a version last was.
 func (h *History) AbandonAfter(version string) {
 	for _, entry := range h.Entries[:max(slices.Index(h.Versions(), version), 0)] {

@@ -83,6 +83,7 @@ func (h *History) Compare(earlier, later *Entry, earlierValues, laterValues Valu
 		for appType := range from.Processes {
 			from.Processes[appType] = earlier.counted(appType)
 		}
+		from.Behind = earlier.Left
 		for appType, version := range earlier.Left {
 			from.Processes[appType] = to.Processes[appType] // Its fields are not known, unless its version has an entry.
 			if own := h.Find(version); own != nil && own.Release.Process(appType) != nil {

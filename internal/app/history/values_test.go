@@ -42,7 +42,7 @@ func TestADiffKnowsTheProcessTypesThatTheEarlierReleaseLeftRunning(t *testing.T)
 	for members, want := range map[string][]string{
 		`"processes": {"web": {}}`:                {"the plan from v2 to v3: keep web; leave cron, worker"},
 		`"processes": {"web": {}}, "prune": true`: {"the plan from v2 to v3: keep web; remove cron, worker"},
-		`"processes": {"worker": {"cpu": 1}}`:     {"the plan from v2 to v3: update worker; leave cron, web", `worker changes cpu from none to "1"`},
+		`"processes": {"worker": {"cpu": 1}}`:     {"the plan from v2 to v3: update worker; leave cron, web", `worker changes cpu from none to "1", version from "v1" to "v3"`},
 	} {
 		wantEqual(t, want, h.Compare(earlier, NewEntry(releaseOf(members).WithVersion("v3"), Job{}), Values{}, Values{}).Lines())
 	}

@@ -1,4 +1,4 @@
-// Package manifestfile finds the objects that a file of Kubernetes manifests names. Of each it reads only the kind and the name.
+// Package manifestfile finds the objects that a file of Kubernetes manifests names. Of each it reads only the kind, the name, and whether it expires.
 package manifestfile
 
 import (
@@ -72,6 +72,10 @@ func (r *reader) add(node *yaml.Node, ref check.Ref) error {
 		return fmt.Errorf("%s: this %s has only a generateName; pipe in what \"kubectl create -o yaml\" prints, which has its name", ref.Origin, ref.Kind)
 	case ref.Name == "":
 		return fmt.Errorf("%s: this %s has no metadata.name", ref.Origin, ref.Kind)
+	}
+	if ref.Kind == "Job" {
+		ttl := r.field(r.field(node, "spec"), "ttlSecondsAfterFinished")
+		ref.Expires = ttl != nil && !isNull(ttl)
 	}
 	r.refs = append(r.refs, ref)
 	return nil

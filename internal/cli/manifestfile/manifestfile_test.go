@@ -102,3 +102,11 @@ func TestAWrongFileNamesItsLine(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAJobWithATimeToLiveExpires(t *testing.T) {
+	for spec, want := range map[string]bool{"{ttlSecondsAfterFinished: 0}": true, "{ttlSecondsAfterFinished: null}": false, "{}": false} {
+		if refs, err := Read("f", []byte("{kind: Job, metadata: {name: a}, spec: "+spec+"}")); err != nil || refs[0].Expires != want {
+			t.Errorf("%s: got %v, %v", spec, refs, err)
+		}
+	}
+}

@@ -10,7 +10,9 @@ import (
 )
 
 var (
-	assignment = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([^\s=#'"]+)[ \t]*=`)
+	assignment = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=`)
+	// padding matches the last line of a value in base64, which would read as a variable whose name is a part of a secret.
+	padding = regexp.MustCompile(`^[A-Za-z0-9]+==[ \t]*(\n|$)`)
 	// nothingMore matches the rest of a line that holds at most a comment.
 	nothingMore   = regexp.MustCompile(`^[ \t]*(#.*)?(\n|$)`)
 	inlineComment = regexp.MustCompile(`[ \t]#.*`)
@@ -51,7 +53,7 @@ func readVariable(text string) (name, value, rest string, err error) {
 		return "", "", text[len(skipped):], nil
 	}
 	found := assignment.FindStringSubmatch(text)
-	if found == nil {
+	if found == nil || padding.MatchString(text) {
 		return "", "", "", errors.New("this line is not NAME=value; put a value of several lines in quotes")
 	}
 	name, text = found[1], text[len(found[0]):]

@@ -113,6 +113,8 @@ J=C:\new
 func TestAWrongEnvFileNamesItsLineAndNoValue(t *testing.T) {
 	for file, want := range map[string]string{
 		"A='1\n2'\nB=secret\nexport B=secret\n": "e:4: B is given twice, first on line 3",
+		"A=1\nsecret==\n":                       "e:2: this line is not NAME=value",
+		"A=1\nsecret/x+y=\n":                    "e:2: this line is not NAME=value",
 		"A=1\nsecret\n":                         "e:2: this line is not NAME=value",
 		"\nA=\"secret\nB=2\n":                   "e:2: the value of A has no closing quote",
 		"A='x' secret\n":                        "e:1: more follows the closing quote of A",

@@ -13,15 +13,18 @@ import (
 // Compare says what a release would change, if its variables have these values.
 func (a *App) Compare(ctx context.Context, release spec.Release, values map[string]string) (diff.Diff, error) {
 	var now diff.Side
-	if from := a.serving(); from != nil {
+	if from := a.History.Serving(a.Live); from != nil {
 		known, err := a.valuesOf(ctx, from)
 		if err != nil {
 			return diff.Diff{}, err
 		}
 		now = diff.SideOf(from.Release, known.All)
 	}
-	now.Processes = map[string]spec.Workload{}
+	now.Processes, now.Behind = map[string]spec.Workload{}, map[string]string{}
 	for appType, template := range a.Live {
+		if template.Version != now.Version {
+			now.Behind[appType] = template.Version
+		}
 		if template.Scheduled {
 			now.Processes[appType] = a.liveProcess(appType, release.Process(appType))
 		}
@@ -45,14 +48,6 @@ func (a *App) Compare(ctx context.Context, release spec.Release, values map[stri
 		now.Processes[appType] = process
 	}
 	return diff.Between(now, diff.SideOf(release, values), release.Prune), nil
-}
-
-// serving returns the current entry or, if someone has deployed over that, the newest. It is nil if the app runs nothing.
-func (a *App) serving() *history.Entry {
-	if current := a.History.Current(a.Live); current != nil || len(a.History.Entries) == 0 || len(a.Live) == 0 {
-		return current
-	}
-	return a.History.Entries[0]
 }
 
 // liveProcess returns the fields that a process type runs with. Of one that a deploy has made, only the image is known, so the others are taken from next.

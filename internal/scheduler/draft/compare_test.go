@@ -1,6 +1,7 @@
 package draft_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +14,9 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/diff"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
+	"github.com/podsvc/podsvc/internal/status"
 )
 
 // anyMembers returns some members of an object, each with one of its values.
@@ -163,4 +166,45 @@ func TestAPlanThatComesTooLateStillShowsItsChanges(t *testing.T) {
 	plan := w.plan(request(`"base": "current", "if_version": "v0", "envs": {"A": null}`))
 	wantEqual(t, []any{"v2", []string{"A"}, 1}, []any{plan.Version, plan.Variables.Removed, len(plan.Problems)})
 	wantFailure(t, plan.Problems[0], judge.ReleaseConflict, "v1 is current")
+}
+
+func TestATypeThatWasLeftBehindIsUpdatedEvenIfItsFieldsAreTheSame(t *testing.T) {
+	w := newWorld(t)
+	both := `"image": "shop:1", "processes": {"web": {}, "worker": {}}`
+	w.release(both)
+	w.release(`"image": "shop:1", "processes": {"web": {}}`)
+	w.changeConfig(`"set": {"A": "hidden"}`)
+	wantEqual(t, []string{"the plan from v3 to v4: update worker; keep web", `worker changes version from "v1" to "v4"`}, w.plan(request(both)).Lines())
+}
+
+func TestAPlanDuringAReleaseStartsFromTheOneBefore(t *testing.T) {
+	w := newWorld(t)
+	w.release(`"image": "shop:1", "processes": {"web": {}}`)
+	for _, process := range request(`"version": "v2", "image": "shop:2", "processes": {"web": {}, "new": {}}`).Processes {
+		w.deploy(process)
+	}
+	underWay := []*jobs.Record{{Kind: "release", Version: "v2", Status: jobs.Running}}
+	plan := must(w.planner.Preview(t.Context(), request(`"base": "current"`), underWay))
+	wantEqual(t, nil, plan.Problems)
+	wantEqual(t, []string{"the plan from v1 to v3: keep web"}, plan.Lines())
+}
+
+func TestADiffInventsNoChangeOfAValueThatIsLost(t *testing.T) {
+	w := newWorld(t)
+	w.release(`"image": "shop:1", "envs": {"A": "hidden"}, "processes": {"web": {}}`)
+	w.release(`"base": "current"`)
+	wantEqual(t, nil, w.client.CoreV1().Secrets("shop").Delete(t.Context(), "shop-v1-env", metav1.DeleteOptions{}))
+	if changes, err := w.reader.Diff(t.Context(), "shop", "", "v2"); !errors.Is(err, status.ErrValuesLost) {
+		t.Errorf("got %v, %v", changes, err)
+	}
+}
+
+func TestAConfigWhoseSecretWasDeletedComesBackFromTheNewestRelease(t *testing.T) {
+	w := newWorld(t)
+	w.release(`"image": "shop:1", "processes": {"web": {}}`)
+	w.changeConfig(`"set": {"A": "hidden"}`)
+	wantEqual(t, nil, w.client.CoreV1().Secrets("shop").Delete(t.Context(), "podsvc-config", metav1.DeleteOptions{}))
+	wantEqual(t, diff.Variables{}, w.plan(request(`"image": "shop:2", "processes": {"web": {}}`)).Variables)
+	w.changeConfig(`"set": {"B": "b"}`)
+	wantEqual(t, map[string]string{"A": "hidden", "B": "b"}, w.app().Config)
 }

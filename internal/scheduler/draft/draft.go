@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -42,9 +41,13 @@ func (a *App) Release(ctx context.Context, request spec.Release, otherVersions f
 	if err := cmp.Or(a.ConfigErr, a.RequireVersion(request.IfVersion)); err != nil {
 		return d, err
 	}
-	d.Config = config.Between(a.Config, a.Config)
+	values, err := a.lastingConfig(ctx, &d)
+	if err != nil {
+		return d, err
+	}
+	d.Config = config.Between(a.Config, values)
 	if request.Base == "" {
-		release, differs, err := a.Cluster.Manifest.Allowed.WithPortOf(request, a.Config)
+		release, differs, err := a.Cluster.Manifest.Allowed.WithPortOf(request, values)
 		if err != nil {
 			return d, invalid("the request, with the app's config,", err)
 		}
@@ -73,8 +76,12 @@ func (a *App) ChangeConfig(ctx context.Context, request spec.ConfigChange, other
 	if err := cmp.Or(a.ConfigErr, a.HistoryErr, a.RequireVersion(request.IfVersion)); err != nil {
 		return d, err
 	}
-	d.Config = config.Between(a.Config, a.Config.With(request))
-	if size := spec.SizeOfVariables(d.Config.Values); size > config.MaxBytes && size > spec.SizeOfVariables(a.Config) {
+	values, err := a.lastingConfig(ctx, &d)
+	if err != nil {
+		return d, err
+	}
+	d.Config = config.Between(a.Config, values.With(request))
+	if size := spec.SizeOfVariables(d.Config.Values); size > config.MaxBytes && size > spec.SizeOfVariables(values) {
 		return d, &judge.Failure{
 			Reason: judge.Rejected, Message: fmt.Sprintf("the config's names and values would come to %d bytes, and may come to %d KiB", size, config.MaxBytes>>10),
 			Hint: "Nothing has changed. Unset some variables, or keep large values in a Secret of their own (env_from, volumes).",
@@ -96,7 +103,7 @@ func (a *App) ChangeConfig(ctx context.Context, request spec.ConfigChange, other
 	}
 	unknown := slices.DeleteFunc(slices.Clone(request.Unset), func(name string) bool {
 		_, inRelease := entry.Release.Envs[name]
-		_, inConfig := a.Config[name]
+		_, inConfig := values[name]
 		return inRelease || inConfig
 	})
 	if len(unknown) > 0 {
@@ -107,6 +114,17 @@ func (a *App) ChangeConfig(ctx context.Context, request spec.ConfigChange, other
 	}
 	d.Chosen.Command = nil
 	return a.complete(d, spec.Release{}, request.Version, otherVersions)
+}
+
+// lastingConfig returns the app's config. If someone has deleted its Secret, that is the newest release's, so that no release drops the passwords.
+func (a *App) lastingConfig(ctx context.Context, d *Draft) (config.Values, error) {
+	if a.Config != nil || len(a.History.Entries) == 0 || len(a.History.Entries[0].Config) == 0 {
+		return a.Config, nil
+	}
+	newest := a.History.Entries[0]
+	values, err := a.valuesOf(ctx, newest)
+	d.Notes = append(d.Notes, "Secret "+config.SecretName+" is gone, so the config is taken from "+newest.Release.Version+"; to remove a variable, unset it")
+	return values.Config, err
 }
 
 // complete gives a draft its version.
@@ -180,8 +198,8 @@ func (a *App) merge(d *Draft, entry *history.Entry, base spec.Base, changes json
 		return invalid("the request, merged into "+entry.Release.Version+",", err)
 	}
 	d.Chosen, d.Builds = &release, a.BuildsOf(entry, release)
-	if len(d.Builds) > 0 {
-		d.Notes = append(d.Notes, "the image of "+diff.Names(slices.Sorted(maps.Keys(d.Builds)))+" has not changed, so it is the build that "+entry.Release.Version+" ran")
+	if same := slices.DeleteFunc(release.Types(), func(appType string) bool { return !d.Builds[appType].Known() }); len(same) > 0 {
+		d.Notes = append(d.Notes, "the image of "+diff.Names(same)+" has not changed, so it is the build that "+entry.Release.Version+" ran")
 	}
 	return nil
 }

@@ -84,7 +84,8 @@ func (r *Release) pruneOtherTypes(ctx context.Context, deleted *assess.Deleted) 
 		deleted.Deployments, deleted.Pods = append(deleted.Deployments, state.Deleted.Deployments...), append(deleted.Pods, state.Deleted.Pods...)
 	}
 	if len(described) > 0 {
-		r.task.Warn(judge.TypeLeftOut, "this release does not name every process type: "+strings.Join(described, ", ")+"; send prune to remove such types")
+		r.task.Warn(judge.TypeLeftOut, "this release does not name every process type: "+strings.Join(described, ", ")+
+			"; such a type keeps its old variables too, so name it in a release, or remove it with prune")
 	}
 	return nil
 }
