@@ -3,6 +3,9 @@
 package bench
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -11,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/app/spec"
 	"github.com/podsvc/podsvc/test/cluster"
 	"github.com/podsvc/podsvc/test/rig"
 )
@@ -31,10 +35,10 @@ func (s *subject) wholeApp() (release client.Release, deployments []*appsv1.Depl
 // BenchmarkRelease gives each way a turn in each round, in a new order and a new namespace.
 func BenchmarkRelease(b *testing.B) {
 	const rounds, rest = 20, 500 * time.Millisecond
-	const direct, podsvc, helm = 0, 1, 2
+	const direct, podsvc, helm, plan = 0, 1, 2, 3
 	r := start(b, cluster.Simulated)
 	s, f, tools := leader(b, r), newFloor(b, r), newRivals(b, r)
-	var times [3][]time.Duration
+	var times [4][]time.Duration
 	for round := range 1 + rounds { // The first warms caches and connections.
 		for _, way := range rand.Perm(len(times)) {
 			s.App = s.NewApp(b)
@@ -49,6 +53,8 @@ func BenchmarkRelease(b *testing.B) {
 					rig.Must(s.post("releases", release, true))(b)
 				case helm:
 					rig.Must(tools.run(b.Context(), tools.helm, "upgrade", "--install", "--wait", "app", chart, "-n", s.Name))(b)
+				case plan:
+					must(b, s.plan(release))
 				}
 			})
 			if round > 0 {
@@ -59,7 +65,24 @@ func BenchmarkRelease(b *testing.B) {
 	median := func(way int) float64 { return ms(quantile(times[way], 0.5)) }
 	say("5 types: directly %.0f ms, podsvc %.0f ms, helm %.0f ms; podsvc takes %.2f times the first and %.2f of the last",
 		median(direct), median(podsvc), median(helm), median(podsvc)/median(direct), median(podsvc)/median(helm))
+	say("their plan: %.0f ms, which is %.2f of podsvc's release", median(plan), median(plan)/median(podsvc))
 	b.ReportMetric(median(podsvc)/median(direct), "podsvc/direct")
+	b.ReportMetric(median(podsvc)/median(helm), "podsvc/helm")
+	b.ReportMetric(median(plan)/median(podsvc), "plan/podsvc")
+}
+
+// plan fails unless the plan has each process type and no problem, since one that stops early would be quicker.
+func (s *subject) plan(release client.Release) error {
+	response, err := s.http.Post(s.URL+"/v1/namespaces/"+s.Name+"/plan", "application/json", bytes.NewReader(spec.Encode(release)))
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	var plan client.Plan
+	if err := json.NewDecoder(response.Body).Decode(&plan); err != nil || len(plan.Processes) != len(release.Processes) || len(plan.Problems) > 0 {
+		return errors.Join(err, fmt.Errorf("the plan is %s: %+v", response.Status, plan))
+	}
+	return nil
 }
 
 // BenchmarkWatch counts the calls of a release in its watch, beside those of an idle podsvc, which only renews its Lease.
