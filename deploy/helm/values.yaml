@@ -24,7 +24,7 @@ stateNamespace: ""
 createStateNamespace: true
 # podsvc sees and touches only pods and Deployments whose heritage label has this value.
 heritage: deis
-# Which of volumes, tolerations and service_account requests may use. They reach data and nodes that no other field does.
+# Which of volumes, tolerations, service_account and env_from requests may use. They reach data and nodes that no other field does.
 allowFields: []
 # Names each unwell process type and its namespace in /metrics, and so in the alerts. /metrics needs no token.
 metricsByApp: false

@@ -10,7 +10,13 @@ func Setting(name, value string) client.ConfigChange {
 // SetConfig starts that change.
 func (a *App) SetConfig(name, value string) client.Job {
 	a.T.Helper()
-	return a.Started(a.Client.ChangeConfig(a.T.Context(), a.Name, nil, Setting(name, value)))
+	return a.ChangeConfig(Setting(name, value))
+}
+
+// ChangeConfig starts any change.
+func (a *App) ChangeConfig(request client.ConfigChange) client.Job {
+	a.T.Helper()
+	return a.Started(a.Client.ChangeConfig(a.T.Context(), a.Name, nil, request))
 }
 
 // Plan returns what a release would do.

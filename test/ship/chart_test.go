@@ -62,7 +62,7 @@ func TestValues(t *testing.T) {
 		"flow schema": {"flowSchema: {enabled: true}", kinds{
 			"FlowSchema": {`"name":"leader-election"`, `"name":"podsvc","namespace":"paas"`, `"namespaces":["paas-podsvc-state"]`, `"resources":["leases"]`},
 		}},
-		"allowed fields": {"allowFields: [volumes, service_account]", kinds{"Deployment": {`"--allow-fields=volumes,service_account"`}}},
+		"allowed fields": {"allowFields: [volumes, service_account, env_from]", kinds{"Deployment": {`"--allow-fields=volumes,service_account,env_from"`}}},
 		"metrics by app": {"metricsByApp: true", kinds{"Deployment": {`"--metrics-by-app"`}}},
 		"no auth":        {"auth: {mode: none}", kinds{"Deployment": {`"--auth=none"`}, "ClusterRole": {"!tokenreviews"}}},
 		"plain HTTP": {"{tls: {enabled: false}, serviceMonitor: {enabled: true}}", kinds{

@@ -36,6 +36,7 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			app.Expect(app.Release(app.HopelessApp("v4")), "Unschedulable")
 			app.Succeed(app.RollBack(client.Rollback{To: "v3", WatchSeconds: 1}))
 			contains(t, strings.Join(app.History(), ","), "v3")
+			useConfig(t, app)
 			useCanaries(app)
 			r.failUnderServingTag(app)
 			removeApp(t, app)
@@ -53,6 +54,20 @@ func TestTheChartsRightsSufficeForEveryJob(t *testing.T) {
 			r.upgrade("--set", "replicaCount=1,extraArgs={--job-ttl=1s}")
 			rig.Eventually(t, "the jobs have expired", func() bool { return len(r.records()) == 0 })
 		})
+	}
+}
+
+// useConfig makes podsvc create the config, update it and read it, and look for an autoscaler in a plan.
+func useConfig(t *testing.T, app *rig.App) {
+	for _, version := range []string{"old", "new"} {
+		change := rig.Setting("PASSWORD", version)
+		change.Version = version
+		app.Succeed(app.ChangeConfig(change))
+	}
+	contains(t, strings.Join(app.Diff("new").Variables.Changed, ","), "PASSWORD")
+	contains(t, string(rig.Must(app.Client.GetConfigWithResponse(t.Context(), app.Name))(t).Body), "PASSWORD")
+	if plan := app.Plan(client.Release{Base: "current", Replicas: new(int32(2))}); len(plan.Problems) > 0 || len(plan.Processes[0].Changes) != 1 {
+		t.Errorf("the plan is %+v", plan)
 	}
 }
 
