@@ -49,9 +49,8 @@ func tryExample(t *testing.T, cmd *exec.Cmd, command, answer string) {
 	} else {
 		got, err = cmd.CombinedOutput()
 	}
-	t.Logf("$ %s%s", command, got)
 	if mustFail := strings.Contains(answer, " failed "); (err != nil) != mustFail || !regexp.MustCompile("(?m)^"+patternOf(answer)+`\z`).Match(got) {
-		t.Errorf("the guide shows:\n$ %s%s\nbut that prints something else, with error %v", command, answer, err)
+		t.Errorf("the guide shows:\n$ %s%s\nbut that prints, with error %v:\n%s", command, answer, err, got)
 	}
 }
 
@@ -80,5 +79,5 @@ func typeInto(cmd *exec.Cmd, answer string) ([]byte, error) {
 		}
 	}
 	readUntil("")
-	return regexp.MustCompile(`\r|\x1b\[[0-9;?]*[A-Za-z]`).ReplaceAll([]byte(seen.String()), nil), cmd.Wait()
+	return regexp.MustCompile(`\r|\x1b(>|\[[0-9;?]*[A-Za-z])`).ReplaceAll([]byte(seen.String()), nil), cmd.Wait()
 }

@@ -38,6 +38,7 @@ func callsByOperation(image, envValue string) map[string][]call {
 	const release = `{"image": %q, "version": "v1", "envs": {"KEY": %q}, "tags": {"pool": "none"}, "processes": {"web": {}}%s}`
 	wholeApp := []string{"create deployments", "update deployments", "create secrets", "update secrets", "delete secrets"}
 	public, readPods := []call{{"", ok, nil}}, []call{{"", ok, []string{"list pods"}}}
+	noSuchVersion := []call{{"", http.StatusNotFound, []string{"list pods"}}}
 	return map[string][]call{
 		"deploy":    workload("deploy", "create deployments", "update deployments"),
 		"createPod": workload("create", "create pods"),
@@ -50,9 +51,12 @@ func callsByOperation(image, envValue string) map[string][]call {
 				append([]string{"create cronjobs", "update cronjobs", "delete cronjobs"}, wholeApp...),
 			},
 		},
-		"rollback": {{"", accepted, wholeApp}, {`{"prune": true}`, accepted, append([]string{"delete pods", "delete deployments"}, wholeApp...)}},
-		"scale":    {{`{"app_type": "web", "replicas": 0}`, accepted, []string{"update deployments/scale"}}},
-		"restart":  {{`{"app_type": "web"}`, accepted, []string{"update deployments"}}},
+		"rollback":     {{"", accepted, wholeApp}, {`{"prune": true}`, accepted, append([]string{"delete pods", "delete deployments"}, wholeApp...)}},
+		"plan":         {{fmt.Sprintf(release, image, envValue, ""), ok, wholeApp}},
+		"changeConfig": {{`{"set": {"KEY": "` + envValue + `"}}`, accepted, wholeApp}},
+		"getRelease":   noSuchVersion, "getDiff": noSuchVersion, "getConfig": readPods,
+		"scale":   {{`{"app_type": "web", "replicas": 0}`, accepted, []string{"update deployments/scale"}}},
+		"restart": {{`{"app_type": "web"}`, accepted, []string{"update deployments"}}},
 		"terminate": {
 			{`{"app_type": "web"}`, accepted, []string{"delete pods", "delete deployments"}},
 			{`{"all": true}`, accepted, []string{"delete pods", "delete deployments", "delete secrets"}},
@@ -118,7 +122,7 @@ func TestEveryOperationTakesExactlyItsRights(t *testing.T) {
 			t.Errorf("operation %s has no call in callsByOperation", op.id)
 		}
 		pod := cmp.Or(map[string]string{"deletePod": "doomed"}[op.id], "subject")
-		request := strings.NewReplacer("{app}", w.Name, "{job}", job.ID, "files/{file}", "files/main.js", "{namespace}", w.Name, "{name}", pod, "{id}", job.ID, "{file}", "swagger-ui.css").Replace(op.request)
+		request := strings.NewReplacer("{app}", w.Name, "{job}", job.ID, "files/{file}", "files/main.js", "{namespace}", w.Name, "{name}", pod, "{version}", "v0", "{id}", job.ID, "{file}", "swagger-ui.css").Replace(op.request)
 		for _, c := range calls[op.id] {
 			expect := func(who, token string, want int, seesJob bool) {
 				t.Helper()

@@ -75,6 +75,8 @@ func configureInterfaces() error {
 	for _, line := range []string{
 		"link set lo up",
 		"link add " + bridge + " type bridge",
+		// A bridge with no address of its own takes the lowest of its pods', and the others lose the node when that pod goes.
+		"link set " + bridge + " address 02:00:00:00:00:01",
 		"address add " + nodeIP + "/16 dev " + bridge,
 		"address add " + APIServerIP + "/32 dev " + bridge,
 		"link set " + bridge + " up",
