@@ -85,8 +85,9 @@ bench: ## Measure podsvc beside kubectl and helm, and under thousands of jobs; n
 	go test -tags bench -count=1 -run SimulatedNodes ./test/cluster
 	go test -tags bench -run '^$$' -bench '$(BENCH)' -skip Verdicts -benchtime 1x -timeout 90m ./test/bench
 
-bench-verdicts: ## Play failures and recoveries on a real node for podsvc, kubectl and helm
-	go test -tags bench -run '^$$' -bench Verdicts -benchtime 1x -timeout 30m ./test/bench
+bench-verdicts: BENCH = Verdicts
+bench-verdicts: ## Play failures and recoveries on a real node for podsvc, kubectl and helm; BENCH=ChartVerdicts plays only a chart's
+	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m ./test/bench
 
 bench-traffic: ## Count the requests that fail while podsvc, kubectl and helm change an app; shorten it with ROUNDS
 	go test -tags bench -count=1 -run Traffic -v -timeout 45m ./test/bench -rounds $(ROUNDS) -apps $(APPS)
