@@ -51,7 +51,7 @@ func (s *server) attachJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	conn, err := websocket.Accept(w, r, nil)
+	conn, err := websocket.Accept(lingering{w}, r, nil)
 	if err != nil {
 		return nil // Accept has answered.
 	}
