@@ -45,8 +45,10 @@ func TestCheckWaitsForAChart(t *testing.T) {
 	reportOf(waitForChart(app, upgrade(app, "migrate.script=echo no such table; exit 4")).exits(1)).has(t, map[string]string{
 		"Job/migrate-2": "down NonZeroExit no such table",
 	})
-	// The first failure ends the wait, and the other problem is listed too.
-	reportOf(waitForChart(app, upgrade(app, "db.image="+app.Image+"-absent", "service.selects=wbe")).exits(1)).has(t, map[string]string{
+	// The first failure ends a wait, which lists the other problems that show by then.
+	broken := upgrade(app, "db.image="+app.Image+"-absent", "service.selects=wbe")
+	verb(app, "check", "statefulset/db", "--wait").exits(1, "ImageNotFound")
+	reportOf(waitForChart(app, broken).exits(1)).has(t, map[string]string{
 		"StatefulSet/db": "down ImageNotFound absent", "Service/web": "down Misconfigured the nearest is Deployment web",
 	})
 	// A helm that has failed pipes nothing.

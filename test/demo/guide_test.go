@@ -40,7 +40,7 @@ func TestTheGuidesCommandsGiveItsAnswers(t *testing.T) {
 	})
 }
 
-// tryExample expects the answer at the end of what a command prints, after its progress.
+// tryExample expects the answer at the end of what a command prints, apart from its progress, whose lines begin with the time.
 func tryExample(t *testing.T, cmd *exec.Cmd, command, answer string) {
 	var got []byte
 	var err error
@@ -49,6 +49,7 @@ func tryExample(t *testing.T, cmd *exec.Cmd, command, answer string) {
 	} else {
 		got, err = cmd.CombinedOutput()
 	}
+	got = regexp.MustCompile(`(?m)^\d\d:\d\d:\d\d .*\n`).ReplaceAll(got, nil)
 	if mustFail := strings.Contains(answer, " failed "); (err != nil) != mustFail || !regexp.MustCompile("(?m)^"+patternOf(answer)+`\z`).Match(got) {
 		t.Errorf("the guide shows:\n$ %s%s\nbut that prints, with error %v:\n%s", command, answer, err, got)
 	}
