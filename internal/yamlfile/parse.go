@@ -105,6 +105,8 @@ func syntaxError(name, text string, err error) error {
 		message, at = "an alias has no anchor; put a value that starts with * in quotes", strings.Index(text, "*"+alias[1])
 	case strings.Contains(message, "control characters"):
 		at = strings.IndexFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
+	case strings.Contains(message, "expected alphabetic or numeric character"):
+		message += "; put a value that starts with * or & in quotes"
 	case strings.Contains(message, "cannot start any token"):
 		message += "; indent with spaces, not tabs, and put a value that starts with @, % or ` in quotes"
 	}

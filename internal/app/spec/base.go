@@ -106,8 +106,11 @@ func (a Allowed) readChanges(o *object, namespace string) Release {
 	o.keys = nil
 
 	processes := map[string]any{}
-	for name := range Base(changes).processes() {
+	for name, process := range Base(changes).processes() {
 		processes[name] = nil
+		if fields, _ := process.(map[string]any); fields["time_zone"] != nil {
+			processes[name] = map[string]any{"schedule": standInSchedule}
+		}
 	}
 	complete := Base{"image": standInImage, "processes": processes}
 	for _, key := range []string{"release_command", "verify_command"} {

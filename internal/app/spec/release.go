@@ -22,7 +22,7 @@ const (
 	// PortVariable gives a probe its port.
 	PortVariable = "PORT"
 	// These stand in for what is known only when the job's turn comes.
-	standInVersion, standInPort, standInImage = "v0", "1", "image"
+	standInVersion, standInPort, standInImage, standInSchedule = "v0", "1", "image", "@daily"
 )
 
 // topOnly are the fields of a release that none of its parts may have.

@@ -30,10 +30,12 @@ func readSchedule(o *object, w *Workload) bool {
 		return false
 	}
 	w.Schedule, w.TimeZone = strings.Join(strings.Fields(schedule.text()), " "), cmp.Or(zone.trimmedText(), defaultTimeZone)
-	if strings.Contains(w.Schedule, "TZ") {
+	if len(w.Schedule) > maxSchedule {
+		schedule.fail("must be at most %d bytes", maxSchedule)
+	} else if strings.Contains(w.Schedule, "TZ") {
 		schedule.fail("must not name a time zone; that goes into time_zone")
-	} else if _, err := cron.ParseStandard(w.Schedule[:min(len(w.Schedule), maxSchedule)]); err != nil || len(w.Schedule) > maxSchedule {
-		schedule.fail(`must be in cron's syntax, with the minute, hour, day of the month, month and day of the week, as in "30 2 * * 1-5"`)
+	} else if _, err := cron.ParseStandard(w.Schedule); err != nil {
+		schedule.fail(`must be in cron's syntax, with the minute, hour, day of the month, month and day of the week (0 for Sunday), as in "30 2 * * 1-5": %.100s`, err)
 	}
 	if !isTimeZone(w.TimeZone) {
 		zone.fail(`must be the name of a time zone, such as "Europe/Berlin"`)

@@ -73,3 +73,14 @@ func TestAVersionWithAnotherScheduleIsAnotherRelease(t *testing.T) {
 		}
 	}
 }
+
+func TestATimeZoneAloneChangesABaseThatHasASchedule(t *testing.T) {
+	moved := func(base string) (Release, error) {
+		changes := must(changesOf(clock(`"time_zone": "Asia/Tokyo"`))).Changes
+		return AllowAll.Merge("shop", NewBase(must(readRelease(clock(base))).Sent, nil), changes, nil)
+	}
+	process := must(moved(`"schedule": "0 2 * * *"`)).Processes[0]
+	wantEqual(t, []string{"0 2 * * *", "Asia/Tokyo"}, []string{process.Schedule, process.TimeZone})
+	wantFields(t, second(moved(``)), "processes.clock.time_zone")
+	wantFields(t, second(changesOf(clock(`"time_zone": "Mars/Olympus"`))), "processes.clock.time_zone")
+}

@@ -46,6 +46,7 @@ func TestAWrongReleaseNamesItsLine(t *testing.T) {
 	for file, want := range map[string]string{
 		"# nothing\n":                            "r is empty",
 		"a: b: c\n":                              "r:1: this is not valid YAML",
+		"a: 1\nb: */5 * * * *\n":                 "r:2: this is not valid YAML or JSON, here or a little later: did not find expected alphabetic or numeric character; put a value that starts with * or & in quotes",
 		"a: 1\nb: *secret\n":                     "r:2: this is not valid YAML or JSON, here or a little later: an alias has no anchor",
 		"envs:\n  A: 1\n  COLOR: #fff\n  B: 2\n": "r:3: envs.COLOR has no value",
 		"envs:\n  PASSWORD: &abc\n":              "r:2: envs.PASSWORD has no value",
