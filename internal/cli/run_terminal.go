@@ -19,7 +19,8 @@ import (
 
 // resetModes turns off what a program in the pod may have turned on, and not have lived or stayed in touch to turn off: the other
 // screen, a hidden cursor, colours, special codes for the arrows and the keypad, and reports of the mouse, the focus and pasting.
-const resetModes = "\x1b[?1047l\x1b[?25h\x1b[m\x1b[?1l\x1b>\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l"
+// It enters the other screen before it leaves it, or the cursor of a terminal that was not on it would jump.
+const resetModes = "\x1b[?1049h\x1b[?1049l\x1b[?25h\x1b[m\x1b[?1l\x1b>\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l"
 
 // terminal is the user's own, on standard input and output.
 type terminal struct{ keys, screen *os.File }
@@ -65,6 +66,7 @@ func (s *session) runConsole(ctx context.Context, t terminal, request *releasefi
 	}
 	// The user has seen the command end, and has its exit code.
 	if failure := job.Value.Error; job.Value.Status != client.JobStatusSucceeded && (failure == nil || failure.Reason != "NonZeroExit") {
+		fmt.Fprintln(t.screen) // The cursor is likely behind a prompt.
 		s.log.Verdict(job.Value, true)
 	}
 	return exitCodeOf(job.Value)
