@@ -143,6 +143,30 @@ func TestAScheduledProcessIsJudgedByItsRuns(t *testing.T) {
 	}
 }
 
+func TestTheHintSaysIfTheRunAtFaultIsOfAnEarlierVersion(t *testing.T) {
+	cannotStart := func(c *clock) {
+		_, pod := c.start()
+		waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "InvalidImageName"}}
+		pod.Status = corev1.PodStatus{Phase: corev1.PodPending, ContainerStatuses: []corev1.ContainerStatus{{Name: "shop-clock", State: waiting}}}
+	}
+	for hint, prepare := range map[string]func(*clock){
+		"That run was of v1. The next is of v2":   func(c *clock) { c.run(at(1, 5), 3) },
+		"kubectl delete job -n shop shop-clock-1": cannotStart,
+	} {
+		for _, version := range []string{"v1", "v2"} {
+			c := newClock()
+			prepare(c)
+			c.CronJob = c.DeepCopy()
+			c.Spec.JobTemplate.Spec.Template.Labels[manifest.LabelVersion] = version
+			c.read(t, at(1, 10), func(t *testing.T, r *Reader) {
+				if got := onlyProcess(t, r).Problem.Hint; strings.Contains(got, hint) != (version == "v2") {
+					t.Errorf("with the schedule on %s, the hint is %q", version, got)
+				}
+			})
+		}
+	}
+}
+
 func TestAStatusSaysWhenAProcessHasRunAndWill(t *testing.T) {
 	c := newClock()
 	wantNext := func(next time.Time) {

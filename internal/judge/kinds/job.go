@@ -117,7 +117,8 @@ func jobFailure(c batchv1.JobCondition) *judge.Failure {
 	if c.Reason == batchv1.JobReasonDeadlineExceeded {
 		return &judge.Failure{
 			Reason: judge.TimedOut, Message: "the Job has run for longer than its activeDeadlineSeconds",
-			Hint: "Raise activeDeadlineSeconds, or find out why its pods were slow.",
+			Hint:         "That is the process's run_timeout. Kubernetes has removed the pod with its output, so to see why it is slow, start a run from the type.",
+			ManifestHint: "Raise activeDeadlineSeconds, or find out why its pods were slow.",
 		}
 	}
 	return &judge.Failure{
