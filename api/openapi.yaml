@@ -1707,7 +1707,7 @@ components:
           x-go-type-skip-optional-pointer: false
         grace: {$ref: '#/components/schemas/Grace'}
         run_timeout:
-          description: Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
+          description: Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start, and are the default of a run of its own command.
           type: integer
           format: int32
           minimum: 1

@@ -49,7 +49,7 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.context, "context", "", "kubeconfig context (default: the current one)")
 	flags.StringVar(&o.stateNamespace, "state-namespace", "podsvc-state", "namespace of the job records and the Lease")
 	flags.StringSliceVar(&o.namespaces, "namespaces", nil, "serve only these namespaces (default: all)")
-	flags.StringVar(&o.heritage, "heritage", "deis", "heritage label of the pods and Deployments that podsvc may touch")
+	flags.StringVar(&o.heritage, "heritage", "deis", "heritage label of the pods, Deployments and CronJobs that podsvc may touch")
 	flags.StringVar(&o.auth, "auth", "", "who may call: owner, kubernetes, token or none (default: owner on loopback, else kubernetes)")
 	flags.StringVar(&o.tokenFile, "token-file", "", "for --auth token: one token a line, reloaded on change")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate chain, reloaded on change")

@@ -22,7 +22,7 @@ namespaces: []
 stateNamespace: ""
 # Create the state namespace if it is absent. It outlasts the release.
 createStateNamespace: true
-# podsvc sees and touches only pods and Deployments whose heritage label has this value.
+# podsvc sees and touches only pods, Deployments and CronJobs whose heritage label has this value.
 heritage: deis
 # Which of volumes, tolerations, service_account and env_from requests may use. They reach data and nodes that no other field does.
 allowFields: []

@@ -2,6 +2,7 @@ package appcache
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -24,6 +25,8 @@ type Schedule struct {
 	Cron, TimeZone string
 	LastRun        time.Time
 	Suspended      bool
+	// RunTimeout is how many seconds a run may take; 0 for no limit.
+	RunTimeout int32
 
 	// changedAt is when anything but its status was last written.
 	changedAt time.Time
@@ -66,6 +69,7 @@ func trimCronJob(cronJob *batchv1.CronJob) snapshot.Object {
 	s := &Schedule{
 		Workload: ofKind(snapshot.CronJobKind, kinds.CronJob(cronJob)), AppType: template.Labels[manifest.LabelType], Version: template.Labels[manifest.LabelVersion],
 		Cron: cronJob.Spec.Schedule, TimeZone: cmp.Or(ptr.Deref(cronJob.Spec.TimeZone, ""), "UTC"), Suspended: ptr.Deref(cronJob.Spec.Suspend, false),
+		RunTimeout: int32(min(ptr.Deref(cronJob.Spec.JobTemplate.Spec.ActiveDeadlineSeconds, 0), math.MaxInt32)),
 	}
 	if app := manifest.AppContainer(template.Labels, &template.Spec); app != nil {
 		s.Image = app.Image

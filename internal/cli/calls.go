@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/podsvc/podsvc/client"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // maxPage is the most items that podsvc lists in one answer.
@@ -32,9 +33,12 @@ func (s *session) status(ctx context.Context) (verbatim[client.AppStatus], error
 	})
 }
 
-// checkApp fails for an app that does not exist, whose lists are empty like those of a new one.
-func (s *session) checkApp(ctx context.Context) error {
-	_, err := s.status(ctx)
+// explainEmpty is for an empty answer about a process type or, for "", the app. It fails if there is no such app, and warns if there is no such type.
+func (s *session) explainEmpty(ctx context.Context, appType string) error {
+	known, err := processTypes(ctx, s)
+	if err == nil && appType != "" && !slices.Contains(known, appType) {
+		s.log.Say("warning: %s has no process type %q%s", s.app, appType, phrase.Suggestion(appType, known))
+	}
 	return err
 }
 

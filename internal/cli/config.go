@@ -38,7 +38,7 @@ func newConfig(sys system) *cobra.Command {
 func runConfig(ctx context.Context, s *session, _ []string) error {
 	config, err := s.config(ctx)
 	if err == nil && len(config.Value.Items) == 0 {
-		err = s.checkApp(ctx)
+		err = s.explainEmpty(ctx, "")
 	}
 	if err != nil {
 		return err

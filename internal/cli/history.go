@@ -70,7 +70,7 @@ func runReleases(ctx context.Context, s *session, args []string) error {
 	}
 	list, err := s.releases(ctx)
 	if err == nil && len(list.Value.Items) == 0 {
-		err = s.checkApp(ctx)
+		err = s.explainEmpty(ctx, "")
 	}
 	if err != nil {
 		return err

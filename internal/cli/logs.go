@@ -44,7 +44,9 @@ func (o *logsOptions) run(ctx context.Context, s *session, args []string) error 
 	if o.tail >= 0 {
 		params.Tail = &o.tail
 	}
-	return s.podsvc.FollowAppLog(ctx, s.app, params, func(line client.AppLogLine) (err error) {
+	isEmpty := true
+	err := s.podsvc.FollowAppLog(ctx, s.app, params, func(line client.AppLogLine) (err error) {
+		isEmpty = isEmpty && line.Pod == ""
 		switch {
 		case s.json:
 			err = display.JSON(s.stdout, line, "")
@@ -57,4 +59,8 @@ func (o *logsOptions) run(ctx context.Context, s *session, args []string) error 
 		}
 		return err
 	})
+	if err == nil && isEmpty && params.AppType != "" {
+		return s.explainEmpty(ctx, params.AppType)
+	}
+	return err
 }

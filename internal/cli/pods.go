@@ -30,7 +30,7 @@ func runPods(ctx context.Context, s *session, args []string) error {
 		return s.podsvc.API.ListPods(ctx, s.app, &params)
 	})
 	if err == nil && len(list.Value.Items) == 0 {
-		err = s.checkApp(ctx)
+		err = s.explainEmpty(ctx, params.AppType)
 	}
 	if err != nil {
 		return err

@@ -35,6 +35,7 @@ func PlanRun(w spec.Workload) jobs.Submission {
 		s = planWorkload(KindRun, w, rights.CreatePods, rights.GetDeployments)
 	}
 	w.Stdin = false // A pipeline that is run again may have another kind of standard input.
+	w.RunTimeout = cmp.Or(w.RunTimeout, spec.DefaultRunTimeout)
 	s.Command, s.Fingerprinted = w.ShownCommand(), spec.Encode(w)
 	return s
 }

@@ -70,7 +70,7 @@ func (s *scale) awaitLeftovers(ctx context.Context) error {
 	selector := appcache.ProcessType(s.request.Namespace, s.request.AppType)
 	pods := slices.DeleteFunc(s.task.CachedPods(selector), func(pod *snapshot.Pod) bool { return !pod.Replicated })
 	if len(pods) == 0 {
-		s.task.Logf(jobs.Info, "there is no process type %s, so there is nothing to wait for", s.request.AppType)
+		warnOfMissingType(s.task, s.request.AppType)
 		return nil
 	}
 	timeout := task.Seconds(s.request.WaitLimits.Timeout) + longestGracePeriod(pods) + diagnose.StuckAfter

@@ -43,6 +43,9 @@ func newTerminate(t *task.Task, request spec.Terminate) (task.Operation, error) 
 
 func (t *terminate) Run(ctx context.Context) error {
 	if t.state.Deleted == nil {
+		// An earlier leader may have deleted the type, and not lived to store that.
+		isFirstAttempt := t.task.Work().Deadline.IsZero()
+		hadSchedule := len(appcache.Schedules(t.task.Cluster.Cache, t.request.Namespace, t.request.AppType)) > 0
 		t.task.StartApplying(task.Seconds(judge.DefaultWaitLimits().Timeout))
 		if t.request.Pod == "" {
 			live := appcache.Templates(t.task.Cluster.Cache, t.request.Namespace, nil)
@@ -54,11 +57,19 @@ func (t *terminate) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if t.request.AppType != "" && t.request.Pod == "" && isFirstAttempt && !hadSchedule && len(going)+len(t.state.Deleted.Deployments) == 0 {
+			warnOfMissingType(t.task, t.request.AppType)
+		}
 		t.startDeadline(going)
 	}
 	target := t.task.Open(workload.TerminationSelector(t.request), judge.DefaultWaitLimits())
 	_, err := t.task.AwaitVerdict(ctx, target, assess.Removed(*t.state.Deleted, assess.StuckPods(t.request.IgnoreStuck)))
 	return err
+}
+
+// warnOfMissingType is for a job that succeeds since what it is to stop is not there. That may be a repeat, or a slip.
+func warnOfMissingType(t *task.Task, appType string) {
+	t.Warn(judge.NotFound, "there is no process type "+appType+", so nothing was stopped"+t.Writer.SuggestType(appType))
 }
 
 func (t *terminate) startDeadline(going []*snapshot.Pod) {

@@ -36,6 +36,12 @@ func TestAScheduledTypeFromItsReleaseToItsEnd(t *testing.T) {
 	deploy := app.Script(rig.Idle)
 	deploy.AppType, deploy.Version = "clock", "hotfix"
 	app.Expect(app.Deploy(deploy), "AlreadyExists", "has a schedule")
+	app.Expect(app.Scale(client.Scaling{AppType: "clock"}), "Rejected", "has a schedule")
+	app.Expect(app.RestartType(client.Restart{AppType: "clock"}), "Rejected", "has a schedule")
+	app.Expect(app.RestartType(client.Restart{AppType: "clok"}), "NotFound", "the nearest is")
+	if slip := app.Succeed(app.Terminate(client.Termination{AppType: "clok"})).Warnings; len(slip) != 1 || !strings.Contains(slip[0].Message, `the nearest is "clock"`) {
+		t.Errorf("the terminate of a misspelt type has the warnings %+v", slip)
+	}
 
 	v3 := app.ScheduledApp("v3")
 	v3.Processes["clock"] = client.Process{}
@@ -64,4 +70,14 @@ func TestAScheduledTypeFromItsReleaseToItsEnd(t *testing.T) {
 	}
 	after(app.Terminate(client.Termination{All: true}), "")
 	rig.Eventually(t, "the Secrets are gone", func() bool { return len(app.Secrets()) == 0 })
+}
+
+func TestAScheduledTypeThatIsRunNowHasItsOwnTimeLimit(t *testing.T) {
+	app := realApp(t)
+	v1 := app.ScheduledApp("v1", "clock")
+	v1.Args, v1.RunTimeout = []string{`trap exit TERM; sleep 4 & wait`}, 1
+	app.Succeed(app.Release(v1))
+	withItsOwn, withLonger := app.Run(client.Workload{From: "clock"}), app.Run(client.Workload{From: "clock", RunTimeout: 60})
+	app.Expect(withItsOwn, "TimedOut")
+	app.Succeed(withLonger)
 }

@@ -75,7 +75,7 @@ func asStored(r Release) Release {
 	}
 	for i := range r.Processes {
 		if r.Processes[i].Rollback = true; r.Processes[i].Schedule == "" {
-			r.Processes[i].RunTimeout = defaultRunTimeout
+			r.Processes[i].RunTimeout = DefaultRunTimeout
 		}
 	}
 	return r

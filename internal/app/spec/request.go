@@ -91,8 +91,9 @@ type EnvSource struct {
 
 // Options steer a job, and go into no pod.
 type Options struct {
-	Rollback   bool             `json:"rollback"`
-	MinReady   int32            `json:"min_ready"`
+	Rollback bool  `json:"rollback"`
+	MinReady int32 `json:"min_ready"`
+	// RunTimeout is 0 for a run of a process type's own command that states none, and so takes the type's.
 	RunTimeout int32            `json:"run_timeout"`
 	WaitLimits judge.WaitLimits `json:"patience"`
 	Supersede  bool             `json:"supersede,omitempty"`

@@ -13,7 +13,8 @@ import (
 
 const (
 	defaultTerminationGrace = 30
-	defaultRunTimeout       = 1200
+	// DefaultRunTimeout is how many seconds a command may take.
+	DefaultRunTimeout = 1200
 )
 
 // endpoint is one of the four calls that share the fields of a Workload, or a scheduled process of a release.
@@ -67,6 +68,9 @@ func (r reader) read(namespace string, body []byte) (Workload, error) {
 		stdin := o.get("stdin")
 		if w.Stdin = stdin.boolean(false); w.Stdin && r.endpoint != run {
 			stdin.fail("is only for a run")
+		}
+		if w.From != "" && len(w.Command)+len(w.Args) == 0 && o.get("run_timeout").absent() {
+			w.RunTimeout = 0
 		}
 		r.readConsole(o, &w)
 		return w
@@ -178,7 +182,7 @@ func (e endpoint) readRollout(o *object, w *Workload) {
 	w.MaxSurge = o.get("deploy_batches").integer(0, maxReplicas, 0)
 	w.HistoryLimit = o.get("deployment_revision_history_limit").optionalInteger(0, math.MaxInt32)
 	w.Rollback = o.get("rollback").boolean(true)
-	w.RunTimeout = o.get("run_timeout").integer(1, maxLifetime, defaultRunTimeout)
+	w.RunTimeout = o.get("run_timeout").integer(1, maxLifetime, DefaultRunTimeout)
 	w.WaitLimits = readWaitLimits(o)
 
 	summary := o.get("release_summary")

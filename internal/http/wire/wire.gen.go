@@ -957,7 +957,7 @@ type Process struct {
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
 
-	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
+	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start, and are the default of a run of its own command.
 	RunTimeout *int32 `json:"run_timeout,omitempty"`
 
 	// Schedule In a process of a release: when it runs, in cron's syntax. It is then a CronJob, with no replicas, probes, drain or canary.
@@ -1214,7 +1214,7 @@ type Release struct {
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
 
-	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
+	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start, and are the default of a run of its own command.
 	RunTimeout *int32 `json:"run_timeout,omitempty"`
 
 	// Schedule In a process of a release: when it runs, in cron's syntax. It is then a CronJob, with no replicas, probes, drain or canary.
@@ -1681,7 +1681,7 @@ type Workload struct {
 	// RunAsUser The user id that the container runs as.
 	RunAsUser *int64 `json:"run_as_user,omitempty"`
 
-	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start.
+	// RunTimeout Seconds that a run's command may take, from the start of its container. For a scheduled process they include that start, and are the default of a run of its own command.
 	RunTimeout *int32 `json:"run_timeout,omitempty"`
 
 	// Schedule In a process of a release: when it runs, in cron's syntax. It is then a CronJob, with no replicas, probes, drain or canary.

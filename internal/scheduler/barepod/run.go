@@ -12,6 +12,7 @@ import (
 
 	"github.com/podsvc/podsvc/internal/app/manifest"
 	"github.com/podsvc/podsvc/internal/app/spec"
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/jobs"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
@@ -73,13 +74,24 @@ func RemoveOrphan(ctx context.Context, cluster *workload.Cluster, log *zap.Logge
 	log.Warn("removing the pod of a run whose job has finished or whose record is gone", zap.String("pod", pod.Name), zap.Error(err))
 }
 
+// timeout returns how many seconds the command may take. A scheduled type that is run now has as long as at any other time.
+func (r *Run) timeout() int32 {
+	if r.request.RunTimeout > 0 {
+		return r.request.RunTimeout
+	}
+	if schedules := appcache.Schedules(r.task.Cluster.Cache, r.request.Namespace, r.request.From); len(schedules) > 0 {
+		return cmp.Or(schedules[0].RunTimeout, spec.DefaultRunTimeout)
+	}
+	return spec.DefaultRunTimeout
+}
+
 // start lets the pod start, and returns it as written, or nil if that has been done before.
 func (r *Run) start(ctx context.Context) (*corev1.Pod, error) {
 	if r.state.GateLifted {
 		return nil, nil
 	}
 	r.task.SetStage(jobs.StageApplying)
-	awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.request.RunTimeout)
+	awaited := fmt.Sprintf("pod %s to start, and then up to %ds for its command", r.pod.Name, r.timeout())
 	r.task.StartDeadline(awaited, assess.TimeBudget{Timeout: task.Seconds(r.request.WaitLimits.Timeout)})
 	if r.request.Stdin {
 		r.task.Logf(jobs.Info, "a command that reads its standard input waits until the run's caller has sent that")
@@ -129,7 +141,7 @@ func (r *Run) Run(ctx context.Context) error {
 		}
 	}
 	target := r.task.OpenPod(r.pod, written)
-	goal := r.goal(*r.state.Pod, task.Seconds(r.request.RunTimeout), r.request.WaitLimits)
+	goal := r.goal(*r.state.Pod, task.Seconds(r.timeout()), r.request.WaitLimits)
 	result, err := r.task.AwaitVerdict(ctx, target, goal, append(r.Reporters, followOutput)...)
 	r.task.SetExitCode(result.ExitCode)
 	return err

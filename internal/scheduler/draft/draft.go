@@ -27,8 +27,9 @@ type Draft struct {
 	Config config.Change `json:"config,omitzero"`
 	// Builds holds, by process type, what an image has to stand for, since it has run before.
 	Builds map[string]build.Build `json:"builds,omitempty"`
-	// Notes are lines for the log.
-	Notes []string `json:"-"`
+	// Notes are lines for the log, and Warnings are for the job's result.
+	Notes    []string        `json:"-"`
+	Warnings []judge.Warning `json:"-"`
 }
 
 // Release returns the release that the draft makes of a request's, with the config laid over it.
@@ -91,6 +92,7 @@ func (a *App) ChangeConfig(ctx context.Context, request spec.ConfigChange, other
 		return slices.ContainsFunc(entry.Release.Types(), func(appType string) bool { _, is := a.Live[appType]; return is })
 	}
 	if !slices.ContainsFunc(a.History.Entries, hasProcess) {
+		d.Warnings = unknownVariables(request.Unset, values)
 		return d, nil
 	}
 	entry, err := a.findBase(ctx, spec.Current)
@@ -101,19 +103,20 @@ func (a *App) ChangeConfig(ctx context.Context, request spec.ConfigChange, other
 	if err != nil {
 		return d, err
 	}
-	unknown := slices.DeleteFunc(slices.Clone(request.Unset), func(name string) bool {
-		_, inRelease := entry.Release.Envs[name]
-		_, inConfig := values[name]
-		return inRelease || inConfig
-	})
-	if len(unknown) > 0 {
-		d.Notes = append(d.Notes, "there is no variable "+diff.Names(unknown)+" to unset")
-	}
 	if err := a.merge(&d, entry, base, request.Changes); err != nil {
 		return d, err
 	}
-	d.Chosen.Command = nil
+	d.Chosen.Command, d.Warnings = nil, unknownVariables(request.Unset, entry.Release.WithConfig(values).Envs)
 	return a.complete(d, spec.Release{}, request.Version, otherVersions)
+}
+
+// unknownVariables warns of the names that are to be unset and that the app lacks, since the variable that was meant stays.
+func unknownVariables(unset []string, variables map[string]string) []judge.Warning {
+	unknown := slices.DeleteFunc(slices.Clone(unset), func(name string) bool { _, known := variables[name]; return known })
+	if len(unknown) == 0 {
+		return nil
+	}
+	return []judge.Warning{{Reason: judge.NotFound, Message: "there is no variable " + diff.Names(unknown) + " to unset"}}
 }
 
 // lastingConfig returns the app's config. If someone has deleted its Secret, that is the newest release's, so that no release drops the passwords.

@@ -56,7 +56,7 @@ func TestAChangeOfConfigKeepsTheReleaseCommandForLaterAndDoesNotRunIt(t *testing
 	r := w.changeConfig(`"set": {"A": "hidden-set"}`)
 	wantEqual(t, []any{"v2", true, []string{"check"}, int32(9)}, []any{r.Version, r.Command == nil, r.Verify.Args, r.Options().WaitLimits.Timeout})
 	wantEqual(t, []string{"migrate"}, w.release(`"base": "current"`).Command.Args)
-	wantEqual(t, []string{"there is no variable C to unset"}, must(w.draftOfChange(`"unset": ["A", "B", "C"]`)).Notes)
+	wantEqual(t, []judge.Warning{{Reason: judge.NotFound, Message: "there is no variable C to unset"}}, must(w.draftOfChange(`"unset": ["A", "B", "C"]`)).Warnings)
 }
 
 func TestOnlyAnImageThatHasNotChangedIsTheBuildThatRan(t *testing.T) {

@@ -52,7 +52,7 @@ func (r *Release) removeEarlierForms(ctx context.Context, deleted *assess.Delete
 		} else if err != nil {
 			return err
 		} else {
-			r.task.Logf(jobs.Info, "removing the %s of %s, which %s has no more", earlier, process.AppType, r.request.Version)
+			r.task.Logf(jobs.Info, "removing the %s that %s had before %s", earlier, process.AppType, r.request.Version)
 		}
 	}
 	return nil

@@ -106,6 +106,9 @@ func (r *Release) workOut(ctx context.Context, t *task.Task, app *draft.App, o o
 	for _, note := range d.Notes {
 		t.Logf(jobs.Info, "%s", note)
 	}
+	for _, warning := range d.Warnings {
+		t.Warn(warning.Reason, warning.Message)
+	}
 	r.state.Draft = d
 	r.task.SaveSoon()
 	return r.planRelease(o)

@@ -114,6 +114,8 @@ func (s *schedules) restore(ctx context.Context, _ *task.Task) error {
 			r.task.Warn(judge.ScheduleNotRestored, "the schedule of "+appType+" may go on running "+r.request.Version+": "+failure.Message)
 		case err != nil:
 			return err
+		case restored && s.state.Replaced[appType].Spec == nil:
+			r.task.Logf(jobs.Info, "the new schedule of %s is removed", appType)
 		case restored:
 			r.task.Logf(jobs.Info, "the schedule of %s is as it was before", appType)
 		}

@@ -4,20 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/podsvc/podsvc/internal/appcache"
 	"github.com/podsvc/podsvc/internal/judge"
 	"github.com/podsvc/podsvc/internal/judge/assess"
 	"github.com/podsvc/podsvc/internal/judge/snapshot"
+	"github.com/podsvc/podsvc/internal/phrase"
 )
 
 // Scale sets the count of replicas, and returns the Deployment as written. Scaling
 // a Deployment that does not exist to 0 is no error, and returns nil.
 func (d *Deployment) Scale(ctx context.Context, replicas int32) (*appsv1.Deployment, error) {
 	written, err := retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
-		live, err := d.getExisting(ctx)
+		live, err := d.getUnscheduled(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +49,7 @@ func (d *Deployment) Scale(ctx context.Context, replicas int32) (*appsv1.Deploym
 // Restart stamps the pod template with the job's id, which replaces all pods. It returns the Deployment as written.
 func (d *Deployment) Restart(ctx context.Context) (*appsv1.Deployment, error) {
 	return retried(ctx, d.retry, func(ctx context.Context) (*appsv1.Deployment, error) {
-		live, err := d.getExisting(ctx)
+		live, err := d.getUnscheduled(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -73,6 +77,18 @@ func (d *Deployment) Restart(ctx context.Context) (*appsv1.Deployment, error) {
 	})
 }
 
+// getUnscheduled is getExisting for a change that makes no sense for a process type with a schedule.
+func (d *Deployment) getUnscheduled(ctx context.Context) (*appsv1.Deployment, error) {
+	live, err := d.getExisting(ctx)
+	if judge.HasReason(err, judge.NotFound) && len(appcache.Schedules(d.writer.cluster.Cache, d.writer.namespace, d.AppType)) > 0 {
+		return nil, &judge.Failure{
+			Reason: judge.Rejected, Message: "process type " + d.AppType + " has a schedule, so it has no replicas, and each run gets a new pod",
+			Hint: fmt.Sprintf(`Terminate it, or pause it: kubectl patch cronjob -n %s %s -p '{"spec": {"suspend": true}}'`, d.writer.namespace, d.Name),
+		}
+	}
+	return live, err
+}
+
 // getExisting reads the Deployment, or returns a failure that says why there is none to change.
 func (d *Deployment) getExisting(ctx context.Context) (*appsv1.Deployment, error) {
 	cluster := d.writer.cluster
@@ -88,9 +104,17 @@ func (d *Deployment) getExisting(ctx context.Context) (*appsv1.Deployment, error
 	}
 	return nil, &judge.Failure{
 		Reason:  judge.NotFound,
-		Message: fmt.Sprintf("there is no Deployment %s with the label %s", d.Name, cluster.Cache.LabelSelector(nil)),
+		Message: fmt.Sprintf("there is no Deployment %s with the label %s%s", d.Name, cluster.Cache.LabelSelector(nil), d.writer.SuggestType(d.AppType)),
 		Hint:    "Check app_type, or deploy that process type first.",
 	}
+}
+
+// SuggestType returns the end of a message about a process type that the app lacks, which gives the nearest that it has, or "".
+func (w Writer) SuggestType(appType string) string {
+	cache := w.cluster.Cache
+	others := appcache.Templates(cache, w.namespace, cache.Deployments(appcache.ProcessType(w.namespace, "")))
+	delete(others, appType)
+	return phrase.Suggestion(appType, slices.Sorted(maps.Keys(others)))
 }
 
 func (d *Deployment) stampPatch() mergePatch {
