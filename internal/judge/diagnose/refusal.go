@@ -59,9 +59,13 @@ func Refusal(said string) *judge.Failure {
 	case mentions(said, "failed calling webhook"):
 		cause.Fails = judge.AfterConfigGrace
 		cause.Hint = "An admission webhook of the cluster cannot be reached. Have it fixed, and try again."
+	case mentions(said, "error looking up service account") && mentions(said, "/default: serviceaccount"):
+		// Kubernetes makes this one itself, but after an outage its controllers can lag by a minute.
+		cause.Fails = judge.AtDeadline
+		cause.Hint = "Kubernetes has not made the namespace's default ServiceAccount. Have the controller manager checked."
 	case mentions(said, "error looking up service account"):
 		cause.Fails = judge.AfterConfigGrace
-		cause.Hint = "The namespace lacks that ServiceAccount. If it is the default one, check the controller manager."
+		cause.Hint = "The namespace lacks that ServiceAccount. Create it, or name another."
 	case mentions(said, "because it is being terminated"):
 		cause.Reason = judge.NamespaceNotFound
 		cause.Hint = "The namespace is being deleted. Wait until it is gone, and create it again."
