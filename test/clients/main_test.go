@@ -7,9 +7,11 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/podsvc/podsvc/test/cluster"
@@ -24,6 +26,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// Under nohup, podsvc would ignore the hangups that tests send it. A signal that is caught is not inherited as ignored.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	rig.Main(m, cluster.Auto, 6, func(r *rig.Rig) (err error) {
 		lab = r
 		if plainBinary, err = r.Build(context.Background()); err != nil {

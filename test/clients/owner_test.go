@@ -5,7 +5,6 @@ package clients
 import (
 	"net/http"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -62,10 +61,7 @@ func TestByDefaultPodsvcAnswersOnlyItsOwner(t *testing.T) {
 		t.Errorf("after the exit, the token's file gives %v", err)
 	}
 
-	// So it is when podsvc's terminal closes. If the test itself ignores that signal, so does podsvc.
-	if signal.Ignored(syscall.SIGHUP) {
-		return
-	}
+	// So it is when podsvc's terminal closes.
 	inTerminal := newCall(t, plainBinary, "serve", "--listen", address, "--kubeconfig", lab.Kubeconfig, "--state-namespace", podsvc.State).started()
 	inTerminal.log.await(t, "listening")
 	_ = inTerminal.Process.Signal(syscall.SIGHUP)
